@@ -1,0 +1,121 @@
+"""Essays, their prompts and their ratings, as plain data."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from aesfeat.corpora.scale import Scale
+from aesfeat.support.errors import AesfeatError
+
+LONE_PROMPT = "all"
+"""The prompt ID of a corpus that has no prompt column."""
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """An assignment. `source` is its reading passage, if it has one."""
+
+    id: str
+    text: str = ""
+    source: str = ""
+    scale: Scale | None = None
+    rater_factor: float = 1.0
+    """How many times one rater's score the target is: 2 where two ratings are added."""
+
+    @property
+    def known_scale(self) -> Scale:
+        if self.scale is None:
+            raise AesfeatError(
+                f"Prompt {self.id!r} has no score scale, and no ratings to infer one from. "
+                "Give it with --scale MIN:MAX[:STEP] or in the prompts file."
+            )
+        return self.scale
+
+
+@dataclass(frozen=True, slots=True)
+class Essay:
+    id: str
+    prompt: str
+    text: str
+    human: float | None = None
+    """The target rating."""
+    raters: tuple[float | None, ...] = ()
+    """The first and second independent ratings, where the corpus has them."""
+    groups: Mapping[str, str] = field(default_factory=dict)
+    """Values of the group columns, for fairness statistics only."""
+    labels: Mapping[str, float] = field(default_factory=dict)
+    """Other numeric or yes/no columns, such as trait scores and thesis errors."""
+    split: str | None = None
+    """The essay's part of an official split: train, tune or test."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.text or self.text.isspace()
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Essays in input order, and the prompts that they answer."""
+
+    essays: tuple[Essay, ...]
+    prompts: Mapping[str, Prompt]
+    target: str | None = None
+    """The name of the rating column."""
+    decisions: tuple[str, ...] = ()
+    """How the files were read, a sentence for each decision."""
+    sources: tuple[Path, ...] = ()
+    """The files and folders that were read."""
+
+    def __len__(self) -> int:
+        return len(self.essays)
+
+    def __iter__(self) -> Iterator[Essay]:
+        return iter(self.essays)
+
+    def __repr__(self) -> str:
+        return f"Corpus({len(self):,} essays, {len(self.prompts):,} prompts)"
+
+    @property
+    def ids(self) -> list[str]:
+        return [essay.id for essay in self.essays]
+
+    @property
+    def texts(self) -> list[str]:
+        return [essay.text for essay in self.essays]
+
+    @property
+    def human(self) -> np.ndarray:
+        """The ratings, with NaN for unrated essays."""
+        return np.array([np.nan if e.human is None else e.human for e in self.essays], dtype=float)
+
+    def with_essays(self, essays: Iterable[Essay]) -> "Corpus":
+        """These essays, with only the prompts that they answer."""
+        kept = tuple(essays)
+        used = {essay.prompt for essay in kept}
+        return replace(self, essays=kept, prompts={k: p for k, p in self.prompts.items() if k in used})
+
+    def where(self, keep: Callable[[Essay], bool]) -> "Corpus":
+        return self.with_essays(filter(keep, self.essays))
+
+    def rated(self) -> "Corpus":
+        """The essays that a model can learn from: rated, and not empty."""
+        return self.where(lambda essay: essay.human is not None and not essay.is_empty)
+
+    def without_ratings(self) -> "Corpus":
+        """The same essays with nothing but their IDs, prompts and text."""
+        return self.with_essays(Essay(e.id, e.prompt, e.text) for e in self.essays)
+
+    def rows_by_prompt(self) -> dict[str, np.ndarray]:
+        """The positions of each prompt's essays."""
+        rows: dict[str, list[int]] = {prompt: [] for prompt in self.prompts}
+        for row, essay in enumerate(self.essays):
+            rows[essay.prompt].append(row)
+        return {prompt: np.array(found) for prompt, found in rows.items() if found}
+
+    def by_prompt(self) -> dict[str, "Corpus"]:
+        return {
+            prompt: self.with_essays(self.essays[row] for row in rows)
+            for prompt, rows in self.rows_by_prompt().items()
+        }

@@ -1,0 +1,1 @@
+"""Protocols, ablation, comparison and what a run writes."""

@@ -1,0 +1,1 @@
+"""The featurizer contract, its cache, and one module for each featurizer."""

@@ -1,0 +1,1 @@
+"""Scorers, tuning, calibration, flags, and saving and loading."""

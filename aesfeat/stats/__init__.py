@@ -1,0 +1,1 @@
+"""Agreement, error and fairness statistics on plain arrays."""

@@ -1,0 +1,1 @@
+"""What every layer needs: errors, notices, safe files, settings, plugins and workers."""

@@ -1,0 +1,23 @@
+"""The one error that users are meant to see."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class AesfeatError(Exception):
+    """A mistake that the user can fix. The message names the place and the fix."""
+
+
+def unknown(kind: str, value: str, choices: Iterable[str]) -> AesfeatError:
+    """An error that gives the bad value, the likely fix and the valid choices."""
+    valid = list(choices)
+    close = get_close_matches(value, valid, n=1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    return AesfeatError(f"Unknown {kind} {value!r}.{hint} Choose from: {some(valid, 40) or 'none'}.")
+
+
+def some(values: Iterable[object], most: int = 5) -> str:
+    """The first few values as a list in prose, with a count of the rest."""
+    names = [str(value) for value in values]
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

@@ -1,0 +1,1 @@
+"""What featurizers share: text analysis, word vectors and the transformer encoder."""
