@@ -61,7 +61,9 @@ def exact_agreement(human: ArrayLike, system: ArrayLike) -> Figure:
     return adjacent_agreement(human, system, step=0)
 
 
-def adjacent_agreement(human: ArrayLike, system: ArrayLike, step: float = 1.0) -> Figure:
+def adjacent_agreement(
+    human: ArrayLike, system: ArrayLike, step: float | np.ndarray = 1.0
+) -> Figure:
     """The share of essays scored at most one step apart."""
     return mean(np.heaviside(step + TOLERANCE - _distances(human, system), 1))
 

@@ -1,0 +1,169 @@
+"""The content of `metrics.json`."""
+
+import math
+import zlib
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from aesfeat.evaluation.evaluated import Evaluated
+from aesfeat.evaluation.results import Results
+from aesfeat.stats.agreement import pearson, standardised_differences
+from aesfeat.stats.bootstrap import interval
+from aesfeat.stats.moments import mean
+from aesfeat.stats.summary import Summary, summarise
+from aesfeat.stats.verdicts import FAIL, PASS, THRESHOLDS, TOO_FEW, UNDEFINED
+
+FORMAT_VERSION = 1
+GROUP_CHECKS = ("dsm",)
+PROMPT_CHECKS = ("qwk", "degradation", "smd")
+
+Json = dict[str, Any]
+
+
+def metrics(results: Results) -> Json:
+    """Every statistic of the run, as strict JSON: an undefined figure is None, never NaN."""
+    evaluated = Evaluated.of(results)
+    summaries = {
+        prompt: summarise(evaluated.sample.take(rows), _generator(prompt))
+        for prompt, rows in evaluated.by_prompt.items()
+    }
+    prompts = {prompt: _entry(summary, PROMPT_CHECKS) for prompt, summary in summaries.items()}
+    pooled = None
+    if evaluated.shared_scale is not None:
+        rated = [summary for summary in summaries.values() if summary.n]
+        whole = rated[0] if len(rated) == 1 else summarise(evaluated.sample, _generator())
+        pooled = _entry(whole, PROMPT_CHECKS)
+    groups = _groups(evaluated)
+    values = [entry for column in groups.values() for entry in column.values()]
+    return {
+        "format_version": FORMAT_VERSION,
+        "protocol": results.protocol,
+        "adapt": results.adapt,
+        "counts": _counts(results, evaluated),
+        "mean": _mean(list(summaries.values())),
+        "pooled": pooled,
+        "pooled_unit_pc": _json(_pooled_unit_pc(results, evaluated)),
+        "verdicts": _tally(prompts.values(), PROMPT_CHECKS) | _tally(values, GROUP_CHECKS),
+        "undefined": _undefined(list(summaries.values())),
+        "prompts": prompts,
+        "groups": groups,
+    }
+
+
+def _generator(*names: str) -> np.random.Generator:
+    """Seeded by name, so that an interval doesn't depend on what else is in the run."""
+    return np.random.default_rng([0, *(zlib.crc32(ascii(name).encode()) for name in names)])
+
+
+def _json(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
+
+
+def _intervals(bounds: dict[str, tuple[float, float]]) -> Json:
+    return {name: list(ends) for name, ends in bounds.items() if math.isfinite(ends[0])}
+
+
+def _entry(summary: Summary, checks: tuple[str, ...]) -> Json:
+    bounds = {name: interval(draws) for name, draws in summary.draws.items()}
+    verdicts = {
+        name: THRESHOLDS[name].verdict(
+            summary.figures[name],
+            bounds.get(name, (math.nan, math.nan)),
+            summary.n_double_rated if name == "degradation" else summary.n,
+        )
+        for name in checks
+    }
+    return {
+        "n": summary.n,
+        **{name: _json(value) for name, value in summary.figures.items()},
+        "n_double_rated": summary.n_double_rated,
+        "intervals": _intervals(bounds),
+        "verdicts": verdicts,
+        "undefined": summary.reasons,
+    }
+
+
+def _mean(summaries: list[Summary]) -> Json:
+    """Each figure's mean over the prompts that have it, with each prompt resampled on its own."""
+    figures, bounds = {}, {}
+    for name in summaries[0].figures if summaries else ():
+        having = [summary for summary in summaries if name not in summary.reasons]
+        figures[name] = mean(np.array([summary.figures[name] for summary in having]))
+        draws = [summary.draws[name] for summary in having if name in summary.draws]
+        if draws and len(having) == 1:
+            bounds[name] = interval(draws[0])
+        elif draws and len(draws) == len(having):
+            # Centred, since small prompts' resamples are biased and a mean keeps all of the bias.
+            centred = np.ma.masked_invalid(draws).anom(axis=1).filled(0)
+            bounds[name] = interval(figures[name] + centred.mean(axis=0))
+    return {
+        "n": sum(summary.n for summary in summaries),
+        **{name: _json(value) for name, value in figures.items()},
+        "intervals": _intervals(bounds),
+    }
+
+
+def _groups(evaluated: Evaluated) -> dict[str, Json]:
+    if not evaluated.by_group:
+        return {}
+    sample, differ = evaluated.sample, evaluated.shared_scale is None
+    parts = list(evaluated.by_prompt.values()) if differ else [np.arange(len(sample))]
+    differences = np.full(len(sample), np.nan)
+    for rows in parts:
+        differences[rows] = standardised_differences(sample.human[rows], sample.unrounded[rows])
+    usable = np.isfinite(differences) if differ else np.ones(len(sample), dtype=bool)
+    if differ:
+        sample = sample.standardised_within(parts)
+
+    def entry(rows: np.ndarray, rng: np.random.Generator) -> Json:
+        kept = rows[usable[rows]]
+        found = summarise(
+            sample.take(kept), rng, differences=differences[kept], standardised=differ
+        )
+        return _entry(found, GROUP_CHECKS)
+
+    return {
+        column: {value: entry(rows, _generator(column, value)) for value, rows in values.items()}
+        for column, values in evaluated.by_group.items()
+    }
+
+
+def _pooled_unit_pc(results: Results, evaluated: Evaluated) -> float:
+    sample = evaluated.sample
+    human, raw = np.zeros((2, len(sample)))
+    for prompt, rows in evaluated.by_prompt.items():
+        scale = results.corpus.prompts[prompt].known_scale
+        human[rows], raw[rows] = scale.to_unit(sample.human[rows]), scale.to_unit(sample.raw[rows])
+    return pearson(human, raw)
+
+
+def _counts(results: Results, evaluated: Evaluated) -> dict[str, int]:
+    scores = results.scores
+    with_flags = [score for score in scores if score.flags]
+    return {
+        "essays": len(scores),
+        "scored": sum(score.score is not None for score in scores),
+        "rated": sum(score.human is not None for score in scores),
+        "evaluated": len(evaluated.rows),
+        "anchors": sum(score.is_anchor for score in with_flags),
+        "flagged": sum(any(flag.name != "anchor" for flag in s.flags) for s in with_flags),
+        "overridden": len(results.overrides),
+    }
+
+
+def _tally(entries: Iterable[Json], checks: tuple[str, ...]) -> dict[str, dict[str, int]]:
+    found = Counter((name, entry["verdicts"][name]) for entry in entries for name in checks)
+    verdicts = (PASS, FAIL, TOO_FEW, UNDEFINED)
+    return {name: {verdict: found[name, verdict] for verdict in verdicts} for name in checks}
+
+
+def _undefined(summaries: list[Summary]) -> dict[str, dict[str, int]]:
+    """For each figure, how many prompts lack it for each reason."""
+    counted: dict[str, Counter[str]] = {}
+    for summary in summaries:
+        for name, reason in summary.reasons.items():
+            counted.setdefault(name, Counter())[reason] += 1
+    return {name: dict(reasons) for name, reasons in counted.items()}

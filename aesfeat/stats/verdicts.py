@@ -1,0 +1,35 @@
+"""The usual thresholds for putting machine scores to use (Williamson, Xi & Breyer, 2012)."""
+
+import math
+from dataclasses import dataclass
+
+PASS, FAIL, TOO_FEW, UNDEFINED = "pass", "fail", "too few essays", "undefined"
+FEWEST_FOR_ANY_VERDICT = 30
+ENOUGH_ESSAYS = 100
+"""With fewer, a verdict needs the whole bootstrap interval on one side of the threshold."""
+
+
+@dataclass(frozen=True)
+class Threshold:
+    least: float = -math.inf
+    most: float = math.inf
+
+    def verdict(self, value: float, interval: tuple[float, float], n: int) -> str:
+        if n and n < FEWEST_FOR_ANY_VERDICT:
+            return TOO_FEW
+        if math.isnan(value):
+            return UNDEFINED
+        low, high = (value, value) if n >= ENOUGH_ESSAYS else interval
+        # Rounded, so that a figure exactly on the threshold is not failed by its last bit.
+        low, high = round(low, 12), round(high, 12)
+        if self.least <= low and high <= self.most:
+            return PASS
+        return FAIL if high < self.least or low > self.most else TOO_FEW
+
+
+THRESHOLDS = {
+    "qwk": Threshold(least=0.70),
+    "degradation": Threshold(most=0.10),
+    "smd": Threshold(least=-0.15, most=0.15),
+    "dsm": Threshold(least=-0.10, most=0.10),
+}
