@@ -94,7 +94,9 @@ class Corpus:
         """These essays, with only the prompts that they answer."""
         kept = tuple(essays)
         used = {essay.prompt for essay in kept}
-        return replace(self, essays=kept, prompts={k: p for k, p in self.prompts.items() if k in used})
+        return replace(
+            self, essays=kept, prompts={k: p for k, p in self.prompts.items() if k in used}
+        )
 
     def where(self, keep: Callable[[Essay], bool]) -> "Corpus":
         return self.with_essays(filter(keep, self.essays))

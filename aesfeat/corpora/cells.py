@@ -1,0 +1,68 @@
+"""What one cell says: its text, its number, or that it is empty."""
+
+import datetime
+import json
+import math
+import re
+from decimal import Decimal
+
+import numpy as np
+
+MISSING = frozenset(
+    ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "nil", "\\n")
+) | {"-", "--", "–", "—", ".", "?", "missing", "unrated", "unscored"}
+YES_NO = {"yes": 1.0, "y": 1.0, "true": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
+
+_NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def is_missing(cell: str) -> bool:
+    return len(cell) < 40 and cell.strip().casefold() in MISSING
+
+
+def parse_number(cell: str) -> float | None:
+    """The cell's finite number, with a decimal point or comma; None if it holds anything else."""
+    # Spreadsheets mark a number that is stored as text with a leading apostrophe.
+    plain = cell.strip().removeprefix("'").replace("−", "-")
+    if not _NUMBER.fullmatch(plain):
+        return None
+    number = float(plain.replace(",", "."))
+    return number if math.isfinite(number) else None
+
+
+def clean_text(text: str) -> str:
+    """The text with one kind of line break, and U+FFFD for each half of a broken character."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if not text.isascii() and _SURROGATE.search(text):
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text
+
+
+def cell_text(value: object) -> str:
+    """A typed value, from a workbook, JSON or a data frame, as a person would have typed it."""
+    if isinstance(value, str):
+        return clean_text(str(value))
+    if value is None:
+        return ""
+    if isinstance(value, float | np.floating | Decimal):
+        if math.isnan(value):
+            return ""
+        return str(int(value)) if abs(value) < 1e16 and value == int(value) else str(value)
+    if isinstance(value, bytes):
+        return clean_text(value.decode("utf-8", "replace"))
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date().isoformat()
+    if isinstance(value, list | dict):
+        return clean_text(json.dumps(value, ensure_ascii=False, default=str))
+    return clean_text(str(value))
+
+
+def shown(cell: str, most: int = 60) -> str:
+    """The cell in quotes for a message, cut short if it is long."""
+    return repr(cell if len(cell) <= most else cell[:most] + "…")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

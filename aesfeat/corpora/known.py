@@ -1,0 +1,125 @@
+"""Public corpora that are recognised by their columns, and what their files leave unsaid."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from aesfeat.corpora.names import column_key
+from aesfeat.corpora.scale import Scale
+from aesfeat.corpora.scale_text import level_scale
+from aesfeat.corpora.table import Table
+
+ScaleOf = Callable[[str, str], Scale | None]
+"""The scale of a target column on a prompt, if the corpus defines it."""
+
+
+@dataclass(frozen=True)
+class KnownCorpus:
+    name: str
+    signature: tuple[str, ...]
+    """Columns that, together, only this corpus has."""
+    prompt: str
+    target: str
+    scale_of: ScaleOf
+    groups: tuple[str, ...] = ()
+    raters: tuple[str, ...] = ()
+    """The independent ratings behind `target`."""
+    summed_prompts: tuple[str, ...] = ()
+    """Prompts on which `target` is the sum of two ratings."""
+    prompt_is_text: bool = False
+    repeats_essays: bool = False
+
+
+_ASAP_HOLISTIC = {"1": (2, 12), "2": (1, 6), "3": (0, 3), "4": (0, 3)}
+_ASAP_HOLISTIC |= {"5": (0, 4), "6": (0, 4), "7": (0, 30), "8": (0, 60)}
+_ASAP_ONE_RATER = _ASAP_HOLISTIC | {"1": (1, 6), "7": (0, 15), "8": (0, 30)}
+_ASAP_ESSAY_TRAITS = {"1": (1, 6), "2": (1, 6)}
+_ASAP_SOURCE_TRAITS = {prompt: _ASAP_HOLISTIC[prompt] for prompt in "3456"}
+_ASAP_RANGES = {
+    "domain1score": _ASAP_HOLISTIC,
+    "rater1domain1": _ASAP_ONE_RATER,
+    "rater2domain1": _ASAP_ONE_RATER,
+    "domain2score": {"2": (1, 4)},
+    "content": _ASAP_ESSAY_TRAITS | _ASAP_SOURCE_TRAITS,
+    **dict.fromkeys(
+        ("organization", "wordchoice", "sentencefluency", "conventions"), _ASAP_ESSAY_TRAITS
+    ),
+    **dict.fromkeys(("promptadherence", "language", "narrativity"), _ASAP_SOURCE_TRAITS),
+}
+
+
+def _asap_scale(target: str, prompt: str) -> Scale | None:
+    ends = _ASAP_RANGES.get(column_key(target), {}).get(prompt)
+    return Scale(float(ends[0]), float(ends[1])) if ends else None
+
+
+def _one_scale(scale: Scale, targets: str) -> ScaleOf:
+    keys = {column_key(target) for target in targets.split(",")}
+    return lambda target, prompt: scale if column_key(target) in keys else None
+
+
+_ELLIPSE_TARGETS = "Overall, Cohesion, Syntax, Vocabulary, Phraseology, Grammar, Conventions"
+_ICLE_TARGETS = (
+    "score, Overall, Adherence to Prompt, Clarity of Thesis, Strength of Argument, Development, "
+    "Organization, Coherence, Cohesion, Sentence Structure, Vocabulary, Technical Quality"
+)
+_WRITERS = ("gender", "race_ethnicity", "ell_status", "economically_disadvantaged")
+
+KNOWN_CORPORA = (
+    KnownCorpus(
+        "ASAP",
+        signature=("essay_id", "essay_set", "essay"),
+        prompt="essay_set",
+        target="domain1_score",
+        scale_of=_asap_scale,
+        raters=("rater1_domain1", "rater2_domain1"),
+        summed_prompts=("1", "7", "8"),
+    ),
+    KnownCorpus(
+        "ELLIPSE",
+        signature=("text_id_kaggle", "full_text", "prompt"),
+        prompt="prompt",
+        target="Overall",
+        scale_of=_one_scale(Scale(1.0, 5.0, 0.5), _ELLIPSE_TARGETS),
+        groups=("gender", "race_ethnicity", "SES"),
+        prompt_is_text=True,
+    ),
+    KnownCorpus(
+        "PERSUADE 2.0",
+        signature=("essay_id_comp", "full_text", "prompt_name"),
+        prompt="prompt_name",
+        target="holistic_essay_score",
+        scale_of=_one_scale(Scale(1.0, 6.0), "holistic_essay_score"),
+        groups=(*_WRITERS, "student_disability_status"),
+        repeats_essays=True,
+    ),
+    KnownCorpus(
+        "ASAP 2.0",
+        signature=("essay_id", "full_text", "assignment", "prompt_name"),
+        prompt="prompt_name",
+        target="score",
+        scale_of=_one_scale(Scale(1.0, 6.0), "score"),
+        groups=(*_WRITERS, "student_disability_status"),
+    ),
+    KnownCorpus(
+        "TOEFL11",
+        signature=("Filename", "Prompt", "Score Level", "Language"),
+        prompt="Prompt",
+        target="Score Level",
+        scale_of=_one_scale(level_scale(("low", "medium", "high")), "Score Level"),
+        groups=("Language",),
+    ),
+    KnownCorpus(
+        "ICLE",
+        signature=("File name", "Native language", "Title"),
+        prompt="Title",
+        target="Overall",
+        scale_of=_one_scale(Scale(1.0, 4.0, 0.5), _ICLE_TARGETS),
+        groups=("Native language",),
+        prompt_is_text=True,
+    ),
+)
+
+
+def recognise(table: Table) -> KnownCorpus | None:
+    keys = {column_key(column) for column in table.columns}
+    return next((k for k in KNOWN_CORPORA if keys >= set(map(column_key, k.signature))), None)

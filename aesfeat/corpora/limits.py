@@ -1,0 +1,24 @@
+"""How much aesfeat will read. Each limit is far above real use."""
+
+from aesfeat.support.errors import AesfeatError
+
+ESSAY_CHARACTERS = 100_000
+CELL_CHARACTERS = 2_000_000
+"""Any one cell, such as a reading passage; it also bounds the search for a closing quote."""
+LINE_CHARACTERS = 20_000_000
+DOCUMENT_BYTES = 50_000_000
+"""One text file, or the unpacked text and markup of one Word file."""
+ARCHIVE_BYTES = 2_000_000_000
+"""What a zip file or a workbook unpacks to."""
+ARCHIVE_FILES = 500_000
+SCALE_POINTS = 1_001
+
+
+def check_limit(size: int, limit: int, what: str, unit: str, fix: str) -> None:
+    if size > limit:
+        raise AesfeatError(f"{what} has {size:,} {unit}, and the limit is {limit:,}. {fix}")
+
+
+def check_essay_length(characters: int, what: str) -> None:
+    fix = "Check that it is one essay, then shorten it or leave it out."
+    check_limit(characters, ESSAY_CHARACTERS, what, "characters", fix)

@@ -1,0 +1,69 @@
+"""The usual names of columns, and how names are compared."""
+
+import re
+import unicodedata
+
+_SEPARATORS = re.compile(r"[\s_\-.\ufeff\u200b]+")
+
+
+def column_key(name: str) -> str:
+    """What is left of a column's name without letter case, spaces, hyphens and underscores."""
+    return _SEPARATORS.sub("", unicodedata.normalize("NFKC", name).casefold())
+
+
+def name_key(name: str) -> str:
+    """What is left of a prompt's or a level's name without letter case and spaces."""
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def _names(listed: str) -> tuple[str, ...]:
+    return tuple(listed.split())
+
+
+# Where a table has several names of one list, the earliest wins.
+ID = _names(
+    "essay_id id essay_id_comp text_id text_id_kaggle response_id submission_id doc_id "
+    "document_id script_id answer_id file_name file essay_file essay_no essay_number"
+)
+WRITER_ID = _names("student_id candidate_id participant_id student candidate student_name name")
+"""These serve as IDs only where they tell all essays apart."""
+TEXT = _names(
+    "essay_text full_text essay text response_text response student_response student_essay "
+    "answer_text answer essays texts composition submission writing body content document"
+)
+PROMPT_ID = _names(
+    "prompt_id essay_set prompt_name prompt_no prompt_number question_id task_id topic_id "
+    "assignment_id item_id set_id prompt_title"
+)
+PROMPT_EITHER = _names("prompt question topic assignment essay_prompt essay_topic task")
+"""These hold a prompt's name in some files and its full text in others."""
+PROMPT_TEXT = _names(
+    "prompt_text question_text assignment_text task_text topic_text instructions "
+    "assignment prompt question essay_prompt"
+)
+SOURCE = _names("source_text source_text_1 source_passage passage reading_passage passage_text")
+SCALE = _names("scale score_scale score_range")
+MINIMUM = _names("min_score score_min minimum_score scale_min lowest_score")
+MAXIMUM = _names("max_score score_max maximum_score scale_max highest_score")
+STEP = _names("score_step scale_step step")
+
+# Within one tier no name beats another, so two of them are an ambiguity.
+SCORE_TIERS = (
+    _names("score scores human human_score final_score resolved_score domain1_score essay_score"),
+    _names(
+        "holistic holistic_score holistic_essay_score overall overall_score total_score rating "
+        "human_rating mark marks final_grade final_mark score_level band band_score"
+    ),
+    _names("grade label target level total points result cefr proficiency"),
+)
+SCORE = tuple(name for tier in SCORE_TIERS for name in tier)
+FIRST_RATING = _names("score1 rating1 rater1 rater1_score human1 mark1 sc1 h1 first_score")
+SECOND_RATING = _names(
+    "score2 rating2 rater2 rater2_score human2 mark2 sc2 h2 second_score second_rating second_rater"
+)
+FOLD = _names("fold test_fold fold_id cv_fold kfold")
+
+TEXT_KEYS = frozenset(map(column_key, TEXT))
+USUAL_KEYS = TEXT_KEYS | frozenset(
+    map(column_key, (*ID, *WRITER_ID, *PROMPT_ID, *PROMPT_EITHER, *PROMPT_TEXT, *SCORE, *FOLD))
+)

@@ -1,0 +1,146 @@
+"""Reads a corpus from any source."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from aesfeat.corpora.cells import counted
+from aesfeat.corpora.columns import choose_id, choose_prompt, choose_target, choose_text
+from aesfeat.corpora.corpus import Corpus, Essay, Prompt
+from aesfeat.corpora.extras import read_groups, read_labels, read_raters, read_splits
+from aesfeat.corpora.ids import merge_repeats, read_ids
+from aesfeat.corpora.known import KnownCorpus, recognise
+from aesfeat.corpora.labels import join_labels, read_label_tables
+from aesfeat.corpora.limits import ESSAY_CHARACTERS, check_essay_length
+from aesfeat.corpora.prompt_files import read_prompts
+from aesfeat.corpora.prompt_scales import settle_scales
+from aesfeat.corpora.prompts import choose_prompts, describe_prompts, name_prompts
+from aesfeat.corpora.scale import Scale
+from aesfeat.corpora.scale_text import parse_scale
+from aesfeat.corpora.table import Table
+from aesfeat.corpora.tables import read_table
+from aesfeat.support.errors import AesfeatError
+
+
+def read_corpus(
+    source: Any,
+    *,
+    id_col: str | None = None,
+    text_col: str | None = None,
+    prompt_col: str | None = None,
+    target: str | None = None,
+    prompts: Any = None,
+    labels: Any = None,
+    scale: Scale | str | Sequence[str] | None = None,
+    only_prompts: Sequence[str] | None = None,
+    groups: Sequence[str] | None = None,
+    second_rater: str | None = None,
+    split_col: str | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    sheet: str | None = None,
+    known_prompts: Mapping[str, Prompt] | None = None,
+) -> Corpus:
+    """Read essays from a file, a folder, a zip, "-" (standard input), a data frame or a list.
+
+    Each keyword is the command-line option of the same name. `known_prompts` are those that a
+    saved model remembers: they supply the text, source and scale that the files do not state.
+    """
+    given_scale = None if scale is None else parse_scale(scale)
+    remembered = known_prompts or {}
+    table = read_table(source, encoding=encoding, delimiter=delimiter, sheet=sheet)
+    if not len(table):
+        raise AesfeatError(f"{table.name} holds no essays. It needs a header and a row for each.")
+    known = recognise(table)
+    text_col = choose_text(table, text_col)
+    id_col = choose_id(table, id_col, text_col)
+    if known:
+        table.decisions.append(f"The columns are those of {known.name}.")
+        if known.repeats_essays and id_col:
+            essential = (text_col, table.find([known.prompt]), table.find([target or known.target]))
+            merge_repeats(table, id_col, filter(None, essential))
+    ids = read_ids(table, id_col)
+
+    # A rating sheet lists only some essays, so its prompt column is used only when it is named.
+    own_prompt = prompt_col if prompt_col and table.find([prompt_col]) else None
+    name_col, wording_col = choose_prompt(table, own_prompt, known, (id_col, text_col))
+    if labels is not None:
+        protected = (id_col, text_col, name_col, wording_col)
+        join_labels(table, ids, read_label_tables(labels), id_col, protected)
+    if prompt_col and not own_prompt:
+        name_col, wording_col = choose_prompt(table, prompt_col, known, (id_col, text_col))
+
+    given = read_prompts(prompts, name_col)
+    table.decisions += given.decisions
+    prompt_ids = name_prompts(table, name_col, given, remembered)
+    if only_prompts:
+        kept = choose_prompts(_listed(only_prompts), prompt_ids)
+        left_out = counted(len(table) - len(kept), "essay")
+        table.decisions.append(f"Left out by --only-prompts: {left_out}.")
+        table.keep_rows(kept)
+        ids, prompt_ids = [ids[row] for row in kept], [prompt_ids[row] for row in kept]
+    texts = _read_texts(table, text_col)
+
+    group_cols = _group_columns(table, groups, known)
+    split_col = table.resolve(split_col) if split_col else None
+    taken = [id_col, text_col, name_col, wording_col, split_col, *group_cols]
+    second_col = table.resolve(second_rater) if second_rater else None
+    target = choose_target(table, target, known, [*taken, second_col])
+    parts = {"ID": id_col, "essay": text_col, "prompt": name_col, "prompt text": wording_col}
+    _record_columns(table, parts | {"rating": target, "split": split_col}, group_cols)
+
+    found = describe_prompts(table, prompt_ids, name_col, wording_col, given, remembered)
+    found, human = settle_scales(table, target, prompt_ids, found, given_scale, known, remembered)
+    raters, found = read_raters(table, target, second_col, known, prompt_ids, found)
+    essays = map(
+        Essay,
+        ids,
+        prompt_ids,
+        texts,
+        human,
+        raters,
+        read_groups(table, group_cols),
+        read_labels(table, [*taken, target]),
+        read_splits(table, split_col),
+    )
+    sources = tuple(dict.fromkeys([*table.sources, *given.sources]))
+    return Corpus(tuple(essays), found, target, tuple(table.decisions), sources)
+
+
+def _listed(values: Sequence[str]) -> list[str]:
+    return values.split(",") if isinstance(values, str) else [str(value) for value in values]
+
+
+def _read_texts(table: Table, column: str) -> list[str]:
+    column_index = table.columns.index(column)
+    table.column(column)
+    trimmed = 0
+    for index, row in enumerate(table.rows):
+        text = row[column_index].strip()
+        if len(text) > ESSAY_CHARACTERS:
+            check_essay_length(len(text), f"The essay in {table.place(index)}")
+        trimmed += len(text) < len(row[column_index])
+        # Replacing the cell frees the untrimmed copy at once.
+        row[column_index] = text
+    if trimmed:
+        table.decisions.append(f"Trimmed the spaces around {counted(trimmed, 'essay')}.")
+    return table.column(column)
+
+
+def _group_columns(
+    table: Table, groups: Sequence[str] | None, known: KnownCorpus | None
+) -> list[str]:
+    if groups is not None:
+        return list(dict.fromkeys(table.resolve(group) for group in _listed(groups) if group))
+    return [found for group in (known.groups if known else ()) if (found := table.find([group]))]
+
+
+def _record_columns(table: Table, parts: Mapping[str, str | None], groups: Sequence[str]) -> None:
+    chosen = [f"{part} {column!r}" for part, column in parts.items() if column is not None]
+    chosen += [f"group {column!r}" for column in groups]
+    table.decisions.append(f"Columns: {', '.join(chosen)}.")
+    absent = {
+        "ID": "There is no ID column, so essays are numbered from 1 in their order.",
+        "prompt": "There is no prompt column, so all essays answer one prompt.",
+        "rating": "No column has a usual name for ratings. If one holds them, use --target.",
+    }
+    table.decisions += [sentence for part, sentence in absent.items() if parts[part] is None]
