@@ -13,7 +13,9 @@ def unknown(kind: str, value: str, choices: Iterable[str]) -> AesfeatError:
     valid = list(choices)
     close = get_close_matches(value, valid, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
-    return AesfeatError(f"Unknown {kind} {value!r}.{hint} Choose from: {some(valid, 40) or 'none'}.")
+    return AesfeatError(
+        f"Unknown {kind} {value!r}.{hint} Choose from: {some(valid, 40) or 'none'}."
+    )
 
 
 def some(values: Iterable[object], most: int = 5) -> str:

@@ -8,6 +8,7 @@ import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 
@@ -22,6 +23,24 @@ MINIMUM_FREE_BYTES = 20_000_000
 def file_hash(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def input_hash(path: Path) -> str:
+    """The hash of a file, or of a folder's files and their names. Unchanged files are read once."""
+    if path.is_dir():
+        files = sorted(file for file in path.rglob("*") if file.is_file())
+        listing = [(file.relative_to(path).as_posix(), input_hash(file)) for file in files]
+        return hashlib.sha256(json.dumps(listing).encode()).hexdigest()
+    try:
+        status = path.stat()
+        return _hash_of_version(path.absolute(), status.st_size, status.st_ctime_ns)
+    except OSError as error:
+        raise AesfeatError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+
+
+@lru_cache(maxsize=256)
+def _hash_of_version(path: Path, size: int, changed: int) -> str:
+    return file_hash(path)
 
 
 @contextmanager

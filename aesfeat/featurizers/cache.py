@@ -1,0 +1,152 @@
+"""The content-keyed cache of fitted state and measured rows.
+
+Every file is written atomically and carries its own checksum, so runs can share a cache without
+locks, and a damaged file is found, dropped and computed again.
+"""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+
+from aesfeat.featurizers.base import Fitted, Matrix, stack_rows
+from aesfeat.support.console import notice
+from aesfeat.support.files import atomic_file
+from aesfeat.support.state import State, from_bytes, to_bytes
+
+LAYOUT = "aesfeat-v1"
+KEY_TYPE = "S16"
+SMALL_SHARD_ROWS = 32
+MOST_SMALL_SHARDS = 64
+
+
+def text_keys(texts: Sequence[str]) -> np.ndarray:
+    hashes = [hashlib.sha256(text.encode(errors="surrogatepass")).digest()[:16] for text in texts]
+    return np.array(hashes, dtype=KEY_TYPE)
+
+
+def as_stored(state: State) -> Fitted:
+    """State as it comes back from a file, so that a first run and a later one agree."""
+    data = to_bytes(state)
+    return Fitted(from_bytes(data), _checksum(data))
+
+
+class Entry:
+    """A cache folder for one key: a single state, or the shards of a block's rows."""
+
+    def __init__(self, cache: Path, name: str, key: str) -> None:
+        self.folder = cache / LAYOUT / "".join(c if c.isalnum() else "-" for c in name) / key
+
+    def load_state(self) -> Fitted | None:
+        for path in self._files():
+            if (state := _read(path)) is not None:
+                return Fitted(state, path.stem)
+        return None
+
+    def save_state(self, state: State) -> Fitted:
+        data = to_bytes(state)
+        return Fitted(from_bytes(data), self._write(data))
+
+    def holds(self, keys: np.ndarray) -> np.ndarray:
+        stored = [_shard_keys(path) for path in self._files()]
+        if not stored:
+            return np.zeros(len(keys), dtype=bool)
+        return _positions(keys, np.sort(np.concatenate(stored))) >= 0
+
+    def load_rows(self, keys: np.ndarray) -> tuple[list[np.ndarray], list[Matrix]]:
+        """Rows for those of the sorted, distinct `keys` that are stored, with their positions."""
+        found = np.zeros(len(keys), dtype=bool)
+        positions, parts = [], []
+        for path in self._files():
+            position = _positions(_shard_keys(path), keys)
+            wanted = (position >= 0) & ~found[position]
+            if wanted.any() and (shard := _read(path)) is not None:
+                found[position[wanted]] = True
+                positions.append(position[wanted])
+                parts.append(shard["rows"][wanted])
+        return positions, parts
+
+    def save_rows(self, keys: np.ndarray, rows: Matrix) -> None:
+        self._write_shard(keys, rows)
+        if len(keys) < SMALL_SHARD_ROWS:
+            self._merge_small_shards()
+
+    def _write_shard(self, keys: np.ndarray, rows: Matrix) -> str:
+        return self._write(to_bytes({"keys": keys.view(np.uint8), "rows": rows}))
+
+    def _merge_small_shards(self) -> None:
+        """Scoring essays one at a time must not leave a file for each."""
+        small = [path for path in self._files() if len(_shard_keys(path)) < SMALL_SHARD_ROWS]
+        if len(small) > MOST_SMALL_SHARDS and (shards := list(filter(None, map(_read, small)))):
+            stored = np.concatenate([shard["keys"] for shard in shards]).view(KEY_TYPE)
+            keys, first = np.unique(stored, return_index=True)
+            merged = self._write_shard(keys, stack_rows([s["rows"] for s in shards])[first])
+            for path in small:
+                if path.stem != merged:
+                    path.unlink(missing_ok=True)
+
+    def _files(self) -> list[Path]:
+        try:
+            names = os.listdir(self.folder)  # noqa: PTH208
+        except OSError:
+            return []
+        return [self.folder / name for name in sorted(names) if not name.startswith(".")]
+
+    def _write(self, data: bytes) -> str:
+        checksum = _checksum(data)
+        with atomic_file(self.folder / f"{checksum}.safetensors") as partial:
+            partial.write_bytes(data)
+        return checksum
+
+
+def _checksum(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
+def _positions(keys: np.ndarray, ordered: np.ndarray) -> np.ndarray:
+    """Where each key stands in `ordered`, or -1."""
+    if not len(ordered):
+        return np.full(len(keys), -1)
+    position = np.searchsorted(ordered, keys).clip(max=len(ordered) - 1)
+    return np.where(ordered[position] == keys, position, -1)
+
+
+def _read(path: Path) -> State | None:
+    try:
+        data = path.read_bytes()
+    except OSError:  # Another run merged or pruned it.
+        return None
+    if _checksum(data) != path.stem:
+        _drop_damaged(path)
+        return None
+    with suppress(OSError):
+        os.utime(path)  # Pruning goes by last use.
+    return from_bytes(data)
+
+
+def _shard_keys(path: Path) -> np.ndarray:
+    try:
+        return _read_keys(path)
+    except (SafetensorError, ValueError):
+        _drop_damaged(path)
+    except OSError:
+        pass
+    return np.array([], dtype=KEY_TYPE)
+
+
+@lru_cache(maxsize=16384)
+def _read_keys(path: Path) -> np.ndarray:
+    with safe_open(path, "numpy") as shard:
+        return shard.get_tensor("0").view(KEY_TYPE)  # The keys are a shard's first array.
+
+
+def _drop_damaged(path: Path) -> None:
+    notice(f"The cache file {path} was damaged, so its content is computed again.")
+    _read_keys.cache_clear()
+    with suppress(OSError):
+        path.unlink()

@@ -1,0 +1,93 @@
+"""Which featurizers a run uses, and the others that they need."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from aesfeat.corpora.corpus import Corpus
+from aesfeat.featurizers.base import Featurizer
+from aesfeat.support.console import notice
+from aesfeat.support.errors import AesfeatError, some
+
+
+@dataclass(frozen=True)
+class Selection:
+    names: tuple[str, ...]
+    """The featurizers whose columns the scorer gets."""
+    featurizers: Mapping[str, Featurizer]
+    """Those and all that they need, each after what it needs."""
+    needs: Mapping[str, tuple[str, ...]]
+
+    @classmethod
+    def of(cls, names: Sequence[str], build: Callable[[str], Featurizer]) -> "Selection":
+        featurizers: dict[str, Featurizer] = {}
+        needs: dict[str, tuple[str, ...]] = {}
+
+        def add(wanted: str | Featurizer, path: tuple[str, ...]) -> str:
+            featurizer = build(wanted) if isinstance(wanted, str) else wanted
+            name = featurizer.name
+            if name in path:
+                raise AesfeatError(f"Featurizers need each other: {' -> '.join([*path, name])}.")
+            if name not in featurizers:
+                needs[name] = tuple(add(other, (*path, name)) for other in featurizer.needs(names))
+                featurizers[name] = featurizer
+            return name
+
+        return cls(tuple(dict.fromkeys(add(name, ()) for name in names)), featurizers, needs)
+
+    def lineage(self, name: str) -> list[Featurizer]:
+        """A featurizer and all that it needs, directly or not."""
+        inherited = [other for need in self.needs[name] for other in self.lineage(need)]
+        return [self.featurizers[name], *inherited]
+
+    def uses_ratings(self, name: str) -> bool:
+        return any(featurizer.learns_from == "ratings" for featurizer in self.lineage(name))
+
+    def is_per_prompt(self, name: str) -> bool:
+        return any(featurizer.per_prompt for featurizer in self.lineage(name))
+
+    def crosses_prompts(self, name: str) -> bool:
+        return self.featurizers[name].crosses_prompts and not self.is_per_prompt(name)
+
+    @property
+    def needs_encoder(self) -> bool:
+        return any(featurizer.needs_encoder for featurizer in self.featurizers.values())
+
+    def unfed(self, name: str, corpus: Corpus) -> str | None:
+        """Why these essays cannot be measured for lack of prompt text, or None."""
+        untold = [prompt.id for prompt in corpus.prompts.values() if not prompt.text.strip()]
+        if untold and any(featurizer.needs_prompt_text for featurizer in self.lineage(name)):
+            return f"it needs the text of prompt {some(untold)}; give it with --prompts FILE"
+        return None
+
+    def obstacle(self, name: str, corpus: Corpus, *, across_prompts: bool) -> str | None:
+        """Why a featurizer cannot be fitted on this corpus, with the fix; None if it can."""
+        if across_prompts and not self.crosses_prompts(name):
+            return "its columns differ from prompt to prompt, so it needs --protocol within-prompt"
+        if self.uses_ratings(name) and not corpus.rated():
+            return "it learns from ratings, and the corpus has none; give --target or --labels"
+        reasons = (featurizer.unavailable(corpus) for featurizer in self.lineage(name))
+        return self.unfed(name, corpus) or next(filter(None, reasons), None)
+
+
+def select(
+    names: Sequence[str],
+    build: Callable[[str], Featurizer],
+    corpus: Corpus,
+    *,
+    named: bool,
+    across_prompts: bool,
+) -> Selection:
+    """Drop unsuitable defaults with a notice; refuse those that the user `named`."""
+    kept = []
+    for name in names:
+        alone = Selection.of([name], build)
+        reason = alone.obstacle(alone.names[0], corpus, across_prompts=across_prompts)
+        if reason and named:
+            raise AesfeatError(f"The featurizer {name} cannot be used: {reason.rstrip('.')}.")
+        if reason:
+            notice(f"Left out {name}: {reason.rstrip('.')}.")
+        else:
+            kept.append(name)
+    if not kept:
+        raise AesfeatError("No featurizer is left. Name one with --features, such as surface.")
+    return Selection.of(kept, build)

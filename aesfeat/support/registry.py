@@ -1,0 +1,108 @@
+"""Finding featurizers and scorers by name: entry points first, then single-file plugins."""
+
+import hashlib
+import sys
+import traceback
+from collections.abc import Iterable
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import Generic, TypeVar
+
+from aesfeat.support.errors import AesfeatError, unknown
+from aesfeat.support.settings import Component
+
+Kind = TypeVar("Kind", bound=Component)
+
+
+class Registry(Generic[Kind]):
+    def __init__(self, kind: str, group: str, base: type[Kind], plugins: Iterable[type]) -> None:
+        self.kind, self.base = kind, base
+        self._installed = _entry_points(group)
+        self._given: dict[str, type[Kind]] = {}
+        for plugin in plugins:
+            if issubclass(plugin, base):
+                taken = plugin.name in self._installed and self[plugin.name] is not plugin
+                if taken or self._given.setdefault(plugin.name, plugin) is not plugin:
+                    raise AesfeatError(
+                        f"The {kind} name {plugin.name!r} is taken. Rename {plugin.__name__}."
+                    )
+
+    def names(self) -> list[str]:
+        return sorted({*self._installed, *self._given})
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._installed or name in self._given
+
+    def __getitem__(self, name: str) -> type[Kind]:
+        if name in self._given:
+            return self._given[name]
+        if name not in self._installed:
+            raise AesfeatError(
+                f"{unknown(self.kind, name, self.names())} "
+                "One from a plugin needs its package installed, or --plugin FILE."
+            )
+        point = self._installed[name]
+        try:
+            loaded = point.load()
+        except Exception as error:
+            raise AesfeatError(
+                f"The {self.kind} {name!r} ({point.value}) failed to load: {error!r}. "
+                "Repair or uninstall its package."
+            ) from error
+        is_kind = isinstance(loaded, type) and issubclass(loaded, self.base)
+        if not is_kind or getattr(loaded, "name", None) != name:
+            raise AesfeatError(
+                f"The entry point {point.value} must be a {self.base.__name__} named {name!r}."
+            )
+        return loaded
+
+
+@cache
+def _entry_points(group: str) -> dict[str, EntryPoint]:
+    return {point.name: point for point in entry_points(group=group)}
+
+
+def plugin_classes(plugins: Iterable[str | Path | type]) -> list[type]:
+    """The classes themselves, and those that the Python files define."""
+    classes: list[type] = []
+    for plugin in plugins:
+        if isinstance(plugin, type):
+            classes.append(plugin)
+        elif Path(plugin).is_file():
+            classes += _run_plugin(Path(plugin).resolve(), Path(plugin).read_bytes())
+        else:
+            raise AesfeatError(f"The plugin file {plugin} does not exist.")
+    for found in classes:
+        if not issubclass(found, Component) or not hasattr(found, "name"):
+            raise AesfeatError(f"{found.__name__} must be a Featurizer or Scorer with a `name`.")
+    return classes
+
+
+@cache
+def _run_plugin(path: Path, source: bytes) -> list[type]:
+    # The name carries the source's hash into cache keys, so an edit is never served stale rows.
+    module = ModuleType(f"aesfeat_plugin_{hashlib.sha256(source).hexdigest()[:16]}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    try:
+        exec(compile(source, str(path), "exec"), module.__dict__)
+    except Exception as error:
+        lines = [
+            f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)
+        ]
+        place = f"{path}, line {lines[-1]}" if lines else path
+        raise AesfeatError(f"The plugin {place} failed: {type(error).__name__}: {error}") from error
+    finally:
+        # Classes that cannot be imported travel to workers by value.
+        del sys.modules[module.__name__]
+    classes = [
+        value
+        for value in vars(module).values()
+        if isinstance(value, type) and issubclass(value, Component)
+        if value.__module__ == module.__name__ and hasattr(value, "name")
+    ]
+    if not classes:
+        raise AesfeatError(f"The plugin {path} defines no Featurizer or Scorer with a `name`.")
+    return classes

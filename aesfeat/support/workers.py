@@ -1,0 +1,106 @@
+"""Run tasks in this process, in local processes or on a Dask cluster, with the same results."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextvars import Context, ContextVar
+from functools import cache, partial
+from typing import Any, TypeVar
+
+from aesfeat.support.console import collect_notices, notice, progress
+from aesfeat.support.errors import AesfeatError
+from aesfeat.support.tally import Tally, counting, tally
+from aesfeat.support.workspace import Workspace
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+Outcome = tuple[Any, list[str], Tally]
+
+# Below this many essays, starting processes takes longer than the work.
+ESSAYS_WORTH_PROCESSES = 600
+
+_in_worker: ContextVar[bool] = ContextVar("in_worker", default=False)
+
+
+def run_tasks(
+    function: Callable[[Task], Result],
+    tasks: Sequence[Task],
+    workspace: Workspace,
+    description: str,
+    essays: Sequence[int],
+) -> Iterator[Result]:
+    """Yield each task's result, in order. `essays` says how many essays each task handles."""
+    if not tasks:
+        return
+    remote = partial(_run_in_worker, function)
+    results: Iterable[Result]
+    if _in_worker.get():
+        results = map(function, tasks)
+    elif workspace.scheduler:
+        from aesfeat.support.cluster import run_on_cluster
+
+        results = map(_merge, run_on_cluster(remote, tasks, workspace))
+    elif len(tasks) > 1 and sum(essays) >= ESSAYS_WORTH_PROCESSES and workspace.processes > 1:
+        results = map(_merge, _run_in_processes(remote, tasks, workspace.processes))
+    else:
+        results = map(function, tasks)
+    with progress(description, sum(essays)) as advance:
+        for result, count in zip(results, essays, strict=True):
+            advance(count)
+            yield result
+
+
+def _run_in_worker(function: Callable[[Task], Result], task: Task) -> Outcome:
+    def run() -> Outcome:
+        _in_worker.set(True)
+        with collect_notices(mute=True) as notices, counting() as counts:
+            return function(task), notices, counts
+
+    return Context().run(run)
+
+
+def _merge(outcome: Outcome) -> Any:
+    result, notices, counts = outcome
+    for message in notices:
+        notice(message)
+    for (kind, name), count in counts.items():
+        tally(kind, name, count)
+    return result
+
+
+def _run_in_processes(
+    function: Callable[[Task], Outcome], tasks: Sequence[Task], processes: int
+) -> Iterator[Outcome]:
+    from concurrent.futures.process import BrokenProcessPool
+
+    from joblib import Parallel, delayed, parallel_config
+
+    with parallel_config("loky", inner_max_num_threads=1):
+        pool = Parallel(processes, return_as="generator", max_nbytes=None, batch_size=1)
+    try:
+        yield from pool(delayed(_run_as_child)(function, task, os.getpid()) for task in tasks)
+    except BrokenProcessPool as error:
+        raise AesfeatError(
+            "A worker process died, most often for lack of memory. Run again with a lower --jobs; "
+            "finished work is in the cache."
+        ) from error
+
+
+def _run_as_child(function: Callable[[Task], Outcome], task: Task, parent: int) -> Outcome:
+    if os.getpid() != parent:
+        _exit_with(parent)
+    return function(task)
+
+
+@cache
+def _exit_with(parent: int) -> None:
+    """A killed run must not leave its workers holding memory and the terminal."""
+    os.environ["TOKENIZERS_PARALLELISM"] = "false"
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,54 @@
+"""Where and on what a run does its work."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from aesfeat.support.errors import AesfeatError, unknown
+
+PRECISIONS = ("auto", "float32", "bfloat16")
+# Each process holds its own copy of spaCy and the encoder, about 0.7 GB.
+MOST_DEFAULT_JOBS = 4
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """The cache and the hardware. None of it is stored in a model."""
+
+    cache_dir: str | Path | None = None
+    """Default: `AESFEAT_CACHE`, or the user's cache folder."""
+    jobs: int | None = None
+    """Local processes. Default: one for each core, up to four."""
+    device: str = "auto"
+    precision: str = "auto"
+    """The encoder's arithmetic. `auto` takes bfloat16 where the hardware has it."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler, whose workers take the place of local processes."""
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1:
+            raise AesfeatError(f"--jobs must be 1 or more, not {self.jobs}.")
+        if self.precision not in PRECISIONS:
+            raise unknown("precision", self.precision, PRECISIONS)
+        if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", self.device):
+            raise unknown("device", self.device, ["auto", "cpu", "cuda", "cuda:N", "mps"])
+        # Settled now, so that workers with another environment use the same folder.
+        folder = self.cache_dir or os.environ.get("AESFEAT_CACHE") or _user_cache()
+        object.__setattr__(self, "cache_dir", Path(folder).expanduser().absolute())
+
+    @property
+    def cache(self) -> Path:
+        return Path(str(self.cache_dir))
+
+    @property
+    def processes(self) -> int:
+        from joblib import cpu_count
+
+        return self.jobs or min(cpu_count(only_physical_cores=True), MOST_DEFAULT_JOBS)
+
+
+def _user_cache() -> str:
+    from platformdirs import user_cache_dir
+
+    return user_cache_dir("aesfeat")

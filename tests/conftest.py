@@ -1,0 +1,35 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not os.environ.get("AESFEAT_DATA"):
+        pytest.skip("AESFEAT_DATA is unset, so the real corpora are not here")
+    return Path(os.environ["AESFEAT_DATA"])
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """No test reads or writes the user's own cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AESFEAT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def sample():
+    from aesfeat.corpora.read import read_corpus
+    from aesfeat.corpora.sample import ESSAYS, PROMPTS
+
+    return read_corpus(ESSAYS, prompts=PROMPTS)
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """The folder of a two-layer BERT with seeded random weights and 64 positions."""
+    from tests.tiny_encoder import build_tiny_encoder
+
+    return str(build_tiny_encoder(tmp_path_factory.mktemp("tiny-encoder")))
