@@ -17,6 +17,7 @@ from aesfeat.stats.summary import Summary, summarise
 from aesfeat.stats.verdicts import FAIL, PASS, THRESHOLDS, TOO_FEW, UNDEFINED
 
 FORMAT_VERSION = 1
+FEWEST_FOR_AN_INTERVAL = 10
 GROUP_CHECKS = ("dsm",)
 PROMPT_CHECKS = ("qwk", "degradation", "smd")
 
@@ -67,12 +68,16 @@ def _intervals(bounds: dict[str, tuple[float, float]]) -> Json:
 
 
 def _entry(summary: Summary, checks: tuple[str, ...]) -> Json:
-    bounds = {name: interval(draws) for name, draws in summary.draws.items()}
+    bounds = {
+        name: interval(draws)
+        for name, draws in summary.draws.items()
+        if summary.essays_behind(name) >= FEWEST_FOR_AN_INTERVAL
+    }
     verdicts = {
         name: THRESHOLDS[name].verdict(
             summary.figures[name],
             bounds.get(name, (math.nan, math.nan)),
-            summary.n_double_rated if name == "degradation" else summary.n,
+            summary.essays_behind(name),
         )
         for name in checks
     }
@@ -93,17 +98,23 @@ def _mean(summaries: list[Summary]) -> Json:
         having = [summary for summary in summaries if name not in summary.reasons]
         figures[name] = mean(np.array([summary.figures[name] for summary in having]))
         draws = [summary.draws[name] for summary in having if name in summary.draws]
-        if draws and len(having) == 1:
-            bounds[name] = interval(draws[0])
-        elif draws and len(draws) == len(having):
-            # Centred, since small prompts' resamples are biased and a mean keeps all of the bias.
-            centred = np.ma.masked_invalid(draws).anom(axis=1).filled(0)
-            bounds[name] = interval(figures[name] + centred.mean(axis=0))
+        if draws and sum(s.essays_behind(name) for s in having) >= FEWEST_FOR_AN_INTERVAL:
+            bounds[name] = interval(_draws_of_mean(figures[name], np.array(draws)))
     return {
         "n": sum(summary.n for summary in summaries),
         **{name: _json(value) for name, value in figures.items()},
+        "n_double_rated": sum(summary.n_double_rated for summary in summaries),
         "intervals": _intervals(bounds),
     }
+
+
+def _draws_of_mean(value: float, draws: np.ndarray) -> np.ndarray:
+    if len(draws) == 1:
+        return draws[0]
+    # Centred, since a small prompt's resamples are biased and a mean would keep all of the bias.
+    defined = np.ma.masked_invalid(draws)
+    deviations = (defined - defined.mean(axis=1, keepdims=True)).filled(0)
+    return np.clip(value + deviations.mean(axis=0), defined.min(), defined.max())
 
 
 def _groups(evaluated: Evaluated) -> dict[str, Json]:

@@ -20,7 +20,10 @@ def write_scores(results: Results, path: Path) -> None:
     header = [*COLUMNS, "flag_details", "calibrated"]
     header += ["level"] if has_levels else []
     header += ["override", "final_score"] if results.overrides else []
-    with atomic_file(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+    with (
+        atomic_file(path) as partial,
+        partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
         writer = csv.writer(file)
         writer.writerow(header)
         for score in results.scores:

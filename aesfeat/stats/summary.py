@@ -11,7 +11,6 @@ from aesfeat.stats.moments import Moments, mean
 from aesfeat.stats.sample import Sample
 from aesfeat.stats.true_score import true_score_fit
 
-FEWEST_TO_RESAMPLE = 10
 ON_THE_GRID = ("s1", "exact", "adjacent", "kappa", "human_exact", "human_adjacent", "human_kappa")
 OF_INTERVALS = ("coverage", "interval_width")
 OF_RATERS = (
@@ -37,6 +36,9 @@ class Summary:
     """Why each undefined figure is so."""
     draws: dict[str, np.ndarray]
     """The main figures' values in each bootstrap resample."""
+
+    def essays_behind(self, figure: str) -> int:
+        return self.n_double_rated if figure in OF_RATERS else self.n
 
 
 def summarise(
@@ -125,7 +127,7 @@ def _rater_figures(sample: Sample, twice: Sample, standardised: bool) -> dict[st
 def _machine_draws(
     sample: Sample, differences: np.ndarray | None, rng: np.random.Generator
 ) -> dict[str, np.ndarray]:
-    if len(sample) < FEWEST_TO_RESAMPLE:
+    if not len(sample):
         return {}
     resampler, human = Resampler(len(sample), rng), sample.human
     missed, error = np.abs(sample.score - human), np.abs(sample.raw - human)
@@ -150,7 +152,7 @@ def _machine_draws(
 
 
 def _rater_draws(twice: Sample, rng: np.random.Generator) -> dict[str, np.ndarray]:
-    if len(twice) < FEWEST_TO_RESAMPLE:
+    if not len(twice):
         return {}
     resampler = Resampler(len(twice), rng)
     humans = resampler.moments(twice.first, twice.second).qwk

@@ -1,6 +1,7 @@
 """The usual thresholds for putting machine scores to use (Williamson, Xi & Breyer, 2012)."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 PASS, FAIL, TOO_FEW, UNDEFINED = "pass", "fail", "too few essays", "undefined"
@@ -33,3 +34,9 @@ THRESHOLDS = {
     "smd": Threshold(least=-0.15, most=0.15),
     "dsm": Threshold(least=-0.10, most=0.10),
 }
+
+
+def worst(verdicts: Iterable[str]) -> str:
+    """One verdict for several: any failure fails, and otherwise those that were judged decide."""
+    found = set(verdicts)
+    return next((verdict for verdict in (FAIL, PASS, TOO_FEW) if verdict in found), UNDEFINED)

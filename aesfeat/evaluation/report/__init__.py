@@ -1,0 +1,1 @@
+"""`report.html`, and the look that it shares with the other pages."""
