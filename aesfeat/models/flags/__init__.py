@@ -1,0 +1,1 @@
+"""Reasons to have a person look at an essay."""

@@ -1,0 +1,88 @@
+"""An essay's tokens, lemmas and sentences, worked out once and shared by the featurizers."""
+
+import threading
+from collections import OrderedDict
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
+
+from aesfeat.text.lexicon import lexeme, stem, stop_words
+from aesfeat.text.segments import segment
+
+__all__ = ["Analysis", "analyse", "stem", "stop_words"]
+
+CHARACTERS_KEPT = 20_000_000
+# What an analysis costs beyond its text, so that a stream of tiny texts is bounded too.
+OVERHEAD_CHARACTERS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """White space makes no token. A word is a token with a letter or a digit in it."""
+
+    text: str
+    tokens: tuple[str, ...]
+    """As written, but with straight quotes."""
+    lemmas: tuple[str, ...]
+    """In lower case, one for each token. The lemma of `@CAPS1` is `@caps`."""
+    is_word: tuple[bool, ...]
+    words: tuple[str, ...]
+    """The word tokens, in lower case."""
+    sentences: tuple[tuple[int, int], ...]
+    """Each sentence's first token, and the one after its last."""
+    sentence_spans: tuple[tuple[int, int], ...]
+    """The same as offsets into `text`."""
+
+    @cached_property
+    def word_lemmas(self) -> tuple[str, ...]:
+        return tuple(compress(self.lemmas, self.is_word))
+
+    @property
+    def sentence_lemmas(self) -> list[tuple[str, ...]]:
+        """The lemmas of each sentence's words."""
+        return [
+            tuple(compress(self.lemmas[start:stop], self.is_word[start:stop]))
+            for start, stop in self.sentences
+        ]
+
+    @property
+    def sentence_texts(self) -> list[str]:
+        return [self.text[start:stop] for start, stop in self.sentence_spans]
+
+
+class _Analyser:
+    """Forgets the analyses that were used longest ago."""
+
+    def __init__(self) -> None:
+        self.kept: OrderedDict[str, Analysis] = OrderedDict()
+        self.characters = 0
+        self.lock = threading.Lock()
+
+    def __call__(self, text: str) -> Analysis:
+        with self.lock:
+            if text in self.kept:
+                self.kept.move_to_end(text)
+                return self.kept[text]
+            analysis = self.kept[text] = _analyse(text)
+            self.characters += len(text) + OVERHEAD_CHARACTERS
+            while self.characters > CHARACTERS_KEPT:
+                oldest, _ = self.kept.popitem(last=False)
+                self.characters -= len(oldest) + OVERHEAD_CHARACTERS
+            return analysis
+
+
+_analyser = _Analyser()
+
+
+def analyse(text: str) -> Analysis:
+    """Analyse any text, in time linear in its length. Recent results are remembered."""
+    return _analyser(text)
+
+
+def _analyse(text: str) -> Analysis:
+    written, sentences, spans = segment(text)
+    if not written:
+        return Analysis(text, (), (), (), (), (), ())
+    tokens, lowered, lemmas, is_word = zip(*map(lexeme, written), strict=True)
+    words = tuple(compress(lowered, is_word))
+    return Analysis(text, tokens, lemmas, is_word, words, sentences, spans)

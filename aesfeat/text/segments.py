@@ -1,0 +1,94 @@
+"""Tokens and sentences from spaCy's blank English pipeline, guarded against its weak spots."""
+
+import re
+from functools import cache, lru_cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+Ranges = tuple[tuple[int, int], ...]
+
+# spaCy never forgets a string, so the pipeline is built anew when it holds this many.
+STRINGS_KEPT = 300_000
+# spaCy takes quadratic time over a stretch without spaces, so longer ones are cut.
+LONGEST_TOKEN = 64
+
+_PLAIN = {
+    **dict.fromkeys(map(ord, "‘’ʼ´`′"), "'"),
+    **dict.fromkeys(map(ord, "“”„″"), '"'),
+    **dict.fromkeys(map(ord, "\u200b\u2060\ufeff\xa0\0"), " "),
+    **dict.fromkeys(range(0xD800, 0xE000), "\ufffd"),
+}
+# Each match ends where a space is missing.
+_JOINED = re.compile(
+    r"""[.!?,;:)](?:
+        (?<=[^\W\d_]{2}\.)(?<!www\.)(?!(?:com|org|net|edu|gov)\b)
+        | (?<=[!?,;:)]) | (?<=\.\.)
+    )(?=[^\W\d_]{2}|[AI]\b|@[A-Z])""",
+    re.VERBOSE,
+)
+_BEFORE_PLACEHOLDER = re.compile(r"@(?<=\S@)[A-Z]+\d")
+_LONG_STRETCH = re.compile(rf"(?<!\S)\S{{{LONGEST_TOKEN + 1},}}")
+BLANK_LINE = re.compile(r"\n[^\S\n]*\n|\r[^\S\r\n]*\r|\u2029")
+
+
+def plain(text: str) -> str:
+    """The same length of text, with straight quotes and no lone surrogate."""
+    return text.translate(_PLAIN)
+
+
+def segment(text: str) -> tuple[list[str], Ranges, Ranges]:
+    """The tokens, and each sentence as a range of tokens and as a range of characters."""
+    text = plain(text)
+    cuts = _cuts(text)
+    spaced = " ".join(text[a:b] for a, b in zip([0, *cuts], [*cuts, len(text)], strict=True))
+    table = _tokenize(spaced)
+    table = table[table[:, 3] == 0]
+    if not len(table):
+        return [], (), ()
+    starts = table[:, 0] - np.searchsorted(cuts + np.arange(len(cuts)), table[:, 0])
+    stops = starts + table[:, 1]
+    tokens = [text[a:b] for a, b in zip(starts.tolist(), stops.tolist(), strict=True)]
+
+    firsts = {0}
+    for first in np.flatnonzero(table[1:, 2] == 1) + 1:
+        # spaCy leaves an opening quote or bracket with the sentence before.
+        opens = first > 1 and tokens[first - 1] in "\"'([" and stops[first - 2] < starts[first - 1]
+        firsts.add(int(first) - bool(opens and stops[first - 1] == starts[first]))
+    firsts.update(np.searchsorted(starts, [m.end() for m in BLANK_LINE.finditer(text)]).tolist())
+    bounds = sorted(firsts | {len(tokens)})
+    sentences = tuple(pairwise(bounds))
+    return tokens, sentences, tuple((int(starts[a]), int(stops[b - 1])) for a, b in sentences)
+
+
+def _cuts(text: str) -> list[int]:
+    cuts = {match.end() for match in _JOINED.finditer(text)}
+    cuts.update(match.start() for match in _BEFORE_PLACEHOLDER.finditer(text))
+    for match in _LONG_STRETCH.finditer(text):
+        cuts.update(range(match.start() + LONGEST_TOKEN, match.end(), LONGEST_TOKEN))
+    return sorted(cuts)
+
+
+def _tokenize(text: str) -> np.ndarray:
+    """For each token: its offset, its length, 1 if it starts a sentence, 1 if it is space."""
+    if len(_pipeline().vocab.strings) > STRINGS_KEPT:
+        _pipeline.cache_clear()
+    document = _sentencizer()(_pipeline().tokenizer(text))
+    return document.to_array(["IDX", "LENGTH", "SENT_START", "IS_SPACE"]).astype(np.int64)
+
+
+@lru_cache(1)
+def _pipeline() -> Any:
+    import spacy
+
+    pipeline = spacy.blank("en")
+    pipeline.tokenizer.max_cache_size = STRINGS_KEPT
+    return pipeline
+
+
+@cache
+def _sentencizer() -> Any:
+    from spacy.pipeline import Sentencizer
+
+    return Sentencizer()
