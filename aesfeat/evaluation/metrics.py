@@ -122,17 +122,18 @@ def _groups(evaluated: Evaluated) -> dict[str, Json]:
         return {}
     sample, differ = evaluated.sample, evaluated.shared_scale is None
     parts = list(evaluated.by_prompt.values()) if differ else [np.arange(len(sample))]
-    differences = np.full(len(sample), np.nan)
+    differences = np.full((2, len(sample)), np.nan)
     for rows in parts:
-        differences[rows] = standardised_differences(sample.human[rows], sample.unrounded[rows])
-    usable = np.isfinite(differences) if differ else np.ones(len(sample), dtype=bool)
+        systems = [sample.unrounded[rows], sample.score[rows]]
+        differences[:, rows] = standardised_differences(sample.human[rows], systems)
+    usable = np.isfinite(differences[0]) if differ else np.ones(len(sample), dtype=bool)
     if differ:
         sample = sample.standardised_within(parts)
 
     def entry(rows: np.ndarray, rng: np.random.Generator) -> Json:
         kept = rows[usable[rows]]
         found = summarise(
-            sample.take(kept), rng, differences=differences[kept], standardised=differ
+            sample.take(kept), rng, differences=differences[:, kept], standardised=differ
         )
         return _entry(found, GROUP_CHECKS)
 

@@ -1,42 +1,58 @@
 """`scores.csv`: one row an essay, in input order."""
 
 import csv
+import math
 import re
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
+
+import numpy as np
 
 from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation.results import Results
-from aesfeat.models.scores import Flag
+from aesfeat.models.scores import Flag, Score
 from aesfeat.support.files import atomic_file
 
 COLUMNS = ("id", "prompt", "score", "raw_score", "human", "flags", "low", "high")
-FLAG_DETAIL = re.compile(r"([^;()]+) \(value (\S+), threshold (\S+)\)")
+_NUMBER = r"-?(?:\d+(?:\.\d+)?(?:e[+-]\d+)?|inf|nan)"
+FLAG_DETAIL = re.compile(rf"([^;()]+) \(value ({_NUMBER}), threshold ({_NUMBER})\)")
 
 
 def write_scores(results: Results, path: Path) -> None:
     """IDs and prompts are written exactly as read, and numbers with every digit."""
-    prompts = results.corpus.prompts
-    has_levels = any(prompt.scale and prompt.scale.levels for prompt in prompts.values())
-    header = [*COLUMNS, "flag_details", "calibrated"]
+    scales = {name: prompt.known_scale for name, prompt in results.corpus.prompts.items()}
+    scale_texts = {name: _scale_text(scale) for name, scale in scales.items()}
+    has_levels = any(scale.levels for scale in scales.values())
+    header = [*COLUMNS, "flag_details", "calibrated", "score_scale"]
     header += ["level"] if has_levels else []
     header += ["override", "final_score"] if results.overrides else []
+
+    def cells(score: Score) -> list[str]:
+        row = [score.id, score.prompt, *map(_number, (score.score, score.raw_score, score.human))]
+        row += [";".join(f.name for f in score.flags), _number(score.low), _number(score.high)]
+        row += [describe_flags(score.flags), _number(score.calibrated), scale_texts[score.prompt]]
+        if has_levels:
+            row.append(level_name(scales[score.prompt], score.score))
+        if results.overrides:
+            override = results.overrides.get(score.id)
+            row += [_number(override), _number(score.score if override is None else override)]
+        return row
+
+    write_csv(path, header, map(cells, results.scores))
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     with (
         atomic_file(path) as partial,
         partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
     ):
-        writer = csv.writer(file)
-        writer.writerow(header)
-        for score in results.scores:
-            row = [score.id, score.prompt]
-            row += map(_number, (score.score, score.raw_score, score.human))
-            row += [";".join(f.name for f in score.flags), _number(score.low), _number(score.high)]
-            row += [describe_flags(score.flags), _number(score.calibrated)]
-            if has_levels:
-                row.append(level_name(prompts[score.prompt].known_scale, score.score))
-            if results.overrides:
-                override = results.overrides.get(score.id)
-                row += [_number(override), _number(score.score if override is None else override)]
-            writer.writerow(row)
+        csv.writer(file).writerows(chain([header], rows))
+
+
+def with_none(values: np.ndarray) -> list[float | None]:
+    """Arrays mark a missing score with NaN; scores and files mark it with None."""
+    return [None if math.isnan(value) else value for value in values.tolist()]
 
 
 def level_name(scale: Scale, score: float | None) -> str:
@@ -65,3 +81,13 @@ def parse_flags(names: str, details: str = "") -> tuple[Flag, ...]:
 
 def _number(value: float | None) -> str:
     return "" if value is None else repr(float(value) + 0.0).removesuffix(".0")
+
+
+def _scale_text(scale: Scale) -> str:
+    """As `--scale` takes it. Whole steps avoid the colon, which a spreadsheet reads as a time."""
+    if scale.levels:
+        return str(scale)
+    low, high = _number(scale.minimum), _number(scale.maximum)
+    if scale.step == 1:
+        return f"{low} to {high}"
+    return f"{low}:{high}:{_number(scale.step) or 'continuous'}"

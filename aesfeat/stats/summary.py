@@ -48,14 +48,14 @@ def summarise(
     differences: np.ndarray | None = None,
     standardised: bool = False,
 ) -> Summary:
-    """`differences` are the essays' standardised differences, for a group's DSM.
+    """`differences` are the essays' standardised differences, unrounded and rounded, for DSM.
 
     `standardised` says that the essays come from different scales, so no two share a grid.
     """
     twice = sample.double_rated()
     figures = _machine_figures(sample, standardised) | _rater_figures(sample, twice, standardised)
     if differences is not None:
-        figures["dsm"] = mean(differences)
+        figures["dsm"], figures["dsm_rounded"] = map(mean, differences)
     if np.isnan(sample.step).any():
         figures |= dict.fromkeys(ON_THE_GRID, np.nan)
     undefined = [name for name, value in figures.items() if not np.isfinite(value)]
@@ -138,7 +138,7 @@ def _machine_draws(
         "exact": missed <= TOLERANCE,
         "adjacent": missed <= sample.step + TOLERANCE,
         "rmse": (sample.unrounded - human) ** 2,
-    } | ({} if differences is None else {"dsm": differences})
+    } | ({} if differences is None else {"dsm": differences[0]})
     draws = dict(zip(terms, resampler.means(*terms.values()), strict=True))
     unrounded = resampler.moments(human, sample.unrounded)
     return draws | {

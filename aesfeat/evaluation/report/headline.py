@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass
 
+from aesfeat.corpora.cells import counted
 from aesfeat.evaluation.metrics import Json
-from aesfeat.evaluation.report.render import counted, decimal, shorten, signed
+from aesfeat.evaluation.report.render import decimal, shorten, signed
 from aesfeat.stats.verdicts import FAIL, PASS, THRESHOLDS, TOO_FEW, UNDEFINED, worst
 from aesfeat.support.errors import some
 
 QUESTIONS = {
-    "qwk": "Does it agree with people?",
-    "degradation": "Nearly as well as a second rater?",
-    "smd": "Neither harsh nor lenient?",
-    "dsm": "Even-handed across groups?",
+    "qwk": "Agrees with people?",
+    "degradation": "As well as a second rater?",
+    "smd": "Not harsh or lenient?",
+    "dsm": "Fair across groups?",
 }
 TARGETS = {
     "qwk": f"at least {THRESHOLDS['qwk'].least:.2f}",
@@ -19,7 +20,7 @@ TARGETS = {
     "smd": f"within ±{THRESHOLDS['smd'].most:.2f}",
     "dsm": f"within ±{THRESHOLDS['dsm'].most:.2f}",
 }
-LABELS = {"qwk": "QWK", "degradation": "QWK lost against raters", "smd": "SMD"}
+LABELS = {"qwk": "QWK", "degradation": "QWK lost", "smd": "SMD"}
 SHORTFALLS = {
     "qwk": "Agreement with human ratings is too low",
     "degradation": "Human raters agree clearly better with each other than with the machine",
@@ -38,6 +39,8 @@ class Check:
     detail: str = ""
     where: str = ""
     """Where it fails, as the end of a sentence."""
+    partly: str = ""
+    """How many prompts or groups fail, unless the whole run does."""
 
     @property
     def question(self) -> str:
@@ -71,7 +74,7 @@ def headline(measured: Json) -> Headline:
     sentences = [f"{SHORTFALLS[check.name]} {check.where}." for check in failed]
     if failed:
         verdict = FAIL
-        title = f"The scores miss {len(failed)} of the {counted(made, 'check')} that could be made"
+        title = f"The scores fall short on {len(failed)} of {counted(made, 'check')}"
     elif checks[0].verdict == PASS:
         verdict = PASS
         title = f"The scores meet {made} of the {len(checks)} usual checks, and miss none"
@@ -81,9 +84,8 @@ def headline(measured: Json) -> Headline:
         verdict, title = TOO_FEW, "Too few rated essays for a verdict"
     else:
         verdict, title = UNDEFINED, "Agreement cannot be judged from these ratings"
-    sentences.append(
-        f"Machine scores were compared with human ratings on {counted(counts['evaluated'], 'essay')}."
-    )
+    compared = counted(counts["evaluated"], "essay")
+    sentences.append(f"Machine scores were compared with human ratings on {compared}.")
     return Headline(verdict, title, sentences, checks)
 
 
@@ -94,8 +96,10 @@ def _prompt_check(name: str, measured: Json) -> Check:
         reason = pooled["undefined"][name] if pooled else next(iter(measured["undefined"][name]))
         return Check(name, UNDEFINED, detail=f"{reason.capitalize()}.")
     verdicts = [entry["verdicts"][name] for entry in (pooled, *prompts.values()) if entry]
-    failing = [shorten(p, 30) for p, entry in prompts.items() if entry["verdicts"][name] == FAIL]
-    where = f"on {'prompt' if len(failing) == 1 else 'prompts'} {some(failing)}"
+    failing = [p for p, entry in prompts.items() if entry["verdicts"][name] == FAIL]
+    names = (p if p.isdecimal() and len(p) < 9 else f"“{shorten(p, 40)}”" for p in failing)
+    where = f"on {'prompt' if len(failing) == 1 else 'prompts'} {some(names, 4)}"
+    overall = pooled and pooled["verdicts"][name] == FAIL
     verdict = worst(verdicts)
     if pooled and verdict == PASS:
         verdict = pooled["verdicts"][name]
@@ -107,7 +111,8 @@ def _prompt_check(name: str, measured: Json) -> Check:
         label=LABELS[name] + (scope if len(prompts) > 1 else ""),
         ends=whole["intervals"].get(name),
         detail=_tally("Prompts", tally) if len(prompts) > 1 else "",
-        where="overall" if pooled and pooled["verdicts"][name] == FAIL else where,
+        where="overall" if overall else where,
+        partly=f"on {counted(len(failing), 'prompt')}" if failing and not overall else "",
     )
 
 
@@ -125,15 +130,17 @@ def _group_check(measured: Json) -> Check:
     detail = _tally("Groups", measured["verdicts"]["dsm"])
     if not judged:
         return Check("dsm", worst(verdicts.values()), detail=detail)
-    largest = max(judged, key=lambda name: abs(entries[name]["dsm"]))
+    failing = [name for name in judged if verdicts[name] == FAIL]
+    largest = max(failing or judged, key=lambda name: abs(entries[name]["dsm"]))
     return Check(
         "dsm",
         worst(verdicts.values()),
         figure=signed(entries[largest]["dsm"]),
-        label=f"Largest DSM judged: {largest}",
+        label=f"Largest DSM: {largest}",
         ends=entries[largest]["intervals"].get("dsm"),
         detail=detail,
-        where=f"for {some(name for name in judged if verdicts[name] == FAIL)}",
+        where=f"for {some(failing, 4)}",
+        partly=f"for {counted(len(failing), 'group')}" if failing else "",
     )
 
 

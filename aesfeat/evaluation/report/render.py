@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from aesfeat.corpora.cells import counted
 from aesfeat.support.files import atomic_file
 from aesfeat.support.version import VERSION
 
@@ -64,10 +65,6 @@ def percent(share: float | None, places: int = 1) -> str:
 def plain(value: float | None) -> str:
     """A score, with no more digits than it needs."""
     return "–" if value is None else f"{value:z.5g}".replace("-", "−")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def shorten(text: object, most: int = 60) -> str:
