@@ -1,0 +1,105 @@
+"""Random Indexing similarities of essay and prompt: Persing and Ng's type 1."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from pydantic import Field
+
+from aesfeat.corpora.corpus import Corpus
+from aesfeat.featurizers.base import Batch, Fitted
+from aesfeat.featurizers.keyword_base import KeywordFeaturizer, KeywordSettings, keywords_of
+from aesfeat.support.errors import AesfeatError
+from aesfeat.support.state import State
+from aesfeat.text.background import background_lines
+from aesfeat.text.content import content_lemmas, sentence_contents
+from aesfeat.text.random_indexing import IndexedSpace, learn_space
+from aesfeat.text.spaces import NON_ZEROS, Space, Table, Words, group_vectors
+from aesfeat.text.word_vectors import ReadySpace, read_space
+
+COLUMNS = (
+    "essay_prompt",
+    "best_sentence_prompt",
+    "essay_best_prompt_sentence",
+    "best_sentence_best_prompt_sentence",
+    "essay_core",
+)
+ESSAYS_A_TABLE = 128
+
+
+class RandomIndexing(KeywordFeaturizer):
+    """Five Random Indexing similarities of the essay and its sentences to the prompt."""
+
+    name = "ri"
+
+    class Settings(KeywordSettings):
+        dimensions: int = Field(4000, ge=NON_ZEROS, le=20_000)
+        """The width of the vectors."""
+        window: int = Field(2, ge=1, le=10)
+        """How many content words on each side are a word's context."""
+        background: tuple[Path, ...] = ()
+        """Text files, or folders of them, to learn from beside the essays."""
+        vectors: Path | None = None
+        """A word2vec or GloVe file to use in the place of Random Indexing."""
+
+    def unavailable(self, corpus: Corpus) -> str | None:
+        if self.settings.vectors and self.settings.background:
+            raise AesfeatError(
+                "Ready-made --vectors learn nothing from --background text. Give one or the other."
+            )
+        return super().unavailable(corpus)
+
+    def fit(self, batch: Batch) -> State:
+        settings = self.settings
+        if settings.vectors:
+            return {**super().fit(batch), "space": read_space(settings.vectors)}
+        essays = map(content_lemmas, batch.texts)
+        background = background_lines(settings.background)
+        space = learn_space(essays, background, settings.dimensions, settings.window, batch.seed)
+        return {**super().fit(batch), "space": space}
+
+    def columns(self, batch: Batch, state: State) -> Sequence[str]:
+        return COLUMNS
+
+    def measure(self, batch: Batch, state: State) -> np.ndarray:
+        space, prompt = space_of(batch.fitted[self.name]), batch.prompt
+        core = content_lemmas(keywords_of(prompt, state).core)
+        groups = [core, content_lemmas(prompt.text), *_sentences(prompt.text)]
+        targets = group_vectors(space, groups)
+        rows = []
+        for table, text in _with_tables(space, batch.texts):
+            cosines = group_vectors(table, [content_lemmas(text), *_sentences(text)]) @ targets.T
+            essay, sentences = cosines[0], cosines[1:]
+            best = sentences[:, 1].max(), essay[2:].max(), sentences[:, 2:].max()
+            rows.append([essay[1], *best, essay[0]])
+        return np.array(rows)
+
+
+def space_of(fitted: Fitted) -> Space:
+    """The word vectors of a fitted `ri`."""
+    return fitted.derive(_space)
+
+
+def essay_similarities(batch: Batch, groups: Sequence[Words]) -> np.ndarray:
+    """The similarity of each whole essay to each group of lemmas, for those that need `ri`."""
+    space = space_of(batch.fitted[RandomIndexing.name])
+    targets = group_vectors(space, groups)
+    tables = _with_tables(space, batch.texts)
+    return np.array([targets @ group_vectors(t, [content_lemmas(text)])[0] for t, text in tables])
+
+
+def _space(state: State) -> Space:
+    space = state["space"]
+    return ReadySpace(space) if "vectors" in space else IndexedSpace(space)
+
+
+def _sentences(text: str) -> list[list[str]]:
+    return [words for words in sentence_contents(text) if words] or [[]]
+
+
+def _with_tables(space: Space, texts: Sequence[str]) -> Iterator[tuple[Table, str]]:
+    """Essays share most of their words, so a few at a time share the work of making vectors."""
+    for start in range(0, len(texts), ESSAYS_A_TABLE):
+        some = texts[start : start + ESSAYS_A_TABLE]
+        table = Table(space, map(content_lemmas, some))
+        yield from ((table, text) for text in some)

@@ -1,0 +1,51 @@
+"""Reading the TOML files that aesfeat drafts and a person edits."""
+
+import tomllib
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from aesfeat.support.errors import AesfeatError
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+def read_editable(path: Path, shape: type[Shape], format_version: int, command: str) -> Shape:
+    """The file's content, less its `format_version`. `command` is the one that drafts it."""
+    fix = f"Correct it, or draft a new file with `aesfeat {command}`."
+    try:
+        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise AesfeatError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    except UnicodeDecodeError as error:
+        raise AesfeatError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise AesfeatError(f"{path} is not valid TOML: {error}. {fix}") from error
+    version = content.pop("format_version", None)
+    if type(version) is not int or version < 1:
+        raise AesfeatError(f"{path} must begin with `format_version = {format_version}`. {fix}")
+    if version > format_version:
+        raise AesfeatError(
+            f"{path} has format_version {version}, and this aesfeat reads up to "
+            f"{format_version}. Upgrade aesfeat."
+        )
+    try:
+        return shape.model_validate(content)
+    except ValidationError as error:
+        # A misspelt key is also a missing one, and the misspelling is what to show.
+        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        steps = (f" (entry {s + 1})" if isinstance(s, int) else f".{s}" for s in first["loc"])
+        problem = {
+            "extra_forbidden": "there is no such key",
+            "missing": "it is missing",
+            "tuple_type": "it must be a list in square brackets",
+        }.get(first["type"], first["msg"].lower())
+        raise AesfeatError(f"{path}, at {''.join(steps)[1:]}: {problem}. {fix}") from None
+
+
+def toml_text(text: str) -> str:
+    """A TOML string on one line."""
+    escapes = {code: f"\\u{code:04x}" for code in [*range(32), 127]}
+    escapes |= {ord("\n"): "\\n", ord('"'): '\\"', ord("\\"): "\\\\"}
+    return f'"{text.translate(escapes)}"'

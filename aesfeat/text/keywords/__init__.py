@@ -1,0 +1,1 @@
+"""A prompt's components and their keywords: drafting, matching and the editable file."""
