@@ -5,12 +5,11 @@ import sys
 import unicodedata
 from collections.abc import Callable
 from functools import cache, lru_cache
+from typing import Any
 
 WORDS_KEPT = 200_000
 
-_PLACEHOLDER = re.compile(
-    r"@[a-z]+\d*|(?:generic|student|teacher|proper|other|location|school)_[a-z_]+"
-)
+_PLACEHOLDER = re.compile(r"@[a-z]+\d*|generic_[a-z]+|[a-z]+_name")
 # spaCy's table takes each of these for a form of a rarer or unrelated word.
 _OWN_LEMMAS = """
     agenda as bacteria bit broker building ceiling clothes crew d data dive evening feed gamer
@@ -41,7 +40,7 @@ def is_placeholder(word: str) -> bool:
 def lexeme(token: str) -> tuple[str, str, str, bool]:
     """One shared copy of the token, its lower-case form, its lemma, and whether it is a word."""
     lower = sys.intern(unicodedata.normalize("NFKC", token).lower().replace("\xad", ""))
-    lemma = lower.rstrip("0123456789") if is_placeholder(lower) else _lemmas().get(lower, lower)
+    lemma = lower.rstrip("0123456789") if is_placeholder(lower) else lemma_table().get(lower, lower)
     return sys.intern(token), lower, sys.intern(lemma), any(map(str.isalnum, token))
 
 
@@ -59,12 +58,17 @@ def stop_words() -> frozenset[str]:
     return frozenset(STOP_WORDS | {"nt", "wo", "sha", "ai", "s", "m", "d", "ll", "ve"})
 
 
-@cache
-def _lemmas() -> dict[str, str]:
+def lookup_table(name: str) -> dict[str, Any]:
+    """One of the English tables of spacy-lookups-data."""
     from spacy.util import load_language_data
     from spacy_lookups_data import en
 
-    table = load_language_data(en["lemma_lookup"])
+    return load_language_data(en[name])
+
+
+@cache
+def lemma_table() -> dict[str, str]:
+    table = lookup_table("lemma_lookup")
     # The table turns ordinals into digits: "first" into "1".
     kept = {word: lemma.lower() for word, lemma in table.items() if not lemma.isdigit()}
     return kept | _LEMMA_FIXES

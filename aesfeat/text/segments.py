@@ -15,11 +15,11 @@ STRINGS_KEPT = 300_000
 LONGEST_TOKEN = 64
 
 _PLAIN = {
-    **dict.fromkeys(map(ord, "‘’ʼ´`′"), "'"),
-    **dict.fromkeys(map(ord, "“”„″"), '"'),
-    **dict.fromkeys(map(ord, "\u200b\u2060\ufeff\xa0\0"), " "),
-    **dict.fromkeys(range(0xD800, 0xE000), "\ufffd"),
+    **dict.fromkeys("‘’ʼ´`′", "'"),
+    **dict.fromkeys("“”„″", '"'),
+    **dict.fromkeys("\u200b\u2060\ufeff\xa0\0", " "),
 }
+_NOT_PLAIN = re.compile(f"[{''.join(_PLAIN)}\ud800-\udfff]")
 # Each match ends where a space is missing.
 _JOINED = re.compile(
     r"""[.!?,;:)](?:
@@ -30,12 +30,12 @@ _JOINED = re.compile(
 )
 _BEFORE_PLACEHOLDER = re.compile(r"@(?<=\S@)[A-Z]+\d")
 _LONG_STRETCH = re.compile(rf"(?<!\S)\S{{{LONGEST_TOKEN + 1},}}")
-BLANK_LINE = re.compile(r"\n[^\S\n]*\n|\r[^\S\r\n]*\r|\u2029")
+_BLANK_LINE = re.compile(r"\n[^\S\n]*\n|\r[^\S\r\n]*\r|\u2029")
 
 
 def plain(text: str) -> str:
     """The same length of text, with straight quotes and no lone surrogate."""
-    return text.translate(_PLAIN)
+    return _NOT_PLAIN.sub(lambda match: _PLAIN.get(match[0], "\ufffd"), text)
 
 
 def segment(text: str) -> tuple[list[str], Ranges, Ranges]:
@@ -52,14 +52,21 @@ def segment(text: str) -> tuple[list[str], Ranges, Ranges]:
     tokens = [text[a:b] for a, b in zip(starts.tolist(), stops.tolist(), strict=True)]
 
     firsts = {0}
-    for first in np.flatnonzero(table[1:, 2] == 1) + 1:
-        # spaCy leaves an opening quote or bracket with the sentence before.
+    for first in _after_stops(tokens, table[:, 2] == 1):
+        # An opening quote or bracket belongs to the sentence after it.
         opens = first > 1 and tokens[first - 1] in "\"'([" and stops[first - 2] < starts[first - 1]
-        firsts.add(int(first) - bool(opens and stops[first - 1] == starts[first]))
-    firsts.update(np.searchsorted(starts, [m.end() for m in BLANK_LINE.finditer(text)]).tolist())
+        firsts.add(first - bool(opens and stops[first - 1] == starts[first]))
+    firsts.update(np.searchsorted(starts, [m.end() for m in _BLANK_LINE.finditer(text)]).tolist())
     bounds = sorted(firsts | {len(tokens)})
     sentences = tuple(pairwise(bounds))
     return tokens, sentences, tuple((int(starts[a]), int(stops[b - 1])) for a, b in sentences)
+
+
+def _after_stops(tokens: list[str], is_punctuation: np.ndarray) -> list[int]:
+    """The rule of spaCy's sentencizer, on arrays: the first token after a stop that is no mark."""
+    is_stop = np.fromiter(map(_stops().__contains__, tokens), dtype=bool)
+    others = np.flatnonzero(~(is_stop | is_punctuation))
+    return others[np.diff(is_stop.cumsum()[others], prepend=0) > 0].tolist()
 
 
 def _cuts(text: str) -> list[int]:
@@ -71,11 +78,11 @@ def _cuts(text: str) -> list[int]:
 
 
 def _tokenize(text: str) -> np.ndarray:
-    """For each token: its offset, its length, 1 if it starts a sentence, 1 if it is space."""
+    """For each token: its offset, its length, 1 if it is punctuation, 1 if it is space."""
     if len(_pipeline().vocab.strings) > STRINGS_KEPT:
         _pipeline.cache_clear()
-    document = _sentencizer()(_pipeline().tokenizer(text))
-    return document.to_array(["IDX", "LENGTH", "SENT_START", "IS_SPACE"]).astype(np.int64)
+    document = _pipeline().tokenizer(text)
+    return document.to_array(["IDX", "LENGTH", "IS_PUNCT", "IS_SPACE"]).astype(np.int64)
 
 
 @lru_cache(1)
@@ -88,7 +95,7 @@ def _pipeline() -> Any:
 
 
 @cache
-def _sentencizer() -> Any:
+def _stops() -> frozenset[str]:
     from spacy.pipeline import Sentencizer
 
-    return Sentencizer()
+    return frozenset(Sentencizer.default_punct_chars)

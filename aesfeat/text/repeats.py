@@ -1,0 +1,31 @@
+"""Runs of words that a text has used before, or shares with another."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+
+def runs(words: Sequence[str], length: int) -> list[tuple[str, ...]]:
+    """Every `length` words in a row."""
+    return list(zip(*(words[offset:] for offset in range(length)), strict=False))
+
+
+def repeated(words: Sequence[str], length: int) -> np.ndarray:
+    """Which words lie in a run of `length` that has occurred before."""
+    every = runs(words, length)
+    if len(set(every)) == len(every):
+        return np.zeros(len(words), dtype=bool)
+    first: dict[tuple[str, ...], int] = {}
+    again = [first.setdefault(run, at) != at for at, run in enumerate(every)]
+    return _covered(again, len(words), length)
+
+
+def shared(words: Sequence[str], others: frozenset[tuple[str, ...]], length: int) -> np.ndarray:
+    """Which words lie in a run of `length` that is among `others`."""
+    return _covered([run in others for run in runs(words, length)], len(words), length)
+
+
+def _covered(starts: list[bool], size: int, length: int) -> np.ndarray:
+    if not any(starts):
+        return np.zeros(size, dtype=bool)
+    return np.convolve(starts, np.ones(length)) > 0
