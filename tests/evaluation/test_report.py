@@ -42,7 +42,7 @@ def words(markup):
     [
         (simulated(), "pass", "meet all 4"),
         (simulated(noise=0.4), "fail", "Agreement with human ratings is too low overall"),
-        (simulated(bias=0.1), "fail", "differ too much for a (group), b (group)"),
+        (simulated(bias=0.1), "fail", "harsher towards a (group), more lenient towards b"),
         (simulated(20), "too few essays", "Too few rated essays"),
         (with_scores(simulated(), human=None), "undefined", "200 essays scored; accuracy not"),
         (joined(simulated(2000), simulated(prompt="7", noise=0.3)), "fail", "low on prompt 7"),

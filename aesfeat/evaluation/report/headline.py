@@ -25,7 +25,7 @@ SHORTFALLS = {
     "qwk": "Agreement with human ratings is too low",
     "degradation": "Human raters agree clearly better with each other than with the machine",
     "smd": "The machine is too harsh or too lenient",
-    "dsm": "Machine and raters differ too much",
+    "dsm": "Compared with raters, the machine is",
 }
 
 
@@ -77,7 +77,7 @@ def headline(measured: Json) -> Headline:
         title = f"The scores fall short on {len(failed)} of {counted(made, 'check')}"
     elif checks[0].verdict == PASS:
         verdict = PASS
-        title = f"The scores meet {made} of the {len(checks)} usual checks, and miss none"
+        title = f"The scores meet every check that could be made ({made} of {len(checks)})"
         if made == len(checks):
             title = f"The scores meet all {made} of the usual checks"
     elif checks[0].verdict == TOO_FEW:
@@ -131,15 +131,19 @@ def _group_check(measured: Json) -> Check:
     if not judged:
         return Check("dsm", worst(verdicts.values()), detail=detail)
     failing = [name for name in judged if verdicts[name] == FAIL]
+    leanings = (
+        f"{'more lenient' if entries[name]['dsm'] > 0 else 'harsher'} towards {name}"
+        for name in failing
+    )
     largest = max(failing or judged, key=lambda name: abs(entries[name]["dsm"]))
     return Check(
         "dsm",
         worst(verdicts.values()),
         figure=signed(entries[largest]["dsm"]),
-        label=f"Largest DSM: {largest}",
+        label=f"Largest DSM judged: {largest}",
         ends=entries[largest]["intervals"].get("dsm"),
         detail=detail,
-        where=f"for {some(failing, 4)}",
+        where=some(leanings, 4),
         partly=f"for {counted(len(failing), 'group')}" if failing else "",
     )
 
