@@ -1,0 +1,1 @@
+"""Why an essay got its score: as data, as text for the terminal, and as a page."""

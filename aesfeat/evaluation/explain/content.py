@@ -1,0 +1,91 @@
+"""What an essay says of its prompt: the components it covers and the sentences that stray."""
+
+import math
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+
+from aesfeat.corpora.corpus import Prompt
+from aesfeat.evaluation.explain.explanation import Coverage, Sentence
+from aesfeat.featurizers.features import Features
+from aesfeat.featurizers.keyword_base import keywords_of
+from aesfeat.featurizers.prompt_keywords import PromptKeywords
+from aesfeat.featurizers.ri import RandomIndexing, space_of
+from aesfeat.featurizers.thesis_keywords import ThesisKeywords
+from aesfeat.text.analysis import analyse, stem
+from aesfeat.text.content import content_lemmas, sentence_contents
+from aesfeat.text.encoder_space import encoder_space
+from aesfeat.text.keywords.components import Component, Stems
+from aesfeat.text.spaces import Space, Words, group_vectors
+
+COVERED_SHARE = 0.5
+MOST_SENTENCES = 3
+FEWEST_WORDS = 2
+"""A sentence with fewer content words has too little subject to stray from."""
+
+
+class ContentReader:
+    """Reads essays on one prompt, with the model's own keywords and word vectors if it has any."""
+
+    def __init__(self, features: Features, prompt: Prompt) -> None:
+        used = features.selection.featurizers
+        holders = [
+            f.name for f in (PromptKeywords, ThesisKeywords, RandomIndexing) if f.name in used
+        ]
+        keywords = keywords_of(
+            prompt, features.state(holders[0], prompt.id).state if holders else {}
+        )
+        self.components = [c for c in keywords.components if c.primary or c.adherence]
+        self.material: list[list[str]] | None = None
+        if prompt.text.strip():
+            sentences = [*sentence_contents(keywords.core), *sentence_contents(prompt.source)]
+            self.material = [content_lemmas(keywords.core), *sentences]
+        self.space: Space | None = None
+        if features.selection.needs_encoder:
+            self.space = encoder_space(features.encoder)
+        elif RandomIndexing.name in used:
+            self.space = space_of(features.state(RandomIndexing.name, prompt.id))
+
+    def coverage(self, text: str) -> tuple[Coverage, ...]:
+        stems = Stems(text)
+        return tuple(_coverage(component, stems) for component in self.components)
+
+    def least_relevant(self, text: str) -> tuple[Sentence, ...]:
+        """A few, and never more than half of the essay's."""
+        contents = sentence_contents(text)
+        kept = [at for at, words in enumerate(contents) if len(words) >= FEWEST_WORDS]
+        if len(kept) < 2:
+            return ()
+        sentences = [contents[at] for at in kept]
+        cosines = self._cosines(sentences, self.material or sentences)
+        if not self.material:
+            np.fill_diagonal(cosines, -1)
+        nearest = cosines.max(axis=1)
+        # Of sentences that are equally far off, the longer is the greater digression.
+        ranked = np.lexsort(([-len(words) for words in sentences], nearest))
+        spans = [analyse(text).sentence_spans[at] for at in kept]
+        return tuple(
+            Sentence(text[slice(*spans[at])], spans[at][0], float(nearest[at]))
+            for at in ranked[: min(MOST_SENTENCES, len(kept) // 2)]
+        )
+
+    def _cosines(self, these: Sequence[Words], those: Sequence[Words]) -> np.ndarray:
+        if self.space is not None:
+            vectors = group_vectors(self.space, list(chain(these, those)))
+            return vectors[: len(these)] @ vectors[len(these) :].T
+        rows, columns = ([set(map(stem, words)) for words in side] for side in (these, those))
+        return np.array(
+            [[len(a & b) / math.sqrt(len(a) * len(b) or 1) for b in columns] for a in rows]
+        )
+
+
+def _coverage(component: Component, stems: Stems) -> Coverage:
+    """Judged on the primary keywords, since the others are often shared among components."""
+    keywords = list(dict.fromkeys(component.primary + component.adherence))
+    found = tuple(stems.found(keywords))
+    missing = tuple(keyword for keyword in keywords if keyword not in found)
+    share = stems.coverage(component.primary or component.adherence)
+    if share >= COVERED_SHARE:
+        return Coverage(component.text, "covered", found, missing)
+    return Coverage(component.text, "partly covered" if share else "not found", found, missing)

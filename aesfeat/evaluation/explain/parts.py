@@ -1,0 +1,97 @@
+"""Dividing raw scores among blocks and features."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from aesfeat.corpora.cells import counted
+from aesfeat.corpora.corpus import Corpus
+from aesfeat.evaluation.explain.explanation import BlockPart, FeaturePart, Parts
+from aesfeat.featurizers.base import Block
+from aesfeat.featurizers.bert import EncoderLayers
+from aesfeat.models.base import Examples, Explained
+from aesfeat.models.model import Model
+from aesfeat.models.scoring import raw_scores
+
+FEWEST_PEERS, MOST_PEERS = 10, 200
+SHARED_PART = "less the average essay’s total"
+
+
+class Divider:
+    """Explains essays on one prompt. `peers` are all of its essays in the corpus, none empty."""
+
+    def __init__(self, model: Model, peers: Corpus, most_features: int | None) -> None:
+        self.model, self.most_features = model, most_features
+        spread = np.linspace(0, len(peers) - 1, min(len(peers), MOST_PEERS)).round().astype(int)
+        self.peers = peers.with_essays(peers.essays[row] for row in spread)
+        self._means: Mapping[str, np.ndarray] | None = None
+
+    def divide(self, essays: Corpus) -> list[Parts]:
+        (prompt,) = essays.prompts
+        examples = self.model.examples(essays)
+        explained = self.model.plan.scorer.explain(self.model.regressor(prompt).weights, examples)
+        if explained is not None:
+            return [self._exact(explained, examples, row) for row in range(len(essays))]
+        if len(self.peers) < FEWEST_PEERS:
+            return [Parts()] * len(essays)
+        return self._by_replacement(examples)
+
+    def _exact(self, explained: Explained, examples: Examples, row: int) -> Parts:
+        blocks = []
+        for name, block in explained.parts.items():
+            parts = _row(block, row)
+            if EncoderLayers.name in self.model.plan.selection.needs[name]:
+                lines = [FeaturePart(counted(len(parts), "encoder dimension"), float(parts.sum()))]
+            else:
+                lines = self._named(block, parts, _row(examples.blocks[name], row))
+            if shared := explained.rest[name]:
+                lines.append(FeaturePart(SHARED_PART, float(shared)))
+            blocks.append(self._block(name, sum(line.part for line in lines), tuple(lines)))
+        return Parts(_largest_first(blocks), baseline=explained.baseline)
+
+    def _named(self, block: Block, parts: np.ndarray, values: np.ndarray) -> list[FeaturePart]:
+        active = np.flatnonzero(parts)
+        ranked = active[np.argsort(-np.abs(parts[active]), kind="stable")]
+        shown = ranked[: self.most_features]
+        lines = [
+            FeaturePart(block.columns[at], float(parts[at]), float(values[at])) for at in shown
+        ]
+        if len(others := ranked[len(shown) :]):
+            name = counted(len(others), "smaller feature")
+            lines.append(FeaturePart(name, float(parts[others].sum())))
+        return lines
+
+    def _by_replacement(self, examples: Examples) -> list[Parts]:
+        """A saved model keeps no training essays, so the mean is that of the essays at hand."""
+        if self._means is None:
+            blocks = self.model.examples(self.peers).blocks
+            self._means = {name: block.dense().mean(axis=0) for name, block in blocks.items()}
+        raw, effects = raw_scores(self.model, examples), {}
+        for name, block in examples.blocks.items():
+            rows = np.tile(self._means[name], (len(examples), 1))
+            mean = replace(
+                block, values=sparse.csr_matrix(rows) if sparse.issparse(block.values) else rows
+            )
+            without = replace(examples, blocks={**examples.blocks, name: mean})
+            effects[name] = raw - raw_scores(self.model, without)
+        return [
+            Parts(
+                _largest_first([self._block(name, effects[name][row]) for name in effects]),
+                compared_with=len(self.peers),
+            )
+            for row in range(len(examples))
+        ]
+
+    def _block(self, name: str, part: float, features: tuple[FeaturePart, ...] = ()) -> BlockPart:
+        summary = self.model.plan.selection.featurizers[name].summary()
+        return BlockPart(name, summary, float(part), features)
+
+
+def _row(block: Block, row: int) -> np.ndarray:
+    return block.take(np.array([row])).dense()[0].astype(float)
+
+
+def _largest_first(blocks: list[BlockPart]) -> tuple[BlockPart, ...]:
+    return tuple(sorted(blocks, key=lambda block: -abs(block.part)))
