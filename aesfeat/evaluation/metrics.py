@@ -12,6 +12,7 @@ from aesfeat.evaluation.evaluated import Evaluated
 from aesfeat.evaluation.results import Results
 from aesfeat.stats.agreement import pearson, standardised_differences
 from aesfeat.stats.bootstrap import interval
+from aesfeat.stats.criteria import CRITERIA
 from aesfeat.stats.moments import mean
 from aesfeat.stats.summary import Summary, summarise
 from aesfeat.stats.verdicts import FAIL, PASS, THRESHOLDS, TOO_FEW, UNDEFINED
@@ -49,9 +50,14 @@ def metrics(results: Results) -> Json:
         "pooled_unit_pc": _json(_pooled_unit_pc(results, evaluated)),
         "verdicts": _tally(prompts.values(), PROMPT_CHECKS) | _tally(values, GROUP_CHECKS),
         "undefined": _undefined(list(summaries.values())),
+        "seeds": [_criteria(metrics(run)["mean"]) for run in results.runs],
         "prompts": prompts,
         "groups": groups,
     }
+
+
+def _criteria(figures: Json) -> Json:
+    return {name: figures[name] for name in CRITERIA}
 
 
 def _generator(*names: str) -> np.random.Generator:

@@ -70,6 +70,14 @@ def test_protocol_and_coverage_are_stated(page, protocol, adapt, warned):
     assert ("not guaranteed" in text) == warned
 
 
+def test_notices_and_each_seeds_figure_stand_beside_the_verdict(page):
+    runs = (given([1, 2], [1, 2]), given([1, 2], [2, 1]))
+    opening = page(replace(runs[0], runs=runs, notices=("Trained on these.",))).partition("<nav>")[
+        0
+    ]
+    assert "mean QWKs were 1.000, −1.000. Trained on these." in words(opening)
+
+
 def test_an_undefined_figure_is_shown_with_its_reason(page):
     text = words(page(given([2, 2], [2, 2])))
     assert "Undefined where every essay has the same rating: QWK" in text
