@@ -24,3 +24,5 @@ class Results:
     notices: tuple[str, ...] = ()
     overrides: Mapping[str, float] = field(default_factory=dict)
     """A person's final scores by essay ID. Statistics always describe the machine's scores."""
+    runs: tuple["Results", ...] = ()
+    """Each seed's own results, where `scores` are their average."""

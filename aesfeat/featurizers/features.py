@@ -48,7 +48,7 @@ class Features:
         )
 
     def blocks(self, corpus: Corpus) -> dict[str, Block]:
-        return {name: self.block(name, corpus) for name in self.selection.names}
+        return {name: self.block(name, corpus) for name in self.selection.measured}
 
     def block(self, name: str, corpus: Corpus) -> Block:
         """The columns of a selected or needed featurizer, for essays that are not empty."""

@@ -70,7 +70,7 @@ def measure_ahead(features: Features, corpus: Corpus) -> None:
     tasks = []
     for prompt, part in corpus.where(lambda essay: not essay.is_empty).by_prompt().items():
         keys = text_keys(part.texts)
-        steps = features.cached_steps(features.selection.names)
+        steps = features.cached_steps(features.selection.measured)
         steps = [name for name in steps if features.is_ready(name, prompt)]
         missing = np.zeros(len(part), dtype=bool)
         for name in steps:

@@ -16,6 +16,8 @@ class Selection:
     featurizers: Mapping[str, Featurizer]
     """Those and all that they need, each after what it needs."""
     needs: Mapping[str, tuple[str, ...]]
+    replaced: tuple[str, ...] = ()
+    """Those of `names` that the scorer computes itself, as fine-tuning does for `bert`."""
 
     @classmethod
     def of(cls, names: Sequence[str], build: Callable[[str], Featurizer]) -> "Selection":
@@ -33,6 +35,10 @@ class Selection:
             return name
 
         return cls(tuple(dict.fromkeys(add(name, ()) for name in names)), featurizers, needs)
+
+    @property
+    def measured(self) -> list[str]:
+        return [name for name in self.names if name not in self.replaced]
 
     def lineage(self, name: str) -> list[Featurizer]:
         """A featurizer and all that it needs, directly or not."""

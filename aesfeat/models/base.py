@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
@@ -69,6 +70,8 @@ class Task:
     tune: Examples
     protocol: str
     seed: int
+    scratch: Path | None = None
+    """In an ablation, a cache folder for work that several configurations share."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +102,11 @@ class Scorer(Component):
         """Whether `fit_together` must get all prompts' tasks at once."""
         return False
 
+    @property
+    def replaces(self) -> Sequence[str]:
+        """Selected featurizers whose columns the scorer computes itself."""
+        return ()
+
     def fit_together(self, tasks: Sequence[Task]) -> list[Fit]:
         return [self.fit(task) for task in tasks]
 
@@ -127,3 +135,9 @@ class Explained:
     """For each block, each column's part for each essay."""
     rest: Mapping[str, float]
     """For each block, a part that all essays share: sparse columns are not centred one by one."""
+
+    def by_block(self) -> dict[str, np.ndarray]:
+        return {
+            name: np.asarray(block.values.sum(axis=1)).ravel() + self.rest[name]
+            for name, block in self.parts.items()
+        }

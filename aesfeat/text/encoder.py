@@ -60,6 +60,11 @@ class Encoder:
         """The input embeddings, one float32 row for each token ID."""
         return self._loaded.word_vectors
 
+    def check(self) -> None:
+        """Find or download the files and ask for the device now, before any long work."""
+        encoder_folder(self.name)
+        resolve_device(self.requested_device)
+
     def token_ids(self, text: str) -> list[int]:
         return self.tokenizer.encode(text, add_special_tokens=False).ids
 

@@ -1,0 +1,65 @@
+"""How a run was made: the content of `run.json`."""
+
+import platform
+from collections.abc import Mapping
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from aesfeat.corpora.corpus import Corpus
+from aesfeat.evaluation.rounds import Folds
+from aesfeat.featurizers.keys import corpus_key
+from aesfeat.models.recipe import Plan
+from aesfeat.support.files import input_hash
+from aesfeat.support.version import VERSION
+from aesfeat.support.workspace import Workspace
+
+RUN_FORMAT = 1
+LIBRARIES = (
+    "gensim libsvm-official nltk numpy scikit-learn scipy spacy spacy-lookups-data tokenizers "
+    "torch transformers wordfreq"
+)
+
+
+def run_record(
+    corpus: Corpus, plan: Plan, workspace: Workspace, folds: Folds = None, *, saved: bool = False
+) -> dict[str, Any]:
+    inputs = [*corpus.sources, *([] if saved else plan.files)]
+    if isinstance(folds, str | Path):
+        inputs.append(Path(folds))
+    record = {
+        "format_version": RUN_FORMAT,
+        "aesfeat": VERSION,
+        "plan": plan.describe(),
+        "corpus": {
+            "essays": len(corpus),
+            "target": corpus.target,
+            "scales": {name: str(prompt.scale) for name, prompt in corpus.prompts.items()},
+            "hash": corpus_key(corpus, rated=True),
+            "decisions": list(corpus.decisions),
+        },
+        "folds": "given" if isinstance(folds, Mapping) else folds and str(folds),
+        "inputs": input_hashes(inputs),
+        "libraries": _libraries(),
+    }
+    if plan.selection.needs_encoder:
+        encoder = plan.unfitted_features(workspace).encoder
+        record["encoder"] = {
+            "fingerprint": encoder.fingerprint,
+            "device": encoder.device,
+            "precision": encoder.precision,
+        }
+    return record
+
+
+def input_hashes(paths: list[Path]) -> dict[str, str]:
+    """Pipes and other streams cannot be read twice, so they have none."""
+    return {str(p.absolute()): input_hash(p) for p in paths if p.is_file() or p.is_dir()}
+
+
+@cache
+def _libraries() -> dict[str, str]:
+    return {"python": platform.python_version()} | {
+        name: version(name) for name in LIBRARIES.split()
+    }

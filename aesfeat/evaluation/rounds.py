@@ -1,0 +1,143 @@
+"""The two protocols, as plain data: in each round, what a model sees and what it then scores."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from aesfeat.corpora.corpus import Corpus, Essay
+from aesfeat.corpora.folds import draw_folds, group_prompts, read_folds
+from aesfeat.models.base import CROSS_PROMPT
+from aesfeat.models.recipe import Plan
+from aesfeat.models.splits import FEWEST_RATED, Split, check_learnable, hold_out_for_tuning
+from aesfeat.support.console import notice
+from aesfeat.support.errors import AesfeatError, some
+
+Folds = int | str | Path | Mapping[str, int] | None
+"""A number of folds to draw, a file of them, or each rated essay's fold."""
+
+DEFAULT_FOLDS = 5
+MOST_PROMPTS_IN_TURN = 30
+DEFAULT_PROMPT_GROUPS = 10
+
+
+@dataclass(frozen=True)
+class Round:
+    name: str
+    split: Split
+    test: Corpus
+    texts: Corpus
+    """What featurizers that learn from text may read, if they are not fitted already."""
+
+    def __len__(self) -> int:
+        return len(self.split.train) + len(self.split.tune) + len(self.test)
+
+
+def plan_rounds(corpus: Corpus, plan: Plan, folds: Folds, *, adapts: bool = False) -> list[Round]:
+    """Rounds that score each essay once, by a model that never saw its rating.
+
+    With an official split, only its test essays and the unrated ones are scored.
+    """
+    rated = check_learnable(corpus, plan.protocol)
+    corpus = corpus.where(lambda essay: not essay.is_empty)
+    official = any(essay.split for essay in corpus)
+    if official and not any(essay.split == "test" for essay in corpus):
+        raise AesfeatError("The split column marks no essay as test. Leave --split-col out.")
+    tested = corpus.where(lambda e: e.human is None or e.split == "test" or not official)
+    if plan.protocol == CROSS_PROMPT:
+        rounds = _across_prompts(corpus, rated, tested, plan, folds, adapts)
+    elif official and folds is not None:
+        raise AesfeatError("Give either --split-col or --folds, not both.")
+    else:
+        rounds = [] if official else _rotations(rated, _essay_folds(rated, folds, plan.seed), plan)
+    scored = {essay.id for round_ in rounds for essay in round_.test}
+    if rest := tested.where(lambda essay: essay.id not in scored):
+        rounds += _with_all_ratings(corpus, rated, rest, plan)
+    return rounds
+
+
+def _essay_folds(rated: Corpus, folds: Folds, seed: int) -> Mapping[str, int]:
+    if isinstance(folds, str | Path):
+        return read_folds(folds, rated)
+    if not isinstance(folds, Mapping):
+        return draw_folds(rated, DEFAULT_FOLDS if folds is None else folds, seed)
+    if absent := [essay.id for essay in rated if essay.id not in folds]:
+        raise AesfeatError(f"The folds lack the rated essay {some(absent)}. Give each a fold.")
+    return folds
+
+
+def _rotations(rated: Corpus, fold_of: Mapping[str, int], plan: Plan) -> list[Round]:
+    """Fold k tests, the next one tunes, and the others train."""
+    rounds = []
+    for prompt, part in rated.by_prompt().items():
+        used = sorted({fold_of[essay.id] for essay in part})
+        if len(used) < 2:
+            raise AesfeatError(
+                f"All rated essays of prompt {prompt} fall in one fold. Check --folds, and that "
+                "--text-col names essays that differ."
+            )
+        for fold, following in zip(used, [*used[1:], used[0]], strict=True):
+            test = part.with_essays(e for e in part if fold_of[e.id] == fold)
+            seen = part.with_essays(e for e in part if fold_of[e.id] != fold)
+            if len(used) == 2:
+                split = hold_out_for_tuning(seen, plan.protocol, plan.seed)
+            else:
+                train = seen.with_essays(e for e in seen if fold_of[e.id] != following)
+                split = Split(
+                    train, seen.with_essays(e for e in seen if fold_of[e.id] == following)
+                )
+            rounds.append(Round(f"fold {fold}", split, test, split.train))
+    return _joined(rounds, rated) if plan.scorer.tunes_jointly else rounds
+
+
+def _joined(rounds: list[Round], corpus: Corpus) -> list[Round]:
+    """All prompts' rounds of the same name as one."""
+    joined = []
+    for name in dict.fromkeys(round_.name for round_ in rounds):
+        parts = [(r.split.train, r.split.tune, r.test) for r in rounds if r.name == name]
+        train, tune, test = (
+            corpus.with_essays(essay for part in column for essay in part)
+            for column in zip(*parts, strict=True)
+        )
+        joined.append(Round(name, Split(train, tune), test, train))
+    return joined
+
+
+def _across_prompts(
+    corpus: Corpus, rated: Corpus, tested: Corpus, plan: Plan, folds: Folds, adapts: bool
+) -> list[Round]:
+    if not isinstance(folds, int | None):
+        notice("Across prompts, whole prompts are held out, so the essays' folds are not used.")
+        folds = None
+    prompts = list(tested.rated().prompts)
+    if folds is None and len(prompts) > MOST_PROMPTS_IN_TURN:
+        folds = DEFAULT_PROMPT_GROUPS
+        notice(f"{len(prompts)} prompts are held out in {folds} groups. --folds N changes that.")
+    rounds = []
+    for group in group_prompts(prompts, len(prompts) or 1 if folds is None else folds, plan.seed):
+        held = set(group)
+
+        def is_source(essay: Essay, held: set[str] = held) -> bool:
+            return essay.prompt not in held
+
+        sources = rated.where(is_source)
+        if len(sources) < FEWEST_RATED:
+            raise AesfeatError(
+                f"With prompt {some(group)} held out, other prompts have {len(sources)} rated "
+                f"essays, and crossing prompts needs {FEWEST_RATED}. To learn from a prompt's own "
+                "ratings, use --model svr or --protocol within-prompt."
+            )
+        # Adapting takes a prompt's essays as one batch, so its unrated ones come along.
+        test = tested.where(lambda e: not is_source(e) and (adapts or e.human is not None))
+        split = hold_out_for_tuning(sources, plan.protocol, plan.seed)
+        rounds.append(Round(f"without {some(group)}", split, test, corpus.where(is_source)))
+    return rounds
+
+
+def _with_all_ratings(corpus: Corpus, rated: Corpus, test: Corpus, plan: Plan) -> list[Round]:
+    name, split = "all ratings", hold_out_for_tuning(rated, plan.protocol, plan.seed)
+    if plan.protocol == CROSS_PROMPT:
+        # The essays being scored stay unread, so that each score depends on that essay alone.
+        return [Round(name, split, test, rated)]
+    splits = split.by_prompt()
+    rounds = [Round(name, splits[p], part, splits[p].train) for p, part in test.by_prompt().items()]
+    return _joined(rounds, corpus) if plan.scorer.tunes_jointly else rounds

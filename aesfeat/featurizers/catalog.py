@@ -1,0 +1,62 @@
+"""Making featurizers from names and a run's settings."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from aesfeat.featurizers.base import Featurizer
+from aesfeat.featurizers.file_columns import FILE_PREFIX, FileColumns
+from aesfeat.support.console import notice
+from aesfeat.support.errors import unknown
+from aesfeat.support.registry import Registry, plugin_classes
+from aesfeat.support.settings import Component
+
+Kind = TypeVar("Kind", bound=Component)
+Plugins = Sequence[str | Path | type]
+AllSettings = Mapping[str, Mapping[str, Any]]
+"""Settings by their owner's name, such as {"lda": {"topics": 100}}."""
+
+
+class Catalog:
+    def __init__(
+        self,
+        plugins: Plugins = (),
+        settings: AllSettings | None = None,
+        *,
+        paper: bool = False,
+        ready_made: Sequence[str | Featurizer] = (),
+    ) -> None:
+        self.plugins = plugin_classes(plugins)
+        self.registry = Registry("featurizer", "aesfeat.featurizers", Featurizer, self.plugins)
+        self.settings, self.paper = settings or {}, paper
+        self.ready_made = {made.name: made for made in ready_made if isinstance(made, Featurizer)}
+
+    def featurizer(self, name: str) -> Featurizer:
+        if name in self.ready_made:
+            return self.ready_made[name]
+        if name.startswith(FILE_PREFIX):
+            return FileColumns.named(name, self.settings.get(name, {}))
+        return self.configured(self.registry[name])
+
+    def configured(self, kind: type[Kind]) -> Kind:
+        return kind(**{**(kind.paper if self.paper else {}), **self.settings.get(kind.name, {})})
+
+    def check_settings(self, used: Sequence[Component], others: Sequence[str] = ()) -> None:
+        """Refuse settings for an unknown owner, and say so of those that change nothing."""
+        names = [component.name for component in used]
+        known = [*names, *self.registry.names(), *others]
+        applied = [item for name in names for item in self.settings.get(name, {}).items()]
+        for owner, values in self.settings.items():
+            if owner not in known and values:
+                raise unknown("featurizer or scorer in the settings:", owner, dict.fromkeys(known))
+            if owner in self.registry:
+                self.featurizer(owner)
+            # One flag, such as --keywords, sets the same value on several featurizers.
+            for name in (name for name, value in values.items() if (name, value) not in applied):
+                notice(f"The setting {owner}.{name} has no effect: this run does not use {owner}.")
+
+
+def names_of(features: Sequence[str | Featurizer]) -> list[str]:
+    if isinstance(features, str):
+        features = [name.strip() for name in features.split(",") if name.strip()]
+    return [entry if isinstance(entry, str) else entry.name for entry in features]

@@ -1,0 +1,58 @@
+"""Feature matrices for their own sake, outside any protocol."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from aesfeat.corpora.corpus import Corpus
+from aesfeat.featurizers.base import Block, Featurizer
+from aesfeat.featurizers.catalog import Catalog, names_of
+from aesfeat.featurizers.features import Features
+from aesfeat.featurizers.fitting import fit_features, measure_ahead
+from aesfeat.featurizers.selection import select
+from aesfeat.support.errors import AesfeatError
+from aesfeat.support.files import check_writable
+from aesfeat.support.workspace import Workspace
+from aesfeat.text.encoder import Encoder
+from aesfeat.text.encoder_files import DEFAULT_ENCODER
+
+
+def fitted_features(
+    corpus: Corpus,
+    features: Sequence[str | Featurizer] | None,
+    catalog: Catalog,
+    encoder: str | Path | None,
+    seed: int,
+    workspace: Workspace,
+) -> Features:
+    """The featurizers (by default, all that the corpus can feed), fitted on the whole corpus."""
+    if all(essay.is_empty for essay in corpus):
+        raise AesfeatError("Every essay is empty. Check the text column (--text-col).")
+    names = catalog.registry.names() if features is None else names_of(features)
+    named = features is not None
+    selection = select(names, catalog.featurizer, corpus, named=named, across_prompts=False)
+    catalog.check_settings(list(selection.featurizers.values()))
+    check_writable(workspace.cache)
+    reader = Encoder(str(encoder or DEFAULT_ENCODER), workspace.device, workspace.precision)
+    if selection.needs_encoder:
+        reader.check()
+    fitted = fit_features(Features(selection, reader, workspace, seed), corpus, corpus.rated())
+    measure_ahead(fitted, corpus)
+    return fitted
+
+
+def featurize(
+    corpus: Corpus,
+    features: Sequence[str | Featurizer],
+    *,
+    encoder: str | Path | None = None,
+    seed: int = 0,
+    workspace: Workspace | None = None,
+) -> dict[str, dict[str, Block]]:
+    """For each prompt, each featurizer's block: a row for each essay that is not empty, in order.
+
+    Columns chosen with ratings, such as those of `ngrams`, are not safe to cross-validate on.
+    """
+    catalog = Catalog(ready_made=features)
+    fitted = fitted_features(corpus, features, catalog, encoder, seed, workspace or Workspace())
+    parts = corpus.where(lambda essay: not essay.is_empty).by_prompt()
+    return {prompt: fitted.blocks(part) for prompt, part in parts.items()}

@@ -1,0 +1,79 @@
+"""Matching the prompts of new essays to what a model knows."""
+
+from dataclasses import replace
+
+from aesfeat.corpora.corpus import LONE_PROMPT, Corpus, Essay, Prompt
+from aesfeat.corpora.limits import check_essay_length
+from aesfeat.corpora.scale import Scale
+from aesfeat.models.base import CROSS_PROMPT
+from aesfeat.models.model import Model
+from aesfeat.support.console import notice
+from aesfeat.support.errors import AesfeatError, some
+
+
+def with_model_prompts(model: Model, corpus: Corpus) -> Corpus:
+    """The corpus with each prompt's text and scale as the model will use them."""
+    if list(corpus.prompts) == [LONE_PROMPT] and len(model.prompts) == 1:
+        lone = corpus.prompts[LONE_PROMPT]
+        if model.plan.protocol != CROSS_PROMPT or not lone.text:
+            (name,) = model.prompts
+            essays = tuple(replace(essay, prompt=name) for essay in corpus)
+            corpus = replace(corpus, essays=essays, prompts={name: replace(lone, id=name)})
+    crosses = model.plan.protocol == CROSS_PROMPT
+    if not crosses and (new := [name for name in corpus.prompts if name not in model.prompts]):
+        asked = "essays that name no prompt" if new == [LONE_PROMPT] else f"prompt {some(new)}"
+        raise AesfeatError(
+            f"This {model.plan.scorer.name} model knows prompt {some(model.prompts, 12)}, and "
+            f"cannot score {asked}. Check the prompt column (--prompt-col). For prompts that a "
+            "model has not seen, train one with --model pann."
+        )
+    match = _any_prompt if crosses else _trained_prompt
+    matched = replace(corpus, prompts={name: match(model, p) for name, p in corpus.prompts.items()})
+    for name in model.plan.selection.names:
+        if reason := model.plan.selection.unfed(name, matched):
+            raise AesfeatError(f"The model uses {name}, and {reason}.")
+    return matched
+
+
+def lone_essay(model: Model, text: str, prompt: str | Prompt | None) -> Corpus:
+    check_essay_length(len(text), "The essay")
+    if not isinstance(prompt, Prompt):
+        prompt = Prompt(LONE_PROMPT if prompt is None else str(prompt))
+    readable = text.strip().encode(errors="replace").decode()  # Tokenizers refuse lone surrogates.
+    return Corpus((Essay("1", prompt.id, readable),), {prompt.id: prompt})
+
+
+def _is_stated(scale: Scale | None) -> bool:
+    return scale is not None and not scale.inferred
+
+
+def _trained_prompt(model: Model, given: Prompt) -> Prompt:
+    known = model.prompts[given.id]
+    if _is_stated(given.scale) and given.scale != known.scale:
+        raise AesfeatError(
+            f"Prompt {given.id} has the scale {given.scale} here, and the model scores "
+            f"{model.target} on {known.scale}. Give the same --target and --scale as in training."
+        )
+    if known.text and given.text and given.text.split() != known.text.split():
+        notice(
+            f"Prompt {given.id} is worded differently from the one that the model was trained on. "
+            "Its scores hold only if the assignment is the same."
+        )
+    return replace(known, rater_factor=given.rater_factor)
+
+
+def _any_prompt(model: Model, given: Prompt) -> Prompt:
+    known = model.prompts.get(given.id)
+    if known and given.text.split() in ([], known.text.split()):
+        scale = given.scale if _is_stated(given.scale) else known.scale
+        return replace(given, text=known.text, source=given.source or known.source, scale=scale)
+    scales = {prompt.known_scale for prompt in model.prompts.values()}
+    if len(scales) == 1 and not _is_stated(given.scale):
+        (shared,) = scales
+        seen = given.scale or shared
+        if shared.minimum <= seen.minimum and seen.maximum <= shared.maximum:
+            notice(
+                f"New prompts with no stated scale take the model's, {shared}. --scale sets one."
+            )
+            return replace(given, scale=shared)
+    return replace(given, scale=given.known_scale)

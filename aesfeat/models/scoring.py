@@ -1,0 +1,154 @@
+"""Scoring essays with a fitted model, a chunk at a time so that memory stays flat."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from aesfeat.corpora.corpus import Corpus
+from aesfeat.featurizers.fitting import measure_ahead
+from aesfeat.models.base import Examples
+from aesfeat.models.calibration.adapt import Adapt
+from aesfeat.models.calibration.anchors import pick_anchors
+from aesfeat.models.flags.screen import screen
+from aesfeat.models.model import Model, text_marks
+from aesfeat.models.prompt_matching import with_model_prompts
+from aesfeat.models.scores import Flag, Score
+from aesfeat.support.console import collect_notices, notice
+from aesfeat.support.errors import AesfeatError
+from aesfeat.support.files import check_writable
+from aesfeat.support.workers import run_tasks
+
+CHUNK_ESSAYS = 1024
+# Matrix products differ in their last bits with the batch's shape; rounding hides that.
+DECIMALS = 6
+
+
+@dataclass
+class Scored:
+    scores: list[Score] = field(default_factory=list)
+    parts: dict[tuple[str, str], list[np.ndarray]] = field(default_factory=dict)
+    """For each prompt and block, its part in the raw score of each essay."""
+
+    @classmethod
+    def gathered(cls, pieces: Iterable["Scored"], corpus: Corpus, unscored: str) -> "Scored":
+        """In the corpus's order. Essays in no piece are flagged as empty or else as `unscored`."""
+        whole, found = cls(), {}
+        for piece in pieces:
+            found |= {score.id: score for score in piece.scores}
+            for key, parts in piece.parts.items():
+                whole.parts.setdefault(key, []).extend(parts)
+        for essay in corpus:
+            flags = (Flag("empty" if essay.is_empty else unscored),)
+            blank = partial(Score, essay.id, essay.prompt, None, None, essay.human, flags)
+            whole.scores.append(found.get(essay.id) or blank())
+        return whole
+
+    def contributions(self) -> dict[str, dict[str, float]]:
+        spreads: dict[str, dict[str, float]] = {}
+        for (prompt, block), parts in self.parts.items():
+            spreads.setdefault(prompt, {})[block] = float(np.concatenate(parts).std())
+        return spreads
+
+
+def score_corpus(
+    model: Model, corpus: Corpus, adapt: str, anchors: Collection[str] | None
+) -> Scored:
+    with collect_notices():
+        corpus = with_model_prompts(model, corpus)
+        level = settle_adapt(adapt, anchors, corpus)
+        check_writable(model.features.workspace.cache)
+        _warn_of_training_essays(model, corpus)
+        measure_ahead(model.features, corpus)
+        return Scored.gathered(score_chunks(model, corpus, level, anchors), corpus, "unscored")
+
+
+def settle_adapt(adapt: str, anchors: Collection[str] | None, corpus: Corpus) -> Adapt:
+    """Naming anchors means adapting to them."""
+    if anchors is None:
+        level = Adapt.parse(adapt)
+        if level.level == "anchors" and not corpus.rated():
+            raise AesfeatError(
+                f"--adapt {level} needs rated essays. `aesfeat anchors` picks them, and "
+                "--anchors FILE takes the ratings back."
+            )
+        return level
+    wanted = set(anchors)
+    chosen = corpus.rated().where(lambda essay: essay.id in wanted)
+    if not chosen:
+        raise AesfeatError("None of the anchors is a rated essay. Fill in the sheet's ratings.")
+    return Adapt("anchors", max(map(len, chosen.rows_by_prompt().values())))
+
+
+def score_chunks(
+    model: Model, corpus: Corpus, adapt: Adapt, anchors: Collection[str] | None
+) -> Iterator[Scored]:
+    chunks = []
+    for part in corpus.where(lambda essay: not essay.is_empty).by_prompt().values():
+        # Adapting to a batch needs the whole batch.
+        size = CHUNK_ESSAYS if adapt.level == "none" else len(part)
+        chunks += [
+            part.with_essays(part.essays[at : at + size]) for at in range(0, len(part), size)
+        ]
+    jobs = [(model.part_for(chunk), chunk) for chunk in chunks]
+    work = partial(_score_chunk, adapt, None if anchors is None else set(anchors))
+    return run_tasks(work, jobs, model.features.workspace, "Scoring", list(map(len, chunks)))
+
+
+def raw_scores(model: Model, examples: Examples) -> np.ndarray:
+    """For one prompt's essays."""
+    scorer, (prompt,) = model.plan.scorer, examples.corpus.prompts
+    raw = np.asarray(scorer.predict(model.regressor(prompt).weights, examples), dtype=float)
+    if raw.shape != (len(examples),) or not np.isfinite(raw).all():
+        raise AesfeatError(f"The scorer {scorer.name} must give one finite score for each essay.")
+    return raw.round(DECIMALS)
+
+
+def _score_chunk(adapt: Adapt, anchors: set[str] | None, job: tuple[Model, Corpus]) -> Scored:
+    model, corpus = job
+    (prompt,) = corpus.prompts.values()
+    regressor, examples = model.regressor(prompt.id), model.examples(corpus)
+    raw = raw_scores(model, examples)
+    revealed = np.full(len(corpus), np.nan)
+    if adapt.level == "anchors":
+        rows = _anchor_rows(corpus, examples, raw, adapt.count, anchors, model.plan.seed)
+        revealed[rows] = corpus.human[rows]
+    placed = model.plan.calibrator.place(regressor.calibration, examples, raw, adapt, revealed)
+    calibrated, low, high = np.round([placed.calibrated, placed.low, placed.high], DECIMALS)
+    flags = [()] * len(corpus) if regressor.screen is None else screen(regressor.screen, examples)
+    numbers = np.column_stack([prompt.known_scale.snap(calibrated), raw, low, high, calibrated])
+    scores = [
+        Score(e.id, e.prompt, row[0], row[1], e.human, (*found, *_anchor_flag(rating)), *row[2:])
+        for e, row, found, rating in zip(corpus, numbers.tolist(), flags, revealed, strict=True)
+    ]
+    explained = model.plan.scorer.explain(regressor.weights, examples)
+    blocks = explained.by_block() if explained else {}
+    return Scored(scores, {(prompt.id, name): [part] for name, part in blocks.items()})
+
+
+def _anchor_flag(rating: float) -> tuple[Flag, ...]:
+    return () if np.isnan(rating) else (Flag("anchor"),)
+
+
+def _anchor_rows(
+    corpus: Corpus, examples: Examples, raw: np.ndarray, count: int, ids: set[str] | None, seed: int
+) -> np.ndarray:
+    rated = np.flatnonzero(~np.isnan(corpus.human))
+    if ids is not None:
+        return rated[[corpus.essays[row].id in ids for row in rated]]
+    if len(rated) <= count:
+        return rated
+    return rated[pick_anchors(examples.take(rated), raw[rated], count, seed)]
+
+
+def _warn_of_training_essays(model: Model, corpus: Corpus) -> None:
+    seen = sum(
+        np.isin(text_marks(part.texts), model.regressor(prompt).trained_on).sum()
+        for prompt, part in corpus.rated().by_prompt().items()
+    )
+    if seen:
+        notice(
+            f"The model was trained on {seen:,} of these rated essays, so agreement with their "
+            f"ratings is too good. `aesfeat score --model {model.plan.scorer.name}` is a fair test."
+        )

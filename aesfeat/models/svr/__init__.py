@@ -1,0 +1,1 @@
+"""The linear support vector regressor of Persing & Ng (2014)."""

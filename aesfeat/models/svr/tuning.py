@@ -1,0 +1,74 @@
+"""Climbing the grid of C, and choosing among its held-out predictions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from aesfeat.models.annealing import anneal
+from aesfeat.models.base import Examples
+from aesfeat.models.svr.solvers import Solution, Solve
+from aesfeat.stats.criteria import CRITERIA
+
+# LIBSVM has no iteration limit to set, and its iterations grow about in line with C. So a C is
+# tried only while the last one predicts at most this many iterations for each training essay.
+MOST_EFFORT = 150
+# The same for small problems, where many iterations an essay still take no time.
+FREE_WORK = 5e7
+
+
+def climb(solve: Solve, costs: Sequence[float], essays: int) -> tuple[list[Solution], bool]:
+    """Solutions for the first of the rising `costs`, and whether the rest would not converge."""
+    budget = max(MOST_EFFORT, FREE_WORK / essays**2)
+    solutions: list[Solution] = []
+    # A grid that starts high is approached from below too, so that its first C cannot stall.
+    approach = [10.0**power for power in range(int(np.ceil(np.log10(costs[0]))))]
+    last: tuple[float, Solution] | None = None
+    for cost in [*approach, *costs]:
+        if last and last[1].is_final:
+            return solutions or [last[1]], False
+        if last and (not last[1].converged or last[1].effort * cost / last[0] > budget):
+            return solutions, True
+        last = cost, solve(cost)
+        if cost >= costs[0] and (last[1].converged or not solutions):
+            solutions.append(last[1])
+    return solutions, bool(last and not last[1].converged)
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Held-out raw scores for each C that was tried: (costs, essays)."""
+
+    held_out: Examples
+    raw: np.ndarray
+
+    def best(self, metric: str, *, stretch: bool) -> int:
+        """The best row by the metric's mean over prompts; ties go to the smaller C."""
+        criterion, corpus = CRITERIA[metric], self.held_out.corpus
+        values = []
+        for prompt, rows in corpus.rows_by_prompt().items():
+            scale, human, raw = (
+                corpus.prompts[prompt].known_scale,
+                corpus.human[rows],
+                self.raw[:, rows],
+            )
+            if criterion.uses_grid:
+                raw = scale.snap(_stretched(raw, human) if stretch else raw)
+            system, human = scale.to_unit(scale.clip(raw)), scale.to_unit(human)
+            values.append([criterion.function(human, row) for row in system])
+        signed = np.array(values) * (1 if criterion.higher_is_better else -1)
+        return int(np.argmax(np.nan_to_num(signed, nan=0.0).mean(axis=0).round(12)))
+
+    def on_unit_scale(self) -> np.ndarray:
+        zero, one = (self.held_out.from_unit(np.full(len(self.held_out), end)) for end in (0, 1))
+        return ((self.raw - zero) / (one - zero)).clip(0, 1)
+
+
+def best_jointly(trials: Sequence[Trials], seed: int) -> list[int]:
+    ratings = [trial.held_out.unit_ratings for trial in trials]
+    return anneal([trial.on_unit_scale() for trial in trials], ratings, seed)
+
+
+def _stretched(raw: np.ndarray, human: np.ndarray) -> np.ndarray:
+    centred = raw - raw.mean(axis=1, keepdims=True)
+    return human.mean() + centred * human.std() / np.maximum(raw.std(axis=1, keepdims=True), 1e-9)
