@@ -1,0 +1,1 @@
+"""The prompt-aware neural network of Jiang et al. (2023)."""

@@ -1,0 +1,97 @@
+"""PANN's settings, the paper's values for them, and the variants of its table 3."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from aesfeat.support.settings import Settings
+
+
+class PannSettings(Settings):
+    trainable_layers: Annotated[int, Field(ge=0)] | Literal["all"] = 0
+    """How many of the encoder's top layers are fine-tuned; `all` includes the embeddings."""
+    epochs: int = Field(5, ge=1)
+    """Passes over the rated essays, after CNAA's. The one best on held-out essays is kept."""
+    batch_size: int | None = Field(None, ge=1)
+    """Essays for each update. Default: 32 when fine-tuning, else up to 128."""
+    batch_tokens: int | None = Field(None, ge=1)
+    """Most tokens that a fine-tuned encoder reads at once. Default: 16,384, or 2,048 on a CPU."""
+    learning_rate: float = Field(2e-3, gt=0)
+    """For all but the encoder."""
+    encoder_learning_rate: float = Field(5e-5, gt=0)
+    """For the fine-tuned layers."""
+    decay: bool = True
+    """Lower the learning rates to 0 in a straight line."""
+    dropout: float = Field(0.2, ge=0, lt=1)
+    """The share of an essay's inputs that each update hides."""
+    width: int = Field(32, ge=1)
+    """The size of the quality vector and of the fully connected layers."""
+    members: int = Field(8, ge=1)
+    """Most networks in the ensemble; each holds out other data. Fine-tuning trains one."""
+    validation: Literal["prompts", "essays"] = "prompts"
+    """What members hold out: whole source prompts, or random essays as in the paper."""
+    placement: bool = True
+    """Learn quality within prompts, then place it on each scale. Off: learn ratings directly."""
+    linear_share: float = Field(0.5, ge=0, le=1)
+    """The linear path's share in the quality; the network has the rest. It needs `placement`."""
+    mismatch_penalty: float = Field(2.0, ge=0)
+    """What an essay should lose under a wrong prompt, in standard deviations of the ratings."""
+    nia: bool = True
+    """CNAA's norm-invariant alignment of quality."""
+    asa: bool = True
+    """CNAA's angular-shift alignment of content."""
+    concatenations: bool = True
+    """Add concatenated essays to CNAA's data."""
+    cnaa_epochs: int = Field(1, ge=1)
+    """Passes over the high and low essays."""
+    high: float = Field(0.8, gt=0, le=1)
+    """δh: the least rating of a high essay, on a scale from 0 to 1."""
+    low: float = Field(0.3, ge=0, lt=1)
+    """δl: the greatest rating of a low essay."""
+    norm_margin: float = Field(1.0, gt=0)
+    """m1: the wanted gap between the norms of high and low essays."""
+    cosine_margin: float = Field(0.5, ge=-1, le=1)
+    """m2: the greatest wanted cosine between essays of two prompts."""
+    cst: bool = True
+    """Counterfactual self-training, in the last two fifths of the epochs."""
+    alpha: float = Field(0.8, ge=0, le=1)
+    """α: the pre-score's share in a counterfactual's target."""
+
+
+PAPER = {
+    "trainable_layers": "all",
+    "epochs": 5,
+    "learning_rate": 5e-5,
+    "encoder_learning_rate": 5e-5,
+    "decay": False,
+    "dropout": 0.0,
+    "width": 768,
+    "members": 1,
+    "validation": "essays",
+    "placement": False,
+    "mismatch_penalty": 0.0,
+    "nia": True,
+    "asa": True,
+    "cst": True,
+}
+
+
+def _variant(parts: str, *left_out: str) -> dict[str, object]:
+    switches: dict[str, object] = {part: part in parts.split() for part in ("nia", "asa", "cst")}
+    return switches | ({"features": left_out} if left_out else {})
+
+
+_ADHERENCE, _QUALITY = ("panet", "relevance"), ("bert", "surface")
+COMPONENTS = {
+    "PA-net + EQ-net + NIA&ASA&CST": _variant("nia asa cst"),
+    "PA-net": _variant("", *_QUALITY),
+    "EQ-net": _variant("", *_ADHERENCE),
+    "EQ-net + NIA": _variant("nia", *_ADHERENCE),
+    "EQ-net + ASA": _variant("asa", *_ADHERENCE),
+    "EQ-net + NIA&ASA": _variant("nia asa", *_ADHERENCE),
+    "PA-net + EQ-net": _variant(""),
+    "PA-net + EQ-net + NIA": _variant("nia"),
+    "PA-net + EQ-net + ASA": _variant("asa"),
+    "PA-net + EQ-net + NIA&ASA": _variant("nia asa"),
+    "PA-net + EQ-net + CST": _variant("cst"),
+}
