@@ -3,13 +3,41 @@
 import numpy as np
 
 from aesfeat.models.base import Examples
+from aesfeat.models.calibration.coordinates import coordinates
+from aesfeat.models.calibration.samples import standardised
+
+CANDIDATES = 24
+"""How many essays of a band are drawn to compete for its place."""
+NOISE = 0.3
 
 
 def pick_anchors(examples: Examples, raw: np.ndarray | None, count: int, seed: int) -> np.ndarray:
-    """The rows of `count` essays of one prompt, in order. Ratings are never read."""
+    """The rows of `count` of one prompt's essays, in order; all rows if it has no more.
+
+    The essays are cut into `count` equal bands by raw score, or by length without a model, so that
+    the picks' ratings have about the batch's mean and spread. From each band comes the essay that
+    says most about the features of the others. Ratings are never read.
+    """
     if count >= len(examples):
         return np.arange(len(examples))
-    quality = np.array([len(text) for text in examples.corpus.texts]) if raw is None else raw
-    strata = np.array_split(np.argsort(quality, kind="stable"), count)
+    texts = [" ".join(text.casefold().split()) for text in examples.corpus.texts]
+    quality = np.log1p([len(text) for text in texts]) if raw is None else raw
+    points = np.column_stack([standardised(quality), coordinates(examples.blocks, len(examples))])
+    batch = points.T @ points / len(points)
+    doubt = np.eye(points.shape[1])
+    # Ties go by ID, so that the order of the rows does not matter.
+    bands = np.array_split(np.lexsort((examples.corpus.ids, quality)), count)
     random = np.random.default_rng(seed)
-    return np.sort([random.choice(stratum) for stratum in strata])
+    picked: list[int] = []
+    seen: set[str] = set()
+    for band in random.permutation(count):
+        shuffled = random.permutation(bands[band]).tolist()
+        rows = ([row for row in shuffled if texts[row] not in seen] or shuffled)[:CANDIDATES]
+        # Greedy I-optimal design: the rating that most lowers a linear model's mean variance.
+        shifts = points[rows] @ doubt
+        variances = np.sum(shifts * points[rows], axis=1) + NOISE
+        best = int(np.argmax(np.sum(shifts @ batch * shifts, axis=1) / variances))
+        doubt -= np.outer(shifts[best], shifts[best]) / variances[best]
+        picked.append(rows[best])
+        seen.add(texts[rows[best]])
+    return np.sort(picked)

@@ -1,0 +1,140 @@
+"""The mean and spread to expect of a new prompt's ratings, learnt from the source prompts."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from aesfeat.corpora.scale import Scale
+from aesfeat.models.calibration.samples import FLAT, Rated, Scored, correlation, standardised
+
+# Priors, on the unit scale. Each counts for about one source prompt.
+MEAN_DOUBT = 0.08
+LOG_SPREAD_DOUBT = 0.25
+# Spread falls with the number of steps: as its root if steps were coin flips, not at all if they
+# only cut one quantity finer.
+STEPS_EXPONENT, EXPONENT_DOUBT = -0.25, 0.25
+WEIGHT_DOUBT = 0.25
+MOST_STEPS = 100
+LEAST_SPREAD = 0.01
+FEWEST_FOR_SPREAD = 5
+ESSAYS_FOR_HALF_WEIGHT = 3
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """A batch's mean and spread of ratings, each with the standard error of that guess."""
+
+    mean: float
+    spread: float
+    mean_doubt: float
+    log_spread_doubt: float
+
+
+@dataclass(frozen=True)
+class CohortPrior:
+    """What source prompts say of a new one, and how far a batch's own scores may overrule it."""
+
+    mean: float
+    mean_doubt: float
+    log_spread: float
+    """On a scale of one step."""
+    steps_exponent: float
+    log_spread_doubt: float
+    own_mean_weight: float = 0.0
+    own_spread_weight: float = 0.0
+    agreement: float = 0.0
+    """The correlation of raw scores and ratings inside a held-out prompt."""
+
+    @classmethod
+    def of(cls, sources: Sequence[Rated]) -> "CohortPrior":
+        sizes = np.array([len(part) for part in sources])
+        means = np.array([part.human.mean() for part in sources])
+        mean = float(np.average(means, weights=_weights(sizes)))
+        pooled = np.concatenate([part.human for part in sources])
+        varied = [part for part in sources if _has_spread(part.human)]
+        varied = varied or [replace(sources[0], human=pooled)]
+        weights = _weights(np.array([len(part) for part in varied]))
+        steps = np.array([_log_steps(part.scale) for part in varied])
+        spreads = np.array([_log_spread(part.human) for part in varied])
+        offsets = steps - np.average(steps, weights=weights)
+        penalty = (LOG_SPREAD_DOUBT / EXPONENT_DOUBT) ** 2
+        exponent = ((weights * offsets) @ spreads + penalty * STEPS_EXPONENT) / (
+            weights @ offsets**2 + penalty
+        )
+        log_spreads = spreads - exponent * steps
+        log_spread = float(np.average(log_spreads, weights=weights))
+        return cls(
+            mean,
+            _doubt(means - mean, MEAN_DOUBT),
+            log_spread,
+            float(exponent),
+            _doubt(log_spreads - log_spread, LOG_SPREAD_DOUBT),
+        )
+
+    def spread(self, scale: Scale) -> float:
+        return min(math.exp(self.log_spread + self.steps_exponent * _log_steps(scale)), 0.5)
+
+    def with_agreement(self, held_out: Sequence[Scored]) -> "CohortPrior":
+        human = np.concatenate([standardised(part.human) for part in held_out])
+        raw = np.concatenate([standardised(part.raw) for part in held_out])
+        return replace(self, agreement=max(correlation(human, raw), 0.0))
+
+    def with_own_weights(self, held_out: Sequence[Scored]) -> "CohortPrior":
+        """Learn from held-out prompts, scored under `none`, how well that already places them."""
+        own = np.array([part.raw.mean() for part in held_out]) - self.mean
+        true = np.array([part.human.mean() for part in held_out]) - self.mean
+        varied = [part for part in held_out if _has_spread(part.human) and _has_spread(part.raw)]
+        usual = np.log([self.spread(part.scale) for part in varied])
+        own_spreads = np.array([_log_spread(part.raw) for part in varied]) - usual
+        true_spreads = np.array([_log_spread(part.human) for part in varied]) - usual
+        return replace(
+            self,
+            own_mean_weight=_own_weight(own, true, self.mean_doubt),
+            own_spread_weight=_own_weight(own_spreads, true_spreads, self.log_spread_doubt),
+        )
+
+    def expect(self, scale: Scale, alone: np.ndarray) -> Expectation:
+        """For a batch whose essays score `alone` under `none`. A small batch stays near that."""
+        batch = (len(alone) - 1) / (len(alone) - 1 + ESSAYS_FOR_HALF_WEIGHT)
+        mean = alone.mean() + batch * (1 - self.own_mean_weight) * (self.mean - alone.mean())
+        log_spread = math.log(self.spread(scale))
+        if alone.std() > FLAT:
+            own = 1 - batch * (1 - self.own_spread_weight)
+            log_spread += own * (math.log(alone.std()) - log_spread)
+        return Expectation(
+            float(mean), math.exp(log_spread), self.mean_doubt, self.log_spread_doubt
+        )
+
+
+def _weights(sizes: np.ndarray) -> np.ndarray:
+    """Prompts weigh the same, unless they have very few essays."""
+    return sizes / (sizes + FEWEST_FOR_SPREAD)
+
+
+def _has_spread(values: np.ndarray) -> bool:
+    return len(values) >= FEWEST_FOR_SPREAD and values.std() > FLAT
+
+
+def _log_spread(values: np.ndarray) -> float:
+    return math.log(max(values.std(), LEAST_SPREAD))
+
+
+def _log_steps(scale: Scale) -> float:
+    return math.log(min(scale.point_count - 1, MOST_STEPS))
+
+
+def _doubt(deviations: np.ndarray, prior: float) -> float:
+    return math.sqrt((deviations @ deviations + prior**2) / len(deviations))
+
+
+def _own_weight(own: np.ndarray, true: np.ndarray, doubt: float) -> float:
+    """How much of a prompt's `own` departure from the sources is true, from 0 to 1."""
+    if not len(own):
+        return 0.0
+    # One or two prompts give a wild slope, so it starts from the two guesses' precisions.
+    error = (np.sum((own - true) ** 2) + doubt**2) / (len(own) + 1)
+    start = doubt**2 / (doubt**2 + error)
+    penalty = start * error / WEIGHT_DOUBT**2
+    return float(np.clip((own @ true + penalty * start) / (own @ own + penalty), 0, 1))

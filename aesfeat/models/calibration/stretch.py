@@ -1,0 +1,91 @@
+"""The map from raw scores to calibrated ones that needs nothing from the batch."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from aesfeat.models.calibration.samples import FLAT, Rated, Scored, correlation
+
+MOST_STRETCH = 3.0
+FULL_STRETCH_CORRELATION = 0.4
+ESSAYS_FOR_HALF_TRUST = 4
+PROMPTS_FOR_HALF_TRUST = 1
+
+
+@dataclass(frozen=True)
+class Line:
+    """`shift + slope * raw` on the unit scale. The slope is never negative."""
+
+    shift: float = 0.0
+    slope: float = 1.0
+
+    def __call__(self, raw: np.ndarray) -> np.ndarray:
+        return self.shift + self.slope * raw
+
+
+def stretch_factor(spread: float, wanted: float, trust: float = 1.0) -> float:
+    """What to multiply by to get the `wanted` spread. Widening needs trust; narrowing does not."""
+    if spread <= FLAT:
+        return 1.0
+    factor = min(wanted / spread, MOST_STRETCH)
+    return factor if factor < 1 else 1 + trust * (factor - 1)
+
+
+def trust_in(human: np.ndarray, raw: np.ndarray) -> float:
+    """From 0 where raw scores may be noise, to 1 where they clearly follow the ratings."""
+    agreement = correlation(human, raw)
+    if agreement <= 0 or len(raw) < 4:
+        return 0.0
+    fisher_z = math.atanh(min(agreement, 0.999)) * math.sqrt(len(raw) - 3)
+    return min(agreement / FULL_STRETCH_CORRELATION, 1.0) * math.erf(fisher_z / math.sqrt(2))
+
+
+def population_moments(
+    known: np.ndarray, wanted: np.ndarray, mean: float, spread: float
+) -> tuple[float, float]:
+    """The mean and spread of `wanted` in a population where `known` has this mean and spread.
+
+    This is the regression estimator, with Pearson's correction for a sample's range.
+    """
+    if len(known) < 3 or known.std() <= FLAT:
+        return float(wanted.mean()), float(wanted.std())
+    slope = correlation(known, wanted) * wanted.std() / known.std()
+    unexplained = np.var(wanted - slope * known, ddof=2)
+    estimate = wanted.mean() + slope * (mean - known.mean())
+    return float(estimate), math.sqrt((slope * spread) ** 2 + unexplained)
+
+
+def within_prompt(rated: Rated, held_out: Scored) -> Line:
+    """The line that gives raw scores the mean and spread of the prompt's ratings."""
+    mean, spread = float(rated.human.mean()), float(rated.human.std())
+    raw_mean, raw_spread = population_moments(held_out.human, held_out.raw, mean, spread)
+    # A regressor's mean is about the ratings' own, and a few essays say little against that.
+    weight = len(held_out) / (len(held_out) + ESSAYS_FOR_HALF_TRUST)
+    centre = mean + weight * (raw_mean - mean)
+    slope = stretch_factor(raw_spread, spread, trust_in(held_out.human, held_out.raw))
+    return Line(mean - slope * centre, slope)
+
+
+def across_prompts(mean: float, held_out: Sequence[Scored]) -> Line:
+    """The stretch about the sources' `mean` that gives held-out prompts their best mean QWK.
+
+    No shift is learnt: how far off one prompt was says nothing about the next.
+    """
+    trust = trust_in(
+        np.concatenate([part.human for part in held_out]),
+        np.concatenate([part.raw for part in held_out]),
+    )
+    slopes = np.linspace(1, MOST_STRETCH, 41)
+    agreement = sum(_qwk_by_slope(part, mean, slopes) for part in held_out)
+    weight = len(held_out) / (len(held_out) + PROMPTS_FOR_HALF_TRUST)
+    slope = float(1 + trust * weight * (slopes[np.argmax(agreement)] - 1))
+    return Line(mean - slope * mean, slope)
+
+
+def _qwk_by_slope(part: Scored, mean: float, slopes: np.ndarray) -> np.ndarray:
+    covariance = np.mean((part.human - part.human.mean()) * part.raw)
+    bias = mean + slopes * (part.raw.mean() - mean) - part.human.mean()
+    disagreement = part.human.var() + slopes**2 * part.raw.var() + bias**2
+    return 2 * slopes * covariance / (disagreement + FLAT)
