@@ -1,0 +1,123 @@
+"""Choosing the essays most worth rating, and the sheet in which a person rates them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from aesfeat.corpora.corpus import Corpus, Essay, Prompt
+from aesfeat.corpora.scale import Scale
+from aesfeat.evaluation.scores_file import write_csv
+from aesfeat.evaluation.sheets import RATING, write_rating_sheet
+from aesfeat.featurizers.base import Featurizer
+from aesfeat.featurizers.catalog import Catalog
+from aesfeat.featurizers.extract import fitted_features
+from aesfeat.featurizers.fitting import measure_ahead
+from aesfeat.models.base import CROSS_PROMPT, Examples
+from aesfeat.models.calibration.anchors import pick_anchors
+from aesfeat.models.model import Model
+from aesfeat.models.prompt_matching import with_model_prompts
+from aesfeat.models.scoring import raw_scores
+from aesfeat.support.console import collect_notices, notice
+from aesfeat.support.errors import AesfeatError, some
+from aesfeat.support.files import check_new_file
+from aesfeat.support.workspace import Workspace
+
+DEFAULT_FEATURES = ("surface", "bert")
+SHEET_SUFFIXES = (".xlsx", ".csv")
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# Picking needs only the order of the raw scores, so a prompt with no scale yet may borrow one.
+ANY_SCALE = Scale(1, 6)
+
+
+def choose_anchors(
+    corpus: Corpus,
+    count: int,
+    *,
+    model: Model | None = None,
+    seed: int = 0,
+    workspace: Workspace | None = None,
+    features: Sequence[str | Featurizer] | None = None,
+    encoder: str | Path | None = None,
+) -> list[Essay]:
+    """For each prompt, `count` essays that are neither empty nor rated, in the corpus's order.
+
+    A `model` brings its own features, encoder and workspace.
+    """
+    if count < 1:
+        raise AesfeatError(f"--count must be 1 or more, not {count}.")
+    if seed < 0:
+        raise AesfeatError(f"--seed must be 0 or more, not {seed}.")
+    if model and (features is not None or encoder is not None):
+        raise AesfeatError("A model has its own features. Leave out --features and --encoder.")
+    with collect_notices():
+        candidates = _candidates(corpus, count)
+        if model:
+            candidates = with_model_prompts(model, _with_scales(candidates, model))
+            fitted = model.features
+            measure_ahead(fitted, candidates)
+        else:
+            names = DEFAULT_FEATURES if features is None else features
+            catalog, workspace = Catalog(ready_made=names), workspace or Workspace()
+            fitted = fitted_features(candidates, names, catalog, encoder, seed, workspace)
+        chosen: set[str] = set()
+        for part in candidates.by_prompt().values():
+            examples = Examples(part, fitted.blocks(part), fitted)
+            raw = raw_scores(model, examples) if model else None
+            chosen.update(part.essays[row].id for row in pick_anchors(examples, raw, count, seed))
+    return [essay for essay in corpus if essay.id in chosen]
+
+
+def check_anchor_sheet(path: str | Path) -> None:
+    """Refuse a place where the sheet cannot go. Call it before the long work."""
+    path = Path(path)
+    if path.suffix.lower() not in SHEET_SUFFIXES:
+        raise AesfeatError(f"Cannot write a rating sheet as {path}. End --out in .xlsx or .csv.")
+    check_new_file(path)
+
+
+def write_anchor_sheet(corpus: Corpus, essays: Sequence[Essay], path: str | Path) -> None:
+    """Write a new .xlsx or .csv file with an empty `rating` beside each essay."""
+    path = Path(path)
+    check_anchor_sheet(path)
+    if path.suffix.lower() == ".xlsx":
+        # A scale that was only inferred must not keep a rater from going beyond it.
+        prompts = {name: _with_stated_scale(prompt) for name, prompt in corpus.prompts.items()}
+        write_rating_sheet(replace(corpus, prompts=prompts).with_essays(essays), path)
+        return
+    if unsafe := [e.id for e in essays if e.id.startswith(FORMULA_STARTS)]:
+        raise AesfeatError(
+            f"A spreadsheet would take the ID {some(unsafe)} in a .csv file for a formula. "
+            "End --out in .xlsx."
+        )
+    rows = ([e.id, _as_text(e.prompt), _as_text(e.text), ""] for e in essays)
+    # Excel reads a .csv file as UTF-8 only after a byte-order mark.
+    write_csv(path, ["\ufeffid", "prompt", "essay", RATING], rows)
+
+
+def _candidates(corpus: Corpus, count: int) -> Corpus:
+    candidates = corpus.where(lambda essay: essay.human is None and not essay.is_empty)
+    if not candidates:
+        raise AesfeatError(
+            "Every essay is already rated or empty, so none is left to pick. To see what rating "
+            f"only a few would give, use `aesfeat score --model pann --adapt anchors:{count}`."
+        )
+    rows = candidates.rows_by_prompt()
+    if few := [name for name in corpus.prompts if len(rows.get(name, ())) < count]:
+        notice(f"Prompt {some(few)} has fewer than {count} essays left to rate, so all are picked.")
+    return candidates.without_ratings()
+
+
+def _with_scales(corpus: Corpus, model: Model) -> Corpus:
+    if model.plan.protocol != CROSS_PROMPT:
+        return corpus
+    prompts = {name: replace(p, scale=p.scale or ANY_SCALE) for name, p in corpus.prompts.items()}
+    return replace(corpus, prompts=prompts)
+
+
+def _with_stated_scale(prompt: Prompt) -> Prompt:
+    scale = prompt.scale
+    return replace(prompt, scale=None) if scale and scale.inferred and not scale.levels else prompt
+
+
+def _as_text(cell: str) -> str:
+    return f"'{cell}" if cell.startswith(FORMULA_STARTS) else cell
