@@ -13,7 +13,7 @@ from aesfeat.corpora.corpus import Corpus, Essay, Prompt
 from aesfeat.corpora.extras import read_groups, read_raters
 from aesfeat.corpora.ids import read_ids
 from aesfeat.corpora.known import recognise
-from aesfeat.corpora.prompt_files import read_prompts
+from aesfeat.corpora.prompt_files import GivenPrompts, read_prompts
 from aesfeat.corpora.prompt_scales import settle_scales
 from aesfeat.corpora.prompts import describe_prompts, name_prompts
 from aesfeat.corpora.ratings import parse_ratings
@@ -42,13 +42,16 @@ def read_predictions(
     groups: Sequence[str] | None = None,
     second_rater: str | None = None,
     prompts: Any = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    sheet: str | None = None,
 ) -> Results:
     """Read a table of a system's scores and human ratings; essay text is optional.
 
     aesfeat's own `scores.csv` also gives its raw scores, flags, intervals and overrides.
     """
     with collect_notices() as notices:
-        table = read_table(source)
+        table = read_table(source, encoding=encoding, delimiter=delimiter, sheet=sheet)
         if not len(table):
             raise AesfeatError(f"{table.name} holds no predictions. It needs a row for each essay.")
         system_col, target = table.resolve(system_col), table.resolve(target)
@@ -62,7 +65,7 @@ def read_predictions(
         id_col = choose_id(table, id_col or table.find(["spkitemid"]), text_col or "")
         ids = read_ids(table, id_col)
         name_col, wording_col = choose_prompt(table, prompt_col, known, (id_col, text_col))
-        given = read_prompts(prompts, name_col)
+        given = GivenPrompts() if prompts is None else read_prompts(prompts, name_col)
         prompt_ids = name_prompts(table, name_col, given, {})
         found = describe_prompts(table, prompt_ids, name_col, wording_col, given, {})
         stated = None if scale is None else parse_scale(scale)
