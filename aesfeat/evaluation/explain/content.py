@@ -48,8 +48,13 @@ class ContentReader:
             self.space = space_of(features.state(RandomIndexing.name, prompt.id))
 
     def coverage(self, text: str) -> tuple[Coverage, ...]:
-        stems = Stems(text)
-        return tuple(_coverage(component, stems) for component in self.components)
+        stems, sentences = Stems(text), analyse(text).sentence_texts
+        subjects = [content_lemmas(", ".join(c.primary or c.adherence)) for c in self.components]
+        cosines = self._cosines(subjects, sentence_contents(text) or [[]])
+        return tuple(
+            _coverage(component, stems, sentences[row.argmax()] if row.max() > 0 else None)
+            for component, row in zip(self.components, cosines, strict=True)
+        )
 
     def least_relevant(self, text: str) -> tuple[Sentence, ...]:
         """A few, and never more than half of the essay's."""
@@ -80,12 +85,14 @@ class ContentReader:
         )
 
 
-def _coverage(component: Component, stems: Stems) -> Coverage:
+def _coverage(component: Component, stems: Stems, closest: str | None) -> Coverage:
     """Judged on the primary keywords, since the others are often shared among components."""
     keywords = list(dict.fromkeys(component.primary + component.adherence))
     found = tuple(stems.found(keywords))
     missing = tuple(keyword for keyword in keywords if keyword not in found)
     share = stems.coverage(component.primary or component.adherence)
     if share >= COVERED_SHARE:
-        return Coverage(component.text, "covered", found, missing)
-    return Coverage(component.text, "partly covered" if share else "not found", found, missing)
+        return Coverage(component.text, "covered", found, missing, closest)
+    if share:
+        return Coverage(component.text, "partly covered", found, missing, closest)
+    return Coverage(component.text, "not found", found, missing, closest)

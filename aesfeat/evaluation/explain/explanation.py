@@ -48,6 +48,8 @@ class Coverage:
     verdict: Literal["covered", "partly covered", "not found"]
     found: tuple[str, ...]
     missing: tuple[str, ...]
+    closest: str | None
+    """The sentence most like it, which may cover it in other words."""
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,8 @@ def _content(explanation: Explanation) -> Iterator[str]:
         for label, keywords in (("uses", coverage.found), ("lacks", coverage.missing)):
             if keywords:
                 yield from _wrapped(f"{label}: {', '.join(keywords)}", 6)
+        if coverage.closest and coverage.verdict != "covered":
+            yield from _wrapped(f"closest sentence: {shorten(coverage.closest, LONGEST_QUOTE)}", 6)
     if explanation.least_relevant:
         yield from [""] * bool(explanation.components) + [wording.sentences_heading(explanation)]
     for sentence in explanation.least_relevant:

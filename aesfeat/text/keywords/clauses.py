@@ -49,7 +49,7 @@ _ADVICE = _pattern(
     r"support (?:your|it|this)|(?:be|make) sure|remember to|do not (?:forget|write|use)"
     rf"|(?:use|include|give|provide|cite)\b.*\b{_EVIDENCE}\b(?! (?:why|of|that show))"
     r"|(?:persuade|convince) (?:the|your) (?:readers?|audience)"
-    rf"|(?:re-?)?read (?:the|this|these)\b(?!.* and {_ORDER}\b)"
+    r"|(?:re-?)?read (?:the|this|these)\b"
     r"|(?:check|proofread|edit|plan) your|you (?:will )?have \w+ minutes"
     rf"|your {_PIECE} (?:should|must|will)|(?:write|use) (?:at least|about|between) \d"
     r"|(?:why or )?why not\W*$|(?:explain|justify) your \w+\W*$"
@@ -57,6 +57,7 @@ _ADVICE = _pattern(
 _LEAD_IN = _pattern(
     r"^(?:(?:then|next|also|first|finally|now|please|however|therefore|for example|or|and|but)\b,? "
     r"|(?:based on|using|according to|after reading|in your) [^,]{1,80}, "
+    rf"|(?:re-?)?read .*? (?:and|then) (?={_ORDER}\b)"
     r"|[^:]{0,60}\bthe following(?: \w+)?: )+"
 )
 _ATTRIBUTION = _pattern(
@@ -68,7 +69,6 @@ _ATTRIBUTION = _pattern(
 _AFTER_AUDIENCE = r"(?:in which|that|about|\w+ing (?:your|why|how|whether|for|what))\b"
 # Peeled off an order one after another: "Write a letter to X | in which you | state | your view".
 _FRAMES = [
-    _pattern(r"^read .*? and "),
     _pattern(
         rf"^write (?:an?|your) (?:[\w-]+ ){{0,3}}?{_PIECE}\b"
         rf"(?: to .{{1,60}}?(?= {_AFTER_AUDIENCE}))?"
@@ -123,7 +123,7 @@ def clauses(prompt: str) -> list[Clause]:
     """The prompt's clauses, without attributions and advice on how to write."""
     found: list[Clause] = []
     for sentence in _sentences(prompt):
-        asked = sentence.endswith("?") or bool(re.match(rf"(?:{_ORDER}|read)\b", sentence, re.I))
+        asked = sentence.endswith("?") or bool(re.match(rf"{_ORDER}\b", sentence, re.I))
         body = sentence if asked else _ATTRIBUTION.sub("", sentence)
         body = _TRAILING_ADVICE.sub("", re.sub('["“”]', "", body).strip(" .?!"))
         parts: list[Clause] = []

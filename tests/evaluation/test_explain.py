@@ -1,0 +1,190 @@
+import re
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+
+from aesfeat.corpora.corpus import Essay
+from aesfeat.evaluation.explain.explain import explain
+from aesfeat.evaluation.explain.pages import explanation_page, write_explanations
+from aesfeat.evaluation.explain.terminal import explanation_text
+from aesfeat.featurizers.base import Featurizer
+from aesfeat.models.base import Fit, Scorer
+from aesfeat.models.recipe import Recipe
+from aesfeat.models.training import train
+from aesfeat.support.errors import AesfeatError
+from aesfeat.text.keywords.file import write_keywords
+
+STRAY = "Pepperoni pizza tastes wonderful with extra cheese."
+ESSAY = f"The farmers changed their minds about the beavers. {STRAY} Beavers kept the wells full."
+
+
+class Length(Featurizer):
+    name = "length"
+
+    def columns(self, batch, state):
+        return ["characters"]
+
+    def measure(self, batch, state):
+        return np.array([[len(text)] for text in batch.texts])
+
+
+class Root(Scorer):
+    name = "root"
+
+    def fit(self, task):
+        return Fit({}, task.tune, self.predict({}, task.tune))
+
+    def predict(self, state, examples):
+        return np.sqrt(examples.blocks["length"].values[:, 0]) / 10
+
+
+@pytest.fixture(scope="module")
+def beavers(sample):
+    return sample.by_prompt()["beavers"]
+
+
+@pytest.fixture(scope="module")
+def model(sample, tiny_encoder):
+    return train(sample, Recipe(features=["surface", "ngrams", "bert", "ri"], encoder=tiny_encoder))
+
+
+@pytest.fixture(scope="module")
+def plain_model(beavers):
+    return train(beavers, Recipe(features=[Length()]))
+
+
+def essays(corpus, texts):
+    return corpus.with_essays(Essay(name, "beavers", text) for name, text in texts.items())
+
+
+def only(model, corpus, text=ESSAY):
+    (explanation,) = explain(model, essays(corpus, {"1": text}))
+    return explanation
+
+
+@pytest.mark.parametrize("most", [None, 3])
+def test_parts_sum_to_the_raw_score_by_block_and_by_feature(model, sample, most):
+    explanations = list(explain(model, sample, most_features=most))
+    assert [e.score for e in explanations] == model.score(sample)
+    for explanation in explanations:
+        parts = explanation.parts
+        by_block = sum(block.part for block in parts.blocks)
+        by_feature = sum(feature.part for block in parts.blocks for feature in block.features)
+        gap = explanation.score.raw_score - parts.baseline
+        assert (by_block, by_feature) == pytest.approx((gap, gap), abs=1e-6)
+
+
+def test_a_lone_features_part_is_its_slope_times_its_distance_from_the_mean(plain_model, beavers):
+    short, long = only(plain_model, beavers, "a" * 300), only(plain_model, beavers, "a" * 400)
+    slope = (long.score.raw_score - short.score.raw_score) / 100
+    ((_, feature),) = short.strongest(-1)
+    mean = np.mean([len(text) for text in beavers.texts])
+    assert (feature.name, feature.value) == ("characters", 300)
+    assert feature.part == pytest.approx(slope * (300 - mean), abs=1e-4)
+
+
+def test_encoder_dimensions_are_one_line(model, beavers):
+    (bert,) = [block for block in only(model, beavers).parts.blocks if block.name == "bert"]
+    assert [feature.name for feature in bert.features] == ["32 encoder dimensions"]
+
+
+@pytest.mark.parametrize("features", [[Length()], ["ri"]])
+def test_components_and_the_stray_sentence_without_an_encoder(beavers, features):
+    explanation = only(train(beavers, Recipe(features=features)), beavers)
+    farmers, council = explanation.components
+    assert (farmers.verdict, council.verdict) == ("covered", "not found")
+    assert farmers.closest == "The farmers changed their minds about the beavers."
+    assert "council" in council.missing
+    assert [sentence.text for sentence in explanation.least_relevant] == [STRAY]
+    assert f"<mark>{STRAY}</mark>" in explanation_page(explanation)
+
+
+def test_the_models_own_keywords_are_used(beavers, tmp_path):
+    path = tmp_path / "keywords.toml"
+    write_keywords(beavers, path)
+    path.write_text(re.sub(r'primary = \["council.*', 'primary = ["pizza"]', path.read_text()))
+    recipe = Recipe(features=["prompt-keywords"], settings={"prompt-keywords": {"keywords": path}})
+    assert only(train(beavers, recipe), beavers).components[1].verdict == "covered"
+
+
+def test_a_prompt_without_text(beavers):
+    bare = replace(beavers, prompts={"beavers": replace(beavers.prompts["beavers"], text="")})
+    explanation = only(train(bare, Recipe(features=[Length()])), bare)
+    assert explanation.components == ()
+    assert [sentence.text for sentence in explanation.least_relevant] == [STRAY]
+    assert "the prompt has no text" in explanation_text(explanation)
+
+
+def test_a_scorer_that_is_not_linear_gets_effects_that_are_labelled(beavers):
+    model = train(beavers, Recipe("root", [Length()], plugins=[Root]))
+    (explanation,) = explain(model, beavers, "beavers_03")
+    lengths = [len(text) for text in beavers.texts]
+    (block,) = explanation.parts.blocks
+    assert block.part == pytest.approx((lengths[2] ** 0.5 - np.mean(lengths) ** 0.5) / 10, abs=1e-5)
+    assert not explanation.parts.additive
+    alone = only(model, beavers)
+    assert alone.parts.blocks == ()
+    for show in (explanation_text, explanation_page):
+        assert "do not add up" in " ".join(show(explanation).split())
+        assert "no exact parts" in " ".join(show(alone).split())
+
+
+def test_a_new_prompt_is_explained_as_it_was_scored(sample, beavers):
+    source = sample.where(lambda essay: essay.prompt != "beavers")
+    model = train(source, Recipe(features=["ri"], protocol="cross-prompt"))
+    (explanation,) = explain(model, beavers, ["beavers_03"], adapt="cohort")
+    assert explanation.score == model.score(beavers, adapt="cohort")[2]
+    assert "not guaranteed" in explanation_text(explanation)
+    assert next(explain(model, source)).interval_is_guaranteed
+
+
+def test_ids_keep_their_order_and_unknown_ones_are_refused_at_once(model, sample):
+    ids = ["service_02", "beavers_01", "service_01"]
+    assert [explanation.essay.id for explanation in explain(model, sample, ids)] == ids
+    with pytest.raises(AesfeatError, match="No essay has the ID 'nope'"):
+        explain(model, sample, ["nope"])
+
+
+@pytest.mark.parametrize("text", ["", "?!", "word", "\u200b"])
+def test_odd_essays_are_explained(model, beavers, text):
+    explanation = only(model, beavers, text)
+    assert ("No score" in explanation_text(explanation)) == (text == "")
+    assert ("raw score" in explanation_page(explanation)) == (text != "")
+
+
+def test_the_terminal_gets_no_control_characters(plain_model, beavers):
+    text = ESSAY.replace("pizza", "\x1b[2J \x9b31m \u202e [bold]pizza\x07")
+    (explanation,) = explain(plain_model, essays(beavers, {"a\x1b]0;b\nc": text}))
+    shown = explanation_text(explanation)
+    assert "[bold]pizza" in shown and shown.startswith("Essay a ]0;b c,")
+    assert shown.replace("\n", "").isprintable()
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.links, self.text = set(), [], ""
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for name, value in attributes if name in ("href", "src")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_pages_have_safe_distinct_names_and_keep_text_as_text(plain_model, beavers, tmp_path):
+    ids = ["a", "A", "a/b", "a_b", "../up", "index", "CON", "<script>", "x" * 300, "x" * 301, "é"]
+    texts = {name: f"{ESSAY} <script>alert({at})</script> & co." for at, name in enumerate(ids)}
+    index = write_explanations(explain(plain_model, essays(beavers, texts)), tmp_path / "out")
+    links = Page(index).links
+    assert len({link.lower() for link in links}) == len(ids)
+    assert {path.name for path in tmp_path.rglob("*.html")} == {*links, "index.html"}
+    assert "script" not in Page(index).tags
+    for link, text in zip(links, texts.values(), strict=True):
+        page = Page(index.parent / link)
+        assert re.fullmatch(r"essay-[\w.-]{1,70}\.html", link, re.ASCII)
+        assert text in page.text and "script" not in page.tags and not page.links

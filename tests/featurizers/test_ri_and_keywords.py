@@ -1,0 +1,146 @@
+import shutil
+from dataclasses import replace
+from math import sqrt
+
+import pytest
+
+from aesfeat.corpora.corpus import Prompt
+from aesfeat.featurizers.prompt_keywords import PromptKeywords
+from aesfeat.featurizers.ri import RandomIndexing
+from aesfeat.featurizers.thesis_keywords import ThesisKeywords
+from aesfeat.models.recipe import Recipe
+from aesfeat.models.storage import load_model
+from aesfeat.models.training import train
+from aesfeat.support.errors import AesfeatError
+from aesfeat.support.workspace import Workspace
+from aesfeat.text.keywords.file import write_keywords
+from tests.featurizers.small_corpora import corpus_of, named_rows, write_axis_vectors
+
+PROMPT = "A cat and a dog. A fish."
+KEYWORDS = f"""
+format_version = 1
+[prompts.p]
+text = "{PROMPT}"
+core = "The dog."
+[[prompts.p.components]]
+text = "Pets"
+primary = ["cat"]
+secondary = ["dog", "bird"]
+adherence = ["cat", "dog", "bird", "mud"]
+[[prompts.p.components]]
+text = "Fish"
+primary = ["fish"]
+adherence = ["fish"]
+"""
+
+
+@pytest.fixture
+def keywords(tmp_path):
+    (tmp_path / "keywords.toml").write_text(KEYWORDS)
+    return tmp_path / "keywords.toml"
+
+
+@pytest.fixture
+def ri(tmp_path, keywords):
+    return RandomIndexing(vectors=write_axis_vectors(tmp_path / "axes.txt"), keywords=keywords)
+
+
+def test_the_five_similarities(ri):
+    row, blank = named_rows(corpus_of(PROMPT, "The cats are cats. A dog. The bird.", "It is!"), ri)
+    assert row == pytest.approx(
+        {
+            "essay_prompt": 3 / sqrt(6 * 3),
+            "best_sentence_prompt": 1 / sqrt(3),
+            "essay_best_prompt_sentence": 3 / sqrt(6 * 2),
+            "best_sentence_best_prompt_sentence": 1 / sqrt(2),
+            "essay_core": 1 / sqrt(6),
+        }
+    )
+    assert set(blank.values()) == {0}
+
+
+def test_thesis_keywords(ri, keywords):
+    corpus = corpus_of(PROMPT, "Cats and dogs.")
+    (row,) = named_rows(corpus, ThesisKeywords(keywords=keywords), ri)
+    expected = {
+        "primary_similarity": (0, 1 / sqrt(2), 0.5 / sqrt(2)),
+        "primary_coverage": (0, 1, 0.5),
+        # The second component has no secondary keywords, so it is left out.
+        "secondary_similarity": (0.5, 0.5, 0.5),
+        "secondary_coverage": (0.5, 0.5, 0.5),
+        "combined_similarity": (0, 2 / sqrt(6), 1 / sqrt(6)),
+        "combined_coverage": (0, 2 / 3, 1 / 3),
+    }
+    for name, values in expected.items():
+        assert [row[f"{name}_{s}"] for s in ("min", "max", "mean")] == pytest.approx(values)
+
+
+def test_prompt_keywords(ri, keywords):
+    (row,) = named_rows(corpus_of(PROMPT, "A cat, a fish."), PromptKeywords(keywords=keywords), ri)
+    assert row == pytest.approx(
+        {
+            "component1_similarity": 0.5,
+            "component2_similarity": 1 / sqrt(2),
+            "component1_coverage": 0.25,
+            "component2_coverage": 1,
+        }
+    )
+
+
+def test_an_edit_to_the_keywords_is_not_hidden_by_the_cache(ri, keywords):
+    corpus = corpus_of(PROMPT, "A dog.")
+    assert named_rows(corpus, ri)[0]["essay_core"] == pytest.approx(1)
+    keywords.write_text(KEYWORDS.replace("The dog.", "The big sand."))
+    assert named_rows(corpus, ri)[0]["essay_core"] < 0
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [("prompts.p", "prompts.q", "lacks prompt p"), ("A fish.", "A bird.", "another text")],
+)
+def test_a_prompt_that_the_file_does_not_cover_is_drafted(ri, keywords, caplog, old, new, said):
+    keywords.write_text(KEYWORDS.replace(old, new))
+    (row,) = named_rows(corpus_of(PROMPT, "A dog."), ri)
+    assert row["essay_core"] == pytest.approx(1 / sqrt(3))
+    assert said in caplog.text
+
+
+def test_background_text_teaches_synonyms(tmp_path):
+    lines = [
+        f"guards lock {word} cells tight\nbakers sell warm bread loaves daily\n"
+        for word in ("jail", "prison")
+    ]
+    (tmp_path / "news.txt").write_text("".join(lines) * 5)
+    corpus = corpus_of("Prison", "Jail.", "Bread.")
+    jail, bread = named_rows(corpus, RandomIndexing(background=tmp_path / "news.txt"))
+    assert jail["essay_prompt"] == pytest.approx(1) and bread["essay_prompt"] < 0.1
+    assert named_rows(corpus, RandomIndexing())[0]["essay_prompt"] == 0
+
+
+def test_vectors_and_background_together_are_refused(ri, keywords):
+    both = RandomIndexing(vectors=ri.settings.vectors, background=keywords)
+    with pytest.raises(AesfeatError, match="one or the other"):
+        named_rows(corpus_of(PROMPT, "A dog."), both)
+
+
+def test_a_saved_model_needs_no_files_and_drafts_for_a_new_prompt(sample, tmp_path):
+    source = sample.where(lambda essay: essay.prompt != "beavers")
+    write_keywords(source, tmp_path / "in" / "keywords.toml")
+    (tmp_path / "in" / "news.txt").write_text("Schools start early and students sleep late.\n" * 3)
+    given = {"keywords": tmp_path / "in" / "keywords.toml"}
+    settings = {"thesis-keywords": given, "ri": {**given, "background": tmp_path / "in/news.txt"}}
+    recipe = Recipe(features=list(settings), protocol="cross-prompt", settings=settings)
+    model = train(source, recipe)
+    model.save(tmp_path / "model")
+    shutil.rmtree(tmp_path / "in")
+    loaded = load_model(tmp_path / "model", workspace=Workspace(tmp_path / "empty"))
+    assert loaded.score(sample) == model.score(sample)
+    # A known ID with a new text is a new prompt.
+    new = corpus_of("Describe zeppelins. Support your answer.", "Zeppelins.")
+    new = replace(
+        new,
+        essays=(replace(new.essays[0], prompt="service"),),
+        prompts={"service": Prompt("service", new.prompts["p"].text)},
+    )
+    block = loaded.features.block("ri", new)
+    assert block.values[0, block.columns.index("essay_core")] == pytest.approx(1)
