@@ -9,18 +9,16 @@ from aesfeat.corpora.cells import counted, is_missing, parse_number, shown
 from aesfeat.corpora.columns import PROSE_WORDS, mean_words
 from aesfeat.corpora.ids import IdIndex
 from aesfeat.corpora.names import column_key, name_key
+from aesfeat.corpora.streams import is_folder
 from aesfeat.corpora.table import Table
-from aesfeat.corpora.tables import read_table
+from aesfeat.corpora.tables import TABLE_SUFFIXES, read_table
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError, some
-
-TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
-TABLE_SUFFIXES += (".json", ".jsonl", ".ndjson")
 
 
 def read_label_tables(source: Any) -> list[Table]:
     """One table, or those in a folder."""
-    if not (isinstance(source, str | Path) and Path(source).is_dir()):
+    if not is_folder(source):
         return [read_table(source)]
     files = [p for p in sorted(Path(source).iterdir()) if not p.name.startswith((".", "~$"))]
     tables = [path for path in files if path.suffix.lower() in TABLE_SUFFIXES]
@@ -45,6 +43,20 @@ def find_id_column(sheet: Table, preferred: str | None = None) -> str:
     return found
 
 
+def match_rows(
+    sheet: Table, ids: Sequence[str], id_column: str | None
+) -> tuple[str, list[int | None]]:
+    """The sheet's ID column, and the position in `ids` of each row's essay."""
+    key = find_id_column(sheet, id_column)
+    index, written = IdIndex(ids), sheet.column(key)
+    rows = index.match(written)
+    # Files that share a name are known by their prompt's subfolder too.
+    if None in rows and (prompt := sheet.find((*names.PROMPT_ID, *names.PROMPT_EITHER))):
+        paths = map("/".join, zip(map(str.strip, sheet.column(prompt)), written, strict=True))
+        rows = [b if a is None else a for a, b in zip(rows, index.match(paths), strict=True)]
+    return key, rows
+
+
 def _name_bare_scores(sheet: Table) -> None:
     sheet.name_columns(["id", "score", "score2"][: len(sheet.columns)])
     if len(sheet.columns) == 2:
@@ -64,19 +76,16 @@ def join_labels(
     protected: Collection[str | None],
 ) -> None:
     """Add the sheets' columns to `table`, leaving its `protected` columns as they are."""
-    index = IdIndex(ids)
     joined_any = False
     for sheet in sheets:
-        key = find_id_column(sheet, id_column)
-        written = sheet.column(key)
-        rows = index.match(written)
+        key, rows = match_rows(sheet, ids, id_column)
         for column in dict.fromkeys(sheet.columns):
             is_essay = column_key(column) in names.TEXT_KEYS
             is_essay = is_essay and mean_words(sheet, column) >= PROSE_WORDS
             own = table.find([column])
             if column and column != key and not is_essay and not (own and own in protected):
                 _join_column(table, sheet, column, rows)
-        strays = [shown(i) for i, row in zip(written, rows, strict=True) if row is None]
+        strays = [shown(i) for i, row in zip(sheet.column(key), rows, strict=True) if row is None]
         joined_any = joined_any or len(strays) < len(sheet)
         table.sources += sheet.sources
         table.decisions += sheet.decisions

@@ -1,5 +1,7 @@
 """How much aesfeat will read. Each limit is far above real use."""
 
+import zipfile
+
 from aesfeat.support.errors import AesfeatError
 
 ESSAY_CHARACTERS = 100_000
@@ -11,6 +13,9 @@ DOCUMENT_BYTES = 50_000_000
 ARCHIVE_BYTES = 2_000_000_000
 """What a zip file or a workbook unpacks to."""
 ARCHIVE_FILES = 500_000
+SHEET_CELLS = 50_000_000
+"""The rectangle from A1 to the last used cell."""
+COLUMNS = 100_000
 SCALE_POINTS = 1_001
 
 
@@ -22,3 +27,11 @@ def check_limit(size: int, limit: int, what: str, unit: str, fix: str) -> None:
 def check_essay_length(characters: int, what: str) -> None:
     fix = "Check that it is one essay, then shorten it or leave it out."
     check_limit(characters, ESSAY_CHARACTERS, what, "characters", fix)
+
+
+def check_archive(archive: zipfile.ZipFile, name: str) -> None:
+    """The listed sizes can be trusted, since `zipfile` never unpacks more than they say."""
+    fix = "Split it, or unpack it and give the folder."
+    members = archive.infolist()
+    check_limit(len(members), ARCHIVE_FILES, name, "files", fix)
+    check_limit(sum(m.file_size for m in members), ARCHIVE_BYTES, name, "bytes unpacked", fix)

@@ -6,14 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from aesfeat.corpora import names
-from aesfeat.corpora.cells import clean_text, is_missing, shown
+from aesfeat.corpora.cells import clean_text, counted, is_missing, shown
 from aesfeat.corpora.columns import mean_words, named_columns
 from aesfeat.corpora.corpus import LONE_PROMPT, Prompt
+from aesfeat.corpora.documents import DOCUMENT_SUFFIXES, list_folder, read_document
 from aesfeat.corpora.names import name_key
 from aesfeat.corpora.scale import Scale
 from aesfeat.corpora.scale_text import parse_scale
+from aesfeat.corpora.streams import is_folder, is_path, open_source
 from aesfeat.corpora.table import Table
-from aesfeat.corpora.tables import read_table
+from aesfeat.corpora.tables import is_document, read_stream, read_table
+from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError, some
 
 _ID = (*names.PROMPT_ID, "id", "name", "set", "code", "key")
@@ -30,12 +33,29 @@ class GivenPrompts:
 
 
 def read_prompts(source: Any, prompt_column: str | None = None) -> GivenPrompts:
-    if source is None:
-        return GivenPrompts()
     if isinstance(source, Mapping):
         return GivenPrompts([_as_prompt(str(key).strip(), x) for key, x in source.items()])
-    table = read_table(source)
-    return _from_table(table, prompt_column)
+    if not is_path(source):
+        return prompts_from_table(read_table(source), prompt_column)
+    if is_folder(source):
+        return _from_folder(Path(source).expanduser())
+    with open_source(source) as (stream, name, paths):
+        if is_document(stream, name):
+            lone = Prompt(LONE_PROMPT, read_document(stream, name))
+            return GivenPrompts([lone], name, paths, [f"Read {name} as one prompt's text."])
+        given = prompts_from_table(read_stream(stream, name), prompt_column)
+    return replace(given, sources=paths)
+
+
+def _from_folder(folder: Path) -> GivenPrompts:
+    entries = [entry for entry in list_folder(folder) if not entry.is_hidden]
+    prompts = [Prompt(e.path.stem, e.text()) for e in entries if e.suffix in DOCUMENT_SUFFIXES]
+    if not prompts:
+        raise AesfeatError(f"{folder} holds no .txt or .docx file. Save each prompt as NAME.txt.")
+    if unread := [str(entry.path) for entry in entries if entry.suffix not in DOCUMENT_SUFFIXES]:
+        notice(f"Not read in {folder}, since they are not .txt or .docx: {', '.join(unread)}.")
+    decision = f"Read {counted(len(prompts), 'prompt')} in {folder}; file names are their names."
+    return GivenPrompts(prompts, str(folder), [folder], [decision])
 
 
 def _as_prompt(prompt_id: str, value: Prompt | str) -> Prompt:
@@ -44,7 +64,7 @@ def _as_prompt(prompt_id: str, value: Prompt | str) -> Prompt:
     return Prompt(prompt_id, clean_text(str(value)).strip())
 
 
-def _from_table(table: Table, prompt_column: str | None) -> GivenPrompts:
+def prompts_from_table(table: Table, prompt_column: str | None) -> GivenPrompts:
     source = table.find(_SOURCE)
     scales, scale_columns = read_scales(table, short_names=True)
     free = [column for column in table.columns if column not in (source, *scale_columns)]

@@ -82,12 +82,11 @@ def _inferred_levels(
             is_word = parse_number(cell) is None
             balance[name] += count if is_word else -count
             words |= {cell} if is_word else set()
-    scale, _ = infer_levels(words)
+    scale = infer_levels(words)
     if scale is None:
         return {}
-    unrated = 0 if balance.total() > 0 else -1
     open_prompts = [name for name, found in scales.items() if found is None]
-    return {name: scale for name in open_prompts if balance.get(name, unrated + 0.5) > 0}
+    return {name: scale for name in open_prompts if balance.get(name, balance.total()) > 0}
 
 
 def _inferred_ranges(

@@ -16,8 +16,8 @@ from aesfeat.corpora.prompt_scales import settle_scales
 from aesfeat.corpora.prompts import choose_prompts, describe_prompts, name_prompts
 from aesfeat.corpora.scale import Scale
 from aesfeat.corpora.scale_text import parse_scale
+from aesfeat.corpora.sources import FileOptions, read_essay_source
 from aesfeat.corpora.table import Table
-from aesfeat.corpora.tables import read_table
 from aesfeat.support.errors import AesfeatError
 
 
@@ -47,7 +47,8 @@ def read_corpus(
     """
     given_scale = None if scale is None else parse_scale(scale)
     remembered = known_prompts or {}
-    table = read_table(source, encoding=encoding, delimiter=delimiter, sheet=sheet)
+    options = FileOptions(encoding, delimiter, sheet, is_table=bool(text_col))
+    table, given = read_essay_source(source, options)
     if not len(table):
         raise AesfeatError(f"{table.name} holds no essays. It needs a header and a row for each.")
     known = recognise(table)
@@ -69,7 +70,8 @@ def read_corpus(
     if prompt_col and not own_prompt:
         name_col, wording_col = choose_prompt(table, prompt_col, known, (id_col, text_col))
 
-    given = read_prompts(prompts, name_col)
+    if prompts is not None:
+        given = read_prompts(prompts, name_col)
     table.decisions += given.decisions
     prompt_ids = name_prompts(table, name_col, given, remembered)
     if only_prompts:

@@ -32,8 +32,8 @@ LADDERS = (
 )
 
 
-def infer_levels(words: Collection[str]) -> tuple[Scale | None, set[str]]:
-    """The usual word or letter scale that covers most of these words, and those it leaves out."""
+def infer_levels(words: Collection[str]) -> Scale | None:
+    """The usual word or letter scale that covers most of these words."""
     keys = {name_key(word) for word in words}
     best: list[str] = []
     covered: set[str] = set()
@@ -43,8 +43,7 @@ def infer_levels(words: Collection[str]) -> tuple[Scale | None, set[str]]:
         found = keys & {name_key(level) for level in levels}
         if len(found) > len(covered):
             best, covered = levels, found
-    strays = {word for word in words if name_key(word) not in covered}
-    return level_scale(best, inferred=True) if best else None, strays
+    return level_scale(best, inferred=True) if best else None
 
 
 def infer_scales(ratings: Mapping[str, Sequence[float]]) -> dict[str, Scale]:

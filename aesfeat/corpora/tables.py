@@ -1,15 +1,22 @@
 """The one place that reads any tabular input."""
 
-import csv
-import json
-from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from aesfeat.corpora.cells import cell_text
+from aesfeat.corpora.decoding import choose_encoding, read_lines
+from aesfeat.corpora.delimited import looks_like_table, read_delimited
+from aesfeat.corpora.json_files import is_json, read_json
+from aesfeat.corpora.parquet import read_parquet
+from aesfeat.corpora.records import read_python_data
+from aesfeat.corpora.streams import Kind, is_path, kind_of, open_source
 from aesfeat.corpora.table import Table
+from aesfeat.corpora.workbooks import read_workbook
 from aesfeat.support.errors import AesfeatError
 
-__all__ = ["Table", "read_table"]
+__all__ = ["TABLE_SUFFIXES", "Table", "is_document", "read_stream", "read_table"]
+
+TABLE_SUFFIXES = frozenset(
+    (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".json", ".jsonl")
+)
 
 
 def read_table(
@@ -19,35 +26,44 @@ def read_table(
     delimiter: str | None = None,
     sheet: str | None = None,
 ) -> Table:
-    if not isinstance(source, str | Path):
-        records = source.to_dict("records") if hasattr(source, "to_dict") else list(source)
-        return _from_records([r if isinstance(r, dict) else {"text": r} for r in records], "data")
-    path = Path(source)
-    if not path.is_file():
-        raise AesfeatError(f"{path} does not exist. Check the path.")
-    data = path.read_bytes()
-    try:
-        text = data.decode(encoding or "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", "replace")
-    lines = text.replace("\r\n", "\n").split("\n")
-    if text.startswith("{"):
-        table = _from_records([json.loads(line) for line in lines if line], str(path))
-    else:
-        if "\t" in lines[0]:
-            rows = [
-                [c[1:-1].replace('""', '"') if c[:1] == c[-1:] == '"' else c for c in x.split("\t")]
-                for x in lines
-                if x
-            ]
-        else:
-            rows = [row for row in csv.reader(line + "\n" for line in lines) if row]
-        table = Table(str(path), rows[0], rows[1:], range(2, len(rows) + 1))
-    table.sources.append(path)
+    """Read a file, "-" (standard input), a data frame or a list. Every cell is text."""
+    if not is_path(source):
+        return read_python_data(source)
+    with open_source(source) as (stream, name, paths):
+        table = read_stream(stream, name, encoding=encoding, delimiter=delimiter, sheet=sheet)
+    table.sources += paths
     return table
 
 
-def _from_records(records: list[dict], name: str) -> Table:
-    columns = list({key: None for record in records for key in record})
-    rows = [[cell_text(record.get(column)) for column in columns] for record in records]
-    return Table(name, columns, rows, range(1, len(rows) + 1))
+def is_document(stream: IO[bytes], name: str, encoding: str | None = None) -> bool:
+    """Whether this is a Word file, or a .txt file of prose rather than of rows."""
+    kind = kind_of(stream, name)
+    if kind is not Kind.TEXT or not name.lower().endswith(".txt"):
+        return kind is Kind.WORD
+    chosen = choose_encoding(stream, name, encoding)
+    return not (is_json(stream, name, chosen) or looks_like_table(read_lines(stream, name, chosen)))
+
+
+def read_stream(
+    stream: IO[bytes],
+    name: str,
+    *,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    sheet: str | None = None,
+) -> Table:
+    kind = kind_of(stream, name)
+    if kind is Kind.WORKBOOK:
+        return read_workbook(stream, name, sheet)
+    if kind is Kind.PARQUET:
+        return read_parquet(stream, name)
+    if kind is not Kind.TEXT:
+        raise AesfeatError(f"{name} is {kind.value}, not a table. Save it as CSV or xlsx.")
+    chosen = choose_encoding(stream, name, encoding)
+    if delimiter is None and is_json(stream, name, chosen):
+        table, form = read_json(stream, name, chosen)
+    else:
+        table = read_delimited(read_lines(stream, name, chosen), name, delimiter)
+        form = "delimited text"
+    table.decisions.insert(0, f"Read {name} as {form}, in {chosen.description}.")
+    return table
