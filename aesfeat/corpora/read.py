@@ -1,5 +1,6 @@
 """Reads a corpus from any source."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -18,7 +19,10 @@ from aesfeat.corpora.scale import Scale
 from aesfeat.corpora.scale_text import parse_scale
 from aesfeat.corpora.sources import FileOptions, read_essay_source
 from aesfeat.corpora.table import Table
+from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError
+
+_TOTALS = re.compile(r"(grand |class )?(totals?|sum|average|mean):?", re.IGNORECASE)
 
 
 def read_corpus(
@@ -39,6 +43,7 @@ def read_corpus(
     delimiter: str | None = None,
     sheet: str | None = None,
     known_prompts: Mapping[str, Prompt] | None = None,
+    known_target: str | None = None,
 ) -> Corpus:
     """Read essays from a file, a folder, a zip, "-" (standard input), a data frame or a list.
 
@@ -53,6 +58,7 @@ def read_corpus(
         raise AesfeatError(f"{table.name} holds no essays. It needs a header and a row for each.")
     known = recognise(table)
     text_col = choose_text(table, text_col)
+    _drop_totals(table, text_col)
     id_col = choose_id(table, id_col, text_col)
     if known:
         table.decisions.append(f"The columns are those of {known.name}.")
@@ -110,6 +116,18 @@ def read_corpus(
 
 def _listed(values: Sequence[str]) -> list[str]:
     return values.split(",") if isinstance(values, str) else [str(value) for value in values]
+
+
+def _drop_totals(table: Table, text_col: str) -> None:
+    """A closing row that sums the ratings up would pass for an empty essay with a rating."""
+    texts, end = table.column(text_col), len(table)
+    while end > 1 and not texts[end - 1].strip() and isinstance(table.positions[end - 1], int):
+        if not any(_TOTALS.fullmatch(cell.strip()) for cell in table.rows[end - 1]):
+            break
+        end -= 1
+        notice(f"{table.place(end)} is skipped, since it is a total and has no essay.")
+    if end < len(table):
+        table.keep_rows(range(end))
 
 
 def _read_texts(table: Table, column: str) -> list[str]:

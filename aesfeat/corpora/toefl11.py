@@ -59,7 +59,7 @@ def read_toefl11(
 
 def _read_index(entry: Entry) -> Table:
     with entry.open() as stream:
-        index = read_stream(stream, entry.name)
+        index = read_stream(stream, entry.name, delimiter=",")
     if index.find(_COLUMNS[:1]) is None and len(index.columns) in (3, 4):
         index.name_columns([c for c in _COLUMNS if c != "Language" or len(index.columns) == 4])
     if index.find(["Language"]) is None:

@@ -1,0 +1,91 @@
+from collections import Counter
+
+import pytest
+
+from aesfeat.corpora.corpus import Prompt
+from aesfeat.corpora.folds import draw_folds, group_prompts, read_folds
+from aesfeat.corpora.ratings import read_ratings
+from aesfeat.corpora.read import read_corpus
+from aesfeat.corpora.scale import Scale
+from aesfeat.support.errors import AesfeatError
+
+
+def rated(scores, prompt="p"):
+    return [
+        {"id": f"{prompt}{n}", "prompt": prompt, "essay": f"Essay {n}", "score": score}
+        for n, score in enumerate(scores)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("scores", "scale", "human"),
+    [
+        (["Low", "high "], "low < medium < high", [1, 3]),
+        (["A", "C"], "F < D < C < B < A", [5, 3]),
+        ([1.5, 4], "1.5:4:0.5", [1.5, 4]),
+        ([0.137, 0.9], "0.137:0.9 (continuous)", [0.137, 0.9]),
+        ([3, 3], "0:3", [3, 3]),
+    ],
+)
+def test_inferred_scales(scores, scale, human):
+    corpus = read_corpus(rated(scores))
+    assert (str(corpus.prompts["p"].scale), list(corpus.human)) == (scale, human)
+
+
+def test_prompts_share_a_scale_unless_their_ratings_show_otherwise():
+    rows = rated([0, 1, 2, 3] * 20) + rated([0, 11, 20, 30] * 20, "q") + rated([11, 12], "r")
+    assert [str(p.scale) for p in read_corpus(rows).prompts.values()] == ["0:3", "0:30", "0:30"]
+
+
+def test_a_saved_model_supplies_what_the_file_lacks():
+    known = {"Phones": Prompt("Phones", "Ban them?", scale=Scale(1, 6))}
+    for row in ({"essay": "a", "score": 3}, {"essay": "a", "prompt": " phones"}):
+        assert read_corpus([row], known_prompts=known).prompts == known
+
+
+@pytest.mark.parametrize(
+    ("key", "score", "copies"),
+    [("essay_id_comp", "holistic_essay_score", 3), ("essay_id", "score", 1)],
+)
+def test_persuade_and_asap_2(key, score, copies):
+    row = {
+        key: "A",
+        "full_text": "x",
+        score: 4,
+        "prompt_name": "Cars",
+        "assignment": "Write on cars.",
+    }
+    corpus = read_corpus([row] * copies)
+    assert list(corpus.human) == [4]
+    assert corpus.prompts == {"Cars": Prompt("Cars", "Write on cars.", scale=Scale(1, 6))}
+
+
+def test_a_rating_sheet():
+    corpus = read_corpus(["a", "b"], scale="weak,fair,strong")
+    sheet = [{"id": 1, "score": ""}, {"id": 2, "score": "Strong"}]
+    assert read_ratings(sheet, corpus) == {"2": 3}
+    assert [e.human for e in read_corpus(["a", "b"], labels=sheet, scale="weak,strong")] == [
+        None,
+        2,
+    ]
+    for row, message in (({"id": 9, "score": 1}, "ID '9'"), ({"id": 1, "score": 7}, "scale")):
+        with pytest.raises(AesfeatError, match=message):
+            read_ratings([row], corpus)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_drawn_folds(seed):
+    rows = rated([1, 2, 3] * 10)
+    folds = draw_folds(read_corpus(rows), 5, seed)
+    assert set(Counter((folds[row["id"]], row["score"]) for row in rows).values()) == {2}
+    assert folds.items() <= draw_folds(read_corpus(rated([1, 2], "q") + rows), 5, seed).items()
+    copied = draw_folds(read_corpus([*rows, rows[0] | {"id": "copy", "score": 3}]), 5, seed)
+    assert copied["copy"] == copied["p0"]
+    groups = group_prompts("abcdefg", 3, seed)
+    assert sorted(map(len, groups)) == [2, 2, 3]
+    assert {prompt for group in groups for prompt in group} == set("abcdefg")
+
+
+def test_every_rated_essay_needs_a_fold():
+    with pytest.raises(AesfeatError, match="'p1'"):
+        read_folds([{"id": "p0", "fold": 1}], read_corpus(rated([1, 2])))
