@@ -49,6 +49,7 @@ def read_corpus(
 
     Each keyword is the command-line option of the same name. `known_prompts` are those that a
     saved model remembers: they supply the text, source and scale that the files do not state.
+    `known_target` is that model's rating column, which is used if the files have it.
     """
     given_scale = None if scale is None else parse_scale(scale)
     remembered = known_prompts or {}
@@ -92,6 +93,7 @@ def read_corpus(
     split_col = table.resolve(split_col) if split_col else None
     taken = [id_col, text_col, name_col, wording_col, split_col, *group_cols]
     second_col = table.resolve(second_rater) if second_rater else None
+    target = target or (table.find([known_target]) if known_target else None)
     target = choose_target(table, target, known, [*taken, second_col])
     parts = {"ID": id_col, "essay": text_col, "prompt": name_col, "prompt text": wording_col}
     _record_columns(table, parts | {"rating": target, "split": split_col}, group_cols)

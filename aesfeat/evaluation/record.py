@@ -11,7 +11,7 @@ from aesfeat.corpora.corpus import Corpus
 from aesfeat.evaluation.rounds import Folds
 from aesfeat.featurizers.keys import corpus_key
 from aesfeat.models.recipe import Plan
-from aesfeat.support.files import input_hash
+from aesfeat.support.files import input_hashes
 from aesfeat.support.version import VERSION
 from aesfeat.support.workspace import Workspace
 
@@ -51,11 +51,6 @@ def run_record(
             "precision": encoder.precision,
         }
     return record
-
-
-def input_hashes(paths: list[Path]) -> dict[str, str]:
-    """Pipes and other streams cannot be read twice, so they have none."""
-    return {str(p.absolute()): input_hash(p) for p in paths if p.is_file() or p.is_dir()}
 
 
 @cache

@@ -1,7 +1,7 @@
 """A model as a folder of JSON and safetensors files. Loading one runs no code from it."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from aesfeat.corpora.corpus import Prompt
 from aesfeat.corpora.scale import Scale
 from aesfeat.featurizers.cache import as_stored
 from aesfeat.featurizers.catalog import Catalog, Plugins
+from aesfeat.featurizers.file_columns import FILE_PREFIX
 from aesfeat.featurizers.selection import Selection
 from aesfeat.models.calibration.calibrator import Calibrator
 from aesfeat.models.card import model_card
@@ -54,18 +55,18 @@ def load_model(
     *,
     encoder: str | Path | None = None,
     plugins: Plugins = (),
-    files: Mapping[str, str | Path] | None = None,
+    tables: Sequence[str | Path] = (),
     workspace: Workspace | None = None,
 ) -> Model:
     """Open a saved model.
 
     `encoder` says where its encoder is now, `plugins` supplies the featurizers and scorers that
-    are not installed, and `files` gives each `file:` block its table for the new essays.
+    are not installed, and `tables` are the new essays' files for its `file:` blocks, in order.
     """
     folder = Path(folder)
     manifest = _read_manifest(folder)
     try:
-        plan = _plan(manifest["plan"], plugins, encoder, files or {})
+        plan = _plan(manifest["plan"], plugins, encoder, tables)
     except AesfeatError as error:
         raise AesfeatError(f"The model {folder} cannot be used here. {error}") from error
     features = plan.unfitted_features(workspace or Workspace())
@@ -116,10 +117,13 @@ def _plan(
     stored: dict[str, Any],
     plugins: Plugins,
     encoder: str | Path | None,
-    files: Mapping[str, str | Path],
+    tables: Sequence[str | Path],
 ) -> Plan:
-    settings = stored["settings"] | {name: {"path": path} for name, path in files.items()}
-    catalog = Catalog(plugins, settings)
+    blocks = [name for name in stored["features"] if name.startswith(FILE_PREFIX)]
+    if tables and len(tables) != len(blocks):
+        raise AesfeatError(f"It has {len(blocks)} file: blocks, and {len(tables)} were given.")
+    moved = {name: {"path": Path(t).absolute()} for name, t in zip(blocks, tables, strict=False)}
+    catalog = Catalog(plugins, stored["settings"] | moved)
     scorer = catalog.configured(scorer_registry(catalog)[stored["model"]])
     selection = Selection.of(stored["features"], catalog.featurizer)
     plan = Plan(

@@ -38,6 +38,11 @@ def input_hash(path: Path) -> str:
         raise AesfeatError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
 
 
+def input_hashes(paths: list[Path]) -> dict[str, str]:
+    """Pipes and other streams cannot be read twice, so they have none."""
+    return {str(p.absolute()): input_hash(p) for p in paths if p.is_file() or p.is_dir()}
+
+
 @lru_cache(maxsize=256)
 def _hash_of_version(path: Path, size: int, changed: int) -> str:
     return file_hash(path)
@@ -78,6 +83,19 @@ def atomic_file(path: Path) -> Iterator[Path]:
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def probe_file(folder: Path) -> Iterator[Path]:
+    """An empty file that lasts for the block, by which others can show that they see `folder`."""
+    probe = folder / f"{TEMPORARY_PREFIX}{uuid.uuid4().hex}"
+    with explaining_write_errors(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        probe.touch()
+    try:
+        yield probe
+    finally:
+        probe.unlink(missing_ok=True)
 
 
 def check_new_file(path: Path) -> None:

@@ -1,4 +1,4 @@
-"""Solving one design on any of its rows: over its Gram matrix, or in the primal if that is too big."""
+"""Solving a design on any of its rows: over its Gram matrix, or in the primal if too big."""
 
 import warnings
 from collections.abc import Callable

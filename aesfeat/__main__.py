@@ -1,0 +1,3 @@
+from aesfeat.cli.main import main
+
+raise SystemExit(main())

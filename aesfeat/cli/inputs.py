@@ -1,0 +1,162 @@
+"""From parsed arguments to the library's objects."""
+
+import tomllib
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from aesfeat.cli.options import CORPUS_KEYWORDS
+from aesfeat.corpora.corpus import Corpus
+from aesfeat.corpora.ratings import read_ratings
+from aesfeat.corpora.read import read_corpus
+from aesfeat.support.errors import AesfeatError
+from aesfeat.support.workspace import Workspace
+
+if TYPE_CHECKING:
+    from aesfeat.models.model import Model
+    from aesfeat.models.recipe import Recipe
+
+SETTING_FLAGS = {
+    "keywords": [
+        ("ri", "keywords"),
+        ("thesis-keywords", "keywords"),
+        ("prompt-keywords", "keywords"),
+    ],
+    "background": [("ri", "background")],
+    "vectors": [("ri", "vectors")],
+    "topic_ratings": [("rated-topics", "ratings")],
+    "tune": [("svr", "tune")],
+    "trainable_layers": [("pann", "trainable_layers")],
+}
+"""Flags that are short for `--set`."""
+FITTING_FLAGS = (*SETTING_FLAGS, "protocol", "preset", "set", "folds", "seeds", "split_col")
+
+
+def corpus_from(args: Namespace, model: "Model | None" = None) -> Corpus:
+    if args.corpus is None:
+        raise AesfeatError(f"Name a corpus: aesfeat {args.command} CORPUS. `--help` says more.")
+    keywords = {name: getattr(args, name) for name in CORPUS_KEYWORDS}
+    if model:
+        keywords |= {"known_prompts": model.prompts, "known_target": model.target}
+    return read_corpus("-" if str(args.corpus) == "-" else args.corpus, **keywords)
+
+
+def with_anchors(args: Namespace, corpus: Corpus) -> tuple[Corpus, list[str] | None]:
+    """The corpus with the ratings of the `--anchors` sheet, and the IDs of those essays."""
+    if args.anchors is None:
+        return corpus, None
+    ratings = read_ratings(args.anchors, corpus)
+    if not ratings:
+        raise AesfeatError(f"{args.anchors} holds no ratings yet. Fill in its rating column.")
+    essays = tuple(replace(essay, human=ratings.get(essay.id, essay.human)) for essay in corpus)
+    return replace(corpus, essays=essays, sources=(*corpus.sources, args.anchors)), list(ratings)
+
+
+def workspace_from(args: Namespace) -> Workspace:
+    device, precision = args.device or "auto", args.precision or "auto"
+    return Workspace(args.cache_dir, args.jobs, device, precision, args.scheduler)
+
+
+def input_paths(args: Namespace) -> list[Path]:
+    """Every file that the command line names, but for its output."""
+    named = [value for key, value in vars(args).items() if key not in ("out", "cache_dir")]
+    flat = [item for value in named for item in (value if isinstance(value, list) else [value])]
+    tables = [name[5:] for name in vars(args).get("features") or () if name.startswith("file:")]
+    model = [Path(args.model)] if is_saved_model(args) else []
+    return [*(item for item in flat if isinstance(item, Path)), *map(Path, tables), *model]
+
+
+def settings_from(args: Namespace) -> dict[str, dict[str, Any]]:
+    settings = {owner: dict(values) for owner, values in args.settings.items()}
+    for assignment in args.set or ():
+        key, equals, value = assignment.partition("=")
+        owner, *path = key.strip().split(".", 2)
+        if not (equals and path):
+            raise AesfeatError(f"--set {assignment} must look like --set lda.topics=100.")
+        values = settings.setdefault(owner, {})
+        name = path[0].replace("-", "_")
+        if len(path) == 1:
+            values[name] = _value(value)
+        else:
+            earlier = values.get(name)
+            values[name] = {
+                **(earlier if isinstance(earlier, dict) else {}),
+                path[1]: _value(value),
+            }
+    for flag, targets in SETTING_FLAGS.items():
+        if (given := vars(args).get(flag)) is not None:
+            for owner, name in targets:
+                settings.setdefault(owner, {})[name] = _absolute(given)
+    return settings
+
+
+def _absolute(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_absolute, value))
+    return value.absolute() if isinstance(value, Path) else _value(value)
+
+
+def _value(text: str) -> Any:
+    """A TOML value where it is one, else the text itself."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text.strip()
+
+
+def recipe_from(args: Namespace) -> "Recipe":
+    from aesfeat.models.recipe import Recipe
+
+    return Recipe(
+        model=args.model or "svr",
+        features=args.features,
+        protocol=args.protocol,
+        encoder=args.encoder,
+        preset=args.preset,
+        seed=args.seed or 0,
+        settings=settings_from(args),
+        plugins=args.plugin or (),
+    )
+
+
+def is_saved_model(args: Namespace) -> bool:
+    """A registered name beats a path."""
+    model = vars(args).get("model")
+    if not model or not (Path(model).exists() or Path(model).name != model):
+        return False
+    from aesfeat.featurizers.catalog import Catalog
+    from aesfeat.models.recipe import scorer_registry
+
+    return model not in scorer_registry(Catalog(args.plugin or ()))
+
+
+def saved_model_from(args: Namespace) -> "Model":
+    from aesfeat.models.storage import load_model
+
+    if not is_saved_model(args):
+        raise AesfeatError(
+            f"`aesfeat {args.command}` needs --model FOLDER, a folder that `aesfeat train` wrote. "
+            "Write ./svr for a folder that has a scorer's name."
+        )
+    if fixed := [flag for flag in FITTING_FLAGS if vars(args).get(flag) is not None]:
+        raise AesfeatError(
+            f"A saved model is already fitted, so --{fixed[0].replace('_', '-')} cannot apply. "
+            "Leave it out, or give --model a scorer's name."
+        )
+    tables = [name[5:] for name in args.features or () if name.startswith("file:")]
+    model = load_model(
+        args.model,
+        encoder=args.encoder,
+        plugins=args.plugin or (),
+        tables=tables,
+        workspace=workspace_from(args),
+    )
+    named = {name for name in args.features or () if not name.startswith("file:")}
+    own = {name for name in model.plan.selection.names if not name.startswith("file:")}
+    if named and named != own:
+        raise AesfeatError(
+            f"The model {args.model} uses {','.join(sorted(own))}, and --features cannot change "
+            "that. Leave it out, or train another model."
+        )
+    return model

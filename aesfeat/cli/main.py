@@ -1,0 +1,55 @@
+"""The `aesfeat` command."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from aesfeat.cli.parser import COMMANDS, build_parser
+from aesfeat.support.console import LOGGER, collect_notices, show_progress
+from aesfeat.support.errors import AesfeatError
+
+USER_ERROR, INTERRUPTED = 2, 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(logging.Formatter("Note: %(message)s"))
+    LOGGER.addHandler(handler)
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every console is UTF-8.
+    try:
+        with collect_notices(), show_progress():
+            _run(argv)
+        sys.stdout.flush()
+    except SystemExit as stop:  # argparse has printed its help or its complaint.
+        return int(stop.code or 0)
+    except BrokenPipeError:  # The reader, such as `head`, has what it wanted.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except AesfeatError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return USER_ERROR
+    except KeyboardInterrupt:
+        print("Interrupted. Finished work is in the cache: run again to go on.", file=sys.stderr)
+        return INTERRUPTED
+    finally:
+        LOGGER.removeHandler(handler)
+    return 0
+
+
+def _run(argv: Sequence[str] | None) -> None:
+    parser, commands = build_parser()
+    args = parser.parse_args(argv)
+    if args.command is None:
+        parser.print_help()
+        return
+    settings = {}
+    if getattr(args, "config", None):
+        from aesfeat.cli.config import apply_config
+
+        settings = apply_config(args, commands[args.command], commands)
+        args = parser.parse_args(argv)
+    args.settings = settings
+    module = import_module(f"aesfeat.cli.{COMMANDS[args.command][0]}")
+    getattr(module, f"run_{args.command}")(args)

@@ -1,0 +1,109 @@
+"""The options that several commands share. Nothing here may import a heavy library."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+
+COLUMN_KEYWORDS = (
+    *("id_col", "text_col", "prompt_col", "target", "second_rater", "groups", "scale", "prompts"),
+    *("encoding", "delimiter", "sheet"),
+)
+CORPUS_KEYWORDS = (*COLUMN_KEYWORDS, "labels", "only_prompts", "split_col")
+
+
+def names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def number_or_file(text: str) -> int | Path:
+    return int(text) if text.isdecimal() else Path(text)
+
+
+def add_columns(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("columns (usual names are found without these)").add_argument
+    add("--id-col", metavar="COLUMN", help="essay IDs")
+    add("--text-col", metavar="COLUMN", help="the essays")
+    add("--prompt-col", metavar="COLUMN", help="each essay's prompt: its name or its text")
+    add("--target", metavar="COLUMN", help="the human ratings")
+    add("--second-rater", metavar="COLUMN", help="an independent second rating")
+    add("--groups", metavar="A,B", type=names, help="columns to report fairness by")
+    add("--scale", metavar="MIN:MAX[:STEP]", help="the score scale, or its levels: low,medium,high")
+    add("--prompts", metavar="FILE", type=Path, help="prompt texts, source passages and scales")
+    add("--encoding", help="the file's encoding, where it cannot be told")
+    add("--delimiter", help="the file's separator, where it cannot be told")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+
+
+def add_corpus(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "corpus",
+        metavar="CORPUS",
+        nargs="?",
+        type=Path,
+        help="a table of essays, a folder or zip of .txt and .docx files, or - for standard input",
+    )
+    add_columns(parser)
+    add = parser.add_argument_group("corpus").add_argument
+    add("--labels", metavar="FILE_OR_DIR", type=Path, help="ratings to join by essay ID")
+    add("--only-prompts", metavar="A,B", type=names, help="keep only these prompts")
+    add("--split-col", metavar="COLUMN", help="an official split: train, tune, test")
+    add("--config", metavar="FILE", type=Path, help="options from a TOML file, or a run.json")
+
+
+def add_plugins(parser: ArgumentParser) -> None:
+    help_ = "a Python file that defines featurizers or scorers (repeatable)"
+    parser.add_argument("--plugin", metavar="FILE.py", type=Path, action="append", help=help_)
+
+
+def add_cache(parser: ArgumentParser) -> None:
+    help_ = "default: AESFEAT_CACHE, or your user cache folder"
+    parser.add_argument("--cache-dir", metavar="DIR", type=Path, help=help_)
+
+
+def add_machine(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("machine").add_argument
+    add("--jobs", metavar="N", type=int, help="local processes (default: the cores, up to 4)")
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    add("--device", help="auto (default), cpu, cuda, cuda:N or mps")
+    add("--precision", help="the encoder's arithmetic: auto (default), float32 or bfloat16")
+    add("--encoder", metavar="NAME_OR_DIR", help="a Hugging Face encoder, or a folder with one")
+    add_cache(parser)
+    add_plugins(parser)
+
+
+def add_features(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("features").add_argument
+    add("--features", metavar="A,B", type=names, help="featurizers; file:PATH brings your columns")
+    add("--preset", choices=["paper"], help="the paper's features and settings")
+    add("--set", metavar="NAME.KEY=VALUE", action="append", help="such as lda.topics=100")
+    add("--seed", metavar="N", type=int, help="default: 0")
+    add("--keywords", metavar="FILE", type=Path, help="an edited file from `aesfeat keywords`")
+    add("--topic-ratings", metavar="FILE", type=Path, help="an edited file from `aesfeat topics`")
+    add("--background", metavar="PATH", type=Path, action="append", help="more text for `ri`")
+    add("--vectors", metavar="FILE", type=Path, help="word2vec or GloVe vectors for `ri`")
+
+
+def add_model(parser: ArgumentParser, *, saved: bool) -> None:
+    add = parser.add_argument_group("model").add_argument
+    add("--model", help="svr (default), pann or blend" + (", or a saved model's folder" * saved))
+    add("--protocol", choices=["within-prompt", "cross-prompt"], help="default: the scorer's own")
+    add("--tune", choices=["s1", "s2", "s3", "pc", "qwk"], help="what svr tunes C for")
+    add("--trainable-layers", metavar="N|all", help="fine-tune this much of pann's encoder")
+
+
+def add_adapt(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("placing scores on a new prompt's scale").add_argument
+    add("--adapt", metavar="LEVEL", help="none (default), cohort or anchors:N")
+    add("--anchors", metavar="FILE", type=Path, help="a filled-in sheet from `aesfeat anchors`")
+
+
+def add_folds(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("evaluation").add_argument
+    help_ = "folds of essays (default: 5), or groups of prompts to hold out"
+    add("--folds", metavar="N|FILE", type=number_or_file, help=help_)
+    add("--seeds", metavar="N", type=int, help="average this many runs")
+
+
+def add_out(parser: ArgumentParser, default: str, what: str = "DIR") -> None:
+    parser.add_argument(
+        "--out", metavar=what, type=Path, default=default, help=f"default: {default}"
+    )

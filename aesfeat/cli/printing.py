@@ -1,0 +1,70 @@
+"""Results on stdout."""
+
+import sys
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+SUMMARY = {
+    "n": "n",
+    "qwk": "QWK",
+    "s1": "S1",
+    "s2": "S2",
+    "s3": "S3",
+    "pc": "PC",
+    "human_qwk": "human QWK",
+}
+MOST_PROMPT_ROWS = 40
+WIDEST_NAME = 40
+
+
+def harmless(text: object) -> str:
+    """Names come from users' files, and must not steer the terminal."""
+    return "".join(" " if unicodedata.category(c) == "Cc" else c for c in str(text))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Aligned columns that are never wrapped, so that they can be searched and piped."""
+    lines = [list(header), *([harmless(cell) for cell in row] for row in rows)]
+    columns = list(zip(*lines, strict=True))
+    widths = [max(map(len, column)) for column in columns]
+    numeric = [all(cell[:1] in "0123456789+-.<[" for cell in c[1:]) for c in columns]
+    numeric[0] = False
+    for number, line in enumerate(lines):
+        cells = zip(line, widths, numeric, strict=True)
+        text = "  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in cells).rstrip()
+        print(f"\033[1m{text}\033[0m" if number == 0 and sys.stdout.isatty() else text)
+
+
+def short(name: str) -> str:
+    return name if len(name) <= WIDEST_NAME else f"{name[: WIDEST_NAME - 3]}..."
+
+
+def print_summary(measured: Mapping[str, Any]) -> None:
+    """The main figures of metrics.json."""
+    from aesfeat.evaluation.report.headline import headline
+
+    if measured["counts"]["evaluated"]:
+        if measured["protocol"]:
+            print(f"Protocol {measured['protocol']}, adapt {measured['adapt']}")
+        prompts = list(measured["prompts"].items())
+        rows = prompts if len(prompts) <= MOST_PROMPT_ROWS else []
+        if len(prompts) > 1:
+            rows = [
+                *rows,
+                *((name, measured[name]) for name in ("mean", "pooled") if measured[name]),
+            ]
+        cells = [
+            [short(name), *(_figure(entry.get(key)) for key in SUMMARY)] for name, entry in rows
+        ]
+        print_table(["prompt", *SUMMARY.values()], cells)
+        if seeds := [run["qwk"] for run in measured["seeds"] if run["qwk"] is not None]:
+            each = ", ".join(map(_figure, seeds))
+            print(f"Each seed's own mean QWK: {each}; their mean: {sum(seeds) / len(seeds):.3f}")
+    print(harmless(f"{headline(dict(measured)).title}."))
+
+
+def _figure(value: float | None) -> str:
+    if value is None:
+        return "-"
+    return f"{value:,}" if isinstance(value, int) else f"{value:.3f}"

@@ -1,0 +1,39 @@
+"""Writing a run's folder and printing its summary."""
+
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from aesfeat.cli import inputs
+from aesfeat.cli.config import recorded_options
+from aesfeat.cli.printing import print_summary
+from aesfeat.evaluation.results import Results
+from aesfeat.evaluation.review import with_overrides
+from aesfeat.evaluation.run_files import write_results
+from aesfeat.support.files import input_hashes
+
+
+def with_options(args: Namespace, results: Results) -> Results:
+    """Add to the record what `--config run.json` needs."""
+    options = recorded_options(args)
+    if inputs.is_saved_model(args):
+        options["model"] = str(Path(args.model).absolute())
+    named = [path for path in inputs.input_paths(args) if path != vars(args).get("config")]
+    hashes = {**results.record.get("inputs", {}), **input_hashes(named)}
+    record = {**results.record, "command": args.command, "options": options, "inputs": hashes}
+    return replace(results, record=record)
+
+
+def publish(args: Namespace, results: Results) -> None:
+    if args.overrides:
+        results = with_overrides(results, args.overrides)
+    measured = write_results(
+        with_options(args, results),
+        args.out,
+        rsmtool=args.export == "rsmtool",
+        inputs=inputs.input_paths(args),
+    )
+    print_summary(measured)
+    flagged = sum(bool(row.flags) for row in results.scores)
+    print(f"Flagged: {flagged:,} of {len(results.scores):,} essays.")
+    print(f"Wrote {args.out / 'scores.csv'} and {args.out / 'report.html'}")

@@ -1,0 +1,43 @@
+"""`aesfeat ablate` and `compare`."""
+
+from argparse import Namespace
+from dataclasses import replace
+
+from aesfeat.cli import inputs
+from aesfeat.cli.printing import harmless, print_table
+from aesfeat.support.files import check_output_folder, output_folder
+
+
+def run_ablate(args: Namespace) -> None:
+    from aesfeat.cli.publishing import with_options
+    from aesfeat.evaluation.ablation.files import ablation_table, write_ablation
+    from aesfeat.evaluation.ablation.study import ablate
+    from aesfeat.evaluation.run_files import write_figures
+
+    paths = inputs.input_paths(args)
+    check_output_folder(args.out, paths)
+    study = ablate(
+        inputs.corpus_from(args),
+        inputs.recipe_from(args),
+        metric=args.metric,
+        strategy="components" if args.components else args.strategy,
+        folds=args.folds,
+        adapt=args.adapt or "none",
+        seeds=1 if args.seeds is None else args.seeds,
+        workspace=inputs.workspace_from(args),
+    )
+    study = replace(study, results=with_options(args, study.results))
+    with output_folder(args.out, paths) as staging:
+        write_figures(study.results, staging)
+        write_ablation(study, staging)
+    print_table(*ablation_table(study))
+    for note in study.notes:
+        print(harmless(note))
+    print(f"Wrote {args.out / 'ablation.csv'} and {args.out / 'report.html'}")
+
+
+def run_compare(args: Namespace) -> None:
+    from aesfeat.evaluation.compare import compare, comparison_table
+
+    comparison = compare(args.run_a, args.run_b, metrics=args.metric, seed=args.seed)
+    print_table(*comparison_table(comparison))

@@ -1,0 +1,98 @@
+"""Running tasks on a Dask cluster."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from aesfeat.support.errors import AesfeatError
+from aesfeat.support.files import probe_file
+from aesfeat.support.version import VERSION
+from aesfeat.support.workspace import Workspace
+
+CONNECT_SECONDS = 20
+WORKER_WAIT_SECONDS = 120
+QUEUED_FOR_EACH_THREAD = 3
+
+
+def run_on_cluster(
+    function: Callable[[Any], Any], tasks: Sequence[Any], workspace: Workspace
+) -> Iterator[Any]:
+    """Yield results in order. Dask gives the tasks of a worker that dies to another."""
+    client = _connect(str(workspace.scheduler), workspace.cache)
+    import cloudpickle
+    from distributed import KilledWorker
+
+    ahead = QUEUED_FOR_EACH_THREAD * max(1, sum(client.nthreads().values()))
+    running: deque[Any] = deque()
+    try:
+        for task in tasks:
+            # As bytes, so that Dask does not search a corpus for tasks of its own.
+            call = cloudpickle.dumps(partial(function, task))
+            running.append(client.submit(_call, call, pure=False))
+            if len(running) >= ahead:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    except KilledWorker as error:
+        raise AesfeatError(
+            "One task killed several Dask workers in turn, most often for lack of memory. "
+            "Give the workers a higher --memory-limit; finished work is in the cache."
+        ) from error
+    finally:
+        client.cancel(list(running))
+
+
+def _call(call: bytes) -> Any:
+    import cloudpickle
+
+    return cloudpickle.loads(call)()
+
+
+@cache
+def _connect(address: str, cache_folder: Path) -> Any:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise AesfeatError(
+            "--scheduler needs Dask. Install aesfeat with its extra [dask]."
+        ) from error
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise AesfeatError(
+            f"No Dask scheduler with a worker answers at {address}: {error}. "
+            "Start one with `dask scheduler` and `dask worker`, or leave --scheduler out."
+        ) from error
+    _check_workers(client, cache_folder)
+    return client
+
+
+def _check_workers(client: Any, cache_folder: Path) -> None:
+    def look(probe: str) -> tuple[str | None, bool]:
+        from importlib.metadata import distributions
+        from pathlib import Path
+
+        found = next(iter(distributions(name="aesfeat")), None)
+        return found.version if found else None, Path(probe).exists()
+
+    with probe_file(cache_folder) as probe:
+        answers = client.run(look, str(probe))
+    threads = client.nthreads()
+    for worker, (version, sees_cache) in answers.items():
+        if version != VERSION:
+            raise AesfeatError(
+                f"The Dask worker {worker} lacks aesfeat {VERSION}. Install it there."
+            )
+        if not sees_cache:
+            raise AesfeatError(
+                f"The Dask worker {worker} does not see the cache {cache_folder}. "
+                "Give --cache-dir a folder that every worker has at the same path."
+            )
+        if threads.get(worker, 1) > 1:
+            raise AesfeatError(
+                f"The Dask worker {worker} has several threads, and LIBSVM and PyTorch's seeds "
+                "belong to a whole process. Start workers with --nthreads 1 and more --nworkers."
+            )
