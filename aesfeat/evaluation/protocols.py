@@ -63,7 +63,8 @@ def evaluate(
             tuning = tuning or chosen
             scores, parts = tuple(scored.scores), scored.contributions()
             runs.append(Results(corpus, scores, plan.protocol, str(level), contributions=parts))
-        record = run_record(corpus, plan, workspace or Workspace(), folds) | {"tuning": tuning}
+        record = run_record(corpus, plan, workspace or Workspace(), folds, rounds=rounds)
+        record["tuning"] = tuning
         return replace(averaged(runs), record=record, notices=tuple(notices))
 
 

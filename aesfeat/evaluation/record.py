@@ -1,17 +1,18 @@
 """How a run was made: the content of `run.json`."""
 
 import platform
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.evaluation.rounds import Folds
+from aesfeat.evaluation.rounds import Folds, Round
 from aesfeat.featurizers.keys import corpus_key
 from aesfeat.models.recipe import Plan
 from aesfeat.support.files import input_hashes
+from aesfeat.support.state import digest
 from aesfeat.support.version import VERSION
 from aesfeat.support.workspace import Workspace
 
@@ -23,7 +24,13 @@ LIBRARIES = (
 
 
 def run_record(
-    corpus: Corpus, plan: Plan, workspace: Workspace, folds: Folds = None, *, saved: bool = False
+    corpus: Corpus,
+    plan: Plan,
+    workspace: Workspace,
+    folds: Folds = None,
+    *,
+    rounds: Sequence[Round] = (),
+    saved: bool = False,
 ) -> dict[str, Any]:
     inputs = [*corpus.sources, *([] if saved else plan.files)]
     if isinstance(folds, str | Path):
@@ -40,6 +47,7 @@ def run_record(
             "decisions": list(corpus.decisions),
         },
         "folds": "given" if isinstance(folds, Mapping) else folds and str(folds),
+        "fold_hashes": _fold_hashes(rounds),
         "inputs": input_hashes(inputs),
         "libraries": _libraries(),
     }
@@ -51,6 +59,15 @@ def run_record(
             "precision": encoder.precision,
         }
     return record
+
+
+def _fold_hashes(rounds: Sequence[Round]) -> dict[str, str]:
+    """For each prompt, a hash of the round that tests each rated essay. `compare` reads it."""
+    tested: dict[str, list[tuple[str, str]]] = {}
+    for round_ in rounds:
+        for essay in round_.test.rated():
+            tested.setdefault(essay.prompt, []).append((essay.id, round_.name))
+    return {prompt: digest(sorted(pairs)) for prompt, pairs in tested.items()}
 
 
 @cache
