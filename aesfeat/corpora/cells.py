@@ -14,6 +14,7 @@ MISSING = frozenset(
 YES_NO = {"yes": 1.0, "y": 1.0, "true": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
 
 _NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?")
+_SIGNS = str.maketrans("−．，", "-.,")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -24,7 +25,7 @@ def is_missing(cell: str) -> bool:
 def parse_number(cell: str) -> float | None:
     """The cell's finite number, with a decimal point or comma; None if it holds anything else."""
     # Spreadsheets mark a number that is stored as text with a leading apostrophe.
-    plain = cell.strip().removeprefix("'").replace("−", "-")
+    plain = cell.strip().removeprefix("'").translate(_SIGNS)
     if not _NUMBER.fullmatch(plain):
         return None
     number = float(plain.replace(",", "."))
@@ -49,7 +50,7 @@ def cell_text(value: object) -> str:
     if isinstance(value, float | np.floating | Decimal):
         if math.isnan(value):
             return ""
-        return str(int(value)) if abs(value) < 1e16 and value == int(value) else str(value)
+        return str(int(value)) if abs(float(value)) < 1e16 and value == int(value) else str(value)
     if isinstance(value, bytes):
         return clean_text(value.decode("utf-8", "replace"))
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():

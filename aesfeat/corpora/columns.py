@@ -123,7 +123,11 @@ def choose_target(
                 f"{table.name}: the ratings could be in {some(map(repr, filled), 12)}. "
                 "Choose one with --target."
             )
-        if filled and not (empty and tier in ranked[-2:]):
+        is_guess = not known and any(tier is weak for weak in ranked[-2:])
+        # An empty "score" column means unrated essays, not that "grade" holds the ratings.
+        if filled and not (empty and is_guess):
+            if is_guess or tier is first:
+                notice(f"The ratings are taken from {filled[0]!r}. Choose others with --target.")
             return filled[0]
         empty = empty or next(iter(found), None)
     return empty

@@ -14,6 +14,7 @@ from aesfeat.corpora.header import (
     is_blank,
     usual_name_count,
 )
+from aesfeat.corpora.names import column_key
 from aesfeat.corpora.quoting import Lines, split_leniently, split_strictly, swallowed_rows
 from aesfeat.corpora.table import Table
 from aesfeat.support.console import notice
@@ -56,9 +57,11 @@ def looks_like_table(lines: Iterable[str]) -> bool:
     named, regular = usual_name_count(layout.header[1]), layout.agreement == 1
     if layout.width == 1:
         return bool(named) and layout.header[1][0].islower()
-    return named > 1 or (
-        regular and (named > 0 or (layout.delimiter == "\t" and all(layout.header[1])))
-    )
+    cells = layout.header[1]
+    if layout.delimiter == "\t":
+        return named > 1 or (regular and all(cells))
+    # Prose puts a space after its commas.
+    return named > 1 or (regular and named > 0 and not cells[1].startswith(" "))
 
 
 def read_delimited(source: Iterator[str], name: str, delimiter: str | None) -> Table:
@@ -120,6 +123,7 @@ class _RowReader:
     def __init__(self, name: str, lines: Lines, layout: Layout) -> None:
         self.name, self.lines = name, lines
         self.delimiter, self.width = layout.delimiter, layout.width
+        self.starts_with_id = column_key(layout.header[1][0]) in ("id", "essayid")
         self.repaired: list[int] = []
         self.short: list[int] = []
 
@@ -159,6 +163,12 @@ class _RowReader:
 
     def _check(self, number: int, cells: list[str], previous: NumberedRow | None) -> None:
         after_repair = previous is not None and self.repaired[-1:] == [previous[0]]
+        if self.starts_with_id and previous and _is_prose_after_id(previous[1][0], cells[0]):
+            raise AesfeatError(
+                f"{self.name}, line {number} starts with {shown(cells[0])}, which is no ID. If it "
+                "is part of an essay, put double quotes around the whole essay; if it is a note, "
+                "delete it."
+            )
         if len(cells) == self.width and not after_repair:
             return
         if not is_blank(cells[self.width :]):
@@ -184,6 +194,10 @@ class _RowReader:
             f"{self.name}, line {number}: cannot tell where the quoted text ends. Close the quote "
             'and double those inside it (""), or check whether the file was cut short.'
         )
+
+
+def _is_prose_after_id(earlier: str, later: str) -> bool:
+    return _shape(later) == "prose" and " " not in earlier and any(map(str.isdigit, earlier))
 
 
 def _shape(cell: str) -> str:

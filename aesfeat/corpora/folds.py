@@ -47,7 +47,7 @@ def _deal(essays: Iterable[Essay], count: int, seed: str) -> dict[str, int]:
 
     sizes = [0] * count
     turns = sorted(range(count), key=lambda fold: _lot(seed, fold))
-    folds = {}
+    folds: dict[str, int] = {}
     for lot in sorted(copies, key=dealing_order):
         fold = min(turns, key=sizes.__getitem__)
         sizes[fold] += len(copies[lot])

@@ -99,7 +99,13 @@ def _choose_columns(
     key = table.find(_ID)
     usual = [c for c in named_columns(table, _TEXT) if c in free and c != key]
     others = [column for column in free if column != key and words[column] > 2]
-    text = max(others or usual, key=lambda c: (c in usual, words[c]), default=None)
+    either = named_columns(table, names.PROMPT_EITHER)
+    # Beside a column such as "text", one called "prompt" holds the names.
+    plain = [column for column in usual if column not in either]
+    text = max(plain or others or usual, key=lambda c: (c in usual, words[c]), default=None)
+    if text is None and key:
+        worded = [c for c in free if c != key and any(map(str.isalpha, "".join(table.column(c))))]
+        text = max(worded, key=words.__getitem__, default=None)
     if key is None:
         preferred = named_columns(table, [prompt_column or "prompt", *names.PROMPT_EITHER])
         key = next((c for c in (*preferred, *free) if c != text), None)

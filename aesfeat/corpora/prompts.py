@@ -21,8 +21,8 @@ WORDS_IN_MADE_NAME = 4
 
 
 def prompt_key(name: str) -> str:
-    """A prompt's name without case and spaces, or the ".0" that a spreadsheet gives a number."""
-    return re.sub(r"^(\d+)\.0$", r"\1", name_key(name))
+    """A prompt's name without case, spaces, a full stop, or a spreadsheet's ".0"."""
+    return re.sub(r"^(\d+)\.0$", r"\1", name_key(name).removesuffix("."))
 
 
 def name_prompts(

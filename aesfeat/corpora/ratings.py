@@ -72,6 +72,7 @@ def parse_ratings(
                 "ratings are words, list them from lowest to highest: --scale low,medium,high."
             )
         values[prompt, cell] = value
+    table.announce_doubtful_commas(column)
     return [values[pair] for pair in zip(prompt_ids, cells, strict=True)]
 
 

@@ -134,7 +134,6 @@ def _drop_totals(table: Table, text_col: str) -> None:
 
 def _read_texts(table: Table, column: str) -> list[str]:
     column_index = table.columns.index(column)
-    table.column(column)
     trimmed = 0
     for index, row in enumerate(table.rows):
         text = row[column_index].strip()
@@ -145,7 +144,10 @@ def _read_texts(table: Table, column: str) -> list[str]:
         row[column_index] = text
     if trimmed:
         table.decisions.append(f"Trimmed the spaces around {counted(trimmed, 'essay')}.")
-    return table.column(column)
+    texts = table.column(column)
+    if empty := [row for row, text in enumerate(texts) if not text]:
+        notice(f"No text in {counted(len(empty), 'essay')}, the first in {table.place(empty[0])}.")
+    return texts
 
 
 def _group_columns(

@@ -1,12 +1,16 @@
 """Rows of text under a header, whatever kind of file they came from."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from aesfeat.corpora.cells import is_missing, parse_number, shown
 from aesfeat.corpora.names import column_key
+from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError, unknown
+
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
 
 @dataclass
@@ -77,7 +81,18 @@ class Table:
                     f"{self.place(row, found)}: {shown(cell)} in the column {found!r} is not a "
                     "number. Correct it, or leave the cell empty."
                 )
+        self.announce_doubtful_commas(found)
         return [numbers[cell] for cell in cells]
+
+    def announce_doubtful_commas(self, name: str) -> None:
+        """1,234 could be a thousand and more, unless a cell such as 2,5 shows otherwise."""
+        commas = {cell: row for row, cell in enumerate(self.column(name)) if "," in cell}
+        if commas and all(_THOUSANDS.fullmatch(cell.strip()) for cell in commas):
+            cell, row = next(iter(commas.items()))
+            notice(
+                f"{self.place(row, name)}: {cell!r} in {name!r} is read with a decimal comma. "
+                "If the commas mark thousands, remove them."
+            )
 
     def add_column(self, name: str, cells: Iterable[str]) -> None:
         self.columns.append(name)

@@ -33,9 +33,9 @@ def read_toefl11(
     for file, part in {INDEX: "", **_PARTS}.items():
         if entry := unread.pop(root / file, None):
             index = _read_index(entry)
-            for row, cells in enumerate(zip(*map(index.column, _COLUMNS), strict=True)):
-                response = cells[0].strip()
-                listed.setdefault(response, [*cells, ""])[-1] = part
+            for row, given in enumerate(zip(*map(index.column, _COLUMNS), strict=True)):
+                response = given[0].strip()
+                listed.setdefault(response, [*given, ""])[-1] = part
                 places.setdefault(response, index.place(row))
     table = Table(name, [*_COLUMNS, "split", "essay"], list(listed.values()), list(places.values()))
     for response, cells in listed.items():

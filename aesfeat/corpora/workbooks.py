@@ -21,13 +21,14 @@ from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError, some, unknown
 
 EXCEL_CELL_CHARACTERS = 32_767
+_ERROR_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3}\d{1,9})"[^<>]{0,80} t="e"')
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^>]*+(?<!/)>')
 
 
 def read_workbook(stream: IO[bytes], name: str, sheet: str | None) -> Table:
     if head(stream, 2) == b"PK":
         with open_zip(stream, name) as archive:
-            _check_extent(archive, name)
+            _check_cells(archive, name)
     grids = {title: rows for title, rows in _read_grids(stream, name, sheet).items() if rows}
     if not grids:
         raise AesfeatError(f"{name} is empty. It needs a header, and rows below it.")
@@ -44,15 +45,20 @@ def read_workbook(stream: IO[bytes], name: str, sheet: str | None) -> Table:
     return table
 
 
-def _check_extent(archive: zipfile.ZipFile, name: str) -> None:
-    """A sheet is loaded as a full rectangle, so one far-off cell could exhaust the memory."""
+def _check_cells(archive: zipfile.ZipFile, name: str) -> None:
+    """A sheet is loaded as a full rectangle, so one far-off cell could exhaust the memory.
+
+    Error cells are found here too, since the library gives them as blanks.
+    """
     for member in archive.namelist():
         if not member.startswith("xl/worksheets/"):
             continue
         rows = columns = 0
+        errors: list[bytes] = []
         try:
             with archive.open(member) as markup:
                 while chunk := markup.read(CHUNK_BYTES):
+                    errors += _ERROR_CELL.findall(chunk)
                     cells = _FILLED_CELL.findall(chunk)
                     rows = max([rows, *(int(row) for _, row in cells)])
                     columns = max(
@@ -62,6 +68,9 @@ def _check_extent(archive: zipfile.ZipFile, name: str) -> None:
             raise damaged(name, error) from error
         fix = "Delete stray cells far from the table, or save it as CSV."
         limits.check_limit(rows * columns, limits.SHEET_CELLS, f"A sheet of {name}", "cells", fix)
+        if errors:
+            places = some(cell.decode() for cell in errors)
+            notice(f"{name}: cells that show an error such as #DIV/0! are read as empty: {places}.")
 
 
 def _column_number(letters: bytes) -> int:

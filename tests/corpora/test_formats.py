@@ -6,10 +6,12 @@ from contextlib import suppress
 
 import pandas as pd
 import pytest
+import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aesfeat.corpora.read import read_corpus
+from aesfeat.support.console import collect_notices
 from aesfeat.support.errors import AesfeatError
 
 HEADER = ["id", "prompt", "essay", "score"]
@@ -109,16 +111,28 @@ def test_ordinary_variation(tmp_path, data, first):
         (b"id,essay,score\n1,a,1\n2,b,3o", "line 3.*'3o'"),
         (b"id,essay,score\n1,a, b,1", "line 2 has 4 cells"),
         (b"id,essay,score\n1,First part\nSecond part,3", "line 3 has 2 cells"),
+        (b"id,essay\n1,First\nThe second part runs on, and on", "line 3 starts with"),
         (b'id,essay,score\n1,a,1\n2,"cut sho', "line 3: cannot tell"),
         (b"id,essay,style_score,ideas_score\n1,a,1,2", "--target"),
         (b"id,essay\n1," + b"a" * 100_001, "limit is 100,000"),
         (b"", "empty"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_refusals_name_the_place(tmp_path, data, message):
     with pytest.raises(AesfeatError, match=message):
         read(tmp_path, data)
+
+
+def test_a_spreadsheet_error_is_announced(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "e.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["essay", "score"])
+        sheet.write("A2", "Text")
+        sheet.write_formula("B2", "=1/0", None, "#DIV/0!")
+    with collect_notices() as notices:
+        assert read_corpus(tmp_path / "e.xlsx").essays[0].human is None
+    assert "B2" in notices[0]
 
 
 def test_standard_input(monkeypatch):
