@@ -1,0 +1,71 @@
+"""An ablation's files, and its table for the terminal."""
+
+from pathlib import Path
+
+from aesfeat.evaluation.ablation.latex import latex_table
+from aesfeat.evaluation.ablation.plot import save_plot
+from aesfeat.evaluation.ablation.study import BACKWARD, COMPONENTS, Ablation
+from aesfeat.evaluation.compare import change_cells, figure_text
+from aesfeat.evaluation.metrics import Json
+from aesfeat.evaluation.report.ablation import AblationSection
+from aesfeat.evaluation.report.page import write_report
+from aesfeat.evaluation.report.render import write_page
+from aesfeat.evaluation.scores_file import write_csv
+from aesfeat.support.files import atomic_file
+
+COLUMNS = ("step", "removed", "features", "value", "delta", "delta_low", "delta_high", "p")
+MOST_PROMPTS_SHOWN = 8
+
+
+def write_ablation(ablation: Ablation, folder: str | Path, *, measured: Json | None = None) -> None:
+    """Write ablation.csv, ablation.tex, ablation.png and report.html.
+
+    `measured` is `metrics(ablation.results)`, if the caller has it.
+    """
+    folder = Path(folder)
+    _write_rows(ablation, folder / "ablation.csv")
+    write_page(latex_table(ablation), folder / "ablation.tex")
+    with atomic_file(folder / "ablation.png") as partial:
+        save_plot(ablation, partial)
+    section = AblationSection(ablation.metric, ablation.strategy, ablation.rows, ablation.notes)
+    write_report(ablation.results, folder / "report.html", measured=measured, ablation=section)
+
+
+def ablation_table(ablation: Ablation) -> tuple[list[str], list[list[str]]]:
+    prompts = list(ablation.rows[0].by_prompt)
+    if ablation.strategy != COMPONENTS or len(prompts) > MOST_PROMPTS_SHOWN:
+        prompts = []
+    header = ["configuration", *prompts, ablation.metric.upper(), "change", "95% interval", "p"]
+    rows = [
+        [
+            ablation.label(row),
+            *map(figure_text, (*(row.by_prompt[prompt] for prompt in prompts), row.value)),
+            *(
+                change_cells(row.delta, row.delta_low, row.delta_high, row.p)
+                if row.step
+                else [""] * 3
+            ),
+        ]
+        for row in ablation.rows
+    ]
+    if ablation.strategy != BACKWARD:
+        return header, rows
+    return ["step", *header, "dropped"], [
+        [str(row.step), *cells, row.removed if row.kept else ""]
+        for row, cells in zip(ablation.rows, rows, strict=True)
+    ]
+
+
+def _write_rows(ablation: Ablation, path: Path) -> None:
+    # The prefix also keeps a spreadsheet from reading a prompt's name as a formula.
+    prompts = [f"prompt:{prompt}" for prompt in ablation.rows[0].by_prompt]
+    rows = (
+        [
+            *(row.step, row.removed, ";".join(row.features), row.value),
+            *(row.delta, row.delta_low, row.delta_high, row.p),
+            *(int(row.kept) if ablation.strategy == BACKWARD else None, row.variant),
+            *row.by_prompt.values(),
+        ]
+        for row in ablation.rows
+    )
+    write_csv(path, [*COLUMNS, "kept", "variant", *prompts], rows)
