@@ -1,0 +1,101 @@
+"""Learning each flag's threshold from the training essays, within bounds that suit any corpus."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from aesfeat.corpora.corpus import Corpus
+from aesfeat.featurizers.features import Features
+from aesfeat.models.flags.order import fit_order, order_gain
+from aesfeat.models.flags.signs import PROFILE, Signs
+from aesfeat.models.flags.topic import (
+    fit_topic,
+    has_encoder,
+    prompt_similarities,
+    topic_similarity,
+)
+from aesfeat.support.state import State
+
+FOLDS = 5
+RARE = 0.003
+OFF_TOPIC_RATE = 0.02
+PASTED = 0.9
+# The least standard deviation of each profile measure, since a few essays can be alike by chance.
+LEAST_SPREAD = np.array([0.35, 0.2, 0.04, 0.04, 0.03, 0.02])
+
+
+def fit_limits(signs: Signs, *, across_prompts: bool) -> State:
+    values = signs.values
+    words = values["words"]
+    shortest = min(np.quantile(words, RARE), np.median(words) / 4)
+    profile = _profile(signs)
+    spread = np.maximum(profile.std(axis=0), LEAST_SPREAD)
+    usual = {"mean": profile.mean(axis=0), "spread": spread}
+    order = np.median(_held_out(signs.pairs, fit_order, order_gain))
+    quoted_whole = np.mean(values["prompt_pasted"] > PASTED) > 0.02
+    return {
+        "words": float(np.clip(np.ceil(shortest), 1, 10 if across_prompts else 25)),
+        "repeated": _high(values["repeated"], 0.3, 0.45),
+        "copied": _high(values["copied"], 0.6, 0.85),
+        "prompt_pasted": None if quoted_whole else PASTED,
+        "foreign": 0.25,
+        "unknown": _high(values["unknown"], 0.4, 0.6),
+        "longest_list": _high(values["longest_list"], 12, 30),
+        "distance": _high(distances(usual, signs), 5, 8),
+        "usual": usual,
+        # Too few or too short essays teach nothing about order.
+        "order": round(0.3 * order, 4) if order > 0.2 else None,
+        "order_table": fit_order(signs.pairs),
+    }
+
+
+def fit_known_topic(signs: Signs) -> State:
+    similarities = _held_out(signs.topics, fit_topic, topic_similarity)
+    usual = np.median(similarities)
+    # Among few essays, the least typical one says little about how low an honest one can go.
+    caution = min(1, len(similarities) * OFF_TOPIC_RATE)
+    limit = np.clip(caution * np.quantile(similarities, OFF_TOPIC_RATE), 0.1 * usual, 0.3 * usual)
+    return {"topic": round(float(limit), 4), "topic_words": fit_topic(signs.topics)}
+
+
+def fit_new_topic(corpus: Corpus, features: Features) -> State:
+    """A cosine that few essays miss with their own prompt, and not all with another one."""
+    told = corpus.where(lambda essay: bool(corpus.prompts[essay.prompt].text.strip()))
+    if not told or not has_encoder(features):
+        return {"prompt_cosine": None}
+    cosines = prompt_similarities(told, features)
+    own = np.array([[essay.prompt == prompt for prompt in told.prompts] for essay in told])
+    if own.all():
+        return {"prompt_cosine": None}
+    limit = min(np.quantile(cosines[own], OFF_TOPIC_RATE), np.quantile(cosines[~own], 0.75))
+    return {"prompt_cosine": round(float(limit), 4)}
+
+
+def distances(usual: State, signs: Signs) -> np.ndarray:
+    """The most standard deviations that any profile measure lies from the training mean."""
+    deviations = (_profile(signs) - usual["mean"]) / usual["spread"]
+    length = PROFILE.index("log_words")
+    deviations[:, length] = deviations[:, length].clip(min=0)  # Short essays have their own flag.
+    return np.abs(deviations).max(axis=1)
+
+
+def _profile(signs: Signs) -> np.ndarray:
+    return np.column_stack([signs.values[name] for name in PROFILE])
+
+
+def _high(values: np.ndarray, least: float, most: float) -> float:
+    return round(float(np.clip(np.quantile(values, 1 - RARE), least, most)), 4)
+
+
+def _held_out(
+    rows: sparse.csr_matrix,
+    fit: Callable[[sparse.csr_matrix], Any],
+    measure: Callable[[Any, sparse.csr_matrix], np.ndarray],
+) -> np.ndarray:
+    """Each essay's value, in no particular order, under a fit that has not seen the essay."""
+    folds = np.arange(rows.shape[0]) % FOLDS
+    return np.concatenate(
+        [measure(fit(rows[folds != fold]), rows[folds == fold]) for fold in np.unique(folds)]
+    )

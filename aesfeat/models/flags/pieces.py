@@ -1,0 +1,87 @@
+"""An essay as words with the marks that follow them: all that the flags need, and quick to find."""
+
+import re
+import zlib
+from dataclasses import dataclass
+from functools import lru_cache
+
+from aesfeat.text.dictionary import is_misspelt, word_classes, zipf
+from aesfeat.text.lexicon import WORDS_KEPT, is_placeholder, lexeme, stem, stop_words
+from aesfeat.text.segments import plain
+
+TOPIC_SLOTS = 2**16
+_PIECE = re.compile(r"@?\w+(?:'\w+)?[^\w\s@]?")
+_FUNCTION_WORDS = """
+    the a an this that these those my your his her its our their some any all no every many more
+    most i you he she it we they me him us them there what who which when where why how if because
+    and or but so as than of to in on at for with from by about up out into is are was were be been
+    am have has had do does did can could will would should not very also just
+"""
+_OTHER_KINDS = "name number negative contraction function s ing ly past adj verb noun either other"
+KINDS = (*_FUNCTION_WORDS.split(), *(f"<{kind}>" for kind in _OTHER_KINDS.split()), "<edge>", ",")
+_KIND = {kind: number for number, kind in enumerate(KINDS)}
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    word: str
+    """In lower case, without the mark."""
+    opens: int
+    """The kind that it shows to the word before: a capital counts as a sentence's edge."""
+    closes: int
+    """The kind that it shows to the word after, which is the mark if there is one."""
+    is_content: bool
+    is_unknown: bool
+    topic: int
+    """The slot of a content word's stem."""
+    rarity: float
+    """From 0 for a function word to 1 for a rare word."""
+
+
+def pieces(text: str) -> list[Piece]:
+    return list(map(_piece, _PIECE.findall(plain(text))))
+
+
+@lru_cache(WORDS_KEPT)
+def _piece(written: str) -> Piece:
+    mark = "" if written[-1].isalnum() else written[-1]
+    word = lexeme(written.removesuffix(mark))[1]
+    base = word.partition("'")[0]
+    lemma = lexeme(base)[2]
+    kind = _KIND[word if word in _KIND and word.isalpha() else f"<{_open_kind(word, lemma)}>"]
+    is_content = base.isalpha() and base not in stop_words() and not word.endswith("n't")
+    is_capital = written.istitle() and written[0].isalpha() and base != "i"
+    after = {".": "<edge>", "!": "<edge>", "?": "<edge>", ",": ",", ";": ",", ":": ","}.get(mark)
+    return Piece(
+        word=word,
+        opens=_KIND["<edge>"] if is_capital and not is_content else kind,
+        closes=_KIND[after] if after else kind,
+        is_content=is_content,
+        is_unknown=is_misspelt(word) or _mixes_digits_in(word),
+        topic=zlib.crc32(stem(lemma[:40]).encode()) % TOPIC_SLOTS,
+        rarity=min(1.0, max(0.1, (6.5 - zipf(lemma)) / 2.5)) if is_content else 0.0,
+    )
+
+
+def _mixes_digits_in(word: str) -> bool:
+    return not is_placeholder(word) and re.search(r"[^\W\d]\d+[^\W\d]", word) is not None
+
+
+def _open_kind(word: str, lemma: str) -> str:
+    if is_placeholder(word):
+        return "name"
+    if word[:1].isdigit():
+        return "number"
+    if "'" in word:
+        return "negative" if word.endswith("n't") else "contraction"
+    if word in stop_words() and "verb" not in word_classes(lemma):
+        return "function"
+    for ending in ("ing", "ly"):
+        if word.endswith(ending):
+            return ending
+    if word != lemma:
+        return "s" if word.endswith("s") else "past"
+    classes = word_classes(lemma)
+    if {"noun", "verb"} <= classes:
+        return "either"
+    return next((name for name in ("adj", "verb", "noun") if name in classes), "other")
