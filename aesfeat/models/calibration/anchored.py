@@ -1,28 +1,20 @@
 """Placing a batch by a few rated essays: Bayesian linear regression under the cohort's prior."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from aesfeat.models.calibration.cohort import Expectation
-from aesfeat.models.calibration.samples import standardised
+from aesfeat.models.calibration.samples import Estimates, standardised
 from aesfeat.models.calibration.stretch import population_moments, stretch_factor
 
 # Prior standard deviations, in units of the ratings' spread.
 SLOPE_DOUBT = 0.15
-FEATURE_DOUBT = 0.1
+FEATURE_DOUBT = 0.35
 LEAST_NOISE = 0.4
+
 LEAST_SPREAD_RATIO = 0.25
 MOST_STRETCH = 2.0
-
-
-@dataclass(frozen=True)
-class Anchored:
-    """On the unit scale. An anchor's own values leave its rating out of the regression."""
-
-    calibrated: np.ndarray
-    expected: np.ndarray
 
 
 def place_by_anchors(
@@ -31,8 +23,11 @@ def place_by_anchors(
     anchors: np.ndarray,
     prior: Expectation,
     agreement: float,
-) -> Anchored:
-    """`alone` holds the scores under `none`, which correlate with ratings by about `agreement`."""
+) -> Estimates:
+    """`alone` holds the scores under `none`, which correlate with ratings by about `agreement`.
+
+    An anchor's own estimates leave its rating out of the regression.
+    """
     rows = np.flatnonzero(np.isfinite(anchors))
     quality = standardised(alone)
     spread = _spread(quality[rows], anchors[rows], prior)
@@ -48,7 +43,7 @@ def place_by_anchors(
     factor = min(stretch_factor(expected.std(), spread), MOST_STRETCH)
     leverage = np.einsum("ij,ji->i", known, gain)
     expected[rows] = anchors[rows] - (anchors[rows] - expected[rows]) / (1 - leverage)
-    return Anchored(mean + factor * (expected - mean), expected)
+    return Estimates(mean + factor * (expected - mean), expected)
 
 
 def _spread(quality: np.ndarray, ratings: np.ndarray, prior: Expectation) -> float:

@@ -6,17 +6,19 @@ from aesfeat.models.base import Examples
 from aesfeat.models.calibration.coordinates import coordinates
 from aesfeat.models.calibration.samples import standardised
 
-CANDIDATES = 24
-"""How many essays of a band are drawn to compete for its place."""
+CANDIDATES = 3
+"""The essays of a band that compete for its place. With more, odd essays win: intervals widen, and
+the essays that are left become easier to score than the batch."""
 NOISE = 0.3
+"""The variance of a rating that features do not explain, as a share of the whole."""
 
 
 def pick_anchors(examples: Examples, raw: np.ndarray | None, count: int, seed: int) -> np.ndarray:
     """The rows of `count` of one prompt's essays, in order; all rows if it has no more.
 
     The essays are cut into `count` equal bands by raw score, or by length without a model, so that
-    the picks' ratings have about the batch's mean and spread. From each band comes the essay that
-    says most about the features of the others. Ratings are never read.
+    the picks' ratings have about the batch's mean and spread. Of a few drawn from each band, the
+    one that says most about the other essays is picked. Ratings are never read.
     """
     if count >= len(examples):
         return np.arange(len(examples))

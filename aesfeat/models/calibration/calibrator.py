@@ -12,7 +12,7 @@ from aesfeat.models.calibration.adapt import Adapt
 from aesfeat.models.calibration.anchored import place_by_anchors
 from aesfeat.models.calibration.cohort import CohortPrior
 from aesfeat.models.calibration.coordinates import coordinates
-from aesfeat.models.calibration.samples import Scored, rated_prompts, scored_prompts
+from aesfeat.models.calibration.samples import Estimates, Scored, rated_prompts, scored_prompts
 from aesfeat.models.calibration.stretch import Line
 from aesfeat.support.settings import Component
 from aesfeat.support.settings import Settings as BaseSettings
@@ -41,65 +41,73 @@ class Calibrator(Component):
     def fit(self, fit: Fit, task: Task) -> State:
         sources = rated_prompts(task.train.corpus, task.tune.corpus)
         held_out = scored_prompts(fit.held_out.corpus, fit.held_out_raw)
+        knows_prompt = task.protocol == WITHIN_PROMPT
         line, prior = Line(), CohortPrior.of(sources)
         if held_out:
             prior = prior.with_agreement(held_out)
-            if self.settings.stretch and task.protocol == WITHIN_PROMPT:
+            if self.settings.stretch and knows_prompt:
                 line = stretch.within_prompt(sources[0], held_out[0])
             elif self.settings.stretch:
                 line = stretch.across_prompts(prior.mean, held_out)
             if len(sources) > 1:
                 prior = prior.with_own_weights([replace(p, raw=line(p.raw)) for p in held_out])
-        radii = {level: _radius(line, prior, held_out, level) for level in ("none", "cohort")}
-        return {"line": asdict(line), "prior": asdict(prior), "radii": radii}
+        learnt = _Learnt(line, prior, knows_prompt)
+        radii = {level: learnt.radius(held_out, level) for level in ("none", "cohort")}
+        return {**asdict(learnt), "radii": radii}
 
     def place(
         self, state: State, examples: Examples, raw: np.ndarray, adapt: Adapt, anchors: np.ndarray
     ) -> Placed:
-        (prompt,) = examples.corpus.rows_by_prompt()
-        scale = examples.corpus.prompts[prompt].known_scale
-        line, prior = Line(**state["line"]), CohortPrior(**state["prior"])
-        unit, rated = scale.to_unit(raw), np.isfinite(anchors)
+        """Place one prompt's essays. `anchors` holds the anchors' ratings, and NaN elsewhere."""
+        (prompt,) = examples.corpus.prompts.values()
+        scale = prompt.known_scale
+        learnt = _Learnt(
+            Line(**state["line"]), CohortPrior(**state["prior"]), state["knows_prompt"]
+        )
+        unit, ratings, rated = scale.to_unit(raw), scale.to_unit(anchors), np.isfinite(anchors)
         if adapt.level == "anchors" and rated.any():
-            alone, ratings = line(unit), scale.to_unit(anchors)
-            features = coordinates(examples.blocks, len(examples))
-            a = place_by_anchors(
-                alone, features, ratings, prior.expect(scale, alone), prior.agreement
-            )
-            calibrated, expected = a.calibrated, a.expected
-            misses = intervals.misses(scale, ratings[rated], calibrated[rated], expected[rated])
-            reach = intervals.radius(misses)
+            estimates = learnt.by_anchors(scale, unit, examples, ratings)
+            reach = intervals.radius(intervals.misses(scale, ratings, estimates)[rated])
         else:
             level = "none" if adapt.level == "none" else "cohort"
-            calibrated, expected = _estimate(line, prior, scale, unit, level)
-            radius = state["radii"][level]
-            reach = None if radius is None else radius * prior.spread(scale)
-        low, high = intervals.bounds(scale, calibrated, expected, reach)
+            estimates, radius = learnt.estimate(scale, unit, level), state["radii"][level]
+            reach = None if radius is None else radius * learnt.prior.spread(scale)
+        low, high = intervals.bounds(scale, estimates, reach)
         # Adding the change leaves an unchanged raw score exact, so halves round as they should.
-        scores = scale.clip(raw + scale.span * (calibrated - unit))
-        snapped = scale.snap(scores)
-        return Placed(scores, np.minimum(low, snapped), np.maximum(high, snapped))
+        calibrated = scale.clip(raw + scale.span * (estimates.calibrated - unit))
+        score = scale.snap(calibrated)
+        return Placed(calibrated, np.minimum(low, score), np.maximum(high, score))
 
 
-def _estimate(
-    line: Line, prior: CohortPrior, scale: Scale, raw: np.ndarray, level: str
-) -> tuple[np.ndarray, np.ndarray]:
-    """Calibrated scores, and the expected ratings that intervals are centred on."""
-    alone = line(raw)
-    if level == "none":
-        return alone, raw
-    batch = prior.expect(scale, alone)
-    trust = min(prior.agreement / stretch.FULL_STRETCH_CORRELATION, 1.0)
-    offsets = stretch.stretch_factor(alone.std(), batch.spread, trust) * (alone - alone.mean())
-    return batch.mean + offsets, batch.mean + prior.agreement * offsets
+@dataclass(frozen=True)
+class _Learnt:
+    """The fitted state, at work on the unit scale."""
 
+    line: Line
+    prior: CohortPrior
+    knows_prompt: bool
 
-def _radius(line: Line, prior: CohortPrior, held_out: Sequence[Scored], level: str) -> float | None:
-    """In units of the spread that is usual on a scale, so that it carries over to other scales."""
-    misses = [np.empty(0)]
-    for part in held_out:
-        estimates = _estimate(line, prior, part.scale, part.raw, level)
-        misses.append(
-            intervals.misses(part.scale, part.human, *estimates) / prior.spread(part.scale)
+    def estimate(self, scale: Scale, raw: np.ndarray, level: str) -> Estimates:
+        alone = self.line(raw)
+        return Estimates(alone, raw) if level == "none" else self.prior.place(scale, alone)
+
+    def by_anchors(
+        self, scale: Scale, raw: np.ndarray, examples: Examples, ratings: np.ndarray
+    ) -> Estimates:
+        alone, prior, blocks = self.line(raw), self.prior, examples.blocks
+        if self.knows_prompt:
+            # Its own scores are the best first guess, and it has already learnt from the features.
+            prior, blocks = replace(prior, own_mean_weight=1.0, own_spread_weight=1.0), {}
+        features = coordinates(blocks, len(raw))
+        return place_by_anchors(
+            alone, features, ratings, prior.expect(scale, alone), prior.agreement
         )
-    return intervals.radius(np.concatenate(misses))
+
+    def radius(self, held_out: Sequence[Scored], level: str) -> float | None:
+        """In units of the spread that is usual on a scale, so that it carries over to others."""
+        misses = [
+            intervals.misses(part.scale, part.human, self.estimate(part.scale, part.raw, level))
+            / self.prior.spread(part.scale)
+            for part in held_out
+        ]
+        return intervals.radius(np.concatenate([np.empty(0), *misses]))

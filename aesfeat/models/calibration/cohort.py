@@ -7,7 +7,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from aesfeat.corpora.scale import Scale
-from aesfeat.models.calibration.samples import FLAT, Rated, Scored, correlation, standardised
+from aesfeat.models.calibration.samples import (
+    FLAT,
+    Estimates,
+    Rated,
+    Scored,
+    correlation,
+    standardised,
+)
+from aesfeat.models.calibration.stretch import stretch_factor, trust_in
 
 # Priors, on the unit scale. Each counts for about one source prompt.
 MEAN_DOUBT = 0.08
@@ -46,6 +54,8 @@ class CohortPrior:
     own_spread_weight: float = 0.0
     agreement: float = 0.0
     """The correlation of raw scores and ratings inside a held-out prompt."""
+    trust: float = 0.0
+    """How sure it is that this correlation is not noise."""
 
     @classmethod
     def of(cls, sources: Sequence[Rated]) -> "CohortPrior":
@@ -79,7 +89,9 @@ class CohortPrior:
     def with_agreement(self, held_out: Sequence[Scored]) -> "CohortPrior":
         human = np.concatenate([standardised(part.human) for part in held_out])
         raw = np.concatenate([standardised(part.raw) for part in held_out])
-        return replace(self, agreement=max(correlation(human, raw), 0.0))
+        return replace(
+            self, agreement=max(correlation(human, raw), 0.0), trust=trust_in(human, raw)
+        )
 
     def with_own_weights(self, held_out: Sequence[Scored]) -> "CohortPrior":
         """Learn from held-out prompts, scored under `none`, how well that already places them."""
@@ -106,6 +118,12 @@ class CohortPrior:
         return Expectation(
             float(mean), math.exp(log_spread), self.mean_doubt, self.log_spread_doubt
         )
+
+    def place(self, scale: Scale, alone: np.ndarray) -> Estimates:
+        """Move and stretch the batch to its expected mean and spread, keeping its order."""
+        batch = self.expect(scale, alone)
+        offsets = stretch_factor(alone.std(), batch.spread, self.trust) * (alone - alone.mean())
+        return Estimates(batch.mean + offsets, batch.mean + self.agreement * offsets)
 
 
 def _weights(sizes: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Split-conformal intervals, on the scale's grid.
 
 An interval holds the score, the grid point nearest to the expected rating, and every grid point
-within a radius of the expected rating. All values are on the unit scale.
+within a radius of the expected rating. Ratings, estimates and radii are on the unit scale.
 """
 
 import math
@@ -9,18 +9,17 @@ import math
 import numpy as np
 
 from aesfeat.corpora.scale import Scale
+from aesfeat.models.calibration.samples import Estimates
 
 COVERAGE = 0.9
 SLACK = 1e-9
 
 
-def misses(
-    scale: Scale, human: np.ndarray, calibrated: np.ndarray, expected: np.ndarray
-) -> np.ndarray:
-    """For each essay, the radius at which its interval comes to hold its rating."""
-    low, high = (scale.to_unit(ends) for ends in bounds(scale, calibrated, expected, 0.0))
+def misses(scale: Scale, human: np.ndarray, estimates: Estimates) -> np.ndarray:
+    """For each essay, the radius at which its interval comes to hold its rating; NaN if unrated."""
+    low, high = (scale.to_unit(ends) for ends in bounds(scale, estimates, 0.0))
     inside = (low - SLACK <= human) & (human <= high + SLACK)
-    return np.where(inside, 0.0, np.abs(human - expected.clip(0, 1)))
+    return np.where(inside, 0.0, np.abs(human - estimates.expected.clip(0, 1)))
 
 
 def radius(held_out_misses: np.ndarray) -> float | None:
@@ -30,10 +29,10 @@ def radius(held_out_misses: np.ndarray) -> float | None:
 
 
 def bounds(
-    scale: Scale, calibrated: np.ndarray, expected: np.ndarray, reach: float | None
+    scale: Scale, estimates: Estimates, reach: float | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """`low` and `high` in the scale's units. No `reach` gives the whole scale."""
-    centre = expected.clip(0, 1)
+    centre = estimates.expected.clip(0, 1)
     reach = 1.0 if reach is None else reach
     low, high = centre - reach, centre + reach
     if scale.step is not None:
@@ -41,5 +40,5 @@ def bounds(
         steps = scale.point_count - 1
         low, high = np.ceil(low * steps - SLACK) / steps, np.floor(high * steps + SLACK) / steps
     low, high = np.minimum(low, centre), np.maximum(high, centre)
-    low, high = np.minimum(low, calibrated), np.maximum(high, calibrated)
+    low, high = np.minimum(low, estimates.calibrated), np.maximum(high, estimates.calibrated)
     return scale.snap(scale.from_unit(low)), scale.snap(scale.from_unit(high))

@@ -1,4 +1,4 @@
-"""Held-out ratings and raw scores, prompt by prompt, with each scale mapped to [0, 1]."""
+"""Ratings and scores, prompt by prompt, with each scale mapped to [0, 1]."""
 
 from dataclasses import dataclass
 
@@ -28,6 +28,14 @@ class Scored(Rated):
     """With raw scores that were made without those ratings."""
 
     raw: np.ndarray
+
+
+@dataclass(frozen=True)
+class Estimates:
+    calibrated: np.ndarray
+    """Scores with the spread of the ratings."""
+    expected: np.ndarray
+    """Scores with the least squared error, which intervals are centred on."""
 
 
 def rated_prompts(*corpora: Corpus) -> list[Rated]:
