@@ -1,10 +1,9 @@
 """Character n-grams, which see spelling, word endings and punctuation."""
 
 from collections.abc import Sequence
-from typing import Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator
 from scipy import sparse
 
 from aesfeat.featurizers.base import Batch, Featurizer
@@ -33,14 +32,15 @@ class CharNgrams(Featurizer):
         """How many n-grams to keep: those found in most essays."""
         shortest: int = Field(2, ge=1)
         """The fewest characters in an n-gram."""
-        longest: int = Field(5, ge=1, le=12)
+        longest: int = Field(5, ge=1, le=12, validate_default=True)
         """The most characters in an n-gram."""
 
-        @model_validator(mode="after")
-        def _in_order(self) -> Self:
-            if self.shortest > self.longest:
-                raise ValueError("shortest must not exceed longest")
-            return self
+        @field_validator("longest")
+        @classmethod
+        def _in_order(cls, longest: int, known: ValidationInfo) -> int:
+            if longest < known.data.get("shortest", 1):
+                raise ValueError("it must not be less than shortest")
+            return longest
 
     def fit(self, batch: Batch) -> State:
         texts = list(map(_spelt_out, batch.texts))

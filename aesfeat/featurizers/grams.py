@@ -21,7 +21,7 @@ class Symbols:
 
     @classmethod
     def of(cls, values: np.ndarray, lengths: Sequence[int]) -> "Symbols":
-        rows = np.repeat(np.arange(len(lengths)), np.add(lengths, 1, dtype=int))
+        rows = np.repeat(np.arange(len(lengths)), np.array(lengths, dtype=int) + 1)
         return cls(values.astype(np.uint64), rows, len(lengths))
 
     def grams(self, shortest: int, longest: int) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:

@@ -38,6 +38,8 @@ def is_misspelt(word: str) -> bool:
     known = _known_words()
     if word in known or zipf(word) >= SURELY_A_WORD:
         return False
+    if re.fullmatch(r".{7,}[^sy]s", word) and word[:-1] in known and zipf(word):
+        return False  # The plural of a long, rare noun.
     # The lists lack many regular forms. One that is in real use counts as right.
     bases = (word.removesuffix(ending) + base for ending, base in _ENDINGS if word.endswith(ending))
     return not (zipf(word) >= 2.5 and any(len(base) > 3 and base in known for base in bases))

@@ -39,7 +39,8 @@ def is_placeholder(word: str) -> bool:
 @lru_cache(WORDS_KEPT)
 def lexeme(token: str) -> tuple[str, str, str, bool]:
     """One shared copy of the token, its lower-case form, its lemma, and whether it is a word."""
-    lower = sys.intern(unicodedata.normalize("NFKC", token).lower().replace("\xad", ""))
+    lower = unicodedata.normalize("NFKC", token).lower()
+    lower = sys.intern(lower.replace("\xad", "").replace(" ", "") or token)
     lemma = lower.rstrip("0123456789") if is_placeholder(lower) else lemma_table().get(lower, lower)
     return sys.intern(token), lower, sys.intern(lemma), any(map(str.isalnum, token))
 

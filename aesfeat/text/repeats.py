@@ -12,11 +12,12 @@ def runs(words: Sequence[str], length: int) -> list[tuple[str, ...]]:
 
 def repeated(words: Sequence[str], length: int) -> np.ndarray:
     """Which words lie in a run of `length` that has occurred before."""
-    every = runs(words, length)
-    if len(set(every)) == len(every):
+    # Runs that are equal agree at five places, which is far cheaper to rule out.
+    places = (words[(length - 1) * step // 4 :] for step in range(5))
+    if len(set(zip(*places, strict=False))) > len(words) - length:
         return np.zeros(len(words), dtype=bool)
     first: dict[tuple[str, ...], int] = {}
-    again = [first.setdefault(run, at) != at for at, run in enumerate(every)]
+    again = [first.setdefault(run, at) != at for at, run in enumerate(runs(words, length))]
     return _covered(again, len(words), length)
 
 

@@ -38,6 +38,7 @@ class Surface(Featurizer):
     """Length, vocabulary, spelling, punctuation, grammar slips, cohesion and readability."""
 
     name = "surface"
+    version = 2
     reads_prompt = False
 
     class Settings(BaseSettings):

@@ -44,11 +44,12 @@ class Prose:
     def of(cls, analysis: Analysis) -> "Prose":
         tokens = list(map(word, analysis.tokens))
         is_new = (~repeated([token.lower for token in tokens], REPEATED_RUN)).tolist()
-        sentences, texts, seen, end = [], [], set(), 0
+        sentences: list[Sentence] = []
+        texts, seen, end = [], set(), 0
         for (a, b), (start, stop) in zip(analysis.sentences, analysis.sentence_spans, strict=True):
             kept = list(compress(tokens[a:b], is_new[a:b]))
             words = [token for token in kept if token.is_word]
-            said = tuple(w.lower for w in words)
+            said = tuple([w.lower for w in words])
             if words and (len(said) < SHORTEST_REPEATED_SENTENCE or said not in seen):
                 gap = analysis.text[end:start]
                 sentences.append(Sentence(kept, words, not sentences or "\n" in gap or "\r" in gap))

@@ -5,7 +5,6 @@ from collections import Counter
 from itertools import pairwise
 
 from aesfeat.featurizers.surface.prose import Prose
-from aesfeat.text.repeats import runs
 
 _CLASSES = {
     "definite_articles": "the",
@@ -27,7 +26,7 @@ _CLASSES = {
     "vague_words": "thing things stuff lot lots good bad nice big really very get got something",
     "informal_words": "gonna gon wanna kinda alot ok okay yeah u ur cuz lol guy guys cool etc",
 }
-# Phrases of one or two words: the last two, where the whole is longer.
+# A longer phrase is found by two of its words, such as "other hand".
 _CONNECTIVES = {
     "adding_connectives": "also, furthermore, moreover, additionally, in addition, besides, "
     "as well, not only, similarly, likewise, another",
@@ -47,12 +46,14 @@ CONNECTIVES = {
     name: [tuple(phrase.split()) for phrase in phrases.split(",")]
     for name, phrases in _CONNECTIVES.items()
 }
+_PHRASES = frozenset(phrase for phrases in CONNECTIVES.values() for phrase in phrases)
 PLAIN_OPENERS = frozenset(["and", "but", "so", "then", "because", "or"])
 PRONOUN_OPENERS = frozenset(["i", "you", "he", "she", "it", "we", "they"])
 
 
 def style(prose: Prose) -> dict[str, float]:
-    pairs = Counter(runs(prose.lowered, 2))
+    pairs: Counter[tuple[str, ...]]
+    pairs = Counter(filter(_PHRASES.__contains__, pairwise(prose.lowered)))
     uses = {
         name: [pairs.get(p, 0) if p[1:] else prose.counts.get(p[0], 0) for p in phrases]
         for name, phrases in CONNECTIVES.items()

@@ -55,17 +55,21 @@ def diversity(prose: Prose) -> dict[str, float]:
     topics = Counter(w.topic for w in prose.words if w.topic and w.is_vocabulary)
     counts = np.array([prose.counts[w.lower] for w in prose.types], dtype=float)
     size = len(words) + PRIOR_WORDS
-    pairs, triples = runs(words, 2), runs(words, 3)
     return {
         "guiraud_index": len(counts) / math.sqrt(size),
         "content_guiraud_index": len(topics) / math.sqrt(topics.total() + PRIOR_WORDS / 2),
         "moving_type_token_ratio": max(0.5, moving_type_token_ratio(words)),
         "log_repeat_chance": math.log(min(0.05, ((counts * (counts - 1)).sum() + 4) / size**2)),
         "words_used_once": prose.per_word(int((counts == 1).sum())),
-        "repeated_pairs": prose.per_word(len(pairs) - len(set(pairs))),
-        "repeated_triples": prose.per_word(len(triples) - len(set(triples))),
+        "repeated_pairs": prose.per_word(_repeats(words, 2)),
+        "repeated_triples": prose.per_word(_repeats(words, 3)),
         "top_content_words": prose.per_word(sum(count for _, count in topics.most_common(3))),
     }
+
+
+def _repeats(words: Sequence[str], length: int) -> int:
+    every = runs(words, length)
+    return len(every) - len(set(every))
 
 
 def moving_type_token_ratio(words: Sequence[str]) -> float:
@@ -73,9 +77,9 @@ def moving_type_token_ratio(words: Sequence[str]) -> float:
     if len(words) < WINDOW:
         return (len(set(words)) + 0.8 * (WINDOW - len(words))) / WINDOW
     last: dict[str, int] = {}
-    previous = np.empty(len(words), dtype=int)
+    previous = []
     for at, word in enumerate(words):
-        previous[at] = last.get(word, -1)
+        previous.append(last.get(word, -1))
         last[word] = at
     # A word is new in the windows that hold it and start after its previous use.
     places, windows = np.arange(len(words)), len(words) - WINDOW + 1

@@ -13,7 +13,8 @@ from aesfeat.models.flags.signs import PROFILE, Signs
 from aesfeat.models.flags.topic import (
     fit_topic,
     has_encoder,
-    prompt_similarities,
+    meanings,
+    prompt_cosines,
     topic_similarity,
 )
 from aesfeat.support.state import State
@@ -61,16 +62,19 @@ def fit_known_topic(signs: Signs) -> State:
 
 
 def fit_new_topic(corpus: Corpus, features: Features) -> State:
-    """A cosine that few essays miss with their own prompt, and not all with another one."""
+    """A cosine that few essays miss with their own prompt, and many with another one."""
     told = corpus.where(lambda essay: bool(corpus.prompts[essay.prompt].text.strip()))
-    if not told or not has_encoder(features):
+    if len(told.prompts) < 2 or not has_encoder(features):
         return {"prompt_cosine": None}
-    cosines = prompt_similarities(told, features)
-    own = np.array([[essay.prompt == prompt for prompt in told.prompts] for essay in told])
-    if own.all():
-        return {"prompt_cosine": None}
-    limit = min(np.quantile(cosines[own], OFF_TOPIC_RATE), np.quantile(cosines[~own], 0.75))
-    return {"prompt_cosine": round(float(limit), 4)}
+    essays, own, other = meanings(told, features), [], []
+    for prompt, rows in told.rows_by_prompt().items():
+        centre = np.delete(essays, rows, axis=0).mean(axis=0)
+        cosines = prompt_cosines(essays, centre, told.prompts[prompt], features)
+        own.append(cosines[rows])
+        other.append(np.delete(cosines, rows))
+    few_miss = np.quantile(np.concatenate(own), OFF_TOPIC_RATE / 2)
+    limit = min(few_miss, np.quantile(np.concatenate(other), 0.75))
+    return {"prompt_cosine": round(float(limit), 4), "centre": essays.mean(axis=0)}
 
 
 def distances(usual: State, signs: Signs) -> np.ndarray:

@@ -9,7 +9,7 @@ from aesfeat.models.base import CROSS_PROMPT, Examples, Task
 from aesfeat.models.flags.limits import distances, fit_known_topic, fit_limits, fit_new_topic
 from aesfeat.models.flags.order import order_gain
 from aesfeat.models.flags.signs import Signs
-from aesfeat.models.flags.topic import is_detailed, prompt_similarities, topic_similarity
+from aesfeat.models.flags.topic import is_detailed, meanings, prompt_cosines, topic_similarity
 from aesfeat.models.scores import Flag
 from aesfeat.support.errors import AesfeatError
 from aesfeat.support.state import State
@@ -19,7 +19,6 @@ MOST_ESSAYS_FITTED = 3000
 # With fewer words, chance decides how natural their order looks and whether they meet the prompt's.
 WORDS_TO_JUDGE_ORDER = 12
 WORDS_TO_JUDGE_NEW_TOPIC = 50
-FEW_PROMPT_WORDS = 0.1
 NO_PROMPT_WORDS = 0.01
 
 Found = list[Flag | None]
@@ -91,8 +90,9 @@ def _off_topic(state: State, signs: Signs, examples: Examples) -> Found:
     shared = signs.values["prompt_words"]
     judged = signs.values["words"] >= WORDS_TO_JUDGE_NEW_TOPIC
     if state["prompt_cosine"] is not None and prompt.text.strip():
-        cosines = prompt_similarities(examples.corpus, examples.features)[:, 0]
-        cosines[~judged | (shared >= FEW_PROMPT_WORDS)] = np.nan
+        essays = meanings(examples.corpus, examples.features)
+        cosines = prompt_cosines(essays, state["centre"], prompt, examples.features)
+        cosines[~judged] = np.nan
         return _beyond("off-topic", cosines, state["prompt_cosine"], side=-1)
     limit = NO_PROMPT_WORDS if is_detailed(f"{prompt.text} {prompt.source}") else None
     return _beyond("off-topic", np.where(judged, shared, np.nan), limit, side=-1)

@@ -1,4 +1,4 @@
-"""What the flags measure of each essay. None of it is fitted, so one cached row serves all folds."""
+"""What the flags measure of each essay. Nothing is fitted, so a cached row serves every fold."""
 
 import math
 import unicodedata
@@ -56,6 +56,7 @@ class Signs:
 
 class _Signs(Featurizer):
     name = "flag-signs"
+    version = 2
 
     def columns(self, batch: Batch, state: State) -> Sequence[str]:
         return _columns()

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from aesfeat.corpora.corpus import Corpus, Essay
+from aesfeat.corpora.corpus import Corpus, Essay, Prompt
 from aesfeat.featurizers.bert import Bert, EncoderLayers
 from aesfeat.featurizers.features import Features
 from aesfeat.models.flags.pieces import pieces
@@ -40,19 +40,25 @@ def has_encoder(features: Features) -> bool:
     return Bert.name in features.selection.measured
 
 
-def prompt_similarities(corpus: Corpus, features: Features) -> np.ndarray:
-    """The encoder's cosine of each essay and each prompt, or its passage if that is nearer."""
-    essays = _vectors(corpus, features)
-    columns = []
-    for prompt in corpus.prompts.values():
-        texts = [text for text in (prompt.text, prompt.source) if text.strip()]
-        told = corpus.with_essays(Essay(str(n), prompt.id, text) for n, text in enumerate(texts))
-        columns.append((essays @ _vectors(told, features).T).max(axis=1))
-    return np.column_stack(columns)
-
-
-def _vectors(corpus: Corpus, features: Features) -> np.ndarray:
+def meanings(corpus: Corpus, features: Features) -> np.ndarray:
+    """Each essay's mean vector in the encoder's last layer, at unit length."""
     block = features.block(EncoderLayers.name, corpus)
-    layers = features.encoder.depth + 1
-    last = block.values.reshape(len(corpus), layers, -1)[:, -1].astype(float)
-    return last / np.maximum(np.linalg.norm(last, axis=1, keepdims=True), 1e-12)
+    layers = block.values.reshape(len(corpus), features.encoder.depth + 1, -1)
+    return _unit(layers[:, -1].astype(float))
+
+
+def prompt_cosines(
+    essays: np.ndarray, centre: np.ndarray, prompt: Prompt, features: Features
+) -> np.ndarray:
+    """Each essay's cosine with the prompt, or with its passage if that is nearer.
+
+    Taking off `centre`, the mean of other prompts' essays, removes what all essays have in common.
+    """
+    texts = [text for text in (prompt.text, prompt.source) if text.strip()]
+    told = tuple(Essay(str(number), prompt.id, text) for number, text in enumerate(texts))
+    asked = meanings(Corpus(told, {prompt.id: prompt}), features)
+    return (_unit(essays - centre) @ _unit(asked - centre).T).max(axis=1)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)

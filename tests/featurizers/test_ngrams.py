@@ -1,0 +1,101 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+
+from aesfeat.corpora.corpus import Corpus, Essay, Prompt
+from aesfeat.corpora.scale import Scale
+from aesfeat.featurizers.char_ngrams import CharNgrams, _symbols
+from aesfeat.featurizers.checks import check_featurizer
+from aesfeat.featurizers.extract import featurize
+from aesfeat.featurizers.grams import Census, GramIndex
+from aesfeat.featurizers.ngrams import Ngrams, information_gain
+from aesfeat.support.errors import AesfeatError
+from aesfeat.text.analysis import analyse
+
+
+def block(featurizer, texts, ratings=None):
+    rated = zip(texts, ratings or [1] * len(texts), strict=True)
+    essays = tuple(Essay(str(n), "p", text, rating) for n, (text, rating) in enumerate(rated))
+    corpus = Corpus(essays, {"p": Prompt("p", scale=Scale(0, 9, 1))})
+    return featurize(corpus, [featurizer])["p"][featurizer.name]
+
+
+@pytest.mark.parametrize("kind", [Ngrams, CharNgrams])
+def test_contract(kind, sample):
+    check_featurizer(kind(size=500), sample.with_essays(sample.essays[::2]))
+
+
+def test_information_gain_is_mutual_information():
+    from sklearn.feature_selection import mutual_info_classif
+
+    rng = np.random.default_rng(0)
+    presence = rng.random((40, 60)) < np.linspace(0, 1, 40)[:, None]
+    classes = rng.integers(0, 4, 60)
+    expected = mutual_info_classif(presence.T, classes, discrete_features=True)
+    found = information_gain(sparse.csr_matrix(presence, dtype="f4"), classes)
+    assert found == pytest.approx(expected, abs=1e-12)
+
+
+def test_the_ngram_that_tells_ratings_apart_comes_first():
+    texts = ["Dogs bite men", "a dog bites", "bite a dog", "men bite dogs"]
+    found = block(Ngrams(size=1), texts, [5, 5, 1, 1])
+    assert list(found.columns) == ["dog bite"]
+    assert found.dense().ravel().tolist() == [1, 1, 0, 0]
+
+
+@pytest.mark.parametrize("weighting", ["log", "presence", "count"])
+def test_lemma_values_match_scikit_learn(weighting, sample):
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    texts = sample.texts[:15]
+    found = block(Ngrams(size=300, weighting=weighting), texts, [n % 3 for n in range(15)])
+    expected = TfidfVectorizer(
+        tokenizer=lambda text: analyse(text).lemmas,
+        token_pattern=None,
+        lowercase=False,
+        ngram_range=(1, 3),
+        vocabulary=found.columns,
+        use_idf=False,
+        binary=weighting == "presence",
+        sublinear_tf=weighting == "log",
+    ).fit_transform(texts)
+    assert len(found.columns) == 300
+    np.testing.assert_allclose(found.dense(), expected.toarray(), atol=1e-6)
+
+
+def test_character_values_match_scikit_learn():
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    found = block(CharNgrams(), ["The  cat\nsat.", "that cat’s hat 🙂", "a"])
+    reference = TfidfVectorizer(analyzer="char", ngram_range=(2, 5), sublinear_tf=True)
+    expected = reference.fit_transform(["␣the␣cat␣sat.␣", "␣that␣cat's␣hat␣🙂␣", "␣a␣"]).toarray()
+    assert sorted(found.columns) == sorted(reference.vocabulary_)
+    order = [reference.vocabulary_[name] for name in found.columns]
+    np.testing.assert_allclose(found.dense(), expected[:, order], atol=1e-6)
+
+
+def test_characters_in_most_essays_are_kept():
+    assert list(block(CharNgrams(size=1), ["xaby zzzzzz", "cabd", "eabf"]).columns) == ["ab"]
+
+
+def test_texts_too_short_for_any_ngram_give_no_column():
+    assert block(CharNgrams(shortest=5), ["a", "b"]).values.shape == (2, 0)
+
+
+def test_sizes_out_of_order_are_refused():
+    with pytest.raises(AesfeatError, match=r"char-ngrams\.longest cannot be 5"):
+        CharNgrams(shortest=6)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.text("abc", max_size=12), min_size=1, max_size=5))
+def test_hashed_counts_match_plain_ones(texts):
+    census = Census.of(_symbols(texts), 1, 4)
+    grams = ["\0".join(texts)[span] for span in census.spans(np.arange(len(census.sizes)))]
+    every = {text[at : at + n] for text in texts for at in range(len(text)) for n in (1, 2, 3, 4)}
+    assert sorted(grams) == sorted(every)
+    expected = [[sum(t.startswith(g, at) for at in range(len(t))) for g in grams] for t in texts]
+    assert GramIndex(_symbols(grams)).count(_symbols(texts)).toarray().tolist() == expected
+    assert census.presence.T.toarray().tolist() == np.sign(expected).tolist()

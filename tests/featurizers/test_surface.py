@@ -1,0 +1,133 @@
+import math
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from aesfeat.corpora.corpus import Corpus, Essay, Prompt
+from aesfeat.featurizers.checks import check_featurizer
+from aesfeat.featurizers.extract import featurize
+from aesfeat.featurizers.surface import Surface, syntax
+from aesfeat.featurizers.surface.featurizer import measures
+from aesfeat.featurizers.surface.grammar import slips
+from aesfeat.featurizers.surface.prose import Prose
+from aesfeat.featurizers.surface.vocabulary import moving_type_token_ratio
+from aesfeat.support.errors import AesfeatError
+from aesfeat.text.analysis import analyse
+
+
+def measured(text):
+    return measures(Prose.of(analyse(text)))
+
+
+def block(featurizer, text):
+    corpus = Corpus((Essay("1", "p", text),), {"p": Prompt("p")})
+    found = featurize(corpus, [featurizer])["p"]["surface"]
+    return dict(zip(found.columns, found.values[0].tolist(), strict=True))
+
+
+def test_contract(sample):
+    check_featurizer(Surface, sample.with_essays(sample.essays[::4]))
+
+
+def test_values_counted_by_hand():
+    values = measured("However, the dog ran becuase i called.\n\nit saw @CAPS1, and Zorblat!")
+    expected = {
+        "root_words": math.sqrt(12),
+        "root_sentences": math.sqrt(2),
+        "log_paragraphs": math.log(3),
+        "commas": math.sqrt(2 / 32),
+        "misspellings": math.sqrt(1 / 32),
+        "placeholders": math.sqrt(1 / 32),
+        "lower_case_i": math.sqrt(1 / 32),
+        "contrast_connectives": math.sqrt(1 / 32),
+        "lower_case_starts": math.sqrt(1 / 4),
+        "introductory_phrases": math.sqrt(2 / 4),
+        "guiraud_index": 12 / math.sqrt(32),
+        "kinds_of_mark": 2,
+        "ends_with_a_stop": 1,
+        "all_slips": 0,
+    }
+    assert {name: values[name] for name in expected} == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("kind", "wrong", "right"),
+    [
+        ("article_slips", "I ate a apple.", "I ate an apple in an hour at a university."),
+        ("number_slips", "I have many friend.", "I have many school friends."),
+        ("number_slips", "It is a good way for every students.", "This shows a sports car."),
+        ("agreement_slips", "He have a dog.", "Does he have a dog?"),
+        ("agreement_slips", "They goes home.", "The life of students is hard. I was."),
+        ("agreement_slips", "There is many ways.", "There is a way."),
+        ("verb_form_slips", "It can helps you.", "It can help you."),
+        ("verb_form_slips", "I did not went.", "I did not go. I did things."),
+        ("word_slips", "It is more easier.", "It is more useful."),
+        ("word_slips", "I saw the the dog.", "He had had enough."),
+        ("word_slips", "I could of gone.", "I could have gone."),
+    ],
+)
+def test_grammar_slips(kind, wrong, right):
+    assert +slips(Prose.of(analyse(wrong))) == {kind: 1}
+    assert not +slips(Prose.of(analyse(right)))
+
+
+def test_pasting_an_essay_twice_adds_nothing(sample):
+    text = max(sample.texts, key=len)
+    once, twice = measured(text), measured(f"{text} {text}")
+    assert [name for name in once if once[name] != twice[name]] == ["repeated_share"]
+    run_on = re.sub(r"[.!?\n]", " ", text)
+    assert measured(f"{run_on} {run_on}")["root_words"] == measured(run_on)["root_words"]
+
+
+def test_long_nonsense_is_not_vocabulary():
+    values = measured("The cat sat on xqzvbnmwrtplk.")
+    assert values["root_distinct_long_words"] == values["rare_words"] == 0
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from("abcdefghijklmnop"), min_size=40, max_size=90))
+def test_moving_ratio_matches_its_definition(words):
+    windows = [len(set(words[at : at + 40])) / 40 for at in range(len(words) - 39)]
+    assert moving_type_token_ratio(words) == pytest.approx(np.mean(windows))
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.text(st.characters(exclude_categories=[]) | st.sampled_from(" .a\xad")))
+def test_any_text_gives_finite_values(text):
+    values = measured(text)
+    assert list(values) == list(measures(Prose([])))
+    assert all(abs(value) < 100 for value in values.values())
+
+
+def test_every_measure_is_documented_once():
+    page = (Path(__file__).parents[2] / "docs" / "surface.md").read_text(encoding="utf-8")
+    cells = re.findall(r"^\| (`.*?) \|", page, re.MULTILINE)
+    documented = [name for cell in cells for name in re.findall(r"`(\w+)`", cell)]
+    assert sorted(documented) == sorted([*measures(Prose([])), *syntax.NAMES])
+
+
+def test_a_pipeline_adds_tags_and_syntax(tmp_path):
+    import spacy
+
+    nlp = spacy.blank("en")
+    nlp.to_disk(tmp_path / "blank")
+    ruler = nlp.add_pipe("attribute_ruler")
+    ruler.add([[{"LOWER": "dogs"}]], {"POS": "NOUN", "DEP": "nsubj"})
+    ruler.add([[{"LOWER": "big"}]], {"POS": "ADJ", "DEP": "amod"})
+    nlp.to_disk(tmp_path / "tagger")
+    text = "Big dogs chase dogs."
+    plain, tagged = block(Surface(), text), block(Surface(pipeline=str(tmp_path / "tagger")), text)
+    assert plain.items() < tagged.items()
+    assert tagged["tag_noun"] == pytest.approx(math.sqrt(2 / 24))
+    assert tagged["noun_modifiers"] == pytest.approx(math.sqrt(1 / 24))
+    with pytest.raises(AesfeatError, match="gives no parts of speech"):
+        block(Surface(pipeline=str(tmp_path / "blank")), text)
+
+
+def test_a_package_that_is_no_pipeline_is_refused():
+    with pytest.raises(AesfeatError, match="neither an installed spaCy pipeline"):
+        block(Surface(pipeline="numpy"), "Dogs bark.")
