@@ -2,10 +2,11 @@
 
 import json
 import tomllib
-from argparse import Action, ArgumentParser, Namespace
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any
 
+from aesfeat.cli.inputs import SETTING_FLAGS, names_a_folder
 from aesfeat.cli.options import names, number_or_file
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError, unknown
@@ -19,7 +20,7 @@ NOT_RECORDED = {"command", "config", "settings", "out", "jobs", "scheduler", "ca
 def apply_config(
     args: Namespace, parser: ArgumentParser, commands: dict[str, ArgumentParser]
 ) -> dict[str, Any]:
-    """Make the file's options the parser's defaults, so that flags beat them. Gives its settings."""
+    """Make the file's options the parser's defaults, which flags beat. Gives its settings."""
     path = args.config
     options, settings = _read(path, args)
     actions = {action.dest: action for action in parser._actions}
@@ -31,8 +32,8 @@ def apply_config(
             raise AesfeatError(f"{path}: {unknown('option', key, choices)}")
         if dest in actions and value is not None:
             try:
-                parser.set_defaults(**{dest: _parsed(actions[dest], value, path.parent)})
-            except ValueError:
+                parser.set_defaults(**{dest: _parsed(actions[dest], value, path.absolute().parent)})
+            except (ValueError, ArgumentTypeError):
                 raise AesfeatError(
                     f"{path}: {key} cannot be {value!r}. See `{parser.prog} --help`."
                 ) from None
@@ -46,7 +47,7 @@ def recorded_options(args: Namespace) -> dict[str, Any]:
         return str(_beside(Path.cwd(), value)) if isinstance(value, Path) else value
 
     given = {k: v for k, v in vars(args).items() if k not in NOT_RECORDED and v is not None}
-    return {key: plain(value) for key, value in given.items()}
+    return _located({key: plain(value) for key, value in given.items()}, Path.cwd())
 
 
 def _read(path: Path, args: Namespace) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -66,7 +67,52 @@ def _read(path: Path, args: Namespace) -> tuple[dict[str, Any], dict[str, Any]]:
             raise AesfeatError(f"{path} is not a whole run.json: {error!r}.") from error
     tables = {key: value for key, value in content.items() if isinstance(value, dict)}
     options = {key: value for key, value in content.items() if key not in tables}
-    return options, tables
+    folder = path.absolute().parent
+    options = _located(options, folder)
+    plugins = [*(vars(args).get("plugin") or ()), *_plugins(options, folder)]
+    return options, {
+        name: _settings(name, table, folder, plugins) for name, table in tables.items()
+    }
+
+
+def _plugins(options: dict[str, Any], folder: Path) -> list[Path]:
+    given = options.get("plugin", [])
+    return [folder / str(file) for file in (given if isinstance(given, list) else [given])]
+
+
+def _located(options: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Options that hold a name or a path, with the paths read from `folder`."""
+    model, encoder, features = map(options.get, ("model", "encoder", "features"))
+    found: dict[str, Any] = {}
+    if isinstance(model, str) and names_a_folder(model, folder, _plugins(options, folder)):
+        found["model"] = str(folder / model)
+    if isinstance(encoder, str) and (folder / encoder).is_dir():
+        found["encoder"] = str(folder / encoder)
+    if isinstance(features, str | list):
+        listed = names(features) if isinstance(features, str) else list(map(str, features))
+        found["features"] = [f"file:{folder / n[5:]}" if n[:5] == "file:" else n for n in listed]
+    return options | found
+
+
+def _settings(
+    owner: str, table: dict[str, Any], folder: Path, plugins: list[Path]
+) -> dict[str, Any]:
+    """A TOML table, spelled as `--set` may be, and with its paths read from `folder`."""
+    from aesfeat.featurizers.catalog import Catalog
+    from aesfeat.models.recipe import scorer_registry
+
+    def beside(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(beside, value))
+        return folder / Path(value).expanduser() if isinstance(value, str) else value
+
+    catalog = Catalog(plugins)
+    kinds = [
+        found[owner] for found in (catalog.registry, scorer_registry(catalog)) if owner in found
+    ]
+    values = {name.replace("-", "_"): value for name, value in table.items()}
+    paths = [name for name in values for kind in kinds if kind.Settings.takes_paths(name)]
+    return values | {name: beside(values[name]) for name in paths}
 
 
 def _repeat(
@@ -77,11 +123,8 @@ def _repeat(
             notice(f"{name} has changed since the run in {path}, so the results may differ.")
     options, plan = dict(run.get("options", {})), run["plan"]
     saved = options.get("model", plan["model"]) != plan["model"]
-    if (
-        saved
-        or getattr(args, "model", None) not in (None, plan["model"])
-        or vars(args).get("preset")
-    ):
+    changed = [key for key in ("model", "protocol") if vars(args).get(key) not in (None, plan[key])]
+    if saved or changed or vars(args).get("preset"):
         return options, {}
     # The settled plan, so that a later release's defaults do not change the run.
     settled = {key: plan[key] for key in ("model", "features", "protocol", "encoder", "seed")}
@@ -91,6 +134,8 @@ def _repeat(
         for owner, values in plan["settings"].items()
         if kept or owner in (plan["model"], "calibration", *args.features)
     }
+    if kept:  # The plan holds what these said, with whole paths.
+        options = {k: v for k, v in options.items() if k not in ("set", *SETTING_FLAGS)}
     return options | settled, settings
 
 

@@ -1,16 +1,22 @@
 """`aesfeat anchors`, `keywords` and `topics`: files for a person to fill in or edit."""
 
+import shlex
 from argparse import Namespace
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from aesfeat.cli import inputs
+from aesfeat.cli.options import CORPUS_KEYWORDS
 from aesfeat.cli.printing import print_table, short
-from aesfeat.support.files import check_new_file
+
+if TYPE_CHECKING:
+    from aesfeat.featurizers.base import Featurizer
 
 
 def run_anchors(args: Namespace) -> None:
-    from aesfeat.evaluation.anchors import choose_anchors, write_anchor_sheet
+    from aesfeat.evaluation.anchors import check_anchor_sheet, choose_anchors, write_anchor_sheet
 
-    check_new_file(args.out)
+    check_anchor_sheet(args.out)
     model = inputs.saved_model_from(args) if args.model else None
     corpus = inputs.corpus_from(args, model)
     essays = choose_anchors(
@@ -19,14 +25,29 @@ def run_anchors(args: Namespace) -> None:
         model=model,
         seed=args.seed or 0,
         workspace=inputs.workspace_from(args),
-        features=None if model else args.features,
-        encoder=args.encoder,
+        features=None if model else _configured_features(args),
+        encoder=None if model else args.encoder,
     )
     write_anchor_sheet(corpus, essays, args.out)
     print(f"Wrote {len(essays):,} essays to {args.out}. Fill in its rating column, then run:")
-    use = f"--model {args.model} --anchors" if model else "--model svr --labels"
-    scale = f" --scale {args.scale}" if args.scale else ""
-    print(f"  aesfeat score {args.corpus} {use} {args.out}{scale} --out scores")
+    use = ["--model", args.model, "--anchors"] if model else ["--model", "svr", "--labels"]
+    words = ["aesfeat", "score", args.corpus, *use, args.out, *_repeated_flags(args)]
+    print(f"  {shlex.join(map(str, words))} --out scores")
+
+
+def _configured_features(args: Namespace) -> "list[Featurizer]":
+    from aesfeat.evaluation.anchors import DEFAULT_FEATURES
+
+    catalog = inputs.catalog_from(args)
+    return [catalog.featurizer(name) for name in args.features or DEFAULT_FEATURES]
+
+
+def _repeated_flags(args: Namespace) -> Iterator[object]:
+    """What the next command needs to read the same corpus, and to find the same encoder."""
+    for name in (*CORPUS_KEYWORDS, "encoder"):
+        if name != "labels" and (value := getattr(args, name)) is not None:
+            yield f"--{name.replace('_', '-')}"
+            yield ",".join(value) if isinstance(value, list) else value
 
 
 def run_keywords(args: Namespace) -> None:
@@ -39,10 +60,9 @@ def run_keywords(args: Namespace) -> None:
 
 
 def run_topics(args: Namespace) -> None:
-    from aesfeat.featurizers.catalog import Catalog
     from aesfeat.featurizers.rated_topics import write_topics
 
-    catalog = Catalog(args.plugin or (), inputs.settings_from(args), paper=args.preset == "paper")
+    catalog = inputs.catalog_from(args)
     ratings = write_topics(
         inputs.corpus_from(args),
         args.out,

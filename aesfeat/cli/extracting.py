@@ -4,7 +4,6 @@ from argparse import Namespace
 
 from aesfeat.cli import inputs
 from aesfeat.cli.printing import print_table
-from aesfeat.featurizers.catalog import Catalog
 from aesfeat.featurizers.export import write_matrices
 from aesfeat.featurizers.extract import fitted_features
 from aesfeat.support.files import check_output_folder, output_folder
@@ -13,20 +12,21 @@ from aesfeat.support.tally import counting
 
 def run_extract(args: Namespace) -> None:
     paths = inputs.input_paths(args)
-    check_output_folder(args.out, paths)
+    check_output_folder(args.out, paths, "features")
     corpus = inputs.corpus_from(args)
-    catalog = Catalog(args.plugin or (), inputs.settings_from(args), paper=args.preset == "paper")
+    catalog = inputs.catalog_from(args)
     workspace = inputs.workspace_from(args)
     with counting() as work:
         features = fitted_features(
             corpus, args.features, catalog, args.encoder, args.seed or 0, workspace
         )
-        with output_folder(args.out, paths) as staging:
+        with output_folder(args.out, paths, "features") as staging:
             files = write_matrices(features, corpus, staging, args.format)["files"]
     rows = []
     for name in features.selection.names:
         own = [file for file in files if file["featurizer"] == name]
         widths = sorted({file["columns"] for file in own})
+        measured = [work["measured", step] for step in features.cached_steps([name])]
         rows.append(
             [
                 name,
@@ -34,7 +34,7 @@ def run_extract(args: Namespace) -> None:
                 f"{sum(file['rows'] for file in own):,}",
                 "-".join(f"{width:,}" for width in dict.fromkeys([widths[0], widths[-1]])),
                 work["fitted", name],
-                f"{max((work['measured', step] for step in features.cached_steps([name])), default=0):,}",
+                f"{max(measured, default=0):,}",
                 "yes" if own[0]["safe_to_cross_validate"] else "NO: chosen with ratings",
             ]
         )

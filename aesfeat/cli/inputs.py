@@ -2,6 +2,7 @@
 
 import tomllib
 from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,7 @@ from aesfeat.support.errors import AesfeatError
 from aesfeat.support.workspace import Workspace
 
 if TYPE_CHECKING:
+    from aesfeat.featurizers.catalog import Catalog
     from aesfeat.models.model import Model
     from aesfeat.models.recipe import Recipe
 
@@ -30,7 +32,7 @@ SETTING_FLAGS = {
     "trainable_layers": [("pann", "trainable_layers")],
 }
 """Flags that are short for `--set`."""
-FITTING_FLAGS = (*SETTING_FLAGS, "protocol", "preset", "set", "folds", "seeds", "split_col")
+FITTING_FLAGS = (*SETTING_FLAGS, "protocol", "preset", "set", "folds", "seeds")
 
 
 def corpus_from(args: Namespace, model: "Model | None" = None) -> Corpus:
@@ -62,9 +64,13 @@ def input_paths(args: Namespace) -> list[Path]:
     """Every file that the command line names, but for its output."""
     named = [value for key, value in vars(args).items() if key not in ("out", "cache_dir")]
     flat = [item for value in named for item in (value if isinstance(value, list) else [value])]
-    tables = [name[5:] for name in vars(args).get("features") or () if name.startswith("file:")]
     model = [Path(args.model)] if is_saved_model(args) else []
-    return [*(item for item in flat if isinstance(item, Path)), *map(Path, tables), *model]
+    return [*(item for item in flat if isinstance(item, Path)), *_tables(args), *model]
+
+
+def _tables(args: Namespace) -> list[Path]:
+    features = vars(args).get("features") or ()
+    return [Path(name.removeprefix("file:")) for name in features if name.startswith("file:")]
 
 
 def settings_from(args: Namespace) -> dict[str, dict[str, Any]]:
@@ -105,6 +111,12 @@ def _value(text: str) -> Any:
         return text.strip()
 
 
+def catalog_from(args: Namespace) -> "Catalog":
+    from aesfeat.featurizers.catalog import Catalog
+
+    return Catalog(args.plugin or (), settings_from(args), paper=args.preset == "paper")
+
+
 def recipe_from(args: Namespace) -> "Recipe":
     from aesfeat.models.recipe import Recipe
 
@@ -123,12 +135,16 @@ def recipe_from(args: Namespace) -> "Recipe":
 def is_saved_model(args: Namespace) -> bool:
     """A registered name beats a path."""
     model = vars(args).get("model")
-    if not model or not (Path(model).exists() or Path(model).name != model):
+    return bool(model) and names_a_folder(str(model), Path(), args.plugin or ())
+
+
+def names_a_folder(model: str, beside: Path, plugins: Sequence[Path] = ()) -> bool:
+    if not ((beside / model).exists() or Path(model).name != model):
         return False
     from aesfeat.featurizers.catalog import Catalog
     from aesfeat.models.recipe import scorer_registry
 
-    return model not in scorer_registry(Catalog(args.plugin or ()))
+    return model not in scorer_registry(Catalog(plugins))
 
 
 def saved_model_from(args: Namespace) -> "Model":
@@ -144,12 +160,11 @@ def saved_model_from(args: Namespace) -> "Model":
             f"A saved model is already fitted, so --{fixed[0].replace('_', '-')} cannot apply. "
             "Leave it out, or give --model a scorer's name."
         )
-    tables = [name[5:] for name in args.features or () if name.startswith("file:")]
     model = load_model(
         args.model,
         encoder=args.encoder,
         plugins=args.plugin or (),
-        tables=tables,
+        tables=_tables(args),
         workspace=workspace_from(args),
     )
     named = {name for name in args.features or () if not name.startswith("file:")}

@@ -7,6 +7,7 @@ from statistics import mean, median
 
 from aesfeat.cli.inputs import corpus_from
 from aesfeat.cli.printing import harmless, print_table, short
+from aesfeat.corpora.cells import counted
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.support.errors import AesfeatError
 from aesfeat.support.workspace import Workspace
@@ -22,9 +23,8 @@ def run_inspect(args: Namespace) -> None:
         return
     rated = sum(essay.human is not None for essay in corpus)
     empty = sum(essay.is_empty for essay in corpus)
-    print(
-        f"{len(corpus):,} essays, {len(corpus.prompts):,} prompts: {rated:,} rated, {empty:,} empty\n"
-    )
+    size = f"{counted(len(corpus), 'essay')}, {counted(len(corpus.prompts), 'prompt')}"
+    print(f"{size}: {rated:,} rated, {empty:,} empty\n")
     for decision in corpus.decisions:
         print(f"- {harmless(decision)}")
     print()

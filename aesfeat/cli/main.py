@@ -30,6 +30,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     except AesfeatError as error:
         print(f"Error: {error}", file=sys.stderr)
         return USER_ERROR
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        print(f"Error: {place}{error.strerror or error}.", file=sys.stderr)
+        return USER_ERROR
+    except MemoryError:
+        print("Error: Out of memory. Lower --jobs, or use fewer features.", file=sys.stderr)
+        return USER_ERROR
     except KeyboardInterrupt:
         print("Interrupted. Finished work is in the cache: run again to go on.", file=sys.stderr)
         return INTERRUPTED

@@ -1,6 +1,6 @@
 """The options that several commands share. Nothing here may import a heavy library."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
 COLUMN_KEYWORDS = (
@@ -16,6 +16,12 @@ def names(text: str) -> list[str]:
 
 def number_or_file(text: str) -> int | Path:
     return int(text) if text.isdecimal() else Path(text)
+
+
+def seed(text: str) -> int:
+    if not (text.isdecimal() and int(text) < 2**31):
+        raise ArgumentTypeError(f"{text!r} is not a whole number from 0 to {2**31 - 1}")
+    return int(text)
 
 
 def add_columns(parser: ArgumentParser) -> None:
@@ -75,7 +81,7 @@ def add_features(parser: ArgumentParser) -> None:
     add("--features", metavar="A,B", type=names, help="featurizers; file:PATH brings your columns")
     add("--preset", choices=["paper"], help="the paper's features and settings")
     add("--set", metavar="NAME.KEY=VALUE", action="append", help="such as lda.topics=100")
-    add("--seed", metavar="N", type=int, help="default: 0")
+    add("--seed", metavar="N", type=seed, help="default: 0")
     add("--keywords", metavar="FILE", type=Path, help="an edited file from `aesfeat keywords`")
     add("--topic-ratings", metavar="FILE", type=Path, help="an edited file from `aesfeat topics`")
     add("--background", metavar="PATH", type=Path, action="append", help="more text for `ri`")

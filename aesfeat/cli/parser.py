@@ -55,7 +55,7 @@ def _add_shared(commands: dict[str, ArgumentParser]) -> None:
         options.add_features(commands[name])
     for name in ("score", "ablate"):
         options.add_folds(commands[name])
-    for name in ("score", "explain"):
+    for name in ("score", "ablate", "explain"):
         options.add_adapt(commands[name])
     for name in [*fitting, "explain", "demo"]:
         options.add_machine(commands[name])
@@ -94,16 +94,15 @@ def _add_own(commands: dict[str, ArgumentParser]) -> None:
     options.add_out(commands["explain"], "aesfeat-explanations")
 
     add = commands["ablate"].add_argument
-    add("--metric", choices=METRICS, default="qwk")
+    add("--metric", type=str.lower, choices=METRICS, default="qwk")
     add("--strategy", choices=["backward", "leave-one-out", "each-alone"], default="backward")
     add("--components", action="store_true", help="vary the scorer's parts, not its features")
-    add("--adapt", metavar="LEVEL", help="none (default), cohort or anchors:N")
 
     add = commands["compare"].add_argument
     add("run_a", metavar="RUN_A", type=Path, help="a folder that `aesfeat score` wrote")
     add("run_b", metavar="RUN_B", type=Path)
-    add("--metric", choices=METRICS, action="append", help="default: all five")
-    add("--seed", metavar="N", type=int, default=0)
+    add("--metric", type=str.lower, choices=METRICS, action="append", help="default: all five")
+    add("--seed", metavar="N", type=options.seed, default=0)
 
     add = commands["anchors"].add_argument
     add("-n", "--count", metavar="N", type=int, default=40, help="for each prompt (default: 40)")

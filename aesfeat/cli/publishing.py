@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 from dataclasses import replace
-from pathlib import Path
 
 from aesfeat.cli import inputs
 from aesfeat.cli.config import recorded_options
@@ -16,8 +15,6 @@ from aesfeat.support.files import input_hashes
 def with_options(args: Namespace, results: Results) -> Results:
     """Add to the record what `--config run.json` needs."""
     options = recorded_options(args)
-    if inputs.is_saved_model(args):
-        options["model"] = str(Path(args.model).absolute())
     named = [path for path in inputs.input_paths(args) if path != vars(args).get("config")]
     hashes = {**results.record.get("inputs", {}), **input_hashes(named)}
     record = {**results.record, "command": args.command, "options": options, "inputs": hashes}

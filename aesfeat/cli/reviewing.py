@@ -32,7 +32,7 @@ def run_report(args: Namespace) -> None:
     from aesfeat.cli.publishing import publish
     from aesfeat.evaluation.predictions import read_predictions
 
-    check_output_folder(args.out, inputs.input_paths(args))
+    check_output_folder(args.out, inputs.input_paths(args), "results")
     columns = {name: getattr(args, name) for name in ("system_col", *COLUMN_KEYWORDS)}
     source = "-" if str(args.predictions) == "-" else args.predictions
     publish(args, read_predictions(source, **columns))

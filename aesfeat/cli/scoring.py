@@ -20,7 +20,7 @@ from aesfeat.support.files import check_output_folder, output_folder
 
 
 def run_score(args: Namespace) -> None:
-    check_output_folder(args.out, inputs.input_paths(args))
+    check_output_folder(args.out, inputs.input_paths(args), "results")
     if args.overrides and not args.overrides.is_file():
         raise AesfeatError(f"--overrides {args.overrides} does not exist. Check the path.")
     model = inputs.saved_model_from(args) if inputs.is_saved_model(args) else None
@@ -44,7 +44,7 @@ def run_score(args: Namespace) -> None:
 
 def run_train(args: Namespace) -> None:
     paths = inputs.input_paths(args)
-    check_output_folder(args.out, paths)
+    check_output_folder(args.out, paths, "model")
     model = train(inputs.corpus_from(args), inputs.recipe_from(args), inputs.workspace_from(args))
     save_model(model, args.out, paths)
     rows = [
@@ -68,7 +68,7 @@ def run_demo(args: Namespace) -> None:
     corpus = read_corpus(sample.ESSAYS, prompts=sample.PROMPTS, groups=["cohort"])
     workspace = inputs.workspace_from(args)
     svr = Recipe("svr", args.features, encoder=args.encoder, plugins=args.plugin or ())
-    with output_folder(args.out) as staging:
+    with output_folder(args.out, kind="results") as staging:
         print("svr: a model for each prompt, cross-validated")
         print_summary(write_results(evaluate(corpus, svr, workspace=workspace), staging))
         print("\npann: each prompt scored by a model that never saw it")

@@ -15,21 +15,22 @@ def run_ablate(args: Namespace) -> None:
     from aesfeat.evaluation.run_files import write_figures
 
     paths = inputs.input_paths(args)
-    check_output_folder(args.out, paths)
+    check_output_folder(args.out, paths, "results")
+    corpus, anchors = inputs.with_anchors(args, inputs.corpus_from(args))
     study = ablate(
-        inputs.corpus_from(args),
+        corpus,
         inputs.recipe_from(args),
         metric=args.metric,
         strategy="components" if args.components else args.strategy,
         folds=args.folds,
         adapt=args.adapt or "none",
+        anchors=anchors,
         seeds=1 if args.seeds is None else args.seeds,
         workspace=inputs.workspace_from(args),
     )
     study = replace(study, results=with_options(args, study.results))
-    with output_folder(args.out, paths) as staging:
-        write_figures(study.results, staging)
-        write_ablation(study, staging)
+    with output_folder(args.out, paths, "results") as staging:
+        write_ablation(study, staging, measured=write_figures(study.results, staging))
     print_table(*ablation_table(study))
     for note in study.notes:
         print(harmless(note))
@@ -40,4 +41,7 @@ def run_compare(args: Namespace) -> None:
     from aesfeat.evaluation.compare import compare, comparison_table
 
     comparison = compare(args.run_a, args.run_b, metrics=args.metric, seed=args.seed)
+    print(f"A: {args.run_a}\nB: {args.run_b}\nRated essays in both: {comparison.essays:,}")
     print_table(*comparison_table(comparison))
+    for note in comparison.notes:
+        print(harmless(note))

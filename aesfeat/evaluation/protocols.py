@@ -9,7 +9,7 @@ from typing import Any
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.evaluation.record import run_record
 from aesfeat.evaluation.results import Results
-from aesfeat.evaluation.rounds import Folds, Round, plan_rounds
+from aesfeat.evaluation.rounds import Folds, Round, essays_to_score, plan_rounds
 from aesfeat.evaluation.seeds import averaged
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.fitting import for_prompts
@@ -19,6 +19,7 @@ from aesfeat.models.model import Model
 from aesfeat.models.prompt_matching import with_model_prompts
 from aesfeat.models.recipe import Plan, Recipe
 from aesfeat.models.scoring import Scored, score_chunks, score_corpus, settle_adapt
+from aesfeat.models.splits import check_learnable
 from aesfeat.models.training import fit_model, prepare_features
 from aesfeat.support.console import collect_notices
 from aesfeat.support.errors import AesfeatError
@@ -41,20 +42,11 @@ def evaluate(
     `anchors` are the IDs of rated essays that place a held-out prompt on its scale. With several
     `seeds`, the runs share their folds and anchors, and their scores are averaged.
     """
-    if seeds < 1:
-        raise AesfeatError(f"--seeds must be 1 or more, not {seeds}.")
     with collect_notices() as notices:
-        plan = Plan.of(recipe or Recipe(), corpus)
-        # Within a prompt, every rating is learned from, so named anchors need no special part.
-        level = settle_adapt(adapt, None if plan.protocol == WITHIN_PROMPT else anchors, corpus)
-        if level.level == "anchors" and plan.protocol == WITHIN_PROMPT:
-            raise AesfeatError(
-                f"--adapt {level} is for prompts that the model has not seen. "
-                "Add --protocol cross-prompt, or leave --adapt out."
-            )
-        rounds = plan_rounds(corpus, plan, folds, adapts=level.level != "none")
-        for prompt in corpus.prompts.values():
-            prompt.known_scale  # noqa: B018 - refuses a prompt without a scale before the work.
+        recipe = recipe or Recipe()
+        check_learnable(corpus, recipe.settled_protocol())  # Its advice beats a featurizer's.
+        plan = Plan.of(recipe, corpus)
+        level, rounds = settle_protocol(corpus, plan, folds, adapt, anchors, seeds)
         runs, tuning = [], {}
         for seed in range(plan.seed, plan.seed + seeds):
             seeded = replace(plan, seed=seed)
@@ -68,13 +60,38 @@ def evaluate(
         return replace(averaged(runs), record=record, notices=tuple(notices))
 
 
+def settle_protocol(
+    corpus: Corpus,
+    plan: Plan,
+    folds: Folds,
+    adapt: str,
+    anchors: Collection[str] | None,
+    seeds: int,
+) -> tuple[Adapt, list[Round]]:
+    """The adapt level and the rounds, or an error before any work is done."""
+    if seeds < 1:
+        raise AesfeatError(f"--seeds must be 1 or more, not {seeds}.")
+    # Within a prompt, every rating is learned from, so named anchors need no special part.
+    level = settle_adapt(adapt, None if plan.protocol == WITHIN_PROMPT else anchors, corpus)
+    if level.level == "anchors" and plan.protocol == WITHIN_PROMPT:
+        raise AesfeatError(
+            f"--adapt {level} is for prompts that the model has not seen. "
+            "Add --protocol cross-prompt, or leave --adapt out."
+        )
+    rounds = plan_rounds(corpus, plan, folds, adapts=level.level != "none")
+    for prompt in corpus.prompts.values():
+        prompt.known_scale  # noqa: B018 - refuses a prompt without a scale.
+    return level, rounds
+
+
 def score(
     corpus: Corpus, model: Model, *, adapt: str = "none", anchors: Collection[str] | None = None
 ) -> Results:
     """Score a corpus with a fitted model, keeping all that the statistics and report need."""
     with collect_notices() as notices:
         corpus = with_model_prompts(model, corpus)
-        scored = score_corpus(model, corpus, adapt, anchors)
+        tested = score_corpus(model, essays_to_score(corpus), adapt, anchors)
+        scored = Scored.gathered([tested], corpus, "training")
     return Results(
         corpus,
         tuple(scored.scores),

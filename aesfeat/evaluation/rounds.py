@@ -39,10 +39,7 @@ def plan_rounds(corpus: Corpus, plan: Plan, folds: Folds, *, adapts: bool = Fals
     """
     rated = check_learnable(corpus, plan.protocol)
     corpus = corpus.where(lambda essay: not essay.is_empty)
-    official = any(essay.split for essay in corpus)
-    if official and not any(essay.split == "test" for essay in corpus):
-        raise AesfeatError("The split column marks no essay as test. Leave --split-col out.")
-    tested = corpus.where(lambda e: e.human is None or e.split == "test" or not official)
+    official, tested = any(essay.split for essay in corpus), essays_to_score(corpus)
     if plan.protocol == CROSS_PROMPT:
         rounds = _across_prompts(corpus, rated, tested, plan, folds, adapts)
     elif official and folds is not None:
@@ -53,6 +50,15 @@ def plan_rounds(corpus: Corpus, plan: Plan, folds: Folds, *, adapts: bool = Fals
     if rest := tested.where(lambda essay: essay.id not in scored):
         rounds += _with_all_ratings(corpus, rated, rest, plan)
     return rounds
+
+
+def essays_to_score(corpus: Corpus) -> Corpus:
+    """All; or, with an official split, its test essays and the unrated ones."""
+    if not any(essay.split for essay in corpus):
+        return corpus
+    if not any(essay.split == "test" for essay in corpus):
+        raise AesfeatError("The split column marks no essay as test. Leave --split-col out.")
+    return corpus.where(lambda essay: essay.human is None or essay.split == "test")
 
 
 def _essay_folds(rated: Corpus, folds: Folds, seed: int) -> Mapping[str, int]:
@@ -86,7 +92,7 @@ def _rotations(rated: Corpus, fold_of: Mapping[str, int], plan: Plan) -> list[Ro
                     train, seen.with_essays(e for e in seen if fold_of[e.id] == following)
                 )
             rounds.append(Round(f"fold {fold}", split, test, split.train))
-    return _joined(rounds, rated) if plan.scorer.tunes_jointly else rounds
+    return _joined(rounds, rated) if plan.fits_prompts_together else rounds
 
 
 def _joined(rounds: list[Round], corpus: Corpus) -> list[Round]:
@@ -140,4 +146,4 @@ def _with_all_ratings(corpus: Corpus, rated: Corpus, test: Corpus, plan: Plan) -
         return [Round(name, split, test, rated)]
     splits = split.by_prompt()
     rounds = [Round(name, splits[p], part, splits[p].train) for p, part in test.by_prompt().items()]
-    return _joined(rounds, corpus) if plan.scorer.tunes_jointly else rounds
+    return _joined(rounds, corpus) if plan.fits_prompts_together else rounds

@@ -18,7 +18,7 @@ def write_results(
     results: Results, folder: str | Path, *, rsmtool: bool = False, inputs: Iterable[Path] = ()
 ) -> dict[str, Any]:
     """Write scores.csv, metrics.json, run.json, review.xlsx and report.html; give the metrics."""
-    with output_folder(Path(folder), [*results.corpus.sources, *inputs]) as staging:
+    with output_folder(Path(folder), [*results.corpus.sources, *inputs], "results") as staging:
         measured = write_figures(results, staging)
         write_review(results, staging / "review.xlsx")
         write_report(results, staging / "report.html", measured=measured)

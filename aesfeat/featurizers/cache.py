@@ -53,10 +53,12 @@ class Entry:
         return Fitted(from_bytes(data), self._write(data))
 
     def holds(self, keys: np.ndarray) -> np.ndarray:
-        stored = [_shard_keys(path) for path in self._files()]
-        if not stored:
-            return np.zeros(len(keys), dtype=bool)
-        return _positions(keys, np.sort(np.concatenate(stored))) >= 0
+        distinct, inverse = np.unique(keys, return_inverse=True)
+        found = np.zeros(len(distinct), dtype=bool)
+        for path in self._files():
+            position = _positions(_shard_keys(path), distinct)
+            found[position[position >= 0]] = True
+        return found[inverse]
 
     def load_rows(self, keys: np.ndarray) -> tuple[list[np.ndarray], list[Matrix]]:
         """Rows for those of the sorted, distinct `keys` that are stored, with their positions."""

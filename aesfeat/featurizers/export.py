@@ -18,6 +18,7 @@ from aesfeat.support.version import VERSION
 
 MATRICES_FORMAT = 1
 CHUNK_ESSAYS = 2048
+ESSAYS_FILE = "essays.csv"
 
 
 def write_matrices(features: Features, corpus: Corpus, folder: Path, form: str) -> dict[str, Any]:
@@ -44,7 +45,7 @@ def write_matrices(features: Features, corpus: Corpus, folder: Path, form: str) 
         for name, prompt, part in wanted:
             files.append(_write_matrix(features, name, prompt, part, folder, form))
             advance(1)
-    _write_essays(corpus, folder / "essays.csv")
+    _write_essays(corpus, folder / ESSAYS_FILE)
     manifest = {
         "format_version": MATRICES_FORMAT,
         "aesfeat": VERSION,
@@ -90,7 +91,8 @@ def _chunks(features: Features, name: str, corpus: Corpus) -> Iterator[tuple[Cor
 def _file_name(name: str) -> str:
     """Safe on every file system, and different for different names."""
     plain = re.sub(r"[^a-z0-9_]+", "-", name.lower()).strip("-")[:40]
-    return plain if plain == name else f"{plain}-{digest(name)[:8]}".lstrip("-")
+    is_free = plain == name != Path(ESSAYS_FILE).stem
+    return plain if is_free else f"{plain}-{digest(name)[:8]}".lstrip("-")
 
 
 def _write_essays(corpus: Corpus, path: Path) -> None:

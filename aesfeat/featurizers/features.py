@@ -13,6 +13,7 @@ from aesfeat.featurizers.cache import Entry, text_keys
 from aesfeat.featurizers.keys import identity, prompt_key
 from aesfeat.featurizers.selection import Selection
 from aesfeat.support.errors import AesfeatError, some
+from aesfeat.support.registry import running
 from aesfeat.support.state import digest
 from aesfeat.support.tally import tally
 from aesfeat.support.workspace import Workspace
@@ -67,7 +68,10 @@ class Features:
 
     def columns(self, name: str, prompt: Prompt) -> Sequence[str]:
         batch = self.batch(name, Corpus((), {prompt.id: prompt}))
-        return self.selection.featurizers[name].columns(batch, self.state(name, prompt.id).state)
+        featurizer, state = self.selection.featurizers[name], self.state(name, prompt.id).state
+        with running(featurizer):
+            columns = featurizer.columns(batch, state)
+            return columns if isinstance(columns, list | tuple) else list(columns)
 
     def batch(self, name: str, corpus: Corpus) -> Batch:
         """What the featurizer is handed. The caller has removed what it must not see."""
@@ -130,7 +134,8 @@ class Features:
     def _measure(self, name: str, corpus: Corpus, columns: Sequence[str]) -> Matrix:
         batch = self.batch(name, corpus.without_ratings())
         state = self.state(name, batch.prompt.id).state
-        rows = self.selection.featurizers[name].measure(batch, state)
+        with running(featurizer := self.selection.featurizers[name]):
+            rows = featurizer.measure(batch, state)
         return checked_rows(name, rows, corpus, columns)
 
 

@@ -1,5 +1,6 @@
 """Fitting featurizers on exactly what a protocol hands them, and filling the cache ahead."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,6 +11,7 @@ from aesfeat.featurizers.base import Block, Fitted, stack_rows
 from aesfeat.featurizers.cache import Entry, text_keys
 from aesfeat.featurizers.features import SHARD_ROWS, Features, checked_rows
 from aesfeat.featurizers.keys import corpus_key, identity
+from aesfeat.support.registry import running
 from aesfeat.support.state import digest
 from aesfeat.support.tally import tally
 from aesfeat.support.workers import run_tasks
@@ -25,6 +27,7 @@ def fit_features(features: Features, texts: Corpus, rated: Corpus | None = None)
         if featurizer.learns_from == "nothing" or (rated is None and selection.uses_ratings(name)):
             continue
         corpus = rated if rated is not None and featurizer.learns_from == "ratings" else texts
+        corpus = corpus.where(lambda essay: not essay.is_empty)
         parts = {
             slot: _visible(features, name, part)
             for slot, part in _parts(features, name, corpus).items()
@@ -52,7 +55,8 @@ def training_blocks(features: Features, rated: Corpus) -> dict[str, Block]:
         rows, order = [], []
         for (_, prompt), part in _parts(features, name, rated).items():
             batch = features.batch(name, _visible(features, name, part))
-            special = featurizer.measure_training(batch, features.state(name, prompt).state)
+            with running(featurizer):
+                special = featurizer.measure_training(batch, features.state(name, prompt).state)
             if special is not None:
                 rows.append(checked_rows(name, special, part, block.columns))
                 order.append(
@@ -65,13 +69,13 @@ def training_blocks(features: Features, rated: Corpus) -> dict[str, Block]:
     return blocks
 
 
-def measure_ahead(features: Features, corpus: Corpus) -> None:
+def measure_ahead(features: Features, corpus: Corpus, only: Sequence[str] | None = None) -> None:
     """Put the rows that can be measured already in the cache, using every worker."""
     tasks = []
+    wanted = features.cached_steps(features.selection.measured if only is None else only)
     for prompt, part in corpus.where(lambda essay: not essay.is_empty).by_prompt().items():
         keys = text_keys(part.texts)
-        steps = features.cached_steps(features.selection.measured)
-        steps = [name for name in steps if features.is_ready(name, prompt)]
+        steps = [name for name in wanted if features.is_ready(name, prompt)]
         missing = np.zeros(len(part), dtype=bool)
         for name in steps:
             missing |= ~features.entry(name, part.prompts[prompt]).holds(keys)
@@ -107,7 +111,6 @@ def _parts(features: Features, name: str, corpus: Corpus) -> dict[tuple[str, str
 
 def _visible(features: Features, name: str, corpus: Corpus) -> Corpus:
     """All that a fit may see."""
-    corpus = corpus.where(lambda essay: not essay.is_empty)
     if features.selection.featurizers[name].learns_from == "text":
         return corpus.without_ratings()
     return corpus.with_essays(
@@ -128,6 +131,7 @@ def _entry(features: Features, name: str, corpus: Corpus) -> Entry:
 
 
 def _fit(features: Features, name: str, corpus: Corpus) -> Fitted:
-    state = features.selection.featurizers[name].fit(features.batch(name, corpus))
+    with running(featurizer := features.selection.featurizers[name]):
+        state = featurizer.fit(features.batch(name, corpus))
     tally("fitted", name)
     return _entry(features, name, corpus).save_state(state)

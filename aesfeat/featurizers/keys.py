@@ -45,7 +45,8 @@ def _plugin_code(kind: type) -> str | None:
     if kind.__module__.startswith("aesfeat_plugin_"):
         return kind.__module__
     # Read from the methods, since a class from a script or notebook reaches workers by value.
-    methods = [value for value in vars(kind).values() if inspect.isfunction(value)]
+    own = [base for base in kind.__mro__ if not base.__module__.startswith("aesfeat.")]
+    methods = [value for base in own for value in vars(base).values() if inspect.isfunction(value)]
     files = sorted({method.__code__.co_filename for method in methods})
     if files and all(Path(file).is_file() for file in files):
         return digest([input_hash(Path(file)) for file in files])

@@ -58,6 +58,9 @@ class Selection:
     def needs_encoder(self) -> bool:
         return any(featurizer.needs_encoder for featurizer in self.featurizers.values())
 
+    def uses_encoder(self, name: str) -> bool:
+        return any(featurizer.needs_encoder for featurizer in self.lineage(name))
+
     def unfed(self, name: str, corpus: Corpus) -> str | None:
         """Why these essays cannot be measured for lack of prompt text, or None."""
         untold = [prompt.id for prompt in corpus.prompts.values() if not prompt.text.strip()]
@@ -69,8 +72,16 @@ class Selection:
         """Why a featurizer cannot be fitted on this corpus, with the fix; None if it can."""
         if across_prompts and not self.crosses_prompts(name):
             return "its columns differ from prompt to prompt, so it needs --protocol within-prompt"
-        if self.uses_ratings(name) and not corpus.rated():
-            return "it learns from ratings, and the corpus has none; give --target or --labels"
+        if self.uses_ratings(name):
+            rated = corpus.rated().prompts
+            if not rated:
+                return "it learns from ratings, and the corpus has none; give --target or --labels"
+            written = corpus.where(lambda essay: not essay.is_empty).prompts
+            if self.is_per_prompt(name) and (unrated := [p for p in written if p not in rated]):
+                return (
+                    f"it learns from each prompt's ratings, and prompt {some(unrated)} has none; "
+                    "leave that out with --only-prompts"
+                )
         reasons = (featurizer.unavailable(corpus) for featurizer in self.lineage(name))
         return self.unfed(name, corpus) or next(filter(None, reasons), None)
 

@@ -8,9 +8,8 @@ from pathlib import Path
 
 from aesfeat.featurizers.cache import LAYOUT
 from aesfeat.support.errors import AesfeatError
-from aesfeat.support.files import TEMPORARY_PREFIX, explaining_write_errors
-
-DAY = 24 * 60 * 60
+from aesfeat.support.files import explaining_write_errors
+from aesfeat.support.partials import DAY, TEMPORARY_PREFIX, is_abandoned
 
 
 def cache_sizes(cache: Path) -> dict[str, int]:
@@ -32,8 +31,10 @@ def prune_cache(
     for path, status in files:
         age = (time.time() - status.st_mtime) / DAY
         stale = unused_days is not None and age >= unused_days
-        abandoned = path.name.startswith(TEMPORARY_PREFIX) and age > 1
-        if stale or abandoned or (most_bytes is not None and total - freed > most_bytes):
+        wanted = stale or (most_bytes is not None and total - freed > most_bytes)
+        # A running job may still be writing a partial file, or holding a lock.
+        in_use = path.name.startswith(TEMPORARY_PREFIX) or path.suffix == ".lock"
+        if is_abandoned(path) or (wanted and not in_use):
             with explaining_write_errors(path):
                 path.unlink(missing_ok=True)
             freed += status.st_size

@@ -48,6 +48,15 @@ class Recipe:
         paper = self.preset == "paper"
         return Catalog(self.plugins, self.settings, paper=paper, ready_made=self.features or ())
 
+    def settled_protocol(self) -> str:
+        return self.protocol or scorer_registry(self.catalog())[self.model].default_protocol
+
+
+def located(encoder: str | Path) -> str:
+    """A folder's whole path, which holds from any working directory; or a Hub name."""
+    folder = Path(encoder).expanduser()
+    return str(folder.absolute() if folder.is_dir() else encoder)
+
 
 def scorer_registry(catalog: Catalog) -> Registry[Scorer]:
     return Registry("scorer", "aesfeat.models", Scorer, catalog.plugins)
@@ -69,7 +78,7 @@ class Plan:
         catalog = recipe.catalog()
         scorers = scorer_registry(catalog)
         scorer = catalog.configured(scorers[recipe.model])
-        protocol = recipe.protocol or scorer.default_protocol
+        protocol = recipe.settled_protocol()
         defaults = (catalog.paper and scorer.paper_features) or scorer.default_features
         selection = select(
             names_of(defaults if recipe.features is None else recipe.features),
@@ -84,7 +93,7 @@ class Plan:
             catalog.configured(Calibrator),
             replace(selection, replaced=tuple(scorer.replaces)),
             protocol,
-            str(Path(encoder).absolute()) if Path(encoder).is_dir() else encoder,
+            located(encoder),
             recipe.seed,
         )
         catalog.check_settings(plan.components, others=[*scorers.names(), Calibrator.name])
@@ -93,6 +102,15 @@ class Plan:
     @property
     def components(self) -> list[Component]:
         return [self.scorer, self.calibrator, *self.selection.featurizers.values()]
+
+    @property
+    def fits_prompts_together(self) -> bool:
+        """Whether one prompt's model depends on other prompts' ratings."""
+        selection = self.selection
+        return self.scorer.tunes_jointly or any(
+            selection.uses_ratings(name) and not selection.is_per_prompt(name)
+            for name in selection.featurizers
+        )
 
     @property
     def files(self) -> list[Path]:

@@ -18,6 +18,7 @@ from aesfeat.models.scores import Flag, Score
 from aesfeat.support.console import collect_notices, notice
 from aesfeat.support.errors import AesfeatError
 from aesfeat.support.files import check_writable
+from aesfeat.support.registry import running
 from aesfeat.support.workers import run_tasks
 
 CHUNK_ESSAYS = 1024
@@ -60,7 +61,10 @@ def score_corpus(
         level = settle_adapt(adapt, anchors, corpus)
         check_writable(model.features.workspace.cache)
         _warn_of_training_essays(model, corpus)
-        measure_ahead(model.features, corpus)
+        # A chunk measures the rest as it is scored, so that each text is analysed only once.
+        selection = model.features.selection
+        encoded = list(filter(selection.uses_encoder, selection.measured))
+        measure_ahead(model.features, corpus, encoded if level.level == "none" else None)
         return Scored.gathered(score_chunks(model, corpus, level, anchors), corpus, "unscored")
 
 
@@ -99,7 +103,8 @@ def score_chunks(
 def raw_scores(model: Model, examples: Examples) -> np.ndarray:
     """For one prompt's essays."""
     scorer, (prompt,) = model.plan.scorer, examples.corpus.prompts
-    raw = np.asarray(scorer.predict(model.regressor(prompt).weights, examples), dtype=float)
+    with running(scorer):
+        raw = np.asarray(scorer.predict(model.regressor(prompt).weights, examples), dtype=float)
     if raw.shape != (len(examples),) or not np.isfinite(raw).all():
         raise AesfeatError(f"The scorer {scorer.name} must give one finite score for each essay.")
     return raw.round(DECIMALS)
@@ -122,7 +127,8 @@ def _score_chunk(adapt: Adapt, anchors: set[str] | None, job: tuple[Model, Corpu
         Score(e.id, e.prompt, row[0], row[1], e.human, (*found, *_anchor_flag(rating)), *row[2:])
         for e, row, found, rating in zip(corpus, numbers.tolist(), flags, revealed, strict=True)
     ]
-    explained = model.plan.scorer.explain(regressor.weights, examples)
+    with running(model.plan.scorer):
+        explained = model.plan.scorer.explain(regressor.weights, examples)
     blocks = explained.by_block() if explained else {}
     return Scored(scores, {(prompt.id, name): [part] for name, part in blocks.items()})
 

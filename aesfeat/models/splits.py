@@ -76,7 +76,8 @@ def check_learnable(corpus: Corpus, protocol: str) -> Corpus:
             f"Only {len(rated)} essays are rated, and a model needs at least {FEWEST_RATED}. "
             "`aesfeat anchors` picks the essays most worth rating."
         )
-    few = [prompt for prompt in corpus.prompts if counts.get(prompt, 0) < FEWEST_RATED]
+    written = corpus.where(lambda essay: not essay.is_empty).prompts
+    few = [prompt for prompt in written if counts.get(prompt, 0) < FEWEST_RATED]
     if few and protocol != CROSS_PROMPT:
         raise AesfeatError(
             f"A model for each prompt needs {FEWEST_RATED} rated essays on each, and prompt "

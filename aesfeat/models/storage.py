@@ -17,7 +17,8 @@ from aesfeat.featurizers.selection import Selection
 from aesfeat.models.calibration.calibrator import Calibrator
 from aesfeat.models.card import model_card
 from aesfeat.models.model import Model, Regressor
-from aesfeat.models.recipe import Plan, scorer_registry
+from aesfeat.models.recipe import Plan, located, scorer_registry
+from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError
 from aesfeat.support.files import file_hash, output_folder
 from aesfeat.support.state import digest, pack, unpack
@@ -33,7 +34,7 @@ def save_model(model: Model, folder: Path, inputs: Iterable[Path] = ()) -> None:
     regressors = [[prompt, vars(regressor)] for prompt, regressor in model.regressors.items()]
     tree, arrays = pack({"featurizers": fitted, "regressors": regressors})
     uses_encoder = model.plan.selection.needs_encoder
-    with output_folder(folder, inputs) as staging:
+    with output_folder(folder, inputs, "model") as staging:
         (staging / TREE).write_text(json.dumps(tree))
         (staging / ARRAYS).write_bytes(save(arrays))
         manifest = {
@@ -122,6 +123,11 @@ def _plan(
     blocks = [name for name in stored["features"] if name.startswith(FILE_PREFIX)]
     if tables and len(tables) != len(blocks):
         raise AesfeatError(f"It has {len(blocks)} file: blocks, and {len(tables)} were given.")
+    for name in () if tables else blocks:
+        notice(
+            f"The model takes columns from {stored['settings'][name]['path']}, by essay ID. "
+            "For other essays, give their table with --features file:PATH."
+        )
     moved = {name: {"path": Path(t).absolute()} for name, t in zip(blocks, tables, strict=False)}
     catalog = Catalog(plugins, stored["settings"] | moved)
     scorer = catalog.configured(scorer_registry(catalog)[stored["model"]])
@@ -131,7 +137,7 @@ def _plan(
         catalog.configured(Calibrator),
         replace(selection, replaced=tuple(scorer.replaces)),
         stored["protocol"],
-        str(encoder or stored["encoder"]),
+        located(encoder) if encoder else stored["encoder"],
         stored["seed"],
     )
     for component in plan.components:

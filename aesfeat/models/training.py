@@ -14,6 +14,7 @@ from aesfeat.models.recipe import Plan, Recipe
 from aesfeat.models.splits import Split, check_learnable, hold_out_for_tuning
 from aesfeat.support.console import collect_notices
 from aesfeat.support.files import check_writable
+from aesfeat.support.registry import running
 from aesfeat.support.workers import run_tasks
 from aesfeat.support.workspace import Workspace
 
@@ -23,11 +24,12 @@ def train(
 ) -> Model:
     """Fit a model to all rated essays, ready to score new ones and to be saved."""
     with collect_notices():
-        plan = Plan.of(recipe or Recipe(), corpus)
-        rated = check_learnable(corpus, plan.protocol)
+        recipe = recipe or Recipe()
+        rated = check_learnable(corpus, recipe.settled_protocol())
+        plan = Plan.of(recipe, corpus)
         features = prepare_features(plan, corpus, workspace or Workspace(), fit_on_text=True)
         split = hold_out_for_tuning(rated, plan.protocol, plan.seed)
-        if plan.protocol == CROSS_PROMPT or plan.scorer.tunes_jointly:
+        if plan.protocol == CROSS_PROMPT or plan.fits_prompts_together:
             return fit_model(plan, features, corpus, split)
         splits = list(split.by_prompt().values())
         jobs = [(for_prompts(features, part.train), part) for part in splits]
@@ -71,6 +73,8 @@ def fit_model(
         {None: split} if plan.protocol == CROSS_PROMPT else {**split.by_prompt()}
     )
     tasks = [_task(plan, features, part, scratch) for part in parts.values()]
+    with running(plan.scorer):
+        fits = plan.scorer.fit_together(tasks)
     regressors = {
         prompt: Regressor(
             fit.state,
@@ -79,7 +83,7 @@ def fit_model(
             dict(fit.chosen),
             text_marks(task.train.corpus.texts + task.tune.corpus.texts),
         )
-        for prompt, task, fit in zip(parts, tasks, plan.scorer.fit_together(tasks), strict=True)
+        for prompt, task, fit in zip(parts, tasks, fits, strict=True)
     }
     return Model(plan, features, split.both.prompts, regressors, split.train.target)
 

@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+from concurrent.futures import CancelledError
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ CONNECT_SECONDS = 20
 WORKER_WAIT_SECONDS = 120
 QUEUED_FOR_EACH_THREAD = 3
 
+_clients: dict[tuple[str, Path], Any] = {}
+
 
 def run_on_cluster(
     function: Callable[[Any], Any], tasks: Sequence[Any], workspace: Workspace
@@ -22,7 +25,9 @@ def run_on_cluster(
     """Yield results in order. Dask gives the tasks of a worker that dies to another."""
     client = _connect(str(workspace.scheduler), workspace.cache)
     import cloudpickle
+    import dask
     from distributed import KilledWorker
+    from distributed.client import ClosedClientError
 
     ahead = QUEUED_FOR_EACH_THREAD * max(1, sum(client.nthreads().values()))
     running: deque[Any] = deque()
@@ -30,7 +35,8 @@ def run_on_cluster(
         for task in tasks:
             # As bytes, so that Dask does not search a corpus for tasks of its own.
             call = cloudpickle.dumps(partial(function, task))
-            running.append(client.submit(_call, call, pure=False))
+            with dask.config.set({"distributed.admin.large-graph-warning-threshold": "2GB"}):
+                running.append(client.submit(_call, call, pure=False))
             if len(running) >= ahead:
                 yield running.popleft().result()
         while running:
@@ -40,8 +46,14 @@ def run_on_cluster(
             "One task killed several Dask workers in turn, most often for lack of memory. "
             "Give the workers a higher --memory-limit; finished work is in the cache."
         ) from error
+    except (CancelledError, ClosedClientError) as error:
+        raise AesfeatError(
+            f"The Dask scheduler at {workspace.scheduler} went away. "
+            "Start it and run again; finished work is in the cache."
+        ) from error
     finally:
-        client.cancel(list(running))
+        if running and client.status == "running":
+            client.cancel(list(running))
 
 
 def _call(call: bytes) -> Any:
@@ -50,8 +62,15 @@ def _call(call: bytes) -> Any:
     return cloudpickle.loads(call)()
 
 
-@cache
 def _connect(address: str, cache_folder: Path) -> Any:
+    """One client serves all of a process's runs, for as long as its scheduler lives."""
+    client = _clients.get((address, cache_folder))
+    if client is None or client.status != "running":
+        client = _clients[address, cache_folder] = _new_client(address, cache_folder)
+    return client
+
+
+def _new_client(address: str, cache_folder: Path) -> Any:
     try:
         from distributed import Client
     except ImportError as error:
@@ -66,7 +85,11 @@ def _connect(address: str, cache_folder: Path) -> Any:
             f"No Dask scheduler with a worker answers at {address}: {error}. "
             "Start one with `dask scheduler` and `dask worker`, or leave --scheduler out."
         ) from error
-    _check_workers(client, cache_folder)
+    try:
+        _check_workers(client, cache_folder)
+    except AesfeatError:
+        client.close()
+        raise
     return client
 
 

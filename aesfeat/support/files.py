@@ -2,21 +2,21 @@
 
 import hashlib
 import json
-import os
 import shutil
 import tempfile
-import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import count
 from pathlib import Path
 
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError
+from aesfeat.support.partials import TEMPORARY_PREFIX, clear_abandoned, partial_path
 
 MARKER = ".aesfeat-output.json"
-TEMPORARY_PREFIX = ".aesfeat-partial-"
+MARKER_FORMAT = 1
+NOT_CONTENT = (TEMPORARY_PREFIX, ".DS_Store", "Thumbs.db", "desktop.ini")
 MINIMUM_FREE_BYTES = 20_000_000
 
 
@@ -75,7 +75,8 @@ def check_writable(folder: Path, needed_bytes: int = MINIMUM_FREE_BYTES) -> None
 @contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
     """Yield a temporary path that becomes `path` if the block succeeds."""
-    partial = path.with_name(f"{TEMPORARY_PREFIX}{uuid.uuid4().hex}{path.suffix}")
+    partial = partial_path(path.parent, path.suffix)
+    _clear_once(path.absolute().parent)
     with explaining_write_errors(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -85,12 +86,17 @@ def atomic_file(path: Path) -> Iterator[Path]:
             partial.unlink(missing_ok=True)
 
 
+# Once, since a run may write thousands of files to one folder.
+_clear_once = lru_cache(maxsize=1024)(clear_abandoned)
+
+
 @contextmanager
 def probe_file(folder: Path) -> Iterator[Path]:
     """An empty file that lasts for the block, by which others can show that they see `folder`."""
-    probe = folder / f"{TEMPORARY_PREFIX}{uuid.uuid4().hex}"
+    probe = partial_path(folder)
     with explaining_write_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
+        clear_abandoned(folder)
         probe.touch()
     try:
         yield probe
@@ -107,16 +113,19 @@ def check_new_file(path: Path) -> None:
     check_writable(path.parent)
 
 
-def check_output_folder(folder: Path, inputs: Iterable[Path] = ()) -> None:
+def check_output_folder(folder: Path, inputs: Iterable[Path] = (), kind: str = "other") -> None:
     """Refuse a folder that cannot be written, is someone else's, or holds an input as a result."""
-    if folder.exists() and not folder.is_dir():
-        raise AesfeatError(f"{folder} is a file. Give --out a folder.")
-    check_writable(folder)
-    if folder.is_dir() and not (folder / MARKER).exists() and _entries(folder):
-        raise AesfeatError(
-            f"{folder} holds files that aesfeat did not write. Give --out a new or empty folder."
-        )
-    replaced = {(folder / name).resolve() for name in _written(folder)} | {folder.resolve()}
+    with explaining_write_errors(folder):
+        if folder.exists() and not folder.is_dir():
+            raise AesfeatError(f"{folder} is a file. Give --out a folder.")
+        check_writable(folder)
+        if folder.is_dir() and not (folder / MARKER).exists() and _entries(folder):
+            raise AesfeatError(
+                f"{folder} holds files that aesfeat did not write. "
+                "Give --out a new or empty folder."
+            )
+    own = [name for name, entry in _written(folder).items() if entry["kind"] == kind]
+    replaced = {(folder / name).resolve() for name in own} | {folder.resolve()}
     for path in inputs:
         if path.resolve() in replaced:
             raise AesfeatError(
@@ -125,55 +134,72 @@ def check_output_folder(folder: Path, inputs: Iterable[Path] = ()) -> None:
 
 
 @contextmanager
-def output_folder(folder: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
-    """Yield an empty folder whose files take the place of `folder`'s results on success.
+def output_folder(folder: Path, inputs: Iterable[Path] = (), kind: str = "other") -> Iterator[Path]:
+    """Yield an empty folder whose files replace `folder`'s files of that `kind` on success.
 
-    Files that a person added to `folder` stay, and those they edited are kept under a new name.
+    Other kinds stay, so scores never take a model's place. Files that a person added stay too,
+    and those they edited are kept under a new name.
     """
-    check_output_folder(folder, inputs)
+    inputs = list(inputs)
+    check_output_folder(folder, inputs, kind)
     with explaining_write_errors(folder):
+        for place in (folder, folder.absolute().parent):
+            clear_abandoned(place)
         # Inside an existing folder, since it may be a mount point or the working directory.
-        parent = folder if folder.is_dir() else folder.absolute().parent
-        staging = parent / f"{TEMPORARY_PREFIX}{uuid.uuid4().hex}"
+        staging = partial_path(folder if folder.is_dir() else folder.absolute().parent)
         staging.mkdir(parents=True)
         try:
             yield staging
-            _publish(staging, folder)
+            _publish(staging, folder, kind, inputs)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
 
 
 def _entries(folder: Path) -> list[Path]:
-    return [path for path in folder.iterdir() if not path.name.startswith(TEMPORARY_PREFIX)]
+    return [path for path in folder.iterdir() if not path.name.startswith(NOT_CONTENT)]
 
 
-def _written(folder: Path) -> dict[str, str]:
-    """The files that the last run wrote there, with their hashes."""
+def _written(folder: Path) -> dict[str, dict[str, str]]:
+    """The files that earlier runs wrote there, with their hashes and kinds."""
     try:
-        listed = dict(json.loads((folder / MARKER).read_bytes())["files"])
-    except (OSError, ValueError, KeyError, TypeError):
+        marker = json.loads((folder / MARKER).read_bytes())
+        if marker["format_version"] > MARKER_FORMAT:
+            raise AesfeatError(
+                f"{folder} was written by a newer aesfeat. Upgrade, or choose another --out."
+            )
+        listed = {n: {"hash": e["hash"], "kind": e["kind"]} for n, e in marker["files"].items()}
+        inside = folder.resolve()
+        return {n: e for n, e in listed.items() if (folder / n).resolve().is_relative_to(inside)}
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return {}
-    inside = folder.resolve()
-    return {n: h for n, h in listed.items() if (folder / n).resolve().is_relative_to(inside)}
 
 
-def _publish(staging: Path, folder: Path) -> None:
-    files = sorted(path for path in staging.rglob("*") if path.is_file())
-    new = {path.relative_to(staging).as_posix(): file_hash(path) for path in files}
-    (staging / MARKER).write_text(json.dumps({"format_version": 1, "files": new}, indent=1))
+def _publish(staging: Path, folder: Path, kind: str, inputs: list[Path]) -> None:
+    files = sorted(p for p in staging.rglob("*") if p.is_file() and p != staging / MARKER)
+    new = {p.relative_to(staging).as_posix(): {"hash": file_hash(p), "kind": kind} for p in files}
+    old = _written(folder)
+    others = {name: entry for name, entry in old.items() if entry["kind"] != kind}
+    marker = {"format_version": MARKER_FORMAT, "files": others | new}
+    (staging / MARKER).write_text(json.dumps(marker, indent=1))
     if not folder.exists():
         staging.rename(folder)
         return
-    old = _written(folder)
+    targets = {(folder / name).resolve() for name in new}
+    for path in (path for path in inputs if path.resolve() in targets):
+        raise AesfeatError(f"A result would replace the input {path}. Choose another --out.")
     # Old results go before new ones come, so the folder never mixes two runs.
-    for name in {**old, **new}:
+    for name in sorted((old.keys() - others.keys()) | new.keys()):
         path = folder / name
-        if path.is_file() and file_hash(path) == old.get(name):
+        if name in old and path.is_file() and file_hash(path) == old[name]["hash"]:
             path.unlink()
+            if path.parent != folder:
+                with suppress(OSError):  # It holds more.
+                    path.parent.rmdir()
         elif path.exists() and name in new:
             _keep_aside(path)
     for name in (MARKER, *new):
-        os.renames(staging / name, folder / name)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (staging / name).replace(folder / name)
 
 
 def _keep_aside(path: Path) -> None:

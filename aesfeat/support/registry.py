@@ -3,7 +3,8 @@
 import hashlib
 import sys
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -64,6 +65,29 @@ def _entry_points(group: str) -> dict[str, EntryPoint]:
     return {point.name: point for point in entry_points(group=group)}
 
 
+@contextmanager
+def running(component: Component) -> Iterator[None]:
+    """A plugin's crash is its author's to fix, so the error names the line. Ours pass through."""
+    try:
+        yield
+    except (AesfeatError, MemoryError):
+        raise
+    except Exception as error:
+        module = type(component).__module__
+        if module.startswith("aesfeat."):
+            raise
+        frames = traceback.walk_tb(error.__traceback__)
+        lines = [
+            f" at {frame.f_code.co_filename}, line {line}"
+            for frame, line in frames
+            if frame.f_globals.get("__name__") == module
+        ]
+        raise AesfeatError(
+            f"The plugin {component.name} failed{lines[-1] if lines else ''}: "
+            f"{type(error).__name__}: {error}"
+        ) from error
+
+
 def plugin_classes(plugins: Iterable[str | Path | type]) -> list[type]:
     """The classes themselves, and those that the Python files define."""
     classes: list[type] = []
@@ -88,7 +112,7 @@ def _run_plugin(path: Path, source: bytes) -> list[type]:
     sys.modules[module.__name__] = module
     try:
         exec(compile(source, str(path), "exec"), module.__dict__)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         lines = [
             f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)
         ]

@@ -22,11 +22,21 @@ class Settings(BaseModel):
             if name not in cls.model_fields:
                 raise unknown(f"setting of {owner}", name, cls.model_fields)
         try:
-            return cls(**{name: cls._listed(name, value) for name, value in values.items()})
+            parsed = cls(**{name: cls._listed(name, value) for name, value in values.items()})
         except ValidationError as error:
             first = error.errors()[0]
             place = ".".join([owner, *map(str, first["loc"][:1])])
+            if first["type"] == "missing":
+                raise AesfeatError(f"{place} needs a value: --set {place}=VALUE.") from None
             raise AesfeatError(f"{place} cannot be {first['input']!r}: {first['msg']}.") from None
+        # Workers and repeated runs have working directories of their own.
+        paths = {name: _absolute(value) for name, value in parsed if cls.takes_paths(name)}
+        return parsed.model_copy(update=paths)
+
+    @classmethod
+    def takes_paths(cls, name: str) -> bool:
+        annotation = cls.model_fields[name].annotation if name in cls.model_fields else None
+        return Path in (annotation, *get_args(annotation))
 
     @classmethod
     def _listed(cls, name: str, value: Any) -> Any:
@@ -39,8 +49,18 @@ class Settings(BaseModel):
 
     def files(self) -> list[Path]:
         """The files and folders that these settings name."""
-        values = [v for _, value in self for v in (value if type(value) is tuple else [value])]
+        values = [v for _, value in self for v in _items(value)]
         return [value for value in values if isinstance(value, Path)]
+
+
+def _items(value: Any) -> Any:
+    return value if type(value) in (tuple, list) else [value]
+
+
+def _absolute(value: Any) -> Any:
+    if type(value) in (tuple, list):
+        return type(value)(map(_absolute, value))
+    return value.expanduser().absolute() if isinstance(value, Path) else value
 
 
 class Component:
