@@ -23,7 +23,7 @@ class KeywordFeaturizer(Featurizer):
 
     learns_from = "text"
     needs_prompt_text = True
-    Settings: type[KeywordSettings] = KeywordSettings
+    Settings = KeywordSettings
 
     def unavailable(self, corpus: Corpus) -> str | None:
         # Here the file's faults show before any long work, and even when the fit is cached.

@@ -1,6 +1,7 @@
 """Random Indexing similarities of essay and prompt: Persing and Ng's type 1."""
 
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +25,7 @@ COLUMNS = (
     "best_sentence_best_prompt_sentence",
     "essay_core",
 )
-ESSAYS_A_TABLE = 128
+WORDS_A_TABLE = 2500
 
 
 class RandomIndexing(KeywordFeaturizer):
@@ -99,7 +100,11 @@ def _sentences(text: str) -> list[list[str]]:
 
 def _with_tables(space: Space, texts: Sequence[str]) -> Iterator[tuple[Table, str]]:
     """Essays share most of their words, so a few at a time share the work of making vectors."""
-    for start in range(0, len(texts), ESSAYS_A_TABLE):
-        some = texts[start : start + ESSAYS_A_TABLE]
-        table = Table(space, map(content_lemmas, some))
-        yield from ((table, text) for text in some)
+    waiting: list[str] = []
+    words: set[str] = set()
+    for number, text in enumerate(texts, 1):
+        waiting.append(text)
+        words.update(content_lemmas(text))
+        if len(words) >= WORDS_A_TABLE or number == len(texts):
+            yield from zip(repeat(Table(space, [list(words)])), waiting)
+            waiting, words = [], set()

@@ -12,7 +12,7 @@ from aesfeat.text.content import content_lemmas
 from aesfeat.text.keywords.components import Stems
 
 KINDS = ("primary", "secondary", "combined")
-SUMMARIES = {"min": np.min, "max": np.max, "mean": np.mean}
+SUMMARIES = ("min", "max", "mean")
 
 
 class ThesisKeywords(KeywordFeaturizer):
@@ -45,7 +45,7 @@ class ThesisKeywords(KeywordFeaturizer):
             listed = [group for group in range(kind, len(groups), len(KINDS)) if groups[group]]
             for values in (similarity, coverage):
                 chosen = values[:, listed] if listed else np.zeros((len(batch), 1))
-                columns += [summary(chosen, axis=1) for summary in SUMMARIES.values()]
+                columns += [chosen.min(axis=1), chosen.max(axis=1), chosen.mean(axis=1)]
         return np.column_stack(columns)
 
 

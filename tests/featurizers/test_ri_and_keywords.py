@@ -5,6 +5,7 @@ from math import sqrt
 import pytest
 
 from aesfeat.corpora.corpus import Prompt
+from aesfeat.featurizers.extract import featurize
 from aesfeat.featurizers.prompt_keywords import PromptKeywords
 from aesfeat.featurizers.ri import RandomIndexing
 from aesfeat.featurizers.thesis_keywords import ThesisKeywords
@@ -115,6 +116,15 @@ def test_background_text_teaches_synonyms(tmp_path):
     jail, bread = named_rows(corpus, RandomIndexing(background=tmp_path / "news.txt"))
     assert jail["essay_prompt"] == pytest.approx(1) and bread["essay_prompt"] < 0.1
     assert named_rows(corpus, RandomIndexing())[0]["essay_prompt"] == 0
+
+
+def test_rows_do_not_depend_on_which_essays_share_a_table(sample, tmp_path, monkeypatch):
+    rows = []
+    for words in (10**6, 100):
+        monkeypatch.setattr("aesfeat.featurizers.ri.WORDS_A_TABLE", words)
+        blocks = featurize(sample, ["ri"], workspace=Workspace(tmp_path / str(words)))
+        rows.append(blocks["beavers"]["ri"].values.tolist())
+    assert rows[0] == rows[1]
 
 
 def test_vectors_and_background_together_are_refused(ri, keywords):

@@ -83,6 +83,7 @@ def test_religion_counts_for_adherence_and_is_no_primary_keyword():
             "Describe a lake. Describe a hill. Describe a cave. Describe a marsh.",
             ["a lake", "a hill", "a cave; a marsh"],
         ),
+        ("Explain how judges use evidence, giving two examples.", ["how judges use evidence"]),
         ("Curfews for teenagers", ["Curfews for teenagers"]),
     ],
 )

@@ -5,6 +5,9 @@ from aesfeat.evaluation.explain.parts import FEWEST_PEERS
 from aesfeat.evaluation.report.examples import FLAG_MEANINGS
 from aesfeat.evaluation.report.render import plain
 from aesfeat.evaluation.scores_file import describe_flags, level_name
+from aesfeat.featurizers.panet import Panet
+
+ATTENTION_NOTE = " The effect of panet is that of its pooled columns, without prompt attention."
 
 
 def score_name(explanation: Explanation, score: float | None) -> str:
@@ -44,7 +47,7 @@ def parts_note(explanation: Explanation) -> str:
             f"The {explanation.scorer} scorer is not linear, so these effects do not add up. Each "
             f"is the raw score less what it would be with that block at the mean of "
             f"{parts.compared_with} essays on this prompt in the same file."
-        )
+        ) + ATTENTION_NOTE * any(block.name == Panet.name for block in parts.blocks)
     return (
         f"The {explanation.scorer} scorer is not linear, so its score has no exact parts. With "
         f"{FEWEST_PEERS} or more essays on this prompt in the file, each block’s effect is shown."

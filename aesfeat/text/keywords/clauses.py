@@ -82,8 +82,8 @@ _FRAMES = [
     ),
 ]
 _TRAILING_ADVICE = _pattern(
-    rf"(?:,? (?:and )?(?:giving|using|citing|give|use|support)\b[^,]*\b(?:{_EVIDENCE}|{_VIEW})\b.*"
-    r"|,? and why(?: or why not)?)$"
+    r"(?:(?:,? (?:giving|using|citing)|,? and (?:give|use|support))"
+    rf"\b[^,]{{0,80}}\b(?:{_EVIDENCE}|{_VIEW})\b.*|,? and why(?: or why not)?)$"
 )
 _BREAK = _pattern(
     rf"[;:] |, (?:but|yet|while|whereas) |(?-i: OR )"

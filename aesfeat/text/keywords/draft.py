@@ -68,8 +68,8 @@ def _component(clause: Clause, uses: Counter[str], theme: list[str]) -> Componen
     from wordfreq import word_frequency
 
     words = topic_words(clause.whole)
-    main = [word for word in words if stem(word) in _stems(_CONDITION.sub("", clause.whole))]
-    own = [word for word in main if uses[stem(word)] == 1] or words
+    main = _stems(_CONDITION.sub("", clause.whole))
+    own = [word for word in words if stem(word) in main and uses[stem(word)] == 1] or words
     ranked = sorted(own, key=lambda word: (word.endswith("ly"), word_frequency(word, "en")))
     primary = ranked[:MOST_PRIMARY]
     return Component(
