@@ -73,6 +73,11 @@ class Task:
     scratch: Path | None = None
     """In an ablation, a cache folder for work that several configurations share."""
 
+    @property
+    def has_rated_columns(self) -> bool:
+        """Whether a block has learned from `train`'s ratings, so only `tune` is a fair test."""
+        return any(map(self.train.features.selection.uses_ratings, self.train.blocks))
+
 
 @dataclass(frozen=True)
 class Fit:

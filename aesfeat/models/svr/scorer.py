@@ -15,12 +15,11 @@ from aesfeat.models.scaling import Scaler
 from aesfeat.models.svr.design import Design
 from aesfeat.models.svr.solvers import Solution, solver_for
 from aesfeat.models.svr.tuning import Trials, best_jointly, climb
+from aesfeat.models.weighting import DEFAULT_FEATURES, WeightSettings
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError
-from aesfeat.support.settings import Settings as BaseSettings
 from aesfeat.support.state import State
 
-BLOCK_WEIGHTS = {"surface": 1.0}
 SMALL_TUNING_FOLD = 100
 
 
@@ -28,7 +27,7 @@ class Svr(Scorer):
     """A linear support vector regressor for each prompt (Persing & Ng 2014)."""
 
     name = "svr"
-    default_features = ("surface", "ngrams", "bert")
+    default_features = DEFAULT_FEATURES
     paper_features = (
         "ri",
         "ngrams",
@@ -46,17 +45,15 @@ class Svr(Scorer):
         "refit": False,
     }
 
-    class Settings(BaseSettings):
-        c: tuple[PositiveFloat, ...] = Field((0.03, 0.1, 0.3, 1.0, 3.0), min_length=1)
+    class Settings(WeightSettings):
+        c: tuple[PositiveFloat, ...] = Field((0.1, 0.25, 0.5, 1.0, 3.0), min_length=1)
         """The values of C to try."""
-        epsilon: NonNegativeFloat = 0.2
+        epsilon: NonNegativeFloat = 0.25
         """Errors below this cost nothing; in standard deviations if `standardize`."""
         tune: Literal["s1", "s2", "s3", "pc", "qwk"] = "s3"
         """What C is tuned for; `pc` is pooled, so all prompts are tuned jointly."""
         standardize: bool = True
         """Standardise columns and ratings, and weight each block as a whole."""
-        weights: dict[str, NonNegativeFloat] = Field(default_factory=dict)
-        """Blocks' weights, in place of their defaults."""
         refit: bool = True
         """Fit the chosen C again on training and tuning essays together."""
 
@@ -113,9 +110,7 @@ class _Search:
         ratings = self.examples.unit_ratings
         if settings.standardize:
             self.target = _Target(ratings.mean(), ratings.std() or 1.0)
-            weights = {
-                n: BLOCK_WEIGHTS.get(n, 1.0) for n in self.examples.blocks
-            } | settings.weights
+            weights = settings.block_weights(self.examples.blocks)
         else:
             # The paper's epsilon and C are in score points.
             spans = [prompt.known_scale.span for prompt in self.examples.corpus.prompts.values()]
@@ -140,12 +135,11 @@ class _Search:
     def _tuning_folds(self, task: Task) -> list[np.ndarray]:
         """The tuning fold; or, where that is too small to judge by, every fold in turn."""
         tuning = np.arange(len(task.train), len(self.examples))
-        selection = task.train.features.selection
         if (
             len(tuning) >= SMALL_TUNING_FOLD
             or task.protocol != WITHIN_PROMPT
             or not self.settings.refit
-            or any(map(selection.uses_ratings, self.examples.blocks))
+            or task.has_rated_columns
         ):
             return [tuning]
         fold_of = draw_folds(self.examples.corpus, 10, task.seed)

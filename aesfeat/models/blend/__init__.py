@@ -1,0 +1,1 @@
+"""A non-linear scorer: kernel ridge regression stacked with randomised trees."""
