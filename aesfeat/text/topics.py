@@ -19,6 +19,9 @@ SETTLED_WITHIN = 1e-3
 NEGLIGIBLE = 1e-12
 
 
+# gensim's small float32 products now and then warn of invalid values while giving finite ones.
+# A real NaN would reach the mixtures, which are checked.
+@np.errstate(invalid="ignore")
 def learn_topics(essays: Sequence[Words], topics: int, passes: int, seed: int) -> State:
     from gensim.models import LdaModel
 
