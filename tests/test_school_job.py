@@ -70,9 +70,10 @@ def read_scores(folder):
         return {row["id"]: row for row in csv.DictReader(file)}
 
 
-def test_forty_ratings_score_three_hundred_word_files(school, tiny_encoder, tmp_path):
+@pytest.mark.parametrize("features", [[], ["--features", "surface,bert"]], ids=["default", "docs"])
+def test_forty_ratings_score_three_hundred_word_files(school, tiny_encoder, tmp_path, features):
     folder, truth, sheet, rated = school
-    options = ["--labels", sheet, "--scale", "1:6", "--encoder", tiny_encoder]
+    options = ["--labels", sheet, "--scale", "1:6", "--encoder", tiny_encoder, *features]
     run("score", folder, "--model", "svr", *options, "--out", tmp_path / "scores")
     rows = read_scores(tmp_path / "scores")
     assert len(rated) == 40
@@ -90,6 +91,8 @@ def test_forty_ratings_score_three_hundred_word_files(school, tiny_encoder, tmp_
     assert qwk(human, score) > 0.75
     assert np.all((low <= score) & (score <= high))
     assert np.mean((low <= human) & (human <= high)) > 0.75
+    if features:
+        assert np.mean(high - low) < 3
     (figures,) = json.loads((tmp_path / "scores/metrics.json").read_text())["prompts"].values()
     assert figures["n"] == 40
     assert (tmp_path / "scores/report.html").is_file()

@@ -28,7 +28,7 @@ def pick_anchors(examples: Examples, raw: np.ndarray | None, count: int, seed: i
     batch = points.T @ points / len(points)
     doubt = np.eye(points.shape[1])
     # Ties go by ID, so that the order of the rows does not matter.
-    bands = np.array_split(np.lexsort((examples.corpus.ids, quality)), count)
+    bands = np.array_split(np.lexsort((np.array(examples.corpus.ids), quality)), count)
     random = np.random.default_rng(seed)
     picked: list[int] = []
     seen: set[str] = set()

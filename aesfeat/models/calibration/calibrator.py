@@ -14,6 +14,7 @@ from aesfeat.models.calibration.cohort import CohortPrior
 from aesfeat.models.calibration.coordinates import coordinates
 from aesfeat.models.calibration.samples import Estimates, Scored, rated_prompts, scored_prompts
 from aesfeat.models.calibration.stretch import Line
+from aesfeat.support.console import notice
 from aesfeat.support.settings import Component
 from aesfeat.support.settings import Settings as BaseSettings
 from aesfeat.support.state import State
@@ -72,6 +73,11 @@ class Calibrator(Component):
             level = "none" if adapt.level == "none" else "cohort"
             estimates, radius = learnt.estimate(scale, unit, level), state["radii"][level]
             reach = None if radius is None else radius * learnt.prior.spread(scale)
+        if reach is None:
+            notice(
+                "Where fewer than 9 ratings were held out or given as anchors, `low` and `high` "
+                "span the whole scale. More ratings will narrow them."
+            )
         low, high = intervals.bounds(scale, estimates, reach)
         # Adding the change leaves an unchanged raw score exact, so halves round as they should.
         calibrated = scale.clip(raw + scale.span * (estimates.calibrated - unit))
