@@ -6,29 +6,29 @@ from functools import cached_property
 import numpy as np
 import torch
 
-from aesfeat.corpora.corpus import Essay
 from aesfeat.featurizers.bert import Bert
 from aesfeat.featurizers.keys import corpus_key
 from aesfeat.models.base import Fit, Task
 from aesfeat.models.pann import fine_tuning
+from aesfeat.models.pann.concatenations import Thresholds, contrasts, quality_levels
+from aesfeat.models.pann.counterfactuals import counterfactual_pairs, pre_scores
 from aesfeat.models.pann.layout import GAIN, Layout, Pairs, match_examples
-from aesfeat.models.pann.lessons import Lesson, counterfactual_lesson, mismatch_lesson, together
 from aesfeat.models.pann.linear import fit_linear
+from aesfeat.models.pann.mismatch import fit_mismatch, mismatch, text_vectors
 from aesfeat.models.pann.network import Network, shape_of
 from aesfeat.models.pann.objectives import Margins, Scoring
 from aesfeat.models.pann.placement import fit_placement, spreads
-from aesfeat.models.pann.prediction import OUTPUT_SPREAD, as_output, blend
+from aesfeat.models.pann.prediction import as_output, blend
 from aesfeat.models.pann.readers import FrozenReader, LiveReader, Reader
 from aesfeat.models.pann.settings import PannSettings
 from aesfeat.models.pann.splits import held_out_essays
-from aesfeat.models.pann.synthetic import Thresholds, contrasts, quality_levels
-from aesfeat.models.pann.tensors import Contrasts
+from aesfeat.models.pann.tensors import Contrasts, Lessons
 from aesfeat.models.pann.trainer import Plan, Trainer, arrays, stages
 from aesfeat.support.console import notice, progress
 from aesfeat.support.state import State, digest
 from aesfeat.support.version import VERSION
 
-FINE_TUNING_BATCH, LARGEST_BATCH, SMALLEST_BATCH = 32, 128, 4
+FINE_TUNING_BATCH, LARGEST_BATCH, SMALLEST_BATCH = 32, 1024, 4
 LEAST_STEPS_AN_EPOCH = 20
 
 
@@ -57,8 +57,7 @@ class Fitting:
         if self.settings.placement:
             state, unit, chosen = self._rank_and_place()
         else:
-            target = np.tile(self.unit, (len(self.held), 1))
-            state, outputs, chosen = self._train(target, self.spread)
+            state, outputs, chosen = self._train(np.tile(self.unit, (len(self.held), 1)))
             unit = self._from_outside(outputs)
         rows = np.flatnonzero(self.held.any(0) | ~self.held.any())
         raw = self.examples.from_unit(unit)[rows]
@@ -69,32 +68,36 @@ class Fitting:
         standard = (self.unit - self.unit.mean()) / self.spread
         linear = fit_linear(columns, standard, self.prompt, self.held)
         target = as_output(standard + linear.offsets[:, self.prompt])
-        state, outputs, chosen = self._train(target, np.full(len(standard), OUTPUT_SPREAD))
+        state, outputs, chosen = self._train(target)
         share = self.settings.linear_share if columns.shape[1] else 0.0
         quality = self._from_outside(blend(outputs, linear.weights @ columns.T, share))
+        penalty = self.settings.mismatch_penalty
+        ramp = fit_mismatch(self.examples, self._random(4)) if penalty else None
+        quality -= penalty * mismatch(ramp, self.examples)
         placement, unit = fit_placement(self.prompts, self.prompt, self.unit, quality)
         state |= {"linear": linear.weights.mean(0), "share": share, "placement": placement}
+        state |= {"mismatch": ramp, "mismatch_penalty": penalty}
         return state, unit, chosen | {"penalty": linear.penalty}
 
     def _from_outside(self, values: np.ndarray) -> np.ndarray:
         """Each essay's mean over the members that held it out, or over all if none did."""
         return np.average(values, axis=0, weights=self.held | ~self.held.any(0))
 
-    def _train(
-        self, target: np.ndarray, deviation: np.ndarray
-    ) -> tuple[State, np.ndarray, dict[str, object]]:
-        """`deviation` is the ratings' standard deviation in the units of `target`."""
+    def _train(self, target: np.ndarray) -> tuple[State, np.ndarray, dict[str, object]]:
+        """The network's state, each member's output for each essay, and what was chosen."""
         settings, device = self.settings, self.features.encoder.device
-        lessons = self._lessons(Lesson(self.real, target, 1.0 * ~self.held), deviation)
-        inputs = self.layout.inputs(
-            self.examples, [lesson.pairs for lesson in lessons], device, torch.float32
-        )
+        pairs = [self.real]
+        if settings.cst and self.layout.kernels:
+            given = self.examples, self.layout, self.real, self.prompt
+            pairs.append(counterfactual_pairs(*given, self._random(1)))
+            target = np.hstack([target, pre_scores(target)])
+        inputs = self.layout.inputs(self.examples, pairs, device, torch.float32)
         reader = self._reader(device)
         shape = shape_of(inputs, reader.width, len(self.held), settings.width)
         network = Network(shape, self.seed, settings.dropout).to(device)
         group = self.prompt if settings.placement else None
-        scoring = Scoring(network, reader, inputs, together(lessons, self.held, group))
-        trainer = Trainer(scoring, self._contrasts, self._plan(lessons[-1].counterfactual))
+        scoring = Scoring(network, reader, inputs, Lessons(target, self.held, group))
+        trainer = Trainer(scoring, self._contrasts, self._plan(self_trains=len(pairs) > 1))
         state: State = {"shape": asdict(shape)}
         if isinstance(reader, LiveReader):
             if device == "cpu":
@@ -108,15 +111,6 @@ class Fitting:
         state["network"] = arrays(network.state_dict())
         outputs = scoring.predict_real(np.ones(len(self.unit), dtype=bool), self.batch_tokens)
         return state, outputs, {"epoch": trainer.best_epoch, "stages": trainer.plan.stages}
-
-    def _lessons(self, real: Lesson, deviation: np.ndarray) -> list[Lesson]:
-        given = self.examples, self.layout, real, self.prompt
-        lessons: list[Lesson | None] = [real]
-        if self.settings.mismatch_penalty:
-            lessons.append(mismatch_lesson(*given, self.settings.mismatch_penalty * deviation))
-        if self.settings.cst and self.layout.kernels:
-            lessons.append(counterfactual_lesson(*given, self._random(1)))
-        return [lesson for lesson in lessons if lesson]
 
     def _plan(self, self_trains: bool) -> Plan:
         settings = self.settings
@@ -157,15 +151,13 @@ class Fitting:
         return found
 
     def _reader(self, device: str) -> Reader:
-        corpus = self.examples.corpus
-        prompts = [self.prompts[number] for number in self._worded if self._contrasts]
-        texts = [*corpus.texts, *(prompt.text for prompt in prompts)]
+        wordings = [self.prompts[number].text for number in self._worded if self._contrasts]
+        texts = [*self.examples.corpus.texts, *wordings]
         if layers := self.settings.trainable_layers:
             return fine_tuning.trainable_reader(self.features, texts, layers, self._random(3))
         vectors = self.layout.vectors(self.real)
-        if prompts:
-            as_essays = corpus.with_essays(Essay(p.id, p.id, p.text) for p in prompts)
-            scaled = self.layout.scaled({Bert.name: self.features.block(Bert.name, as_essays)})
+        if wordings:
+            scaled = self.layout.scaled({Bert.name: text_vectors(self.features, wordings)})
             vectors = np.vstack([vectors, GAIN * scaled[Bert.name]])
         return FrozenReader(torch.as_tensor(vectors, device=device), np.array([*map(len, texts)]))
 

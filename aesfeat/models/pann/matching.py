@@ -1,4 +1,4 @@
-"""PA-net's input: soft term frequencies of real, mismatched and counterfactual pairs."""
+"""PA-net's input: soft term frequencies, prompt by prompt."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,16 +12,11 @@ from aesfeat.featurizers.panet import Panet, pool
 from aesfeat.featurizers.soft_terms import (
     SoftTerms,
     prompt_tokens,
-    soft_term_frequencies,
     unpack_rows,
 )
 from aesfeat.models.pann.columns import column_scaling, standardised
 from aesfeat.models.pann.tensors import Matches
 from aesfeat.support.state import State
-
-PROMPT_REPLACED = 0.5
-COPY_REPLACED = (0.2, 0.3, 0.5)
-PRE_SCORE_FACTORS = (1.1, 1.0, 0.9)
 
 
 @dataclass(frozen=True)
@@ -45,31 +40,8 @@ def match_essays(features: Features, corpus: Corpus) -> tuple[list[Matched], np.
     for name, part in corpus.by_prompt().items():
         sums, lengths = unpack_rows(features.block(SoftTerms.name, part).values)
         tokens, counts = prompt_tokens(features.encoder, corpus.prompts[name].text)
-        matched.append(Matched(tokens, counts, _panet(features).frequencies(sums, lengths)))
+        matched.append(Matched(tokens, counts, panet_of(features).frequencies(sums, lengths)))
     return matched, np.argsort(np.concatenate(list(corpus.rows_by_prompt().values())))
-
-
-def match_counterfactuals(features: Features, prompt: str, random: np.random.Generator) -> Matched:
-    """A scrambled prompt against three copies of itself that are scrambled further."""
-    encoder = features.encoder
-    words = encoder.tokenizer.get_vocab_size()
-    original = np.repeat(*prompt_tokens(encoder, prompt))
-    scrambled = scramble(original, PROMPT_REPLACED, words, random)
-    copies = [scramble(scrambled, share, words, random).tolist() for share in COPY_REPLACED]
-    tokens, counts = np.unique(scrambled, return_counts=True)
-    sums = soft_term_frequencies(encoder.word_vectors, tokens, copies)
-    lengths = np.full(len(copies), len(scrambled))
-    return Matched(tokens, counts, _panet(features).frequencies(sums, lengths))
-
-
-def scramble(
-    tokens: np.ndarray, share: float, words: int, random: np.random.Generator
-) -> np.ndarray:
-    """A copy with `share` of the tokens replaced by random ones of the vocabulary's `words`."""
-    places = random.permutation(len(tokens))[: round(share * len(tokens))]
-    copy = tokens.copy()
-    copy[places] = random.integers(words, size=len(places))
-    return copy
 
 
 def kernel_scaling(matched: Sequence[Matched], word_vectors: np.ndarray) -> State:
@@ -104,7 +76,7 @@ def as_matches(
     return Matches(values, prompt, tokens, logs, vectors)
 
 
-def _panet(features: Features) -> Panet:
+def panet_of(features: Features) -> Panet:
     panet = features.selection.featurizers[Panet.name]
     assert isinstance(panet, Panet)
     return panet

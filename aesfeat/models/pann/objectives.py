@@ -21,16 +21,17 @@ ESSAYS_SCORED_AT_ONCE = 1024
 
 
 class Scoring:
-    """An essay is read once for all its pairs: real, mismatched and counterfactual."""
+    """An essay is read once for its real pair and its counterfactuals."""
 
     def __init__(self, network: Network, reader: Reader, inputs: Inputs, lessons: Lessons) -> None:
         self.network, self.reader, self.inputs, self.lessons = network, reader, inputs, lessons
         self.device = inputs.essay_columns.device
         self.sizes = reader.sizes(alone(np.arange(len(inputs))))
         self.given = on_device(lessons.target.astype(np.float32), self.device)
-        self.weight = on_device(lessons.weight.astype(np.float32), self.device)
+        self.weight = on_device(~lessons.held_out[:, inputs.essay], self.device).float()
         self.target = self.given
-        self.active = ~lessons.counterfactual
+        self.counterfactual = np.arange(len(inputs.essay)) >= len(inputs)
+        self.active = ~self.counterfactual
 
     def loss(self, essays: np.ndarray) -> Tensor:
         pairs, predicted = self._scores(essays, self.active)
@@ -39,8 +40,8 @@ class Scoring:
 
     def self_label(self, alpha: float, most_tokens: int) -> None:
         """Give the counterfactuals their targets, from pre-scores and the model's own scores."""
-        pseudo = self.predict(self.lessons.counterfactual, most_tokens)
-        is_counterfactual = on_device(self.lessons.counterfactual, self.device)
+        pseudo = self.predict(self.counterfactual, most_tokens)
+        is_counterfactual = on_device(self.counterfactual, self.device)
         self.target = merged_score(self.given, pseudo, alpha).where(is_counterfactual, self.given)
 
     def predict(self, wanted: np.ndarray, most_tokens: int) -> Tensor:

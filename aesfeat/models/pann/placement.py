@@ -1,30 +1,40 @@
 """From quality, which ranks essays on any prompt, to a rating on one prompt's scale.
 
-    unit rating = typical rating + spread × slope × (quality − demand)
+    unit rating = typical rating + slope × spread × (quality − demand)
 
 A prompt's demand is the quality that earns the typical rating. Demand and spread are predicted from
-what is known of a prompt before any essay is: its scale and its wording.
+what is known of a prompt before any essay is: its scale, and whether it sets a reading.
 """
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from aesfeat.corpora.corpus import Prompt
+from aesfeat.models.calibration.cohort import MOST_STEPS, STEPS_EXPONENT
 from aesfeat.support.state import State
 
 PRIOR_ESSAYS = 10
 LEAST_SPREAD = 0.02
-PENALTY = 1.0
-TYPICAL_DIFFERENCES = np.array([0.1, 0.7])
-"""For each descriptor, the difference between two prompts that counts as one unit."""
+SLOPES = (0.1, 1.5)
+"""Never 0, so that raw scores keep their order for `cohort` and `anchors`."""
+# Ridge penalties on the effects of log steps and of a reading.
+DEMAND_PENALTIES, SPREAD_PENALTIES = np.array([2.25, 0.25]), np.array([1.125, 0.125])
+SPREAD_PRIOR = np.array([STEPS_EXPONENT, 0.0])
+READING = re.compile(
+    r"\b(?:from|in|on|of|to|read|reading|using|use|summari[sz]e) (?:the|this|these|both) "
+    r"(?:\w+ )?(?:article|chapter|document|essay|excerpt|extract|lecture|memoir|novel|passage|"
+    r"poem|reading|source|speech|story|text)s?\b|\bthe (?:author|narrator)\b",
+    re.IGNORECASE,
+)
 
 
-def describe(prompts: Sequence[Prompt]) -> np.ndarray:
-    """The size of one score step on the unit scale, and the log length of the wording."""
-    steps = [1 / (prompt.known_scale.point_count - 1) for prompt in prompts]
-    words = [np.log(10 + len(prompt.text.split())) for prompt in prompts]
-    return np.column_stack([steps, words]) / TYPICAL_DIFFERENCES
+def sets_a_reading(prompt: Prompt) -> float:
+    """1 for source-dependent writing, 0 for open writing, NaN where nothing tells."""
+    if prompt.source.strip() or READING.search(" ".join(prompt.text.split())):
+        return 1.0
+    return 0.0 if prompt.text.strip() else np.nan
 
 
 def spreads(prompts: Sequence[Prompt], prompt: np.ndarray, unit: np.ndarray) -> np.ndarray:
@@ -41,32 +51,62 @@ def spreads(prompts: Sequence[Prompt], prompt: np.ndarray, unit: np.ndarray) -> 
 def fit_placement(
     prompts: Sequence[Prompt], prompt: np.ndarray, unit: np.ndarray, quality: np.ndarray
 ) -> tuple[State, np.ndarray]:
-    """The placement, and each essay's unit score under one that never saw its prompt."""
-    spread, described = spreads(prompts, prompt, unit), describe(prompts)
+    """The placement, and each essay's unit score under one fitted without its prompt."""
+    spread, described = spreads(prompts, prompt, unit), np.array([*map(_describe, prompts)])
     sizes = np.bincount(prompt)
     ratings, qualities = (np.bincount(prompt, values) / sizes for values in (unit, quality))
-    weight = sizes / (sizes + PRIOR_ESSAYS)
+    weights = sizes / (sizes + PRIOR_ESSAYS)
+    every = np.arange(len(prompts))
 
     def fit(kept: np.ndarray) -> State:
-        typical = np.average(ratings[kept], weights=weight[kept])
-        demand = qualities - (ratings - typical) / spread
-        targets = np.column_stack([demand, np.log(spread)])[kept]
-        centre = np.average(described[kept], 0, weight[kept])
-        mean = np.average(targets, 0, weight[kept])
-        x = described[kept] - centre
-        gram = (x.T * weight[kept]) @ x + PENALTY * np.eye(len(centre))
-        effects = np.linalg.solve(gram, (x.T * weight[kept]) @ (targets - mean))
-        return {"typical": typical, "centre": centre, "mean": mean, "effects": effects}
+        return _fit(described[kept], weights[kept], ratings[kept], qualities[kept], spread[kept])
 
-    every = np.arange(len(prompts))
-    held = np.zeros(len(unit))
-    for number in every:
-        state = fit(every != number if len(every) > 1 else every)
-        held[prompt == number] = place(state, prompts[number], quality[prompt == number])
-    return fit(every), held
+    others = (fit(every != number if len(every) > 1 else every) for number in every)
+    lines = np.array([*map(_line, others, described)])
+    typical, predicted_spread, demand = lines[prompt].T
+    # The further demand can be from its prediction, the less an essay's quality says.
+    said, rated = quality - demand, (unit - typical) / predicted_spread
+    slope = float(np.clip((said @ rated + PRIOR_ESSAYS) / (said @ said + PRIOR_ESSAYS), *SLOPES))
+    return fit(every) | {"slope": slope}, typical + slope * predicted_spread * said
 
 
 def place(state: State, prompt: Prompt, quality: np.ndarray) -> np.ndarray:
-    shift = (describe([prompt])[0] - state["centre"]) @ state["effects"]
-    demand, log_spread = state["mean"] + shift
-    return state["typical"] + np.exp(log_spread) * (quality - demand)
+    typical, spread, demand = _line(state, _describe(prompt))
+    return typical + state["slope"] * spread * (quality - demand)
+
+
+def _describe(prompt: Prompt) -> np.ndarray:
+    steps = min(prompt.known_scale.point_count - 1, MOST_STEPS)
+    return np.array([np.log(steps), sets_a_reading(prompt)])
+
+
+def _fit(
+    described: np.ndarray,
+    weights: np.ndarray,
+    ratings: np.ndarray,
+    qualities: np.ndarray,
+    spread: np.ndarray,
+) -> State:
+    """Two small ridge regressions, with one row for each source prompt."""
+    typical = np.average(ratings, weights=weights)
+    known = np.isfinite(described) * weights[:, None]
+    centre = (np.nan_to_num(described) * known).sum(0) / known.sum(0).clip(min=1e-9)
+    cues = np.nan_to_num(described - centre)
+
+    def regress(target: np.ndarray, cues: np.ndarray, penalties: np.ndarray) -> np.ndarray:
+        mean, weighted = np.average(target, weights=weights), cues.T * weights
+        effects = np.linalg.solve(weighted @ cues + np.diag(penalties), weighted @ (target - mean))
+        return np.array([mean, *effects])
+
+    # The scale is a weaker sign of demand than the kind of task, and serves only in its absence.
+    demand_cues = cues * (0, 1) if np.ptp(cues[:, 1]) > 0.5 else cues * (1, 0)
+    demand = regress(qualities - (ratings - typical) / spread, demand_cues, DEMAND_PENALTIES)
+    log_spread = regress(np.log(spread) - cues @ SPREAD_PRIOR, cues, SPREAD_PENALTIES)
+    log_spread[1:] += SPREAD_PRIOR
+    return {"typical": typical, "centre": centre, "demand": demand, "log_spread": log_spread}
+
+
+def _line(state: State, described: np.ndarray) -> tuple[float, float, float]:
+    """A prompt's typical rating, spread and demand."""
+    cues = np.array([1, *np.nan_to_num(described - state["centre"])])
+    return state["typical"], min(np.exp(cues @ state["log_spread"]), 0.5), cues @ state["demand"]

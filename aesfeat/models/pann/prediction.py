@@ -6,6 +6,7 @@ import torch
 from aesfeat.models.base import Examples
 from aesfeat.models.pann.fine_tuning import tuned_vectors
 from aesfeat.models.pann.layout import Layout, Pairs, match_examples
+from aesfeat.models.pann.mismatch import mismatch
 from aesfeat.models.pann.network import Network, Shape
 from aesfeat.models.pann.placement import place
 from aesfeat.models.pann.trainer import tensors
@@ -35,6 +36,7 @@ def raw_scores(state: State, examples: Examples) -> np.ndarray:
         unit = np.concatenate([network(vectors[rows], inputs, rows).mean(0) for rows in parts])
     if "placement" in state:
         quality = blend(unit, layout.linear_columns(real) @ state["linear"], state["share"])
+        quality -= state["mismatch_penalty"] * mismatch(state["mismatch"], examples)
         for name, rows in examples.corpus.rows_by_prompt().items():
             unit[rows] = place(state["placement"], examples.corpus.prompts[name], quality[rows])
     # The last bits of a sum depend on the size of the batch.

@@ -13,7 +13,7 @@ class PannSettings(Settings):
     epochs: int = Field(5, ge=1)
     """Passes over the rated essays, after CNAA's. The one best on held-out essays is kept."""
     batch_size: int | None = Field(None, ge=1)
-    """Essays for each update. Default: 32 when fine-tuning, else up to 128."""
+    """Essays for each update. Default: 32 when fine-tuning, else a twentieth of them."""
     batch_tokens: int | None = Field(None, ge=1)
     """Most tokens that a fine-tuned encoder reads at once. Default: 16,384, or 2,048 on a CPU."""
     learning_rate: float = Field(2e-3, gt=0)
@@ -22,7 +22,7 @@ class PannSettings(Settings):
     """For the fine-tuned layers."""
     decay: bool = True
     """Lower the learning rates to 0 in a straight line."""
-    dropout: float = Field(0.2, ge=0, lt=1)
+    dropout: float = Field(0.5, ge=0, lt=1)
     """The share of an essay's inputs that each update hides."""
     width: int = Field(32, ge=1)
     """The size of the quality vector and of the fully connected layers."""
@@ -34,8 +34,8 @@ class PannSettings(Settings):
     """Learn quality within prompts, then place it on each scale. Off: learn ratings directly."""
     linear_share: float = Field(0.5, ge=0, le=1)
     """The linear path's share in the quality; the network has the rest. It needs `placement`."""
-    mismatch_penalty: float = Field(2.0, ge=0)
-    """What an essay should lose under a wrong prompt, in standard deviations of the ratings."""
+    mismatch_penalty: float = Field(1.0, ge=0)
+    """The most that an essay loses under a wrong prompt, in standard deviations of the ratings."""
     nia: bool = True
     """CNAA's norm-invariant alignment of quality."""
     asa: bool = True
@@ -76,20 +76,22 @@ PAPER = {
 }
 
 
-def _variant(parts: str, *left_out: str) -> dict[str, object]:
-    switches: dict[str, object] = {part: part in parts.split() for part in ("nia", "asa", "cst")}
-    return switches | ({"features": left_out} if left_out else {})
+def _variant(parts: str = "", **others: object) -> dict[str, object]:
+    return {part: part in parts.split() for part in ("nia", "asa", "cst")} | others
 
 
-_ADHERENCE, _QUALITY = ("panet", "relevance"), ("bert", "surface")
+def _without_adherence(parts: str = "") -> dict[str, object]:
+    return _variant(parts, features=("panet",), mismatch_penalty=0.0)
+
+
 COMPONENTS = {
     "PA-net + EQ-net + NIA&ASA&CST": _variant("nia asa cst"),
-    "PA-net": _variant("", *_QUALITY),
-    "EQ-net": _variant("", *_ADHERENCE),
-    "EQ-net + NIA": _variant("nia", *_ADHERENCE),
-    "EQ-net + ASA": _variant("asa", *_ADHERENCE),
-    "EQ-net + NIA&ASA": _variant("nia asa", *_ADHERENCE),
-    "PA-net + EQ-net": _variant(""),
+    "PA-net": _variant(features=("bert", "surface")),
+    "EQ-net": _without_adherence(),
+    "EQ-net + NIA": _without_adherence("nia"),
+    "EQ-net + ASA": _without_adherence("asa"),
+    "EQ-net + NIA&ASA": _without_adherence("nia asa"),
+    "PA-net + EQ-net": _variant(),
     "PA-net + EQ-net + NIA": _variant("nia"),
     "PA-net + EQ-net + ASA": _variant("asa"),
     "PA-net + EQ-net + NIA&ASA": _variant("nia asa"),

@@ -39,7 +39,7 @@ class Matches:
 
 @dataclass(frozen=True)
 class Inputs:
-    """Essays, and their pairs with prompts. Pair i, for each essay i, is the real one."""
+    """Essays, and their pairs with prompts. The real pairs come first, then counterfactuals."""
 
     essay_columns: Tensor
     essay: np.ndarray
@@ -59,9 +59,6 @@ class Lessons:
 
     target: np.ndarray
     """(members, pairs); for a counterfactual, its pre-score."""
-    weight: np.ndarray
-    """(members, pairs); 0 where the member must not see the pair."""
-    counterfactual: np.ndarray
     held_out: np.ndarray
     """(members, essays)"""
     group: np.ndarray | None = None

@@ -1,18 +1,14 @@
-"""Training data made from source prompts: CNAA's concatenations, and mismatched pairs."""
+"""CNAA's data: the high and low essays, and concatenations of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.featurizers.cache import text_keys
 from aesfeat.models.pann.tensors import Contrasts, alone
 
 REDUCTION_MEAN, REDUCTION_SPREAD = 0.4, 1.0
-MISMATCHED_SHARE = 0.5
-MOST_MISMATCHED = 96
-"""For each prompt."""
 SLACK = 1e-9
 
 
@@ -69,7 +65,7 @@ def contrasts(
     joined, reduced = joined[kept], reduced[kept]
     source = np.concatenate([prompt, prompt_texts]).astype(int)
     either = joined[np.arange(len(joined)), random.integers(2, size=len(joined))]
-    sees_text = np.hstack([sees_essay, sees_prompts(sees_essay, prompt)[:, list(prompt_texts)]])
+    sees_text = np.hstack([sees_essay, _sees_prompts(sees_essay, prompt)[:, list(prompt_texts)]])
     return Contrasts(
         np.vstack([texts, joined]),
         len(originals),
@@ -79,29 +75,6 @@ def contrasts(
     )
 
 
-def sees_prompts(sees_essay: np.ndarray, prompt: np.ndarray) -> np.ndarray:
+def _sees_prompts(sees_essay: np.ndarray, prompt: np.ndarray) -> np.ndarray:
     """(members, prompts): whether a member learns from any essay of a prompt."""
     return np.array([np.bincount(prompt, seen) > 0 for seen in sees_essay])
-
-
-def mismatched(corpus: Corpus) -> tuple[np.ndarray, Corpus]:
-    """The rows of some essays, and those essays under prompts that they do not answer.
-
-    Hashes of the texts choose both, so that other seeds and held-out prompts find them cached.
-    """
-    names = list(corpus.prompts)
-    wording = _numbers([corpus.prompts[name].text for name in names])
-    draws = _numbers(corpus.texts)
-    rows, essays = [], []
-    for name, own in corpus.rows_by_prompt().items():
-        others = np.flatnonzero(wording != wording[names.index(name)])
-        count = min(int(MISMATCHED_SHARE * len(own)), MOST_MISMATCHED) if len(others) else 0
-        for row in own[np.argsort(draws[own], kind="stable")[:count]]:
-            other = others[np.argmin(wording[others] * draws[row])]  # The product wraps around.
-            rows.append(row)
-            essays.append(replace(corpus.essays[row], prompt=names[other]))
-    return np.array(rows, dtype=int), corpus.with_essays(essays).without_ratings()
-
-
-def _numbers(texts: Sequence[str]) -> np.ndarray:
-    return text_keys(texts).view("<u8")[::2] | np.uint64(1)
