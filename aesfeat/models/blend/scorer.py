@@ -18,7 +18,7 @@ ESSAYS_FOR_HALF_SHARE = 100
 
 
 class Blend(Scorer):
-    """Kernel ridge regression stacked with randomised trees: a little better than svr, not linear."""
+    """Kernel ridge regression stacked with randomised trees. Not linear."""
 
     name = "blend"
     default_features = DEFAULT_FEATURES

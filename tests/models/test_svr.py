@@ -1,0 +1,146 @@
+import itertools
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.svm import SVR
+
+from aesfeat.corpora.scale import Scale
+from aesfeat.models.annealing import anneal
+from aesfeat.models.gram import gram
+from aesfeat.models.svr import solvers
+from aesfeat.models.svr.libsvm_solver import GramProblem
+from aesfeat.models.svr.scorer import Svr
+from aesfeat.models.svr.tuning import Trials
+from aesfeat.support.console import collect_notices
+from aesfeat.support.tally import counting
+from tests.models.made_examples import examples, task
+
+
+def linear_data(count=300, seed=0):
+    random = np.random.default_rng(seed)
+    dense = random.normal(size=(count, 4))
+    words = sparse.random(count, 60, density=0.05, format="csr", random_state=seed)
+    ratings = (
+        dense @ [1, -1, 0.5, 0] + words @ random.normal(size=60) + random.normal(0, 0.3, count)
+    )
+    return dense, words, ratings
+
+
+def test_the_paper_preset_is_libsvms_linear_kernel_on_the_raw_columns():
+    dense, words, ratings = linear_data()
+    made = examples(ratings, dense=dense, words=words)
+    scorer = Svr(**{**Svr.paper, "c": 1.0})
+    fit = scorer.fit(task(made, 200))
+    columns = np.hstack([dense, words.toarray()])
+    expected = SVR(kernel="linear", C=1, epsilon=0.1).fit(columns[:200], ratings[:200])
+    assert scorer.predict(fit.state, made) == pytest.approx(expected.predict(columns), abs=0.01)
+    assert fit.held_out_raw == pytest.approx(expected.predict(columns[200:]), abs=0.01)
+
+
+def test_blocks_are_standardised_and_weighted_as_wholes_and_refitted_on_all():
+    dense, words, ratings = linear_data()
+    made = examples(ratings, dense=dense * [1, 1000, 0.001, 5] + 7, words=words)
+    scorer = Svr(c=0.5, weights={"dense": 0.2, "words": 0.6})
+    predicted = scorer.predict(scorer.fit(task(made, 200)).state, made)
+    standard = ((dense - dense.mean(0)) / dense.std(0)).clip(-4, 4) * np.sqrt(0.2 / 4)
+    weighted = words.toarray() * np.sqrt(0.6 / words.toarray().var(0).sum())
+    columns, targets = np.hstack([standard, weighted]), (ratings - ratings.mean()) / ratings.std()
+    expected = SVR(kernel="linear", C=0.5, epsilon=0.25).fit(columns, targets).predict(columns)
+    assert predicted == pytest.approx(ratings.mean() + ratings.std() * expected, abs=0.01)
+
+
+def test_zeros_in_the_gram_matrix_are_kept():
+    dual = GramProblem(np.eye(3), np.array([0.0, 1.0, 2.0])).solve(cost=100, epsilon=0.1)
+    assert dual.coefficients + dual.bias == pytest.approx([0.1, 1.0, 1.9], abs=0.01)
+    assert dual.iterations > 0
+
+
+def test_constant_ratings_and_constant_columns_give_that_rating():
+    made = examples([3] * 20, Scale(1, 5), flat=np.full((20, 2), 0.1))
+    assert Svr().predict(Svr().fit(task(made, 15)).state, made) == pytest.approx([3] * 20)
+
+
+def test_a_freak_value_counts_as_four_deviations():
+    column = np.array([[-1.0], [1.0]] * 20)
+    state = Svr().fit(task(examples(column[:, 0], x=column), 30)).state
+    far, freak = Svr().predict(state, examples([0, 0], x=np.array([[4.0], [1e9]])))
+    assert far > 2
+    assert freak == pytest.approx(far)
+
+
+def test_a_small_tuning_fold_gives_way_to_cross_validation():
+    dense, _, ratings = linear_data(30)
+    assert len(Svr().fit(task(examples(ratings, dense=dense), 24)).held_out) == 30
+
+
+def test_held_out_scores_never_saw_their_own_ratings():
+    random = np.random.default_rng(1)
+    made = examples(random.normal(size=90), noise=random.normal(size=(90, 400)))
+    fit = Svr().fit(task(made, 72))
+    assert np.corrcoef(Svr().predict(fit.state, made), made.corpus.human)[0, 1] > 0.8
+    assert np.corrcoef(fit.held_out_raw, fit.held_out.corpus.human)[0, 1] < 0.3
+
+
+def test_a_c_that_would_not_converge_is_reported_and_not_tried():
+    dense, _, ratings = linear_data(700)
+    with collect_notices() as notices:
+        fit = Svr(**Svr.paper).fit(task(examples(ratings, dense=dense), 600))
+    assert 1 <= fit.chosen["largest_c_tried"] <= 1e4
+    assert "would not converge" in notices[0]
+
+
+def test_the_primal_solver_agrees_with_the_gram_solver(monkeypatch):
+    dense, words, ratings = linear_data(400)
+    made, scorer = examples(ratings, dense=dense, words=words), Svr(c=0.5)
+    over_gram = scorer.predict(scorer.fit(task(made, 300)).state, made)
+    monkeypatch.setattr(solvers, "MOST_GRAM_ROWS", 100)
+    with counting() as work:
+        primal = scorer.predict(scorer.fit(task(made, 300)).state, made)
+    assert not work
+    assert np.abs(primal - over_gram).mean() < 0.03 * ratings.std()
+
+
+@pytest.mark.parametrize(("metric", "best"), [("s1", 0), ("s2", 0), ("s3", 1), ("qwk", 2)])
+def test_each_metric_picks_its_own_candidate(metric, best):
+    made = examples([1, 2, 3, 4, 1, 4], Scale(1, 4), x=np.zeros((6, 1)))
+    raw = [
+        [3, 2, 3, 4, 1, 4],  # One miss by 2: S1 1/6, S2 2/6, S3 4/6.
+        [1.6, 2.4, 2.4, 3.4, 1.6, 3.4],  # Always near, and mostly rounded wrongly: S3 1.96/6.
+        [1, 1, 4, 4, 1, 4],  # Two misses by 1, outwards: S1 2/6, S2 2/6, S3 2/6, QWK 12/13.
+    ]
+    assert Trials(made, np.array(raw)).best(metric, stretch=False) == best
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_annealing_finds_what_exhaustive_search_finds(seed):
+    random = np.random.default_rng(seed)
+    ratings = [random.normal(random.normal(), 1, 12) for _ in range(4)]
+    candidates = [
+        random.random((5, 1)) * human + random.normal(size=(5, 1)) + random.normal(size=(5, 12))
+        for human in ratings
+    ]
+
+    def pooled(choice):
+        chosen = [rows[row] for rows, row in zip(candidates, choice, strict=True)]
+        return np.corrcoef(np.concatenate(chosen), np.concatenate(ratings))[0, 1]
+
+    best = max(itertools.product(range(5), repeat=4), key=pooled)
+    assert tuple(anneal(candidates, ratings, seed)) == best
+
+
+def test_joint_tuning_beats_each_prompts_own_best_correlation():
+    human = np.array([0.0, 1, 2, 3])
+    # Alone, the second prompt would take the perfect but displaced row.
+    candidates = [np.array([human]), np.array([human + 10, [0, 2, 1, 3]])]
+    assert anneal(candidates, [human, human], seed=0) == [0, 1]
+
+
+def test_a_sparse_gram_matrix_is_exact_and_computed_once(tmp_path):
+    rare = sparse.random(200, 300, density=0.01, random_state=0)
+    values = sparse.hstack([rare, sparse.random(200, 20, density=0.6, random_state=1)], "csr")
+    with counting() as work:
+        first, second = (gram("words", values, tmp_path) for _ in range(2))
+    assert first == pytest.approx(values.toarray() @ values.toarray().T)
+    assert (first == second).all()
+    assert work["gram", "words"] == 1
