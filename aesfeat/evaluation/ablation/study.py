@@ -11,15 +11,17 @@ from aesfeat.evaluation.ablation.configurations import (
     without,
 )
 from aesfeat.evaluation.ablation.scratch import scratch_folder
-from aesfeat.evaluation.ablation.trials import Trials, settle_protocol
+from aesfeat.evaluation.ablation.trials import Trials
 from aesfeat.evaluation.compare import POOLED, checked_metric, defined, estimate_of
 from aesfeat.evaluation.evaluated import Evaluated
+from aesfeat.evaluation.protocols import settle_protocol
 from aesfeat.evaluation.record import run_record
 from aesfeat.evaluation.report.ablation import AblationRow
 from aesfeat.evaluation.results import Results
 from aesfeat.evaluation.rounds import Folds
 from aesfeat.featurizers.catalog import Catalog
 from aesfeat.models.recipe import Plan, Recipe
+from aesfeat.models.splits import check_learnable
 from aesfeat.stats.criteria import CRITERIA
 from aesfeat.stats.paired import difference
 from aesfeat.support.console import collect_notices
@@ -78,6 +80,7 @@ def ablate(
         raise unknown("strategy", strategy, STRATEGIES)
     recipe = _tuned_for(metric, recipe or Recipe())
     with collect_notices() as notices, counting() as work:
+        check_learnable(corpus, recipe.settled_protocol())
         catalog = recipe.catalog()
         full, *others = _first_step(Plan.of(recipe, corpus), strategy, catalog)
         level, rounds = settle_protocol(corpus, full.plan, folds, adapt, anchors, seeds)
@@ -90,7 +93,7 @@ def ablate(
                 study.rows += study.step(1, others)
         record = run_record(corpus, full.plan, workspace, folds, rounds=rounds)
         record |= {**study.results.record, "ablation": {"metric": metric, "strategy": strategy}}
-    notes = (*_method_notes(study, strategy), *dependence_notes(study.tried), _work(trials, work))
+    notes = (*_method_notes(study, strategy), *dependence_notes(study.tried), _work(study, work))
     results = replace(study.results, record=record, notices=tuple(notices))
     return Ablation(metric, strategy, tuple(study.rows), notes, results)
 
@@ -182,9 +185,12 @@ def _method_notes(study: _Study, strategy: str) -> Iterator[str]:
         yield "Every configuration takes the full model's anchors."
 
 
-def _work(trials: Trials, work: Tally) -> str:
-    def total(wanted: str) -> int:
-        return sum(count for (kind, _), count in work.items() if kind == wanted)
+def _work(study: _Study, work: Tally) -> str:
+    trials = study.trials
+    names = {name for tried in study.tried for name in tried.plan.selection.featurizers}
+
+    def total(kind: str) -> int:
+        return sum(work[kind, name] for name in names)
 
     return (
         f"Runs trained: {trials.played:,}; taken from the cache: {trials.resumed:,}. "

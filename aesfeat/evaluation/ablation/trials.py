@@ -12,45 +12,20 @@ from aesfeat.evaluation.ablation import store
 from aesfeat.evaluation.ablation.scratch import KeptFeatures
 from aesfeat.evaluation.protocols import play_round, shared_features
 from aesfeat.evaluation.results import Results
-from aesfeat.evaluation.rounds import Folds, Round, plan_rounds
+from aesfeat.evaluation.rounds import Round
 from aesfeat.evaluation.seeds import averaged
 from aesfeat.featurizers.cache import Entry
 from aesfeat.featurizers.fitting import for_prompts
-from aesfeat.models.base import WITHIN_PROMPT
 from aesfeat.models.calibration.adapt import Adapt
 from aesfeat.models.recipe import Plan
-from aesfeat.models.scoring import Scored, settle_adapt
+from aesfeat.models.scoring import Scored
 from aesfeat.support.console import collect_notices, notice
-from aesfeat.support.errors import AesfeatError
 from aesfeat.support.workers import run_tasks
 from aesfeat.support.workspace import Workspace
 
 Job = tuple[Plan, KeptFeatures, Round]
 Played = tuple[list[Scored], dict[str, Any], list[str]]
 """A round's scores, what tuning chose, and its notices."""
-
-
-def settle_protocol(
-    corpus: Corpus,
-    plan: Plan,
-    folds: Folds,
-    adapt: str,
-    anchors: Collection[str] | None,
-    seeds: int,
-) -> tuple[Adapt, list[Round]]:
-    """The adapt level and the rounds, or an error before any work is done."""
-    if seeds < 1:
-        raise AesfeatError(f"--seeds must be 1 or more, not {seeds}.")
-    level = settle_adapt(adapt, None if plan.protocol == WITHIN_PROMPT else anchors, corpus)
-    if level.level == "anchors" and plan.protocol == WITHIN_PROMPT:
-        raise AesfeatError(
-            f"--adapt {level} is for prompts that the model has not seen. "
-            "Add --protocol cross-prompt, or leave --adapt out."
-        )
-    rounds = plan_rounds(corpus, plan, folds, adapts=level.level != "none")
-    for prompt in corpus.prompts.values():
-        prompt.known_scale  # noqa: B018 - refuses a prompt without a scale.
-    return level, rounds
 
 
 @dataclass
