@@ -1,13 +1,12 @@
 """`aesfeat anchors`, `keywords` and `topics`: files for a person to fill in or edit."""
 
-import shlex
 from argparse import Namespace
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from aesfeat.cli import inputs
 from aesfeat.cli.options import CORPUS_KEYWORDS
-from aesfeat.cli.printing import print_table, short
+from aesfeat.cli.printing import print_command, print_table, short
 
 if TYPE_CHECKING:
     from aesfeat.featurizers.base import Featurizer
@@ -31,8 +30,8 @@ def run_anchors(args: Namespace) -> None:
     write_anchor_sheet(corpus, essays, args.out)
     print(f"Wrote {len(essays):,} essays to {args.out}. Fill in its rating column, then run:")
     use = ["--model", args.model, "--anchors"] if model else ["--model", "svr", "--labels"]
-    words = ["aesfeat", "score", args.corpus, *use, args.out, *_repeated_flags(args)]
-    print(f"  {shlex.join(map(str, words))} --out scores")
+    words = ["score", args.corpus, *use, args.out, *_repeated_flags(args)]
+    print_command(*words, "--out", "scores")
 
 
 def _configured_features(args: Namespace) -> "list[Featurizer]":
@@ -43,11 +42,13 @@ def _configured_features(args: Namespace) -> "list[Featurizer]":
 
 
 def _repeated_flags(args: Namespace) -> Iterator[object]:
-    """What the next command needs to read the same corpus, and to find the same encoder."""
+    """What the next command needs to read the same corpus, with the same encoder and plugins."""
     for name in (*CORPUS_KEYWORDS, "encoder"):
         if name != "labels" and (value := getattr(args, name)) is not None:
             yield f"--{name.replace('_', '-')}"
             yield ",".join(value) if isinstance(value, list) else value
+    for plugin in args.plugin or ():
+        yield from ("--plugin", plugin)
 
 
 def run_keywords(args: Namespace) -> None:

@@ -1,5 +1,6 @@
 """Results on stdout."""
 
+import shlex
 import sys
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
@@ -34,6 +35,11 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         cells = zip(line, widths, numeric, strict=True)
         text = "  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in cells).rstrip()
         print(f"\033[1m{text}\033[0m" if number == 0 and sys.stdout.isatty() else text)
+
+
+def print_command(*words: object) -> None:
+    """A command to paste."""
+    print(f"  aesfeat {shlex.join(map(str, words))}")
 
 
 def short(name: str) -> str:

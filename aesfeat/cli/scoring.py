@@ -4,7 +4,7 @@ from argparse import Namespace
 from dataclasses import replace
 
 from aesfeat.cli import inputs
-from aesfeat.cli.printing import print_summary, print_table, short
+from aesfeat.cli.printing import print_command, print_summary, print_table, short
 from aesfeat.cli.publishing import publish
 from aesfeat.corpora import sample
 from aesfeat.corpora.read import read_corpus
@@ -76,8 +76,7 @@ def run_demo(args: Namespace) -> None:
         print_summary(write_results(evaluate(corpus, pann, workspace=workspace), staging / "pann"))
         train(corpus, svr, workspace).save(staging / "model")
     print(f"\nOpen {args.out / 'report.html'} and {args.out / 'pann' / 'report.html'}. Then try:")
-    first = corpus.essays[0].id
-    print(f"  aesfeat explain {sample.ESSAYS} --model {args.out / 'model'} --id {first}")
+    print_command("explain", sample.ESSAYS, "--model", args.out / "model", "--id", corpus.ids[0])
 
 
 def _crossing(recipe: Recipe) -> list[str] | None:

@@ -112,8 +112,13 @@ def _across_prompts(
     corpus: Corpus, rated: Corpus, tested: Corpus, plan: Plan, folds: Folds, adapts: bool
 ) -> list[Round]:
     if not isinstance(folds, int | None):
+        _essay_folds(rated, folds, plan.seed)  # A mistyped file is an error here too.
         notice("Across prompts, whole prompts are held out, so the essays' folds are not used.")
         folds = None
+    if folds is not None and folds < 2:
+        raise AesfeatError(
+            f"Prompts are held out in at least 2 groups, not {folds}. Raise --folds."
+        )
     prompts = list(tested.rated().prompts)
     if folds is None and len(prompts) > MOST_PROMPTS_IN_TURN:
         folds = DEFAULT_PROMPT_GROUPS

@@ -115,9 +115,10 @@ def _takes_any_text(trial: _Trial) -> bool:
 
 
 def _trains(trial: _Trial) -> bool:
-    rated = trial.essays.rated()
-    if not rated or not trial.features.selection.is_per_prompt(trial.name):
+    if trial.featurizer.learns_from != "ratings":
         return True
+    is_per_prompt = trial.features.selection.is_per_prompt(trial.name)
+    rated = (trial.essays if is_per_prompt else trial.corpus).rated()
     first, second = (training_blocks(trial.features, rated)[trial.name].dense() for _ in range(2))
     return _same(first, second)
 

@@ -72,7 +72,7 @@ def write_libsvm(path: Path, columns: Sequence[str], chunks: Chunks) -> None:
     with path.open("w", encoding="ascii") as file:
         for essay, indices, values in _nonzero_cells(chunks):
             if indices[-1:] != [len(columns) - 1]:
-                # Readers take the width from the last cell, and SKLL refuses a row with none.
+                # Readers take the matrix's width from its last cell.
                 indices, values = [*indices, len(columns) - 1], [*values, 0]
             cells = (f"{i + 1}:{value:.9g}" for i, value in zip(indices, values, strict=True))
             print("nan" if essay.human is None else f"{essay.human:.9g}", *cells, file=file)

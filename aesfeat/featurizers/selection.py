@@ -75,7 +75,10 @@ class Selection:
         if self.uses_ratings(name):
             rated = corpus.rated().prompts
             if not rated:
-                return "it learns from ratings, and the corpus has none; give --target or --labels"
+                return (
+                    "it learns from ratings, and the corpus has none; give --target or --labels, "
+                    "or let `aesfeat anchors` pick essays to rate"
+                )
             written = corpus.where(lambda essay: not essay.is_empty).prompts
             if self.is_per_prompt(name) and (unrated := [p for p in written if p not in rated]):
                 return (

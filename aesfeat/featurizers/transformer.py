@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from aesfeat.corpora.cells import clean_text
 from aesfeat.corpora.corpus import LONE_PROMPT, Corpus, Essay, Prompt
 from aesfeat.corpora.scale import Scale
 from aesfeat.featurizers.base import Block, Featurizer, Matrix
@@ -75,6 +76,7 @@ class EssayFeatures(TransformerMixin, BaseEstimator):
         unusable = [i for i, t in enumerate(texts) if not isinstance(t, str) or not t.strip()]
         if unusable or not texts:
             raise AesfeatError(f"X has no text at position {some(unusable or [0])}. Leave it out.")
+        texts = [clean_text(text).strip() for text in texts]
         human: list[float | None] = [None] * len(texts)
         scale = None
         if ratings is not None:
@@ -85,7 +87,7 @@ class EssayFeatures(TransformerMixin, BaseEstimator):
             step = 1.0 if (values == values.round()).all() else None
             scale = Scale(values.min(), values.min() + (np.ptp(values) or 1), step)
         rows = enumerate(zip(texts, human, strict=True))
-        essays = tuple(Essay(str(i), LONE_PROMPT, text.strip(), score) for i, (text, score) in rows)
+        essays = tuple(Essay(str(i), LONE_PROMPT, text, score) for i, (text, score) in rows)
         return Corpus(essays, {LONE_PROMPT: Prompt(LONE_PROMPT, self.prompt, scale=scale)})
 
 

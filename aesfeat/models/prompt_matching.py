@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from aesfeat.corpora.cells import clean_text
 from aesfeat.corpora.corpus import LONE_PROMPT, Corpus, Essay, Prompt
 from aesfeat.corpora.limits import check_essay_length
 from aesfeat.corpora.scale import Scale
@@ -39,8 +40,7 @@ def lone_essay(model: Model, text: str, prompt: str | Prompt | None) -> Corpus:
     check_essay_length(len(text), "The essay")
     if not isinstance(prompt, Prompt):
         prompt = Prompt(LONE_PROMPT if prompt is None else str(prompt))
-    readable = text.strip().encode(errors="replace").decode()  # Tokenizers refuse lone surrogates.
-    return Corpus((Essay("1", prompt.id, readable),), {prompt.id: prompt})
+    return Corpus((Essay("1", prompt.id, clean_text(text).strip()),), {prompt.id: prompt})
 
 
 def _is_stated(scale: Scale | None) -> bool:

@@ -1,0 +1,89 @@
+import json
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+
+from aesfeat.support.errors import AesfeatError
+from aesfeat.support.files import MARKER, atomic_file, output_folder
+from aesfeat.support.partials import DAY, TEMPORARY_PREFIX, clear_abandoned, partial_path
+from tests.commands import contents
+
+
+def write(folder, files, kind="results", inputs=()):
+    with output_folder(folder, inputs, kind) as staging:
+        for name, text in files.items():
+            (staging / name).parent.mkdir(exist_ok=True)
+            (staging / name).write_text(text)
+
+
+def held(folder):
+    return {name: data.decode() for name, data in contents(folder).items() if name != MARKER}
+
+
+def test_a_run_replaces_its_own_kind_and_nothing_else(tmp_path):
+    write(tmp_path, {"a": "1", "old/b": "1", "edited": "1", "dropped": "1"})
+    write(tmp_path, {"model": "1"}, kind="model")
+    for name in ("edited", "dropped", "notes", "c"):
+        (tmp_path / name).write_text("mine")
+    write(tmp_path, {"a": "2", "edited": "2", "c": "2"})
+    write(tmp_path, {"model": "2"}, kind="model")
+    results = dict.fromkeys(["a", "edited", "c", "model"], "2")
+    kept = dict.fromkeys(["edited.edited-1", "c.edited-1", "dropped", "notes"], "mine")
+    assert held(tmp_path) == results | kept
+    assert not (tmp_path / "old").exists()
+
+
+def test_a_failed_run_changes_nothing(tmp_path):
+    write(tmp_path / "out", {"a": "1"})
+    before = contents(tmp_path)
+    for folder in ("out", "new"):
+        with pytest.raises(KeyboardInterrupt), output_folder(tmp_path / folder) as staging:
+            (staging / "a").write_text("half")
+            raise KeyboardInterrupt
+    with pytest.raises(KeyboardInterrupt), atomic_file(tmp_path / "out" / "a") as partial:
+        partial.write_text("half")
+        raise KeyboardInterrupt
+    assert contents(tmp_path) == before
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]
+
+
+def test_an_input_is_never_replaced_or_moved(tmp_path):
+    out, link = tmp_path / "out", tmp_path / "link"
+    write(out, {"a": "1"})
+    (out / "essays").write_text("mine")
+    link.symlink_to(out / "a")
+    for source in (out / "a", link, out / "essays", out):
+        with pytest.raises(AesfeatError, match="would replace the input"):
+            write(out, {"a": "2", "essays": "2"}, inputs=[source])
+    assert held(out) == {"a": "1", "essays": "mine"}
+
+
+def test_a_marker_reaches_nothing_outside_its_folder(tmp_path):
+    out = tmp_path / "out"
+    write(out, {"a": "1"})
+    (tmp_path / "thesis").write_text("1")
+    marker = json.loads((out / MARKER).read_text())
+    marker["files"]["../thesis"] = marker["files"]["a"]
+    (out / MARKER).write_text(json.dumps(marker))
+    write(out, {"a": "2"})
+    assert (tmp_path / "thesis").exists()
+    (out / MARKER).write_text(json.dumps({"format_version": 2}))
+    with pytest.raises(AesfeatError, match="newer aesfeat"):
+        write(out, {"a": "3"})
+
+
+def test_only_abandoned_partial_files_are_cleared(tmp_path):
+    code = "import sys, pathlib, aesfeat.support.partials as p;"
+    code += "p.partial_path(pathlib.Path(sys.argv[1])).mkdir()"
+    subprocess.run([sys.executable, "-c", code, tmp_path], check=True)
+    elsewhere = [tmp_path / f"{TEMPORARY_PREFIX}othermachine-{n}-0" for n in (99999998, 99999999)]
+    kept = [partial_path(tmp_path), tmp_path / "thesis", elsewhere[0]]
+    for path in (*kept, elsewhere[1]):
+        path.touch()
+    for path in (tmp_path / "thesis", elsewhere[1]):
+        os.utime(path, (0, time.time() - 8 * DAY))
+    clear_abandoned(tmp_path)
+    assert set(tmp_path.iterdir()) == set(kept)
