@@ -7,6 +7,7 @@ import numpy as np
 
 from aesfeat.models.annealing import anneal
 from aesfeat.models.base import Examples
+from aesfeat.models.calibration.stretch import stretch_factor, trust_in
 from aesfeat.models.svr.solvers import Solution, Solve
 from aesfeat.stats.criteria import CRITERIA
 
@@ -70,5 +71,6 @@ def best_jointly(trials: Sequence[Trials], seed: int) -> list[int]:
 
 
 def _stretched(raw: np.ndarray, human: np.ndarray) -> np.ndarray:
-    centred = raw - raw.mean(axis=1, keepdims=True)
-    return human.mean() + centred * human.std() / np.maximum(raw.std(axis=1, keepdims=True), 1e-9)
+    """No further than calibration will stretch, or a C that is far too small would look good."""
+    factors = [[stretch_factor(row.std(), human.std(), trust_in(human, row))] for row in raw]
+    return human.mean() + (raw - raw.mean(axis=1, keepdims=True)) * factors
