@@ -128,6 +128,12 @@ def test_across_prompts_all_configurations_and_seeds_share_the_anchors(workspace
     assert_as_evaluated(study.rows[1], "qwk", full, run)
 
 
+def test_tuning_for_qwk_takes_no_c_whose_scores_calibration_cannot_stretch(workspace):
+    chosen = recipe("strong,weak", c=(0.001, 1.0))
+    study = ablate(CORPUS, chosen, strategy="each-alone", folds=FOLDS, workspace=workspace)
+    assert study.rows[0].value > 0.9
+
+
 def test_nothing_is_computed_twice(backward):
     study, work, workspace = backward
     assert work == {
