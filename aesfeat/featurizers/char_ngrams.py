@@ -25,7 +25,6 @@ class CharNgrams(Featurizer):
     learns_from = "text"
     per_prompt = True
     reads_prompt = False
-    cached = False
 
     class Settings(BaseSettings):
         size: int = Field(30_000, ge=1)

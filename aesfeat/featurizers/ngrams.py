@@ -27,7 +27,6 @@ class Ngrams(Featurizer):
     learns_from = "ratings"
     per_prompt = True
     reads_prompt = False
-    cached = False
     paper = {"weighting": "presence"}
 
     class Settings(BaseSettings):
