@@ -170,7 +170,12 @@ class _Loaded:
 
     def frozen_model(self, device: str, precision: str) -> Any:
         if (device, precision) not in self._frozen:
-            self._frozen[device, precision] = self.new_model(precision).to(device).eval()
+            model = self.new_model(precision).to(device).eval()
+            if (device, precision) == ("cpu", "bfloat16"):
+                from aesfeat.text.cpu_kernels import speed_up
+
+                speed_up(model)
+            self._frozen[device, precision] = model
         return self._frozen[device, precision]
 
     def new_model(self, precision: str) -> Any:

@@ -1,0 +1,73 @@
+"""Quicker bfloat16 arithmetic for a frozen encoder on the CPU. The model's function is the same."""
+
+from typing import Any
+
+import torch
+from torch.nn import functional
+
+ATTENTION = "aesfeat_float32"
+FULL_ATTENTION = ("bert", "distilbert", "roberta", "xlm-roberta")
+TYPICAL_ROWS = 256
+
+
+class PackedLinear(torch.nn.Module):
+    """A linear layer whose weights are laid out for oneDNN once, not at every call."""
+
+    def __init__(self, layer: torch.nn.Linear, activation: str = "none") -> None:
+        super().__init__()
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight.data, TYPICAL_ROWS)
+        self.offsets = None if layer.bias is None else layer.bias.data
+        self.activation = activation
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        variant = "none" if self.activation == "gelu" else ""
+        return torch.ops.mkldnn._linear_pointwise(
+            inputs, self.packed, self.offsets, self.activation, [], variant
+        )
+
+
+def speed_up(model: Any) -> None:
+    """Change the model in place, as far as this build of PyTorch and its architecture allow."""
+    from transformers import AttentionInterface
+
+    if model.config.model_type in FULL_ATTENTION and model._supports_attention_backend:
+        AttentionInterface.register(ATTENTION, _attend)
+        model.set_attn_implementation(ATTENTION)
+    if not _can_pack():
+        return
+    for parent in list(model.modules()):
+        # BERT's feed-forward layer applies its GELU while the products are still in the cache.
+        fused = hasattr(parent, "intermediate_act_fn") and model.config.hidden_act == "gelu"
+        for name, child in list(parent.named_children()):
+            if type(child) is torch.nn.Linear:
+                setattr(parent, name, PackedLinear(child, "gelu" if fused else "none"))
+        if fused:
+            parent.intermediate_act_fn = torch.nn.Identity()
+
+
+def _can_pack() -> bool:
+    """The operators are not public, so they are tried before they are trusted."""
+    layer = torch.nn.Linear(8, 8, dtype=torch.bfloat16)
+    inputs = torch.ones(1, 2, 8, dtype=torch.bfloat16)
+    try:
+        with torch.inference_mode():
+            packed = PackedLinear(layer, "gelu")(inputs)
+            return torch.allclose(packed, functional.gelu(layer(inputs)), atol=0.05)
+    except (AttributeError, RuntimeError, TypeError):
+        return False
+
+
+def _attend(
+    module: torch.nn.Module,
+    query: torch.Tensor,
+    key: torch.Tensor,
+    value: torch.Tensor,
+    mask: torch.Tensor | None,
+    scaling: float | None = None,
+    **unused: Any,
+) -> tuple[torch.Tensor, None]:
+    """On the CPU, fused attention is quicker in float32 than in bfloat16."""
+    mixed = functional.scaled_dot_product_attention(
+        query.float(), key.float(), value.float(), attn_mask=mask, scale=scaling
+    )
+    return mixed.transpose(1, 2).to(query.dtype).contiguous(), None

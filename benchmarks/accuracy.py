@@ -1,0 +1,110 @@
+"""The accuracy tables of docs/results.md.
+
+    AESFEAT_DATA=DIR python benchmarks/accuracy.py within [--model svr blend]
+    AESFEAT_DATA=DIR python benchmarks/accuracy.py across [--seeds 5] [--task holistic ...]
+
+`within` uses ASAP's standard folds. `across` holds each prompt out in turn, and scores it at every
+adapt level with one fitted `pann`, which gives what `aesfeat score --adapt ... --seed N` gives.
+"""
+
+import argparse
+import os
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from aesfeat import Recipe, Results, Workspace, evaluate, metrics, read_corpus
+from aesfeat.evaluation.protocols import shared_features
+from aesfeat.evaluation.rounds import plan_rounds
+from aesfeat.models.calibration.adapt import Adapt
+from aesfeat.models.recipe import Plan
+from aesfeat.models.scoring import Scored, score_chunks
+from aesfeat.models.training import fit_model
+from aesfeat.support.workers import run_tasks
+
+LEVELS = {
+    "holistic": ["none", "cohort", "anchors:30"],
+    "adherence": ["none", "cohort", "anchors:30"],
+    "ellipse": ["none", "cohort"],
+}
+
+
+def corpus_for(task, data):
+    asap = data / "asap"
+    if task == "ellipse":
+        return read_corpus(data / "ellipse" / "ellipse.csv")
+    traits = {"labels": asap / "traits", "target": "Prompt Adherence", "only_prompts": [*"3456"]}
+    options = traits if task == "adherence" else {}
+    return read_corpus(asap / "training_set_rel3.tsv", prompts=asap / "prompts.csv", **options)
+
+
+def show(label, runs, overall):
+    """One row: the runs' mean QWK with the mean of their 95% intervals, then what lies behind."""
+    measured = [metrics(run) for run in runs]
+    qwks = [each[overall]["qwk"] for each in measured]
+    low, high = np.mean([each[overall]["intervals"]["qwk"] for each in measured], axis=0)
+    seeds = f", seeds {min(qwks):.3f}-{max(qwks):.3f}" if len(runs) > 1 else ""
+    pearson = np.mean([each[overall]["pc"] for each in measured])
+    print(f"{label}: QWK {np.mean(qwks):.4f} ({low:.3f}-{high:.3f}){seeds}, PC {pearson:.3f}")
+    if overall == "mean":
+        each_prompt = [[entry["qwk"] for entry in each["prompts"].values()] for each in measured]
+        print("  by prompt:", *(f"{qwk:.3f}" for qwk in np.mean(each_prompt, axis=0)))
+    rows = [(s, run.corpus.prompts[s.prompt].scale) for run in runs for s in run.scores]
+    rows = [(s, scale) for s, scale in rows if s.score is not None and not s.is_anchor]
+    covered = np.mean([s.low <= s.human <= s.high for s, _ in rows])
+    width = np.mean([(s.high - s.low) / scale.span for s, scale in rows])
+    flagged = np.mean([bool(s.flags) for s, _ in rows])
+    print(
+        f"  intervals cover {covered:.1%} and span {width:.0%} of the scale; {flagged:.1%} flagged"
+    )
+
+
+def within(task, data, models, workspace):
+    for model in models:
+        folds = data / "asap" / "folds.csv"
+        run = evaluate(corpus_for(task, data), Recipe(model), folds=folds, workspace=workspace)
+        show(f"{task}, {model}", [run], "mean")
+
+
+def at_every_level(plan, features, levels, round_):
+    model = fit_model(plan, features, round_.texts, round_.split)
+    return [list(score_chunks(model, round_.test, Adapt.parse(level), None)) for level in levels]
+
+
+def across(task, data, seeds, workspace):
+    corpus, levels = corpus_for(task, data), LEVELS[task]
+    runs = {level: [] for level in levels}
+    for seed in range(seeds):
+        plan = Plan.of(Recipe("pann", seed=seed), corpus)
+        rounds = plan_rounds(corpus, plan, None)
+        work = partial(at_every_level, plan, shared_features(plan, corpus, workspace), levels)
+        played = list(run_tasks(work, rounds, workspace, task, list(map(len, rounds))))
+        for level, pieces in zip(levels, zip(*played, strict=True), strict=True):
+            scored = Scored.gathered([p for round_ in pieces for p in round_], corpus, "unscored")
+            runs[level].append(Results(corpus, tuple(scored.scores), plan.protocol, level))
+    for level in levels:
+        show(f"{task}, pann, {level}", runs[level], "pooled" if task == "ellipse" else "mean")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("table", choices=["within", "across"])
+    parser.add_argument("--task", nargs="+", choices=list(LEVELS), default=list(LEVELS))
+    parser.add_argument("--model", nargs="+", default=["svr", "blend"])
+    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--jobs", type=int)
+    args = parser.parse_args()
+    data, workspace = Path(os.environ["AESFEAT_DATA"]), Workspace(jobs=args.jobs)
+    for task in args.task:
+        start = time.perf_counter()
+        if args.table == "across":
+            across(task, data, args.seeds, workspace)
+        elif task != "ellipse":  # It has no standard folds.
+            within(task, data, args.model, workspace)
+        print(f"{task}: {time.perf_counter() - start:.0f} s", flush=True)
+
+
+if __name__ == "__main__":
+    main()
