@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from aesfeat.corpora.corpus import Corpus
+from aesfeat.featurizers.base import Block
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.panet import Panet, pool
 from aesfeat.featurizers.soft_terms import (
@@ -14,8 +15,8 @@ from aesfeat.featurizers.soft_terms import (
     prompt_tokens,
     unpack_rows,
 )
-from aesfeat.models.pann.columns import column_scaling, standardised
 from aesfeat.models.pann.tensors import Matches
+from aesfeat.models.scaling import Scaler
 from aesfeat.support.state import State
 
 
@@ -47,7 +48,8 @@ def match_essays(features: Features, corpus: Corpus) -> tuple[list[Matched], np.
 def kernel_scaling(matched: Sequence[Matched], word_vectors: np.ndarray) -> State:
     cells = [part.frequencies.reshape(-1, part.frequencies.shape[-1]) for part in matched]
     words = np.concatenate([part.tokens for part in matched])
-    return column_scaling(np.vstack(cells)) | {"word_spread": float(word_vectors[words].std())}
+    scaler = Scaler.fit(Block((), np.vstack(cells)))
+    return {"scaler": scaler.as_state(), "word_spread": float(word_vectors[words].std()) or 1.0}
 
 
 def as_matches(
@@ -60,12 +62,13 @@ def as_matches(
     words = np.unique(np.concatenate([part.tokens for part in matched]))
     prompt = np.repeat(np.arange(len(matched)), list(map(len, matched)))
     longest = max(len(part.tokens) for part in matched)
-    frequencies = np.zeros((len(prompt), longest, len(scaling["centre"])), dtype=np.float32)
+    scaler = Scaler(**scaling["scaler"])
+    frequencies = np.zeros((len(prompt), longest, len(scaler.mean)), dtype=np.float32)
     tokens = np.zeros((len(matched), longest), dtype=int)
     log_counts = np.full(tokens.shape, -np.inf)
     for row, part in enumerate(matched):
         used = slice(len(part.tokens))
-        frequencies[prompt == row, used] = standardised(part.frequencies, scaling)
+        frequencies[prompt == row, used] = scaler.transform(part.frequencies, np.float32)
         tokens[row, used] = np.searchsorted(words, part.tokens)
         log_counts[row, used] = np.log(part.counts)
     vectors = word_vectors[words] / scaling["word_spread"]

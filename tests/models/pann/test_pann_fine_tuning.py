@@ -1,0 +1,142 @@
+"""PANN with a live encoder: its reader, checkpoints, saved weights and messages."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from aesfeat import AesfeatError, Recipe, Workspace, load_model, train
+from aesfeat.models.pann import trainer
+from aesfeat.models.pann.readers import LiveReader
+from aesfeat.models.pann.tensors import alone
+from aesfeat.support.console import collect_notices
+from aesfeat.support.tally import counting
+from aesfeat.text.encoder import Encoder
+
+
+@pytest.fixture(scope="module")
+def corpus(sample):
+    return sample.with_essays(sample.essays[::4])
+
+
+def fine_tuned(corpus, encoder, cache, preset=None, **settings):
+    settings = {"pann": {"trainable_layers": 1, "epochs": 2, "batch_size": 8, **settings}}
+    recipe = Recipe("pann", ["bert", "panet"], encoder=encoder, preset=preset, settings=settings)
+    return train(corpus, recipe, Workspace(cache, 1, "cpu", "float32"))
+
+
+def state(model):
+    return next(iter(model.regressors.values())).weights
+
+
+def raw(model, corpus):
+    return [score.raw_score for score in model.score(corpus)]
+
+
+@pytest.fixture(scope="module")
+def model(corpus, tiny_encoder, tmp_path_factory):
+    return fine_tuned(corpus, tiny_encoder, tmp_path_factory.mktemp("cache"))
+
+
+@pytest.mark.parametrize(("bfloat16", "tolerance"), [(False, 1e-5), (True, 0.05)])
+def test_padded_windows_give_the_vectors_of_bert(bfloat16, tolerance, corpus, tiny_encoder):
+    encoder, texts = Encoder(tiny_encoder, "cpu", "float32"), ["a cat", *corpus.texts[:3]]
+    reader = LiveReader(encoder.new_model(), lambda n, _: encoder.windows(texts[n]), [2], bfloat16)
+    found = reader.eval()(alone(np.arange(4))).detach().numpy()
+    assert found == pytest.approx(encoder.layer_means(texts)[:, 2], abs=tolerance)
+
+
+def test_only_the_top_layers_change_and_are_saved(model, corpus, tiny_encoder, tmp_path):
+    weights = state(model)["encoder"]
+    names = {name.removeprefix("model.") for name in weights} - {"centre", "scale"}
+    assert {name[:15] for name in names} == {"encoder.layer.1"}
+    name, before = "encoder.layer.1.output.dense.weight", Encoder(tiny_encoder).new_model()
+    assert not np.array_equal(weights[f"model.{name}"], before.state_dict()[name])
+    model.save(tmp_path / "model")
+    loaded = load_model(tmp_path / "model", workspace=Workspace(tmp_path / "empty", 1, "cpu"))
+    scores = raw(model, corpus)
+    assert raw(loaded, corpus) == scores
+    assert raw(loaded, corpus.with_essays(corpus.essays[:1])) == scores[:1]
+    del state(loaded)["encoder"][f"model.{name}"]
+    assert raw(loaded, corpus) != scores
+
+
+@pytest.mark.parametrize("updates_before", [1, 5])
+def test_a_resumed_run_ends_with_the_same_model(
+    updates_before, model, corpus, tiny_encoder, tmp_path, monkeypatch
+):
+    update, done = trainer.Trainer._update, []
+
+    def update_until_stopped(self, share):
+        done.append((self.epoch, self.step))
+        if len(done) == updates_before + 1:
+            raise KeyboardInterrupt
+        update(self, share)
+
+    monkeypatch.setattr(trainer, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr(trainer.Trainer, "_update", update_until_stopped)
+    with pytest.raises(KeyboardInterrupt):
+        fine_tuned(corpus, tiny_encoder, tmp_path)
+    resumed = fine_tuned(corpus, tiny_encoder, tmp_path)
+    assert len(done) - len(set(done)) == 1  # Only the interrupted step is done again.
+    assert raw(resumed, corpus) == raw(model, corpus)
+    assert len(list(tmp_path.glob("*/pann-checkpoint/*/*"))) == 1
+    steps = len(done)
+    assert raw(fine_tuned(corpus, tiny_encoder, tmp_path), corpus) == raw(model, corpus)
+    assert len(done) == steps
+
+
+def test_accumulating_small_pieces_gives_the_same_update(
+    corpus, tiny_encoder, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(LiveReader, "train", lambda self, mode=True: self)  # No dropout.
+    whole, split = (
+        fine_tuned(corpus, tiny_encoder, tmp_path / str(tokens), dropout=0, batch_tokens=tokens)
+        for tokens in (100_000, 300)
+    )
+    assert raw(split, corpus) == pytest.approx(raw(whole, corpus), abs=1e-3)
+
+
+def test_the_paper_s_set_up(corpus, tiny_encoder, tmp_path):
+    with collect_notices() as notices, counting() as counts:
+        model = fine_tuned(corpus, tiny_encoder, tmp_path, "paper", trainable_layers="all")
+    assert "model.embeddings.word_embeddings.weight" in state(model)["encoder"]
+    assert "placement" not in state(model)
+    assert counts["measured", "soft-terms"] == len(corpus)
+    assert any("on a CPU is slow: roughly" in notice for notice in notices)
+
+
+@pytest.mark.parametrize(
+    "error",
+    [torch.OutOfMemoryError("CUDA"), RuntimeError("DefaultCPUAllocator: can't allocate memory")],
+)
+def test_running_out_of_memory_names_the_setting(
+    error, corpus, tiny_encoder, tmp_path, monkeypatch
+):
+    def fail(self, texts):
+        raise error
+
+    monkeypatch.setattr(LiveReader, "forward", fail)
+    with pytest.raises(AesfeatError, match=r"out of memory on cpu.*pann\.batch_tokens=1024"):
+        fine_tuned(corpus, tiny_encoder, tmp_path)
+
+
+def test_other_errors_are_not_blamed_on_memory():
+    with pytest.raises(RuntimeError, match="shapes"), trainer.explaining_memory_errors("cpu", 64):
+        raise RuntimeError("shapes differ")
+
+
+def test_too_many_layers(corpus, tiny_encoder, tmp_path):
+    with pytest.raises(AesfeatError, match=r"has 2 layers\. Give 0 to 2, or all"):
+        fine_tuned(corpus, tiny_encoder, tmp_path, trainable_layers=3)
+
+
+def test_the_neural_core_needs_none_of_the_other_libraries():
+    code = (
+        "import sys; sys.modules.update(dict.fromkeys(['pydantic', 'scipy', 'sklearn', 'spacy']));"
+        "import aesfeat.models.pann.trainer"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(__file__).parents[3])

@@ -1,0 +1,169 @@
+"""PANN's losses, synthetic data and placement, against values worked out by hand."""
+
+import math
+
+import numpy as np
+import pytest
+import torch
+
+from aesfeat.corpora.corpus import Corpus, Essay, Prompt
+from aesfeat.corpora.scale import Scale
+from aesfeat.models.pann import losses
+from aesfeat.models.pann.batches import bucketed, pieces
+from aesfeat.models.pann.concatenations import Thresholds, contrasts, quality_levels
+from aesfeat.models.pann.counterfactuals import pre_scores, scramble
+from aesfeat.models.pann.linear import fit_linear
+from aesfeat.models.pann.mismatch import ramp
+from aesfeat.models.pann.network import PromptAttention, Shape
+from aesfeat.models.pann.placement import fit_placement, place, sets_a_reading
+from aesfeat.models.pann.readers import FrozenReader
+from aesfeat.models.pann.tensors import NO_TEXT, Matches
+from aesfeat.models.pann.trainer import stages
+
+# Norms 5, 5, 5, 1 against 1, 1, 4.5, 1; cosines 0.6, 0.6, 0.8, -1.
+FIRST = torch.tensor([[3.0, 4], [3, 4], [3, 4], [1, 0]])
+SECOND = torch.tensor([[1.0, 0], [1, 0], [0, 4.5], [-1, 0]])
+SAME = torch.tensor([True, False, False, False])
+PAPER_THRESHOLDS = Thresholds(0.3, 0.8)
+
+
+def test_norm_invariant_loss():
+    for pair in ((FIRST, SECOND), (SECOND, FIRST)):
+        assert losses.norm_invariant_loss(*pair, SAME, margin=2).tolist() == [4, 0, 1.5, 2]
+
+
+def test_angular_shift_loss():
+    found = losses.angular_shift_loss(FIRST, SECOND, SAME, margin=0.5)
+    assert found.tolist() == pytest.approx([0.4, 0.1, 0.3, 0], abs=1e-6)
+
+
+def test_scoring_loss_leaves_out_what_a_member_holds_out():
+    predicted, weight = torch.tensor([[0.5, 0.25], [1, 1]]), torch.tensor([[1.0, 1], [0, 1]])
+    found = losses.scoring_loss(predicted, torch.tensor([0, 0.75]), weight)
+    assert found.tolist() == [0.5, 0.0625]
+
+
+def test_counterfactual_scores():
+    before = pre_scores(np.array([[0.5, 1.0]]))
+    assert before[0] == pytest.approx([0.55, 0.5, 0.45, 1, 1, 0.9])
+    assert losses.merged_score(torch.tensor(0.55), torch.tensor(0.3), 0.8) == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize(("share", "changed"), [(0.2, 8), (0.3, 12), (0.5, 20)])
+def test_scrambling_replaces_its_share_of_tokens(share, changed):
+    tokens = np.full(40, -1)
+    assert (scramble(tokens, share, 100, np.random.default_rng(0)) != tokens).sum() == changed
+
+
+def test_attention_weighs_tokens_by_salience_and_count():
+    attention = PromptAttention(Shape(1, 1, 0, 0, 0, word_vector=1, kernels=1), torch.Generator())
+    with torch.no_grad():
+        attention.hidden.weight.fill_(math.atanh(0.5))
+        attention.context.weight.fill_(math.log(3) / 4)  # Eight units of 0.5 give log 3.
+    counts, vectors = torch.tensor([[1.0, 2, 0]]), torch.tensor([[1.0], [0]])
+    frequencies = torch.tensor([[[10.0], [5], [99]]])
+    matches = Matches(frequencies, np.array([0]), np.array([[0, 1, 0]]), counts.log(), vectors)
+    assert attention(matches, np.array([0])).item() == pytest.approx((3 * 10 + 2 * 5) / 5)
+
+
+def test_stages():
+    assert stages(1, 5, True) == ("cnaa", "scoring", "scoring", "scoring", "cst", "cst")
+    assert stages(0, 1, True) == ("scoring", "cst")
+    assert stages(0, 2, False) == ("scoring", "scoring")
+
+
+def test_concatenations_are_of_four_kinds_and_hidden_with_either_part():
+    scores, prompt = np.tile([1, 0.8, 0.5, 0.3, 0], 200), np.repeat([0, 1], 500)
+    sees = np.array([prompt == 0, prompt >= 0])
+    made = contrasts(scores, prompt, sees, [0, 1], PAPER_THRESHOLDS, np.random.default_rng(0))
+    assert made.originals == 800
+    assert np.array_equal(made.is_high[:800], np.tile([True, True, False, False], 200))
+    parts = made.texts[800:]
+    kind = np.array([*np.tile(["high", "high", "middle", "low", "low"], 200), *["prompt"] * 2])
+    assert set(map(" ".join, kind[parts])) == {
+        *("high high", "high low", "low low", "high prompt", "low prompt")
+    }
+    has_high = (kind[parts] == "high").any(1)
+    assert not made.is_high[800:][~has_high].any()
+    assert 0.3 < made.is_high[800:][has_high].mean() < 0.7
+    origin = np.array([*prompt, 0, 1])[parts]
+    assert (made.content[800:, None] == origin).any(1).all()
+    assert np.array_equal(made.visible[0, 800:], (origin == 0).all(1))
+
+
+def test_cnaa_needs_both_high_and_low_essays():
+    given = np.array([0.9, 0.5]), np.zeros(2, int), np.ones((1, 2), bool), []
+    assert contrasts(*given, PAPER_THRESHOLDS, None) is None
+
+
+def test_a_three_level_scale_keeps_its_own_levels():
+    essays = tuple(Essay(str(level), "p", "text") for level in range(3))
+    corpus = Corpus(essays, {"p": Prompt("p", scale=Scale(0, 2))})
+    levels = quality_levels(corpus, np.array([0, 0.5, 1]))
+    assert Thresholds(0.5, 0.6).is_extreme(levels).tolist() == [True, False, True]
+
+
+def test_a_frozen_concatenation_is_the_length_weighted_mean():
+    reader = FrozenReader(torch.tensor([[0.0, 4], [8, 0]]), np.array([30, 10]))
+    assert reader(np.array([[0, 1], [1, NO_TEXT]])).tolist() == [[2, 3], [8, 0]]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_batches_hold_each_row_once_with_little_padding(seed):
+    random = np.random.default_rng(seed)
+    sizes = np.column_stack([random.integers(1, 3, 500), random.integers(10, 512, 500)])
+    batches = bucketed(sizes[:, 1], 32, random)
+    assert max(map(len, batches)) <= 32
+    assert sum(len(rows) * sizes[rows, 1].max() for rows in batches) < 1.2 * sizes[:, 1].sum()
+    parts = [part for rows in batches for part in pieces(rows, sizes, 2048)]
+    assert sorted(np.concatenate(parts)) == list(range(500))
+    assert max(sizes[rows, 0].sum() * sizes[rows, 1].max() for rows in parts) <= 2048
+
+
+def test_the_linear_path_learns_from_contrasts_not_from_prompt_means():
+    random = np.random.default_rng(0)
+    prompt, own = np.repeat([0, 1, 2], 400), random.normal(size=1200)
+    columns = (own + 3 * prompt)[:, None].astype(np.float32)  # Later prompts demand more.
+    fitted = fit_linear(columns, 2 * own, prompt, prompt == np.arange(3)[:, None])
+    assert fitted.weights[:, 0] == pytest.approx(2, abs=0.1)
+    assert np.diff(fitted.offsets) == pytest.approx(6, abs=0.3)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Using details from the article, explain why the river floods.", 1),
+        ("How does the author build suspense?", 1),
+        ("Write a story about a lost key.", 0),
+        ("Should the school day start later? Persuade the readers.", 0),
+    ],
+)
+def test_telling_a_reading_from_open_writing(text, expected):
+    assert sets_a_reading(Prompt("p", text)) == expected
+    assert sets_a_reading(Prompt("p", text, source="A passage.")) == 1
+
+
+def test_placement_learns_that_open_writing_demands_more():
+    wordings = ["Explain the ending of the story.", "Describe a journey."]
+    prompts = [Prompt(str(n), wordings[n % 2], scale=Scale(0, 10)) for n in range(20)]
+    prompt, own = np.repeat(range(20), 50), np.tile([-1.0, 1], 500)
+    unit = 0.5 + 0.2 * own
+    state, held_out = fit_placement(prompts, prompt, unit, own + 2 * (prompt % 2))
+    assert held_out == pytest.approx(unit, abs=0.03)
+    placed = [place(state, new, np.array([1.0]))[0] for new in prompts[:2]]
+    assert placed == pytest.approx([0.7, 0.3], abs=0.03)
+    untold = Prompt("new", scale=Scale(0, 10))
+    assert place(state, untold, np.array([1.0])) == pytest.approx(0.5)
+
+
+def test_held_out_scores_are_placed_without_their_prompt():
+    prompts = [Prompt(str(n), scale=Scale(0, 10)) for n in range(3)]
+    prompt, own = np.repeat(range(3), 20), np.tile([-1.0, 1], 30)
+    _, held_out = fit_placement(prompts, prompt, 0.4 + 0.1 * own + 0.3 * (prompt == 2), own)
+    assert held_out[prompt == 2].mean() == pytest.approx(0.4)
+
+
+def test_the_mismatch_ramp_keeps_out_of_real_essays_way():
+    wrong = np.linspace(0, 0.2, 101)
+    assert ramp(wrong + 0.5, wrong) == pytest.approx({"start": 0.14, "length": 0.08})
+    assert ramp(wrong, wrong) == pytest.approx({"start": 0.006, "length": 0.08})
