@@ -32,10 +32,11 @@ def rounds_key(corpus: Corpus, rounds: Sequence[Round]) -> str:
 def entry_for(plan: Plan, corpus: Corpus, workspace: Workspace, *rest: object) -> Entry:
     """The record has the plan, its files, the essays, the ratings and the libraries."""
     encoder = plan.unfitted_features(workspace).encoder
+    scorer: type = type(plan.scorer)
     key = digest(
         run_record(replace(corpus, sources=(), decisions=()), plan, workspace),
         [identity(f, encoder, with_files=True) for f in plan.selection.featurizers.values()],
-        _plugin_code(type(plan.scorer)),
+        _plugin_code(scorer),
         workspace.device,
         _own_code(),
         rest,
