@@ -146,7 +146,7 @@ def theirs(files: dict[str, Path], folder: Path, corpus: Corpus, jobs: int) -> t
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--prompt", default="4", help="the ASAP set (default: 4)")
-    parser.add_argument("--essays", type=int, help="only so many, to try the script")
+    parser.add_argument("--essays", type=int, default=1400, help="the first N (default: 1400)")
     parser.add_argument("--jobs", type=int, default=2, help="processes for each tool (default: 2)")
     options = parser.parse_args()
     if not (os.environ.get("AESFEAT_DATA") and os.environ.get("AESFEAT_RSMTOOL")):
