@@ -10,9 +10,10 @@ if TYPE_CHECKING:
     from aesfeat.corpora.read import read_corpus
     from aesfeat.corpora.scale import Scale
     from aesfeat.evaluation.ablation.study import ablate
-    from aesfeat.evaluation.anchors import choose_anchors
+    from aesfeat.evaluation.anchors import choose_anchors, write_anchor_sheet
     from aesfeat.evaluation.compare import compare
     from aesfeat.evaluation.explain.explain import explain
+    from aesfeat.evaluation.explain.pages import write_explanations
     from aesfeat.evaluation.metrics import metrics
     from aesfeat.evaluation.predictions import read_predictions
     from aesfeat.evaluation.protocols import evaluate, score
@@ -72,6 +73,8 @@ __all__ = [
     "score",
     "train",
     "with_overrides",
+    "write_anchor_sheet",
+    "write_explanations",
     "write_keywords",
     "write_results",
     "write_topics",
@@ -83,7 +86,8 @@ _MODULES = {
     "corpora.read": ("read_corpus",),
     "corpora.scale": ("Scale",),
     "evaluation.ablation.study": ("ablate",),
-    "evaluation.anchors": ("choose_anchors",),
+    "evaluation.anchors": ("choose_anchors", "write_anchor_sheet"),
+    "evaluation.explain.pages": ("write_explanations",),
     "evaluation.compare": ("compare",),
     "evaluation.explain.explain": ("explain",),
     "evaluation.metrics": ("metrics",),

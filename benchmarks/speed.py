@@ -166,9 +166,8 @@ def latency(folder, cache):
         model, texts = load_model(folder / prompt, workspace=workspace), corpus.texts[-41:]
         first, *rest = (timed(lambda t=text, m=model: m.score_text(t))[1] for text in texts)
         words = statistics.median(len(text.split()) for text in texts)
-        print(
-            f"One essay of {words} words: median {statistics.median(rest):.3f} s, first {first:.1f} s"
-        )
+        median = statistics.median(rest)
+        print(f"One essay of {words} words: median {median:.3f} s, the first {first:.1f} s")
 
 
 def main():
