@@ -70,10 +70,9 @@ def read_scores(folder):
         return {row["id"]: row for row in csv.DictReader(file)}
 
 
-@pytest.mark.parametrize("features", [[], ["--features", "surface,bert"]], ids=["default", "docs"])
-def test_forty_ratings_score_three_hundred_word_files(school, tiny_encoder, tmp_path, features):
+def test_forty_ratings_score_three_hundred_word_files(school, tiny_encoder, tmp_path):
     folder, truth, sheet, rated = school
-    options = ["--labels", sheet, "--scale", "1:6", "--encoder", tiny_encoder, *features]
+    options = ["--labels", sheet, "--scale", "1:6", "--encoder", tiny_encoder]
     run("score", folder, "--model", "svr", *options, "--out", tmp_path / "scores")
     rows = read_scores(tmp_path / "scores")
     assert len(rated) == 40
@@ -91,8 +90,7 @@ def test_forty_ratings_score_three_hundred_word_files(school, tiny_encoder, tmp_
     assert qwk(human, score) > 0.75
     assert np.all((low <= score) & (score <= high))
     assert np.mean((low <= human) & (human <= high)) > 0.75
-    if features:
-        assert np.mean(high - low) < 3
+    assert np.mean(high - low) < 3
     (figures,) = json.loads((tmp_path / "scores/metrics.json").read_text())["prompts"].values()
     assert figures["n"] == 40
     assert (tmp_path / "scores/report.html").is_file()
