@@ -73,11 +73,12 @@ class Fitting:
         quality = self._from_outside(blend(outputs, linear.weights @ columns.T, share))
         penalty = self.settings.mismatch_penalty
         ramp = fit_mismatch(self.examples, self._random(4)) if penalty else None
-        quality -= penalty * mismatch(ramp, self.examples)
-        placement, unit = fit_placement(self.prompts, self.prompt, self.unit, quality)
+        doubts = mismatch(ramp, self.examples)
+        placement, unit = fit_placement(
+            self.prompts, self.prompt, self.unit, quality, doubts, penalty
+        )
         state |= {"linear": linear.weights.mean(0), "share": share, "placement": placement}
-        state |= {"mismatch": ramp, "mismatch_penalty": penalty}
-        return state, unit, chosen | {"penalty": linear.penalty}
+        return state | {"mismatch": ramp}, unit, chosen | {"penalty": linear.penalty}
 
     def _from_outside(self, values: np.ndarray) -> np.ndarray:
         """Each essay's mean over the members that held it out, or over all if none did."""

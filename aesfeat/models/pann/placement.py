@@ -49,7 +49,12 @@ def spreads(prompts: Sequence[Prompt], prompt: np.ndarray, unit: np.ndarray) -> 
 
 
 def fit_placement(
-    prompts: Sequence[Prompt], prompt: np.ndarray, unit: np.ndarray, quality: np.ndarray
+    prompts: Sequence[Prompt],
+    prompt: np.ndarray,
+    unit: np.ndarray,
+    quality: np.ndarray,
+    mismatch: np.ndarray | float = 0.0,
+    penalty: float = 0.0,
 ) -> tuple[State, np.ndarray]:
     """The placement, and each essay's unit score under one fitted without its prompt."""
     spread, described = spreads(prompts, prompt, unit), np.array([*map(_describe, prompts)])
@@ -65,14 +70,24 @@ def fit_placement(
     lines = np.array([*map(_line, others, described)])
     typical, predicted_spread, demand = lines[prompt].T
     # The further demand can be from its prediction, the less an essay's quality says.
-    said, rated = quality - demand, (unit - typical) / predicted_spread
+    said = _credited(quality - demand, mismatch, penalty)
+    rated = (unit - typical) / predicted_spread
     slope = float(np.clip((said @ rated + PRIOR_ESSAYS) / (said @ said + PRIOR_ESSAYS), *SLOPES))
-    return fit(every) | {"slope": slope}, typical + slope * predicted_spread * said
+    state = fit(every) | {"slope": slope, "penalty": penalty}
+    return state, typical + slope * predicted_spread * said
 
 
-def place(state: State, prompt: Prompt, quality: np.ndarray) -> np.ndarray:
+def place(
+    state: State, prompt: Prompt, quality: np.ndarray, mismatch: np.ndarray | float = 0.0
+) -> np.ndarray:
     typical, spread, demand = _line(state, _describe(prompt))
-    return typical + state["slope"] * spread * (quality - demand)
+    said = _credited(quality - demand, mismatch, state["penalty"])
+    return typical + state["slope"] * spread * said
+
+
+def _credited(excess: np.ndarray, mismatch: np.ndarray | float, penalty: float) -> np.ndarray:
+    """Writing on another topic earns nothing above the typical, and then loses the penalty."""
+    return excess - mismatch * (excess.clip(min=0) + penalty)
 
 
 def _describe(prompt: Prompt) -> np.ndarray:

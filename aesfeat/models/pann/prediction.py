@@ -36,9 +36,10 @@ def raw_scores(state: State, examples: Examples) -> np.ndarray:
         unit = np.concatenate([network(vectors[rows], inputs, rows).mean(0) for rows in parts])
     if "placement" in state:
         quality = blend(unit, layout.linear_columns(real) @ state["linear"], state["share"])
-        quality -= state["mismatch_penalty"] * mismatch(state["mismatch"], examples)
+        doubts = mismatch(state["mismatch"], examples)
         for name, rows in examples.corpus.rows_by_prompt().items():
-            unit[rows] = place(state["placement"], examples.corpus.prompts[name], quality[rows])
+            prompt = examples.corpus.prompts[name]
+            unit[rows] = place(state["placement"], prompt, quality[rows], doubts[rows])
     # The last bits of a sum depend on the size of the batch.
     return examples.from_unit(unit.round(DECIMALS))
 

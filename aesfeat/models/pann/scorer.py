@@ -9,6 +9,7 @@ import numpy as np
 from aesfeat.featurizers.bert import Bert
 from aesfeat.models.base import CROSS_PROMPT, Examples, Fit, Scorer, Task
 from aesfeat.models.pann.settings import COMPONENTS, PAPER, PannSettings
+from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError
 from aesfeat.support.state import State
 
@@ -43,7 +44,8 @@ class Pann(Scorer):
         from aesfeat.models.pann.trainer import explaining_memory_errors
 
         features, settings = task.train.features, self.settings
-        if Bert.name not in features.selection.names:
+        if settings.trainable_layers and Bert.name not in features.selection.names:
+            notice("PANN has no encoder to fine-tune, since bert is not among the features.")
             settings = settings.model_copy(update={"trainable_layers": 0})
         device = features.encoder.device
         tokens = settings.batch_tokens or (

@@ -34,8 +34,8 @@ class PannSettings(Settings):
     """Learn quality within prompts, then place it on each scale. Off: learn ratings directly."""
     linear_share: float = Field(0.5, ge=0, le=1)
     """The linear path's share in the quality; the network has the rest. It needs `placement`."""
-    mismatch_penalty: float = Field(1.0, ge=0)
-    """The most that an essay loses under a wrong prompt, in standard deviations of the ratings."""
+    mismatch_penalty: float = Field(0.5, ge=0)
+    """How far below typical, in standard deviations, an off-topic essay is held. 0: not at all."""
     nia: bool = True
     """CNAA's norm-invariant alignment of quality."""
     asa: bool = True

@@ -106,13 +106,13 @@ def test_every_source_prompt_is_predicted_by_a_member_that_never_saw_it(model, s
     assert np.corrcoef(scorer.predict(fit.state, examples), noise)[0, 1] > 0.6
 
 
-def test_an_essay_far_from_its_prompt_loses_the_mismatch_penalty(model, new):
+def test_an_essay_far_from_its_prompt_scores_below_the_typical(model, new):
     examples, predict = model.examples(new), model.plan.scorer.predict
     state = model.regressor(new.essays[0].prompt).weights
     near, far = ({"mismatch": {"start": start, "length": 0.1}} for start in (-1, 2))
-    loss = predict(state | near, examples) - predict(state | far, examples)
-    assert loss == pytest.approx(loss[0])
-    assert 0.5 < loss[0] / new.human.std() < 1.5
+    on_topic, off_topic = (predict(state | ramp, examples) for ramp in (near, far))
+    assert (off_topic < on_topic).all()
+    assert off_topic.max() < new.human.mean() < on_topic.max()
 
 
 @pytest.mark.parametrize("features", [None, ["surface"], ["ngrams", "surface"]])

@@ -22,9 +22,9 @@ def corpus(sample):
     return sample.with_essays(sample.essays[::4])
 
 
-def fine_tuned(corpus, encoder, cache, preset=None, **settings):
+def fine_tuned(corpus, encoder, cache, preset=None, features=("bert", "panet"), **settings):
     settings = {"pann": {"trainable_layers": 1, "epochs": 2, "batch_size": 8, **settings}}
-    recipe = Recipe("pann", ["bert", "panet"], encoder=encoder, preset=preset, settings=settings)
+    recipe = Recipe("pann", features, encoder=encoder, preset=preset, settings=settings)
     return train(corpus, recipe, Workspace(cache, 1, "cpu", "float32"))
 
 
@@ -127,6 +127,15 @@ def test_running_out_of_memory_names_the_setting(
 def test_other_errors_are_not_blamed_on_memory():
     with pytest.raises(RuntimeError, match="shapes"), trainer.explaining_memory_errors("cpu", 64):
         raise RuntimeError("shapes differ")
+
+
+@pytest.mark.parametrize("feature", ["bert", "panet"])
+def test_one_feature_alone(feature, corpus, tiny_encoder, tmp_path):
+    with collect_notices() as notices:
+        model = fine_tuned(corpus, tiny_encoder, tmp_path, features=[feature])
+    assert np.std(raw(model, corpus)) > 0
+    assert ("encoder" in state(model)) == (feature == "bert")
+    assert any("no encoder to fine-tune" in notice for notice in notices) == (feature == "panet")
 
 
 def test_too_many_layers(corpus, tiny_encoder, tmp_path):

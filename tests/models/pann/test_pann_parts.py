@@ -163,6 +163,13 @@ def test_held_out_scores_are_placed_without_their_prompt():
     assert held_out[prompt == 2].mean() == pytest.approx(0.4)
 
 
+def test_a_mismatch_takes_the_credit_above_typical_and_then_the_penalty():
+    prompts, own = [Prompt("p", scale=Scale(0, 10))], np.tile([-1.0, 1], 10)
+    state, _ = fit_placement(prompts, np.zeros(20, int), 0.5 + 0.1 * own, own, penalty=0.5)
+    placed = place(state, prompts[0], np.array([2.0, 2, 2, -1]), np.array([0, 0.5, 1, 1]))
+    assert placed == pytest.approx([0.7, 0.575, 0.45, 0.35])
+
+
 def test_the_mismatch_ramp_keeps_out_of_real_essays_way():
     wrong = np.linspace(0, 0.2, 101)
     assert ramp(wrong + 0.5, wrong) == pytest.approx({"start": 0.14, "length": 0.08})
