@@ -19,6 +19,7 @@ Outcome = tuple[Any, list[str], Tally]
 
 # Below this many essays, starting processes takes longer than the work.
 ESSAYS_WORTH_PROCESSES = 600
+MOST_WORKER_GROWTH = 1_500_000_000
 
 _in_worker: ContextVar[bool] = ContextVar("in_worker", default=False)
 
@@ -89,16 +90,20 @@ def _run_in_processes(
 
 def _run_as_child(function: Callable[[Task], Outcome], task: Task, parent: int) -> Outcome:
     if os.getpid() != parent:
-        _exit_with(parent)
+        _set_up_child(parent)
     return function(task)
 
 
 @cache
-def _exit_with(parent: int) -> None:
-    """A killed run must not leave its workers holding memory and the terminal."""
+def _set_up_child(parent: int) -> None:
+    from joblib.externals.loky import process_executor
+
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
+    # loky restarts a worker that grows by 300 MB, which loading spaCy or the encoder does.
+    process_executor._MAX_MEMORY_LEAK_SIZE = MOST_WORKER_GROWTH
 
     def watch() -> None:
+        # A killed run must not leave its workers holding memory and the terminal.
         while os.getppid() == parent:
             time.sleep(0.5)
         os._exit(1)
