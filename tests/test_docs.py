@@ -82,4 +82,4 @@ def test_every_public_name_loads_and_is_in_the_docs():
     docs = " ".join(page.read_text(encoding="utf-8") for page in PAGES)
     for name in aesfeat.__all__:
         assert getattr(aesfeat, name).__name__ == name
-        assert re.search(rf"[`.]{name}\b", docs), name
+        assert re.search(rf"[`.(]{name}\b", docs), name
