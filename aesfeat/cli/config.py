@@ -6,7 +6,7 @@ from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any
 
-from aesfeat.cli.inputs import SETTING_FLAGS, names_a_folder
+from aesfeat.cli.inputs import FITTING_FLAGS, SETTING_FLAGS, is_saved_model, names_a_folder
 from aesfeat.cli.options import names, number_or_file
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError, unknown
@@ -25,12 +25,14 @@ def apply_config(
     options, settings = _read(path, args)
     actions = {action.dest: action for action in parser._actions}
     known = {action.dest for command in commands.values() for action in command._actions}
+    # The file that trained a model also serves to score with it.
+    spent = FITTING_FLAGS if is_saved_model(args) else ()
     for key, value in options.items():
         dest = key.replace("-", "_")
         if dest not in known - {"help", "config"}:
             choices = sorted(name.replace("_", "-") for name in actions.keys() - {"help", "config"})
             raise AesfeatError(f"{path}: {unknown('option', key, choices)}")
-        if dest in actions and value is not None:
+        if dest in actions and dest not in spent and value is not None:
             try:
                 parser.set_defaults(**{dest: _parsed(actions[dest], value, path.absolute().parent)})
             except (ValueError, ArgumentTypeError):

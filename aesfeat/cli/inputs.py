@@ -11,6 +11,7 @@ from aesfeat.cli.options import CORPUS_KEYWORDS
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.ratings import read_ratings
 from aesfeat.corpora.read import read_corpus
+from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError
 from aesfeat.support.workspace import Workspace
 
@@ -32,7 +33,7 @@ SETTING_FLAGS = {
     "trainable_layers": [("pann", "trainable_layers")],
 }
 """Flags that are short for `--set`."""
-FITTING_FLAGS = (*SETTING_FLAGS, "protocol", "preset", "set", "folds", "seeds")
+FITTING_FLAGS = (*SETTING_FLAGS, "preset", "set", "folds", "seeds")
 
 
 def corpus_from(args: Namespace, model: "Model | None" = None) -> Corpus:
@@ -112,9 +113,16 @@ def _value(text: str) -> Any:
 
 
 def catalog_from(args: Namespace) -> "Catalog":
+    """For commands that fit no scorer, which may share a configuration with those that do."""
     from aesfeat.featurizers.catalog import Catalog
+    from aesfeat.models.calibration.calibrator import Calibrator
+    from aesfeat.models.recipe import scorer_registry
 
-    return Catalog(args.plugin or (), settings_from(args), paper=args.preset == "paper")
+    plugins, settings = args.plugin or (), settings_from(args)
+    for owner in (*scorer_registry(Catalog(plugins)).names(), Calibrator.name):
+        if settings.pop(owner, None):
+            notice(f"The settings of {owner} have no effect on `aesfeat {args.command}`.")
+    return Catalog(plugins, settings, paper=args.preset == "paper")
 
 
 def recipe_from(args: Namespace) -> "Recipe":
@@ -167,6 +175,11 @@ def saved_model_from(args: Namespace) -> "Model":
         tables=_tables(args),
         workspace=workspace_from(args),
     )
+    if vars(args).get("protocol") not in (None, model.plan.protocol):
+        raise AesfeatError(
+            f"The model {args.model} is {model.plan.protocol}, and --protocol cannot change that. "
+            "Leave it out, or train another model."
+        )
     named = {name for name in args.features or () if not name.startswith("file:")}
     own = {name for name in model.plan.selection.names if not name.startswith("file:")}
     if named and named != own:

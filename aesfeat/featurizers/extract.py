@@ -8,8 +8,7 @@ from aesfeat.featurizers.base import Block, Featurizer
 from aesfeat.featurizers.catalog import Catalog, names_of
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.fitting import fit_features, measure_ahead
-from aesfeat.featurizers.selection import select
-from aesfeat.support.errors import AesfeatError
+from aesfeat.featurizers.selection import check_some_text, select
 from aesfeat.support.files import check_writable
 from aesfeat.support.workspace import Workspace
 from aesfeat.text.encoder import Encoder
@@ -25,8 +24,7 @@ def fitted_features(
     workspace: Workspace,
 ) -> Features:
     """The featurizers (by default, all that the corpus can feed), fitted on the whole corpus."""
-    if all(essay.is_empty for essay in corpus):
-        raise AesfeatError("Every essay is empty. Check the text column (--text-col).")
+    check_some_text(corpus)
     names = catalog.registry.names() if features is None else names_of(features)
     named = features is not None
     selection = select(names, catalog.featurizer, corpus, named=named, across_prompts=False)

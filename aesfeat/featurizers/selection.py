@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from aesfeat.corpora.corpus import Corpus
+from aesfeat.corpora.corpus import LONE_PROMPT, Corpus
 from aesfeat.featurizers.base import Featurizer
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError, some
@@ -65,7 +65,8 @@ class Selection:
         """Why these essays cannot be measured for lack of prompt text, or None."""
         untold = [prompt.id for prompt in corpus.prompts.values() if not prompt.text.strip()]
         if untold and any(featurizer.needs_prompt_text for featurizer in self.lineage(name)):
-            return f"it needs the text of prompt {some(untold)}; give it with --prompts FILE"
+            which = "the prompt" if untold == [LONE_PROMPT] else f"prompt {some(untold)}"
+            return f"it needs the text of {which}; give it with --prompts FILE"
         return None
 
     def obstacle(self, name: str, corpus: Corpus, *, across_prompts: bool) -> str | None:
@@ -87,6 +88,11 @@ class Selection:
                 )
         reasons = (featurizer.unavailable(corpus) for featurizer in self.lineage(name))
         return self.unfed(name, corpus) or next(filter(None, reasons), None)
+
+
+def check_some_text(corpus: Corpus) -> None:
+    if all(essay.is_empty for essay in corpus):
+        raise AesfeatError("Every essay is empty. Check the text column (--text-col).")
 
 
 def select(

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.folds import draw_folds, group_prompts
+from aesfeat.featurizers.selection import check_some_text
 from aesfeat.models.base import CROSS_PROMPT
 from aesfeat.support.errors import AesfeatError, some
 
@@ -58,6 +59,7 @@ def _tuning_essays(rated: Corpus, seed: int) -> set[str]:
 
 def check_learnable(corpus: Corpus, protocol: str) -> Corpus:
     """The essays to learn from. Where they are too few, the error says what would serve."""
+    check_some_text(corpus)
     rated = corpus.rated().where(lambda essay: essay.split != "test")
     if not rated:
         raise AesfeatError(

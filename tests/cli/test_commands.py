@@ -53,8 +53,10 @@ def test_inspect_counts_and_says_what_it_decided():
     assert re.search(r"service +40 +40 +1:5", out)
 
 
-def test_featurizers_lists_built_ins_and_plugins_with_their_settings():
-    out = succeed("featurizers", "--plugin", PLUGIN).out
+def test_featurizers_lists_built_ins_and_plugins_with_their_settings(tmp_path):
+    # Help is read from the source, which Python attributes wrongly if a test has imported it too.
+    (tmp_path / "mine.py").write_text(f"{PLUGIN.read_text()}# A copy.")
+    out = succeed("featurizers", "--plugin", "mine.py").out
     listed = set(re.findall(r"^(\S+) \(version \d+\)$", out, re.MULTILINE))
     assert listed >= {*Catalog().registry.names(), "svr", "pann", "blend", "lengths", "line"}
     assert "lengths.long = 7   The letters of a long word." in out
@@ -65,8 +67,8 @@ def test_explain_gives_the_saved_models_score(tmp_path):
     saved = (*ONE_PROMPT, "--plugin", PLUGIN, "--model", "model")
     row = scored(tmp_path / "scores", *saved)[4]
     out = succeed("explain", *saved, "--id", row["id"], "--out", "scores").out
-    assert f"{float(row['raw_score']):.2f}" in out
-    assert "long_words" in out.replace("long words", "long_words")
+    assert f"{float(row['raw_score']):.3f}" in out
+    assert "long_words" in out
     assert (tmp_path / "scores" / "scores.csv").exists()
     succeed("explain", *saved, "--all", "--out", "pages")
     assert len(list((tmp_path / "pages").rglob("*.html"))) == 41

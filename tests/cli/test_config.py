@@ -53,6 +53,16 @@ def test_run_json_and_toml_repeat_a_run_from_anywhere(project, tmp_path, monkeyp
     assert scored(Path("toml again"), "--config", "toml/run.json") == first
 
 
+def test_one_file_serves_every_command(project):
+    (project / "run.toml").write_text(TOML)
+    assert "svr have no effect" in succeed("extract", "--config", "run.toml").err
+    assert read_json("aesfeat-features/manifest.json")["seed"] == 3
+    succeed("train", "--config", "run.toml", "--out", "model")
+    assert read_json("model/model.json")["plan"]["settings"]["lengths"]["long"] == 5
+    options = ("--model", "model", "--protocol", "within-prompt")
+    assert len(scored(project / "scores", "--config", "run.toml", *options)) == 40
+
+
 def test_flags_beat_the_file(project):
     first = scored(project / "first", *RUN)
     changes = ("--seed", 4, "--set", "lengths.long=9", "--set", "svr.tune=s1")

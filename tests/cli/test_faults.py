@@ -108,9 +108,8 @@ def no_space(*arguments, **options):
 
 
 @pytest.mark.parametrize(
-    "writer", ["pathlib.Path.write_bytes", "pathlib.Path.write_text", "zipfile.ZipFile.close"]
+    "writer", ["pathlib.Path.write_bytes", "pathlib.Path.write_text", "csv.writer"]
 )
-@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 def test_a_disk_that_fills_up_midway_costs_no_earlier_result(writer, tmp_path, monkeypatch):
     command = ("score", *ONE_PROMPT, *QUICK, "--folds", 2, "--out", tmp_path / "out")
     succeed(*command)

@@ -59,6 +59,7 @@ MISTAKES = {
     f"score one.csv --model {'x' * 300}": "too long",
     "score one.csv --model MODEL --tune s1": "already fitted",
     "score one.csv --model MODEL --features ngrams": "cannot change",
+    "score one.csv --model MODEL --protocol cross-prompt": "cannot change",
     "score one.csv --model MODEL --out MODEL": "would replace the input",
     "score all.csv --model MODEL": "--model pann",
     "train one.csv --model MODEL": "Unknown scorer",

@@ -118,6 +118,12 @@ def test_no_ratings_points_to_anchors(command, options, tmp_path):
     assert "aesfeat anchors" in refusal(command, corpus, *options, "--out", tmp_path / "out")
 
 
+@pytest.mark.parametrize("command", ["score", "train", "extract"])
+def test_rated_essays_that_are_all_empty_point_to_the_text_column(command, tmp_path):
+    corpus = write_rows(tmp_path / "essays.csv", [row | {"essay": ""} for row in essays()])
+    assert "--text-col" in refusal(command, corpus, "--out", tmp_path / "out")
+
+
 def test_an_inferred_scale_is_announced(tmp_path):
     corpus = (write_rows(tmp_path / "essays.csv", essays()), "--features", "surface")
     assert "1:5" in succeed("train", *corpus, "--out", tmp_path / "a").err

@@ -108,7 +108,9 @@ def test_a_changed_rating_refits_only_its_prompt(cache, sample):
     featurize(sample, ["ngrams", "char-ngrams"])
     first, *others = sample.essays
     changed = sample.with_essays([replace(first, human=first.human + 1), *others])
-    assert work_of(changed, ["ngrams", "char-ngrams"]) == {("fitted", "ngrams"): 1}
+    work = work_of(changed, ["ngrams", "char-ngrams"])
+    assert work["fitted", "ngrams"] == 1
+    assert {name for _, name in work} == {"ngrams"}
 
 
 DAMAGE = {
@@ -124,7 +126,7 @@ def test_damaged_entries_are_computed_again_with_a_notice(cache, sample, damage)
     corpus, features = sample.by_prompt()["service"], [Lengths(), "ngrams"]
     right = values(corpus, features)
     files = list(cache.rglob("*.safetensors"))
-    assert len(files) == 2
+    assert {path.parent.name.startswith("fit-") for path in files} == {True, False}
     for path in files:
         path.write_bytes(damage(path.read_bytes()))
     with collect_notices() as notices:

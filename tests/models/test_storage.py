@@ -66,6 +66,7 @@ def test_a_model_is_json_and_safetensors_and_holds_no_essay(models, corpora):
         assert {path.suffix for path in folder.iterdir()} == {".json", ".safetensors", ".md"}
         stored = b"".join(path.read_bytes() for path in folder.iterdir()).lower()
         endings = [text[-60:].lower().encode() for text in corpora[0].texts if len(text) > 200]
+        assert not any(essay_id.encode() in stored for essay_id in corpora[0].ids)
         assert endings and not any(ending in stored for ending in endings)
 
 
