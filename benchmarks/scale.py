@@ -12,17 +12,14 @@ import csv
 import os
 import random
 import re
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, cycle, islice
 from pathlib import Path
 
-import psutil
+from commands import Cost, cost_of
 
 from aesfeat.corpora.corpus import Corpus, Essay
 from aesfeat.corpora.read import read_corpus
@@ -31,16 +28,6 @@ FEATURES = ("--features", "surface,ngrams")
 TIMES = 10
 MOST_TIME_RATIO, MOST_MEMORY_RATIO = 12, 1.5
 RATED_IN_ONE_PROMPT, MOST_TRAINING_GB = 20_000, 8
-SECONDS_BETWEEN_SAMPLES = 0.1
-
-
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    gigabytes: float
-
-    def __str__(self) -> str:
-        return f"{self.seconds:,.1f} s, {self.gigabytes:.2f} GB"
 
 
 def recombined(corpus: Corpus, seed: int = 0) -> Iterator[Essay]:
@@ -68,19 +55,8 @@ def written(path: Path, essays: Iterable[Essay]) -> Path:
     return path
 
 
-def cost_of(folder: Path, *words: object) -> Cost:
-    command = [sys.executable, "-m", "aesfeat", *map(str, words)]
-    command += ["--cache-dir", tempfile.mkdtemp(dir=folder)]
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            tree = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_info().rss for member in tree))
-        time.sleep(SECONDS_BETWEEN_SAMPLES)
-    if process.returncode:
-        sys.exit(f"Failed: {' '.join(command)}")
-    return Cost(time.perf_counter() - start, peak / 1e9)
+def cold_cost(folder: Path, *words: object) -> Cost:
+    return cost_of(*words, "--cache-dir", tempfile.mkdtemp(dir=folder))
 
 
 def scoring(asap: Corpus, folder: Path, options: list[object]) -> bool:
@@ -88,9 +64,9 @@ def scoring(asap: Corpus, folder: Path, options: list[object]) -> bool:
     made = islice(recombined(asap), (TIMES - 1) * len(asap))
     large = written(folder / "large.csv", chain(asap, made))
     model = folder / "model"
-    cost_of(folder, "train", small, *FEATURES, *options, "--out", model)
+    cold_cost(folder, "train", small, *FEATURES, *options, "--out", model)
     one, ten = (
-        cost_of(folder, "score", path, "--model", model, *options, "--out", folder / path.stem)
+        cold_cost(folder, "score", path, "--model", model, *options, "--out", folder / path.stem)
         for path in (small, large)
     )
     times, memory = ten.seconds / one.seconds, ten.gigabytes / one.gigabytes
@@ -102,7 +78,7 @@ def scoring(asap: Corpus, folder: Path, options: list[object]) -> bool:
 
 def training(prompt: Corpus, count: int, folder: Path, options: list[object]) -> bool:
     path = written(folder / "prompt.csv", islice(chain(prompt, recombined(prompt)), count))
-    cost = cost_of(folder, "train", path, *FEATURES, *options, "--out", folder / "one-prompt")
+    cost = cold_cost(folder, "train", path, *FEATURES, *options, "--out", folder / "one-prompt")
     print(f"Training one prompt of {count:,} rated essays: {cost} (at most {MOST_TRAINING_GB} GB)")
     return cost.gigabytes <= MOST_TRAINING_GB
 

@@ -47,7 +47,8 @@ def evaluate(
         check_learnable(corpus, recipe.settled_protocol())  # Its advice beats a featurizer's.
         plan = Plan.of(recipe, corpus)
         level, rounds = settle_protocol(corpus, plan, folds, adapt, anchors, seeds)
-        runs, tuning = [], {}
+        runs: list[Results] = []
+        tuning: dict[str, Any] = {}
         for seed in range(plan.seed, plan.seed + seeds):
             seeded = replace(plan, seed=seed)
             scored, chosen = _run(corpus, seeded, rounds, level, anchors, workspace or Workspace())

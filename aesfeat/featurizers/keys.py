@@ -14,10 +14,11 @@ from aesfeat.text.encoder import Encoder
 
 
 def identity(featurizer: Featurizer, encoder: Encoder, *, with_files: bool) -> str:
+    kind: type = type(featurizer)
     return digest(
         featurizer.name,
         featurizer.version,
-        _plugin_code(type(featurizer)),
+        _plugin_code(kind),
         featurizer.settings.model_dump(mode="json"),
         [input_hash(path) for path in featurizer.settings.files()] if with_files else None,
         encoder.fingerprint if featurizer.needs_encoder else None,

@@ -35,7 +35,8 @@ class Scored:
     @classmethod
     def gathered(cls, pieces: Iterable["Scored"], corpus: Corpus, unscored: str) -> "Scored":
         """In the corpus's order. Essays in no piece are flagged as empty or else as `unscored`."""
-        whole, found = cls(), {}
+        whole = cls()
+        found: dict[str, Score] = {}
         for piece in pieces:
             found |= {score.id: score for score in piece.scores}
             for key, parts in piece.parts.items():

@@ -69,9 +69,9 @@ def fit_model(
     """Fit on `split`. Featurizers that learn from text and are not fitted yet read `texts`."""
     features = fit_features(features, texts, split.train)
     measure_ahead(features, split.both)
-    parts: dict[str | None, Split] = (
-        {None: split} if plan.protocol == CROSS_PROMPT else {**split.by_prompt()}
-    )
+    parts: dict[str | None, Split] = {None: split}
+    if plan.protocol != CROSS_PROMPT:
+        parts = dict(split.by_prompt().items())
     tasks = [_task(plan, features, part, scratch) for part in parts.values()]
     with running(plan.scorer):
         fits = plan.scorer.fit_together(tasks)
