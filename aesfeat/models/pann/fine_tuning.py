@@ -18,7 +18,7 @@ from aesfeat.support.errors import AesfeatError
 from aesfeat.support.state import State
 
 ESSAYS_FOR_SCALING = 64
-CPU_OPERATIONS_A_SECOND = 6e10
+CPU_OPERATIONS_A_SECOND = 3e10
 """For one thread of a recent server processor."""
 
 

@@ -68,7 +68,9 @@ class Scoring:
         """The mean squared error of members on the essays that they hold out."""
         held, group = self.lessons.held_out, self.lessons.group
         member, essay = cells = np.nonzero(held)
-        errors = self.predict_real(held.any(0), most_tokens)[cells] - self.lessons.target[cells]
+        errors = (
+            self.predict_real(np.any(held, axis=0), most_tokens)[cells] - self.lessons.target[cells]
+        )
         if group is not None:
             cell = np.unique(member * (group.max() + 1) + group[essay], return_inverse=True)[1]
             errors = errors - (np.bincount(cell, errors) / np.bincount(cell))[cell]

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from aesfeat.models.pann.tensors import NO_TEXT, on_device
 
-Windows = Callable[[int, int], Sequence[Sequence[int]]]
+Windows = Callable[[int, int], Sequence[np.ndarray]]
 """The token windows of a text, or of two joined."""
 
 ALIGNMENT = 8  # Tensor cores work on multiples of eight.
@@ -46,7 +46,7 @@ class LiveReader(nn.Module):
     def __init__(self, model: Any, windows: Windows, layers: Sequence[int], bfloat16: bool) -> None:
         super().__init__()
         self.model, self.windows = model, cache(windows)
-        self.layers, self.bfloat16 = layers, bfloat16
+        self.layers, self.autocasts = layers, bfloat16
         self.width = len(layers) * model.config.hidden_size
         self.register_buffer("centre", torch.zeros(self.width))
         self.register_buffer("scale", torch.ones(1))
@@ -57,7 +57,7 @@ class LiveReader(nn.Module):
         # Given a ready mask, transformers does not stop the GPU to look at it.
         fused = self.model.config._attn_implementation == "sdpa"
         mask = real[:, None, None, :] if fused else real.long()
-        with torch.autocast(device.type, torch.bfloat16, enabled=self.bfloat16):
+        with torch.autocast(device.type, torch.bfloat16, enabled=self.autocasts):
             states = self.model(input_ids=ids, attention_mask=mask, output_hidden_states=True)
         weights = real.float().unsqueeze(1)
         sums = [torch.bmm(weights, states.hidden_states[layer].float()) for layer in self.layers]
