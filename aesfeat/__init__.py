@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from aesfeat.corpora.corpus import Corpus, Essay, Prompt
     from aesfeat.corpora.read import read_corpus
     from aesfeat.corpora.scale import Scale
+    from aesfeat.evaluation.ablation.files import write_ablation
     from aesfeat.evaluation.ablation.study import ablate
     from aesfeat.evaluation.anchors import choose_anchors, write_anchor_sheet
     from aesfeat.evaluation.compare import compare
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from aesfeat.evaluation.run_files import write_results
     from aesfeat.featurizers.base import Batch, Block, Featurizer
     from aesfeat.featurizers.checks import check_featurizer
+    from aesfeat.featurizers.export import extract
     from aesfeat.featurizers.extract import featurize
     from aesfeat.featurizers.rated_topics import write_topics
     from aesfeat.featurizers.transformer import EssayFeatures
@@ -65,6 +67,7 @@ __all__ = [
     "compare",
     "evaluate",
     "explain",
+    "extract",
     "featurize",
     "load_model",
     "metrics",
@@ -73,6 +76,7 @@ __all__ = [
     "score",
     "train",
     "with_overrides",
+    "write_ablation",
     "write_anchor_sheet",
     "write_explanations",
     "write_keywords",
@@ -85,6 +89,7 @@ _MODULES = {
     "corpora.corpus": ("Corpus", "Essay", "Prompt"),
     "corpora.read": ("read_corpus",),
     "corpora.scale": ("Scale",),
+    "evaluation.ablation.files": ("write_ablation",),
     "evaluation.ablation.study": ("ablate",),
     "evaluation.anchors": ("choose_anchors", "write_anchor_sheet"),
     "evaluation.explain.pages": ("write_explanations",),
@@ -98,6 +103,7 @@ _MODULES = {
     "evaluation.run_files": ("write_results",),
     "featurizers.base": ("Batch", "Block", "Featurizer"),
     "featurizers.checks": ("check_featurizer",),
+    "featurizers.export": ("extract",),
     "featurizers.extract": ("featurize",),
     "featurizers.rated_topics": ("write_topics",),
     "featurizers.transformer": ("EssayFeatures",),

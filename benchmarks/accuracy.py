@@ -82,7 +82,7 @@ def across(task, data, seeds, workspace):
         work = partial(at_every_level, plan, shared_features(plan, corpus, workspace), levels)
         played = list(run_tasks(work, rounds, workspace, task, list(map(len, rounds))))
         for level, pieces in zip(levels, zip(*played, strict=True), strict=True):
-            scored = Scored.gathered([p for round_ in pieces for p in round_], corpus, "unscored")
+            scored = Scored.gathered([p for round_ in pieces for p in round_], corpus)
             runs[level].append(Results(corpus, tuple(scored.scores), plan.protocol, level))
     for level in levels:
         show(f"{task}, pann, {level}", runs[level], "pooled" if task == "ellipse" else "mean")

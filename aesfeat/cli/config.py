@@ -62,7 +62,7 @@ def _read(path: Path, args: Namespace) -> tuple[dict[str, Any], dict[str, Any]]:
     version = content.pop("format_version", CONFIG_FORMAT)
     if version != CONFIG_FORMAT:
         raise AesfeatError(f"{path} has format {version}, from a newer aesfeat. Upgrade aesfeat.")
-    if "plan" in content:
+    if content.keys() & {"plan", "predictions", "libraries"} and is_json:
         try:
             return _repeat(content, path, args)
         except (KeyError, TypeError, AttributeError) as error:
@@ -123,7 +123,13 @@ def _repeat(
     for name, recorded in run["inputs"].items():
         if Path(name).exists() and input_hash(Path(name)) != recorded:
             notice(f"{name} has changed since the run in {path}, so the results may differ.")
-    options, plan = dict(run.get("options", {})), run["plan"]
+    if "predictions" in run:
+        return dict(run.get("options", {})), {}
+    # A run made from Python has no options, and these say how it was evaluated.
+    options = {key: run.get(key) for key in ("adapt", "seeds", "folds")}
+    if options["folds"] == "given" and not vars(args).get("folds"):
+        raise AesfeatError(f"The run in {path} was given its folds in Python. Add --folds FILE.")
+    options, plan = run.get("options", options), run["plan"]
     saved = options.get("model", plan["model"]) != plan["model"]
     changed = [key for key in ("model", "protocol") if vars(args).get(key) not in (None, plan[key])]
     if saved or changed or vars(args).get("preset"):

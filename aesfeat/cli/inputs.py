@@ -45,10 +45,19 @@ def corpus_from(args: Namespace, model: "Model | None" = None) -> Corpus:
     return read_corpus("-" if str(args.corpus) == "-" else args.corpus, **keywords)
 
 
-def with_anchors(args: Namespace, corpus: Corpus) -> tuple[Corpus, list[str] | None]:
+def with_anchors(
+    args: Namespace, corpus: Corpus, model: "Model | None" = None
+) -> tuple[Corpus, list[str] | None]:
     """The corpus with the ratings of the `--anchors` sheet, and the IDs of those essays."""
     if args.anchors is None:
-        return corpus, None
+        rated = corpus.rated().ids if model and args.labels and args.adapt is None else []
+        if not 0 < len(rated) < len(corpus) / 2:
+            return corpus, None
+        notice(
+            f"The {len(rated):,} rated essays serve as anchors. "
+            "To test the model on them instead, add --adapt none."
+        )
+        return corpus, rated
     ratings = read_ratings(args.anchors, corpus)
     if not ratings:
         raise AesfeatError(f"{args.anchors} holds no ratings yet. Fill in its rating column.")

@@ -47,6 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(argv: Sequence[str] | None) -> None:
     parser, commands = build_parser()
+    argv = _with_negative_scale(sys.argv[1:] if argv is None else argv)
     args = parser.parse_args(argv)
     if args.command is None:
         parser.print_help()
@@ -60,3 +61,14 @@ def _run(argv: Sequence[str] | None) -> None:
     args.settings = settings
     module = import_module(f"aesfeat.cli.{COMMANDS[args.command][0]}")
     getattr(module, f"run_{args.command}")(args)
+
+
+def _with_negative_scale(argv: Sequence[str]) -> list[str]:
+    """argparse takes the value in `--scale -2:2` for a flag."""
+    words: list[str] = []
+    for word in argv:
+        if words[-1:] == ["--scale"] and word[:1] == "-" and word[1:2].isdecimal():
+            words[-1] += f"={word}"
+        else:
+            words.append(word)
+    return words

@@ -1,8 +1,10 @@
 """The options that several commands share. Nothing here may import a heavy library."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
 from pathlib import Path
 
+METRICS = ["qwk", "s1", "s2", "s3", "pc"]
 COLUMN_KEYWORDS = (
     *("id_col", "text_col", "prompt_col", "target", "second_rater", "groups", "scale", "prompts"),
     *("encoding", "delimiter", "sheet"),
@@ -52,7 +54,7 @@ def add_corpus(parser: ArgumentParser) -> None:
     add("--labels", metavar="FILE_OR_DIR", type=Path, help="ratings to join by essay ID")
     add("--only-prompts", metavar="A,B", type=names, help="keep only these prompts")
     add("--split-col", metavar="COLUMN", help="an official split: train, tune, test")
-    add("--config", metavar="FILE", type=Path, help="options from a TOML file, or a run.json")
+    add_config(parser)
 
 
 def add_plugins(parser: ArgumentParser) -> None:
@@ -92,7 +94,7 @@ def add_model(parser: ArgumentParser, *, saved: bool) -> None:
     add = parser.add_argument_group("model").add_argument
     add("--model", help="svr (default), pann or blend" + (", or a saved model's folder" * saved))
     add("--protocol", choices=["within-prompt", "cross-prompt"], help="default: the scorer's own")
-    add("--tune", choices=["s1", "s2", "s3", "pc", "qwk"], help="what svr tunes C for")
+    add("--tune", choices=METRICS, help="what svr tunes C for")
     add("--trainable-layers", metavar="N|all", help="fine-tune this much of pann's encoder")
 
 
@@ -113,3 +115,17 @@ def add_out(parser: ArgumentParser, default: str, what: str = "DIR") -> None:
     parser.add_argument(
         "--out", metavar=what, type=Path, default=default, help=f"default: {default}"
     )
+
+
+def add_config(parser: ArgumentParser) -> None:
+    help_ = "options from a TOML file, or a run.json"
+    parser.add_argument("--config", metavar="FILE", type=Path, help=help_)
+
+
+def allow_run_options(parser: ArgumentParser) -> None:
+    """Let a script pass the same run options to every command, also where they change nothing."""
+    kinds: dict[str, Callable[[str], object]]
+    kinds = {"--seed": seed, "--jobs": int, "--device": str, "--encoder": str, "--cache-dir": Path}
+    for flag, kind in kinds.items():
+        if flag not in parser._option_string_actions:
+            parser.add_argument(flag, type=kind, help=SUPPRESS)

@@ -6,7 +6,6 @@ from pathlib import Path
 from aesfeat.cli import options
 from aesfeat.support.version import VERSION
 
-METRICS = ["qwk", "s1", "s2", "s3", "pc"]
 COMMANDS = {
     "demo": ("scoring", "score the bundled sample with both models"),
     "inspect": ("inspecting", "show what was read from a corpus, and how"),
@@ -42,6 +41,8 @@ def build_parser() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
     }
     _add_shared(commands)
     _add_own(commands)
+    for command in commands.values():
+        options.allow_run_options(command)
     return parser, commands
 
 
@@ -66,6 +67,7 @@ def _add_shared(commands: dict[str, ArgumentParser]) -> None:
     for name, file in files.items():
         options.add_out(commands[name], file, "FILE")
     options.add_columns(commands["report"])
+    options.add_config(commands["report"])
     options.add_plugins(commands["featurizers"])
     options.add_cache(commands["cache"])
 
@@ -82,7 +84,13 @@ def _add_own(commands: dict[str, ArgumentParser]) -> None:
         add("--export", choices=["rsmtool"], help="also write predictions for rsmeval")
 
     add = commands["report"].add_argument
-    add("predictions", metavar="PREDICTIONS", type=Path, help="a table of scores and ratings")
+    add(
+        "predictions",
+        metavar="PREDICTIONS",
+        nargs="?",
+        type=Path,
+        help="a table of scores and ratings",
+    )
     add("--system-col", metavar="COLUMN", default="score", help="the system's scores")
     commands["report"].set_defaults(target="human")
 
@@ -94,14 +102,21 @@ def _add_own(commands: dict[str, ArgumentParser]) -> None:
     options.add_out(commands["explain"], "aesfeat-explanations")
 
     add = commands["ablate"].add_argument
-    add("--metric", type=str.lower, choices=METRICS, default="qwk")
+    add("--metric", type=str.lower, choices=options.METRICS, default="qwk")
+    add = commands["ablate"].add_mutually_exclusive_group().add_argument
     add("--strategy", choices=["backward", "leave-one-out", "each-alone"], default="backward")
     add("--components", action="store_true", help="vary the scorer's parts, not its features")
 
     add = commands["compare"].add_argument
     add("run_a", metavar="RUN_A", type=Path, help="a folder that `aesfeat score` wrote")
     add("run_b", metavar="RUN_B", type=Path)
-    add("--metric", type=str.lower, choices=METRICS, action="append", help="default: all five")
+    add(
+        "--metric",
+        type=str.lower,
+        choices=options.METRICS,
+        action="append",
+        help="default: all five",
+    )
     add("--seed", metavar="N", type=options.seed, default=0)
 
     add = commands["anchors"].add_argument

@@ -31,6 +31,5 @@ def publish(args: Namespace, results: Results) -> None:
         inputs=inputs.input_paths(args),
     )
     print_summary(measured)
-    flagged = sum(bool(row.flags) for row in results.scores)
-    print(f"Flagged: {flagged:,} of {len(results.scores):,} essays.")
+    print(f"Flagged: {measured['counts']['flagged']:,} of {len(results.scores):,} essays.")
     print(f"Wrote {args.out / 'scores.csv'} and {args.out / 'report.html'}")

@@ -18,7 +18,7 @@ def run_explain(args: Namespace) -> None:
     paths = inputs.input_paths(args)
     check_output_folder(args.out, paths)
     model = inputs.saved_model_from(args)
-    corpus, anchors = inputs.with_anchors(args, inputs.corpus_from(args, model))
+    corpus, anchors = inputs.with_anchors(args, inputs.corpus_from(args, model), model)
     found = explain(model, corpus, args.id, adapt=args.adapt or "none", anchors=anchors)
     if args.id:
         listed = list(found)
@@ -33,6 +33,8 @@ def run_report(args: Namespace) -> None:
     from aesfeat.evaluation.predictions import read_predictions
 
     check_output_folder(args.out, inputs.input_paths(args), "results")
+    if args.predictions is None:
+        raise AesfeatError("Name a table: aesfeat report PREDICTIONS. `--help` says more.")
     columns = {name: getattr(args, name) for name in ("system_col", *COLUMN_KEYWORDS)}
     source = "-" if str(args.predictions) == "-" else args.predictions
     publish(args, read_predictions(source, **columns))

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from dataclasses import replace
+from pathlib import Path
 
 from aesfeat.cli import inputs
 from aesfeat.cli.printing import print_command, print_summary, print_table, short
@@ -9,27 +10,27 @@ from aesfeat.cli.publishing import publish
 from aesfeat.corpora import sample
 from aesfeat.corpora.read import read_corpus
 from aesfeat.evaluation.protocols import evaluate, score
+from aesfeat.evaluation.results import Results
+from aesfeat.evaluation.review import with_overrides
 from aesfeat.evaluation.run_files import write_results
 from aesfeat.featurizers.selection import Selection
 from aesfeat.models.recipe import Recipe
 from aesfeat.models.storage import save_model
 from aesfeat.models.training import train
 from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError
 from aesfeat.support.files import check_output_folder, output_folder
 
 
 def run_score(args: Namespace) -> None:
     check_output_folder(args.out, inputs.input_paths(args), "results")
-    if args.overrides and not args.overrides.is_file():
-        raise AesfeatError(f"--overrides {args.overrides} does not exist. Check the path.")
     model = inputs.saved_model_from(args) if inputs.is_saved_model(args) else None
     adapt = args.adapt or "none"
+    corpus, anchors = inputs.with_anchors(args, inputs.corpus_from(args, model), model)
+    if args.overrides:  # A faulty sheet is refused before the long work.
+        with_overrides(Results(corpus, ()), args.overrides)
     if model:
-        corpus, anchors = inputs.with_anchors(args, inputs.corpus_from(args, model))
         results = score(corpus, model, adapt=adapt, anchors=anchors)
     else:
-        corpus, anchors = inputs.with_anchors(args, inputs.corpus_from(args))
         results = evaluate(
             corpus,
             inputs.recipe_from(args),
@@ -67,13 +68,21 @@ def run_demo(args: Namespace) -> None:
     )
     corpus = read_corpus(sample.ESSAYS, prompts=sample.PROMPTS, groups=["cohort"])
     workspace = inputs.workspace_from(args)
-    svr = Recipe("svr", args.features, encoder=args.encoder, plugins=args.plugin or ())
+    svr = Recipe(
+        "svr", args.features, encoder=args.encoder, seed=args.seed or 0, plugins=args.plugin or ()
+    )
+    options = {"corpus": str(sample.ESSAYS), "prompts": str(sample.PROMPTS), "groups": ["cohort"]}
+
+    def show(title: str, recipe: Recipe, folder: Path) -> None:
+        print(title)
+        results = evaluate(corpus, recipe, workspace=workspace)
+        results = replace(results, record={**results.record, "options": options})
+        print_summary(write_results(results, folder))
+
     with output_folder(args.out, kind="results") as staging:
-        print("svr: a model for each prompt, cross-validated")
-        print_summary(write_results(evaluate(corpus, svr, workspace=workspace), staging))
-        print("\npann: each prompt scored by a model that never saw it")
+        show("svr: a model for each prompt, cross-validated", svr, staging)
         pann = replace(svr, model="pann", features=_crossing(svr))
-        print_summary(write_results(evaluate(corpus, pann, workspace=workspace), staging / "pann"))
+        show("\npann: each prompt scored by a model that never saw it", pann, staging / "pann")
         train(corpus, svr, workspace).save(staging / "model")
     print(f"\nOpen {args.out / 'report.html'} and {args.out / 'pann' / 'report.html'}. Then try:")
     print_command("explain", sample.ESSAYS, "--model", args.out / "model", "--id", corpus.ids[0])

@@ -5,14 +5,13 @@ from dataclasses import replace
 
 from aesfeat.cli import inputs
 from aesfeat.cli.printing import harmless, print_table
-from aesfeat.support.files import check_output_folder, output_folder
+from aesfeat.support.files import check_output_folder
 
 
 def run_ablate(args: Namespace) -> None:
     from aesfeat.cli.publishing import with_options
     from aesfeat.evaluation.ablation.files import ablation_table, write_ablation
     from aesfeat.evaluation.ablation.study import ablate
-    from aesfeat.evaluation.run_files import write_figures
 
     paths = inputs.input_paths(args)
     check_output_folder(args.out, paths, "results")
@@ -29,8 +28,7 @@ def run_ablate(args: Namespace) -> None:
         workspace=inputs.workspace_from(args),
     )
     study = replace(study, results=with_options(args, study.results))
-    with output_folder(args.out, paths, "results") as staging:
-        write_ablation(study, staging, measured=write_figures(study.results, staging))
+    write_ablation(study, args.out, inputs=paths)
     print_table(*ablation_table(study))
     for note in study.notes:
         print(harmless(note))

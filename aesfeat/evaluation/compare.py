@@ -11,7 +11,7 @@ from aesfeat.corpora.cells import counted, shown
 from aesfeat.evaluation.evaluated import Evaluated
 from aesfeat.evaluation.metrics import FORMAT_VERSION
 from aesfeat.evaluation.predictions import read_predictions
-from aesfeat.evaluation.record import RUN_FORMAT
+from aesfeat.evaluation.provenance import RUN_FORMAT
 from aesfeat.evaluation.results import Results
 from aesfeat.models.scores import Score
 from aesfeat.stats.agreement import TOLERANCE
@@ -153,7 +153,7 @@ def _read(run: Run) -> Results:
     return replace(
         results,
         protocol=measured.get("protocol"),
-        adapt=measured.get("adapt", "none"),
+        adapt=measured.get("adapt") or "none",
         record=_json(scores.with_name("run.json"), RUN_FORMAT),
     )
 
@@ -203,7 +203,7 @@ def _differences(a: Results, b: Results, shared: Results) -> Iterator[str]:
             f"The protocols differ (A: {first}, B: {second}), so the runs may not have learned "
             "from the same ratings."
         )
-    if a.adapt != b.adapt:
+    if a.protocol and b.protocol and a.adapt != b.adapt:
         yield (
             f"The adapt levels differ (A: {a.adapt}, B: {b.adapt}). The runs knew different things "
             "about the prompt, so the gap does not show which model is better."

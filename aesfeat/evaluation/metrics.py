@@ -11,14 +11,13 @@ import numpy as np
 from aesfeat.evaluation.evaluated import Evaluated
 from aesfeat.evaluation.results import Results
 from aesfeat.stats.agreement import pearson, standardised_differences
-from aesfeat.stats.bootstrap import interval
+from aesfeat.stats.bootstrap import FEWEST_FOR_AN_INTERVAL, interval
 from aesfeat.stats.criteria import CRITERIA
 from aesfeat.stats.moments import mean
 from aesfeat.stats.summary import Summary, summarise
 from aesfeat.stats.verdicts import FAIL, PASS, THRESHOLDS, TOO_FEW, UNDEFINED
 
 FORMAT_VERSION = 1
-FEWEST_FOR_AN_INTERVAL = 10
 GROUP_CHECKS = ("dsm",)
 PROMPT_CHECKS = ("qwk", "degradation", "smd")
 
@@ -43,7 +42,7 @@ def metrics(results: Results) -> Json:
     return {
         "format_version": FORMAT_VERSION,
         "protocol": results.protocol,
-        "adapt": results.adapt,
+        "adapt": results.adapt if results.protocol else None,
         "counts": _counts(results, evaluated),
         "mean": _mean(list(summaries.values())),
         "pooled": pooled,
@@ -167,7 +166,7 @@ def _counts(results: Results, evaluated: Evaluated) -> dict[str, int]:
         "rated": sum(score.human is not None for score in scores),
         "evaluated": len(evaluated.rows),
         "anchors": sum(score.is_anchor for score in with_flags),
-        "flagged": sum(any(flag.name != "anchor" for flag in s.flags) for s in with_flags),
+        "flagged": sum(bool(score.warnings) for score in with_flags),
         "overridden": len(results.overrides),
     }
 

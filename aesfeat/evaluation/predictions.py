@@ -23,6 +23,7 @@ from aesfeat.corpora.scale_text import parse_scale
 from aesfeat.corpora.table import Table
 from aesfeat.corpora.tables import read_table
 from aesfeat.evaluation.evaluated import positions
+from aesfeat.evaluation.provenance import provenance
 from aesfeat.evaluation.results import Results
 from aesfeat.evaluation.scores_file import COLUMNS, parse_flags, with_none
 from aesfeat.models.scores import Score
@@ -85,7 +86,7 @@ def read_predictions(
             results = _with_own_columns(results, table, reported=system_col == "score")
     columns = {"system": system_col, "human": target, "id": id_col, "prompt": name_col}
     record = {"predictions": table.name, "columns": columns | {"groups": group_cols}}
-    return replace(results, record=record, notices=tuple(notices))
+    return replace(results, record=provenance(corpus.sources) | record, notices=tuple(notices))
 
 
 def _system_scores(

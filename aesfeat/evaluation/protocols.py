@@ -57,7 +57,7 @@ def evaluate(
             scores, parts = tuple(scored.scores), scored.contributions()
             runs.append(Results(corpus, scores, plan.protocol, str(level), contributions=parts))
         record = run_record(corpus, plan, workspace or Workspace(), folds, rounds=rounds)
-        record["tuning"] = tuning
+        record |= {"adapt": str(level), "seeds": seeds, "tuning": tuning}
         return replace(averaged(runs), record=record, notices=tuple(notices))
 
 
@@ -92,7 +92,7 @@ def score(
     with collect_notices() as notices:
         corpus = with_model_prompts(model, corpus)
         tested = score_corpus(model, essays_to_score(corpus), adapt, anchors)
-        scored = Scored.gathered([tested], corpus, "training")
+        scored = Scored.gathered([tested], corpus)
     return Results(
         corpus,
         tuple(scored.scores),
@@ -114,15 +114,13 @@ def _run(
 ) -> tuple[Scored, dict[str, Any]]:
     features = shared_features(plan, corpus, workspace)
     jobs = [(for_prompts(features, round_.test), round_) for round_ in rounds]
-    if plan.scorer.replaces:
-        workspace = replace(workspace, jobs=1)  # Fine-tuning takes the whole machine.
-    work = partial(_play_job, plan, adapt, anchors)
-    played = list(run_tasks(work, jobs, workspace, "Training and scoring", list(map(len, rounds))))
+    work, sizes = partial(_play_job, plan, adapt, anchors), list(map(len, rounds))
+    played = list(run_tasks(work, jobs, features.workspace, "Training and scoring", sizes))
     tuning: dict[str, Any] = {}
     for round_, (_, chosen) in zip(rounds, played, strict=True):
         tuning.setdefault(round_.name, {}).update(chosen)
     pieces = (piece for pieces, _ in played for piece in pieces)
-    return Scored.gathered(pieces, corpus, "training"), tuning
+    return Scored.gathered(pieces, corpus), tuning
 
 
 def shared_features(plan: Plan, corpus: Corpus, workspace: Workspace) -> Features:

@@ -1,26 +1,16 @@
 """How a run was made: the content of `run.json`."""
 
-import platform
 from collections.abc import Mapping, Sequence
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from aesfeat.corpora.corpus import Corpus
+from aesfeat.evaluation.provenance import provenance
 from aesfeat.evaluation.rounds import Folds, Round
 from aesfeat.featurizers.keys import corpus_key
 from aesfeat.models.recipe import Plan
-from aesfeat.support.files import input_hashes
 from aesfeat.support.state import digest
-from aesfeat.support.version import VERSION
 from aesfeat.support.workspace import Workspace
-
-RUN_FORMAT = 1
-LIBRARIES = (
-    "gensim libsvm-official nltk numpy scikit-learn scipy spacy spacy-lookups-data tokenizers "
-    "torch transformers wordfreq"
-)
 
 
 def run_record(
@@ -36,8 +26,7 @@ def run_record(
     if isinstance(folds, str | Path):
         inputs.append(Path(folds))
     record = {
-        "format_version": RUN_FORMAT,
-        "aesfeat": VERSION,
+        **provenance(inputs),
         "plan": plan.describe(),
         "corpus": {
             "essays": len(corpus),
@@ -48,8 +37,6 @@ def run_record(
         },
         "folds": "given" if isinstance(folds, Mapping) else folds and str(folds),
         "fold_hashes": _fold_hashes(rounds),
-        "inputs": input_hashes(inputs),
-        "libraries": _libraries(),
     }
     if plan.selection.needs_encoder:
         encoder = plan.unfitted_features(workspace).encoder
@@ -68,10 +55,3 @@ def _fold_hashes(rounds: Sequence[Round]) -> dict[str, str]:
         for essay in round_.test.rated():
             tested.setdefault(essay.prompt, []).append((essay.id, round_.name))
     return {prompt: digest(sorted(pairs)) for prompt, pairs in tested.items()}
-
-
-@cache
-def _libraries() -> dict[str, str]:
-    return {"python": platform.python_version()} | {
-        name: version(name) for name in LIBRARIES.split()
-    }

@@ -24,7 +24,7 @@ def write_review(results: Results, path: Path) -> None:
     """List the flagged essays, then the least certain, then any that a person already rated."""
     scores, corpus = results.scores, results.corpus
     waiting = [r for r, s in enumerate(scores) if not s.is_anchor and s.id not in results.overrides]
-    flagged = [row for row in waiting if scores[row].flags]
+    flagged = [row for row in waiting if scores[row].warnings]
     if len(flagged) > MOST_FLAGGED:
         notice(
             f"{path.name} lists {MOST_FLAGGED:,} of the {len(flagged):,} flagged essays that await "

@@ -16,10 +16,9 @@ from safetensors import SafetensorError, safe_open
 
 from aesfeat.featurizers.base import Fitted, Matrix, stack_rows
 from aesfeat.support.console import notice
-from aesfeat.support.files import atomic_file
+from aesfeat.support.files import CACHE_LAYOUT, atomic_file
 from aesfeat.support.state import State, from_bytes, to_bytes
 
-LAYOUT = "aesfeat-v1"
 KEY_TYPE = "S16"
 SMALL_SHARD_ROWS = 32
 MOST_SMALL_SHARDS = 64
@@ -40,7 +39,7 @@ class Entry:
     """A cache folder for one key: a single state, or the shards of a block's rows."""
 
     def __init__(self, cache: Path, name: str, key: str) -> None:
-        self.folder = cache / LAYOUT / "".join(c if c.isalnum() else "-" for c in name) / key
+        self.folder = cache / CACHE_LAYOUT / "".join(c if c.isalnum() else "-" for c in name) / key
 
     def load_state(self) -> Fitted | None:
         for path in self._files():

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.base import Block, Featurizer
-from aesfeat.featurizers.catalog import Catalog, names_of
+from aesfeat.featurizers.catalog import AllSettings, Catalog, names_of
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.fitting import fit_features, measure_ahead
 from aesfeat.featurizers.selection import check_some_text, select
@@ -42,6 +42,7 @@ def featurize(
     corpus: Corpus,
     features: Sequence[str | Featurizer],
     *,
+    settings: AllSettings | None = None,
     encoder: str | Path | None = None,
     seed: int = 0,
     workspace: Workspace | None = None,
@@ -50,7 +51,7 @@ def featurize(
 
     Columns chosen with ratings, such as those of `ngrams`, are not safe to cross-validate on.
     """
-    catalog = Catalog(ready_made=features)
+    catalog = Catalog((), settings, ready_made=features)
     fitted = fitted_features(corpus, features, catalog, encoder, seed, workspace or Workspace())
     parts = corpus.where(lambda essay: not essay.is_empty).by_prompt()
     return {prompt: fitted.blocks(part) for prompt, part in parts.items()}

@@ -15,6 +15,7 @@ from aesfeat.support.registry import running
 from aesfeat.support.state import digest
 from aesfeat.support.tally import tally
 from aesfeat.support.workers import run_tasks
+from aesfeat.support.workspace import Workspace
 
 
 def fit_features(features: Features, texts: Corpus, rated: Corpus | None = None) -> Features:
@@ -71,8 +72,18 @@ def training_blocks(features: Features, rated: Corpus) -> dict[str, Block]:
 
 def measure_ahead(features: Features, corpus: Corpus, only: Sequence[str] | None = None) -> None:
     """Put the rows that can be measured already in the cache, using every worker."""
-    tasks = []
     wanted = features.cached_steps(features.selection.measured if only is None else only)
+    encoded = list(filter(features.selection.uses_encoder, wanted))
+    if encoded and features.encoder.device != "cpu":
+        # One process feeds a GPU.
+        _measure_missing(features, corpus, encoded, replace(features.workspace, jobs=1))
+    _measure_missing(features, corpus, wanted, features.workspace)
+
+
+def _measure_missing(
+    features: Features, corpus: Corpus, wanted: Sequence[str], workspace: Workspace
+) -> None:
+    tasks = []
     for prompt, part in corpus.where(lambda essay: not essay.is_empty).by_prompt().items():
         keys = text_keys(part.texts)
         steps = [name for name in wanted if features.is_ready(name, prompt)]
@@ -85,9 +96,6 @@ def measure_ahead(features: Features, corpus: Corpus, only: Sequence[str] | None
         for start in range(0, len(rows), SHARD_ROWS):
             essays = part.with_essays(part.essays[row] for row in rows[start : start + SHARD_ROWS])
             tasks.append((own, steps, essays))
-    workspace = features.workspace
-    if tasks and features.selection.needs_encoder and features.encoder.device != "cpu":
-        workspace = replace(workspace, jobs=1)  # One process feeds a GPU.
     list(run_tasks(_measure, tasks, workspace, "Measuring essays", [len(t[2]) for t in tasks]))
 
 

@@ -6,9 +6,8 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from aesfeat.featurizers.cache import LAYOUT
 from aesfeat.support.errors import AesfeatError
-from aesfeat.support.files import explaining_write_errors
+from aesfeat.support.files import CACHE_LAYOUT, explaining_write_errors
 from aesfeat.support.partials import DAY, TEMPORARY_PREFIX, is_abandoned
 
 
@@ -16,7 +15,7 @@ def cache_sizes(cache: Path) -> dict[str, int]:
     """Bytes for each featurizer or other kind of entry, largest first."""
     sizes: Counter[str] = Counter()
     for path, status in _files(cache):
-        sizes[path.relative_to(cache / LAYOUT).parts[0]] += status.st_size
+        sizes[path.relative_to(cache / CACHE_LAYOUT).parts[0]] += status.st_size
     return dict(sizes.most_common())
 
 
@@ -38,7 +37,7 @@ def prune_cache(
             with explaining_write_errors(path):
                 path.unlink(missing_ok=True)
             freed += status.st_size
-    for folder, _, _ in os.walk(cache / LAYOUT, topdown=False):
+    for folder, _, _ in os.walk(cache / CACHE_LAYOUT, topdown=False):
         with suppress(OSError):  # It is not empty.
             Path(folder).rmdir()
     return freed
@@ -46,7 +45,7 @@ def prune_cache(
 
 def _files(cache: Path) -> list[tuple[Path, os.stat_result]]:
     files = []
-    for folder, _, names in os.walk(cache / LAYOUT):
+    for folder, _, names in os.walk(cache / CACHE_LAYOUT):
         for name in names:
             with suppress(FileNotFoundError):  # Another run merged it.
                 files.append((Path(folder, name), Path(folder, name).lstat()))

@@ -117,6 +117,10 @@ class Plan:
         """The files that the settings name."""
         return [path for component in self.components for path in component.settings.files()]
 
+    def for_fitting(self, workspace: Workspace) -> Workspace:
+        """An encoder that is fine-tuned takes the whole machine, and so does one that was."""
+        return replace(workspace, jobs=1) if self.scorer.replaces else workspace
+
     def unfitted_features(self, workspace: Workspace) -> Features:
         encoder = Encoder(self.encoder, workspace.device, workspace.precision)
         return Features(self.selection, encoder, workspace, self.seed)

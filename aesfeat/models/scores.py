@@ -31,5 +31,10 @@ class Score:
     """`score` before it was put on the grid."""
 
     @property
+    def warnings(self) -> tuple[Flag, ...]:
+        """The flags that ask for a reader. The others only say what the essay was used for."""
+        return tuple(flag for flag in self.flags if flag.name not in ("anchor", "training"))
+
+    @property
     def is_anchor(self) -> bool:
         return any(flag.name == "anchor" for flag in self.flags)

@@ -16,7 +16,7 @@ from aesfeat.models.model import Model, text_marks
 from aesfeat.models.prompt_matching import with_model_prompts
 from aesfeat.models.scores import Flag, Score
 from aesfeat.support.console import collect_notices, notice
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.errors import AesfeatError, some
 from aesfeat.support.files import check_writable
 from aesfeat.support.registry import running
 from aesfeat.support.workers import run_tasks
@@ -33,8 +33,8 @@ class Scored:
     """For each prompt and block, its part in the raw score of each essay."""
 
     @classmethod
-    def gathered(cls, pieces: Iterable["Scored"], corpus: Corpus, unscored: str) -> "Scored":
-        """In the corpus's order. Essays in no piece are flagged as empty or else as `unscored`."""
+    def gathered(cls, pieces: Iterable["Scored"], corpus: Corpus) -> "Scored":
+        """In the corpus's order. Essays in no piece are empty, or a split's training essays."""
         whole = cls()
         found: dict[str, Score] = {}
         for piece in pieces:
@@ -42,7 +42,7 @@ class Scored:
             for key, parts in piece.parts.items():
                 whole.parts.setdefault(key, []).extend(parts)
         for essay in corpus:
-            flags = (Flag("empty" if essay.is_empty else unscored),)
+            flags = (Flag("empty" if essay.is_empty else "training"),)
             blank = partial(Score, essay.id, essay.prompt, None, None, essay.human, flags)
             whole.scores.append(found.get(essay.id) or blank())
         return whole
@@ -66,7 +66,7 @@ def score_corpus(
         selection = model.features.selection
         encoded = list(filter(selection.uses_encoder, selection.measured))
         measure_ahead(model.features, corpus, encoded if level.level == "none" else None)
-        return Scored.gathered(score_chunks(model, corpus, level, anchors), corpus, "unscored")
+        return Scored.gathered(score_chunks(model, corpus, level, anchors), corpus)
 
 
 def settle_adapt(adapt: str, anchors: Collection[str] | None, corpus: Corpus) -> Adapt:
@@ -78,7 +78,16 @@ def settle_adapt(adapt: str, anchors: Collection[str] | None, corpus: Corpus) ->
                 f"--adapt {level} needs rated essays. `aesfeat anchors` picks them, and "
                 "--anchors FILE takes the ratings back."
             )
+        if level.level == "anchors":
+            rated = corpus.rated().rows_by_prompt()
+            if few := [name for name in corpus.prompts if len(rated.get(name, ())) < level.count]:
+                notice(
+                    f"Prompt {some(few)} has fewer than {level.count} rated essays. All of them "
+                    "are anchors, and none is left to measure agreement on."
+                )
         return level
+    if Adapt.parse(adapt).level == "cohort":
+        raise AesfeatError("Anchors replace --adapt cohort. Give one or the other.")
     wanted = set(anchors)
     chosen = corpus.rated().where(lambda essay: essay.id in wanted)
     if not chosen:
@@ -98,7 +107,8 @@ def score_chunks(
         ]
     jobs = [(model.part_for(chunk), chunk) for chunk in chunks]
     work = partial(_score_chunk, adapt, None if anchors is None else set(anchors))
-    return run_tasks(work, jobs, model.features.workspace, "Scoring", list(map(len, chunks)))
+    workspace = model.plan.for_fitting(model.features.workspace)
+    return run_tasks(work, jobs, workspace, "Scoring", list(map(len, chunks)))
 
 
 def raw_scores(model: Model, examples: Examples) -> np.ndarray:
@@ -121,9 +131,11 @@ def _score_chunk(adapt: Adapt, anchors: set[str] | None, job: tuple[Model, Corpu
         rows = _anchor_rows(corpus, examples, raw, adapt.count, anchors, model.plan.seed)
         revealed[rows] = corpus.human[rows]
     placed = model.plan.calibrator.place(regressor.calibration, examples, raw, adapt, revealed)
-    calibrated, low, high = np.round([placed.calibrated, placed.low, placed.high], DECIMALS)
+    calibrated = placed.calibrated.round(DECIMALS)
+    score = prompt.known_scale.snap(calibrated)
+    low, high = np.minimum(placed.low.round(9), score), np.maximum(placed.high.round(9), score)
     flags = [()] * len(corpus) if regressor.screen is None else screen(regressor.screen, examples)
-    numbers = np.column_stack([prompt.known_scale.snap(calibrated), raw, low, high, calibrated])
+    numbers = np.column_stack([score, raw, low, high, calibrated])
     scores = [
         Score(e.id, e.prompt, row[0], row[1], e.human, (*found, *_anchor_flag(rating)), *row[2:])
         for e, row, found, rating in zip(corpus, numbers.tolist(), flags, revealed, strict=True)

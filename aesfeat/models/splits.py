@@ -6,10 +6,12 @@ from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.folds import draw_folds, group_prompts
 from aesfeat.featurizers.selection import check_some_text
 from aesfeat.models.base import CROSS_PROMPT
+from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError, some
 
 TUNING_FOLDS = 5
 FEWEST_RATED = 10
+MOST_STRAY_SHARE = 0.1
 MOST_RATED_IN_A_PROMPT = 200_000
 
 
@@ -30,14 +32,36 @@ class Split:
 
 def hold_out_for_tuning(rated: Corpus, protocol: str, seed: int) -> Split:
     """A fifth tunes: whole prompts when crossing prompts, else the official part or a drawn one."""
-    if protocol == CROSS_PROMPT and len(rated.prompts) > 1:
-        held = set(group_prompts(rated.prompts, TUNING_FOLDS, seed)[0])
-        tuning = {essay.id for essay in rated if essay.prompt in held}
-    else:
-        tuning = set()
+    tuning: set[str] = set()
+    if protocol == CROSS_PROMPT:
+        rated = _without_stray_prompts(rated)
+        tuning = _tuning_prompts(rated, seed)
+    if not tuning:
         for part in rated.by_prompt().values():
             tuning |= _tuning_essays(part, seed)
     return Split(rated.where(lambda e: e.id not in tuning), rated.where(lambda e: e.id in tuning))
+
+
+def _without_stray_prompts(rated: Corpus) -> Corpus:
+    """Beside large prompts, one of an essay or two (often a mistyped name) would count as much."""
+    sizes = {prompt: len(rows) for prompt, rows in rated.rows_by_prompt().items()}
+    stray = {prompt: size for prompt, size in sizes.items() if size < FEWEST_RATED}
+    if not stray or sum(stray.values()) > MOST_STRAY_SHARE * len(rated):
+        return rated
+    notice(
+        f"Prompt {some(stray)} has fewer than {FEWEST_RATED} rated essays, too few to learn from "
+        "beside the others. Its essays are still scored."
+    )
+    return rated.where(lambda essay: essay.prompt not in stray)
+
+
+def _tuning_prompts(rated: Corpus, seed: int) -> set[str]:
+    """The essays of the first group of prompts that leaves most essays to train on, if any does."""
+    for group in map(set, group_prompts(rated.prompts, TUNING_FOLDS, seed)):
+        held = {essay.id for essay in rated if essay.prompt in group}
+        if len(held) <= len(rated) / 2:
+            return held
+    return set()
 
 
 def _tuning_essays(rated: Corpus, seed: int) -> set[str]:

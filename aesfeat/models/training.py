@@ -54,7 +54,7 @@ def prepare_features(
     if fit_on_text:
         features = fit_features(features, corpus)
     measure_ahead(features, corpus)
-    return features
+    return replace(features, workspace=plan.for_fitting(workspace))
 
 
 def fit_model(

@@ -9,6 +9,7 @@ from aesfeat.stats.moments import Figure, Moments, centred, mean
 
 RESAMPLES = 1000
 CONFIDENCE = 0.95
+FEWEST_FOR_AN_INTERVAL = 10
 CELLS_AT_ONCE = 200_000
 MOST_BAGS = 1000
 LEAST_DEFINED = 0.9

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aesfeat.stats.bootstrap import RESAMPLES, Resampler, interval
+from aesfeat.stats.bootstrap import FEWEST_FOR_AN_INTERVAL, RESAMPLES, Resampler, interval
 from aesfeat.stats.criteria import CRITERIA
 from aesfeat.stats.moments import Moments, mean
 
-FEWEST_FOR_AN_INTERVAL = 10
 # The other criteria are means of a loss for each essay.
 FROM_MOMENTS = {"qwk": "qwk", "pc": "pearson"}
 

@@ -16,7 +16,8 @@ from aesfeat.support.partials import TEMPORARY_PREFIX, clear_abandoned, partial_
 
 MARKER = ".aesfeat-output.json"
 MARKER_FORMAT = 1
-NOT_CONTENT = (TEMPORARY_PREFIX, ".DS_Store", "Thumbs.db", "desktop.ini")
+CACHE_LAYOUT = "aesfeat-v1"
+NOT_CONTENT = (TEMPORARY_PREFIX, CACHE_LAYOUT, ".DS_Store", "Thumbs.db", "desktop.ini")
 MINIMUM_FREE_BYTES = 20_000_000
 
 
@@ -156,7 +157,9 @@ def output_folder(folder: Path, inputs: Iterable[Path] = (), kind: str = "other"
 
 
 def _entries(folder: Path) -> list[Path]:
-    return [path for path in folder.iterdir() if not path.name.startswith(NOT_CONTENT)]
+    """What is someone else's. A cache may lie inside an output folder."""
+    entries = [path for path in folder.iterdir() if not path.name.startswith(NOT_CONTENT)]
+    return [path for path in entries if not (path / CACHE_LAYOUT).is_dir()]
 
 
 def _written(folder: Path) -> dict[str, dict[str, str]]:

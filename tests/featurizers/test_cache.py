@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from aesfeat import Featurizer, Workspace, featurize, read_corpus
-from aesfeat.featurizers.cache import LAYOUT, MOST_SMALL_SHARDS
+from aesfeat.featurizers.cache import MOST_SMALL_SHARDS
 from aesfeat.support.console import collect_notices
+from aesfeat.support.files import CACHE_LAYOUT
 from aesfeat.support.partials import DAY
 from aesfeat.support.tally import counting
 from tests.commands import ONE_PROMPT, PLUGIN, QUICK, contents, read_rows, refusal, succeed
@@ -150,7 +151,7 @@ def test_the_cache_command_prunes_by_last_use_and_only_its_own_files(cache, tmp_
     succeed("extract", *ONE_PROMPT, *QUICK, "--out", tmp_path / "out")
     featurize(sample, [PromptLength()], workspace=Workspace(cache))
     (cache / "thesis.txt").write_text("Someone's work")
-    (old,) = (cache / LAYOUT / "lengths").rglob("*.safetensors")
+    (old,) = (cache / CACHE_LAYOUT / "lengths").rglob("*.safetensors")
     os.utime(old, (0, old.stat().st_mtime - 40 * DAY))
 
     def held(*options):

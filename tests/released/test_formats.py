@@ -13,9 +13,9 @@ from aesfeat.cli.main import main
 from aesfeat.corpora.sample import ESSAYS, PROMPTS
 
 
-@pytest.fixture(params=sorted(Path(__file__).parent.glob("format-*")), ids=lambda path: path.name)
+@pytest.fixture(params=["format-1"])
 def stored(request, tmp_path, monkeypatch):
-    folder = shutil.copytree(request.param, tmp_path / "stored")
+    folder = shutil.copytree(Path(__file__).parent / request.param, tmp_path / "stored")
     for source in (ESSAYS, PROMPTS):
         shutil.copy(source, folder)
     monkeypatch.chdir(folder)

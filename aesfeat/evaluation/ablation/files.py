@@ -1,34 +1,33 @@
 """An ablation's files, and its table for the terminal."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from aesfeat.evaluation.ablation.latex import latex_table
 from aesfeat.evaluation.ablation.plot import save_plot
 from aesfeat.evaluation.ablation.study import BACKWARD, COMPONENTS, Ablation
 from aesfeat.evaluation.compare import change_cells, figure_text
-from aesfeat.evaluation.metrics import Json
 from aesfeat.evaluation.report.ablation import AblationSection
 from aesfeat.evaluation.report.page import write_report
 from aesfeat.evaluation.report.render import write_page
+from aesfeat.evaluation.run_files import write_figures
 from aesfeat.evaluation.scores_file import write_csv
-from aesfeat.support.files import atomic_file
+from aesfeat.support.files import output_folder
 
 COLUMNS = ("step", "removed", "features", "value", "delta", "delta_low", "delta_high", "p")
 MOST_PROMPTS_SHOWN = 8
 
 
-def write_ablation(ablation: Ablation, folder: str | Path, *, measured: Json | None = None) -> None:
-    """Write ablation.csv, ablation.tex, ablation.png and report.html.
-
-    `measured` is `metrics(ablation.results)`, if the caller has it.
-    """
-    folder = Path(folder)
-    _write_rows(ablation, folder / "ablation.csv")
-    write_page(latex_table(ablation), folder / "ablation.tex")
-    with atomic_file(folder / "ablation.png") as partial:
-        save_plot(ablation, partial)
+def write_ablation(ablation: Ablation, folder: str | Path, *, inputs: Iterable[Path] = ()) -> None:
+    """Write ablation.csv, ablation.tex, ablation.png, report.html and the full model's figures."""
+    results = ablation.results
     section = AblationSection(ablation.metric, ablation.strategy, ablation.rows, ablation.notes)
-    write_report(ablation.results, folder / "report.html", measured=measured, ablation=section)
+    with output_folder(Path(folder), [*results.corpus.sources, *inputs], "results") as staging:
+        _write_rows(ablation, staging / "ablation.csv")
+        write_page(latex_table(ablation), staging / "ablation.tex")
+        save_plot(ablation, staging / "ablation.png")
+        measured = write_figures(results, staging)
+        write_report(results, staging / "report.html", measured=measured, ablation=section)
 
 
 def ablation_table(ablation: Ablation) -> tuple[list[str], list[list[str]]]:

@@ -11,10 +11,10 @@ from filelock import FileLock, Timeout
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.base import Block
-from aesfeat.featurizers.cache import LAYOUT, Entry
+from aesfeat.featurizers.cache import Entry
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.keys import corpus_key
-from aesfeat.support.files import check_writable
+from aesfeat.support.files import CACHE_LAYOUT, check_writable
 from aesfeat.support.state import digest
 from aesfeat.support.tally import tally
 
@@ -25,7 +25,7 @@ SCRATCH = "ablation-scratch"
 def scratch_folder(cache: Path) -> Iterator[Path]:
     """The first folder that no running study holds, so what a killed one left is taken over."""
     check_writable(cache)
-    root = cache / LAYOUT / SCRATCH
+    root = cache / CACHE_LAYOUT / SCRATCH
     root.mkdir(parents=True, exist_ok=True)
     for number in count():
         lock = FileLock(root / f".{number}.lock", timeout=0)

@@ -89,14 +89,14 @@ class Trials:
                 own = vars(for_prompts(features, round_.test))
                 jobs.append((plan, KeptFeatures(**own, scratch=self.scratch / str(number)), round_))
         workspace = self.workspace
-        if any(plan.scorer.replaces for plan in plans):
-            workspace = replace(workspace, jobs=1)  # Fine-tuning takes the whole machine.
+        for plan in plans:
+            workspace = plan.for_fitting(workspace)
         work = partial(_play_job, self.adapt, self.anchors, with_flags)
         return run_tasks(work, jobs, workspace, title, [len(round_) for *_, round_ in jobs])
 
     def _finish(self, played: Sequence[Played], blank: Results, entry: Entry) -> Results:
         pieces, choices, notices = zip(*played, strict=True)
-        scored = Scored.gathered((p for own in pieces for p in own), self.corpus, "training")
+        scored = Scored.gathered((p for own in pieces for p in own), self.corpus)
         tuning: dict[str, Any] = {}
         for round_, chosen in zip(self.rounds, choices, strict=True):
             tuning.setdefault(round_.name, {}).update(chosen)

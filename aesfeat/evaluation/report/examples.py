@@ -39,7 +39,7 @@ def flagged(results: Results) -> Flagged:
     """Examples take turns by flag, so that a common flag doesn't hide a rare one."""
     rows: dict[str, list[int]] = {}
     for row, score in enumerate(results.scores):
-        for name in dict.fromkeys(flag.name for flag in score.flags if flag.name != "anchor"):
+        for name in dict.fromkeys(flag.name for flag in score.warnings):
             rows.setdefault(name, []).append(row)
     rows = dict(sorted(rows.items(), key=lambda item: -len(item[1])))
     turns = chain.from_iterable(islice(zip_longest(*rows.values()), MOST_FLAGGED))

@@ -112,6 +112,8 @@ class _Search:
             self.target = _Target(ratings.mean(), ratings.std() or 1.0)
             weights = settings.block_weights(self.examples.blocks)
         else:
+            if settings.weights:
+                notice("svr.weights has no effect while svr.standardize is false.")
             # The paper's epsilon and C are in score points.
             spans = [prompt.known_scale.span for prompt in self.examples.corpus.prompts.values()]
             self.target, weights = _Target(ratings.mean(), 1 / float(np.median(spans))), None
@@ -165,6 +167,8 @@ class _Search:
         solution = self.path[choice]
         if self.settings.refit:
             solution = self.solver.on(np.arange(len(self.examples)))(self.costs[choice])
+        if not solution.converged:
+            notice(f"The solver stopped short of convergence at C = {self.costs[choice]:g}.")
         blocks, baseline = {}, solution.bias
         for name, weights in solution.weights().items():
             scaler = self.design.scalers[name]
