@@ -1,8 +1,11 @@
+import numpy as np
 import pytest
 
 from aesfeat import Corpus, Essay, Prompt, Scale
+from aesfeat.models.pann.splits import held_out_essays
 from aesfeat.models.splits import hold_out_for_tuning
 from aesfeat.support.console import collect_notices
+from tests.models.made_examples import examples, task
 
 
 def corpus_of(**sizes):
@@ -28,3 +31,13 @@ def test_many_tiny_prompts_are_all_kept():
     split = hold_out_for_tuning(corpus_of(**{f"p{n}_": 3 for n in range(50)}), "cross-prompt", 0)
     assert (len(split.train), len(split.tune)) == (120, 30)
     assert not set(split.train.prompts) & set(split.tune.prompts)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("members", [1, 8])
+def test_no_pann_member_is_left_with_only_the_small_prompt(seed, members):
+    made = task(examples(np.zeros(212), x=np.zeros((212, 1))), 200)
+    prompt = np.repeat([0, 1], [200, 12])
+    held = held_out_essays(made, prompt, members, "prompts", np.random.default_rng(seed))
+    assert held.any(axis=1).all()
+    assert (~held).sum(axis=1).min() > 160

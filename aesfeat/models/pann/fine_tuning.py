@@ -91,7 +91,7 @@ def warn_of_cpu_time(reader: LiveReader, tokens_read: int) -> None:
     estimate = f"{minutes / 60:.0f} hours" if minutes > 120 else f"{max(minutes, 1):.0f} min"
     notice(
         f"Fine-tuning the encoder on a CPU is slow: roughly {estimate} for each model. "
-        "Use a GPU, or --trainable-layers 0 to keep the encoder frozen."
+        "Use a GPU, or keep the encoder frozen: leave out --trainable-layers and --preset paper."
     )
 
 

@@ -54,25 +54,32 @@ class Pann(Scorer):
         if settings.trainable_layers:
             with explaining_memory_errors(device, tokens):
                 return Fitting(settings, task, tokens).run()
-        with explaining_memory_errors(device, None), _one_thread():
+        with explaining_memory_errors(device, None), _repeatably(device):
             return Fitting(settings, task, tokens).run()
 
     def predict(self, state: State, examples: Examples) -> np.ndarray:
         from aesfeat.models.pann.prediction import raw_scores
+        from aesfeat.models.pann.trainer import explaining_memory_errors
 
-        return raw_scores(state, examples)
+        with explaining_memory_errors(examples.features.encoder.device, None):
+            return raw_scores(state, examples)
 
 
 @contextmanager
-def _one_thread() -> Iterator[None]:
-    """Sums depend on the number of threads, and --jobs must not change a model."""
+def _repeatably(device: str) -> Iterator[None]:
+    """Sums depend on the number of threads, and on a GPU on their order. A model must not."""
     import torch
     from threadpoolctl import threadpool_limits
 
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
+    orders_sums = device != "cpu" and not torch.are_deterministic_algorithms_enabled()
+    if orders_sums:
+        torch.use_deterministic_algorithms(True, warn_only=True)
     try:
         with threadpool_limits(1):
             yield
     finally:
         torch.set_num_threads(threads)
+        if orders_sums:
+            torch.use_deterministic_algorithms(False)

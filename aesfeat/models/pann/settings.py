@@ -61,6 +61,7 @@ class PannSettings(Settings):
 PAPER = {
     "trainable_layers": "all",
     "epochs": 5,
+    "batch_size": 32,
     "learning_rate": 5e-5,
     "encoder_learning_rate": 5e-5,
     "decay": False,

@@ -5,6 +5,7 @@ import numpy as np
 from aesfeat.models.base import Task
 
 PAPER_PARTS = 5
+MOST_HELD_OUT, MOST_HELD_OUT_ALONE = 0.8, 0.35
 
 
 def held_out_essays(
@@ -26,4 +27,11 @@ def held_out_essays(
     if parts == 1:
         return np.zeros((members, count), dtype=bool)
     part = random.permutation(distinct)[units] % parts
-    return part == np.arange(min(members, parts))[:, None]
+    held = part == np.arange(min(members, parts))[:, None]
+    # A prompt that holds most essays is never held out: the rest would be too few to learn from.
+    affordable = held.mean(axis=1) <= (MOST_HELD_OUT if members > 1 else MOST_HELD_OUT_ALONE)
+    if not whole or affordable.all():
+        return held
+    if affordable.any():
+        return held[affordable]
+    return held_out_essays(task, prompt, members, "essays", random)
