@@ -96,6 +96,8 @@ def _measure_missing(
         for start in range(0, len(rows), SHARD_ROWS):
             essays = part.with_essays(part.essays[row] for row in rows[start : start + SHARD_ROWS])
             tasks.append((own, steps, essays))
+    # Longest first, so that no worker is left alone with a long shard at the end.
+    tasks.sort(key=lambda task: -sum(map(len, task[2].texts)))
     list(run_tasks(_measure, tasks, workspace, "Measuring essays", [len(t[2]) for t in tasks]))
 
 
