@@ -8,7 +8,7 @@ from pathlib import Path
 from aesfeat.support.errors import AesfeatError, unknown
 
 PRECISIONS = ("auto", "float32", "bfloat16")
-# Each process holds its own copy of spaCy and the encoder, about 0.7 GB.
+# Each process holds its own copy of spaCy and the encoder, about 1 GB.
 MOST_DEFAULT_JOBS = 4
 
 

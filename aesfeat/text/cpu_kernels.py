@@ -8,6 +8,8 @@ from torch.nn import functional
 ATTENTION = "aesfeat_float32"
 FULL_ATTENTION = ("bert", "distilbert", "roberta", "xlm-roberta")
 TYPICAL_ROWS = 256
+# oneDNN compiles and keeps about 2 MB of code for each number of rows, so few numbers may occur.
+ROW_MULTIPLE = 8
 
 
 class PackedLinear(torch.nn.Module):
@@ -21,9 +23,12 @@ class PackedLinear(torch.nn.Module):
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         variant = "none" if self.activation == "gelu" else ""
-        return torch.ops.mkldnn._linear_pointwise(
-            inputs, self.packed, self.offsets, self.activation, [], variant
+        rows = inputs.reshape(-1, inputs.shape[-1])
+        padded = functional.pad(rows, (0, 0, 0, -len(rows) % ROW_MULTIPLE))
+        outputs = torch.ops.mkldnn._linear_pointwise(
+            padded, self.packed, self.offsets, self.activation, [], variant
         )
+        return outputs[: len(rows)].reshape(*inputs.shape[:-1], -1)
 
 
 def speed_up(model: Any) -> None:
