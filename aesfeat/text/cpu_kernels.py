@@ -5,11 +5,13 @@ from typing import Any
 import torch
 from torch.nn import functional
 
-ATTENTION = "aesfeat_float32"
+ATTENTION = "aesfeat_products"
 FULL_ATTENTION = ("bert", "distilbert", "roberta", "xlm-roberta")
 TYPICAL_ROWS = 256
 # oneDNN compiles and keeps about 2 MB of code for each number of rows, so few numbers may occur.
 ROW_MULTIPLE = 8
+# Softmax is slow on rows that do not fill the processor's vectors.
+KEY_MULTIPLE = 32
 
 
 class PackedLinear(torch.nn.Module):
@@ -24,9 +26,8 @@ class PackedLinear(torch.nn.Module):
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         variant = "none" if self.activation == "gelu" else ""
         rows = inputs.reshape(-1, inputs.shape[-1])
-        padded = functional.pad(rows, (0, 0, 0, -len(rows) % ROW_MULTIPLE))
         outputs = torch.ops.mkldnn._linear_pointwise(
-            padded, self.packed, self.offsets, self.activation, [], variant
+            _pad_rows(rows, ROW_MULTIPLE), self.packed, self.offsets, self.activation, [], variant
         )
         return outputs[: len(rows)].reshape(*inputs.shape[:-1], -1)
 
@@ -71,8 +72,18 @@ def _attend(
     scaling: float | None = None,
     **unused: Any,
 ) -> tuple[torch.Tensor, None]:
-    """On the CPU, fused attention is quicker in float32 than in bfloat16."""
-    mixed = functional.scaled_dot_product_attention(
-        query.float(), key.float(), value.float(), attn_mask=mask, scale=scaling
-    )
-    return mixed.transpose(1, 2).to(query.dtype).contiguous(), None
+    """Two oneDNN products, which beat PyTorch's fused attention on the CPU. No window is padded."""
+    if mask is not None or len(query) != 1:
+        raise ValueError("The frozen encoder reads one unpadded window at a time.")
+    _, _, length, width = query.shape
+    query = _pad_rows(query[0] * (scaling or width**-0.5), ROW_MULTIPLE)
+    key, value = _pad_rows(key[0], KEY_MULTIPLE), _pad_rows(value[0], KEY_MULTIPLE)
+    scores = torch.bmm(query, key.transpose(1, 2))
+    scores[..., length:] = -torch.inf
+    mixed = torch.bmm(scores.softmax(-1), value)
+    return mixed[None, :, :length].transpose(1, 2).contiguous(), None
+
+
+def _pad_rows(matrices: torch.Tensor, multiple: int) -> torch.Tensor:
+    missing = -matrices.shape[-2] % multiple
+    return functional.pad(matrices, (0, 0, 0, missing)) if missing else matrices.contiguous()
