@@ -42,7 +42,8 @@ def kill_at(prompt, stall, *command):
 
 def test_a_killed_run_leaves_no_result_and_resumes_from_the_cache(tmp_path):
     command = (*SAMPLE, *QUICK, "--folds", 2, "--cache-dir", tmp_path / "cache")
-    kill_at("beavers", tmp_path / "stall", "score", *command, "--out", tmp_path / "out")
+    # The prompt with the least text is measured last.
+    kill_at("service", tmp_path / "stall", "score", *command, "--out", tmp_path / "out")
     assert not (tmp_path / "out").exists()
     with counting() as work:
         resumed = scored(tmp_path / "out", *command)

@@ -92,7 +92,8 @@ def ablate(
             else:
                 study.rows += study.step(1, others)
         record = run_record(corpus, full.plan, workspace, folds, rounds=rounds)
-        record |= {**study.results.record, "ablation": {"metric": metric, "strategy": strategy}}
+        record |= {"adapt": str(level), "seeds": seeds, **study.results.record}
+        record |= {"ablation": {"metric": metric, "strategy": strategy}}
     notes = (*_method_notes(study, strategy), *dependence_notes(study.tried), _work(study, work))
     results = replace(study.results, record=record, notices=tuple(notices))
     return Ablation(metric, strategy, tuple(study.rows), notes, results)
