@@ -18,6 +18,7 @@ from aesfeat.support.errors import some, unknown
 from aesfeat.support.files import check_output_folder, output_folder
 from aesfeat.support.state import digest
 from aesfeat.support.version import VERSION
+from aesfeat.support.workers import stop_processes
 from aesfeat.support.workspace import Workspace
 
 MATRICES_FORMAT = 1
@@ -66,6 +67,7 @@ def write_matrices(features: Features, corpus: Corpus, folder: Path, form: str) 
         else:
             wanted += [(name, prompt, part) for prompt, part in by_prompt.items()]
     files = []
+    stop_processes()
     with progress("Writing matrices", len(wanted)) as advance:
         for name, prompt, part in wanted:
             files.append(_write_matrix(features, name, prompt, part, folder, form))

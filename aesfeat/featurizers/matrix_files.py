@@ -23,7 +23,7 @@ def write_parquet(path: Path, columns: Sequence[str], chunks: Chunks) -> None:
     fields = [pa.field(name, number, nullable=False) for name in columns]
     schema = pa.schema([pa.field("id", pa.string()), *fields])
     options = {"use_dictionary": False, "write_statistics": False, "store_schema": False}
-    with parquet.ParquetWriter(path, schema, compression="zstd", **options) as writer:
+    with parquet.ParquetWriter(path, schema, compression="snappy", **options) as writer:
         for essays, block in chunks:
             is_sparse = sparse.issparse(block.values)
             by_column = block.values.T.tocsr().toarray() if is_sparse else block.values.T

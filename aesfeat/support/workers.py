@@ -1,5 +1,6 @@
 """Run tasks in this process, in local processes or on a Dask cluster, with the same results."""
 
+import multiprocessing
 import os
 import threading
 import time
@@ -50,6 +51,14 @@ def run_tasks(
         for result, count in zip(results, essays, strict=True):
             advance(count)
             yield result
+
+
+def stop_processes() -> None:
+    """Free the memory of idle local workers. The next tasks start new ones."""
+    if multiprocessing.active_children() and not _in_worker.get():
+        from joblib.externals.loky import get_reusable_executor
+
+        get_reusable_executor(reuse=True).shutdown()
 
 
 def _run_in_worker(function: Callable[[Task], Result], task: Task) -> Outcome:

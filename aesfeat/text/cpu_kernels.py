@@ -9,7 +9,7 @@ ATTENTION = "aesfeat_products"
 FULL_ATTENTION = ("bert", "distilbert", "roberta", "xlm-roberta")
 TYPICAL_ROWS = 256
 # oneDNN compiles and keeps about 2 MB of code for each number of rows, so few numbers may occur.
-ROW_MULTIPLE = 8
+ROW_MULTIPLE = 16
 # Softmax is slow on rows that do not fill the processor's vectors.
 KEY_MULTIPLE = 32
 

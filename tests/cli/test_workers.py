@@ -1,5 +1,6 @@
 """Local processes and a Dask cluster give the scores of a single process."""
 
+import multiprocessing
 import os
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -54,6 +55,15 @@ def test_two_jobs_equal_one_with_plugins_and_for_both_scorers(local, tmp_path, m
     fatal.write_text(f"{PLUGIN.read_text()}\ndef stall_if_asked(batch):\n    os._exit(1)")
     command = ("score", *SAMPLE, "--plugin", fatal, "--model", "line", "--out", tmp_path / "x")
     assert "A worker process died" in refusal(*command, *options)
+
+
+def test_extract_frees_its_workers_and_later_work_starts_new_ones(tmp_path, monkeypatch):
+    monkeypatch.setattr(workers, "ESSAYS_WORTH_PROCESSES", 0)
+    options = ("--jobs", 2, "--cache-dir", tmp_path / "cache")
+    succeed("extract", *SAMPLE, "--features", "char-ngrams", *options, "--out", tmp_path / "x")
+    assert not multiprocessing.active_children()
+    scored(tmp_path / "line", *LINE, *options)
+    assert os.getpid() not in fitting_processes(tmp_path / "line")
 
 
 @pytest.fixture(scope="module")
