@@ -19,7 +19,7 @@ from aesfeat.support.console import collect_notices, notice
 from aesfeat.support.errors import AesfeatError, some
 from aesfeat.support.files import check_writable
 from aesfeat.support.registry import running
-from aesfeat.support.workers import run_tasks
+from aesfeat.support.workers import one_blas_thread, run_tasks
 
 CHUNK_ESSAYS = 1024
 # Matrix products differ in their last bits with the batch's shape; rounding hides that.
@@ -57,7 +57,7 @@ class Scored:
 def score_corpus(
     model: Model, corpus: Corpus, adapt: str, anchors: Collection[str] | None
 ) -> Scored:
-    with collect_notices():
+    with collect_notices(), one_blas_thread():
         corpus = with_model_prompts(model, corpus)
         level = settle_adapt(adapt, anchors, corpus)
         check_writable(model.features.workspace.cache)

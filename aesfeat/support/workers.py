@@ -5,6 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from contextvars import Context, ContextVar
 from functools import cache, partial
 from typing import Any, TypeVar
@@ -59,6 +60,18 @@ def stop_processes() -> None:
         from joblib.externals.loky import get_reusable_executor
 
         get_reusable_executor(reuse=True).shutdown()
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """After each product, NumPy's idle threads spin on the cores that the encoder needs."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def _run_in_worker(function: Callable[[Task], Result], task: Task) -> Outcome:
