@@ -61,10 +61,10 @@ def show(label, runs, overall):
     )
 
 
-def within(task, data, models, workspace):
+def within(task, data, models, encoder, workspace):
     for model in models:
-        folds = data / "asap" / "folds.csv"
-        run = evaluate(corpus_for(task, data), Recipe(model), folds=folds, workspace=workspace)
+        folds, recipe = data / "asap" / "folds.csv", Recipe(model, encoder=encoder)
+        run = evaluate(corpus_for(task, data), recipe, folds=folds, workspace=workspace)
         show(f"{task}, {model}", [run], "mean")
 
 
@@ -73,11 +73,11 @@ def at_every_level(plan, features, levels, round_):
     return [list(score_chunks(model, round_.test, Adapt.parse(level), None)) for level in levels]
 
 
-def across(task, data, seeds, workspace):
+def across(task, data, seeds, encoder, workspace):
     corpus, levels = corpus_for(task, data), LEVELS[task]
     runs = {level: [] for level in levels}
     for seed in range(seeds):
-        plan = Plan.of(Recipe("pann", seed=seed), corpus)
+        plan = Plan.of(Recipe("pann", encoder=encoder, seed=seed), corpus)
         rounds = plan_rounds(corpus, plan, None)
         work = partial(at_every_level, plan, shared_features(plan, corpus, workspace), levels)
         played = list(run_tasks(work, rounds, workspace, task, list(map(len, rounds))))
@@ -94,15 +94,16 @@ def main():
     parser.add_argument("--task", nargs="+", choices=list(LEVELS), default=list(LEVELS))
     parser.add_argument("--model", nargs="+", default=["svr", "blend"])
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--encoder", help="default: aesfeat's own")
     parser.add_argument("--jobs", type=int)
     args = parser.parse_args()
     data, workspace = Path(os.environ["AESFEAT_DATA"]), Workspace(jobs=args.jobs)
     for task in args.task:
         start = time.perf_counter()
         if args.table == "across":
-            across(task, data, args.seeds, workspace)
+            across(task, data, args.seeds, args.encoder, workspace)
         elif task != "ellipse":  # It has no standard folds.
-            within(task, data, args.model, workspace)
+            within(task, data, args.model, args.encoder, workspace)
         print(f"{task}: {time.perf_counter() - start:.0f} s", flush=True)
 
 
