@@ -38,7 +38,7 @@ def latex_table(ablation: Ablation) -> str:
     )
     lines = [
         r"\begin{table}",
-        r"\centering",
+        r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
         rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}",
         r"\hline",
         _line([escaped(name) for name in header]),
