@@ -5,11 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 METRICS = ["qwk", "s1", "s2", "s3", "pc"]
-COLUMN_KEYWORDS = (
+CORPUS_KEYWORDS = (
     *("id_col", "text_col", "prompt_col", "target", "second_rater", "groups", "scale", "prompts"),
-    *("encoding", "delimiter", "sheet"),
+    *("encoding", "delimiter", "sheet", "labels", "only_prompts", "split_col"),
 )
-CORPUS_KEYWORDS = (*COLUMN_KEYWORDS, "labels", "only_prompts", "split_col")
 
 
 def names(text: str) -> list[str]:
@@ -39,6 +38,10 @@ def add_columns(parser: ArgumentParser) -> None:
     add("--encoding", help="the file's encoding, where it cannot be told")
     add("--delimiter", help="the file's separator, where it cannot be told")
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add = parser.add_argument_group("corpus").add_argument
+    add("--labels", metavar="FILE_OR_DIR", type=Path, help="ratings to join by essay ID")
+    add("--only-prompts", metavar="A,B", type=names, help="keep only these prompts")
+    add("--split-col", metavar="COLUMN", help="an official split: train, tune, test")
 
 
 def add_corpus(parser: ArgumentParser) -> None:
@@ -50,10 +53,6 @@ def add_corpus(parser: ArgumentParser) -> None:
         help="a table of essays, a folder or zip of .txt and .docx files, or - for standard input",
     )
     add_columns(parser)
-    add = parser.add_argument_group("corpus").add_argument
-    add("--labels", metavar="FILE_OR_DIR", type=Path, help="ratings to join by essay ID")
-    add("--only-prompts", metavar="A,B", type=names, help="keep only these prompts")
-    add("--split-col", metavar="COLUMN", help="an official split: train, tune, test")
     add_config(parser)
 
 

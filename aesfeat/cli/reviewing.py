@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from aesfeat.cli import inputs
-from aesfeat.cli.options import COLUMN_KEYWORDS
+from aesfeat.cli.options import CORPUS_KEYWORDS
 from aesfeat.support.errors import AesfeatError
 from aesfeat.support.files import check_output_folder
 
@@ -35,6 +35,6 @@ def run_report(args: Namespace) -> None:
     check_output_folder(args.out, inputs.input_paths(args), "results")
     if args.predictions is None:
         raise AesfeatError("Name a table: aesfeat report PREDICTIONS. `--help` says more.")
-    columns = {name: getattr(args, name) for name in ("system_col", *COLUMN_KEYWORDS)}
+    columns = {name: getattr(args, name) for name in ("system_col", *CORPUS_KEYWORDS)}
     source = "-" if str(args.predictions) == "-" else args.predictions
     publish(args, read_predictions(source, **columns))

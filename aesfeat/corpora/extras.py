@@ -94,6 +94,14 @@ def _summed_prompts(
     return {name for name, margin in nearer.items() if margin > 0}
 
 
+def group_columns(
+    table: Table, groups: Sequence[str] | None, known: KnownCorpus | None
+) -> list[str]:
+    if groups is not None:
+        return list(dict.fromkeys(table.resolve(group) for group in names.listed(groups) if group))
+    return [found for group in (known.groups if known else ()) if (found := table.find([group]))]
+
+
 def read_groups(table: Table, columns: Sequence[str]) -> list[Mapping[str, str]]:
     """Each essay's groups, without blanks. Values that differ in case or spaces are one."""
     spellings: dict[tuple[str, str], str] = {}

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 _SEPARATORS = re.compile(r"[\s_\-.\ufeff\u200b]+")
 
@@ -67,3 +68,8 @@ TEXT_KEYS = frozenset(map(column_key, TEXT))
 USUAL_KEYS = TEXT_KEYS | frozenset(
     map(column_key, (*ID, *WRITER_ID, *PROMPT_ID, *PROMPT_EITHER, *PROMPT_TEXT, *SCORE, *FOLD))
 )
+
+
+def listed(values: Sequence[str]) -> list[str]:
+    """Names given as a list, or as one text with commas."""
+    return values.split(",") if isinstance(values, str) else [str(value) for value in values]

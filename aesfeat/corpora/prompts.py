@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from aesfeat.corpora import names
@@ -87,16 +87,22 @@ def _short_name(name: str) -> str:
     return "-".join([*words, hashlib.sha256(name_key(name).encode()).hexdigest()[:6]])
 
 
-def choose_prompts(wanted: Iterable[str], prompt_ids: Sequence[str]) -> list[int]:
-    """The rows of the prompts that --only-prompts names."""
+def keep_prompts(
+    table: Table, wanted: Sequence[str], ids: Sequence[str], prompt_ids: Sequence[str]
+) -> tuple[list[str], list[str]]:
+    """Keep the rows of the prompts that --only-prompts names. Gives their IDs and prompts."""
     by_key = {prompt_key(prompt): prompt for prompt in dict.fromkeys(prompt_ids)}
     chosen = set()
-    for name in wanted:
+    for name in names.listed(wanted):
         key = prompt_key(_short_name(" ".join(name.split())))
         if key not in by_key:
             raise unknown("prompt", name, by_key.values())
         chosen.add(by_key[key])
-    return [row for row, prompt in enumerate(prompt_ids) if prompt in chosen]
+    kept = [row for row, prompt in enumerate(prompt_ids) if prompt in chosen]
+    left_out = counted(len(table) - len(kept), "essay")
+    table.decisions.append(f"Left out by --only-prompts: {left_out}.")
+    table.keep_rows(kept)
+    return [ids[row] for row in kept], [prompt_ids[row] for row in kept]
 
 
 def describe_prompts(

@@ -7,14 +7,14 @@ from typing import Any
 from aesfeat.corpora.cells import counted
 from aesfeat.corpora.columns import choose_id, choose_prompt, choose_target, choose_text
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.corpora.extras import read_groups, read_labels, read_raters, read_splits
+from aesfeat.corpora.extras import group_columns, read_groups, read_labels, read_raters, read_splits
 from aesfeat.corpora.ids import merge_repeats, read_ids
-from aesfeat.corpora.known import KnownCorpus, recognise
+from aesfeat.corpora.known import recognise
 from aesfeat.corpora.labels import join_labels, read_label_tables
 from aesfeat.corpora.limits import ESSAY_CHARACTERS, check_essay_length
 from aesfeat.corpora.prompt_files import read_prompts
 from aesfeat.corpora.prompt_scales import settle_scales
-from aesfeat.corpora.prompts import choose_prompts, describe_prompts, name_prompts
+from aesfeat.corpora.prompts import describe_prompts, keep_prompts, name_prompts
 from aesfeat.corpora.scale import Scale
 from aesfeat.corpora.scale_text import parse_scale
 from aesfeat.corpora.sources import FileOptions, read_essay_source
@@ -82,14 +82,10 @@ def read_corpus(
     table.decisions += given.decisions
     prompt_ids = name_prompts(table, name_col, given, remembered)
     if only_prompts:
-        kept = choose_prompts(_listed(only_prompts), prompt_ids)
-        left_out = counted(len(table) - len(kept), "essay")
-        table.decisions.append(f"Left out by --only-prompts: {left_out}.")
-        table.keep_rows(kept)
-        ids, prompt_ids = [ids[row] for row in kept], [prompt_ids[row] for row in kept]
+        ids, prompt_ids = keep_prompts(table, only_prompts, ids, prompt_ids)
     texts = _read_texts(table, text_col)
 
-    group_cols = _group_columns(table, groups, known)
+    group_cols = group_columns(table, groups, known)
     split_col = table.resolve(split_col) if split_col else None
     taken = [id_col, text_col, name_col, wording_col, split_col, *group_cols]
     second_col = table.resolve(second_rater) if second_rater else None
@@ -114,10 +110,6 @@ def read_corpus(
     )
     sources = tuple(dict.fromkeys([*table.sources, *given.sources]))
     return Corpus(tuple(essays), found, target, tuple(table.decisions), sources)
-
-
-def _listed(values: Sequence[str]) -> list[str]:
-    return values.split(",") if isinstance(values, str) else [str(value) for value in values]
 
 
 def _drop_totals(table: Table, text_col: str) -> None:
@@ -148,14 +140,6 @@ def _read_texts(table: Table, column: str) -> list[str]:
     if empty := [row for row, text in enumerate(texts) if not text]:
         notice(f"No text in {counted(len(empty), 'essay')}, the first in {table.place(empty[0])}.")
     return texts
-
-
-def _group_columns(
-    table: Table, groups: Sequence[str] | None, known: KnownCorpus | None
-) -> list[str]:
-    if groups is not None:
-        return list(dict.fromkeys(table.resolve(group) for group in _listed(groups) if group))
-    return [found for group in (known.groups if known else ()) if (found := table.find([group]))]
 
 
 def _record_columns(table: Table, parts: Mapping[str, str | None], groups: Sequence[str]) -> None:

@@ -10,12 +10,13 @@ from aesfeat.corpora import names
 from aesfeat.corpora.cells import counted, shown
 from aesfeat.corpora.columns import choose_id, choose_prompt
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.corpora.extras import read_groups, read_raters
+from aesfeat.corpora.extras import group_columns, read_groups, read_raters, read_splits
 from aesfeat.corpora.ids import read_ids
 from aesfeat.corpora.known import recognise
+from aesfeat.corpora.labels import join_labels, read_label_tables
 from aesfeat.corpora.prompt_files import GivenPrompts, read_prompts
 from aesfeat.corpora.prompt_scales import settle_scales
-from aesfeat.corpora.prompts import describe_prompts, name_prompts
+from aesfeat.corpora.prompts import describe_prompts, keep_prompts, name_prompts
 from aesfeat.corpora.ratings import parse_ratings
 from aesfeat.corpora.scale import Scale
 from aesfeat.corpora.scale_inference import infer_scales
@@ -43,31 +44,44 @@ def read_predictions(
     groups: Sequence[str] | None = None,
     second_rater: str | None = None,
     prompts: Any = None,
+    labels: Any = None,
+    only_prompts: Sequence[str] | None = None,
+    split_col: str | None = None,
     encoding: str | None = None,
     delimiter: str | None = None,
     sheet: str | None = None,
 ) -> Results:
     """Read a table of a system's scores and human ratings; essay text is optional.
 
+    `labels` brings ratings from another file, and `split_col` keeps only a split's test essays.
     aesfeat's own `scores.csv` also gives its raw scores, flags, intervals and overrides.
     """
     with collect_notices() as notices:
         table = read_table(source, encoding=encoding, delimiter=delimiter, sheet=sheet)
         if not len(table):
             raise AesfeatError(f"{table.name} holds no predictions. It needs a row for each essay.")
-        system_col, target = table.resolve(system_col), table.resolve(target)
+        system_col = table.resolve(system_col)
+        text_col = table.resolve(text_col) if text_col else table.find(names.TEXT)
+        id_col = choose_id(table, id_col or table.find(["spkitemid"]), text_col or "")
+        ids = read_ids(table, id_col)
+        if labels is not None:
+            join_labels(
+                table, ids, read_label_tables(labels), id_col, (id_col, text_col, system_col)
+            )
+        target = table.resolve(target)
         if system_col in (target, second_rater and table.resolve(second_rater)):
             raise AesfeatError(
                 f"{system_col!r} cannot be both the system's score and a human rating. "
                 "Give --system-col another column."
             )
         known = recognise(table)
-        text_col = table.resolve(text_col) if text_col else table.find(names.TEXT)
-        id_col = choose_id(table, id_col or table.find(["spkitemid"]), text_col or "")
-        ids = read_ids(table, id_col)
         name_col, wording_col = choose_prompt(table, prompt_col, known, (id_col, text_col))
         given = GivenPrompts() if prompts is None else read_prompts(prompts, name_col)
         prompt_ids = name_prompts(table, name_col, given, {})
+        if only_prompts:
+            ids, prompt_ids = keep_prompts(table, only_prompts, ids, prompt_ids)
+        if split_col:
+            ids, prompt_ids = _keep_test_essays(table, split_col, ids, prompt_ids)
         found = describe_prompts(table, prompt_ids, name_col, wording_col, given, {})
         stated = None if scale is None else parse_scale(scale)
         found, human = settle_scales(table, target, prompt_ids, found, stated, known, {})
@@ -76,8 +90,7 @@ def read_predictions(
         # Hidden, since a system's column may bear a usual name for a second rating.
         others = replace(table, columns=["" if c == system_col else c for c in table.columns])
         raters, found = read_raters(others, target, second_rater, known, prompt_ids, found)
-        listed = groups.split(",") if isinstance(groups, str) else groups or ()
-        group_cols = list(dict.fromkeys(table.resolve(group) for group in listed if group))
+        group_cols = group_columns(table, groups, None)
         texts = table.column(text_col) if text_col else [""] * len(table)
         essays = map(Essay, ids, prompt_ids, texts, human, raters, read_groups(table, group_cols))
         corpus = Corpus(tuple(essays), found, target, tuple(table.decisions), tuple(table.sources))
@@ -87,6 +100,18 @@ def read_predictions(
     columns = {"system": system_col, "human": target, "id": id_col, "prompt": name_col}
     record = {"predictions": table.name, "columns": columns | {"groups": group_cols}}
     return replace(results, record=provenance(corpus.sources) | record, notices=tuple(notices))
+
+
+def _keep_test_essays(
+    table: Table, column: str, ids: list[str], prompt_ids: list[str]
+) -> tuple[list[str], list[str]]:
+    parts = read_splits(table, table.resolve(column))
+    kept = [row for row, part in enumerate(parts) if part == "test"]
+    if not kept:
+        raise AesfeatError(f"{table.name}: {column!r} marks no essay as test. Check --split-col.")
+    notice(f"Only the test essays of {column!r} are judged: {len(kept):,} of {len(table):,}.")
+    table.keep_rows(kept)
+    return [ids[row] for row in kept], [prompt_ids[row] for row in kept]
 
 
 def _system_scores(

@@ -79,3 +79,20 @@ def test_our_own_scores_file_gives_the_same_run_back(tmp_path):
     assert back.scores == run.scores
     assert back.corpus.prompts == run.corpus.prompts
     assert back.overrides == {"p-1": 4.0}
+
+
+def test_ratings_can_come_from_another_file_without_touching_the_system(read, tmp_path):
+    (tmp_path / "gold.csv").write_text("id,prompt_id,human,system\nc,q,3,1\na,p,1,1\nb,p,2,1\n")
+    results = read("id,system\na,2\nb,3\nc,4\n", labels=tmp_path / "gold.csv", scale="1:4")
+    rows = [(s.id, s.prompt, s.score, s.human) for s in results.scores]
+    assert rows == [("a", "p", 2, 1), ("b", "p", 3, 2), ("c", "q", 4, 3)]
+    assert tmp_path / "gold.csv" in results.corpus.sources
+
+
+def test_only_the_named_prompts_and_the_test_split_are_judged(read):
+    text = "id,prompt_id,part,human,system\na,p,train,1,1\nb,p,Test,2,3\nc,q,test,3,4\nd,r,dev,1,2"
+    assert read(text, scale="1:4", only_prompts=["q", "r"]).corpus.ids == ["c", "d"]
+    results = read(text, scale="1:4", split_col="part")
+    assert [(s.id, s.score, s.human) for s in results.scores] == [("b", 3, 2), ("c", 4, 3)]
+    with pytest.raises(AesfeatError, match="marks no essay as test"):
+        read(text, scale="1:4", split_col="part", only_prompts=["r"])
