@@ -158,8 +158,8 @@ class _Search:
             )
         if stalled and len(solutions) < len(self.costs):
             notice(
-                f"On some folds the solver would not converge at C = {self.costs[len(solutions)]:g}"
-                " and above, so those values were not tried there."
+                "On some folds the solver would not converge in good time at the higher values of "
+                "C, so they were not tried there. A run's run.json gives each fold's largest."
             )
         return solutions
 
