@@ -31,5 +31,7 @@ def publish(args: Namespace, results: Results) -> None:
         inputs=inputs.input_paths(args),
     )
     print_summary(measured)
-    print(f"Flagged: {measured['counts']['flagged']:,} of {len(results.scores):,} essays.")
+    # Another system's essays were never screened, so "0 flagged" would mislead.
+    if (flagged := measured["counts"]["flagged"]) or results.protocol:
+        print(f"Flagged: {flagged:,} of {len(results.scores):,} essays.")
     print(f"Wrote {args.out / 'scores.csv'} and {args.out / 'report.html'}")
