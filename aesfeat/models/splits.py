@@ -11,6 +11,7 @@ from aesfeat.support.errors import AesfeatError, some
 
 TUNING_FOLDS = 5
 FEWEST_RATED = 10
+MANY_PROMPTS, SMALL_PROMPT = 5, 100
 MOST_STRAY_SHARE = 0.1
 MOST_RATED_IN_A_PROMPT = 200_000
 
@@ -110,4 +111,16 @@ def check_learnable(corpus: Corpus, protocol: str) -> Corpus:
             f"{some(few)} has fewer. Use --protocol cross-prompt (or --model pann) to learn from "
             "all prompts together, or leave these out with --only-prompts."
         )
+    if protocol != CROSS_PROMPT and _would_gain_from_pooling(rated, counts):
+        notice(
+            f"Most of these {len(counts):,} prompts have under {SMALL_PROMPT} rated essays, and "
+            "each gets a model of its own. If they share a rubric, --model pann or --protocol "
+            "cross-prompt learns from all of them and may score better."
+        )
     return rated
+
+
+def _would_gain_from_pooling(rated: Corpus, counts: dict[str, int]) -> bool:
+    scales = {str(rated.prompts[prompt].scale) for prompt in counts}
+    small = sum(count < SMALL_PROMPT for count in counts.values())
+    return len(scales) == 1 and len(counts) >= MANY_PROMPTS and small > len(counts) / 2

@@ -3,7 +3,7 @@ import pytest
 
 from aesfeat import Corpus, Essay, Prompt, Scale
 from aesfeat.models.pann.splits import held_out_essays
-from aesfeat.models.splits import hold_out_for_tuning
+from aesfeat.models.splits import check_learnable, hold_out_for_tuning
 from aesfeat.support.console import collect_notices
 from tests.models.made_examples import examples, task
 
@@ -31,6 +31,21 @@ def test_many_tiny_prompts_are_all_kept():
     split = hold_out_for_tuning(corpus_of(**{f"p{n}_": 3 for n in range(50)}), "cross-prompt", 0)
     assert (len(split.train), len(split.tune)) == (120, 30)
     assert not set(split.train.prompts) & set(split.tune.prompts)
+
+
+@pytest.mark.parametrize(
+    ("prompts", "size", "protocol", "advised"),
+    [
+        (5, 99, "within-prompt", True),
+        (5, 100, "within-prompt", False),
+        (4, 20, "within-prompt", False),
+        (5, 20, "cross-prompt", False),
+    ],
+)
+def test_many_small_prompts_are_pointed_to_one_shared_model(prompts, size, protocol, advised):
+    with collect_notices() as notices:
+        check_learnable(corpus_of(**{f"p{n}_": size for n in range(prompts)}), protocol)
+    assert any("--protocol cross-prompt" in message for message in notices) == advised
 
 
 @pytest.mark.parametrize("seed", range(4))
