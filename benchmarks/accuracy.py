@@ -18,9 +18,9 @@ import numpy as np
 from aesfeat import Recipe, Results, Workspace, evaluate, metrics, read_corpus
 from aesfeat.evaluation.protocols import shared_features
 from aesfeat.evaluation.rounds import plan_rounds
-from aesfeat.models.calibration.adapt import Adapt
+from aesfeat.models.calibration import Adapt
 from aesfeat.models.recipe import Plan
-from aesfeat.models.scoring import Scored, score_chunks
+from aesfeat.models.scoring import ScoredPart, score_chunks
 from aesfeat.models.training import fit_model
 from aesfeat.support.workers import run_tasks
 
@@ -82,7 +82,7 @@ def across(task, data, seeds, encoder, workspace):
         work = partial(at_every_level, plan, shared_features(plan, corpus, workspace), levels)
         played = list(run_tasks(work, rounds, workspace, task, list(map(len, rounds))))
         for level, pieces in zip(levels, zip(*played, strict=True), strict=True):
-            scored = Scored.gathered([p for round_ in pieces for p in round_], corpus)
+            scored = ScoredPart.gathered([p for round_ in pieces for p in round_], corpus)
             runs[level].append(Results(corpus, tuple(scored.scores), plan.protocol, level))
     for level in levels:
         show(f"{task}, pann, {level}", runs[level], "pooled" if task == "ellipse" else "mean")

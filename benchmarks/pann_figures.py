@@ -16,7 +16,7 @@ import numpy as np
 import torch
 
 from aesfeat import Corpus, Model, Recipe, Workspace, read_corpus, train
-from aesfeat.models.calibration.adapt import Adapt
+from aesfeat.models.calibration import Adapt
 from aesfeat.models.pann.mismatch import text_vectors
 from aesfeat.models.pann.placement import sets_a_reading
 from aesfeat.models.pann.prediction import quality_vectors

@@ -15,11 +15,11 @@ from pathlib import Path
 from aesfeat.cli.printing import print_table
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.read import read_corpus
-from aesfeat.evaluation.ablation.files import ablation_table
-from aesfeat.evaluation.ablation.study import ablate
+from aesfeat.evaluation.ablation import ablate
 from aesfeat.evaluation.compare import HOW_FIGURES_COMBINE, compare, comparison_table
 from aesfeat.evaluation.protocols import evaluate
 from aesfeat.models.recipe import Recipe
+from aesfeat.outputs.ablation import ablation_table
 from aesfeat.support.console import show_progress
 from aesfeat.support.workspace import Workspace
 

@@ -18,7 +18,7 @@ import time
 from pathlib import Path
 
 from aesfeat.evaluation.predictions import read_predictions
-from aesfeat.evaluation.rsmtool import export_rsmtool
+from aesfeat.outputs.rsmtool import export_rsmtool
 
 TOLERANCE = 1e-6
 RSMTOOL_NAMES = {

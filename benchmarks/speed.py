@@ -23,9 +23,9 @@ from commands import cost_of
 
 from aesfeat import Recipe, Workspace, evaluate, featurize, load_model, read_corpus, train
 from aesfeat.corpora.folds import read_folds
-from aesfeat.featurizers.bert import Bert
+from aesfeat.featurizers.builtin.bert import Bert
 from aesfeat.stats.agreement import qwk
-from aesfeat.text.encoder_files import DEFAULT_ENCODER, encoder_folder
+from aesfeat.text.encoder.files import DEFAULT_ENCODER, encoder_folder
 
 ASAP = Path(os.environ.get("AESFEAT_DATA", "AESFEAT_DATA")) / "asap"
 ESSAYS, PROMPTS = ASAP / "training_set_rel3.tsv", ASAP / "prompts.csv"

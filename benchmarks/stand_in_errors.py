@@ -16,7 +16,7 @@ from aesfeat.corpora.corpus import Corpus, Essay
 from aesfeat.corpora.read import read_corpus
 from aesfeat.evaluation.metrics import metrics
 from aesfeat.evaluation.protocols import evaluate
-from aesfeat.featurizers.thesis_errors import INPUTS
+from aesfeat.featurizers.builtin.thesis_errors import INPUTS
 from aesfeat.models.recipe import Recipe
 from aesfeat.support.workspace import Workspace
 

@@ -11,7 +11,7 @@ import aesfeat
 from aesfeat.cli.main import main
 from aesfeat.cli.parser import build_parser
 from aesfeat.corpora.sample import ESSAYS, PROMPTS
-from aesfeat.text import encoder_files
+from aesfeat.text.encoder import files
 
 ROOT = Path(__file__).parent.parent
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
@@ -32,9 +32,9 @@ def desk(tmp_path, monkeypatch, tiny_encoder):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # Workers would not see the stand-in.
-    monkeypatch.setattr(encoder_files, "_from_hub", lambda name: Path(tiny_encoder))
+    monkeypatch.setattr(files, "_from_hub", lambda name: Path(tiny_encoder))
     yield tmp_path
-    encoder_files.encoder_folder.cache_clear()
+    files.encoder_folder.cache_clear()
 
 
 @pytest.mark.parametrize("page", RUNNABLE)

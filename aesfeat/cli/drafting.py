@@ -61,7 +61,7 @@ def run_keywords(args: Namespace) -> None:
 
 
 def run_topics(args: Namespace) -> None:
-    from aesfeat.featurizers.rated_topics import write_topics
+    from aesfeat.featurizers.builtin.rated_topics import write_topics
 
     catalog = inputs.catalog_from(args)
     ratings = write_topics(

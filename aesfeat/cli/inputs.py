@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from aesfeat.cli.options import CORPUS_KEYWORDS
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.corpora.ratings import read_ratings
+from aesfeat.corpora.fields.ratings import read_ratings
 from aesfeat.corpora.read import read_corpus
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError
@@ -124,7 +124,7 @@ def _value(text: str) -> Any:
 def catalog_from(args: Namespace) -> "Catalog":
     """For commands that fit no scorer, which may share a configuration with those that do."""
     from aesfeat.featurizers.catalog import Catalog
-    from aesfeat.models.calibration.calibrator import Calibrator
+    from aesfeat.models.calibration import Calibrator
     from aesfeat.models.recipe import scorer_registry
 
     plugins, settings = args.plugin or (), settings_from(args)

@@ -7,8 +7,8 @@ from statistics import mean, median
 
 from aesfeat.cli.inputs import corpus_from
 from aesfeat.cli.printing import harmless, print_table, short
-from aesfeat.corpora.cells import counted
 from aesfeat.corpora.corpus import Corpus
+from aesfeat.corpora.formats.cells import counted
 from aesfeat.support.errors import AesfeatError
 from aesfeat.support.workspace import Workspace
 
@@ -48,7 +48,7 @@ def _prompt_row(name: str, corpus: Corpus) -> list[str]:
 
 def run_featurizers(args: Namespace) -> None:
     from aesfeat.featurizers.catalog import Catalog
-    from aesfeat.models.calibration.calibrator import Calibrator
+    from aesfeat.models.calibration import Calibrator
     from aesfeat.models.recipe import scorer_registry
 
     catalog = Catalog(args.plugin or ())

@@ -48,7 +48,7 @@ def short(name: str) -> str:
 
 def print_summary(measured: Mapping[str, Any]) -> None:
     """The main figures of metrics.json."""
-    from aesfeat.evaluation.report.headline import headline
+    from aesfeat.outputs.report.headline import headline
 
     if measured["counts"]["evaluated"]:
         if measured["protocol"]:

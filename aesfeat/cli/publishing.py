@@ -7,8 +7,8 @@ from aesfeat.cli import inputs
 from aesfeat.cli.config import recorded_options
 from aesfeat.cli.printing import print_summary
 from aesfeat.evaluation.results import Results
-from aesfeat.evaluation.review import with_overrides
-from aesfeat.evaluation.run_files import write_results
+from aesfeat.outputs.review import with_overrides
+from aesfeat.outputs.run_files import write_results
 from aesfeat.support.files import input_hashes
 
 

@@ -9,9 +9,9 @@ from aesfeat.support.files import check_output_folder
 
 
 def run_explain(args: Namespace) -> None:
-    from aesfeat.evaluation.explain.explain import explain
-    from aesfeat.evaluation.explain.pages import write_explanations
-    from aesfeat.evaluation.explain.terminal import explanation_text
+    from aesfeat.evaluation.explain import explain
+    from aesfeat.outputs.explanations import write_explanations
+    from aesfeat.outputs.explanations.terminal import explanation_text
 
     if bool(args.id) == args.all:
         raise AesfeatError("Give either --id ID, for one essay, or --all.")

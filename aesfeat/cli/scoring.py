@@ -11,12 +11,12 @@ from aesfeat.corpora import sample
 from aesfeat.corpora.read import read_corpus
 from aesfeat.evaluation.protocols import evaluate, score
 from aesfeat.evaluation.results import Results
-from aesfeat.evaluation.review import with_overrides
-from aesfeat.evaluation.run_files import write_results
 from aesfeat.featurizers.selection import Selection
 from aesfeat.models.recipe import Recipe
 from aesfeat.models.storage import save_model
 from aesfeat.models.training import train
+from aesfeat.outputs.review import with_overrides
+from aesfeat.outputs.run_files import write_results
 from aesfeat.support.console import notice
 from aesfeat.support.files import check_output_folder, output_folder
 

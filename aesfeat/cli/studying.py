@@ -10,8 +10,8 @@ from aesfeat.support.files import check_output_folder
 
 def run_ablate(args: Namespace) -> None:
     from aesfeat.cli.publishing import with_options
-    from aesfeat.evaluation.ablation.files import ablation_table, write_ablation
-    from aesfeat.evaluation.ablation.study import ablate
+    from aesfeat.evaluation.ablation import ablate
+    from aesfeat.outputs.ablation import ablation_table, write_ablation
 
     paths = inputs.input_paths(args)
     check_output_folder(args.out, paths, "results")

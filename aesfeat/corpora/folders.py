@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from aesfeat.corpora import limits, names
-from aesfeat.corpora.cells import counted
 from aesfeat.corpora.corpus import LONE_PROMPT, Prompt
-from aesfeat.corpora.documents import DOCUMENT_SUFFIXES, Entry
-from aesfeat.corpora.icle import clean_icle
-from aesfeat.corpora.labels import join_labels, match_rows
-from aesfeat.corpora.prompt_files import GivenPrompts, prompts_from_table
-from aesfeat.corpora.streams import UnreadableFile
-from aesfeat.corpora.table import Table
-from aesfeat.corpora.tables import TABLE_SUFFIXES, read_stream
+from aesfeat.corpora.fields.labels import join_labels, match_rows
+from aesfeat.corpora.fields.prompt_files import GivenPrompts, prompts_from_table
+from aesfeat.corpora.formats.cells import counted
+from aesfeat.corpora.formats.document import DOCUMENT_SUFFIXES, Member
+from aesfeat.corpora.formats.streams import UnreadableFile
+from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.formats.tables import TABLE_SUFFIXES, read_stream
+from aesfeat.corpora.known import clean_icle
 from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError, some
+from aesfeat.support.errors import AesfeatError, first_few
 
 NAMED_IN_NOTICE = 30
 _SHEET_STEMS = ("scores", "ratings", "marks", "grades", "labels", "metadata", "prompts")
@@ -24,15 +24,15 @@ _NOT_ESSAYS = ("readme", "read me", "license", "licence", "rubric")
 
 @dataclass
 class _Contents:
-    essays: list[Entry] = field(default_factory=list)
-    sheets: list[Entry] = field(default_factory=list)
-    prompt_sheets: list[Entry] = field(default_factory=list)
-    prompt_texts: list[Entry] = field(default_factory=list)
+    essays: list[Member] = field(default_factory=list)
+    sheets: list[Member] = field(default_factory=list)
+    prompt_sheets: list[Member] = field(default_factory=list)
+    prompt_texts: list[Member] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
 
 
 def read_folder(
-    entries: Sequence[Entry],
+    entries: Sequence[Member],
     name: str,
     encoding: str | None,
     delimiter: str | None,
@@ -40,7 +40,7 @@ def read_folder(
 ) -> tuple[Table, GivenPrompts]:
     contents = _sort_out(entries)
 
-    def read_sheet(entry: Entry) -> Table:
+    def read_sheet(entry: Member) -> Table:
         with entry.open() as stream:
             return read_stream(
                 stream, entry.name, encoding=encoding, delimiter=delimiter, sheet=sheet
@@ -55,7 +55,7 @@ def read_folder(
     elif len(contents.sheets) == 1:
         table = read_sheet(contents.sheets[0])
     else:
-        files = some(entry.path for entry in entries if not entry.is_hidden) or "nothing"
+        files = first_few(entry.path for entry in entries if not entry.is_hidden) or "nothing"
         raise AesfeatError(
             f"{name} holds no .txt or .docx essays, but {files}. Save the essays in one of those "
             "forms, or give the path of one table."
@@ -76,10 +76,10 @@ def announce_unread(table: Table, unread: Sequence[str]) -> None:
     if unread:
         table.decisions += [f"Not read: {file}." for file in unread]
         rest = " `aesfeat inspect` names them all." if len(unread) > NAMED_IN_NOTICE else ""
-        notice(f"Not read in {table.name}: {some(unread, NAMED_IN_NOTICE)}.{rest}")
+        notice(f"Not read in {table.name}: {first_few(unread, NAMED_IN_NOTICE)}.{rest}")
 
 
-def _sort_out(entries: Sequence[Entry]) -> _Contents:
+def _sort_out(entries: Sequence[Member]) -> _Contents:
     contents = _Contents()
     for entry in entries:
         stem = entry.path.stem.casefold()
@@ -99,7 +99,7 @@ def _sort_out(entries: Sequence[Entry]) -> _Contents:
     return contents
 
 
-def _wrapping_depth(essays: Sequence[Entry]) -> int:
+def _wrapping_depth(essays: Sequence[Member]) -> int:
     """How many folders only wrap the prompts' subfolders, as after unpacking an archive."""
     depth = 0
     while essays and all(len(entry.path.parts) > depth + 2 for entry in essays):
@@ -109,11 +109,11 @@ def _wrapping_depth(essays: Sequence[Entry]) -> int:
     return depth
 
 
-def _subfolder(entry: Entry, depth: int) -> str:
+def _subfolder(entry: Member, depth: int) -> str:
     return next(iter(entry.path.parts[depth:-1]), LONE_PROMPT)
 
 
-def _prompt_named(entry: Entry, depth: int) -> str:
+def _prompt_named(entry: Member, depth: int) -> str:
     return _subfolder(entry, depth) if entry.path.stem.casefold() == "prompt" else entry.path.stem
 
 
@@ -139,11 +139,11 @@ def _read_essays(contents: _Contents, name: str, depth: int, encoding: str | Non
         table.add_column("prompt_id", subfolders)
         table.decisions.append("Each subfolder is a prompt.")
         if loose := [e.path.name for e in read if len(e.path.parts) == depth + 1]:
-            notice(f"Outside any subfolder, so on the prompt {LONE_PROMPT!r}: {some(loose)}.")
+            notice(f"Outside any subfolder, so on the prompt {LONE_PROMPT!r}: {first_few(loose)}.")
     return table
 
 
-def _essay_ids(entries: Sequence[Entry], depth: int) -> list[str]:
+def _essay_ids(entries: Sequence[Member], depth: int) -> list[str]:
     """The name without its extension; with its subfolder, then its extension, if it is shared."""
     paths = [entry.path.relative_to("/".join(entry.path.parts[:depth])) for entry in entries]
     spellings = [(path.stem.strip(), str(path.with_suffix("")), str(path)) for path in paths]

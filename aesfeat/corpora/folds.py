@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from aesfeat.corpora import names
-from aesfeat.corpora.cells import counted, is_missing, parse_number, shown
 from aesfeat.corpora.corpus import Corpus, Essay
-from aesfeat.corpora.ids import IdIndex
-from aesfeat.corpora.table import Table
-from aesfeat.corpora.tables import read_table
-from aesfeat.support.errors import AesfeatError, some
+from aesfeat.corpora.fields.ids import IdIndex
+from aesfeat.corpora.formats.cells import counted, is_missing, parse_number, shown
+from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.formats.tables import read_table
+from aesfeat.support.errors import AesfeatError, first_few
 
 _FOLD_HEADING = re.compile(r"\s*fold\s*(\w+)\s*:\s*", re.IGNORECASE)
 
@@ -88,7 +88,7 @@ def read_folds(path: Any, corpus: Corpus) -> dict[str, int]:
     if absent := [shown(essay_id) for essay_id in rated if essay_id not in found]:
         raise AesfeatError(
             f"{table.name} gives no fold for {counted(len(absent), 'rated essay')}: "
-            f"{some(absent)}. Add them, or give --folds a number to have folds drawn."
+            f"{first_few(absent)}. Add them, or give --folds a number to have folds drawn."
         )
     of_essay = {essay_id: _fold_order(written[found[essay_id]]) for essay_id in rated}
     numbers = {fold: number for number, fold in enumerate(sorted(set(of_essay.values())))}
@@ -115,7 +115,7 @@ def _fold_columns(table: Table) -> tuple[str, str]:
     if key is None or column is None:
         raise AesfeatError(
             f"{table.name} needs the columns id and fold, and has "
-            f"{some(map(shown, table.columns), 20)}. Rename them, or give --folds a number."
+            f"{first_few(map(shown, table.columns), 20)}. Rename them, or give --folds a number."
         )
     return key, column
 

@@ -1,15 +1,18 @@
-"""Public corpora that are recognised by their columns, and what their files leave unsaid."""
+"""The International Corpus of Learner English, whose files hold codes that no learner wrote."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import column_key
-from aesfeat.corpora.scale import Scale
-from aesfeat.corpora.scale_text import level_scale
-from aesfeat.corpora.table import Table
+from aesfeat.corpora.scale import Scale, level_scale
 
 ScaleOf = Callable[[str, str], Scale | None]
 """The scale of a target column on a prompt, if the corpus defines it."""
+_HEADING = re.compile(r"\s*<\s*ICLE[-_ ][^>\n]*>", re.IGNORECASE)
+# These stand for quotations, references and illegible words that the compilers removed.
+_MARKER = re.compile(r"[ \t]*<[R*?]>")
 
 
 @dataclass(frozen=True)
@@ -123,3 +126,18 @@ KNOWN_CORPORA = (
 def recognise(table: Table) -> KnownCorpus | None:
     keys = {column_key(column) for column in table.columns}
     return next((k for k in KNOWN_CORPORA if keys >= set(map(column_key, k.signature))), None)
+
+
+def clean_icle(table: Table) -> bool:
+    """If a folder's table of IDs and essays is ICLE, takes the codes out and says so."""
+    if sum(bool(_HEADING.match(text)) for _, text in table.rows) * 2 <= len(table):
+        return False
+    for row in table.rows:
+        heading = _HEADING.match(row[1])
+        row[1] = _MARKER.sub("", row[1][heading.end() if heading else 0 :]).strip()
+    # The columns of metadata.csv, which fills them if it is there.
+    table.columns[0] = "File name"
+    for column in ("Native language", "Title"):
+        table.add_column(column, [""] * len(table))
+    table.decisions.append("Removed ICLE's first lines and its markers <R>, <*> and <?>.")
+    return True

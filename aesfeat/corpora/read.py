@@ -4,21 +4,26 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from aesfeat.corpora.cells import counted
-from aesfeat.corpora.columns import choose_id, choose_prompt, choose_target, choose_text
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.corpora.extras import group_columns, read_groups, read_labels, read_raters, read_splits
-from aesfeat.corpora.ids import merge_repeats, read_ids
+from aesfeat.corpora.fields.columns import choose_id, choose_prompt, choose_target, choose_text
+from aesfeat.corpora.fields.extras import (
+    group_columns,
+    read_groups,
+    read_labels,
+    read_raters,
+    read_splits,
+)
+from aesfeat.corpora.fields.ids import merge_repeats, read_ids
+from aesfeat.corpora.fields.labels import join_labels, read_label_tables
+from aesfeat.corpora.fields.prompt_files import read_prompts
+from aesfeat.corpora.fields.prompts import describe_prompts, keep_prompts, name_prompts
+from aesfeat.corpora.fields.scales import settle_scales
+from aesfeat.corpora.formats.cells import counted
+from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.known import recognise
-from aesfeat.corpora.labels import join_labels, read_label_tables
 from aesfeat.corpora.limits import ESSAY_CHARACTERS, check_essay_length
-from aesfeat.corpora.prompt_files import read_prompts
-from aesfeat.corpora.prompt_scales import settle_scales
-from aesfeat.corpora.prompts import describe_prompts, keep_prompts, name_prompts
-from aesfeat.corpora.scale import Scale
-from aesfeat.corpora.scale_text import parse_scale
+from aesfeat.corpora.scale import Scale, parse_scale
 from aesfeat.corpora.sources import FileOptions, read_essay_source
-from aesfeat.corpora.table import Table
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from aesfeat.corpora.documents import Entry, list_archive, list_folder, read_document
+from aesfeat.corpora.fields.prompt_files import GivenPrompts
 from aesfeat.corpora.folders import read_folder
-from aesfeat.corpora.prompt_files import GivenPrompts
-from aesfeat.corpora.streams import Kind, is_folder, is_path, kind_of, open_source, open_zip
-from aesfeat.corpora.table import Table
-from aesfeat.corpora.tables import is_document, read_stream, read_table
+from aesfeat.corpora.formats.document import Member, list_archive, list_folder, read_document
+from aesfeat.corpora.formats.streams import Kind, is_folder, is_path, kind_of, open_source, open_zip
+from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.formats.tables import is_document, read_stream, read_table
 from aesfeat.corpora.toefl11 import INDEX, RESPONSES, find_toefl11, read_toefl11
 from aesfeat.support.console import notice
 
@@ -45,7 +45,7 @@ def read_essay_source(source: Any, options: FileOptions) -> tuple[Table, GivenPr
 
 
 def _read_entries(
-    entries: Sequence[Entry], name: str, options: FileOptions
+    entries: Sequence[Member], name: str, options: FileOptions
 ) -> tuple[Table, GivenPrompts]:
     if (root := find_toefl11(entries)) is not None:
         return read_toefl11(entries, root, name)

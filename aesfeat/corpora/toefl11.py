@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from aesfeat.corpora.corpus import Prompt
-from aesfeat.corpora.documents import Entry
+from aesfeat.corpora.fields.prompt_files import GivenPrompts
 from aesfeat.corpora.folders import announce_unread
-from aesfeat.corpora.prompt_files import GivenPrompts
-from aesfeat.corpora.table import Table
-from aesfeat.corpora.tables import read_stream
+from aesfeat.corpora.formats.document import Member
+from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.formats.tables import read_stream
 from aesfeat.support.errors import AesfeatError
 
 INDEX = "index.csv"
@@ -17,7 +17,7 @@ _COLUMNS = ["Filename", "Prompt", "Language", "Score Level"]
 _PARTS = {"index-training.csv": "train", "index-dev.csv": "tune", "index-test.csv": "test"}
 
 
-def find_toefl11(entries: Sequence[Entry]) -> PurePosixPath | None:
+def find_toefl11(entries: Sequence[Member]) -> PurePosixPath | None:
     """The folder that holds the index and the responses, if this is TOEFL11."""
     folders = {entry.path.parent for entry in entries}
     indexes = (entry.path for entry in entries if entry.path.name in (INDEX, *_PARTS))
@@ -25,7 +25,7 @@ def find_toefl11(entries: Sequence[Entry]) -> PurePosixPath | None:
 
 
 def read_toefl11(
-    entries: Sequence[Entry], root: PurePosixPath, name: str
+    entries: Sequence[Member], root: PurePosixPath, name: str
 ) -> tuple[Table, GivenPrompts]:
     unread = {entry.path: entry for entry in entries}
     listed: dict[str, list[str]] = {}
@@ -57,7 +57,7 @@ def read_toefl11(
     return table, GivenPrompts([Prompt(e.path.stem, e.text()) for e in prompts], f"{name}/prompts")
 
 
-def _read_index(entry: Entry) -> Table:
+def _read_index(entry: Member) -> Table:
     with entry.open() as stream:
         index = read_stream(stream, entry.name, delimiter=",")
     if index.find(_COLUMNS[:1]) is None and len(index.columns) in (3, 4):

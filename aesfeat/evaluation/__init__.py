@@ -1,1 +1,1 @@
-"""Protocols, ablation, comparison and what a run writes."""
+"""Protocols, metrics, ablation, comparison and explanation: numbers only."""

@@ -6,8 +6,6 @@ from pathlib import Path
 
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
 from aesfeat.corpora.scale import Scale
-from aesfeat.evaluation.scores_file import write_csv
-from aesfeat.evaluation.sheets import RATING, write_rating_sheet
 from aesfeat.featurizers.base import Featurizer
 from aesfeat.featurizers.catalog import Catalog
 from aesfeat.featurizers.extract import fitted_features
@@ -17,8 +15,10 @@ from aesfeat.models.calibration.anchors import pick_anchors
 from aesfeat.models.model import Model
 from aesfeat.models.prompt_matching import with_model_prompts
 from aesfeat.models.scoring import raw_scores
+from aesfeat.outputs.scores_file import write_csv
+from aesfeat.outputs.sheets import RATING, write_rating_sheet
 from aesfeat.support.console import collect_notices, notice
-from aesfeat.support.errors import AesfeatError, some
+from aesfeat.support.errors import AesfeatError, first_few
 from aesfeat.support.files import check_new_file
 from aesfeat.support.workspace import Workspace
 
@@ -86,7 +86,7 @@ def write_anchor_sheet(corpus: Corpus, essays: Sequence[Essay], path: str | Path
         return
     if unsafe := [e.id for e in essays if e.id.startswith(FORMULA_STARTS)]:
         raise AesfeatError(
-            f"A spreadsheet would take the ID {some(unsafe)} in a .csv file for a formula. "
+            f"A spreadsheet would take the ID {first_few(unsafe)} in a .csv file for a formula. "
             "End --out in .xlsx."
         )
     rows = ([e.id, _as_text(e.prompt), _as_text(e.text), ""] for e in essays)
@@ -103,7 +103,10 @@ def _candidates(corpus: Corpus, count: int) -> Corpus:
         )
     rows = candidates.rows_by_prompt()
     if few := [name for name in corpus.prompts if len(rows.get(name, ())) < count]:
-        notice(f"Prompt {some(few)} has fewer than {count} essays left to rate, so all are picked.")
+        notice(
+            f"Prompt {first_few(few)} has fewer than {count} essays left to rate, so all are "
+            "picked."
+        )
     return candidates.without_ratings()
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation.results import Results
-from aesfeat.stats.sample import Sample
+from aesfeat.stats.summary import Sample
 
 TRIM_TOLERANCE = 0.4998
 """How many steps an unrounded score may lie outside the scale: RSMTool's default."""

@@ -10,9 +10,8 @@ import numpy as np
 
 from aesfeat.evaluation.evaluated import Evaluated
 from aesfeat.evaluation.results import Results
-from aesfeat.stats.agreement import pearson, standardised_differences
+from aesfeat.stats.agreement import CRITERIA, pearson, standardised_differences
 from aesfeat.stats.bootstrap import FEWEST_FOR_AN_INTERVAL, interval
-from aesfeat.stats.criteria import CRITERIA
 from aesfeat.stats.moments import mean
 from aesfeat.stats.summary import Summary, summarise
 from aesfeat.stats.verdicts import FAIL, PASS, THRESHOLDS, TOO_FEW, UNDEFINED

@@ -7,27 +7,25 @@ from typing import Any
 import numpy as np
 
 from aesfeat.corpora import names
-from aesfeat.corpora.cells import counted, shown
-from aesfeat.corpora.columns import choose_id, choose_prompt
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.corpora.extras import group_columns, read_groups, read_raters, read_splits
-from aesfeat.corpora.ids import read_ids
+from aesfeat.corpora.fields.columns import choose_id, choose_prompt
+from aesfeat.corpora.fields.extras import group_columns, read_groups, read_raters, read_splits
+from aesfeat.corpora.fields.ids import read_ids
+from aesfeat.corpora.fields.labels import join_labels, read_label_tables
+from aesfeat.corpora.fields.prompt_files import GivenPrompts, read_prompts
+from aesfeat.corpora.fields.prompts import describe_prompts, keep_prompts, name_prompts
+from aesfeat.corpora.fields.ratings import parse_ratings
+from aesfeat.corpora.fields.scales import infer_scales, settle_scales
+from aesfeat.corpora.formats.cells import counted, shown
+from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.formats.tables import read_table
 from aesfeat.corpora.known import recognise
-from aesfeat.corpora.labels import join_labels, read_label_tables
-from aesfeat.corpora.prompt_files import GivenPrompts, read_prompts
-from aesfeat.corpora.prompt_scales import settle_scales
-from aesfeat.corpora.prompts import describe_prompts, keep_prompts, name_prompts
-from aesfeat.corpora.ratings import parse_ratings
-from aesfeat.corpora.scale import Scale
-from aesfeat.corpora.scale_inference import infer_scales
-from aesfeat.corpora.scale_text import parse_scale
-from aesfeat.corpora.table import Table
-from aesfeat.corpora.tables import read_table
+from aesfeat.corpora.scale import Scale, parse_scale
 from aesfeat.evaluation.evaluated import positions
-from aesfeat.evaluation.provenance import provenance
+from aesfeat.evaluation.record import provenance
 from aesfeat.evaluation.results import Results
-from aesfeat.evaluation.scores_file import COLUMNS, parse_flags, with_none
 from aesfeat.models.scores import Score
+from aesfeat.outputs.scores_file import COLUMNS, parse_flags, with_none
 from aesfeat.support.console import collect_notices, notice
 from aesfeat.support.errors import AesfeatError
 

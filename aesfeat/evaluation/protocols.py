@@ -6,25 +6,50 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from aesfeat.corpora.corpus import Corpus
+from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation.record import run_record
 from aesfeat.evaluation.results import Results
 from aesfeat.evaluation.rounds import Folds, Round, essays_to_score, plan_rounds
-from aesfeat.evaluation.seeds import averaged
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.fitting import for_prompts
 from aesfeat.models.base import CROSS_PROMPT, WITHIN_PROMPT
-from aesfeat.models.calibration.adapt import Adapt
+from aesfeat.models.calibration import Adapt
 from aesfeat.models.model import Model
 from aesfeat.models.prompt_matching import with_model_prompts
 from aesfeat.models.recipe import Plan, Recipe
-from aesfeat.models.scoring import Scored, score_chunks, score_corpus, settle_adapt
+from aesfeat.models.scores import Score
+from aesfeat.models.scoring import DECIMALS, ScoredPart, score_chunks, score_corpus, settle_adapt
 from aesfeat.models.splits import check_learnable
 from aesfeat.models.training import fit_model, prepare_features
 from aesfeat.support.console import collect_notices
 from aesfeat.support.errors import AesfeatError
 from aesfeat.support.workers import run_tasks
 from aesfeat.support.workspace import Workspace
+
+
+def averaged(runs: Sequence[Results]) -> Results:
+    """The runs' mean scores, with each run kept so that its own figures can be given."""
+    first = runs[0]
+    if len(runs) == 1:
+        return first
+    scores = [
+        _mean_score(rows, first.corpus.prompts[rows[0].prompt].known_scale)
+        for rows in zip(*(run.scores for run in runs), strict=True)
+    ]
+    return replace(first, scores=tuple(scores), runs=tuple(runs))
+
+
+def _mean_score(rows: Sequence[Score], scale: Scale) -> Score:
+    if rows[0].score is None:
+        return rows[0]
+    numbers = np.array([(row.raw_score, row.calibrated, row.low, row.high) for row in rows])
+    raw, calibrated, low, high = numbers.mean(axis=0).round(DECIMALS).tolist()
+    score, low, high = scale.snap([calibrated, low, high]).tolist()
+    low, high = min(low, score), max(high, score)
+    return replace(rows[0], score=score, raw_score=raw, calibrated=calibrated, low=low, high=high)
 
 
 def evaluate(
@@ -92,7 +117,7 @@ def score(
     with collect_notices() as notices:
         corpus = with_model_prompts(model, corpus)
         tested = score_corpus(model, essays_to_score(corpus), adapt, anchors)
-        scored = Scored.gathered([tested], corpus)
+        scored = ScoredPart.gathered([tested], corpus)
     return Results(
         corpus,
         tuple(scored.scores),
@@ -111,7 +136,7 @@ def _run(
     adapt: Adapt,
     anchors: Collection[str] | None,
     workspace: Workspace,
-) -> tuple[Scored, dict[str, Any]]:
+) -> tuple[ScoredPart, dict[str, Any]]:
     features = shared_features(plan, corpus, workspace)
     jobs = [(for_prompts(features, round_.test), round_) for round_ in rounds]
     work, sizes = partial(_play_job, plan, adapt, anchors), list(map(len, rounds))
@@ -120,7 +145,7 @@ def _run(
     for round_, (_, chosen) in zip(rounds, played, strict=True):
         tuning.setdefault(round_.name, {}).update(chosen)
     pieces = (piece for pieces, _ in played for piece in pieces)
-    return Scored.gathered(pieces, corpus), tuning
+    return ScoredPart.gathered(pieces, corpus), tuning
 
 
 def shared_features(plan: Plan, corpus: Corpus, workspace: Workspace) -> Features:
@@ -137,7 +162,7 @@ def play_round(
     *,
     with_flags: bool = True,
     scratch: Path | None = None,
-) -> tuple[list[Scored], Mapping[str, Any]]:
+) -> tuple[list[ScoredPart], Mapping[str, Any]]:
     """Fit one round's model and score its test essays. Also gives what tuning chose."""
     model = fit_model(
         plan, features, round_.texts, round_.split, with_flags=with_flags, scratch=scratch
@@ -148,5 +173,5 @@ def play_round(
 
 def _play_job(
     plan: Plan, adapt: Adapt, anchors: Collection[str] | None, job: tuple[Features, Round]
-) -> tuple[list[Scored], Mapping[str, Any]]:
+) -> tuple[list[ScoredPart], Mapping[str, Any]]:
     return play_round(plan, *job, adapt, anchors)

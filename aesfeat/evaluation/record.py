@@ -1,16 +1,42 @@
 """How a run was made: the content of `run.json`."""
 
+import platform
 from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.evaluation.provenance import provenance
 from aesfeat.evaluation.rounds import Folds, Round
 from aesfeat.featurizers.keys import corpus_key
 from aesfeat.models.recipe import Plan
+from aesfeat.support.files import input_hashes
 from aesfeat.support.state import digest
+from aesfeat.support.version import VERSION
 from aesfeat.support.workspace import Workspace
+
+RUN_FORMAT = 1
+LIBRARIES = (
+    "gensim libsvm-official nltk numpy scikit-learn scipy spacy spacy-lookups-data tokenizers "
+    "torch transformers wordfreq"
+)
+
+
+def provenance(inputs: Sequence[Path]) -> dict[str, Any]:
+    return {
+        "format_version": RUN_FORMAT,
+        "aesfeat": VERSION,
+        "inputs": input_hashes(list(inputs)),
+        "libraries": _libraries(),
+    }
+
+
+@cache
+def _libraries() -> dict[str, str]:
+    return {"python": platform.python_version()} | {
+        name: version(name) for name in LIBRARIES.split()
+    }
 
 
 def run_record(

@@ -10,7 +10,7 @@ from aesfeat.models.base import CROSS_PROMPT
 from aesfeat.models.recipe import Plan
 from aesfeat.models.splits import FEWEST_RATED, Split, check_learnable, hold_out_for_tuning
 from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError, some
+from aesfeat.support.errors import AesfeatError, first_few
 
 Folds = int | str | Path | Mapping[str, int] | None
 """A number of folds to draw, a file of them, or each rated essay's fold."""
@@ -67,7 +67,7 @@ def _essay_folds(rated: Corpus, folds: Folds, seed: int) -> Mapping[str, int]:
     if not isinstance(folds, Mapping):
         return draw_folds(rated, DEFAULT_FOLDS if folds is None else folds, seed)
     if absent := [essay.id for essay in rated if essay.id not in folds]:
-        raise AesfeatError(f"The folds lack the rated essay {some(absent)}. Give each a fold.")
+        raise AesfeatError(f"The folds lack the rated essay {first_few(absent)}. Give each a fold.")
     return folds
 
 
@@ -133,14 +133,14 @@ def _across_prompts(
         sources = rated.where(is_source)
         if len(sources) < FEWEST_RATED:
             raise AesfeatError(
-                f"With prompt {some(group)} held out, other prompts have {len(sources)} rated "
+                f"With prompt {first_few(group)} held out, other prompts have {len(sources)} rated "
                 f"essays, and crossing prompts needs {FEWEST_RATED}. To learn from a prompt's own "
                 "ratings, use --model svr or --protocol within-prompt."
             )
         # Adapting takes a prompt's essays as one batch, so its unrated ones come along.
         test = tested.where(lambda e: not is_source(e) and (adapts or e.human is not None))
         split = hold_out_for_tuning(sources, plan.protocol, plan.seed)
-        rounds.append(Round(f"without {some(group)}", split, test, corpus.where(is_source)))
+        rounds.append(Round(f"without {first_few(group)}", split, test, corpus.where(is_source)))
     return rounds
 
 

@@ -35,7 +35,7 @@ def as_stored(state: State) -> Fitted:
     return Fitted(from_bytes(data), _checksum(data))
 
 
-class Entry:
+class CacheEntry:
     """A cache folder for one key: a single state, or the shards of a block's rows."""
 
     def __init__(self, cache: Path, name: str, key: str) -> None:

@@ -11,7 +11,7 @@ from aesfeat.support.errors import unknown
 from aesfeat.support.registry import Registry, plugin_classes
 from aesfeat.support.settings import Component
 
-Kind = TypeVar("Kind", bound=Component)
+Registered = TypeVar("Registered", bound=Component)
 Plugins = Sequence[str | Path | type]
 AllSettings = Mapping[str, Mapping[str, Any]]
 """Settings by their owner's name, such as {"lda": {"topics": 100}}."""
@@ -38,7 +38,7 @@ class Catalog:
             return FileColumns.named(name, self.settings.get(name, {}))
         return self.configured(self.registry[name])
 
-    def configured(self, kind: type[Kind]) -> Kind:
+    def configured(self, kind: type[Registered]) -> Registered:
         return kind(**{**(kind.paper if self.paper else {}), **self.settings.get(kind.name, {})})
 
     def check_settings(self, used: Sequence[Component], others: Sequence[str] = ()) -> None:

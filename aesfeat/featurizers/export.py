@@ -14,7 +14,7 @@ from aesfeat.featurizers.extract import fitted_features
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.matrix_files import FORMATS
 from aesfeat.support.console import notice, progress
-from aesfeat.support.errors import some, unknown
+from aesfeat.support.errors import first_few, unknown
 from aesfeat.support.files import check_output_folder, output_folder
 from aesfeat.support.state import digest
 from aesfeat.support.version import VERSION
@@ -52,11 +52,12 @@ def write_matrices(features: Features, corpus: Corpus, folder: Path, form: str) 
     selection = features.selection
     empty = [essay.id for essay in corpus if essay.is_empty]
     if empty:
-        notice(f"Empty essays have no rows: {some(empty)}. The manifest lists them.")
+        notice(f"Empty essays have no rows: {first_few(empty)}. The manifest lists them.")
     if unsafe := [name for name in selection.names if selection.uses_ratings(name)]:
         notice(
-            f"The columns of {some(unsafe)} were chosen or fitted with these essays' ratings, so "
-            "they are not safe to cross-validate on. `aesfeat score` refits them inside each fold."
+            f"The columns of {first_few(unsafe)} were chosen or fitted with these essays' ratings, "
+            "so they are not safe to cross-validate on. `aesfeat score` refits them inside each "
+            "fold."
         )
     measured = corpus.where(lambda essay: not essay.is_empty)
     by_prompt = measured.by_prompt()

@@ -12,7 +12,7 @@ from aesfeat.featurizers.selection import check_some_text, select
 from aesfeat.support.files import check_writable
 from aesfeat.support.workspace import Workspace
 from aesfeat.text.encoder import Encoder
-from aesfeat.text.encoder_files import DEFAULT_ENCODER
+from aesfeat.text.encoder.files import DEFAULT_ENCODER
 
 
 def fitted_features(

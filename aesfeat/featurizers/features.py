@@ -9,10 +9,10 @@ from scipy import sparse
 
 from aesfeat.corpora.corpus import Corpus, Prompt
 from aesfeat.featurizers.base import Batch, Block, Fitted, Matrix, stack_rows
-from aesfeat.featurizers.cache import Entry, text_keys
+from aesfeat.featurizers.cache import CacheEntry, text_keys
 from aesfeat.featurizers.keys import identity, prompt_key
 from aesfeat.featurizers.selection import Selection
-from aesfeat.support.errors import AesfeatError, some
+from aesfeat.support.errors import AesfeatError, first_few
 from aesfeat.support.registry import running
 from aesfeat.support.state import digest
 from aesfeat.support.tally import tally
@@ -100,8 +100,8 @@ class Features:
             [self.rows_key(other, prompt) for other in self.selection.needs[name]],
         )
 
-    def entry(self, name: str, prompt: Prompt) -> Entry:
-        return Entry(self.workspace.cache, name, self.rows_key(name, prompt))
+    def entry(self, name: str, prompt: Prompt) -> CacheEntry:
+        return CacheEntry(self.workspace.cache, name, self.rows_key(name, prompt))
 
     def cached_steps(self, names: Iterable[str]) -> list[str]:
         """The featurizers whose rows the cache must hold for these to be quick."""
@@ -156,7 +156,7 @@ def checked_rows(name: str, rows: Any, corpus: Corpus, columns: Sequence[str]) -
         bad = ~np.isfinite(cells.data)
         raise AesfeatError(
             f"{name} gave NaN or infinity in column {columns[cells.col[bad][0]]!r} for essay "
-            f"{some(dict.fromkeys(corpus.essays[row].id for row in cells.row[bad]))}. "
+            f"{first_few(dict.fromkeys(corpus.essays[row].id for row in cells.row[bad]))}. "
             "It must give a finite value for any text."
         )
     return matrix

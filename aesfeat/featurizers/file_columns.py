@@ -10,9 +10,9 @@ import numpy as np
 
 from aesfeat.corpora import names
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.corpora.tables import read_table
+from aesfeat.corpora.formats.tables import read_table
 from aesfeat.featurizers.base import Batch, Featurizer
-from aesfeat.support.errors import AesfeatError, some
+from aesfeat.support.errors import AesfeatError, first_few
 from aesfeat.support.files import input_hash
 from aesfeat.support.settings import Settings as BaseSettings
 from aesfeat.support.state import State
@@ -47,7 +47,7 @@ class FileColumns(Featurizer):
             return f"it holds the ratings' own column, {corpus.target!r}; remove that column"
         grouped = {group.casefold() for essay in corpus for group in essay.groups}
         if groups := [name for name in self._table.columns if name.casefold() in grouped]:
-            return f"group columns are never features; remove {some(groups)}"
+            return f"group columns are never features; remove {first_few(groups)}"
         return self._unlisted(corpus)
 
     def fit(self, batch: Batch) -> State:
@@ -60,7 +60,7 @@ class FileColumns(Featurizer):
         table, path = self._table, self.settings.path
         position = {name: index for index, name in enumerate(table.columns)}
         if absent := [name for name in state["columns"] if name not in position]:
-            raise AesfeatError(f"{path} lacks the model's columns {some(absent)}. Add them.")
+            raise AesfeatError(f"{path} lacks the model's columns {first_few(absent)}. Add them.")
         if reason := self._unlisted(batch.corpus):
             raise AesfeatError(f"{path} cannot be used: {reason}.")
         rows = [table.row_of[essay.id] for essay in batch.corpus]
@@ -69,7 +69,7 @@ class FileColumns(Featurizer):
     def _unlisted(self, corpus: Corpus) -> str | None:
         listed = self._table.row_of
         absent = [essay.id for essay in corpus if essay.id not in listed and not essay.is_empty]
-        return f"it has no row for essay {some(absent)}; add one for each" if absent else None
+        return f"it has no row for essay {first_few(absent)}; add one for each" if absent else None
 
     @property
     def _table(self) -> "_Numbers":

@@ -8,7 +8,7 @@ import numpy as np
 
 from aesfeat.corpora.corpus import Corpus, Essay
 from aesfeat.featurizers.base import Block, Fitted, stack_rows
-from aesfeat.featurizers.cache import Entry, text_keys
+from aesfeat.featurizers.cache import CacheEntry, text_keys
 from aesfeat.featurizers.features import SHARD_ROWS, Features, checked_rows
 from aesfeat.featurizers.keys import corpus_key, identity
 from aesfeat.support.registry import running
@@ -128,7 +128,7 @@ def _visible(features: Features, name: str, corpus: Corpus) -> Corpus:
     )
 
 
-def _entry(features: Features, name: str, corpus: Corpus) -> Entry:
+def _entry(features: Features, name: str, corpus: Corpus) -> CacheEntry:
     featurizer = features.selection.featurizers[name]
     needs = features.selection.needs[name]
     key = digest(
@@ -137,7 +137,7 @@ def _entry(features: Features, name: str, corpus: Corpus) -> Entry:
         corpus_key(corpus, rated=featurizer.learns_from == "ratings"),
         [features.rows_key(other, prompt) for other in needs for prompt in corpus.prompts.values()],
     )
-    return Entry(features.workspace.cache, name, f"fit-{key}")
+    return CacheEntry(features.workspace.cache, name, f"fit-{key}")
 
 
 def _fit(features: Features, name: str, corpus: Corpus) -> Fitted:

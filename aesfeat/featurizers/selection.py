@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from aesfeat.corpora.corpus import LONE_PROMPT, Corpus
 from aesfeat.featurizers.base import Featurizer
 from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError, some
+from aesfeat.support.errors import AesfeatError, first_few
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Selection:
         """Why these essays cannot be measured for lack of prompt text, or None."""
         untold = [prompt.id for prompt in corpus.prompts.values() if not prompt.text.strip()]
         if untold and any(featurizer.needs_prompt_text for featurizer in self.lineage(name)):
-            which = "the prompt" if untold == [LONE_PROMPT] else f"prompt {some(untold)}"
+            which = "the prompt" if untold == [LONE_PROMPT] else f"prompt {first_few(untold)}"
             return f"it needs the text of {which}; give it with --prompts FILE"
         return None
 
@@ -83,8 +83,8 @@ class Selection:
             written = corpus.where(lambda essay: not essay.is_empty).prompts
             if self.is_per_prompt(name) and (unrated := [p for p in written if p not in rated]):
                 return (
-                    f"it learns from each prompt's ratings, and prompt {some(unrated)} has none; "
-                    "leave that out with --only-prompts"
+                    f"it learns from each prompt's ratings, and prompt {first_few(unrated)} has "
+                    "none; leave that out with --only-prompts"
                 )
         reasons = (featurizer.unavailable(corpus) for featurizer in self.lineage(name))
         return self.unfed(name, corpus) or next(filter(None, reasons), None)

@@ -10,14 +10,14 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from aesfeat.corpora.cells import clean_text
 from aesfeat.corpora.corpus import LONE_PROMPT, Corpus, Essay, Prompt
+from aesfeat.corpora.formats.cells import clean_text
 from aesfeat.corpora.scale import Scale
 from aesfeat.featurizers.base import Block, Featurizer, Matrix
 from aesfeat.featurizers.catalog import Catalog
 from aesfeat.featurizers.extract import fitted_features
 from aesfeat.featurizers.fitting import measure_ahead, training_blocks
-from aesfeat.support.errors import AesfeatError, some
+from aesfeat.support.errors import AesfeatError, first_few
 from aesfeat.support.workspace import Workspace
 
 
@@ -75,7 +75,9 @@ class EssayFeatures(TransformerMixin, BaseEstimator):
         texts = list(texts)
         unusable = [i for i, t in enumerate(texts) if not isinstance(t, str) or not t.strip()]
         if unusable or not texts:
-            raise AesfeatError(f"X has no text at position {some(unusable or [0])}. Leave it out.")
+            raise AesfeatError(
+                f"X has no text at position {first_few(unusable or [0])}. Leave it out."
+            )
         texts = [clean_text(text).strip() for text in texts]
         human: list[float | None] = [None] * len(texts)
         scale = None

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from aesfeat.featurizers.base import Matrix
-from aesfeat.featurizers.cache import Entry
+from aesfeat.featurizers.cache import CacheEntry
 from aesfeat.support.tally import tally
 
 # A column that more essays than this share is quicker in a dense product than a sparse one.
@@ -17,7 +17,7 @@ DENSE_CELLS_AT_ONCE = 20_000_000
 
 def gram(name: str, values: Matrix, scratch: Path | None = None) -> np.ndarray:
     """`values @ values.T`, kept in `scratch` so that an ablation computes it once."""
-    entry = Entry(scratch, "gram", _content_key(values)) if scratch else None
+    entry = CacheEntry(scratch, "gram", _content_key(values)) if scratch else None
     if entry and (stored := entry.load_state()):
         return stored.state["gram"]
     products = inner_products(values, values)

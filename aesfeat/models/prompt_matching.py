@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from aesfeat.corpora.cells import clean_text
 from aesfeat.corpora.corpus import LONE_PROMPT, Corpus, Essay, Prompt
+from aesfeat.corpora.formats.cells import clean_text
 from aesfeat.corpora.limits import check_essay_length
 from aesfeat.corpora.scale import Scale
 from aesfeat.models.base import CROSS_PROMPT
 from aesfeat.models.model import Model
 from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError, some
+from aesfeat.support.errors import AesfeatError, first_few
 
 
 def with_model_prompts(model: Model, corpus: Corpus) -> Corpus:
@@ -22,9 +22,9 @@ def with_model_prompts(model: Model, corpus: Corpus) -> Corpus:
             corpus = replace(corpus, essays=essays, prompts={name: replace(lone, id=name)})
     crosses = model.plan.protocol == CROSS_PROMPT
     if not crosses and (new := [name for name in corpus.prompts if name not in model.prompts]):
-        asked = "essays that name no prompt" if new == [LONE_PROMPT] else f"prompt {some(new)}"
+        asked = "essays that name no prompt" if new == [LONE_PROMPT] else f"prompt {first_few(new)}"
         raise AesfeatError(
-            f"This {model.plan.scorer.name} model knows prompt {some(model.prompts, 12)}, and "
+            f"This {model.plan.scorer.name} model knows prompt {first_few(model.prompts, 12)}, and "
             f"cannot score {asked}. Check the prompt column (--prompt-col). For prompts that a "
             "model has not seen, train one with --model pann."
         )

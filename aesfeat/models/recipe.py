@@ -11,13 +11,13 @@ from aesfeat.featurizers.catalog import AllSettings, Catalog, Plugins, names_of
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.selection import Selection, select
 from aesfeat.models.base import CROSS_PROMPT, PROTOCOLS, Scorer
-from aesfeat.models.calibration.calibrator import Calibrator
+from aesfeat.models.calibration import Calibrator
 from aesfeat.support.errors import AesfeatError, unknown
 from aesfeat.support.registry import Registry
 from aesfeat.support.settings import Component
 from aesfeat.support.workspace import Workspace
 from aesfeat.text.encoder import Encoder
-from aesfeat.text.encoder_files import DEFAULT_ENCODER
+from aesfeat.text.encoder.files import DEFAULT_ENCODER
 
 PRESETS = ("paper",)
 

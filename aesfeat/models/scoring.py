@@ -9,14 +9,14 @@ import numpy as np
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.fitting import measure_ahead
 from aesfeat.models.base import Examples
-from aesfeat.models.calibration.adapt import Adapt
+from aesfeat.models.calibration import Adapt
 from aesfeat.models.calibration.anchors import pick_anchors
-from aesfeat.models.flags.screen import screen
+from aesfeat.models.flags import screen
 from aesfeat.models.model import Model, text_marks
 from aesfeat.models.prompt_matching import with_model_prompts
 from aesfeat.models.scores import Flag, Score
 from aesfeat.support.console import collect_notices, notice
-from aesfeat.support.errors import AesfeatError, some
+from aesfeat.support.errors import AesfeatError, first_few
 from aesfeat.support.files import check_writable
 from aesfeat.support.registry import running
 from aesfeat.support.workers import one_blas_thread, run_tasks
@@ -27,13 +27,13 @@ DECIMALS = 6
 
 
 @dataclass
-class Scored:
+class ScoredPart:
     scores: list[Score] = field(default_factory=list)
     parts: dict[tuple[str, str], list[np.ndarray]] = field(default_factory=dict)
     """For each prompt and block, its part in the raw score of each essay."""
 
     @classmethod
-    def gathered(cls, pieces: Iterable["Scored"], corpus: Corpus) -> "Scored":
+    def gathered(cls, pieces: Iterable["ScoredPart"], corpus: Corpus) -> "ScoredPart":
         """In the corpus's order. Essays in no piece are empty, or a split's training essays."""
         whole = cls()
         found: dict[str, Score] = {}
@@ -56,7 +56,7 @@ class Scored:
 
 def score_corpus(
     model: Model, corpus: Corpus, adapt: str, anchors: Collection[str] | None
-) -> Scored:
+) -> ScoredPart:
     with collect_notices(), one_blas_thread():
         corpus = with_model_prompts(model, corpus)
         level = settle_adapt(adapt, anchors, corpus)
@@ -66,7 +66,7 @@ def score_corpus(
         selection = model.features.selection
         encoded = list(filter(selection.uses_encoder, selection.measured))
         measure_ahead(model.features, corpus, encoded if level.level == "none" else None)
-        return Scored.gathered(score_chunks(model, corpus, level, anchors), corpus)
+        return ScoredPart.gathered(score_chunks(model, corpus, level, anchors), corpus)
 
 
 def settle_adapt(adapt: str, anchors: Collection[str] | None, corpus: Corpus) -> Adapt:
@@ -82,8 +82,8 @@ def settle_adapt(adapt: str, anchors: Collection[str] | None, corpus: Corpus) ->
             rated = corpus.rated().rows_by_prompt()
             if few := [name for name in corpus.prompts if len(rated.get(name, ())) < level.count]:
                 notice(
-                    f"Prompt {some(few)} has fewer than {level.count} rated essays. All of them "
-                    "are anchors, and none is left to measure agreement on."
+                    f"Prompt {first_few(few)} has fewer than {level.count} rated essays. All of "
+                    "them are anchors, and none is left to measure agreement on."
                 )
         return level
     if Adapt.parse(adapt).level == "cohort":
@@ -97,7 +97,7 @@ def settle_adapt(adapt: str, anchors: Collection[str] | None, corpus: Corpus) ->
 
 def score_chunks(
     model: Model, corpus: Corpus, adapt: Adapt, anchors: Collection[str] | None
-) -> Iterator[Scored]:
+) -> Iterator[ScoredPart]:
     chunks = []
     for part in corpus.where(lambda essay: not essay.is_empty).by_prompt().values():
         # Adapting to a batch needs the whole batch.
@@ -121,7 +121,7 @@ def raw_scores(model: Model, examples: Examples) -> np.ndarray:
     return raw.round(DECIMALS)
 
 
-def _score_chunk(adapt: Adapt, anchors: set[str] | None, job: tuple[Model, Corpus]) -> Scored:
+def _score_chunk(adapt: Adapt, anchors: set[str] | None, job: tuple[Model, Corpus]) -> ScoredPart:
     model, corpus = job
     (prompt,) = corpus.prompts.values()
     regressor, examples = model.regressor(prompt.id), model.examples(corpus)
@@ -143,7 +143,7 @@ def _score_chunk(adapt: Adapt, anchors: set[str] | None, job: tuple[Model, Corpu
     with running(model.plan.scorer):
         explained = model.plan.scorer.explain(regressor.weights, examples)
     blocks = explained.by_block() if explained else {}
-    return Scored(scores, {(prompt.id, name): [part] for name, part in blocks.items()})
+    return ScoredPart(scores, {(prompt.id, name): [part] for name, part in blocks.items()})
 
 
 def _anchor_flag(rating: float) -> tuple[Flag, ...]:

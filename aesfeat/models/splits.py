@@ -7,7 +7,7 @@ from aesfeat.corpora.folds import draw_folds, group_prompts
 from aesfeat.featurizers.selection import check_some_text
 from aesfeat.models.base import CROSS_PROMPT
 from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError, some
+from aesfeat.support.errors import AesfeatError, first_few
 
 TUNING_FOLDS = 5
 FEWEST_RATED = 10
@@ -50,8 +50,8 @@ def _without_stray_prompts(rated: Corpus) -> Corpus:
     if not stray or sum(stray.values()) > MOST_STRAY_SHARE * len(rated):
         return rated
     notice(
-        f"Prompt {some(stray)} has fewer than {FEWEST_RATED} rated essays, too few to learn from "
-        "beside the others. Its essays are still scored."
+        f"Prompt {first_few(stray)} has fewer than {FEWEST_RATED} rated essays, too few to learn "
+        "from beside the others. Its essays are still scored."
     )
     return rated.where(lambda essay: essay.prompt not in stray)
 
@@ -73,7 +73,7 @@ def _tuning_essays(rated: Corpus, seed: int) -> set[str]:
     used = sorted(set(folds.values()))
     if len(used) < 2:
         raise AesfeatError(
-            f"The rated essays of prompt {some(rated.prompts)} are all the same text. "
+            f"The rated essays of prompt {first_few(rated.prompts)} are all the same text. "
             "Check --text-col."
         )
     # Copies of a text stay together, so folds may be uneven: never tune on the largest.
@@ -95,8 +95,8 @@ def check_learnable(corpus: Corpus, protocol: str) -> Corpus:
     counts = {prompt: len(rows) for prompt, rows in rated.rows_by_prompt().items()}
     if crowded := [prompt for prompt, count in counts.items() if count > MOST_RATED_IN_A_PROMPT]:
         raise AesfeatError(
-            f"Prompt {some(crowded)} has more than {MOST_RATED_IN_A_PROMPT:,} rated essays, the "
-            "most that one prompt may have. Train on a sample of them."
+            f"Prompt {first_few(crowded)} has more than {MOST_RATED_IN_A_PROMPT:,} rated essays, "
+            "the most that one prompt may have. Train on a sample of them."
         )
     if len(rated) < FEWEST_RATED:
         raise AesfeatError(
@@ -108,8 +108,8 @@ def check_learnable(corpus: Corpus, protocol: str) -> Corpus:
     if few and protocol != CROSS_PROMPT:
         raise AesfeatError(
             f"A model for each prompt needs {FEWEST_RATED} rated essays on each, and prompt "
-            f"{some(few)} has fewer. Use --protocol cross-prompt (or --model pann) to learn from "
-            "all prompts together, or leave these out with --only-prompts."
+            f"{first_few(few)} has fewer. Use --protocol cross-prompt (or --model pann) to learn "
+            "from all prompts together, or leave these out with --only-prompts."
         )
     if protocol != CROSS_PROMPT and _would_gain_from_pooling(rated, counts):
         notice(

@@ -14,12 +14,12 @@ from aesfeat.featurizers.cache import as_stored
 from aesfeat.featurizers.catalog import Catalog, Plugins
 from aesfeat.featurizers.file_columns import FILE_PREFIX
 from aesfeat.featurizers.selection import Selection
-from aesfeat.models.calibration.calibrator import Calibrator
-from aesfeat.models.card import model_card
+from aesfeat.models.base import CROSS_PROMPT
+from aesfeat.models.calibration import Calibrator
 from aesfeat.models.model import Model, Regressor
 from aesfeat.models.recipe import Plan, located, scorer_registry
 from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.errors import AesfeatError, first_few
 from aesfeat.support.files import file_hash, output_folder
 from aesfeat.support.state import digest, pack, unpack
 from aesfeat.support.version import VERSION
@@ -27,6 +27,27 @@ from aesfeat.support.workspace import Workspace
 
 MODEL_FORMAT = 1
 MANIFEST, TREE, ARRAYS = "model.json", "state.json", "state.safetensors"
+
+
+def model_card(model: Model) -> str:
+    plan = model.plan
+    essays = sum(len(regressor.trained_on) for regressor in model.regressors.values())
+    prompts = [f"{prompt.id} (scale {prompt.scale})" for prompt in model.prompts.values()]
+    reach = "any prompt, given its scale" if plan.protocol == CROSS_PROMPT else "these prompts only"
+    return f"""# An aesfeat {plan.scorer.name} model
+
+- Predicts: {model.target}
+- Trained on: {essays:,} rated essays, by aesfeat {VERSION} with seed {plan.seed}
+- Prompts: {first_few(prompts, 30)}
+- Scores essays on: {reach}
+- Features: {", ".join(plan.selection.names)}
+- Encoder: {plan.encoder if plan.selection.needs_encoder else "none"}
+
+Use it with `aesfeat score CORPUS --model THIS_FOLDER --out DIR`.
+
+The folder holds the prompts, and words and short phrases from the training essays, but no whole
+essay. It says nothing of accuracy: `aesfeat score CORPUS --model {plan.scorer.name}` measures that.
+"""
 
 
 def save_model(model: Model, folder: Path, inputs: Iterable[Path] = ()) -> None:

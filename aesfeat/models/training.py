@@ -8,7 +8,7 @@ from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.fitting import fit_features, for_prompts, measure_ahead, training_blocks
 from aesfeat.models.base import CROSS_PROMPT, Examples, Task
-from aesfeat.models.flags.screen import fit_screen
+from aesfeat.models.flags import fit_screen
 from aesfeat.models.model import Model, Regressor, text_marks
 from aesfeat.models.recipe import Plan, Recipe
 from aesfeat.models.splits import Split, check_learnable, hold_out_for_tuning

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pydantic import Field, NonNegativeFloat
 
 from aesfeat.support.console import notice
-from aesfeat.support.errors import some
+from aesfeat.support.errors import first_few
 from aesfeat.support.settings import Settings
 
 DEFAULT_FEATURES = ("surface", "char-ngrams", "bert", "relevance")
@@ -30,5 +30,8 @@ class WeightSettings(Settings):
     def block_weights(self, blocks: Iterable[str]) -> dict[str, float]:
         weights = {name: BLOCK_WEIGHTS.get(name, OTHER_WEIGHT) for name in blocks}
         if unused := [name for name in self.weights if name not in weights]:
-            notice(f"The weight of {some(unused)} has no effect where that block is not a feature.")
+            notice(
+                f"The weight of {first_few(unused)} has no effect where that block is not a "
+                "feature."
+            )
         return {name: self.weights.get(name, weight) for name, weight in weights.items()}

@@ -1,8 +1,7 @@
-"""Agreement between human ratings and a system's scores, as RSMTool and Persing & Ng define it.
+"""The statistics that tuning, ablation and comparison can optimise."""
 
-Every function works along the last axis: flat arrays give a float, and a stack of resamples gives
-a value for each. An undefined statistic is NaN.
-"""
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -95,3 +94,21 @@ def standardised_differences(human: ArrayLike, system: ArrayLike) -> np.ndarray:
 def _distances(human: ArrayLike, system: ArrayLike) -> np.ndarray:
     first, second = paired(human, system)
     return np.abs(second - first)
+
+
+@dataclass(frozen=True)
+class Criterion:
+    function: Callable[[ArrayLike, ArrayLike], Figure]
+    """Takes the ratings and the system's scores."""
+    higher_is_better: bool
+    uses_grid: bool
+    """Whether it takes `score`; otherwise it takes `raw_score`, clipped to the scale."""
+
+
+CRITERIA: dict[str, Criterion] = {
+    "qwk": Criterion(qwk, higher_is_better=True, uses_grid=True),
+    "s1": Criterion(s1, higher_is_better=False, uses_grid=True),
+    "s2": Criterion(s2, higher_is_better=False, uses_grid=False),
+    "s3": Criterion(s3, higher_is_better=False, uses_grid=False),
+    "pc": Criterion(pearson, higher_is_better=True, uses_grid=False),
+}

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aesfeat.stats.agreement import CRITERIA
 from aesfeat.stats.bootstrap import FEWEST_FOR_AN_INTERVAL, RESAMPLES, Resampler, interval
-from aesfeat.stats.criteria import CRITERIA
 from aesfeat.stats.moments import Moments, mean
 
 # The other criteria are means of a loss for each essay.

@@ -1,15 +1,14 @@
 """Every statistic of one set of essays, with its interval or the reason it is undefined."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from aesfeat.stats import agreement
-from aesfeat.stats.agreement import TOLERANCE
+from aesfeat.stats.agreement import TOLERANCE, standard_deviation
 from aesfeat.stats.bootstrap import Resampler
-from aesfeat.stats.moments import Moments, mean
-from aesfeat.stats.sample import Sample
-from aesfeat.stats.true_score import true_score_fit
+from aesfeat.stats.moments import Moments, mean, ratio
 
 ON_THE_GRID = ("s1", "exact", "adjacent", "kappa", "human_exact", "human_adjacent", "human_kappa")
 OF_INTERVALS = ("coverage", "interval_width")
@@ -24,6 +23,80 @@ OF_RATERS = (
     "degradation",
     "prmse",
 )
+
+
+@dataclass(frozen=True)
+class TrueScoreFit:
+    """All are NaN unless some essay was rated twice."""
+
+    error_variance: float
+    true_variance: float
+    true_mse: float
+
+    @property
+    def prmse(self) -> float:
+        """The share of true-score variance explained; NaN where raters show none to explain."""
+        return 1 - ratio(self.true_mse, self.true_variance)
+
+
+def true_score_fit(ratings: ArrayLike, system: ArrayLike) -> TrueScoreFit:
+    """`ratings` has a row for each essay and a column for each rater, with NaN for no rating."""
+    table = np.asarray(ratings, dtype=float)
+    counts = np.isfinite(table).sum(axis=1)
+    rated = counts > 0
+    table, scores, counts = table[rated], np.asarray(system, dtype=float)[rated], counts[rated]
+    essays, total = len(counts), counts.sum()
+    if total == essays:
+        return TrueScoreFit(np.nan, np.nan, np.nan)
+    origin = np.nanmin(table)  # so that constant ratings have a variance of exactly zero
+    table, scores = table - origin, scores - origin
+    averages = np.nansum(table, axis=1) / counts
+    error = float(np.nansum((table - averages[:, None]) ** 2) / (total - essays))
+    between = counts @ (averages - np.nansum(table) / total) ** 2
+    return TrueScoreFit(
+        error_variance=error,
+        true_variance=ratio(between - (essays - 1) * error, total - counts @ counts / total),
+        true_mse=ratio(counts @ (averages - scores) ** 2 - essays * error, total),
+    )
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Every column has a value for each essay, in the scale's units, and NaN where it has none."""
+
+    human: np.ndarray
+    score: np.ndarray
+    """The reported score, on the scale's grid."""
+    raw: np.ndarray
+    """The scorer's own output, clipped to the scale."""
+    unrounded: np.ndarray
+    """The reported score before rounding, trimmed as RSMTool trims it."""
+    low: np.ndarray
+    high: np.ndarray
+    first: np.ndarray
+    second: np.ndarray
+    """With `first`, the independent ratings, stretched to the scale where ratings are added."""
+    step: np.ndarray
+    rater_step: np.ndarray
+    """One step of a single rater's scale, stretched likewise."""
+
+    def __len__(self) -> int:
+        return len(self.human)
+
+    def take(self, rows: np.ndarray) -> "Sample":
+        return Sample(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+    def double_rated(self) -> "Sample":
+        return self.take(np.isfinite(self.first) & np.isfinite(self.second))
+
+    def standardised_within(self, parts: list[np.ndarray]) -> "Sample":
+        """In standard deviations of each part's ratings; NaN where those don't vary."""
+        centre, spread = np.full((2, len(self)), np.nan)
+        for rows in parts:
+            centre[rows] = mean(self.human[rows])
+            spread[rows] = standard_deviation(self.human[rows]) or np.nan
+        moved = Sample(*((getattr(self, column.name) - centre) / spread for column in fields(self)))
+        return replace(moved, step=self.step / spread, rater_step=self.rater_step / spread)
 
 
 @dataclass(frozen=True)

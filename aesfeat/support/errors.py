@@ -14,11 +14,11 @@ def unknown(kind: str, value: str, choices: Iterable[str]) -> AesfeatError:
     close = get_close_matches(value, valid, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
     return AesfeatError(
-        f"Unknown {kind} {value!r}.{hint} Choose from: {some(valid, 40) or 'none'}."
+        f"Unknown {kind} {value!r}.{hint} Choose from: {first_few(valid, 40) or 'none'}."
     )
 
 
-def some(values: Iterable[object], most: int = 5) -> str:
+def first_few(values: Iterable[object], most: int = 5) -> str:
     """The first few values as a list in prose, with a count of the rest."""
     names = [str(value) for value in values]
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""

@@ -14,14 +14,16 @@ from typing import Generic, TypeVar
 from aesfeat.support.errors import AesfeatError, unknown
 from aesfeat.support.settings import Component
 
-Kind = TypeVar("Kind", bound=Component)
+Registered = TypeVar("Registered", bound=Component)
 
 
-class Registry(Generic[Kind]):
-    def __init__(self, kind: str, group: str, base: type[Kind], plugins: Iterable[type]) -> None:
+class Registry(Generic[Registered]):
+    def __init__(
+        self, kind: str, group: str, base: type[Registered], plugins: Iterable[type]
+    ) -> None:
         self.kind, self.base = kind, base
         self._installed = _entry_points(group)
-        self._given: dict[str, type[Kind]] = {}
+        self._given: dict[str, type[Registered]] = {}
         for plugin in plugins:
             if issubclass(plugin, base):
                 taken = plugin.name in self._installed and self[plugin.name] is not plugin
@@ -36,7 +38,7 @@ class Registry(Generic[Kind]):
     def __contains__(self, name: str) -> bool:
         return name in self._installed or name in self._given
 
-    def __getitem__(self, name: str) -> type[Kind]:
+    def __getitem__(self, name: str) -> type[Registered]:
         if name in self._given:
             return self._given[name]
         if name not in self._installed:

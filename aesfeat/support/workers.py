@@ -15,7 +15,7 @@ from aesfeat.support.errors import AesfeatError
 from aesfeat.support.tally import Tally, counting, tally
 from aesfeat.support.workspace import Workspace
 
-Task = TypeVar("Task")
+Work = TypeVar("Work")
 Result = TypeVar("Result")
 Outcome = tuple[Any, list[str], Tally]
 
@@ -27,8 +27,8 @@ _in_worker: ContextVar[bool] = ContextVar("in_worker", default=False)
 
 
 def run_tasks(
-    function: Callable[[Task], Result],
-    tasks: Sequence[Task],
+    function: Callable[[Work], Result],
+    tasks: Sequence[Work],
     workspace: Workspace,
     description: str,
     essays: Sequence[int],
@@ -74,7 +74,7 @@ def _thread_pools() -> Any:
     return ThreadpoolController()
 
 
-def _run_in_worker(function: Callable[[Task], Result], task: Task) -> Outcome:
+def _run_in_worker(function: Callable[[Work], Result], task: Work) -> Outcome:
     def run() -> Outcome:
         _in_worker.set(True)
         with collect_notices(mute=True) as notices, counting() as counts:
@@ -93,7 +93,7 @@ def _merge(outcome: Outcome) -> Any:
 
 
 def _run_in_processes(
-    function: Callable[[Task], Outcome], tasks: Sequence[Task], processes: int
+    function: Callable[[Work], Outcome], tasks: Sequence[Work], processes: int
 ) -> Iterator[Outcome]:
     from concurrent.futures.process import BrokenProcessPool
 
@@ -110,7 +110,7 @@ def _run_in_processes(
         ) from error
 
 
-def _run_as_child(function: Callable[[Task], Outcome], task: Task, parent: int) -> Outcome:
+def _run_as_child(function: Callable[[Work], Outcome], task: Work, parent: int) -> Outcome:
     if os.getpid() != parent:
         _set_up_child(parent)
     return function(task)

@@ -1,12 +1,13 @@
-"""An essay's tokens, lemmas and sentences, worked out once and shared by the featurizers."""
+"""The words of a text that say what it is about."""
 
 import threading
 from collections import OrderedDict
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import compress
 
-from aesfeat.text.lexicon import lexeme, stem, stop_words
+from aesfeat.text.lexicon import WORDS_KEPT, is_placeholder, lexeme, stem, stop_words
 from aesfeat.text.segments import segment
 
 __all__ = ["Analysis", "analyse", "stem", "stop_words"]
@@ -86,3 +87,22 @@ def _analyse(text: str) -> Analysis:
     tokens, lowered, lemmas, is_word = zip(*map(lexeme, written), strict=True)
     words = tuple(compress(lowered, is_word))
     return Analysis(text, tokens, lemmas, is_word, words, sentences, spans)
+
+
+@lru_cache(WORDS_KEPT)
+def is_content(word: str) -> bool:
+    """Whether a lower-case word has two letters and is no function word or removed name."""
+    return sum(map(str.isalpha, word)) > 1 and word not in stop_words() and not is_placeholder(word)
+
+
+def content(words: Iterable[str]) -> list[str]:
+    return list(filter(is_content, words))
+
+
+def content_lemmas(text: str) -> list[str]:
+    return content(analyse(text).word_lemmas)
+
+
+def sentence_contents(text: str) -> list[list[str]]:
+    """The content lemmas of each sentence, which may have none."""
+    return [content(lemmas) for lemmas in analyse(text).sentence_lemmas]

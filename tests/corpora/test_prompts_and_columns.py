@@ -1,7 +1,7 @@
 import pytest
 
+from aesfeat.corpora.formats.tables import read_table
 from aesfeat.corpora.read import read_corpus
-from aesfeat.corpora.tables import read_table
 from aesfeat.support.console import collect_notices
 from aesfeat.support.errors import AesfeatError
 

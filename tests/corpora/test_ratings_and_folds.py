@@ -3,8 +3,8 @@ from collections import Counter
 import pytest
 
 from aesfeat.corpora.corpus import Prompt
+from aesfeat.corpora.fields.ratings import read_ratings
 from aesfeat.corpora.folds import draw_folds, group_prompts, read_folds
-from aesfeat.corpora.ratings import read_ratings
 from aesfeat.corpora.read import read_corpus
 from aesfeat.corpora.scale import Scale
 from aesfeat.support.errors import AesfeatError

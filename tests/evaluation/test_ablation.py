@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from aesfeat.evaluation.ablation import trials
+from aesfeat.evaluation.ablation import ablate, trials
 from aesfeat.evaluation.ablation.configurations import (
     Configuration,
     dependence_notes,
@@ -10,11 +10,10 @@ from aesfeat.evaluation.ablation.configurations import (
     without,
 )
 from aesfeat.evaluation.ablation.scratch import scratch_folder
-from aesfeat.evaluation.ablation.study import ablate
 from aesfeat.evaluation.compare import compare
 from aesfeat.evaluation.protocols import evaluate
 from aesfeat.models.recipe import Plan, Recipe
-from aesfeat.models.svr.scorer import Svr
+from aesfeat.models.svr import Svr
 from aesfeat.support import workers
 from aesfeat.support.errors import AesfeatError
 from aesfeat.support.tally import counting

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.corpora.ratings import read_ratings
+from aesfeat.corpora.fields.ratings import read_ratings
 from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation.anchors import choose_anchors, write_anchor_sheet
 from aesfeat.models.recipe import Recipe

@@ -9,8 +9,8 @@ from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation.compare import compare, comparison_table
 from aesfeat.evaluation.metrics import metrics
 from aesfeat.evaluation.protocols import evaluate
-from aesfeat.evaluation.run_files import write_results
 from aesfeat.models.scores import Flag
+from aesfeat.outputs.run_files import write_results
 from aesfeat.support.errors import AesfeatError
 from tests.evaluation.made_results import changed, given, joined, simulated
 from tests.evaluation.made_study import essays, recipe

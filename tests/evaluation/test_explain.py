@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from aesfeat.corpora.corpus import Essay
-from aesfeat.evaluation.explain.explain import explain
-from aesfeat.evaluation.explain.pages import explanation_page, write_explanations
-from aesfeat.evaluation.explain.terminal import explanation_text
+from aesfeat.evaluation.explain import explain
 from aesfeat.featurizers.base import Featurizer
 from aesfeat.models.base import Fit, Scorer
 from aesfeat.models.recipe import Recipe
 from aesfeat.models.training import train
+from aesfeat.outputs.explanations import explanation_page, write_explanations
+from aesfeat.outputs.explanations.terminal import explanation_text
 from aesfeat.support.errors import AesfeatError
 from aesfeat.text.keywords.file import write_keywords
 

@@ -12,7 +12,7 @@ from aesfeat.evaluation.metrics import metrics
 from aesfeat.evaluation.predictions import read_predictions
 from aesfeat.models.scores import Flag
 from aesfeat.stats import agreement
-from aesfeat.stats.true_score import true_score_fit
+from aesfeat.stats.summary import true_score_fit
 from tests.evaluation.made_results import changed, given, joined, simulated, with_scores
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -12,7 +12,7 @@ from sklearn.datasets import load_svmlight_file
 
 from aesfeat import featurize, read_corpus
 from aesfeat.featurizers import export
-from aesfeat.featurizers.ngrams import Ngrams
+from aesfeat.featurizers.builtin.ngrams import Ngrams
 from tests.commands import PLUGIN, read_json, read_rows, refusal, sample_rows, succeed, write_rows
 from tests.example_plugin import Lengths
 

@@ -6,13 +6,13 @@ from scipy import sparse
 
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
 from aesfeat.corpora.scale import Scale
-from aesfeat.featurizers.char_ngrams import CharNgrams, _symbols
+from aesfeat.featurizers.builtin.char_ngrams import CharNgrams, _symbols
+from aesfeat.featurizers.builtin.ngrams import Ngrams, information_gain
 from aesfeat.featurizers.checks import check_featurizer
 from aesfeat.featurizers.extract import featurize
-from aesfeat.featurizers.grams import Census, GramIndex
-from aesfeat.featurizers.ngrams import Ngrams, information_gain
 from aesfeat.support.errors import AesfeatError
 from aesfeat.text.analysis import analyse
+from aesfeat.text.grams import GramCounts, GramIndex
 
 
 def block(featurizer, texts, ratings=None):
@@ -92,10 +92,10 @@ def test_sizes_out_of_order_are_refused():
 @settings(derandomize=True, deadline=None)
 @given(st.lists(st.text("abc", max_size=12), min_size=1, max_size=5))
 def test_hashed_counts_match_plain_ones(texts):
-    census = Census.of(_symbols(texts), 1, 4)
-    grams = ["\0".join(texts)[span] for span in census.spans(np.arange(len(census.sizes)))]
+    counted = GramCounts.of(_symbols(texts), 1, 4)
+    grams = ["\0".join(texts)[span] for span in counted.spans(np.arange(len(counted.sizes)))]
     every = {text[at : at + n] for text in texts for at in range(len(text)) for n in (1, 2, 3, 4)}
     assert sorted(grams) == sorted(every)
     expected = [[sum(t.startswith(g, at) for at in range(len(t))) for g in grams] for t in texts]
     assert GramIndex(_symbols(grams)).count(_symbols(texts)).toarray().tolist() == expected
-    assert census.presence.T.toarray().tolist() == np.sign(expected).tolist()
+    assert counted.presence.T.toarray().tolist() == np.sign(expected).tolist()

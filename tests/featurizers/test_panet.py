@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
+from aesfeat.featurizers.builtin.panet import Panet, pool, soft_term_frequencies
 from aesfeat.featurizers.extract import featurize
-from aesfeat.featurizers.panet import Panet, pool
-from aesfeat.featurizers.soft_terms import soft_term_frequencies
 from aesfeat.text.encoder import Encoder
 
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from wordfreq import word_frequency
 
-from aesfeat.featurizers import relevance
+from aesfeat.featurizers.builtin import relevance
 from aesfeat.text.encoder import Encoder
-from aesfeat.text.encoder_space import encoder_space
-from aesfeat.text.word_vectors import ReadySpace, read_space
+from aesfeat.text.vectors.encoder_space import encoder_space
+from aesfeat.text.vectors.pretrained import ReadySpace, read_space
 from tests.featurizers.small_corpora import corpus_of, named_rows, write_axis_vectors
 
 

@@ -5,10 +5,10 @@ from math import sqrt
 import pytest
 
 from aesfeat.corpora.corpus import Prompt
+from aesfeat.featurizers.builtin.prompt_keywords import PromptKeywords
+from aesfeat.featurizers.builtin.ri import RandomIndexing
+from aesfeat.featurizers.builtin.thesis_keywords import ThesisKeywords
 from aesfeat.featurizers.extract import featurize
-from aesfeat.featurizers.prompt_keywords import PromptKeywords
-from aesfeat.featurizers.ri import RandomIndexing
-from aesfeat.featurizers.thesis_keywords import ThesisKeywords
 from aesfeat.models.recipe import Recipe
 from aesfeat.models.storage import load_model
 from aesfeat.models.training import train
@@ -121,7 +121,7 @@ def test_background_text_teaches_synonyms(tmp_path):
 def test_rows_do_not_depend_on_which_essays_share_a_table(sample, tmp_path, monkeypatch):
     rows = []
     for words in (10**6, 100):
-        monkeypatch.setattr("aesfeat.featurizers.ri.WORDS_A_TABLE", words)
+        monkeypatch.setattr("aesfeat.featurizers.builtin.ri.WORDS_A_TABLE", words)
         blocks = featurize(sample, ["ri"], workspace=Workspace(tmp_path / str(words)))
         rows.append(blocks["beavers"]["ri"].values.tolist())
     assert rows[0] == rows[1]

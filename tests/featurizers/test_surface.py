@@ -8,13 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
+from aesfeat.featurizers.builtin.surface import Surface, measures, syntax
+from aesfeat.featurizers.builtin.surface.grammar import slips
+from aesfeat.featurizers.builtin.surface.prose import Prose
+from aesfeat.featurizers.builtin.surface.vocabulary import moving_type_token_ratio
 from aesfeat.featurizers.checks import check_featurizer
 from aesfeat.featurizers.extract import featurize
-from aesfeat.featurizers.surface import Surface, syntax
-from aesfeat.featurizers.surface.featurizer import measures
-from aesfeat.featurizers.surface.grammar import slips
-from aesfeat.featurizers.surface.prose import Prose
-from aesfeat.featurizers.surface.vocabulary import moving_type_token_ratio
 from aesfeat.support.errors import AesfeatError
 from aesfeat.text.analysis import analyse
 

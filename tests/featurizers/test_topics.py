@@ -5,14 +5,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from aesfeat.featurizers.builtin.lda import Lda
+from aesfeat.featurizers.builtin.rated_topics import RatedTopics, write_topics
 from aesfeat.featurizers.extract import featurize
-from aesfeat.featurizers.lda import Lda
-from aesfeat.featurizers.rated_topics import RatedTopics, write_topics
 from aesfeat.support.errors import AesfeatError
 from aesfeat.support.workspace import Workspace
 from aesfeat.text import topics
-from aesfeat.text.content import content_lemmas
-from aesfeat.text.topics_file import read_topics
+from aesfeat.text.analysis import content_lemmas
+from aesfeat.text.topics.file import read_topics
 from tests.featurizers.small_corpora import corpus_of, named_rows
 
 ARMY = "soldier army war peace tank drill rifle duty march fort medal troop"

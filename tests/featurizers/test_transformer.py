@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler
 
 from aesfeat import AesfeatError, EssayFeatures
-from aesfeat.featurizers.ngrams import Ngrams
+from aesfeat.featurizers.builtin.ngrams import Ngrams
 from tests.example_plugin import Lengths
 
 FOLDS = KFold(4, shuffle=True, random_state=0)

@@ -6,14 +6,15 @@ import pytest
 from scipy import sparse
 
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.featurizers.bert import Bert
+from aesfeat.featurizers.builtin.bert import Bert
+from aesfeat.featurizers.builtin.surface import Surface
 from aesfeat.featurizers.checks import ODD_TEXTS
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.selection import Selection
-from aesfeat.featurizers.surface import Surface
+from aesfeat.models import flags
 from aesfeat.models.base import CROSS_PROMPT, WITHIN_PROMPT, Examples, Task
-from aesfeat.models.flags import limits, screen, topic
-from aesfeat.models.flags.order import order_gain
+from aesfeat.models.flags import limits, topic
+from aesfeat.models.flags.limits import order_gain
 from aesfeat.models.flags.pieces import KINDS
 from aesfeat.support.errors import AesfeatError
 from aesfeat.support.state import from_bytes, to_bytes
@@ -46,12 +47,12 @@ class Screen:
             Examples(corpus.with_essays(part), {}, self.features)
             for part in (corpus.essays[4:], corpus.essays[:4])
         )
-        self.state = from_bytes(to_bytes(screen.fit_screen(Task(train, tune, protocol, 0))))
+        self.state = from_bytes(to_bytes(flags.fit_screen(Task(train, tune, protocol, 0))))
 
     def flags(self, prompt, *texts):
         essays = tuple(Essay(str(n), prompt.id, text) for n, text in enumerate(texts))
         examples = Examples(Corpus(essays, {prompt.id: prompt}), {}, self.features)
-        return screen.screen(self.state, examples)
+        return flags.screen(self.state, examples)
 
     def names(self, prompt, text):
         return [flag.name for flag in self.flags(prompt, text)[0]]
@@ -144,7 +145,7 @@ def test_the_encoder_judges_a_new_prompt_where_the_model_has_it(sample, tiny_enc
     subject |= {GEOLOGY: -1, "Volcanoes": -1}
     vectors = {text: np.eye(9)[n] + rng.normal(0, 0.01, 9) for text, n in subject.items()}
     vectors["Painting"] = -vectors[GEOLOGY]
-    for module in (topic, limits, screen):
+    for module in (topic, limits, flags):
         monkeypatch.setattr(
             module, "meanings", lambda corpus, _: np.array([vectors[t] for t in corpus.texts])
         )
@@ -173,4 +174,4 @@ def test_order_gain_matches_its_definition():
 
 def test_a_newer_format_is_refused():
     with pytest.raises(AesfeatError, match="format_version 2"):
-        screen.screen({"format_version": 2}, None)
+        flags.screen({"format_version": 2}, None)

@@ -6,12 +6,10 @@ from scipy import sparse
 from sklearn.svm import SVR
 
 from aesfeat.corpora.scale import Scale
-from aesfeat.models.annealing import anneal
 from aesfeat.models.gram import gram
-from aesfeat.models.svr import solvers
-from aesfeat.models.svr.libsvm_solver import GramProblem
-from aesfeat.models.svr.scorer import Svr
-from aesfeat.models.svr.tuning import Trials
+from aesfeat.models.svr import Svr, solvers
+from aesfeat.models.svr.solvers import GramProblem
+from aesfeat.models.svr.tuning import Trials, anneal
 from aesfeat.support.console import collect_notices
 from aesfeat.support.tally import counting
 from tests.models.made_examples import examples, task

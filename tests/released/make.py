@@ -17,7 +17,7 @@ from unittest.mock import patch
 import aesfeat
 from aesfeat.cli.main import main
 from aesfeat.corpora.sample import ESSAYS, PROMPTS
-from aesfeat.text import encoder_files
+from aesfeat.text.encoder import files
 from tests.tiny_encoder import build_tiny_encoder
 
 SMALL = {
@@ -74,7 +74,7 @@ def make(folder):
         for source in (ESSAYS, PROMPTS):
             shutil.copy(source, source.name)
         with (
-            patch.object(encoder_files, "_from_hub", return_value=encoder),
+            patch.object(files, "_from_hub", return_value=encoder),
             patch.dict("os.environ", AESFEAT_CACHE=scratch),
         ):
             run("keywords", *ONE_PROMPT)

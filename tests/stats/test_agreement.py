@@ -5,8 +5,8 @@ import pytest
 from sklearn import metrics as reference
 
 from aesfeat.stats import agreement as a
-from aesfeat.stats.criteria import CRITERIA
-from aesfeat.stats.true_score import true_score_fit
+from aesfeat.stats.agreement import CRITERIA
+from aesfeat.stats.summary import true_score_fit
 
 pytestmark = pytest.mark.filterwarnings("error")
 STATISTICS = [a.qwk, a.pearson, a.s1, a.s2, a.s3, a.rmse, a.r2, a.smd, a.pooled_smd, a.kappa]

@@ -7,7 +7,7 @@ from safetensors.numpy import load_file, save_file
 from transformers import AutoModel
 
 from aesfeat import AesfeatError, featurize, read_corpus
-from aesfeat.featurizers.bert import Bert
+from aesfeat.featurizers.builtin.bert import Bert
 from aesfeat.text.encoder import Encoder
 from tests.tiny_encoder import DEPTH, POSITIONS, WIDTH, build_tiny_encoder
 

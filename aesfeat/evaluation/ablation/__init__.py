@@ -1,1 +1,200 @@
-"""Ablation studies: what each feature block, or each part of a scorer, is worth."""
+"""An ablation study: the full model, then each configuration, tested against it."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass, field, replace
+
+from aesfeat.corpora.corpus import Corpus
+from aesfeat.evaluation.ablation.configurations import (
+    Configuration,
+    dependence_notes,
+    variants,
+    without,
+)
+from aesfeat.evaluation.ablation.scratch import scratch_folder
+from aesfeat.evaluation.ablation.trials import Trials
+from aesfeat.evaluation.compare import POOLED, checked_metric, defined, estimate_of
+from aesfeat.evaluation.evaluated import Evaluated
+from aesfeat.evaluation.protocols import settle_protocol
+from aesfeat.evaluation.record import run_record
+from aesfeat.evaluation.results import Results
+from aesfeat.evaluation.rounds import Folds
+from aesfeat.featurizers.catalog import Catalog
+from aesfeat.models.recipe import Plan, Recipe
+from aesfeat.models.splits import check_learnable
+from aesfeat.outputs.report.ablation import AblationRow
+from aesfeat.stats.agreement import CRITERIA
+from aesfeat.stats.paired import difference
+from aesfeat.support.console import collect_notices
+from aesfeat.support.errors import AesfeatError, unknown
+from aesfeat.support.tally import Tally, counting
+from aesfeat.support.workspace import Workspace
+
+BACKWARD, LEAVE_ONE_OUT, EACH_ALONE, COMPONENTS = STRATEGIES = (
+    "backward",
+    "leave-one-out",
+    "each-alone",
+    "components",
+)
+
+
+@dataclass(frozen=True)
+class Row(AblationRow):
+    kept: bool = False
+    """Backward elimination went on from this configuration."""
+    variant: str = ""
+    by_prompt: Mapping[str, float | None] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Ablation:
+    metric: str
+    strategy: str
+    rows: tuple[Row, ...]
+    """The full model first."""
+    notes: tuple[str, ...]
+    results: Results
+    """The full model's, as `evaluate` gives them."""
+
+    def label(self, row: Row) -> str:
+        if row.variant or not row.step:
+            return row.variant or "full model"
+        alone = self.strategy == EACH_ALONE
+        return f"{row.features[0]} alone" if alone else f"without {row.removed}"
+
+
+def ablate(
+    corpus: Corpus,
+    recipe: Recipe | None = None,
+    *,
+    metric: str = "qwk",
+    strategy: str = BACKWARD,
+    folds: Folds = None,
+    adapt: str = "none",
+    anchors: Collection[str] | None = None,
+    seeds: int = 1,
+    workspace: Workspace | None = None,
+) -> Ablation:
+    """Refit and retune the model for each configuration, on the same folds throughout."""
+    metric, workspace = checked_metric(metric), workspace or Workspace()
+    if strategy not in STRATEGIES:
+        raise unknown("strategy", strategy, STRATEGIES)
+    recipe = _tuned_for(metric, recipe or Recipe())
+    with collect_notices() as notices, counting() as work:
+        check_learnable(corpus, recipe.settled_protocol())
+        catalog = recipe.catalog()
+        full, *others = _first_step(Plan.of(recipe, corpus), strategy, catalog)
+        level, rounds = settle_protocol(corpus, full.plan, folds, adapt, anchors, seeds)
+        with scratch_folder(workspace.cache) as scratch:
+            trials = Trials(corpus, rounds, level, anchors, seeds, workspace, scratch)
+            study = _Study(trials, metric, full)
+            if strategy == BACKWARD:
+                study.eliminate(others, catalog)
+            else:
+                study.rows += study.step(1, others)
+        record = run_record(corpus, full.plan, workspace, folds, rounds=rounds)
+        record |= {"adapt": str(level), "seeds": seeds, **study.results.record}
+        record |= {"ablation": {"metric": metric, "strategy": strategy}}
+    notes = (*_method_notes(study, strategy), *dependence_notes(study.tried), _work(study, work))
+    results = replace(study.results, record=record, notices=tuple(notices))
+    return Ablation(metric, strategy, tuple(study.rows), notes, results)
+
+
+def _tuned_for(metric: str, recipe: Recipe) -> Recipe:
+    if recipe.model != "svr":
+        return recipe
+    own = {"tune": metric, **recipe.settings.get("svr", {})}
+    return replace(recipe, settings={**recipe.settings, "svr": own})
+
+
+def _first_step(plan: Plan, strategy: str, catalog: Catalog) -> list[Configuration]:
+    """The full model, and the configurations that are known before any result is."""
+    if strategy == COMPONENTS:
+        return variants(plan, catalog)
+    names = plan.selection.names
+    if len(names) < 2:
+        raise AesfeatError(
+            f"An ablation needs two featurizers or more, and this model has only {names[0]}. "
+            "Name more with --features."
+        )
+    left_out = [set(names) - {name} if strategy == EACH_ALONE else {name} for name in names]
+    return [Configuration(plan), *(without(plan, blocks, catalog) for blocks in left_out)]
+
+
+class _Study:
+    def __init__(self, trials: Trials, metric: str, full: Configuration) -> None:
+        self.trials, self.metric, self.seed, self.tried = trials, metric, full.plan.seed, [full]
+        (self.results,) = trials.run([full.plan], "The full model", with_flags=True)
+        self.reference = estimate_of(self.results, metric, self.seed)
+        self.rows = [self._row(0, full, self.results)]
+
+    def step(self, number: int, configurations: Sequence[Configuration]) -> list[Row]:
+        self.tried += configurations
+        title = f"Step {number}, {len(configurations)} configurations"
+        runs = self.trials.run([configuration.plan for configuration in configurations], title)
+        return [self._row(number, *pair) for pair in zip(configurations, runs, strict=True)]
+
+    def eliminate(self, candidates: Sequence[Configuration], catalog: Catalog) -> None:
+        """Drop the block that is missed least, until one is left. A tie drops the later block."""
+        self.rows[0] = replace(self.rows[0], kept=True)
+        sign = 1 if CRITERIA[self.metric].higher_is_better else -1
+        for number in range(1, len(candidates)):
+            rows = self.step(number, candidates)
+            ranks = [(r.value is not None, sign * (r.value or 0), i) for i, r in enumerate(rows)]
+            best = max(ranks)[-1]
+            self.rows += [replace(row, kept=i == best) for i, row in enumerate(rows)]
+            plan = candidates[best].plan
+            candidates = [without(plan, {name}, catalog) for name in plan.selection.names]
+
+    def _row(self, step: int, configuration: Configuration, results: Results) -> Row:
+        found = estimate_of(results, self.metric, self.seed)
+        delta, low, high, p = map(defined, astuple(difference(self.reference, found)))
+        evaluated, criterion = Evaluated.of(results), CRITERIA[self.metric]
+        sample = evaluated.sample
+        system = sample.score if criterion.uses_grid else sample.raw
+        by_prompt = {
+            prompt: defined(criterion.function(sample.human[rows], system[rows]))
+            for prompt, rows in evaluated.by_prompt.items()
+            if len(rows)
+        }
+        names = ";".join(configuration.removed), configuration.features
+        figures = defined(found.value), delta, low, high, p
+        return Row(step, *names, *figures, variant=configuration.variant, by_prompt=by_prompt)
+
+
+def _method_notes(study: _Study, strategy: str) -> Iterator[str]:
+    results, scorer, name = study.results, study.tried[0].plan.scorer, study.metric.upper()
+    combined = "the mean over prompts"
+    if study.metric == POOLED:
+        combined = "pooled over prompts, with each scale mapped to [0, 1], as in Persing & Ng"
+    tuned = f" for {scorer.settings.tune.upper()}" if scorer.name == "svr" else ""
+    yield (
+        f"{name} is {combined} ({results.protocol}, adapt {results.adapt}). Every configuration "
+        f"is fitted and tuned{tuned} anew on the same folds."
+    )
+    yield (
+        "Changes are from the full model, with 95% paired bootstrap intervals and paired t-tests "
+        "over essays. Neither is corrected for the number of configurations."
+    )
+    if strategy == BACKWARD:
+        yield (
+            "Blocks are dropped by their test scores, so the best row is optimistic. The order "
+            "describes this corpus; it is no way to choose features."
+        )
+    if study.trials.seeds > 1:
+        yield f"Each configuration's scores are the average of {study.trials.seeds} seeds."
+    if study.trials.anchors:
+        yield "Every configuration takes the full model's anchors."
+
+
+def _work(study: _Study, work: Tally) -> str:
+    trials = study.trials
+    names = {name for tried in study.tried for name in tried.plan.selection.featurizers}
+
+    def total(kind: str) -> int:
+        return sum(work[kind, name] for name in names)
+
+    return (
+        f"Runs trained: {trials.played:,}; taken from the cache: {trials.resumed:,}. "
+        f"Gram matrices computed: {total('gram'):,}; featurizers fitted: {total('fitted'):,}; "
+        f"rows of features measured: {total('measured'):,}."
+    )

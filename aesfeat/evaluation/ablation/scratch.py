@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.base import Block
-from aesfeat.featurizers.cache import Entry
+from aesfeat.featurizers.cache import CacheEntry
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.keys import corpus_key
 from aesfeat.support.files import CACHE_LAYOUT, check_writable
@@ -49,7 +49,9 @@ class KeptFeatures(Features):
         if self.selection.featurizers[name].cached:
             return super().block(name, corpus)
         rows = [self.rows_key(name, prompt) for prompt in corpus.prompts.values()]
-        entry = Entry(self.scratch, name, digest(rows, corpus.ids, corpus_key(corpus, rated=False)))
+        entry = CacheEntry(
+            self.scratch, name, digest(rows, corpus.ids, corpus_key(corpus, rated=False))
+        )
         if stored := entry.load_state():
             columns = self.columns(name, corpus.prompts[corpus.essays[0].prompt])
             return Block(columns, stored.state["values"], stored.state["standardize"])

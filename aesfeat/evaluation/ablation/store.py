@@ -12,11 +12,11 @@ from aesfeat.corpora.corpus import Corpus
 from aesfeat.evaluation.record import run_record
 from aesfeat.evaluation.results import Results
 from aesfeat.evaluation.rounds import Round
-from aesfeat.evaluation.scores_file import with_none
-from aesfeat.featurizers.cache import Entry
+from aesfeat.featurizers.cache import CacheEntry
 from aesfeat.featurizers.keys import _plugin_code, identity
 from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import Flag, Score
+from aesfeat.outputs.scores_file import with_none
 from aesfeat.support.files import file_hash
 from aesfeat.support.state import digest
 from aesfeat.support.workspace import Workspace
@@ -29,7 +29,7 @@ def rounds_key(corpus: Corpus, rounds: Sequence[Round]) -> str:
     return digest(corpus.ids, [essay.raters for essay in corpus], dict(corpus.prompts), parts)
 
 
-def entry_for(plan: Plan, corpus: Corpus, workspace: Workspace, *rest: object) -> Entry:
+def entry_for(plan: Plan, corpus: Corpus, workspace: Workspace, *rest: object) -> CacheEntry:
     """The record has the plan, its files, the essays, the ratings and the libraries."""
     encoder = plan.unfitted_features(workspace).encoder
     scorer: type = type(plan.scorer)
@@ -41,10 +41,10 @@ def entry_for(plan: Plan, corpus: Corpus, workspace: Workspace, *rest: object) -
         _own_code(),
         rest,
     )
-    return Entry(workspace.cache, NAME, key)
+    return CacheEntry(workspace.cache, NAME, key)
 
 
-def save(results: Results, entry: Entry) -> None:
+def save(results: Results, entry: CacheEntry) -> None:
     numbers = [(s.score, s.raw_score, s.low, s.high, s.calibrated) for s in results.scores]
     entry.save_state(
         {
@@ -57,7 +57,7 @@ def save(results: Results, entry: Entry) -> None:
     )
 
 
-def load(entry: Entry, blank: Results) -> Results | None:
+def load(entry: CacheEntry, blank: Results) -> Results | None:
     """`blank` with the stored scores, if there are any."""
     if (stored := entry.load_state()) is None:
         return None

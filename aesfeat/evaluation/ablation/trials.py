@@ -10,21 +10,20 @@ from typing import Any
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.evaluation.ablation import store
 from aesfeat.evaluation.ablation.scratch import KeptFeatures
-from aesfeat.evaluation.protocols import play_round, shared_features
+from aesfeat.evaluation.protocols import averaged, play_round, shared_features
 from aesfeat.evaluation.results import Results
 from aesfeat.evaluation.rounds import Round
-from aesfeat.evaluation.seeds import averaged
-from aesfeat.featurizers.cache import Entry
+from aesfeat.featurizers.cache import CacheEntry
 from aesfeat.featurizers.fitting import for_prompts
-from aesfeat.models.calibration.adapt import Adapt
+from aesfeat.models.calibration import Adapt
 from aesfeat.models.recipe import Plan
-from aesfeat.models.scoring import Scored
+from aesfeat.models.scoring import ScoredPart
 from aesfeat.support.console import collect_notices, notice
 from aesfeat.support.workers import run_tasks
 from aesfeat.support.workspace import Workspace
 
 Job = tuple[Plan, KeptFeatures, Round]
-Played = tuple[list[Scored], dict[str, Any], list[str]]
+Played = tuple[list[ScoredPart], dict[str, Any], list[str]]
 """A round's scores, what tuning chose, and its notices."""
 
 
@@ -94,9 +93,9 @@ class Trials:
         work = partial(_play_job, self.adapt, self.anchors, with_flags)
         return run_tasks(work, jobs, workspace, title, [len(round_) for *_, round_ in jobs])
 
-    def _finish(self, played: Sequence[Played], blank: Results, entry: Entry) -> Results:
+    def _finish(self, played: Sequence[Played], blank: Results, entry: CacheEntry) -> Results:
         pieces, choices, notices = zip(*played, strict=True)
-        scored = Scored.gathered((p for own in pieces for p in own), self.corpus)
+        scored = ScoredPart.gathered((p for own in pieces for p in own), self.corpus)
         tuning: dict[str, Any] = {}
         for round_, chosen in zip(self.rounds, choices, strict=True):
             tuning.setdefault(round_.name, {}).update(chosen)

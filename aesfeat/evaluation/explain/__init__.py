@@ -1,1 +1,82 @@
-"""Why an essay got its score: as data, as text for the terminal, and as a page."""
+"""Explaining a model's scores."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+from aesfeat.corpora.corpus import Corpus
+from aesfeat.evaluation.explain.content import ContentReader
+from aesfeat.evaluation.explain.explanation import Explanation, Parts
+from aesfeat.evaluation.explain.parts import PartFinder
+from aesfeat.models.model import Model
+from aesfeat.models.prompt_matching import with_model_prompts
+from aesfeat.models.scores import Score
+from aesfeat.support.console import collect_notices
+from aesfeat.support.errors import AesfeatError, first_few
+
+CHUNK_ESSAYS = 256
+
+
+def explain(
+    model: Model,
+    corpus: Corpus,
+    ids: str | Sequence[str] | None = None,
+    *,
+    adapt: str = "none",
+    anchors: Collection[str] | None = None,
+    most_features: int | None = 15,
+) -> Iterator[Explanation]:
+    """An explanation for each of these essays, or for all, made a few at a time.
+
+    `adapt` and `anchors` are as for `Model.score`. Each block lists its `most_features` largest
+    features, or all if None, and sums the rest on one line.
+    """
+    wanted = _chosen(corpus, ids)
+    # An adapted score depends on the other essays.
+    scored = wanted if adapt == "none" and anchors is None else corpus
+    with collect_notices():
+        scores = {score.id: score for score in model.score(scored, adapt=adapt, anchors=anchors)}
+        asked = corpus.where(lambda essay: essay.prompt in wanted.prompts)
+        peers, wanted = with_model_prompts(model, asked), with_model_prompts(model, wanted)
+    return _explanations(model, wanted, peers, scores, most_features)
+
+
+def _chosen(corpus: Corpus, ids: str | Sequence[str] | None) -> Corpus:
+    if ids is None:
+        return corpus
+    essays = {essay.id: essay for essay in corpus}
+    names = list(dict.fromkeys(map(str, [ids] if isinstance(ids, str) else ids)))
+    if missing := [name for name in names if name not in essays]:
+        raise AesfeatError(
+            f"No essay has the ID {first_few(map(repr, missing))}. The IDs here are such as "
+            f"{first_few(corpus.ids[:3])}; --id-col names their column."
+        )
+    return corpus.with_essays(essays[name] for name in names)
+
+
+def _explanations(
+    model: Model, wanted: Corpus, peers: Corpus, scores: dict[str, Score], most: int | None
+) -> Iterator[Explanation]:
+    written = peers.where(lambda essay: not essay.is_empty).by_prompt()
+    finders = {prompt: PartFinder(model, part, most) for prompt, part in written.items()}
+    readers = {name: ContentReader(model.features, peers.prompts[name]) for name in written}
+    anchored = {score.prompt for score in scores.values() if score.is_anchor}
+    for start in range(0, len(wanted), CHUNK_ESSAYS):
+        chunk = wanted.with_essays(wanted.essays[start : start + CHUNK_ESSAYS])
+        parts: dict[str, Parts] = {}
+        for name, part in chunk.where(lambda essay: not essay.is_empty).by_prompt().items():
+            parts.update(zip(part.ids, finders[name].divide(part), strict=True))
+        for essay in chunk:
+            prompt = chunk.prompts[essay.prompt]
+            explanation = Explanation(essay, prompt, model.plan.scorer.name, scores[essay.id])
+            if essay.is_empty:
+                yield explanation
+                continue
+            trained = model.prompts.get(prompt.id)
+            yield replace(
+                explanation,
+                parts=parts[essay.id],
+                components=readers[prompt.id].coverage(essay.text),
+                least_relevant=readers[prompt.id].least_relevant(essay.text),
+                interval_is_guaranteed=prompt.id in anchored
+                or (trained is not None and trained.text == prompt.text),
+            )

@@ -7,17 +7,16 @@ from itertools import chain
 import numpy as np
 
 from aesfeat.corpora.corpus import Prompt
-from aesfeat.evaluation.explain.explanation import Coverage, Sentence
+from aesfeat.evaluation.explain.explanation import Coverage, RankedSentence
+from aesfeat.featurizers.builtin.keyword_base import keywords_of
+from aesfeat.featurizers.builtin.prompt_keywords import PromptKeywords
+from aesfeat.featurizers.builtin.ri import RandomIndexing, space_of
+from aesfeat.featurizers.builtin.thesis_keywords import ThesisKeywords
 from aesfeat.featurizers.features import Features
-from aesfeat.featurizers.keyword_base import keywords_of
-from aesfeat.featurizers.prompt_keywords import PromptKeywords
-from aesfeat.featurizers.ri import RandomIndexing, space_of
-from aesfeat.featurizers.thesis_keywords import ThesisKeywords
-from aesfeat.text.analysis import analyse, stem
-from aesfeat.text.content import content_lemmas, sentence_contents
-from aesfeat.text.encoder_space import encoder_space
-from aesfeat.text.keywords.components import Component, Stems
-from aesfeat.text.spaces import Space, Words, group_vectors
+from aesfeat.text.analysis import analyse, content_lemmas, sentence_contents, stem
+from aesfeat.text.keywords import Component, Stems
+from aesfeat.text.vectors import Space, Words, group_vectors
+from aesfeat.text.vectors.encoder_space import encoder_space
 
 COVERED_SHARE = 0.5
 MOST_SENTENCES = 3
@@ -56,7 +55,7 @@ class ContentReader:
             for component, row in zip(self.components, cosines, strict=True)
         )
 
-    def least_relevant(self, text: str) -> tuple[Sentence, ...]:
+    def least_relevant(self, text: str) -> tuple[RankedSentence, ...]:
         """A few, and never more than half of the essay's."""
         contents = sentence_contents(text)
         kept = [at for at, words in enumerate(contents) if len(words) >= FEWEST_WORDS]
@@ -71,7 +70,7 @@ class ContentReader:
         ranked = np.lexsort(([-len(words) for words in sentences], nearest))
         spans = [analyse(text).sentence_spans[at] for at in kept]
         return tuple(
-            Sentence(text[slice(*spans[at])], spans[at][0], float(nearest[at]))
+            RankedSentence(text[slice(*spans[at])], spans[at][0], float(nearest[at]))
             for at in ranked[: min(MOST_SENTENCES, len(kept) // 2)]
         )
 

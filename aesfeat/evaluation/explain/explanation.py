@@ -53,7 +53,7 @@ class Coverage:
 
 
 @dataclass(frozen=True)
-class Sentence:
+class RankedSentence:
     text: str
     start: int
     """Its offset in the essay's text."""
@@ -69,7 +69,7 @@ class Explanation:
     parts: Parts = Parts()
     components: tuple[Coverage, ...] = ()
     """Empty if the prompt has no text."""
-    least_relevant: tuple[Sentence, ...] = ()
+    least_relevant: tuple[RankedSentence, ...] = ()
     """The least first: to the prompt and passage or, if it has no text, to the essay's rest."""
     interval_is_guaranteed: bool = True
     """False on a prompt that the model has seen no rated essays for."""

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from aesfeat.corpora.cells import counted
 from aesfeat.corpora.corpus import Corpus
+from aesfeat.corpora.formats.cells import counted
 from aesfeat.evaluation.explain.explanation import BlockPart, FeaturePart, Parts
 from aesfeat.featurizers.base import Block
-from aesfeat.featurizers.bert import EncoderLayers
+from aesfeat.featurizers.builtin.bert import EncoderLayers
 from aesfeat.models.base import Examples, Explained
 from aesfeat.models.model import Model
 from aesfeat.models.scoring import raw_scores
@@ -19,7 +19,7 @@ FEWEST_PEERS, MOST_PEERS = 10, 200
 SHARED_PART = "less the average essay’s total"
 
 
-class Divider:
+class PartFinder:
     """Explains essays on one prompt. `peers` are all of its essays in the corpus, none empty."""
 
     def __init__(self, model: Model, peers: Corpus, most_features: int | None) -> None:

@@ -1,16 +1,65 @@
-"""Picking the essays that are most worth rating."""
+"""Placing a batch by a few rated essays: Bayesian linear regression under the cohort's prior."""
+
+import math
+from collections.abc import Mapping
 
 import numpy as np
+from scipy import sparse
 
+from aesfeat.featurizers.base import Block
 from aesfeat.models.base import Examples
-from aesfeat.models.calibration.coordinates import coordinates
-from aesfeat.models.calibration.samples import standardised
+from aesfeat.models.calibration.cohort import Expectation
+from aesfeat.models.calibration.stretch import (
+    Estimates,
+    population_moments,
+    standardised,
+    stretch_factor,
+)
 
+COMPONENTS = 32
+MOST_DEVIATIONS = 3.0
+ROUNDING_NOISE = 1e-5
 CANDIDATES = 3
 """The essays of a band that compete for its place. With more, odd essays win: intervals widen, and
 the essays that are left become easier to score than the batch."""
 NOISE = 0.3
 """The variance of a rating that features do not explain, as a share of the whole."""
+# Prior standard deviations, in units of the ratings' spread.
+SLOPE_DOUBT = 0.15
+FEATURE_DOUBT = 0.35
+LEAST_NOISE = 0.4
+
+LEAST_SPREAD_RATIO = 0.25
+MOST_STRETCH = 2.0
+
+
+def coordinates(blocks: Mapping[str, Block], count: int) -> np.ndarray:
+    """Each block's principal components over `count` essays: centred, with a total variance of 1.
+
+    Blocks weigh the same, and those that do not vary are left out.
+    """
+    parts = [part for name in sorted(blocks) if (part := _components(blocks[name])) is not None]
+    return np.hstack(parts) / np.sqrt(len(parts)) if parts else np.empty((count, 0))
+
+
+def _components(block: Block) -> np.ndarray | None:
+    from sklearn.utils.extmath import randomized_svd
+
+    values = block.values
+    if not min(values.shape):
+        return None
+    if not sparse.issparse(values):
+        values = values - values[0]
+        values = values - values.mean(axis=0)
+        if block.standardize:
+            spread = values.std(axis=0)
+            values = values / np.where(spread > 0, spread, 1)
+            values = values.clip(-MOST_DEVIATIONS, MOST_DEVIATIONS)
+    _, sizes, axes = randomized_svd(values, min(COMPONENTS, *values.shape), random_state=0)
+    scores = np.asarray(values @ axes.T, dtype=float)
+    scores -= scores.mean(axis=0)
+    size = np.linalg.norm(scores)
+    return scores * np.sqrt(len(scores)) / size if size > ROUNDING_NOISE * sizes[0] else None
 
 
 def pick_anchors(examples: Examples, raw: np.ndarray | None, count: int, seed: int) -> np.ndarray:
@@ -43,3 +92,43 @@ def pick_anchors(examples: Examples, raw: np.ndarray | None, count: int, seed: i
         picked.append(rows[best])
         seen.add(texts[rows[best]])
     return np.sort(picked)
+
+
+def place_by_anchors(
+    alone: np.ndarray,
+    features: np.ndarray,
+    anchors: np.ndarray,
+    prior: Expectation,
+    agreement: float,
+) -> Estimates:
+    """`alone` holds the scores under `none`, which correlate with ratings by about `agreement`.
+
+    An anchor's own estimates leave its rating out of the regression.
+    """
+    rows = np.flatnonzero(np.isfinite(anchors))
+    quality = standardised(alone)
+    spread = _spread(quality[rows], anchors[rows], prior)
+    start = prior.mean + agreement * spread * quality
+    # Columns are scaled so that each weight's prior, and the noise, have a variance of 1.
+    noise = max(math.sqrt(max(1 - agreement**2, 0)), LEAST_NOISE)
+    level = np.full(len(alone), prior.mean_doubt / spread)
+    design = np.column_stack([level, SLOPE_DOUBT * quality, FEATURE_DOUBT * features]) / noise
+    known = design[rows]
+    gain = np.linalg.solve(known.T @ known + np.eye(design.shape[1]), known.T)
+    expected = start + design @ (gain @ (anchors[rows] - start[rows]))
+    mean = expected.mean()
+    factor = min(stretch_factor(expected.std(), spread), MOST_STRETCH)
+    leverage = np.einsum("ij,ji->i", known, gain)
+    expected[rows] = anchors[rows] - (anchors[rows] - expected[rows]) / (1 - leverage)
+    return Estimates(mean + factor * (expected - mean), expected)
+
+
+def _spread(quality: np.ndarray, ratings: np.ndarray, prior: Expectation) -> float:
+    """The prior's spread and the anchors', averaged by precision on a log scale."""
+    if len(ratings) < 3:
+        return prior.spread
+    _, seen = population_moments(quality, ratings, 0.0, 1.0)
+    ratio = np.clip(seen / prior.spread, LEAST_SPREAD_RATIO, 1 / LEAST_SPREAD_RATIO)
+    variance = 1 / (2 * (len(ratings) - 2))
+    weight = prior.log_spread_doubt**2 / (prior.log_spread_doubt**2 + variance)
+    return float(prior.spread * ratio**weight)

@@ -7,15 +7,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from aesfeat.corpora.scale import Scale
-from aesfeat.models.calibration.samples import (
+from aesfeat.models.calibration.stretch import (
     FLAT,
     Estimates,
     Rated,
     Scored,
     correlation,
     standardised,
+    stretch_factor,
+    trust_in,
 )
-from aesfeat.models.calibration.stretch import stretch_factor, trust_in
 
 # Priors, on the unit scale. Each counts for about one source prompt.
 MEAN_DOUBT = 0.08

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from aesfeat.corpora.scale import Scale
-from aesfeat.models.calibration.samples import Estimates
+from aesfeat.models.calibration.stretch import Estimates
 
 COVERAGE = 0.9
 SLACK = 1e-9

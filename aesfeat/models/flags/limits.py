@@ -8,7 +8,7 @@ from scipy import sparse
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.features import Features
-from aesfeat.models.flags.order import fit_order, order_gain
+from aesfeat.models.flags.pieces import KINDS
 from aesfeat.models.flags.signs import PROFILE, Signs
 from aesfeat.models.flags.topic import (
     fit_topic,
@@ -19,12 +19,34 @@ from aesfeat.models.flags.topic import (
 )
 from aesfeat.support.state import State
 
+SMOOTHING = 2.0
+STRONGEST = 2.0
 FOLDS = 5
 RARE = 0.003
 OFF_TOPIC_RATE = 0.02
 PASTED = 0.9
 # The least standard deviation of each profile measure, since a few essays can be alike by chance.
 LEAST_SPREAD = np.array([0.35, 0.2, 0.04, 0.04, 0.03, 0.02])
+
+
+def fit_order(pairs: sparse.csr_matrix) -> np.ndarray:
+    """For each two kinds, the log of how much more often they are neighbours than by chance."""
+    counts = np.asarray(pairs.sum(axis=0)).reshape(len(KINDS), len(KINDS))
+    chance = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / max(counts.sum(), 1)
+    table = np.log((counts + SMOOTHING) / (chance + SMOOTHING))
+    return table.clip(-STRONGEST, STRONGEST).astype(np.float32)
+
+
+def order_gain(table: np.ndarray, pairs: sparse.csr_matrix) -> np.ndarray:
+    """The mean of the table over an essay's neighbours, less that over all its pairs of words."""
+    cells, shape = pairs.tocoo(), (pairs.shape[0], len(KINDS))
+    firsts, seconds = (
+        sparse.csr_matrix((cells.data, (cells.row, kinds)), shape)
+        for kinds in np.divmod(cells.col, len(KINDS))
+    )
+    counts = np.maximum(np.asarray(pairs.sum(axis=1)).ravel(), 1)
+    shuffled = ((firsts @ table) * seconds.toarray()).sum(axis=1)
+    return pairs @ table.ravel() / counts - shuffled / counts**2
 
 
 def fit_limits(signs: Signs, *, across_prompts: bool) -> State:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.featurizers.bert import Bert, EncoderLayers
+from aesfeat.featurizers.builtin.bert import Bert, EncoderLayers
 from aesfeat.featurizers.features import Features
 from aesfeat.models.flags.pieces import pieces
 from aesfeat.support.state import State

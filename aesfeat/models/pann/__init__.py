@@ -1,1 +1,179 @@
-"""The prompt-aware neural network of Jiang et al. (2023)."""
+"""PANN as a scorer. Its working parts, which need torch, load at first use."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from aesfeat.featurizers.builtin.bert import Bert
+from aesfeat.models.base import CROSS_PROMPT, Examples, Fit, Scorer, Task
+from aesfeat.support.console import notice
+from aesfeat.support.errors import AesfeatError
+from aesfeat.support.settings import Settings
+from aesfeat.support.state import State
+
+GPU_BATCH_TOKENS, CPU_BATCH_TOKENS = 16384, 2048
+
+
+class PannSettings(Settings):
+    trainable_layers: Annotated[int, Field(ge=0)] | Literal["all"] = 0
+    """How many of the encoder's top layers are fine-tuned; `all` includes the embeddings."""
+    epochs: int = Field(5, ge=1)
+    """Passes over the rated essays, after CNAA's. The one best on held-out essays is kept."""
+    batch_size: int | None = Field(None, ge=1)
+    """Essays for each update. Default: 32 when fine-tuning, else a twentieth of them."""
+    batch_tokens: int | None = Field(None, ge=1)
+    """Most tokens that a fine-tuned encoder reads at once. Default: 16,384, or 2,048 on a CPU."""
+    learning_rate: float = Field(2e-3, gt=0)
+    """For all but the encoder."""
+    encoder_learning_rate: float = Field(5e-5, gt=0)
+    """For the fine-tuned layers."""
+    decay: bool = True
+    """Lower the learning rates to 0 in a straight line."""
+    dropout: float = Field(0.5, ge=0, lt=1)
+    """The share of an essay's inputs that each update hides."""
+    width: int = Field(32, ge=1)
+    """The size of the quality vector and of the fully connected layers."""
+    members: int = Field(8, ge=1)
+    """Most networks in the ensemble; each holds out other data. Fine-tuning trains one."""
+    validation: Literal["prompts", "essays"] = "prompts"
+    """What members hold out: whole source prompts, or random essays as in the paper."""
+    placement: bool = True
+    """Learn quality within prompts, then place it on each scale. Off: learn ratings directly."""
+    linear_share: float = Field(0.5, ge=0, le=1)
+    """The linear path's share in the quality; the network has the rest. It needs `placement`."""
+    mismatch_penalty: float = Field(0.5, ge=0)
+    """How far below typical, in standard deviations, an off-topic essay is held. 0: not at all."""
+    nia: bool = True
+    """CNAA's norm-invariant alignment of quality."""
+    asa: bool = True
+    """CNAA's angular-shift alignment of content."""
+    concatenations: bool = True
+    """Add concatenated essays to CNAA's data."""
+    cnaa_epochs: int = Field(1, ge=1)
+    """Passes over the high and low essays."""
+    high: float = Field(0.8, gt=0, le=1)
+    """δh: the least rating of a high essay, on a scale from 0 to 1."""
+    low: float = Field(0.3, ge=0, lt=1)
+    """δl: the greatest rating of a low essay."""
+    norm_margin: float = Field(1.0, gt=0)
+    """m1: the wanted gap between the norms of high and low essays."""
+    cosine_margin: float = Field(0.5, ge=-1, le=1)
+    """m2: the greatest wanted cosine between essays of two prompts."""
+    cst: bool = True
+    """Counterfactual self-training, in the last two fifths of the epochs."""
+    alpha: float = Field(0.8, ge=0, le=1)
+    """α: the pre-score's share in a counterfactual's target."""
+
+
+PAPER = {
+    "trainable_layers": "all",
+    "epochs": 5,
+    "batch_size": 32,
+    "learning_rate": 5e-5,
+    "encoder_learning_rate": 5e-5,
+    "decay": False,
+    "dropout": 0.0,
+    "width": 768,
+    "members": 1,
+    "validation": "essays",
+    "placement": False,
+    "mismatch_penalty": 0.0,
+    "nia": True,
+    "asa": True,
+    "cst": True,
+}
+
+
+def _variant(parts: str = "", **others: object) -> dict[str, object]:
+    return {part: part in parts.split() for part in ("nia", "asa", "cst")} | others
+
+
+def _without_adherence(parts: str = "") -> dict[str, object]:
+    return _variant(parts, features=("panet",), mismatch_penalty=0.0)
+
+
+COMPONENTS = {
+    "PA-net + EQ-net + NIA&ASA&CST": _variant("nia asa cst"),
+    "PA-net": _variant(features=("bert", "surface")),
+    "EQ-net": _without_adherence(),
+    "EQ-net + NIA": _without_adherence("nia"),
+    "EQ-net + ASA": _without_adherence("asa"),
+    "EQ-net + NIA&ASA": _without_adherence("nia asa"),
+    "PA-net + EQ-net": _variant(),
+    "PA-net + EQ-net + NIA": _variant("nia"),
+    "PA-net + EQ-net + ASA": _variant("asa"),
+    "PA-net + EQ-net + NIA&ASA": _variant("nia asa"),
+    "PA-net + EQ-net + CST": _variant("cst"),
+}
+
+
+class Pann(Scorer):
+    """A prompt-aware neural network that scores essays on prompts that it has never seen."""
+
+    name = "pann"
+    default_protocol = CROSS_PROMPT
+    default_features = ("bert", "panet", "surface")
+    paper_features = ("bert", "panet")
+    paper_encoder = "bert-base-uncased"
+    paper = PAPER
+    components = COMPONENTS
+    Settings = PannSettings
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        if self.settings.low >= self.settings.high:
+            raise AesfeatError(
+                f"pann.low cannot be {self.settings.low:g}: it must be below pann.high."
+            )
+
+    @property
+    def replaces(self) -> Sequence[str]:
+        return (Bert.name,) if self.settings.trainable_layers else ()
+
+    def fit(self, task: Task) -> Fit:
+        from aesfeat.models.pann.fitting import Fitting
+        from aesfeat.models.pann.trainer import explaining_memory_errors
+
+        features, settings = task.train.features, self.settings
+        if settings.trainable_layers and Bert.name not in features.selection.names:
+            notice("PANN has no encoder to fine-tune, since bert is not among the features.")
+            settings = settings.model_copy(update={"trainable_layers": 0})
+        device = features.encoder.device
+        tokens = settings.batch_tokens or (
+            CPU_BATCH_TOKENS if device == "cpu" else GPU_BATCH_TOKENS
+        )
+        if settings.trainable_layers:
+            with explaining_memory_errors(device, tokens):
+                return Fitting(settings, task, tokens).run()
+        with explaining_memory_errors(device, None), _repeatably(device):
+            return Fitting(settings, task, tokens).run()
+
+    def predict(self, state: State, examples: Examples) -> np.ndarray:
+        from aesfeat.models.pann.prediction import raw_scores
+        from aesfeat.models.pann.trainer import explaining_memory_errors
+
+        with explaining_memory_errors(examples.features.encoder.device, None):
+            return raw_scores(state, examples)
+
+
+@contextmanager
+def _repeatably(device: str) -> Iterator[None]:
+    """Sums depend on the number of threads, and on a GPU on their order. A model must not."""
+    import torch
+    from threadpoolctl import threadpool_limits
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    orders_sums = device != "cpu" and not torch.are_deterministic_algorithms_enabled()
+    if orders_sums:
+        torch.use_deterministic_algorithms(True, warn_only=True)
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        torch.set_num_threads(threads)
+        if orders_sums:
+            torch.use_deterministic_algorithms(False)

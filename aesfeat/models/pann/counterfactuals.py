@@ -3,9 +3,8 @@
 import numpy as np
 
 from aesfeat.featurizers.base import Block
+from aesfeat.featurizers.builtin.panet import Panet, prompt_tokens, soft_term_frequencies
 from aesfeat.featurizers.features import Features
-from aesfeat.featurizers.panet import Panet
-from aesfeat.featurizers.soft_terms import prompt_tokens, soft_term_frequencies
 from aesfeat.models.base import Examples
 from aesfeat.models.pann.layout import Layout, Pairs
 from aesfeat.models.pann.matching import Matched, panet_of

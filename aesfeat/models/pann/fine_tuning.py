@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from aesfeat.featurizers.bert import Bert
-from aesfeat.featurizers.cache import Entry
+from aesfeat.featurizers.builtin.bert import Bert
+from aesfeat.featurizers.cache import CacheEntry
 from aesfeat.featurizers.features import Features
 from aesfeat.models.pann.layout import GAIN
 from aesfeat.models.pann.readers import LiveReader, unfreeze
@@ -26,7 +26,7 @@ class CachedCheckpoints:
     """The latest checkpoint of one fit, in the cache."""
 
     def __init__(self, features: Features, key: str) -> None:
-        self.entry = Entry(features.workspace.cache, "pann-checkpoint", key)
+        self.entry = CacheEntry(features.workspace.cache, "pann-checkpoint", key)
 
     def load(self) -> State | None:
         saved = self.entry.load_state()

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 import torch
 
-from aesfeat.featurizers.bert import Bert
+from aesfeat.featurizers.builtin.bert import Bert
 from aesfeat.featurizers.keys import corpus_key
 from aesfeat.models.base import Fit, Task
-from aesfeat.models.pann import fine_tuning
+from aesfeat.models.pann import PannSettings, fine_tuning
 from aesfeat.models.pann.concatenations import Thresholds, contrasts, quality_levels
 from aesfeat.models.pann.counterfactuals import counterfactual_pairs, pre_scores
 from aesfeat.models.pann.layout import GAIN, Layout, Pairs, match_examples
@@ -20,7 +20,6 @@ from aesfeat.models.pann.objectives import Margins, Scoring
 from aesfeat.models.pann.placement import fit_placement, spreads
 from aesfeat.models.pann.prediction import as_output, blend
 from aesfeat.models.pann.readers import FrozenReader, LiveReader, Reader
-from aesfeat.models.pann.settings import PannSettings
 from aesfeat.models.pann.splits import held_out_essays
 from aesfeat.models.pann.tensors import Contrasts, Lessons
 from aesfeat.models.pann.trainer import Plan, Trainer, arrays, stages

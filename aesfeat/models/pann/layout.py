@@ -7,8 +7,8 @@ import numpy as np
 import torch
 
 from aesfeat.featurizers.base import Block
-from aesfeat.featurizers.bert import Bert
-from aesfeat.featurizers.panet import Panet
+from aesfeat.featurizers.builtin.bert import Bert
+from aesfeat.featurizers.builtin.panet import Panet
 from aesfeat.models.base import Examples
 from aesfeat.models.pann.columns import block_scaling, scaled_block, side_by_side
 from aesfeat.models.pann.matching import Matched, as_matches, kernel_scaling, match_essays

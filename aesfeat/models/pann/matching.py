@@ -8,13 +8,8 @@ import torch
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.base import Block
+from aesfeat.featurizers.builtin.panet import Panet, SoftTerms, pool, prompt_tokens, unpack_rows
 from aesfeat.featurizers.features import Features
-from aesfeat.featurizers.panet import Panet, pool
-from aesfeat.featurizers.soft_terms import (
-    SoftTerms,
-    prompt_tokens,
-    unpack_rows,
-)
 from aesfeat.models.pann.tensors import Matches
 from aesfeat.models.scaling import Scaler
 from aesfeat.support.state import State

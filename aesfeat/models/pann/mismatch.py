@@ -9,7 +9,7 @@ import numpy as np
 
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
 from aesfeat.featurizers.base import Block
-from aesfeat.featurizers.bert import Bert
+from aesfeat.featurizers.builtin.bert import Bert
 from aesfeat.featurizers.features import Features
 from aesfeat.models.base import Examples
 from aesfeat.support.state import State

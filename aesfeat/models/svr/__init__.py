@@ -1,1 +1,178 @@
-"""The linear support vector regressor of Persing & Ng (2014)."""
+"""The `svr` scorer: a linear regressor, tuned on held-out essays and stored as weights."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, PositiveFloat
+from scipy import sparse
+
+from aesfeat.corpora.folds import draw_folds
+from aesfeat.featurizers.base import Block
+from aesfeat.models.base import WITHIN_PROMPT, Examples, Explained, Fit, Scorer, Task
+from aesfeat.models.scaling import Scaler
+from aesfeat.models.svr.solvers import Design, Solution, solver_for
+from aesfeat.models.svr.tuning import Trials, best_jointly, climb
+from aesfeat.models.weighting import DEFAULT_FEATURES, WeightSettings
+from aesfeat.support.console import notice
+from aesfeat.support.errors import AesfeatError
+from aesfeat.support.state import State
+
+SMALL_TUNING_FOLD = 100
+
+
+class Svr(Scorer):
+    """A linear support vector regressor for each prompt (Persing & Ng 2014)."""
+
+    name = "svr"
+    default_features = DEFAULT_FEATURES
+    paper_features = (
+        "ri",
+        "ngrams",
+        "thesis-keywords",
+        "prompt-keywords",
+        "lda",
+        "rated-topics",
+        "thesis-errors",
+    )
+    paper = {
+        "c": tuple(10.0**power for power in range(7)),
+        "epsilon": 0.1,
+        "tune": "pc",
+        "standardize": False,
+        "refit": False,
+    }
+
+    class Settings(WeightSettings):
+        c: tuple[PositiveFloat, ...] = Field((0.1, 0.25, 0.5, 1.0, 3.0), min_length=1)
+        """The values of C to try."""
+        epsilon: NonNegativeFloat = 0.25
+        """Errors below this cost nothing; in standard deviations if `standardize`."""
+        tune: Literal["s1", "s2", "s3", "pc", "qwk"] = "s3"
+        """What C is tuned for; `pc` is pooled, so all prompts are tuned jointly."""
+        standardize: bool = True
+        """Standardise columns and ratings, and weight each block as a whole."""
+        refit: bool = True
+        """Fit the chosen C again on training and tuning essays together."""
+
+    @property
+    def tunes_jointly(self) -> bool:
+        return self.settings.tune == "pc"
+
+    def fit(self, task: Task) -> Fit:
+        return self.fit_together([task])[0]
+
+    def fit_together(self, tasks: Sequence[Task]) -> list[Fit]:
+        searches = [_Search(self.settings, task) for task in tasks]
+        trials = [search.trials for search in searches]
+        if self.tunes_jointly:
+            choices = best_jointly(trials, tasks[0].seed)
+        else:
+            choices = [
+                t.best(self.settings.tune, stretch=self.settings.standardize) for t in trials
+            ]
+        return [search.fit(choice) for search, choice in zip(searches, choices, strict=True)]
+
+    def predict(self, state: State, examples: Examples) -> np.ndarray:
+        explained = self.explain(state, examples)
+        return explained.baseline + np.sum(list(explained.by_block().values()), axis=0)
+
+    def explain(self, state: State, examples: Examples) -> Explained:
+        (prompt,) = examples.corpus.prompts.values()
+        scale = prompt.known_scale
+        parts, rest = {}, {}
+        for name, learned in state["blocks"].items():
+            scaler, block = Scaler(**learned["scaler"]), examples.blocks[name]
+            values, weights = scaler.transform(block.values), learned["weights"] * scale.span
+            if sparse.issparse(values):
+                values.data *= weights[values.indices]
+            else:
+                values *= weights
+            parts[name], rest[name] = Block(block.columns, values), -scaler.offset(values, weights)
+        return Explained(float(scale.from_unit(state["baseline"])), parts, rest)
+
+
+@dataclass(frozen=True)
+class _Target:
+    """The solver works on (unit rating - centre) / unit."""
+
+    centre: float
+    unit: float
+
+
+class _Search:
+    """One task's regressors, for each C."""
+
+    def __init__(self, settings: Svr.Settings, task: Task) -> None:
+        self.settings, self.examples = settings, task.train + task.tune
+        ratings = self.examples.unit_ratings
+        if settings.standardize:
+            self.target = _Target(ratings.mean(), ratings.std() or 1.0)
+            weights = settings.block_weights(self.examples.blocks)
+        else:
+            if settings.weights:
+                notice("svr.weights has no effect while svr.standardize is false.")
+            # The paper's epsilon and C are in score points.
+            spans = [prompt.known_scale.span for prompt in self.examples.corpus.prompts.values()]
+            self.target, weights = _Target(ratings.mean(), 1 / float(np.median(spans))), None
+        targets = (ratings - self.target.centre) / self.target.unit
+        self.design = Design.of(self.examples, targets, weights)
+        self.solver = solver_for(self.design, settings.epsilon, task.seed, task.scratch)
+        self.costs = sorted(set(settings.c))
+
+        folds = self._tuning_folds(task)
+        everything = np.arange(len(ratings))
+        paths = [self._climb(np.setdiff1d(everything, fold)) for fold in folds]
+        self.path, rows = paths[0], np.concatenate(folds)
+        held_out = self.examples.take(rows)
+        raw = [
+            np.concatenate([s.predictions[f] for s, f in zip(solutions, folds, strict=True)])
+            for solutions in zip(*paths, strict=False)
+        ]
+        unit = self.target.centre + self.target.unit * np.array(raw)
+        self.trials = Trials(held_out, held_out.from_unit(unit))
+
+    def _tuning_folds(self, task: Task) -> list[np.ndarray]:
+        """The tuning fold; or, where that is too small to judge by, every fold in turn."""
+        tuning = np.arange(len(task.train), len(self.examples))
+        if (
+            len(tuning) >= SMALL_TUNING_FOLD
+            or task.protocol != WITHIN_PROMPT
+            or not self.settings.refit
+            or task.has_rated_columns
+        ):
+            return [tuning]
+        fold_of = draw_folds(self.examples.corpus, 10, task.seed)
+        folds = np.array([fold_of[essay.id] for essay in self.examples.corpus])
+        used = np.unique(folds)
+        return [np.flatnonzero(folds == fold) for fold in used] if len(used) > 1 else [tuning]
+
+    def _climb(self, rows: np.ndarray) -> list[Solution]:
+        solutions, stalled = climb(self.solver.on(rows), self.costs, len(rows))
+        if not solutions:
+            raise AesfeatError(
+                f"The solver would not converge even at C = {self.costs[0]:g}. "
+                "Give smaller values with --set svr.c=..."
+            )
+        if stalled and len(solutions) < len(self.costs):
+            notice(
+                "On some folds the solver would not converge in good time at the higher values of "
+                "C, so they were not tried there. A run's run.json gives each fold's largest."
+            )
+        return solutions
+
+    def fit(self, choice: int) -> Fit:
+        solution = self.path[choice]
+        if self.settings.refit:
+            solution = self.solver.on(np.arange(len(self.examples)))(self.costs[choice])
+        if not solution.converged:
+            notice(f"The solver stopped short of convergence at C = {self.costs[choice]:g}.")
+        blocks, baseline = {}, solution.bias
+        for name, weights in solution.weights().items():
+            scaler = self.design.scalers[name]
+            baseline += scaler.offset(self.design.blocks[name], weights)
+            blocks[name] = {"scaler": scaler.as_state(), "weights": weights * self.target.unit}
+        state = {"baseline": self.target.centre + baseline * self.target.unit, "blocks": blocks}
+        chosen = {"c": self.costs[choice], "largest_c_tried": self.costs[len(self.trials.raw) - 1]}
+        return Fit(state, self.trials.held_out, self.trials.raw[choice], chosen)

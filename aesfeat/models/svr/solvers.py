@@ -1,19 +1,100 @@
 """Solving a design on any of its rows: over its Gram matrix, or in the primal if too big."""
 
+import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from ctypes import POINTER, c_double, cast
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from libsvm import svm
 from scipy import sparse
 
+from aesfeat.featurizers.base import Matrix
+from aesfeat.models.base import Examples
 from aesfeat.models.gram import gram
-from aesfeat.models.svr.design import Design, Weights
+from aesfeat.models.scaling import Scaler
 
+Weights = dict[str, np.ndarray]
+"""For each block, a weight for each of its scaled columns."""
+NODE = np.dtype(svm.svm_node)
+TOLERANCE = 1e-3
 # The Gram matrix and LIBSVM's copies of it take 28 bytes a cell: 0.7 GB here.
 MOST_GRAM_ROWS = 5000
 PRIMAL_PASSES = 300
+
+
+@dataclass(frozen=True)
+class Design:
+    scalers: Mapping[str, Scaler]
+    blocks: Mapping[str, Matrix]
+    gains: Mapping[str, float]
+    """The kernel is the sum of the blocks' Gram matrices, each times its gain."""
+    targets: np.ndarray
+
+    @classmethod
+    def of(
+        cls, examples: Examples, targets: np.ndarray, weights: Mapping[str, float] | None
+    ) -> "Design":
+        """Without `weights`, the blocks are taken as they are, as in the paper."""
+        scalers = {
+            name: Scaler.fit(block, standardize=weights is not None)
+            for name, block in examples.blocks.items()
+        }
+        blocks = {n: s.transform(examples.blocks[n].values, np.float32) for n, s in scalers.items()}
+        gains = dict.fromkeys(scalers, 1.0)
+        if weights is not None:
+            gains = {name: scaler.gain(weights[name]) for name, scaler in scalers.items()}
+        return cls(scalers, blocks, gains, targets)
+
+
+@dataclass(frozen=True)
+class Dual:
+    coefficients: np.ndarray
+    """One for each training essay; zero unless it is a support vector."""
+    bias: float
+    iterations: int
+
+
+class GramProblem:
+    """One training set, laid out once for LIBSVM and then solved for any C."""
+
+    def __init__(self, gram: np.ndarray, targets: np.ndarray) -> None:
+        count = len(targets)
+        # A row is its serial number, every kernel value (zeros too) and an end mark. Laying the
+        # nodes out here is far quicker than the package's conversion, and drops no zero.
+        self._nodes = np.empty((count, count + 2), dtype=NODE)
+        self._nodes["index"] = np.append(np.arange(count + 1), -1)
+        self._nodes["value"][:, 0] = np.arange(1, count + 1)
+        self._nodes["value"][:, 1:-1] = gram
+        self._rows = self._nodes.ctypes.data + np.arange(count, dtype=np.uintp) * np.uintp(
+            self._nodes.strides[0]
+        )
+        self._targets = np.ascontiguousarray(targets, dtype=np.float64)
+        self._problem = svm.svm_problem.__new__(svm.svm_problem)
+        self._problem.l = count
+        self._problem.y = self._targets.ctypes.data_as(POINTER(c_double))
+        self._problem.x = cast(self._rows.ctypes.data, POINTER(POINTER(svm.svm_node)))
+
+    def solve(self, cost: float, epsilon: float) -> Dual:
+        count = len(self._targets)
+        megabytes = max(10, 4 * count * count // 2**20 + 10)
+        options = f"-s 3 -t 4 -c {cost} -p {epsilon} -e {TOLERANCE} -m {megabytes}"
+        parameter = svm.svm_parameter(options)  # This resets the listener, so it comes first.
+        messages: list[bytes] = []
+        listener = svm.PRINT_STRING_FUN(messages.append)
+        svm.libsvm.svm_set_print_string_function(listener)
+        try:
+            model = svm.toPyModel(svm.libsvm.svm_train(self._problem, parameter))
+        finally:
+            svm.libsvm.svm_set_print_string_function(svm.ctypes_print_null)
+        coefficients = np.zeros(count)
+        if model.l:  # Constant ratings leave no support vectors.
+            support = np.ctypeslib.as_array(model.sv_indices, (model.l,)) - 1
+            coefficients[support] = np.ctypeslib.as_array(model.sv_coef[0], (model.l,))
+        iterations = re.findall(rb"#iter = (\d+)", b"".join(messages))
+        return Dual(coefficients, -model.rho[0], sum(map(int, iterations)))
 
 
 @dataclass(frozen=True)
@@ -41,7 +122,6 @@ class GramSolver:
             self.kernel += np.float32(design.gains[name]) * gram(name, values, scratch)
 
     def on(self, rows: np.ndarray) -> Solve:
-        from aesfeat.models.svr.libsvm_solver import GramProblem
 
         kernel = self.kernel[rows]
         problem = GramProblem(kernel[:, rows], self.design.targets[rows])

@@ -5,17 +5,59 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aesfeat.models.annealing import anneal
 from aesfeat.models.base import Examples
 from aesfeat.models.calibration.stretch import stretch_factor, trust_in
 from aesfeat.models.svr.solvers import Solution, Solve
-from aesfeat.stats.criteria import CRITERIA
+from aesfeat.stats.agreement import CRITERIA
 
+STEPS_FOR_EACH_CANDIDATE = 60
+RESTARTS = 4
+HOTTEST, COLDEST = 0.05, 1e-5
 # LIBSVM has no iteration limit to set, and its iterations grow about in line with C. So a C is
 # tried only while the last one predicts at most this many iterations for each training essay.
 MOST_EFFORT = 150
 # The same for small problems, where many iterations an essay still take no time.
 FREE_WORK = 5e7
+
+
+def anneal(
+    predictions: Sequence[np.ndarray], ratings: Sequence[np.ndarray], seed: int
+) -> list[int]:
+    """For each prompt, the row of its stored tuning `predictions` (candidates x essays) to use.
+
+    Simulated annealing that changes one prompt's choice at a time, as in Persing & Ng. Pearson's
+    correlation needs only three sums from each candidate, so a step takes constant time.
+    """
+    pooled = np.concatenate(ratings)
+    centre = pooled.mean()
+    sums = []
+    for rows, human in zip(predictions, ratings, strict=True):
+        rows = rows - centre
+        sums.append(np.column_stack([rows.sum(1), np.square(rows).sum(1), rows @ (human - centre)]))
+    rating_squares = np.square(pooled - centre).sum()
+
+    def correlation(total: np.ndarray) -> float:
+        product = (total[1] - total[0] ** 2 / len(pooled)) * rating_squares
+        return total[2] / np.sqrt(product) if product > 1e-18 else -1.0
+
+    random = np.random.default_rng(seed)
+    steps = STEPS_FOR_EACH_CANDIDATE * sum(map(len, sums))
+    best, best_value = [0] * len(sums), -np.inf
+    for _ in range(RESTARTS):
+        choice = [int(random.integers(len(options))) for options in sums]
+        total = np.sum([options[row] for options, row in zip(sums, choice, strict=True)], axis=0)
+        value = correlation(total)
+        prompts, draws = random.integers(len(sums), size=steps), random.random(steps)
+        # A change is taken when it loses less than an exponential draw at that temperature.
+        allowances = np.geomspace(HOTTEST, COLDEST, steps) * random.exponential(size=steps)
+        for prompt, draw, allowance in zip(prompts, draws, allowances, strict=True):
+            row = int(draw * len(sums[prompt]))
+            changed = total - sums[prompt][choice[prompt]] + sums[prompt][row]
+            if (new_value := correlation(changed)) >= value - allowance:
+                choice[prompt], total, value = row, changed, new_value
+            if value > best_value:
+                best, best_value = choice.copy(), value
+    return best
 
 
 def climb(solve: Solve, costs: Sequence[float], essays: int) -> tuple[list[Solution], bool]:

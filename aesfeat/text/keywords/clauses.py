@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from aesfeat.text.analysis import analyse
-from aesfeat.text.content import is_content
+from aesfeat.text.analysis import analyse, is_content
 
 
 def _any(words: str) -> str:

@@ -5,8 +5,8 @@ from collections import Counter
 from functools import lru_cache
 
 from aesfeat.text.analysis import stem
+from aesfeat.text.keywords import Component, Keywords
 from aesfeat.text.keywords.clauses import Clause, clauses, topic_words
-from aesfeat.text.keywords.components import Component, Keywords
 
 MOST_COMPONENTS = 3
 MOST_PRIMARY = 5

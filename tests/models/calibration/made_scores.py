@@ -8,8 +8,7 @@ from aesfeat.corpora.corpus import Corpus, Essay, Prompt
 from aesfeat.corpora.scale import Scale
 from aesfeat.featurizers.base import Block
 from aesfeat.models.base import CROSS_PROMPT, WITHIN_PROMPT, Examples, Fit, Task
-from aesfeat.models.calibration.adapt import Adapt
-from aesfeat.models.calibration.calibrator import Calibrator
+from aesfeat.models.calibration import Adapt, Calibrator
 from aesfeat.support.state import from_bytes, to_bytes
 
 PERCENT = Scale(0, 100)

@@ -1,6 +1,6 @@
 import pytest
 
-from aesfeat.models.calibration.adapt import Adapt
+from aesfeat.models.calibration import Adapt
 from aesfeat.support.errors import AesfeatError
 
 

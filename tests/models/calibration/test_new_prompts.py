@@ -6,7 +6,7 @@ import pytest
 from aesfeat.corpora.scale import Scale
 from aesfeat.models.calibration.anchors import pick_anchors
 from aesfeat.models.calibration.cohort import CohortPrior
-from aesfeat.models.calibration.samples import Rated
+from aesfeat.models.calibration.stretch import Rated
 from tests.models.calibration.made_scores import coverage, draw, fit_across, fit_within, place
 
 

@@ -5,8 +5,7 @@ import pytest
 from scipy import sparse
 
 from aesfeat.featurizers.base import Block
-from aesfeat.models.calibration.anchors import pick_anchors
-from aesfeat.models.calibration.coordinates import coordinates
+from aesfeat.models.calibration.anchors import coordinates, pick_anchors
 from tests.models.calibration.made_scores import draw
 
 

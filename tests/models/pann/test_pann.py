@@ -9,7 +9,7 @@ from aesfeat import AesfeatError, Recipe, Workspace, evaluate, load_model, metri
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
 from aesfeat.corpora.scale import Scale
 from aesfeat.models.base import CROSS_PROMPT, Task
-from aesfeat.models.pann.scorer import Pann
+from aesfeat.models.pann import Pann
 
 WORKSPACE = {"jobs": 1, "device": "cpu"}
 

@@ -1,0 +1,1 @@
+"""A table's columns become IDs, prompts, ratings and scales."""

@@ -1,0 +1,133 @@
+"""Which column plays which part."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from aesfeat.corpora import names
+from aesfeat.corpora.formats.cells import is_missing, parse_number, shown
+from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.known import KnownCorpus
+from aesfeat.corpora.names import column_key
+from aesfeat.support.console import notice
+from aesfeat.support.errors import AesfeatError, first_few
+
+PROSE_WORDS = 8
+SAMPLED_ROWS = 500
+_SCORE_LIKE = re.compile(r"score|rating|(?<![a-z])(mark|grade)s?(?![a-z_ ]*level)", re.IGNORECASE)
+_NOT_SCORES = (*names.SECOND_RATING, *names.MINIMUM, *names.MAXIMUM, *names.SCALE, *names.STEP)
+
+
+def mean_words(table: Table, column: str) -> float:
+    """The mean length of the column's filled cells, over a spread of rows."""
+    index = table.columns.index(column)
+    rows = table.rows[:: len(table) // SAMPLED_ROWS + 1]
+    lengths = [words for row in rows if (words := len(row[index][:2000].split()))]
+    return sum(lengths) / len(lengths) if lengths else 0.0
+
+
+def named_columns(table: Table, usual_names: Sequence[str]) -> list[str]:
+    """All columns that bear one of these names, in the order of the names."""
+    found = (c for n in usual_names for c in table.columns if column_key(c) == column_key(n))
+    return list(dict.fromkeys(found))
+
+
+def choose_text(table: Table, given: str | None) -> str:
+    if given:
+        return table.resolve(given)
+    usual = named_columns(table, names.TEXT)
+    prose = [column for column in usual if mean_words(table, column) >= PROSE_WORDS]
+    if len(prose) > 1 and any(table.column(c) != table.column(prose[0]) for c in prose[1:]):
+        raise AesfeatError(
+            f"{table.name}: the essays could be in {' or '.join(map(repr, prose))}. "
+            "Choose with --text-col."
+        )
+    if usual:
+        return (prose or usual)[0]
+    about_prompt = named_columns(table, (*names.PROMPT_EITHER, *names.PROMPT_TEXT, *names.SOURCE))
+    prose = [c for c in table.columns if mean_words(table, c) >= PROSE_WORDS]
+    prose = [column for column in prose if column not in about_prompt]
+    if len(prose) == 1 and not _first_row_is_data(table, prose[0]):
+        notice(
+            f"{table.name}: the essays are taken from {shown(prose[0])}, the only column of prose. "
+            "Choose another with --text-col."
+        )
+        return prose[0]
+    raise AesfeatError(
+        f"{table.name}: cannot tell which column holds the essays. The header has "
+        f"{first_few(map(shown, table.columns), 30)}. Name the column with --text-col, or if that "
+        "line is not a header, add one such as id,essay,score."
+    )
+
+
+def _first_row_is_data(table: Table, prose: str) -> bool:
+    if any(column_key(column) in names.USUAL_KEYS for column in table.columns):
+        return False
+    return len(prose.split()) > 3 or any(parse_number(c) is not None for c in table.columns)
+
+
+def choose_id(table: Table, given: str | None, text: str) -> str | None:
+    if given:
+        return table.resolve(given)
+    if found := table.find(names.ID):
+        return found
+    ending_in_id = [c for c in table.columns if re.search(r"(?i:[\W_]id)$|[a-z]I[Dd]$", c)]
+    taken = {text, *named_columns(table, names.PROMPT_ID)}
+    for column in (*named_columns(table, names.WRITER_ID), *ending_in_id):
+        distinct = {cell.strip() for cell in table.column(column)} - {""}
+        if column not in taken and len(distinct) == len(table):
+            return column
+    return None
+
+
+def choose_prompt(
+    table: Table, given: str | None, known: KnownCorpus | None, taken: Collection[str | None]
+) -> tuple[str | None, str | None]:
+    """The columns of the prompt's name and of its text. They may be one and the same."""
+    usual = (*([known.prompt] if known else []), *names.PROMPT_ID, *names.PROMPT_EITHER)
+    free = [c for c in named_columns(table, (*usual, *names.PROMPT_TEXT)) if c not in taken]
+    filled = [column for column in free if any(map(str.strip, table.column(column)))]
+    prompt = table.resolve(given) if given else next(iter(filled), None)
+    for column in named_columns(table, names.PROMPT_TEXT):
+        explicit = column_key(column).endswith("text")
+        if column in filled and column != prompt and (explicit or mean_words(table, column) > 2):
+            return prompt, column
+    is_text = prompt and column_key(prompt).endswith("text")
+    return prompt, prompt if is_text or (known and known.prompt_is_text) else None
+
+
+def choose_target(
+    table: Table, given: str | None, known: KnownCorpus | None, taken: Collection[str | None]
+) -> str | None:
+    """The rating column. One that came with --labels beats one of the corpus's own."""
+    if given:
+        return table.resolve(given)
+    excluded = {*taken, *named_columns(table, _NOT_SCORES)}
+    free = [column for column in table.columns if column not in excluded]
+    tiers = [named_columns(table, tier) for tier in names.SCORE_TIERS]
+    joined = [[column for column in tier if column in table.cell_places] for tier in tiers[:2]]
+    own = named_columns(table, [known.target]) if known else []
+    score_like = [column for column in free if _SCORE_LIKE.search(column) and len(column) < 40]
+    score_like = [column for column in score_like if mean_words(table, column) < 3]
+    first = named_columns(table, names.FIRST_RATING)
+    if known:
+        # PERSUADE's and ELLIPSE's "grade" is the writer's year at school.
+        ranked = [[c for c in own if c in table.cell_places], *joined, own, *tiers[:2]]
+    else:
+        ranked = [*joined, *tiers[:2], first, score_like, tiers[2]]
+    empty = None
+    for tier in ranked:
+        found = [column for column in tier if column in free]
+        filled = [column for column in found if not all(map(is_missing, table.column(column)))]
+        if len(filled) > 1:
+            raise AesfeatError(
+                f"{table.name}: the ratings could be in {first_few(map(repr, filled), 12)}. "
+                "Choose one with --target."
+            )
+        is_guess = not known and any(tier is weak for weak in ranked[-2:])
+        # An empty "score" column means unrated essays, not that "grade" holds the ratings.
+        if filled and not (empty and is_guess):
+            if is_guess or tier is first:
+                notice(f"The ratings are taken from {filled[0]!r}. Choose others with --target.")
+            return filled[0]
+        empty = empty or next(iter(found), None)
+    return empty

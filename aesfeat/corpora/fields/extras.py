@@ -1,0 +1,157 @@
+"""The columns beside an essay's text and rating: raters, groups, splits and other labels."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+from aesfeat.corpora import names
+from aesfeat.corpora.corpus import Prompt
+from aesfeat.corpora.fields.ratings import check_ratings, parse_ratings
+from aesfeat.corpora.formats.cells import YES_NO, is_missing, parse_number, shown
+from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.known import KnownCorpus
+from aesfeat.corpora.names import column_key, name_key
+from aesfeat.support.console import notice
+from aesfeat.support.errors import AesfeatError
+
+SPLITS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("tune", "tuning", "dev", "development", "val", "valid", "validation"), "tune"),
+    **dict.fromkeys(("test", "testing", "eval", "evaluation", "holdout", "heldout"), "test"),
+}
+Raters = list[tuple[float | None, ...]]
+
+
+def read_raters(
+    table: Table,
+    target: str | None,
+    second: str | None,
+    known: KnownCorpus | None,
+    prompt_ids: Sequence[str],
+    prompts: Mapping[str, Prompt],
+) -> tuple[Raters, dict[str, Prompt]]:
+    """Each essay's two independent ratings, and the prompts with their rater factors."""
+    pair = _rater_columns(table, target, second, known)
+    if target is None or pair is None:
+        return [()] * len(table), dict(prompts)
+    scales = {name: prompt.scale for name, prompt in prompts.items()}
+    try:
+        ratings = [parse_ratings(table, column, prompt_ids, scales) for column in pair]
+        if pair[0] == target:
+            ranges = {n: replace(s, step=None) for n, s in scales.items() if s and not s.inferred}
+            check_ratings(table, pair[1], prompt_ids, ratings[1], ranges)
+    except AesfeatError as error:
+        if second:
+            raise
+        notice(f"{pair[1]!r} is not used as a second rating. {error}")
+        return [()] * len(table), dict(prompts)
+    table.decisions.append(f"Independent ratings: {pair[0]!r} and {pair[1]!r}.")
+    raters: Raters = list(zip(*ratings, strict=True))
+    summed: Collection[str] = ()
+    if pair[0] != target and known and known.raters:
+        summed = known.summed_prompts
+    elif pair[0] != target:
+        summed = _summed_prompts(
+            prompt_ids, parse_ratings(table, target, prompt_ids, scales), raters
+        )
+    return raters, {
+        n: replace(p, rater_factor=2.0) if n in summed else p for n, p in prompts.items()
+    }
+
+
+def _rater_columns(
+    table: Table, target: str | None, second: str | None, known: KnownCorpus | None
+) -> tuple[str, str] | None:
+    given = table.resolve(second) if second else None
+    if target is None:
+        return None
+    if given == target:
+        raise AesfeatError(f"{given!r} is the target. Give --second-rater another column.")
+    if known and known.raters and column_key(target) == column_key(known.target):
+        first, other = (table.find([name]) for name in known.raters)
+        # The resolved score is made from both raters, so it is independent of neither.
+        if first and other and given in (None, first, other):
+            return first, other
+    if given:
+        return target, given
+    first = table.find(names.FIRST_RATING)
+    other = table.find([f"{target}2"])
+    if other is None and target in (first, table.find(names.SCORE)):
+        other = table.find(names.SECOND_RATING)
+    if other is None or other == target:
+        return None
+    return (first if first and other == table.find(names.SECOND_RATING) else target), other
+
+
+def _summed_prompts(
+    prompt_ids: Sequence[str], targets: Sequence[float | None], raters: Raters
+) -> set[str]:
+    """The prompts whose target is nearer to the sum of two ratings than to their mean."""
+    nearer: dict[str, float] = {}
+    for name, target, (first, second) in zip(prompt_ids, targets, raters, strict=True):
+        if target is not None and first is not None and second is not None:
+            total = first + second
+            nearer[name] = nearer.get(name, 0) + abs(target - total / 2) - abs(target - total)
+    return {name for name, margin in nearer.items() if margin > 0}
+
+
+def group_columns(
+    table: Table, groups: Sequence[str] | None, known: KnownCorpus | None
+) -> list[str]:
+    if groups is not None:
+        return list(dict.fromkeys(table.resolve(group) for group in names.listed(groups) if group))
+    return [found for group in (known.groups if known else ()) if (found := table.find([group]))]
+
+
+def read_groups(table: Table, columns: Sequence[str]) -> list[Mapping[str, str]]:
+    """Each essay's groups, without blanks. Values that differ in case or spaces are one."""
+    spellings: dict[tuple[str, str], str] = {}
+    shared: dict[tuple[str, ...], Mapping[str, str]] = {}
+    rows = list(zip(*map(table.column, columns), strict=True)) if columns else [()] * len(table)
+    for cells in dict.fromkeys(rows):
+        shared[cells] = {
+            column: spellings.setdefault((column, name_key(cell)), cell.strip())
+            for column, cell in zip(columns, cells, strict=True)
+            if cell.strip()
+        }
+    return [shared[cells] for cells in rows]
+
+
+def read_splits(table: Table, column: str | None) -> list[str | None]:
+    if column is None:
+        return [None] * len(table)
+    cells = table.column(column)
+    parts = {cell: SPLITS.get(column_key(cell)) for cell in set(cells)}
+    for row, cell in enumerate(cells):
+        if parts[cell] is None and not is_missing(cell):
+            raise AesfeatError(
+                f"{table.place(row, column)}: {shown(cell)} in the column {column!r} is no part of "
+                "a split. Use train, tune (or dev) and test, or another --split-col."
+            )
+    return [parts[cell] for cell in cells]
+
+
+def read_labels(table: Table, taken: Collection[str | None]) -> list[Mapping[str, float]]:
+    """Each essay's values in the other columns that hold only numbers, or only yes and no."""
+    numeric: dict[int, dict[str, float]] = {}
+    for index, column in enumerate(table.columns):
+        if column and column not in taken and table.columns.count(column) == 1:
+            values = _label_values({row[index] for row in table.rows})
+            numeric |= {index: values} if values else {}
+    if numeric:
+        table.decisions.append(f"Other labels: {', '.join(table.columns[i] for i in numeric)}.")
+    parts = [(index, table.columns[index], values) for index, values in numeric.items()]
+    return [
+        {column: values[row[index]] for index, column, values in parts if row[index] in values}
+        for row in table.rows
+    ]
+
+
+def _label_values(cells: set[str]) -> dict[str, float]:
+    values = {}
+    for cell in cells:
+        if not is_missing(cell):
+            value = YES_NO.get(cell.strip().casefold(), parse_number(cell))
+            if value is None:
+                return {}
+            values[cell] = value
+    return values

@@ -1,0 +1,141 @@
+"""Prompts as --prompts gives them: a table, a text file, a folder of them, or a mapping."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from aesfeat.corpora import names
+from aesfeat.corpora.corpus import LONE_PROMPT, Prompt
+from aesfeat.corpora.fields.columns import mean_words, named_columns
+from aesfeat.corpora.formats.cells import clean_text, counted, is_missing, shown
+from aesfeat.corpora.formats.document import DOCUMENT_SUFFIXES, list_folder, read_document
+from aesfeat.corpora.formats.streams import is_folder, is_path, open_source
+from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.formats.tables import is_document, read_stream, read_table
+from aesfeat.corpora.names import name_key
+from aesfeat.corpora.scale import Scale, parse_scale
+from aesfeat.support.console import notice
+from aesfeat.support.errors import AesfeatError, first_few
+
+_ID = (*names.PROMPT_ID, "id", "name", "set", "code", "key")
+_TEXT = (*names.PROMPT_TEXT, "text", "description", "wording", "task", "topic")
+_SOURCE = (*names.SOURCE, "source", "reading", "article")
+
+
+@dataclass
+class GivenPrompts:
+    prompts: list[Prompt] = field(default_factory=list)
+    name: str = "the prompts given"
+    sources: list[Path] = field(default_factory=list)
+    decisions: list[str] = field(default_factory=list)
+
+
+def read_prompts(source: Any, prompt_column: str | None = None) -> GivenPrompts:
+    if isinstance(source, Mapping):
+        return GivenPrompts([_as_prompt(str(key).strip(), x) for key, x in source.items()])
+    if not is_path(source):
+        return prompts_from_table(read_table(source), prompt_column)
+    if is_folder(source):
+        return _from_folder(Path(source).expanduser())
+    with open_source(source) as (stream, name, paths):
+        if is_document(stream, name):
+            lone = Prompt(LONE_PROMPT, read_document(stream, name))
+            return GivenPrompts([lone], name, paths, [f"Read {name} as one prompt's text."])
+        given = prompts_from_table(read_stream(stream, name), prompt_column)
+    return replace(given, sources=paths)
+
+
+def _from_folder(folder: Path) -> GivenPrompts:
+    entries = [entry for entry in list_folder(folder) if not entry.is_hidden]
+    prompts = [Prompt(e.path.stem, e.text()) for e in entries if e.suffix in DOCUMENT_SUFFIXES]
+    if not prompts:
+        raise AesfeatError(f"{folder} holds no .txt or .docx file. Save each prompt as NAME.txt.")
+    if unread := [str(entry.path) for entry in entries if entry.suffix not in DOCUMENT_SUFFIXES]:
+        notice(f"Not read in {folder}, since they are not .txt or .docx: {', '.join(unread)}.")
+    decision = f"Read {counted(len(prompts), 'prompt')} in {folder}; file names are their names."
+    return GivenPrompts(prompts, str(folder), [folder], [decision])
+
+
+def _as_prompt(prompt_id: str, value: Prompt | str) -> Prompt:
+    if isinstance(value, Prompt):
+        return replace(value, id=prompt_id)
+    return Prompt(prompt_id, clean_text(str(value)).strip())
+
+
+def prompts_from_table(table: Table, prompt_column: str | None) -> GivenPrompts:
+    source = table.find(_SOURCE)
+    scales, scale_columns = read_scales(table, short_names=True)
+    free = [column for column in table.columns if column not in (source, *scale_columns)]
+    key, text = _choose_columns(table, free, prompt_column)
+    blank = [""] * len(table)
+    ids, texts, sources = (table.column(c) if c else blank for c in (key, text, source))
+    found: dict[str, tuple[int, Prompt]] = {}
+    for row, scale in enumerate(scales):
+        prompt_id = " ".join(ids[row].split()) if key else LONE_PROMPT
+        passage = "" if is_missing(sources[row]) else sources[row].strip()
+        prompt = Prompt(prompt_id, texts[row].strip(), passage, scale)
+        first_row, first = found.setdefault(name_key(prompt_id), (row, prompt))
+        if not prompt_id:
+            raise AesfeatError(f"{table.place(row)} has no name in {key!r}. Fill it in.")
+        if replace(first, id=prompt_id) != prompt:
+            raise AesfeatError(
+                f"The prompt {shown(prompt_id)} is given twice, differently: "
+                f"{table.place(first_row)} and {table.place(row)}. Keep one."
+            )
+    parts = {"name": key, "text": text, "source passage": source}
+    chosen = [f"{part} {column!r}" for part, column in parts.items() if column]
+    chosen += [f"scale {column!r}" for column in scale_columns]
+    decisions = [*table.decisions, f"Columns of {table.name}: {', '.join(chosen)}."]
+    return GivenPrompts([p for _, p in found.values()], table.name, table.sources, decisions)
+
+
+def _choose_columns(
+    table: Table, free: list[str], prompt_column: str | None
+) -> tuple[str | None, str | None]:
+    """The columns of names and of text: by their usual names, or else by length."""
+    words = {column: mean_words(table, column) for column in free}
+    key = table.find(_ID)
+    usual = [c for c in named_columns(table, _TEXT) if c in free and c != key]
+    others = [column for column in free if column != key and words[column] > 2]
+    either = named_columns(table, names.PROMPT_EITHER)
+    # Beside a column such as "text", one called "prompt" holds the names.
+    plain = [column for column in usual if column not in either]
+    text = max(plain or others or usual, key=lambda c: (c in usual, words[c]), default=None)
+    if text is None and key:
+        worded = [c for c in free if c != key and any(map(str.isalpha, "".join(table.column(c))))]
+        text = max(worded, key=words.__getitem__, default=None)
+    if key is None:
+        preferred = named_columns(table, [prompt_column or "prompt", *names.PROMPT_EITHER])
+        key = next((c for c in (*preferred, *free) if c != text), None)
+    if key is None and len(table) > 1:
+        key, text = text, text if text in others else None
+    if key is None and text is None:
+        raise AesfeatError(
+            f"{table.name} needs a column of prompt names and one of their text, and has only "
+            f"{first_few(map(shown, table.columns), 20)}. Name them prompt_id and prompt_text."
+        )
+    return key, text
+
+
+def read_scales(table: Table, *, short_names: bool) -> tuple[list[Scale | None], list[str]]:
+    """Each row's scale, from one column or from those of its ends, and the columns used."""
+    low = table.find((*names.MINIMUM, *(("min", "minimum", "lowest") if short_names else ())))
+    high = table.find((*names.MAXIMUM, *(("max", "maximum", "highest") if short_names else ())))
+    if low and high:
+        columns = [column for column in (low, high, table.find(names.STEP)) if column]
+    elif whole := table.find((*names.SCALE, "range", "levels") if short_names else names.SCALE[1:]):
+        columns = [whole]
+    else:
+        return [None] * len(table), []
+    parsed: dict[str, Scale | None] = {"": None}
+    scales = []
+    for row, cells in enumerate(zip(*map(table.column, columns), strict=True)):
+        written = ":".join("" if is_missing(cell) else cell for cell in cells).rstrip(":")
+        if written not in parsed:
+            try:
+                parsed[written] = parse_scale(written)
+            except AesfeatError as error:
+                raise AesfeatError(f"{table.place(row)}: {error}") from None
+        scales.append(parsed[written])
+    return scales, columns

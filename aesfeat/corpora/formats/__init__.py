@@ -1,0 +1,1 @@
+"""Bytes become a table or a text, whatever the file format."""

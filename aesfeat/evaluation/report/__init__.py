@@ -1,1 +1,0 @@
-"""`report.html`, and the look that it shares with the other pages."""

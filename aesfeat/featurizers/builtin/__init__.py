@@ -1,0 +1,1 @@
+"""The built-in featurizers, one a module, each written as a plugin would be."""

@@ -1,0 +1,119 @@
+"""Topics rated for how well they keep to the prompt: Persing and Ng's type 6."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from aesfeat.corpora.corpus import Corpus
+from aesfeat.featurizers.base import Batch, Featurizer
+from aesfeat.featurizers.builtin.keyword_base import keywords_of
+from aesfeat.featurizers.builtin.lda import TopicSettings, topic_model
+from aesfeat.featurizers.builtin.ri import RandomIndexing, space_of
+from aesfeat.featurizers.features import Features
+from aesfeat.featurizers.fitting import fit_features
+from aesfeat.featurizers.selection import select
+from aesfeat.support.console import notice
+from aesfeat.support.errors import AesfeatError, first_few
+from aesfeat.support.state import State
+from aesfeat.support.workspace import Workspace
+from aesfeat.text.analysis import content_lemmas
+from aesfeat.text.encoder import Encoder
+from aesfeat.text.topics import mixtures
+from aesfeat.text.topics.file import HIGHEST_RATING, check_new_topics, read_topics, save_topics
+from aesfeat.text.vectors import group_vectors
+
+
+class RatedTopics(Featurizer):
+    """Ten sums of the essay's topic mixture, over topics rated 0 to 5 for adherence."""
+
+    name = "rated-topics"
+    learns_from = "text"
+    per_prompt = True
+    needs_prompt_text = True
+
+    class Settings(TopicSettings):
+        ratings: Path | None = None
+        """A file from `aesfeat topics`, which brings its own topics. Default: automatic ratings."""
+
+    def needs(self, selected: Sequence[str]) -> Sequence[str]:
+        return [RandomIndexing.name]
+
+    def unavailable(self, corpus: Corpus) -> str | None:
+        # Here the file's faults show before any long work, and even when the fit is cached.
+        if path := self.settings.ratings:
+            given = self._given(corpus)
+            if missing := [prompt for prompt in corpus.prompts if prompt not in given]:
+                notice(
+                    f"{path} lacks prompt {first_few(missing)}, so its topics are rated "
+                    "automatically."
+                )
+        return None
+
+    def fit(self, batch: Batch) -> State:
+        if given := self._given(batch.corpus):
+            return given[batch.prompt.id]
+        model = topic_model(batch, self.settings)
+        return {"prompt": batch.prompt.text, "model": model, "ratings": _suggest(batch, model)}
+
+    def columns(self, batch: Batch, state: State) -> Sequence[str]:
+        at_least = [f"rated_at_least_{rating}" for rating in range(1, HIGHEST_RATING + 1)]
+        return [*at_least, *(f"rated_{rating}" for rating in range(HIGHEST_RATING))]
+
+    def measure(self, batch: Batch, state: State) -> np.ndarray:
+        shares = mixtures(state["model"], [content_lemmas(text) for text in batch.texts])
+        ratings, levels = np.array(state["ratings"])[:, None], np.arange(HIGHEST_RATING)
+        return shares @ np.hstack([ratings > levels, ratings == levels]).astype(float)
+
+    def _given(self, corpus: Corpus) -> dict[str, State]:
+        """The file's topics for these prompts."""
+        path = self.settings.ratings
+        given = {
+            p: s for p, s in (read_topics(path) if path else {}).items() if p in corpus.prompts
+        }
+        for prompt, state in given.items():
+            if state["prompt"].split() != corpus.prompts[prompt].text.split():
+                raise AesfeatError(
+                    f"{path} rates topics for another text of prompt {prompt!r}. Give the prompts "
+                    "that it was drafted from, or draft a new file with `aesfeat topics`."
+                )
+        return given
+
+
+def _suggest(batch: Batch, model: State) -> list[int]:
+    """Six equal bands of similarity to the prompt and passage, from none to the best topic's."""
+    ri = batch.fitted[RandomIndexing.name]
+    material = content_lemmas(f"{keywords_of(batch.prompt, ri.state).core} {batch.prompt.source}")
+    vectors = group_vectors(space_of(ri), [material, *model["top_words"]])
+    similarity = np.maximum(vectors[1:] @ vectors[0], 0)
+    bands = (HIGHEST_RATING + 1) * similarity / (similarity.max() or 1)
+    return np.minimum(bands.astype(int), HIGHEST_RATING).tolist()
+
+
+def write_topics(
+    corpus: Corpus,
+    path: str | Path,
+    *,
+    seed: int = 0,
+    workspace: Workspace | None = None,
+    rated_topics: Featurizer | None = None,
+    ri: Featurizer | None = None,
+) -> dict[str, list[int]]:
+    """Draft a new topic ratings file, with its topic models beside it.
+
+    `rated_topics` and `ri` carry any settings. Returns each prompt's automatic ratings.
+    """
+    path = Path(path)
+    check_new_topics(path)
+    built = {f.name: f for f in (rated_topics or RatedTopics(), ri or RandomIndexing())}
+    if built[RatedTopics.name].settings.ratings:
+        raise AesfeatError("New topics cannot take --topic-ratings made for others. Leave it out.")
+    corpus = corpus.where(lambda essay: not essay.is_empty)
+    if not corpus.essays:
+        raise AesfeatError("Topics are learned from essays, and all of these are empty.")
+    names = [RatedTopics.name]
+    selection = select(names, built.__getitem__, corpus, named=True, across_prompts=False)
+    features = fit_features(Features(selection, Encoder(), workspace or Workspace(), seed), corpus)
+    rated = {prompt: features.state(RatedTopics.name, prompt).state for prompt in corpus.prompts}
+    save_topics(rated, path)
+    return {prompt: state["ratings"] for prompt, state in rated.items()}

@@ -1,0 +1,109 @@
+"""Random Indexing similarities of essay and prompt: Persing and Ng's type 1."""
+
+from collections.abc import Iterator, Sequence
+from itertools import repeat
+from pathlib import Path
+
+import numpy as np
+from pydantic import Field
+
+from aesfeat.corpora.corpus import Corpus
+from aesfeat.featurizers.base import Batch, Fitted
+from aesfeat.featurizers.builtin.keyword_base import KeywordFeaturizer, KeywordSettings, keywords_of
+from aesfeat.support.errors import AesfeatError
+from aesfeat.support.state import State
+from aesfeat.text.analysis import content_lemmas, sentence_contents
+from aesfeat.text.vectors import NON_ZEROS, Space, Table, Words, group_vectors
+from aesfeat.text.vectors.pretrained import ReadySpace, read_space
+from aesfeat.text.vectors.random_indexing import IndexedSpace, background_lines, learn_space
+
+COLUMNS = (
+    "essay_prompt",
+    "best_sentence_prompt",
+    "essay_best_prompt_sentence",
+    "best_sentence_best_prompt_sentence",
+    "essay_core",
+)
+WORDS_A_TABLE = 2500
+
+
+class RandomIndexing(KeywordFeaturizer):
+    """Five Random Indexing similarities of the essay and its sentences to the prompt."""
+
+    name = "ri"
+
+    class Settings(KeywordSettings):
+        dimensions: int = Field(4000, ge=NON_ZEROS, le=20_000)
+        """The width of the vectors."""
+        window: int = Field(2, ge=1, le=10)
+        """How many content words on each side are a word's context."""
+        background: tuple[Path, ...] = ()
+        """Text files, or folders of them, to learn from beside the essays."""
+        vectors: Path | None = None
+        """A word2vec or GloVe file to use in the place of Random Indexing."""
+
+    def unavailable(self, corpus: Corpus) -> str | None:
+        if self.settings.vectors and self.settings.background:
+            raise AesfeatError(
+                "Ready-made --vectors learn nothing from --background text. Give one or the other."
+            )
+        return super().unavailable(corpus)
+
+    def fit(self, batch: Batch) -> State:
+        settings = self.settings
+        if settings.vectors:
+            return {**super().fit(batch), "space": read_space(settings.vectors)}
+        essays = map(content_lemmas, batch.texts)
+        background = background_lines(settings.background)
+        space = learn_space(essays, background, settings.dimensions, settings.window, batch.seed)
+        return {**super().fit(batch), "space": space}
+
+    def columns(self, batch: Batch, state: State) -> Sequence[str]:
+        return COLUMNS
+
+    def measure(self, batch: Batch, state: State) -> np.ndarray:
+        space, prompt = space_of(batch.fitted[self.name]), batch.prompt
+        core = content_lemmas(keywords_of(prompt, state).core)
+        groups = [core, content_lemmas(prompt.text), *_sentences(prompt.text)]
+        targets = group_vectors(space, groups)
+        rows = []
+        for table, text in _with_tables(space, batch.texts):
+            cosines = group_vectors(table, [content_lemmas(text), *_sentences(text)]) @ targets.T
+            essay, sentences = cosines[0], cosines[1:]
+            best = sentences[:, 1].max(), essay[2:].max(), sentences[:, 2:].max()
+            rows.append([essay[1], *best, essay[0]])
+        return np.array(rows)
+
+
+def space_of(fitted: Fitted) -> Space:
+    """The word vectors of a fitted `ri`."""
+    return fitted.derive(_space)
+
+
+def essay_similarities(batch: Batch, groups: Sequence[Words]) -> np.ndarray:
+    """The similarity of each whole essay to each group of lemmas, for those that need `ri`."""
+    space = space_of(batch.fitted[RandomIndexing.name])
+    targets = group_vectors(space, groups)
+    tables = _with_tables(space, batch.texts)
+    return np.array([targets @ group_vectors(t, [content_lemmas(text)])[0] for t, text in tables])
+
+
+def _space(state: State) -> Space:
+    space = state["space"]
+    return ReadySpace(space) if "vectors" in space else IndexedSpace(space)
+
+
+def _sentences(text: str) -> list[list[str]]:
+    return [words for words in sentence_contents(text) if words] or [[]]
+
+
+def _with_tables(space: Space, texts: Sequence[str]) -> Iterator[tuple[Table, str]]:
+    """Essays share most of their words, so a few at a time share the work of making vectors."""
+    waiting: list[str] = []
+    words: set[str] = set()
+    for number, text in enumerate(texts, 1):
+        waiting.append(text)
+        words.update(content_lemmas(text))
+        if len(words) >= WORDS_A_TABLE or number == len(texts):
+            yield from zip(repeat(Table(space, [list(words)])), waiting)
+            waiting, words = [], set()

@@ -1,0 +1,71 @@
+"""The `surface` featurizer."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from aesfeat.featurizers.base import Batch, Featurizer
+from aesfeat.featurizers.builtin.surface import syntax
+from aesfeat.featurizers.builtin.surface.cohesion import cohesion
+from aesfeat.featurizers.builtin.surface.grammar import grammar
+from aesfeat.featurizers.builtin.surface.mechanics import mechanics
+from aesfeat.featurizers.builtin.surface.prose import Prose
+from aesfeat.featurizers.builtin.surface.shape import length, readability, sentence_variety
+from aesfeat.featurizers.builtin.surface.style import style
+from aesfeat.featurizers.builtin.surface.vocabulary import diversity, spelling, vocabulary
+from aesfeat.support.settings import Settings as BaseSettings
+from aesfeat.support.state import State
+from aesfeat.text.analysis import Analysis
+from aesfeat.text.dictionary import word_list_versions
+from aesfeat.text.encoder import Encoder
+
+FAMILIES = (
+    length,
+    vocabulary,
+    diversity,
+    spelling,
+    mechanics,
+    grammar,
+    style,
+    sentence_variety,
+    cohesion,
+    readability,
+)
+
+
+class Surface(Featurizer):
+    """Length, vocabulary, spelling, punctuation, grammar slips, cohesion and readability."""
+
+    name = "surface"
+    version = 2
+    reads_prompt = False
+
+    class Settings(BaseSettings):
+        pipeline: str | None = None
+        """A trained spaCy pipeline, by package name or folder. It adds tag and syntax measures."""
+
+    def columns(self, batch: Batch, state: State) -> Sequence[str]:
+        return [*_names(), *(syntax.NAMES if self.settings.pipeline else ())]
+
+    def measure(self, batch: Batch, state: State) -> np.ndarray:
+        return np.array([self._row(analysis) for analysis in batch.analyses])
+
+    def cache_tag(self, encoder: Encoder) -> str:
+        pipeline = self.settings.pipeline
+        return word_list_versions() + (syntax.fingerprint(pipeline) if pipeline else "")
+
+    def _row(self, analysis: Analysis) -> list[float]:
+        prose = Prose.of(analysis)
+        pipeline = self.settings.pipeline
+        return [*measures(prose).values(), *(syntax.measure(prose, pipeline) if pipeline else ())]
+
+
+def measures(prose: Prose) -> dict[str, float]:
+    return {name: value for family in FAMILIES for name, value in family(prose).items()}
+
+
+@cache
+def _names() -> tuple[str, ...]:
+    """Read off an essay with no words, for which no word list is loaded."""
+    return tuple(measures(Prose([])))

@@ -1,0 +1,1 @@
+"""What people open: run files, sheets, the report and explanations."""

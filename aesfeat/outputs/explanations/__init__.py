@@ -1,0 +1,89 @@
+"""Explanations as a folder of self-contained pages."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, count
+from pathlib import Path
+
+from aesfeat.evaluation.explain.explanation import Explanation
+from aesfeat.outputs.explanations import wording
+from aesfeat.outputs.render import render, write_page
+from aesfeat.support.console import progress
+from aesfeat.support.files import output_folder
+
+INDEX = "index.html"
+LONGEST_NAME = 60
+
+
+@dataclass(frozen=True, slots=True)
+class _IndexRow:
+    file: str
+    id: str
+    prompt: str
+    score: str
+    interval: str
+    human: str
+    flags: str
+
+
+def write_explanations(
+    explanations: Iterable[Explanation],
+    folder: str | Path,
+    *,
+    inputs: Iterable[Path] = (),
+    total: int = 0,
+) -> Path:
+    """Write a page for each essay, and return the path of their index.
+
+    `inputs` are files that must not be replaced. `total` is the length of the progress bar.
+    """
+    entries, taken = [], set[str]()
+    with output_folder(Path(folder), inputs) as staging, progress("Explaining", total) as advance:
+        for explanation in explanations:
+            entries.append(_entry(explanation, _file_name(explanation.essay.id, taken)))
+            write_page(explanation_page(explanation), staging / entries[-1].file)
+            advance(1)
+        write_page(render("explanations.html", entries=entries), staging / INDEX)
+    return Path(folder) / INDEX
+
+
+def explanation_page(explanation: Explanation) -> str:
+    return render(
+        "explanation.html",
+        explanation=explanation,
+        wording=wording,
+        passages=list(_passages(explanation)),
+    )
+
+
+def _file_name(essay_id: str, taken: set[str]) -> str:
+    """Safe and distinct even where case is ignored. The prefix keeps clear of reserved names."""
+    stem = f"essay-{re.sub(r'[^A-Za-z0-9_-]+', '_', essay_id)[:LONGEST_NAME]}"
+    # No stem has a dot, so a numbered name is never another essay's own.
+    names = chain([f"{stem}.html"], (f"{stem}.{number}.html" for number in count(len(taken) + 1)))
+    name = next(name for name in names if name.lower() not in taken)
+    taken.add(name.lower())
+    return name
+
+
+def _entry(explanation: Explanation, file: str) -> _IndexRow:
+    score = explanation.score
+    return _IndexRow(
+        file,
+        score.id,
+        score.prompt,
+        "–" if score.score is None else wording.score_name(explanation, score.score),
+        "–" if score.score is None else wording.interval(explanation),
+        "" if score.human is None else wording.score_name(explanation, score.human),
+        ", ".join(flag.name for flag in score.flags),
+    )
+
+
+def _passages(explanation: Explanation) -> Iterator[tuple[str, bool]]:
+    """The whole essay in pieces, each with whether it is one of the least relevant sentences."""
+    text, done = explanation.essay.text, 0
+    for sentence in sorted(explanation.least_relevant, key=lambda sentence: sentence.start):
+        yield from ((text[done : sentence.start], False), (sentence.text, True))
+        done = sentence.start + len(sentence.text)
+    yield text[done:], False

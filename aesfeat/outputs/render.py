@@ -1,0 +1,68 @@
+"""Pages from templates. Every value is escaped, and a page loads and runs nothing."""
+
+import math
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from aesfeat.corpora.formats.cells import counted
+from aesfeat.support.files import atomic_file
+from aesfeat.support.version import VERSION
+
+
+def render(template: str, **context: Any) -> str:
+    return _environment().get_template(template).render(context)
+
+
+def write_page(page: str, path: Path) -> None:
+    with atomic_file(path) as partial:
+        partial.write_text(page, encoding="utf-8", errors="replace")
+
+
+@cache
+def _environment() -> Any:
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("aesfeat.outputs"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= {
+        "decimal": decimal,
+        "signed": signed,
+        "percent": percent,
+        "plain": plain,
+        "thousands": "{:,}".format,
+        "counted": counted,
+        "shorten": shorten,
+    }
+    environment.globals["version"] = VERSION
+    return environment
+
+
+def decimal(value: float | None, places: int = 3, sign: str = "") -> str:
+    if value is None or not math.isfinite(value):
+        return "undefined"
+    return f"{value:{sign}z.{places}f}".replace("-", "−")
+
+
+def signed(value: float | None, places: int = 3) -> str:
+    return decimal(value, places, "+")
+
+
+def percent(share: float | None, places: int = 1) -> str:
+    return "undefined" if share is None else f"{share:.{places}%}"
+
+
+def plain(value: float | None) -> str:
+    """A score, with no more digits than it needs."""
+    return "–" if value is None else f"{value:z.5g}".replace("-", "−")
+
+
+def shorten(text: object, most: int = 60) -> str:
+    whole = str(text)
+    return whole if len(whole) <= most else f"{whole[: most - 1].rstrip()}…"

@@ -1,0 +1,153 @@
+"""The verdict that the report opens on."""
+
+from dataclasses import dataclass
+
+from aesfeat.corpora.formats.cells import counted
+from aesfeat.evaluation.metrics import Json
+from aesfeat.outputs.render import decimal, shorten, signed
+from aesfeat.stats.verdicts import FAIL, PASS, THRESHOLDS, TOO_FEW, UNDEFINED, worst
+from aesfeat.support.errors import first_few
+
+QUESTIONS = {
+    "qwk": "Agrees with people?",
+    "degradation": "As well as a second rater?",
+    "smd": "Not harsh or lenient?",
+    "dsm": "Fair across groups?",
+}
+TARGETS = {
+    "qwk": f"at least {THRESHOLDS['qwk'].least:.2f}",
+    "degradation": f"at most {THRESHOLDS['degradation'].most:.2f}",
+    "smd": f"within ±{THRESHOLDS['smd'].most:.2f}",
+    "dsm": f"within ±{THRESHOLDS['dsm'].most:.2f}",
+}
+LABELS = {"qwk": "QWK", "degradation": "QWK lost", "smd": "SMD"}
+SHORTFALLS = {
+    "qwk": "Agreement with human ratings is too low",
+    "degradation": "Human raters agree clearly better with each other than with the machine",
+    "smd": "The machine is too harsh or too lenient",
+    "dsm": "Compared with raters, the machine is",
+}
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    verdict: str
+    figure: str = ""
+    label: str = ""
+    ends: list[float] | None = None
+    detail: str = ""
+    where: str = ""
+    """Where it fails, as the end of a sentence."""
+    partly: str = ""
+    """How many prompts or groups fail, unless the whole run does."""
+
+    @property
+    def question(self) -> str:
+        return QUESTIONS[self.name]
+
+    @property
+    def target(self) -> str:
+        return TARGETS[self.name]
+
+
+@dataclass(frozen=True)
+class Headline:
+    verdict: str
+    title: str
+    sentences: list[str]
+    checks: list[Check]
+
+
+def headline(measured: Json) -> Headline:
+    counts = measured["counts"]
+    if not counts["evaluated"]:
+        title = f"{counted(counts['scored'], 'essay')} scored; accuracy not measured"
+        why = (
+            "No essay has both a machine score and a human rating that the model did not use, so "
+            "agreement and fairness cannot be checked. Have a sample rated before relying on them."
+        )
+        return Headline(UNDEFINED, title, [why], [])
+    checks = [_prompt_check(name, measured) for name in LABELS] + [_group_check(measured)]
+    failed = [check for check in checks if check.verdict == FAIL]
+    made = sum(check.verdict in (PASS, FAIL) for check in checks)
+    sentences = [f"{SHORTFALLS[check.name]} {check.where}." for check in failed]
+    if failed:
+        verdict = FAIL
+        title = f"The scores fall short on {len(failed)} of {counted(made, 'check')}"
+    elif checks[0].verdict == PASS:
+        verdict = PASS
+        title = f"The scores meet every check that could be made ({made} of {len(checks)})"
+        if made == len(checks):
+            title = f"The scores meet all {made} of the usual checks"
+    elif checks[0].verdict == TOO_FEW:
+        verdict, title = TOO_FEW, "Too few rated essays for a verdict"
+    else:
+        verdict, title = UNDEFINED, "Agreement cannot be judged from these ratings"
+    compared = counted(counts["evaluated"], "essay")
+    sentences.append(f"Machine scores were compared with human ratings on {compared}.")
+    return Headline(verdict, title, sentences, checks)
+
+
+def _prompt_check(name: str, measured: Json) -> Check:
+    prompts, pooled = measured["prompts"], measured["pooled"]
+    whole, tally = pooled or measured["mean"], measured["verdicts"][name]
+    if whole[name] is None:
+        reason = pooled["undefined"][name] if pooled else next(iter(measured["undefined"][name]))
+        return Check(name, UNDEFINED, detail=f"{reason.capitalize()}.")
+    verdicts = [entry["verdicts"][name] for entry in (pooled, *prompts.values()) if entry]
+    failing = [p for p, entry in prompts.items() if entry["verdicts"][name] == FAIL]
+    names = (p if p.isdecimal() and len(p) < 9 else f"“{shorten(p, 40)}”" for p in failing)
+    where = f"on {'prompt' if len(failing) == 1 else 'prompts'} {first_few(names, 4)}"
+    overall = pooled and pooled["verdicts"][name] == FAIL
+    verdict = worst(verdicts)
+    if pooled and verdict == PASS:
+        verdict = pooled["verdicts"][name]
+    scope = ", all essays" if pooled else ", mean of prompts"
+    return Check(
+        name,
+        verdict,
+        figure=(signed if name == "smd" else decimal)(whole[name]),
+        label=LABELS[name] + (scope if len(prompts) > 1 else ""),
+        ends=whole["intervals"].get(name),
+        detail=_tally("Prompts", tally) if len(prompts) > 1 else "",
+        where="overall" if overall else where,
+        partly=f"on {counted(len(failing), 'prompt')}" if failing and not overall else "",
+    )
+
+
+def _group_check(measured: Json) -> Check:
+    entries = {
+        f"{shorten(value, 30)} ({shorten(column, 30)})": entry
+        for column, values in measured["groups"].items()
+        for value, entry in values.items()
+        if len(values) > 1  # a group that holds everyone has a DSM of 0 by definition
+    }
+    if not entries:
+        return Check("dsm", UNDEFINED, detail="No groups of writers were given to compare.")
+    verdicts = {name: entry["verdicts"]["dsm"] for name, entry in entries.items()}
+    judged = [name for name, verdict in verdicts.items() if verdict in (PASS, FAIL)]
+    detail = _tally("Groups", measured["verdicts"]["dsm"])
+    if not judged:
+        return Check("dsm", worst(verdicts.values()), detail=detail)
+    failing = [name for name in judged if verdicts[name] == FAIL]
+    leanings = (
+        f"{'more lenient' if entries[name]['dsm'] > 0 else 'harsher'} towards {name}"
+        for name in failing
+    )
+    largest = max(failing or judged, key=lambda name: abs(entries[name]["dsm"]))
+    return Check(
+        "dsm",
+        worst(verdicts.values()),
+        figure=signed(entries[largest]["dsm"]),
+        label=f"Largest DSM judged: {largest}",
+        ends=entries[largest]["intervals"].get("dsm"),
+        detail=detail,
+        where=first_few(leanings, 4),
+        partly=f"for {counted(len(failing), 'group')}" if failing else "",
+    )
+
+
+def _tally(what: str, tally: dict[str, int]) -> str:
+    words = {PASS: "met", FAIL: "missed", TOO_FEW: "with too few essays", UNDEFINED: "undefined"}
+    return f"{what}: {', '.join(f'{tally[v]:,} {word}' for v, word in words.items() if tally[v])}."

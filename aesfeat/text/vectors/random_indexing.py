@@ -1,0 +1,151 @@
+"""Random Indexing: a word's vector is the sum of its neighbours' random index vectors."""
+
+import gzip
+import re
+import zlib
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from aesfeat.support.console import notice
+from aesfeat.support.errors import AesfeatError
+from aesfeat.support.state import State
+from aesfeat.text.analysis import is_content
+from aesfeat.text.lexicon import lexeme
+from aesfeat.text.vectors import Words, index_vectors, unit_rows
+
+LONGEST_LINE = 1_000_000
+# spaCy's tokenizer would take minutes here. What follows an apostrophe is never a content word.
+_WORD = re.compile(r"(?<![\w'’])(?>[^\W\d_]+)(?!['’]t\b)|(?<=\W['’])[^\W\d_]+")
+MOST_WORDS = 100_000
+FEWEST_USES = 2
+WORDS_A_CHUNK = 2_000_000
+ROWS_A_CHUNK = 2_000
+_GAP = -1
+
+
+def background_lines(paths: Iterable[Path]) -> Iterator[list[str]]:
+    """The content lemmas of each line of these text files, gzipped files and folders."""
+    for path in paths:
+        words = 0
+        for file in _files(path):
+            for line in _lines(file):
+                lemmas = [lexeme(word)[2] for word in _WORD.findall(line)]
+                words += len(lemmas)
+                yield list(filter(is_content, lemmas))
+        if not words:
+            raise AesfeatError(f"The background {path} holds no words. Give it plain text.")
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    return [
+        file
+        for file in sorted(path.rglob("*"))
+        if file.is_file() and not any(p.startswith(".") for p in file.relative_to(path).parts)
+    ]
+
+
+def _lines(path: Path) -> Iterator[str]:
+    opener = gzip.open if path.suffix == ".gz" else open
+    damaged = False
+    try:
+        with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
+            for line in iter(partial(file.readline, LONGEST_LINE), ""):
+                if "\0" in line:
+                    raise AesfeatError(
+                        f"The background file {path} is not plain text. Save it as UTF-8."
+                    )
+                damaged = damaged or "\ufffd" in line
+                yield line
+    except (OSError, EOFError, zlib.error) as error:
+        raise AesfeatError(f"Cannot read the background file {path}: {error}.") from error
+    if damaged:
+        notice(f"The background file {path} is not all UTF-8; words were split at the bad bytes.")
+
+
+class Neighbours:
+    """Counts how often each word follows each other within a window, a chunk at a time."""
+
+    def __init__(self, window: int) -> None:
+        self.window = window
+        self.ids: dict[str, int] = defaultdict(count().__next__)
+        self.uses = np.zeros(0, dtype=np.int64)
+        self.pairs = sparse.csr_matrix((0, 0), dtype=np.float32)
+
+    def add(self, texts: Iterable[Words]) -> None:
+        chunk, gap = array("i"), [_GAP] * self.window
+        for words in texts:
+            chunk.extend(map(self.ids.__getitem__, words))
+            chunk.extend(gap)
+            if len(chunk) >= WORDS_A_CHUNK:
+                self._count(np.array(chunk))
+                chunk = array("i")
+        self._count(np.array(chunk))
+
+    def _count(self, ids: np.ndarray) -> None:
+        size = len(self.ids)
+        earlier = np.pad(self.uses, (0, size - len(self.uses)))
+        self.uses = earlier + np.bincount(ids[ids != _GAP], minlength=size)
+        self.pairs.resize((size, size))
+        steps = range(1, self.window + 1)
+        first = np.concatenate([ids[:-step] for step in steps])
+        second = np.concatenate([ids[step:] for step in steps])
+        real = (first != _GAP) & (second != _GAP)
+        ones = np.ones(real.sum(), dtype=np.float32)
+        self.pairs += sparse.csr_matrix((ones, (first[real], second[real])), shape=(size, size))
+
+
+def learn_space(
+    essays: Iterable[Words], background: Iterable[Words], dimensions: int, window: int, seed: int
+) -> State:
+    """The state of an `IndexedSpace`: the counts and the seed, from which any vector follows."""
+    neighbours = Neighbours(window)
+    neighbours.add(essays)
+    in_essays = len(neighbours.ids)
+    neighbours.add(background)
+    # Where the vocabulary must be cut, the essays' own words stay first.
+    ranked = np.lexsort((-neighbours.uses, np.arange(len(neighbours.uses)) >= in_essays))
+    kept = ranked[neighbours.uses[ranked] >= FEWEST_USES][:MOST_WORDS]
+    words = list(neighbours.ids)
+    state: State = {
+        "words": [words[number] for number in kept],
+        "pairs": neighbours.pairs[kept][:, kept].sorted_indices(),
+        "mean": np.zeros(dimensions, dtype=np.float32),
+        "seed": seed,
+    }
+    uncentred = IndexedSpace(state)
+    total = np.zeros(dimensions)
+    for start in range(0, len(kept), ROWS_A_CHUNK):
+        total += uncentred.vectors(state["words"][start : start + ROWS_A_CHUNK]).sum(0, dtype=float)
+    return {**state, "mean": (total / max(len(kept), 1)).astype(np.float32)}
+
+
+class IndexedSpace:
+    """Unit context vectors less their mean, without which all long texts would look alike.
+
+    A word never seen stands for itself alone, so that a new prompt's own words still match.
+    """
+
+    def __init__(self, state: State) -> None:
+        self.mean, self.seed = state["mean"], state["seed"]
+        self.rows = {word: row for row, word in enumerate(state["words"])}
+        self.contexts = (state["pairs"] + state["pairs"].T).tocsr()
+        self.indexes = index_vectors(state["words"], len(self.mean), self.seed)
+
+    def vectors(self, words: Words) -> np.ndarray:
+        seen = np.array([word in self.rows for word in words], dtype=bool)
+        rows = np.array([self.rows[word] for word in words if word in self.rows], dtype=int)
+        unseen = [word for word in words if word not in self.rows]
+        vectors = np.empty((len(words), len(self.mean)), dtype=np.float32)
+        vectors[seen] = unit_rows((self.contexts[rows] @ self.indexes).toarray()) - self.mean
+        # Another seed, or the word would resemble those that it stands beside.
+        vectors[~seen] = index_vectors(unseen, len(self.mean), self.seed + 1).toarray()
+        return vectors

@@ -1,0 +1,111 @@
+import zipfile
+from dataclasses import replace
+
+import pytest
+from python_calamine import CalamineWorkbook
+
+from aesfeat.corpora.scale import Scale
+from aesfeat.models.scores import Flag
+from aesfeat.outputs import review
+from aesfeat.outputs.review import with_overrides, write_review
+from aesfeat.outputs.sheets import write_rating_sheet
+from aesfeat.support.console import collect_notices
+from aesfeat.support.errors import AesfeatError
+from tests.evaluation.made_results import changed, given, joined, with_scores
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "review.xlsx"
+
+
+@pytest.fixture
+def run():
+    results = given([None] * 5, [3.0, 2.1, 4.45, 5.0, None])
+    results = changed(results, 0, flags=(Flag("anchor"),))
+    results = changed(results, 3, flags=(Flag("off-topic", 0.1, 0.3),))
+    return changed(results, 4, essay={"text": ""}, flags=(Flag("empty"),))
+
+
+def rows(path):
+    header, *cells = CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()
+    return [dict(zip(header, row, strict=True)) for row in cells]
+
+
+def sheet_xml(path):
+    with zipfile.ZipFile(path) as book:
+        return book.read("xl/worksheets/sheet1.xml").decode()
+
+
+def test_flagged_then_least_certain_essays_are_listed_without_ratings(run, path):
+    write_review(run, path)
+    assert [(r["id"], r["reason"], r["machine_score"], r["rating"]) for r in rows(path)] == [
+        ("p-3", "off-topic (value 0.1, threshold 0.3)", 5, ""),
+        ("p-4", "empty", "", ""),
+        ("p-2", "least certain", 4, ""),
+    ]
+    first = path.read_bytes()
+    write_review(run, path)
+    assert path.read_bytes() == first
+
+
+def test_the_sheet_is_bounded_and_says_so(path, monkeypatch):
+    monkeypatch.setattr(review, "MOST_FLAGGED", 3)
+    with collect_notices() as notices:
+        write_review(with_scores(given([1] * 9, [1] * 9), flags=(Flag("unusual"),)), path)
+    assert len(rows(path)) == 3
+    assert "3 of the 9" in notices[0]
+
+
+@pytest.mark.parametrize("text", ["=1+1", "{=1+1}", "007", "http://a.b", "<r>a & b</r>", "_x0041_"])
+def test_text_stays_text(path, text):
+    results = changed(given([1], [1], prompt=text), 0, essay={"id": text, "text": text})
+    write_rating_sheet(results.corpus, path, columns={"note": [text]})
+    assert rows(path) == [{"id": text, "prompt": text, "essay": text, "rating": "", "note": text}]
+    assert "<f>" not in sheet_xml(path)
+
+
+@pytest.mark.parametrize("text", ["abcdefg" * 6000, "a😀" * 15_000], ids=["long", "wide"])
+def test_an_essay_too_long_for_a_cell_is_continued(path, text):
+    write_rating_sheet(changed(given([1], [1]), 0, essay={"text": text}).corpus, path)
+    (row,) = rows(path)
+    assert row["essay"] + row["continued 1"] == text
+    assert len(row["essay"].encode("utf-16-le")) <= 2 * 32_767
+
+
+def test_each_rating_cell_accepts_only_its_prompts_scale(path):
+    scales = [Scale(1, 2, 0.5), Scale(1, 2, 1, ("fail", "pass")), Scale(0, 200)]
+    results = joined(*(given([1], [1], scale, prompt=str(scale)) for scale in scales))
+    write_rating_sheet(results.corpus, path)
+    xml = sheet_xml(path)
+    assert 'sqref="D2"><formula1>"1,1.5,2"' in xml
+    assert 'sqref="D3"><formula1>"fail,pass"' in xml
+    assert "AND(ISNUMBER(D4),D4&gt;=0,D4&lt;=200," in xml
+
+
+def test_ratings_come_back_from_the_sheet_and_machine_scores_do_not(run, path):
+    write_review(run, path)
+    assert with_overrides(run, path).overrides == {}
+    write_review(replace(run, overrides={"p-3": 2.0, "p-4": 1.0}), path)
+    back = with_overrides(run, path)
+    assert (back.overrides, back.scores) == ({"p-3": 2, "p-4": 1}, run.scores)
+
+
+@pytest.mark.parametrize("text", ["id,score,rating\np-1,2,4\np-2,4,\n", "id,score\np-1,4\n"])
+def test_overrides_from_a_table(run, tmp_path, text):
+    (tmp_path / "o.csv").write_text(text)
+    assert with_overrides(run, tmp_path / "o.csv").overrides == {"p-1": 4}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("id,score,raw_score\np-1,2,2.1\n", "needs a column named 'rating'"),
+        ("id,rating\np-1,9\n", "line 2.*not on the scale"),
+        ("id,rating\nnobody,3\n", "no essay has the ID"),
+    ],
+)
+def test_bad_overrides_are_refused(run, tmp_path, text, message):
+    (tmp_path / "o.csv").write_text(text)
+    with pytest.raises(AesfeatError, match=message):
+        with_overrides(run, tmp_path / "o.csv")

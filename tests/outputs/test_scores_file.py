@@ -1,0 +1,38 @@
+import csv
+from dataclasses import replace
+
+from aesfeat.corpora.scale import Scale
+from aesfeat.models.scores import Flag
+from aesfeat.outputs.scores_file import write_scores
+from tests.evaluation.made_results import changed, given
+
+
+def written(results, folder):
+    write_scores(results, folder / "scores.csv")
+    with (folder / "scores.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.reader(file))
+
+
+def test_columns_flags_and_blanks(tmp_path):
+    flags = (Flag("too-short", 12, 25), Flag("anchor"))
+    results = changed(given([3, None], [0.1 + 2.7, None]), 0, flags=flags, low=2.0, high=3.5)
+    header, first, second = written(results, tmp_path)
+    assert header[:8] == ["id", "prompt", "score", "raw_score", "human", "flags", "low", "high"]
+    assert first[:8] == ["p-0", "p", "3", repr(0.1 + 2.7), "3", "too-short;anchor", "2", "3.5"]
+    assert first[header.index("flag_details")] == "too-short (value 12, threshold 25); anchor"
+    assert second[2:8] == [""] * 6
+
+
+def test_ids_are_written_exactly(tmp_path):
+    ids = ["007", "1.99E+11", "=1+1", 'a,"b"', "line\nbreak", "é漢"]
+    results = given([1] * 6, [1] * 6)
+    for row, essay_id in enumerate(ids):
+        results = changed(results, row, essay={"id": essay_id})
+    assert [row[0] for row in written(results, tmp_path)[1:]] == ids
+
+
+def test_levels_and_overrides_stand_beside_the_machines_score(tmp_path):
+    results = given([1, 2], [1.2, 2.9], Scale(1, 3, 1, ("low", "medium", "high")))
+    header, *rows = written(replace(results, overrides={"p-1": 2.0}), tmp_path)
+    assert header[-3:] == ["level", "override", "final_score"]
+    assert [[row[2], *row[-3:]] for row in rows] == [["1", "low", "", "1"], ["3", "high", "2", "2"]]
