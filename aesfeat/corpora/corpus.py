@@ -67,6 +67,8 @@ class Corpus:
     """How the files were read, a sentence for each decision."""
     sources: tuple[Path, ...] = ()
     """The files and folders that were read."""
+    labelled: tuple[str, ...] = ()
+    """The IDs of the essays whose rating came from `labels`."""
 
     def __len__(self) -> int:
         return len(self.essays)
@@ -94,9 +96,10 @@ class Corpus:
         """These essays, with only the prompts that they answer."""
         kept = tuple(essays)
         used = {essay.prompt for essay in kept}
-        return replace(
-            self, essays=kept, prompts={k: p for k, p in self.prompts.items() if k in used}
-        )
+        prompts = {name: prompt for name, prompt in self.prompts.items() if name in used}
+        rated = {essay.id for essay in kept if essay.human is not None} if self.labelled else ()
+        labelled = tuple(essay_id for essay_id in self.labelled if essay_id in rated)
+        return replace(self, essays=kept, prompts=prompts, labelled=labelled)
 
     def where(self, keep: Callable[[Essay], bool]) -> "Corpus":
         return self.with_essays(filter(keep, self.essays))

@@ -17,6 +17,7 @@ from aesfeat.corpora.fields.ids import merge_repeats, read_ids
 from aesfeat.corpora.fields.labels import join_labels, read_label_tables
 from aesfeat.corpora.fields.prompt_files import read_prompts
 from aesfeat.corpora.fields.prompts import describe_prompts, keep_prompts, name_prompts
+from aesfeat.corpora.fields.ratings import with_ratings as with_ratings
 from aesfeat.corpora.fields.scales import settle_scales
 from aesfeat.corpora.formats.cells import counted
 from aesfeat.corpora.formats.table import Table
@@ -76,6 +77,7 @@ def read_corpus(
     # A rating sheet lists only some essays, so its prompt column is used only when it is named.
     own_prompt = prompt_col if prompt_col and table.find([prompt_col]) else None
     name_col, wording_col = choose_prompt(table, own_prompt, known, (id_col, text_col))
+    own_places = {place for places in table.cell_places.values() for place in places.values()}
     if labels is not None:
         protected = (id_col, text_col, name_col, wording_col)
         join_labels(table, ids, read_label_tables(labels), id_col, protected)
@@ -113,8 +115,10 @@ def read_corpus(
         read_labels(table, [*taken, target]),
         read_splits(table, split_col),
     )
+    joined = table.cell_places.get(target or "", {})
+    labelled = tuple(ids[row] for row in sorted(joined) if joined[row] not in own_places)
     sources = tuple(dict.fromkeys([*table.sources, *given.sources]))
-    return Corpus(tuple(essays), found, target, tuple(table.decisions), sources)
+    return Corpus(tuple(essays), found, target, tuple(table.decisions), sources, labelled)
 
 
 def _drop_totals(table: Table, text_col: str) -> None:

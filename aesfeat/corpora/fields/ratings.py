@@ -1,7 +1,9 @@
 """Cells become ratings on a prompt's scale."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from aesfeat.corpora import names
@@ -10,6 +12,7 @@ from aesfeat.corpora.fields.columns import choose_target
 from aesfeat.corpora.fields.ids import IdIndex
 from aesfeat.corpora.fields.labels import find_id_column
 from aesfeat.corpora.formats.cells import is_missing, parse_number, shown
+from aesfeat.corpora.formats.streams import is_path
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.formats.tables import read_table
 from aesfeat.corpora.names import name_key
@@ -17,6 +20,17 @@ from aesfeat.corpora.scale import Scale
 from aesfeat.support.errors import AesfeatError, first_few
 
 TOLERANCE = 1e-6
+
+
+def with_ratings(corpus: Corpus, source: Any) -> tuple[Corpus, list[str]]:
+    """The corpus with the ratings of a filled-in sheet, and the IDs of the essays that it rates."""
+    ratings = read_ratings(source, corpus)
+    if not ratings:
+        name = source if is_path(source) else "The sheet"
+        raise AesfeatError(f"{name} holds no ratings yet. Fill in its rating column.")
+    essays = tuple(replace(essay, human=ratings.get(essay.id, essay.human)) for essay in corpus)
+    sources = (*corpus.sources, Path(source)) if is_path(source) else corpus.sources
+    return replace(corpus, essays=essays, sources=sources), list(ratings)
 
 
 def read_ratings(source: Any, corpus: Corpus) -> dict[str, float]:
