@@ -1,14 +1,31 @@
-"""A wheel, installed away from the checkout, holds all that it needs and finds plugin packages."""
+"""A wheel declares and holds all that it needs, and finds plugin packages once installed."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
+import tomllib
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
+import xlsxwriter
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from aesfeat import read_corpus
 
 ROOT = Path(__file__).parent.parent
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+REQUIRED = {
+    canonicalize_name(requirement.name): requirement.specifier
+    for requirement in map(
+        Requirement, PROJECT["dependencies"] + PROJECT["optional-dependencies"]["dask"]
+    )
+}
+PIP = [sys.executable, "-m", "pip"]
+OFFLINE = ["--no-deps", "--no-index", "--no-build-isolation", "--quiet"]
 
 
 @pytest.fixture(scope="module")
@@ -19,9 +36,9 @@ def installed(tmp_path_factory):
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, source)
     plugin = shutil.copytree(ROOT / "examples/plugin", folder / "plugin")
-    offline = ["--no-deps", "--no-index", "--no-build-isolation", "--quiet"]
-    pip = [sys.executable, "-m", "pip", "install", *offline, "--target", folder / "site"]
-    subprocess.run([*pip, source, plugin], check=True)
+    subprocess.run([*PIP, "wheel", *OFFLINE, "--wheel-dir", folder, source, plugin], check=True)
+    wheels = folder.glob("*.whl")
+    subprocess.run([*PIP, "install", *OFFLINE, "--target", folder / "site", *wheels], check=True)
 
     def python(*words):
         environment = {**os.environ, "PYTHONPATH": str(folder / "site")}
@@ -48,3 +65,45 @@ def test_the_demo_runs(installed, tiny_encoder):
 
 def test_an_installed_plugin_is_listed_with_its_settings(installed):
     assert "hedges.words" in installed[1]("-m", "aesfeat", "featurizers")
+
+
+@pytest.mark.parametrize(("minor", "admitted"), [(10, False), (11, True), (13, True), (14, False)])
+def test_pip_and_make_refuse_a_python_that_cannot_install(installed, tmp_path, minor, admitted):
+    (wheel,) = installed[0].glob("aesfeat-*.whl")
+    download = [*PIP, "download", *OFFLINE, "--dest", tmp_path, "--python-version", f"3.{minor}"]
+    pip = subprocess.run([*download, wheel], capture_output=True, text=True)
+    assert (pip.returncode == 0) == admitted
+    assert ("requires a different Python" in pip.stderr) != admitted
+
+    (check,) = re.findall(r"\$\(PYTHON\) -c '(.*?)'", (ROOT / "Makefile").read_text())
+    pretend = f"import sys; sys.version_info = (3, {minor}, 0); {check}"
+    assert (subprocess.run([sys.executable, "-c", pretend]).returncode == 0) == admitted
+
+
+def test_every_library_that_the_package_imports_is_declared():
+    code = "\n".join(path.read_text(encoding="utf-8") for path in ROOT.glob("aesfeat/**/*.py"))
+    statement = r"^ *(?:from (\w+)[\w.]* import |import (\w+)[\w.]*(?: as \w+)?(?:  #.*)?$)"
+    imported = {"".join(found) for found in re.findall(statement, code, re.MULTILINE)}
+    libraries = imported - sys.stdlib_module_names - {"aesfeat"}
+    assert {"numpy", "sklearn", "torch"} <= libraries
+    owners = packages_distributions()
+    for library in libraries:
+        assert REQUIRED.keys() & map(canonicalize_name, owners[library]), library
+
+
+def test_every_dependency_has_a_lower_bound_and_a_tested_version_in_its_range():
+    pins = re.findall(r"^([\w.-]+)==(.*)", (ROOT / "constraints.txt").read_text(), re.MULTILINE)
+    tested = {canonicalize_name(name): version for name, version in pins}
+    for name, versions in REQUIRED.items():
+        assert ">=" in str(versions), name
+        assert tested[name] in versions, name
+
+
+def test_the_workbook_library_undoes_excels_escapes(tmp_path):
+    """Before 0.5.4, python-calamine leaves `_x000D_` in an essay for each carriage return."""
+    with xlsxwriter.Workbook(tmp_path / "essays.xlsx") as book:
+        book.add_worksheet().write_column(0, 0, ["text", "One line.\r\nAnother line."])
+    assert read_corpus(tmp_path / "essays.xlsx").texts[0].splitlines() == [
+        "One line.",
+        "Another line.",
+    ]
