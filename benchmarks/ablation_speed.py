@@ -25,9 +25,9 @@ from scipy import sparse
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.folds import read_folds
+from aesfeat.corpora.formats.delimited import write_csv
 from aesfeat.corpora.read import read_corpus
 from aesfeat.featurizers.base import Featurizer
-from aesfeat.outputs.scores_file import write_csv
 from aesfeat.support.settings import Settings as BaseSettings
 
 BLOCKS = ("ngrams", "ri", "thesis-keywords")

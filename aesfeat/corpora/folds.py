@@ -7,10 +7,10 @@ from typing import Any
 
 from aesfeat.corpora import names
 from aesfeat.corpora.corpus import Corpus, Essay
-from aesfeat.corpora.fields.ids import IdIndex
+from aesfeat.corpora.fields.ids import match_rows
+from aesfeat.corpora.formats import read_table
 from aesfeat.corpora.formats.cells import counted, is_missing, parse_number, shown
 from aesfeat.corpora.formats.table import Table
-from aesfeat.corpora.formats.tables import read_table
 from aesfeat.support.errors import AesfeatError, first_few
 
 _FOLD_HEADING = re.compile(r"\s*fold\s*(\w+)\s*:\s*", re.IGNORECASE)
@@ -74,7 +74,7 @@ def read_folds(path: Any, corpus: Corpus) -> dict[str, int]:
     key, column = _fold_columns(table)
     written = [cell.strip() for cell in table.column(column)]
     found: dict[str, int] = {}
-    for row, essay_row in enumerate(IdIndex(corpus.ids).match(table.column(key))):
+    for row, essay_row in enumerate(match_rows(table, key, corpus, range(len(table)))):
         if essay_row is None or is_missing(written[row]):
             continue
         essay_id = corpus.essays[essay_row].id
@@ -113,10 +113,7 @@ def _fold_columns(table: Table) -> tuple[str, str]:
         other = next((name for name in table.columns if name not in (key, column)), None)
         key, column = key or other, column or other
     if key is None or column is None:
-        raise AesfeatError(
-            f"{table.name} needs the columns id and fold, and has "
-            f"{first_few(map(shown, table.columns), 20)}. Rename them, or give --folds a number."
-        )
+        raise table.lacks("the columns id and fold", "Rename them, or give --folds a number.")
     return key, column
 
 

@@ -1,7 +1,5 @@
 """How much aesfeat will read. Each limit is far above real use."""
 
-import zipfile
-
 from aesfeat.support.errors import AesfeatError
 
 ESSAY_CHARACTERS = 100_000
@@ -27,11 +25,3 @@ def check_limit(size: int, limit: int, what: str, unit: str, fix: str) -> None:
 def check_essay_length(characters: int, what: str) -> None:
     fix = "Check that it is one essay, then shorten it or leave it out."
     check_limit(characters, ESSAY_CHARACTERS, what, "characters", fix)
-
-
-def check_archive(archive: zipfile.ZipFile, name: str) -> None:
-    """The listed sizes can be trusted, since `zipfile` never unpacks more than they say."""
-    fix = "Split it, or unpack it and give the folder."
-    members = archive.infolist()
-    check_limit(len(members), ARCHIVE_FILES, name, "files", fix)
-    check_limit(sum(m.file_size for m in members), ARCHIVE_BYTES, name, "bytes unpacked", fix)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+_WORD = re.compile(r"[a-z0-9]+|[^\W\x00-\u02ff]+")
 _SEPARATORS = re.compile(r"[\s_\-.\ufeff\u200b]+")
 
 
@@ -15,6 +16,11 @@ def column_key(name: str) -> str:
 def name_key(name: str) -> str:
     """What is left of a prompt's or a level's name without letter case and spaces."""
     return "".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def words_of(text: str) -> str:
+    """What is left of a text after any encoding: no case, punctuation or accented letters."""
+    return " ".join(_WORD.findall(text.lower()))
 
 
 def _names(listed: str) -> tuple[str, ...]:

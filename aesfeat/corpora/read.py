@@ -5,32 +5,28 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
+from aesfeat.corpora.fields import extras
 from aesfeat.corpora.fields.columns import choose_id, choose_prompt, choose_target, choose_text
-from aesfeat.corpora.fields.extras import (
-    group_columns,
-    read_groups,
-    read_labels,
-    read_raters,
-    read_splits,
-)
 from aesfeat.corpora.fields.ids import merge_repeats, read_ids
 from aesfeat.corpora.fields.labels import join_labels, read_label_tables
 from aesfeat.corpora.fields.prompt_files import read_prompts
 from aesfeat.corpora.fields.prompts import describe_prompts, keep_prompts, name_prompts
 from aesfeat.corpora.fields.ratings import with_ratings as with_ratings
 from aesfeat.corpora.fields.scales import settle_scales
-from aesfeat.corpora.formats.cells import counted
+from aesfeat.corpora.formats import FileOptions
+from aesfeat.corpora.formats.cells import counted, printable_errors, shown
 from aesfeat.corpora.formats.table import Table
-from aesfeat.corpora.known import recognise
 from aesfeat.corpora.limits import ESSAY_CHARACTERS, check_essay_length
+from aesfeat.corpora.public import recognise
 from aesfeat.corpora.scale import Scale, parse_scale
-from aesfeat.corpora.sources import FileOptions, read_essay_source
+from aesfeat.corpora.sources import read_source
 from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.errors import AesfeatError, first_few
 
 _TOTALS = re.compile(r"(grand |class )?(totals?|sum|average|mean):?", re.IGNORECASE)
 
 
+@printable_errors()
 def read_corpus(
     source: Any,
     *,
@@ -58,14 +54,15 @@ def read_corpus(
     `known_target` is that model's rating column, which is used if the files have it.
     """
     given_scale = None if scale is None else parse_scale(scale)
-    remembered = known_prompts or {}
-    options = FileOptions(encoding, delimiter, sheet, is_table=bool(text_col))
-    table, given = read_essay_source(source, options)
+    options = FileOptions(encoding, delimiter, sheet)
+    table, given = read_source(source, options, is_table=bool(text_col))
     if not len(table):
         raise AesfeatError(f"{table.name} holds no essays. It needs a header and a row for each.")
-    known = recognise(table)
-    text_col = choose_text(table, text_col)
-    _drop_totals(table, text_col)
+    known, roles = recognise(table), table.roles
+    # A table of a system's scores needs no essays.
+    if text_col or "system" not in roles:
+        text_col = choose_text(table, text_col)
+        _drop_totals(table, text_col)
     id_col = choose_id(table, id_col, text_col)
     if known:
         table.decisions.append(f"The columns are those of {known.name}.")
@@ -73,52 +70,47 @@ def read_corpus(
             essential = (text_col, table.find([known.prompt]), table.find([target or known.target]))
             merge_repeats(table, id_col, filter(None, essential))
     ids = read_ids(table, id_col)
+    roles |= {"ID": id_col, "essay": text_col}
 
     # A rating sheet lists only some essays, so its prompt column is used only when it is named.
     own_prompt = prompt_col if prompt_col and table.find([prompt_col]) else None
-    name_col, wording_col = choose_prompt(table, own_prompt, known, (id_col, text_col))
+    choose_prompt(table, own_prompt, known)
     own_places = {place for places in table.cell_places.values() for place in places.values()}
-    if labels is not None:
-        protected = (id_col, text_col, name_col, wording_col)
-        join_labels(table, ids, read_label_tables(labels), id_col, protected)
-    if prompt_col and not own_prompt:
-        name_col, wording_col = choose_prompt(table, prompt_col, known, (id_col, text_col))
+    sheets = [] if labels is None else read_label_tables(labels)
+    if sheets and not join_labels(table, ids, sheets) and any(sheets):
+        raise AesfeatError(
+            f"No ID in {first_few(sheet.name for sheet in sheets)} is the ID of an essay, such as "
+            f"{first_few(map(shown, ids[:3]))}. Check the file, or choose the IDs with --id-col."
+        )
+    if not own_prompt and (prompt_col or "system" in roles):
+        choose_prompt(table, prompt_col, known)
 
     if prompts is not None:
-        given = read_prompts(prompts, name_col)
+        given = read_prompts(prompts, roles["prompt"])
     table.decisions += given.decisions
-    prompt_ids = name_prompts(table, name_col, given, remembered)
+    prompt_ids = name_prompts(table, roles["prompt"], given, known_prompts or {})
     if only_prompts:
         ids, prompt_ids = keep_prompts(table, only_prompts, ids, prompt_ids)
-    texts = _read_texts(table, text_col)
+    texts = _read_texts(table, text_col) if text_col else [""] * len(table)
 
-    group_cols = group_columns(table, groups, known)
-    split_col = table.resolve(split_col) if split_col else None
-    taken = [id_col, text_col, name_col, wording_col, split_col, *group_cols]
-    second_col = table.resolve(second_rater) if second_rater else None
+    group_cols = extras.group_columns(table, groups, known)
+    for role, column in (("split", split_col), ("second rating", second_rater)):
+        roles[role] = table.resolve(column) if column else None
     target = target or (table.find([known_target]) if known_target else None)
-    target = choose_target(table, target, known, [*taken, second_col])
-    parts = {"ID": id_col, "essay": text_col, "prompt": name_col, "prompt text": wording_col}
-    _record_columns(table, parts | {"rating": target, "split": split_col}, group_cols)
+    target = roles["rating"] = choose_target(table, target, known, [*roles.values(), *group_cols])
+    _record_columns(table, group_cols)
 
-    found = describe_prompts(table, prompt_ids, name_col, wording_col, given, remembered)
-    found, human = settle_scales(table, target, prompt_ids, found, given_scale, known, remembered)
-    raters, found = read_raters(table, target, second_col, known, prompt_ids, found)
-    essays = map(
-        Essay,
-        ids,
-        prompt_ids,
-        texts,
-        human,
-        raters,
-        read_groups(table, group_cols),
-        read_labels(table, [*taken, target]),
-        read_splits(table, split_col),
-    )
+    found, saved_scales = describe_prompts(table, prompt_ids, given, known_prompts or {})
+    found, human = settle_scales(table, prompt_ids, found, given_scale, known, saved_scales)
+    raters, found = extras.read_raters(table, known, prompt_ids, found)
+    taken = [column for role, column in roles.items() if role != "second rating"]
+    others = extras.read_groups(table, group_cols), extras.read_labels(table, taken + group_cols)
+    splits = extras.read_splits(table, roles["split"])
+    essays = tuple(map(Essay, ids, prompt_ids, texts, human, raters, *others, splits))
     joined = table.cell_places.get(target or "", {})
     labelled = tuple(ids[row] for row in sorted(joined) if joined[row] not in own_places)
     sources = tuple(dict.fromkeys([*table.sources, *given.sources]))
-    return Corpus(tuple(essays), found, target, tuple(table.decisions), sources, labelled)
+    return Corpus(essays, found, target, tuple(table.decisions), sources, labelled)
 
 
 def _drop_totals(table: Table, text_col: str) -> None:
@@ -134,30 +126,23 @@ def _drop_totals(table: Table, text_col: str) -> None:
 
 
 def _read_texts(table: Table, column: str) -> list[str]:
-    column_index = table.columns.index(column)
-    trimmed = 0
-    for index, row in enumerate(table.rows):
-        text = row[column_index].strip()
-        if len(text) > ESSAY_CHARACTERS:
-            check_essay_length(len(text), f"The essay in {table.place(index)}")
-        trimmed += len(text) < len(row[column_index])
-        # Replacing the cell frees the untrimmed copy at once.
-        row[column_index] = text
-    if trimmed:
+    cells = table.column(column)
+    texts = [cell.strip() for cell in cells]
+    for row in (row for row, text in enumerate(texts) if len(text) > ESSAY_CHARACTERS):
+        check_essay_length(len(texts[row]), f"The essay in {table.place(row)}")
+    if trimmed := sum(map(str.__ne__, texts, cells)):
         table.decisions.append(f"Trimmed the spaces around {counted(trimmed, 'essay')}.")
-    texts = table.column(column)
     if empty := [row for row, text in enumerate(texts) if not text]:
         notice(f"No text in {counted(len(empty), 'essay')}, the first in {table.place(empty[0])}.")
     return texts
 
 
-def _record_columns(table: Table, parts: Mapping[str, str | None], groups: Sequence[str]) -> None:
-    chosen = [f"{part} {column!r}" for part, column in parts.items() if column is not None]
+def _record_columns(table: Table, groups: Sequence[str]) -> None:
+    chosen = [f"{role} {column!r}" for role, column in table.roles.items() if column is not None]
     chosen += [f"group {column!r}" for column in groups]
     table.decisions.append(f"Columns: {', '.join(chosen)}.")
     absent = {
-        "ID": "There is no ID column, so essays are numbered from 1 in their order.",
         "prompt": "There is no prompt column, so all essays answer one prompt.",
         "rating": "No column has a usual name for ratings. If one holds them, use --target.",
     }
-    table.decisions += [sentence for part, sentence in absent.items() if parts[part] is None]
+    table.decisions += [sentence for role, sentence in absent.items() if table.roles[role] is None]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
+from aesfeat.corpora.formats.delimited import write_csv
 from aesfeat.corpora.scale import Scale
 from aesfeat.featurizers.base import Featurizer
 from aesfeat.featurizers.catalog import Catalog
@@ -15,7 +16,6 @@ from aesfeat.models.calibration.anchors import pick_anchors
 from aesfeat.models.model import Model
 from aesfeat.models.prompt_matching import with_model_prompts
 from aesfeat.models.scoring import raw_scores
-from aesfeat.outputs.scores_file import write_csv
 from aesfeat.outputs.sheets import RATING, write_rating_sheet
 from aesfeat.support.console import collect_notices, notice
 from aesfeat.support.errors import AesfeatError, first_few
@@ -24,7 +24,6 @@ from aesfeat.support.workspace import Workspace
 
 DEFAULT_FEATURES = ("surface", "bert")
 SHEET_SUFFIXES = (".xlsx", ".csv")
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 # Picking needs only the order of the raw scores, so a prompt with no scale yet may borrow one.
 ANY_SCALE = Scale(1, 6)
 
@@ -84,12 +83,7 @@ def write_anchor_sheet(corpus: Corpus, essays: Sequence[Essay], path: str | Path
         prompts = {name: _with_stated_scale(prompt) for name, prompt in corpus.prompts.items()}
         write_rating_sheet(replace(corpus, prompts=prompts).with_essays(essays), path)
         return
-    if unsafe := [e.id for e in essays if e.id.startswith(FORMULA_STARTS)]:
-        raise AesfeatError(
-            f"A spreadsheet would take the ID {first_few(unsafe)} in a .csv file for a formula. "
-            "End --out in .xlsx."
-        )
-    rows = ([e.id, _as_text(e.prompt), _as_text(e.text), ""] for e in essays)
+    rows = ([essay.id, essay.prompt, essay.text, ""] for essay in essays)
     # Excel reads a .csv file as UTF-8 only after a byte-order mark.
     write_csv(path, ["\ufeffid", "prompt", "essay", RATING], rows)
 
@@ -120,7 +114,3 @@ def _with_scales(corpus: Corpus, model: Model) -> Corpus:
 def _with_stated_scale(prompt: Prompt) -> Prompt:
     scale = prompt.scale
     return replace(prompt, scale=None) if scale and scale.inferred and not scale.levels else prompt
-
-
-def _as_text(cell: str) -> str:
-    return f"'{cell}" if cell.startswith(FORMULA_STARTS) else cell

@@ -1,6 +1,5 @@
 """Writing a folder of feature matrices with their manifest."""
 
-import csv
 import json
 import re
 from collections.abc import Iterator, Sequence
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from aesfeat.corpora.corpus import Corpus
+from aesfeat.corpora.formats.delimited import write_csv
 from aesfeat.featurizers.base import Block, Featurizer
 from aesfeat.featurizers.catalog import AllSettings, Catalog
 from aesfeat.featurizers.extract import fitted_features
@@ -124,6 +124,4 @@ def _file_name(name: str) -> str:
 
 
 def _write_essays(corpus: Corpus, path: Path) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        rows = ((essay.id, essay.prompt, essay.human) for essay in corpus)
-        csv.writer(file).writerows([("id", "prompt", "human"), *rows])
+    write_csv(path, ("id", "prompt", "human"), ((e.id, e.prompt, e.human) for e in corpus))

@@ -10,7 +10,11 @@ import numpy as np
 
 from aesfeat.corpora import names
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.corpora.formats.tables import read_table
+from aesfeat.corpora.fields.columns import mean_words, named_columns
+from aesfeat.corpora.fields.ids import match_rows
+from aesfeat.corpora.formats import read_table
+from aesfeat.corpora.formats.cells import printable, printable_errors
+from aesfeat.corpora.formats.table import Table
 from aesfeat.featurizers.base import Batch, Featurizer
 from aesfeat.support.errors import AesfeatError, first_few
 from aesfeat.support.files import input_hash
@@ -22,7 +26,7 @@ FILE_PREFIX = "file:"
 
 
 class FileColumns(Featurizer):
-    """Every column of a table but its ID column."""
+    """Every column of a table but those of the IDs and the essays."""
 
     name = "file"
     learns_from = "text"  # It learns the column names, so that a model can insist on them.
@@ -48,7 +52,7 @@ class FileColumns(Featurizer):
         grouped = {group.casefold() for essay in corpus for group in essay.groups}
         if groups := [name for name in self._table.columns if name.casefold() in grouped]:
             return f"group columns are never features; remove {first_few(groups)}"
-        return self._unlisted(corpus)
+        return _unlisted(corpus, self._rows(corpus))
 
     def fit(self, batch: Batch) -> State:
         return {"columns": self._table.columns}
@@ -61,33 +65,43 @@ class FileColumns(Featurizer):
         position = {name: index for index, name in enumerate(table.columns)}
         if absent := [name for name in state["columns"] if name not in position]:
             raise AesfeatError(f"{path} lacks the model's columns {first_few(absent)}. Add them.")
-        if reason := self._unlisted(batch.corpus):
+        rows = self._rows(batch.corpus)
+        if reason := _unlisted(batch.corpus, rows):
             raise AesfeatError(f"{path} cannot be used: {reason}.")
-        rows = [table.row_of[essay.id] for essay in batch.corpus]
-        return table.values[np.ix_(rows, [position[name] for name in state["columns"]])]
+        chosen = [rows[essay] for essay in range(len(batch.corpus))]
+        return table.values[np.ix_(chosen, [position[name] for name in state["columns"]])]
 
-    def _unlisted(self, corpus: Corpus) -> str | None:
-        listed = self._table.row_of
-        absent = [essay.id for essay in corpus if essay.id not in listed and not essay.is_empty]
-        return f"it has no row for essay {first_few(absent)}; add one for each" if absent else None
+    def _rows(self, corpus: Corpus) -> dict[int, int]:
+        """The table's row for each essay. It may list other essays too."""
+        found = match_rows(self._table.sheet, self._table.key, corpus, needed=())
+        return {essay: row for row, essay in enumerate(found) if essay is not None}
 
     @property
     def _table(self) -> "_Numbers":
         return _read(self.settings.path, input_hash(self.settings.path))
 
 
+def _unlisted(corpus: Corpus, rows: Mapping[int, int]) -> str | None:
+    absent = [printable(e.id) for at, e in enumerate(corpus) if at not in rows and not e.is_empty]
+    return f"it has no row for essay {first_few(absent)}; add one for each" if absent else None
+
+
 @dataclass(frozen=True)
 class _Numbers:
     columns: list[str]
-    row_of: dict[str, int]
+    sheet: Table
+    key: str
     values: np.ndarray
 
 
 @lru_cache(maxsize=8)
+@printable_errors()
 def _read(path: Path, content: str) -> _Numbers:
     table = read_table(path)
     key = table.find(names.ID)
-    columns = [name for name in table.columns if name != key]
+    # The essays' text may stand beside the numbers, to check the join.
+    texts = [c for c in named_columns(table, names.TEXT) if mean_words(table, c) > 1]
+    columns = [name for name in table.columns if name not in (key, *texts)]
     if key is None or not columns:
         raise AesfeatError(f"{path} needs a column named id and at least one numeric column.")
     row_of: dict[str, int] = {}
@@ -102,4 +116,4 @@ def _read(path: Path, content: str) -> _Numbers:
         raise AesfeatError(
             f"{table.place(row)} has no value in column {columns[column]!r}. Fill it in."
         )
-    return _Numbers(columns, row_of, values)
+    return _Numbers(columns, table, key, values)

@@ -1,6 +1,5 @@
 """The file formats of `extract`. Each writer takes a block's rows a chunk at a time."""
 
-import csv
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -9,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from aesfeat.corpora.corpus import Corpus, Essay
+from aesfeat.corpora.formats import delimited
 from aesfeat.featurizers.base import Block, stack_rows
 
 Chunks = Iterable[tuple[Corpus, Block]]
@@ -44,14 +44,14 @@ def _text_array(texts: Sequence[str]) -> object:
 
 
 def write_csv(path: Path, columns: Sequence[str], chunks: Chunks) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["id", *columns])
+    def rows() -> Iterator[list[str]]:
         for essay, indices, values in _nonzero_cells(chunks):
             row = ["0"] * len(columns)
             for index, value in zip(indices, values, strict=True):
                 row[index] = f"{value:.9g}"
-            writer.writerow([essay.id, *row])
+            yield [essay.id, *row]
+
+    delimited.write_csv(path, ["id", *columns], rows())
 
 
 def write_npz(path: Path, columns: Sequence[str], chunks: Chunks) -> None:

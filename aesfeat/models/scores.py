@@ -1,6 +1,15 @@
 """What a model says about one essay."""
 
+import math
+import re
 from dataclasses import dataclass
+
+import numpy as np
+
+SCORE_COLUMNS = ("id", "prompt", "score", "raw_score", "human", "flags", "low", "high")
+"""The first columns of `scores.csv`."""
+_NUMBER = r"-?(?:\d+(?:\.\d+)?(?:e[+-]\d+)?|inf|nan)"
+_FLAG_DETAIL = re.compile(rf"([^;()]+) \(value ({_NUMBER}), threshold ({_NUMBER})\)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,3 +47,25 @@ class Score:
     @property
     def is_anchor(self) -> bool:
         return any(flag.name == "anchor" for flag in self.flags)
+
+
+def with_none(values: np.ndarray) -> list[float | None]:
+    """Arrays mark a missing score with NaN; scores and files mark it with None."""
+    return [None if math.isnan(value) else value for value in values.tolist()]
+
+
+def describe_flags(flags: tuple[Flag, ...]) -> str:
+    """Such as `too-short (value 12, threshold 25); anchor`."""
+    return "; ".join(
+        flag.name
+        if flag.value is None or flag.threshold is None
+        else f"{flag.name} (value {flag.value:.4g}, threshold {flag.threshold:.4g})"
+        for flag in flags
+    )
+
+
+def parse_flags(names: str, details: str = "") -> tuple[Flag, ...]:
+    """The flags of one row, from its `flags` and `flag_details` cells."""
+    measured = {name.strip(): numbers for name, *numbers in _FLAG_DETAIL.findall(details)}
+    found = filter(None, map(str.strip, names.split(";")))
+    return tuple(Flag(name, *map(float, measured.get(name, ()))) for name in found)

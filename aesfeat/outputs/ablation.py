@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from aesfeat.corpora.formats.delimited import write_csv
 from aesfeat.evaluation.ablation import BACKWARD, COMPONENTS, Ablation
 from aesfeat.evaluation.compare import change_cells, figure_text
 from aesfeat.outputs.ablation_latex import latex_table
@@ -11,7 +12,6 @@ from aesfeat.outputs.render import write_page
 from aesfeat.outputs.report import write_report
 from aesfeat.outputs.report.ablation import AblationSection
 from aesfeat.outputs.run_files import write_figures
-from aesfeat.outputs.scores_file import write_csv
 from aesfeat.support.files import output_folder
 
 COLUMNS = ("step", "removed", "features", "value", "delta", "delta_low", "delta_high", "p")

@@ -6,14 +6,11 @@ from typing import Any
 
 from aesfeat.corpora.fields.labels import find_id_column
 from aesfeat.corpora.fields.ratings import read_ratings
-from aesfeat.corpora.formats.cells import counted, shown
-from aesfeat.corpora.formats.tables import read_table
+from aesfeat.corpora.formats import read_table
 from aesfeat.evaluation.results import Results
-from aesfeat.models.scores import Score
-from aesfeat.outputs.scores_file import describe_flags
+from aesfeat.models.scores import Score, describe_flags
 from aesfeat.outputs.sheets import RATING, Cell, shown_score, write_rating_sheet
 from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError, first_few
 
 MOST_FLAGGED = 5000
 MOST_UNCERTAIN = 200
@@ -76,15 +73,9 @@ def with_overrides(results: Results, source: Any) -> Results:
     only = others[0] if len(others) == 1 and others != ["machine_score"] else None
     column = table.find([RATING]) or only
     if column is None:
-        raise AesfeatError(
-            f"{table.name} needs a column named {RATING!r} with a person's scores, and has "
-            f"{first_few(map(shown, table.columns), 20)}. Fill in review.xlsx, or add that column."
-        )
-    if column != only and table.find(["score"]):
-        # A copy of scores.csv with ratings added: the reader must not see the machine's column.
-        pairs = zip(table.column(key), table.column(column), strict=True)
-        source = [{"id": essay_id, column: rating} for essay_id, rating in pairs]
-    ratings = read_ratings(source, replace(results.corpus, target=column))
+        needed = f"a column named {RATING!r} with a person's scores"
+        raise table.lacks(needed, "Fill in review.xlsx, or add that column.")
+    ratings = read_ratings(table, results.corpus, column)
     if not ratings:
-        notice(f"{table.name} has {counted(len(table), 'row')} but no rating, so no score changes.")
+        notice(f"{table.name} holds no rating, so no score changes.")
     return replace(results, overrides={**results.overrides, **ratings})

@@ -88,7 +88,7 @@ def test_arbitrary_bytes_give_a_corpus_or_a_clear_error(tmp_path_factory, form, 
     ("data", "first"),
     [
         (f"id,essay,score\r\n1,{CAFE},2.5\r\n2,b,3".encode("cp1252"), CAFE),
-        (f"id,essay,score\r1,{CAFE},2.5\r2,b,3".encode("mac_roman"), CAFE),
+        (f"id,essay,score\r1,{CAFE},2.5\r2,b,3".encode("utf-16"), CAFE),
         (f"id,essay,score\n1,{CAFE},2.5\n2,b,3".encode("utf-16-be"), CAFE),
         (b"id,essay,score\n1,don\xe2\x80\x99t \x93go\x94,2.5\n2,b,3", "don’t “go”"),
         (b"Term 2;;\n;;\nID ; Essay Text ; Score\n1;NA;2,5\n\n2;b;3\n;;", "NA"),
@@ -122,6 +122,15 @@ def test_ordinary_variation(tmp_path, data, first):
 def test_refusals_name_the_place(tmp_path, data, message):
     with pytest.raises(AesfeatError, match=message):
         read(tmp_path, data)
+
+
+@pytest.mark.parametrize(("text", "encoding"), [(CAFE, "mac-roman"), ("Привет всем", "cp1251")])
+def test_an_unusual_encoding_is_announced_and_can_be_named(tmp_path, text, encoding):
+    data = f"id,essay\r1,{text}".encode(encoding)
+    with collect_notices() as notices:
+        read(tmp_path, data)
+    assert "--encoding" in notices[0]
+    assert read(tmp_path, data, encoding=encoding).texts == [text]
 
 
 def test_a_spreadsheet_error_is_announced(tmp_path):

@@ -1,6 +1,6 @@
 import pytest
 
-from aesfeat.corpora.formats.tables import read_table
+from aesfeat.corpora.formats import read_table
 from aesfeat.corpora.read import read_corpus
 from aesfeat.support.console import collect_notices
 from aesfeat.support.errors import AesfeatError

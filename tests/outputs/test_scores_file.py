@@ -23,9 +23,9 @@ def test_columns_flags_and_blanks(tmp_path):
     assert second[2:8] == [""] * 6
 
 
-def test_ids_are_written_exactly(tmp_path):
-    ids = ["007", "1.99E+11", "=1+1", 'a,"b"', "line\nbreak", "é漢"]
-    results = given([1] * 6, [1] * 6)
+def test_ordinary_ids_are_written_exactly(tmp_path):
+    ids = ["007", "1.99E+11", "-3", 'a,"b"', "line\nbreak", "é漢", "'quoted"]
+    results = given([1] * 7, [1] * 7)
     for row, essay_id in enumerate(ids):
         results = changed(results, row, essay={"id": essay_id})
     assert [row[0] for row in written(results, tmp_path)[1:]] == ids
@@ -34,5 +34,8 @@ def test_ids_are_written_exactly(tmp_path):
 def test_levels_and_overrides_stand_beside_the_machines_score(tmp_path):
     results = given([1, 2], [1.2, 2.9], Scale(1, 3, 1, ("low", "medium", "high")))
     header, *rows = written(replace(results, overrides={"p-1": 2.0}), tmp_path)
-    assert header[-3:] == ["level", "override", "final_score"]
-    assert [[row[2], *row[-3:]] for row in rows] == [["1", "low", "", "1"], ["3", "high", "2", "2"]]
+    assert header[-4:] == ["level", "override", "final_score", "final_level"]
+    assert [[row[2], *row[-4:]] for row in rows] == [
+        ["1", "low", "", "1", "low"],
+        ["3", "high", "2", "2", "medium"],
+    ]

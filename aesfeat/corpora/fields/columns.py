@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from aesfeat.corpora import names
 from aesfeat.corpora.formats.cells import is_missing, parse_number, shown
 from aesfeat.corpora.formats.table import Table
-from aesfeat.corpora.known import KnownCorpus
 from aesfeat.corpora.names import column_key
+from aesfeat.corpora.public import KnownCorpus
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError, first_few
 
@@ -65,7 +65,7 @@ def _first_row_is_data(table: Table, prose: str) -> bool:
     return len(prose.split()) > 3 or any(parse_number(c) is not None for c in table.columns)
 
 
-def choose_id(table: Table, given: str | None, text: str) -> str | None:
+def choose_id(table: Table, given: str | None, text: str | None) -> str | None:
     if given:
         return table.resolve(given)
     if found := table.find(names.ID):
@@ -79,20 +79,22 @@ def choose_id(table: Table, given: str | None, text: str) -> str | None:
     return None
 
 
-def choose_prompt(
-    table: Table, given: str | None, known: KnownCorpus | None, taken: Collection[str | None]
-) -> tuple[str | None, str | None]:
-    """The columns of the prompt's name and of its text. They may be one and the same."""
+def choose_prompt(table: Table, given: str | None, known: KnownCorpus | None) -> None:
+    """Give their roles to the columns of the prompt's name and text, which may be the same."""
+    taken = table.roles["ID"], table.roles["essay"]
     usual = (*([known.prompt] if known else []), *names.PROMPT_ID, *names.PROMPT_EITHER)
     free = [c for c in named_columns(table, (*usual, *names.PROMPT_TEXT)) if c not in taken]
     filled = [column for column in free if any(map(str.strip, table.column(column)))]
     prompt = table.resolve(given) if given else next(iter(filled), None)
-    for column in named_columns(table, names.PROMPT_TEXT):
-        explicit = column_key(column).endswith("text")
-        if column in filled and column != prompt and (explicit or mean_words(table, column) > 2):
-            return prompt, column
-    is_text = prompt and column_key(prompt).endswith("text")
-    return prompt, prompt if is_text or (known and known.prompt_is_text) else None
+    wordings = [
+        column
+        for column in named_columns(table, names.PROMPT_TEXT)
+        if column in filled and column != prompt
+        if column_key(column).endswith("text") or mean_words(table, column) > 2
+    ]
+    is_text = (prompt and column_key(prompt).endswith("text")) or (known and known.prompt_is_text)
+    wording = next(iter(wordings), prompt if is_text else None)
+    table.roles |= {"prompt": prompt, "prompt text": wording}
 
 
 def choose_target(

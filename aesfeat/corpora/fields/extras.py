@@ -5,11 +5,18 @@ from dataclasses import replace
 
 from aesfeat.corpora import names
 from aesfeat.corpora.corpus import Prompt
-from aesfeat.corpora.fields.ratings import check_ratings, parse_ratings
-from aesfeat.corpora.formats.cells import YES_NO, is_missing, parse_number, shown
+from aesfeat.corpora.fields.ratings import (
+    Ratings,
+    Scales,
+    check_ratings,
+    misfits,
+    parse_ratings,
+    rating_of,
+)
+from aesfeat.corpora.formats.cells import YES_NO, counted, is_missing, parse_number
 from aesfeat.corpora.formats.table import Table
-from aesfeat.corpora.known import KnownCorpus
 from aesfeat.corpora.names import column_key, name_key
+from aesfeat.corpora.public import KnownCorpus
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError
 
@@ -22,48 +29,59 @@ Raters = list[tuple[float | None, ...]]
 
 
 def read_raters(
-    table: Table,
-    target: str | None,
-    second: str | None,
-    known: KnownCorpus | None,
-    prompt_ids: Sequence[str],
-    prompts: Mapping[str, Prompt],
+    table: Table, known: KnownCorpus | None, prompt_ids: Sequence[str], prompts: dict[str, Prompt]
 ) -> tuple[Raters, dict[str, Prompt]]:
     """Each essay's two independent ratings, and the prompts with their rater factors."""
-    pair = _rater_columns(table, target, second, known)
-    if target is None or pair is None:
-        return [()] * len(table), dict(prompts)
+    target = table.roles["rating"]
+    if not (target and (pair := _rater_columns(table, target, known))):
+        return [()] * len(table), prompts
     scales = {name: prompt.scale for name, prompt in prompts.items()}
-    try:
-        ratings = [parse_ratings(table, column, prompt_ids, scales) for column in pair]
-        if pair[0] == target:
-            ranges = {n: replace(s, step=None) for n, s in scales.items() if s and not s.inferred}
-            check_ratings(table, pair[1], prompt_ids, ratings[1], ranges)
-    except AesfeatError as error:
-        if second:
-            raise
-        notice(f"{pair[1]!r} is not used as a second rating. {error}")
-        return [()] * len(table), dict(prompts)
+    # Ratings that are added up to make the target are not on its scale.
+    ranges = {n: replace(s, step=None) for n, s in scales.items() if s and not s.inferred}
+    ranges = ranges if pair[0] == target else {}
+    first, second = (_usable(table, column, prompt_ids, scales, ranges) for column in pair)
+    if first is None or second is None:
+        return [()] * len(table), prompts
     table.decisions.append(f"Independent ratings: {pair[0]!r} and {pair[1]!r}.")
-    raters: Raters = list(zip(*ratings, strict=True))
+    raters: Raters = list(zip(first, second, strict=True))
     summed: Collection[str] = ()
     if pair[0] != target and known and known.raters:
         summed = known.summed_prompts
     elif pair[0] != target:
-        summed = _summed_prompts(
-            prompt_ids, parse_ratings(table, target, prompt_ids, scales), raters
-        )
-    return raters, {
-        n: replace(p, rater_factor=2.0) if n in summed else p for n, p in prompts.items()
+        targets = parse_ratings(table, target, prompt_ids, scales)
+        summed = _summed_prompts(prompt_ids, targets, raters)
+    return raters, prompts | {
+        n: replace(prompts[n], rater_factor=2.0) for n in summed if n in prompts
     }
 
 
-def _rater_columns(
-    table: Table, target: str | None, second: str | None, known: KnownCorpus | None
-) -> tuple[str, str] | None:
-    given = table.resolve(second) if second else None
-    if target is None:
-        return None
+def _usable(
+    table: Table, column: str, prompt_ids: Sequence[str], scales: Scales, ranges: Scales
+) -> Ratings | None:
+    """A rater's ratings without those that cannot be ratings, or None if most cannot."""
+    cells = table.column(column)
+    values = [rating_of(cell, scales[p]) for p, cell in zip(prompt_ids, cells, strict=True)]
+    if column == table.roles["second rating"]:
+        # Below the scale, 0 is a usual code for an essay that was not rated.
+        nonzero = [x or None for x in parse_ratings(table, column, prompt_ids, scales)]
+        check_ratings(table, column, prompt_ids, nonzero, ranges)
+    filled = [row for row, cell in enumerate(cells) if not is_missing(cell)]
+    off = {*misfits(values, prompt_ids, ranges), *(row for row in filled if values[row] is None)}
+    if off:
+        # A column of mostly zeros is a rater who saw only some essays.
+        is_rater = 2 * sum(values[row] != 0 for row in off) <= len(filled)
+        left_out = counted(len(off), "rating") if is_rater else "all its ratings"
+        notice(str(table.bad_cell(min(off), column, f"is off the scale. Left out: {left_out}.")))
+        return [None if row in off else x for row, x in enumerate(values)] if is_rater else None
+    return values
+
+
+def _rater_columns(table: Table, target: str, known: KnownCorpus | None) -> tuple[str, str] | None:
+    given = table.roles["second rating"]
+    # A system's scores may bear a usual name for a second rating.
+    table = replace(
+        table, columns=["" if c == table.roles.get("system") else c for c in table.columns]
+    )
     if given == target:
         raise AesfeatError(f"{given!r} is the target. Give --second-rater another column.")
     if known and known.raters and column_key(target) == column_key(known.target):
@@ -82,9 +100,7 @@ def _rater_columns(
     return (first if first and other == table.find(names.SECOND_RATING) else target), other
 
 
-def _summed_prompts(
-    prompt_ids: Sequence[str], targets: Sequence[float | None], raters: Raters
-) -> set[str]:
+def _summed_prompts(prompt_ids: Sequence[str], targets: Ratings, raters: Raters) -> set[str]:
     """The prompts whose target is nearer to the sum of two ratings than to their mean."""
     nearer: dict[str, float] = {}
     for name, target, (first, second) in zip(prompt_ids, targets, raters, strict=True):
@@ -123,10 +139,8 @@ def read_splits(table: Table, column: str | None) -> list[str | None]:
     parts = {cell: SPLITS.get(column_key(cell)) for cell in set(cells)}
     for row, cell in enumerate(cells):
         if parts[cell] is None and not is_missing(cell):
-            raise AesfeatError(
-                f"{table.place(row, column)}: {shown(cell)} in the column {column!r} is no part of "
-                "a split. Use train, tune (or dev) and test, or another --split-col."
-            )
+            fix = "Use train, tune (or dev) and test, or another --split-col."
+            raise table.bad_cell(row, column, f"is no part of a split. {fix}")
     return [parts[cell] for cell in cells]
 
 

@@ -1,19 +1,32 @@
-"""Essay IDs: making them, checking them, and finding them again in another file."""
+"""Essay IDs: reading them, and the one join by which another file's rows find their essays."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from itertools import pairwise
 
-from aesfeat.corpora.formats.cells import counted, shown
+from aesfeat.corpora import names
+from aesfeat.corpora.corpus import LONE_PROMPT, Corpus, Essay
+from aesfeat.corpora.fields.columns import PROSE_WORDS, mean_words, named_columns
+from aesfeat.corpora.formats.cells import as_stored, counted, shown, unguarded
 from aesfeat.corpora.formats.table import Table
-from aesfeat.support.errors import AesfeatError
+from aesfeat.corpora.names import name_key, words_of
+from aesfeat.support.console import notice
+from aesfeat.support.errors import AesfeatError, first_few
 
+NUMBERED = "There is no ID column, so essays are numbered from 1 in their order."
+LEAST_LIKENESS = 0.7
+"""One changed word in seven leaves 0.77; two essays on one prompt have about 0.2."""
+FEWEST_WORDS_OF_EXCERPT = 30
+_MOVED = "Joined by their text, since their IDs are not their essays'"
+_UNPROVEN = "Joined by their IDs, though their text was changed or left out"
 _EXTENSION = re.compile(r"\.(txt|docx)$", re.IGNORECASE)
-_WHOLE_NUMBER = re.compile(r"0*(\d+?)(?:\.0+)?")
 
 
 def read_ids(table: Table, column: str | None) -> list[str]:
     """The column's IDs, each present and different; without a column, 1, 2, 3 and so on."""
     if column is None:
+        table.decisions.append(NUMBERED)
         return [str(number) for number in range(1, len(table) + 1)]
     ids = [cell.strip() for cell in table.column(column)]
     first_rows: dict[str, int] = {}
@@ -46,44 +59,163 @@ def merge_repeats(table: Table, id_column: str, essential: Iterable[str]) -> Non
         )
 
 
-class IdIndex:
-    """Finds an essay by its ID as another file spells it.
+def match_rows(sheet: Table, key: str, corpus: Corpus, needed: Collection[int]) -> list[int | None]:
+    """The position of each row's essay, by the ID in the column `key` and by the row's text.
 
-    A sheet may add the file's extension or folder, change its case, or drop leading zeros. Such
-    a spelling counts only when it fits exactly one essay.
+    A `needed` row is refused if its ID names an essay, and it cannot be that one or one other.
     """
-
-    def __init__(self, ids: Iterable[str]) -> None:
-        self._exact = {essay_id: row for row, essay_id in enumerate(ids)}
-        self._loose: list[dict[str, int | None]] = []
-
-    def exact(self, written: str) -> int | None:
-        return self._exact.get(written.strip())
-
-    def find(self, written: str) -> int | None:
-        if (row := self.exact(written)) is not None:
-            return row
-        if not self._loose:
-            self._loose = [{}, {}, {}]
-            for essay_id, row in self._exact.items():
-                for rows, key in zip(self._loose, _spellings(essay_id), strict=True):
-                    rows[key] = None if key in rows else row
-        for rows, key in zip(self._loose, _spellings(written), strict=True):
-            if key in rows:
-                return rows[key]
-        return None
-
-    def match(self, written: Iterable[str]) -> list[int | None]:
-        """The row of each ID. An essay that is named exactly is not also named loosely."""
-        listed = list(written)
-        named = {self.exact(essay_id) for essay_id in listed}
-        found = ((self.exact(essay_id), self.find(essay_id)) for essay_id in listed)
-        return [exact if loose in named else loose for exact, loose in found]
+    written = [cell.strip() for cell in sheet.column(key)]
+    found = _by_id(sheet, written, corpus)
+    texts = _carried_texts(sheet, key, corpus)
+    if texts and any(corpus.texts):
+        return _by_text(sheet, texts, found, corpus.essays, needed)
+    if texts or NUMBERED in corpus.decisions:
+        notice(
+            f"{sheet.name} is joined by ID alone, since no text can be compared. Check that it "
+            "was made for these essays, and if they have no IDs, in this order."
+        )
+    stored = Counter(map(as_stored, corpus.ids))
+    # One ID such as 007 or 1.10 shows that the sheet's IDs were not stored as numbers.
+    if all(as_stored(cell) == cell for cell in written):
+        for row in (row for row in needed if stored[written[row]] > 1):
+            twins = first_few(shown(i) for i in corpus.ids if as_stored(i) == written[row])
+            raise sheet.bad_cell(
+                row,
+                key,
+                f"could be any of {twins}, if it was stored as a number. List each of them, with "
+                "the column formatted as text, or add the essays in a column named essay.",
+            )
+    return found
 
 
-def _spellings(essay_id: str) -> tuple[str, str, str]:
-    """The ID with less and less detail."""
-    path = _EXTENSION.sub("", essay_id.strip()).replace("\\", "/").casefold()
-    name = path.rpartition("/")[2]
-    number = _WHOLE_NUMBER.fullmatch(name) if len(name) < 100 else None
-    return path, name, number[1] if number else name
+def _by_id(sheet: Table, written: Sequence[str], corpus: Corpus) -> list[int | None]:
+    """An ID may gain an extension or its folder, change case, or be stored as a number.
+
+    Such a spelling counts only when it fits one essay, which no other spelling names.
+    """
+    exact = {essay_id: position for position, essay_id in enumerate(corpus.ids)}
+    written = [unguarded(cell) if unguarded(cell) in exact else cell for cell in written]
+    column = sheet.find((*names.PROMPT_ID, *names.PROMPT_EITHER))
+    known = {name_key(essay.prompt) for essay in corpus} - {LONE_PROMPT, ""}
+    prompts = map(name_key, sheet.column(column) if column else [""] * len(sheet))
+    asked = [(cell, p if p in known else "") for cell, p in zip(written, prompts, strict=True)]
+    by_name = defaultdict(list)
+    for essay_id, position in exact.items():
+        by_name[as_stored(_path(essay_id)[-1])].append(position)
+    found: dict[tuple[str, str], int] = {}
+    for cell, prompt in dict.fromkeys(asked):
+        named = [exact[cell]] if cell in exact else by_name[as_stored(_path(cell)[-1])]
+        fitting = [p for p in named if _may_name(cell, prompt, corpus.essays[p])]
+        spelt_so = [p for p in fitting if _path(corpus.essays[p].id)[-1] == _path(cell)[-1]]
+        if len(spelt_so or fitting) == 1:
+            found[cell, prompt] = (spelt_so or fitting)[0]
+    claims = Counter(position for _, position in {(cell, p) for (cell, _), p in found.items()})
+    found = {pair: p for pair, p in found.items() if pair[0] in exact or claims[p] == 1}
+    pairs = ((cell, corpus.essays[position].id) for (cell, _), position in found.items())
+    if loose := [
+        f"{shown(a)} as {shown(b)}" for a, b in pairs if not _is_ending(_path(a), _path(b))
+    ]:
+        notice(
+            f"{sheet.name} spells {counted(len(loose), 'ID')} otherwise. Read {first_few(loose)}."
+        )
+    return [found.get(pair) for pair in asked]
+
+
+def _path(essay_id: str) -> list[str]:
+    return re.split(r"[/\\]", _EXTENSION.sub("", essay_id).casefold())
+
+
+def _is_ending(short: list[str], long: list[str]) -> bool:
+    return short == long[len(long) - len(short) :]
+
+
+def _may_name(written: str, prompt: str, essay: Essay) -> bool:
+    """Whether the folders and the prompt that both sides state are the same."""
+    (*asked, name), (*folders, own_name) = _path(written), _path(essay.id)
+    if not folders and essay.prompt != LONE_PROMPT:
+        folders = [essay.prompt.casefold()]
+    # A spreadsheet makes 1.1 of 1.10, but never 1.10 of 1.1.
+    is_longer = "." in as_stored(name) and name not in (own_name, as_stored(name))
+    is_elsewhere = not (_is_ending(asked, folders) or _is_ending(folders, asked))
+    return prompt in ("", name_key(essay.prompt)) and not (is_longer or is_elsewhere)
+
+
+def _carried_texts(sheet: Table, key: str, corpus: Corpus) -> list[str] | None:
+    """The sheet's copies of the essays. A column such as `content` may hold ratings instead."""
+    is_ours = sheet.columns[:3] == ["id", "prompt", "essay"]
+    worded = {text for text in corpus.texts if " " in text}
+    for column in named_columns(sheet, [*filter(None, [sheet.roles.get("essay")]), *names.TEXT]):
+        cells = sheet.column(column)
+        is_prose = mean_words(sheet, column) >= PROSE_WORDS or not worded.isdisjoint(cells)
+        if column != key and (is_prose or (is_ours and column == "essay")):
+            rest = [sheet.column(c) for c in sheet.columns if re.fullmatch(r"continued \d+", c)]
+            return list(map("".join, zip(cells, *rest, strict=True)))
+    return None
+
+
+def _by_text(
+    sheet: Table,
+    texts: list[str],
+    found: list[int | None],
+    essays: Sequence[Essay],
+    needed: Collection[int],
+) -> list[int | None]:
+    agreed = [
+        p is not None and essays[p].text.split() == t.split()
+        for p, t in zip(found, texts, strict=True)
+    ]
+    if all(agreed):
+        return found
+    by_words = defaultdict(list)
+    for position, essay in enumerate(essays):
+        by_words[words_of(essay.text)].append(position)
+    taken = {position for position, agrees in zip(found, agreed, strict=True) if agrees}
+    fitting: dict[int, list[int]] = {}
+    for row in (row for row, agrees in enumerate(agreed) if not agrees):
+        same = by_words[words_of(texts[row])]
+        fitting[row] = [p for p in same if essays[p].text.split() == texts[row].split()] or same
+    # Once one ID has proved wrong, no other counts unless the text bears it out.
+    is_in_order = not any(
+        words_of(texts[row]) and same and found[row] not in (None, *same)
+        for row, same in fitting.items()
+    )
+    places: dict[str, list[str]] = {_MOVED: [], _UNPROVEN: []}
+    checked = list(found)
+    for row, same in fitting.items():
+        named, text = found[row], texts[row]
+        if named in same:
+            continue
+        if named is None:
+            same = [p for p in same if p not in taken and words_of(text)]
+        elif is_in_order and (not words_of(text) or _alike(text, [essays[named]])):
+            same = [named]
+        elif not same and row in needed:
+            same = _alike(text, essays)
+        checked[row] = same[0] if len(same) == 1 else None
+        if checked[row] is not None:
+            places[_UNPROVEN if checked[row] == named else _MOVED].append(sheet.place(row))
+        elif named is not None and row in needed:
+            fits = first_few(shown(essays[p].id) for p in same)
+            raise AesfeatError(
+                f"{sheet.place(row)}: the text is not that of the essay {shown(essays[named].id)}, "
+                f"and fits {fits or 'no other'}. Give the essays that this sheet was made for, or "
+                "correct the row's ID and text."
+            )
+    for sentence, rows in places.items():
+        if rows:
+            notice(f"{sentence}: {counted(len(rows), 'row')}, the first in {rows[0]}.")
+    return checked
+
+
+def _alike(text: str, essays: Sequence[Essay]) -> list[int]:
+    """The essays that share most of their words and pairs of words with an edited or cut text."""
+    words = words_of(text).split()
+    own = {*words, *pairwise(words)}
+    alike = []
+    for position, essay in enumerate(essays):
+        others = words_of(essay.text).split()
+        others = others[: len(words) * 6 // 5] if len(words) >= FEWEST_WORDS_OF_EXCERPT else others
+        theirs = {*others, *pairwise(others)}
+        if 2 * len(own & theirs) > LEAST_LIKENESS * (len(own) + len(theirs)):
+            alike.append(position)
+    return alike

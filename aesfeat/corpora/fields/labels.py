@@ -1,16 +1,17 @@
 """Ratings and other columns from a second file, joined to the essays by ID."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from aesfeat.corpora import names
+from aesfeat.corpora.corpus import LONE_PROMPT, Corpus, Essay
 from aesfeat.corpora.fields.columns import PROSE_WORDS, mean_words
-from aesfeat.corpora.fields.ids import IdIndex
+from aesfeat.corpora.fields.ids import match_rows
+from aesfeat.corpora.formats import TABLE_SUFFIXES, read_table
 from aesfeat.corpora.formats.cells import counted, is_missing, parse_number, shown
 from aesfeat.corpora.formats.streams import is_folder
 from aesfeat.corpora.formats.table import Table
-from aesfeat.corpora.formats.tables import TABLE_SUFFIXES, read_table
 from aesfeat.corpora.names import column_key, name_key
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError, first_few
@@ -34,27 +35,9 @@ def find_id_column(sheet: Table, preferred: str | None = None) -> str:
     """The column that names essays. Bare `ID<TAB>score[,score]` lines get a header first."""
     if len(sheet.columns) in (2, 3) and parse_number(sheet.columns[1].split(",")[0]) is not None:
         _name_bare_scores(sheet)
-    found = sheet.find([*([preferred] if preferred else []), *names.ID, *names.WRITER_ID])
-    if found is None:
-        raise AesfeatError(
-            f"{sheet.name} needs a column of essay IDs, and has only "
-            f"{first_few(map(shown, sheet.columns), 20)}. Name that column id."
-        )
+    if (found := sheet.find([*filter(None, [preferred]), *names.ID, *names.WRITER_ID])) is None:
+        raise sheet.lacks("a column of essay IDs", "Name that column id.")
     return found
-
-
-def match_rows(
-    sheet: Table, ids: Sequence[str], id_column: str | None
-) -> tuple[str, list[int | None]]:
-    """The sheet's ID column, and the position in `ids` of each row's essay."""
-    key = find_id_column(sheet, id_column)
-    index, written = IdIndex(ids), sheet.column(key)
-    rows = index.match(written)
-    # Files that share a name are known by their prompt's subfolder too.
-    if None in rows and (prompt := sheet.find((*names.PROMPT_ID, *names.PROMPT_EITHER))):
-        paths = map("/".join, zip(map(str.strip, sheet.column(prompt)), written, strict=True))
-        rows = [b if a is None else a for a, b in zip(rows, index.match(paths), strict=True)]
-    return key, rows
 
 
 def _name_bare_scores(sheet: Table) -> None:
@@ -68,25 +51,25 @@ def _name_bare_scores(sheet: Table) -> None:
             sheet.add_column("score2", (second.partition(",")[0] for _, _, second in pairs))
 
 
-def join_labels(
-    table: Table,
-    ids: Sequence[str],
-    sheets: Sequence[Table],
-    id_column: str | None,
-    protected: Collection[str | None],
-) -> None:
-    """Add the sheets' columns to `table`, leaving its `protected` columns as they are."""
-    joined_any = False
+def join_labels(table: Table, ids: Sequence[str], sheets: Sequence[Table]) -> bool:
+    """Add the sheets' columns to `table`, but for those that have a role. False if no row fits."""
+    text, prompt = table.roles.get("essay"), table.roles.get("prompt")
+    texts = table.column(text) if text else [""] * len(table)
+    prompts = table.column(prompt) if prompt else [LONE_PROMPT] * len(table)
+    essays = Corpus(tuple(map(Essay, ids, prompts, texts)), {}, None, tuple(table.decisions))
+    joined = False
     for sheet in sheets:
-        key, rows = match_rows(sheet, ids, id_column)
-        for column in dict.fromkeys(sheet.columns):
+        key = find_id_column(sheet, table.roles.get("ID"))
+        sheet.roles["essay"] = text
+        rows = match_rows(sheet, key, essays, range(len(sheet)))
+        strays = [shown(i) for i, row in zip(sheet.column(key), rows, strict=True) if row is None]
+        for column in dict.fromkeys(sheet.columns) if len(strays) < len(sheet) or not rows else ():
             is_essay = column_key(column) in names.TEXT_KEYS
             is_essay = is_essay and mean_words(sheet, column) >= PROSE_WORDS
-            own = table.find([column])
-            if column and column != key and not is_essay and not (own and own in protected):
+            is_taken = (own := table.find([column])) and own in table.roles.values()
+            if column and column != key and not is_essay and not is_taken:
                 _join_column(table, sheet, column, rows)
-        strays = [shown(i) for i, row in zip(sheet.column(key), rows, strict=True) if row is None]
-        joined_any = joined_any or len(strays) < len(sheet)
+        joined = joined or len(strays) < len(sheet)
         table.sources += sheet.sources
         table.decisions += sheet.decisions
         table.decisions.append(
@@ -94,11 +77,7 @@ def join_labels(
         )
         if strays:
             notice(f"{sheet.name}: no essay for {counted(len(strays), 'ID')}: {first_few(strays)}.")
-    if not joined_any and any(len(sheet) for sheet in sheets):
-        raise AesfeatError(
-            f"No ID in {first_few(sheet.name for sheet in sheets)} is the ID of an essay, such as "
-            f"{first_few(map(shown, ids[:3]))}. Check the file, or choose the IDs with --id-col."
-        )
+    return joined
 
 
 def _join_column(table: Table, sheet: Table, column: str, rows: Sequence[int | None]) -> None:

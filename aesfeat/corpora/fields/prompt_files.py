@@ -1,5 +1,6 @@
 """Prompts as --prompts gives them: a table, a text file, a folder of them, or a mapping."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,19 +9,21 @@ from typing import Any
 from aesfeat.corpora import names
 from aesfeat.corpora.corpus import LONE_PROMPT, Prompt
 from aesfeat.corpora.fields.columns import mean_words, named_columns
+from aesfeat.corpora.formats import is_document, read_stream, read_table
 from aesfeat.corpora.formats.cells import clean_text, counted, is_missing, shown
-from aesfeat.corpora.formats.document import DOCUMENT_SUFFIXES, list_folder, read_document
-from aesfeat.corpora.formats.streams import is_folder, is_path, open_source
+from aesfeat.corpora.formats.document import DOCUMENT_SUFFIXES, read_document, read_member
+from aesfeat.corpora.formats.streams import is_folder, is_path, list_folder, open_source
 from aesfeat.corpora.formats.table import Table
-from aesfeat.corpora.formats.tables import is_document, read_stream, read_table
 from aesfeat.corpora.names import name_key
 from aesfeat.corpora.scale import Scale, parse_scale
 from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError, first_few
+from aesfeat.support.errors import AesfeatError
 
 _ID = (*names.PROMPT_ID, "id", "name", "set", "code", "key")
 _TEXT = (*names.PROMPT_TEXT, "text", "description", "wording", "task", "topic")
 _SOURCE = (*names.SOURCE, "source", "reading", "article")
+# What a spreadsheet makes of 1:5, in a workbook or saved as CSV.
+_TIME = re.compile(r"(\d\d?):([0-5]\d)(?=:00$|.*M$):?(\d\d)? ?(?:([AP])M)?")
 
 
 @dataclass
@@ -47,11 +50,12 @@ def read_prompts(source: Any, prompt_column: str | None = None) -> GivenPrompts:
 
 
 def _from_folder(folder: Path) -> GivenPrompts:
-    entries = [entry for entry in list_folder(folder) if not entry.is_hidden]
-    prompts = [Prompt(e.path.stem, e.text()) for e in entries if e.suffix in DOCUMENT_SUFFIXES]
+    files = [member for member in list_folder(folder) if not member.is_hidden]
+    unread = [str(file.path) for file in files if file.path.suffix.lower() not in DOCUMENT_SUFFIXES]
+    prompts = [Prompt(f.path.stem, read_member(f)) for f in files if str(f.path) not in unread]
     if not prompts:
         raise AesfeatError(f"{folder} holds no .txt or .docx file. Save each prompt as NAME.txt.")
-    if unread := [str(entry.path) for entry in entries if entry.suffix not in DOCUMENT_SUFFIXES]:
+    if unread:
         notice(f"Not read in {folder}, since they are not .txt or .docx: {', '.join(unread)}.")
     decision = f"Read {counted(len(prompts), 'prompt')} in {folder}; file names are their names."
     return GivenPrompts(prompts, str(folder), [folder], [decision])
@@ -111,10 +115,7 @@ def _choose_columns(
     if key is None and len(table) > 1:
         key, text = text, text if text in others else None
     if key is None and text is None:
-        raise AesfeatError(
-            f"{table.name} needs a column of prompt names and one of their text, and has only "
-            f"{first_few(map(shown, table.columns), 20)}. Name them prompt_id and prompt_text."
-        )
+        raise table.lacks("prompts' names and text", "Name the columns prompt_id and prompt_text.")
     return key, text
 
 
@@ -133,8 +134,15 @@ def read_scales(table: Table, *, short_names: bool) -> tuple[list[Scale | None],
     for row, cells in enumerate(zip(*map(table.column, columns), strict=True)):
         written = ":".join("" if is_missing(cell) else cell for cell in cells).rstrip(":")
         if written not in parsed:
+            meant = written
+            if time := _TIME.fullmatch(written.strip()):
+                hour = int(time[1]) % 12 + 12 * (time[4] == "P") if time[4] else int(time[1])
+                meant = f"{hour}:{int(time[2])}:{int(time[3] or 0) or 1}"
+                notice(
+                    f"{table.place(row)}: the time {shown(written)} is read as the scale {meant}."
+                )
             try:
-                parsed[written] = parse_scale(written)
+                parsed[written] = parse_scale(meant)
             except AesfeatError as error:
                 raise AesfeatError(f"{table.place(row)}: {error}") from None
         scales.append(parsed[written])

@@ -3,15 +3,16 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from aesfeat.corpora import names
 from aesfeat.corpora.corpus import LONE_PROMPT, Prompt
 from aesfeat.corpora.fields.prompt_files import GivenPrompts, read_scales
-from aesfeat.corpora.formats.cells import counted, is_missing, shown
+from aesfeat.corpora.formats.cells import as_stored, counted, is_missing, shown
 from aesfeat.corpora.formats.table import Table
-from aesfeat.corpora.names import name_key
+from aesfeat.corpora.names import name_key, words_of
+from aesfeat.corpora.scale import Scale
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError, first_few, unknown
 
@@ -23,6 +24,16 @@ WORDS_IN_MADE_NAME = 4
 def prompt_key(name: str) -> str:
     """A prompt's name without case, spaces, a full stop, or a spreadsheet's ".0"."""
     return re.sub(r"^(\d+)\.0$", r"\1", name_key(name).removesuffix("."))
+
+
+def _pair_up(asked: Collection[str], known: Collection[str]) -> dict[str, str]:
+    """The known name for each of those asked. A spreadsheet may have made 1 of 01, on any side."""
+    by_key = {prompt_key(name): name for name in known}
+    keys = set(map(prompt_key, asked))
+    counts = Counter(map(as_stored, [*by_key, *keys]))
+    spare = {as_stored(key): name for key, name in by_key.items() if key not in keys}
+    by_key |= {key: spare[n] for key in keys if (n := as_stored(key)) in spare and counts[n] == 2}
+    return {name: by_key[prompt_key(name)] for name in asked if prompt_key(name) in by_key}
 
 
 def name_prompts(
@@ -37,7 +48,9 @@ def name_prompts(
         spellings.setdefault(prompt_key(cell), Counter())[" ".join(cell.split())] += count
     if "" in spellings:
         _allow_blank_prompts(table, column, list(spellings))
-    by_name = {prompt_key(name): name for name in (*(p.id for p in given.prompts), *remembered)}
+    stated = [prompt.id for prompt in given.prompts]
+    by_name = {prompt_key(name): name for name in (*stated, *remembered)}
+    by_name |= _pair_up(spellings, stated) | _pair_up(spellings, remembered)
     by_text = {prompt_key(p.text): p.id for p in (*given.prompts, *remembered.values())}
     ids = {}
     for key, seen in spellings.items():
@@ -91,13 +104,11 @@ def keep_prompts(
     table: Table, wanted: Sequence[str], ids: Sequence[str], prompt_ids: Sequence[str]
 ) -> tuple[list[str], list[str]]:
     """Keep the rows of the prompts that --only-prompts names. Gives their IDs and prompts."""
-    by_key = {prompt_key(prompt): prompt for prompt in dict.fromkeys(prompt_ids)}
-    chosen = set()
-    for name in names.listed(wanted):
-        key = prompt_key(_short_name(" ".join(name.split())))
-        if key not in by_key:
-            raise unknown("prompt", name, by_key.values())
-        chosen.add(by_key[key])
+    asked = [_short_name(" ".join(name.split())) for name in names.listed(wanted)]
+    found = _pair_up(asked, dict.fromkeys(prompt_ids))
+    for name in (name for name in asked if name not in found):
+        raise unknown("prompt", name, dict.fromkeys(prompt_ids))
+    chosen = set(found.values())
     kept = [row for row, prompt in enumerate(prompt_ids) if prompt in chosen]
     left_out = counted(len(table) - len(kept), "essay")
     table.decisions.append(f"Left out by --only-prompts: {left_out}.")
@@ -106,49 +117,46 @@ def keep_prompts(
 
 
 def describe_prompts(
-    table: Table,
-    prompt_ids: Sequence[str],
-    name_column: str | None,
-    text_column: str | None,
-    given: GivenPrompts,
-    remembered: Mapping[str, Prompt],
-) -> dict[str, Prompt]:
-    """Text and source from the prompts file, the corpus or a saved model, and any stated scale."""
+    table: Table, prompt_ids: Sequence[str], given: GivenPrompts, remembered: Mapping[str, Prompt]
+) -> tuple[dict[str, Prompt], dict[str, Scale | None]]:
+    """The prompts as the files or else a saved model state them, and that model's scales."""
+    name_column, text_column = table.roles["prompt"], table.roles["prompt text"]
     texts = _one_for_each(table, prompt_ids, text_column)
     wordy_names = _one_for_each(table, prompt_ids, name_column, quiet=True)
     sources = _one_for_each(table, prompt_ids, table.find(names.SOURCE))
     scales = dict(zip(prompt_ids, read_scales(table, short_names=False)[0], strict=True))
-    stated = {prompt_key(prompt.id): prompt for prompt in given.prompts}
-    used = list(dict.fromkeys(prompt_ids))
-    if len(stated) == len(used) == 1 and (name_column is None or LONE_PROMPT in stated):
-        stated = {prompt_key(used[0]): given.prompts[0]}
-    prompts = {}
+    used, by_id = list(dict.fromkeys(prompt_ids)), {prompt.id: prompt for prompt in given.prompts}
+    stated = {name: by_id[own] for name, own in _pair_up(used, by_id).items()}
+    if len(by_id) == len(used) == 1 and (name_column is None or LONE_PROMPT in by_id):
+        stated = {used[0]: given.prompts[0]}
+    prompts, saved_scales = {}, {}
     for name in used:
-        own = stated.get(prompt_key(name), Prompt(name))
-        saved = remembered.get(name, Prompt(name))
+        own, saved = stated.get(name, Prompt(name)), remembered.get(name, Prompt(name))
+        # A title is all the text that some corpora have, but a saved model may know the rest.
+        in_corpus = texts.get(name, "") if text_column != name_column or not saved.text else ""
+        text, source = own.text or in_corpus, own.source or sources.get(name, "")
+        pairs = (text, saved.text), (source, saved.source)
+        if any(new and old and words_of(new) != words_of(old) for new, old in pairs):
+            notice(f"The prompt {shown(name)} is worded unlike the model's, so it is a new prompt.")
+            saved = Prompt(name, saved.text)
         wording = wordy_names.get(name, "")
         wording = wording if len(wording.split()) >= FEWEST_WORDS_OF_TEXT else ""
-        # A title is all the text that some corpora have, but a saved model may know the rest.
-        in_corpus = texts.get(name) if text_column != name_column or not saved.text else None
+        text, source = text or saved.text or wording, source or saved.source
         prompts[name] = replace(
-            own,
-            id=name,
-            text=own.text or in_corpus or saved.text or wording,
-            source=own.source or sources.get(name) or saved.source,
-            scale=own.scale or scales[name],
+            own, id=name, text=text, source=source, scale=own.scale or scales[name]
         )
-    absent = [name for name in used if prompt_key(name) not in stated]
-    if stated and absent == used:
+        saved_scales[name] = saved.scale
+    absent = [name for name in used if name not in stated]
+    if by_id and absent == used:
         raise AesfeatError(
             f"{given.name} has the prompts {first_few(shown(p.id) for p in given.prompts)}, but "
             f"the essays answer {first_few(map(shown, used))}. Use the same names, or another "
             "--prompt-col."
         )
-    if stated and absent:
-        notice(
-            f"{given.name} lacks {counted(len(absent), 'prompt')}: {first_few(map(shown, absent))}."
-        )
-    return prompts
+    if by_id and absent:
+        listed = first_few(map(shown, absent))
+        notice(f"{given.name} lacks {counted(len(absent), 'prompt')}: {listed}.")
+    return prompts, saved_scales
 
 
 def _one_for_each(
@@ -158,9 +166,8 @@ def _one_for_each(
     if column is None:
         return {}
     values: dict[str, str] = {}
-    for (prompt, cell), _ in Counter(
-        zip(prompt_ids, table.column(column), strict=True)
-    ).most_common():
+    counts = Counter(zip(prompt_ids, table.column(column), strict=True))
+    for (prompt, cell), _ in counts.most_common():
         if is_missing(cell):
             continue
         if name_key(values.setdefault(prompt, cell.strip())) != name_key(cell) and not quiet:

@@ -6,20 +6,25 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from aesfeat.corpora import names
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.fields.columns import choose_target
-from aesfeat.corpora.fields.ids import IdIndex
+from aesfeat.corpora.fields.ids import match_rows
 from aesfeat.corpora.fields.labels import find_id_column
-from aesfeat.corpora.formats.cells import is_missing, parse_number, shown
+from aesfeat.corpora.formats import read_table
+from aesfeat.corpora.formats.cells import is_missing, parse_number, printable_errors, shown
 from aesfeat.corpora.formats.streams import is_path
 from aesfeat.corpora.formats.table import Table
-from aesfeat.corpora.formats.tables import read_table
 from aesfeat.corpora.names import name_key
 from aesfeat.corpora.scale import Scale
-from aesfeat.support.errors import AesfeatError, first_few
+from aesfeat.support.errors import AesfeatError
 
+Ratings = list[float | None]
+Scales = Mapping[str, Scale | None]
 TOLERANCE = 1e-6
+_FIX_FOR_WORDS = (
+    "Correct it, or leave the cell empty for an unrated essay. If ratings are words, list them "
+    "from lowest to highest: --scale low,medium,high."
+)
 
 
 def with_ratings(corpus: Corpus, source: Any) -> tuple[Corpus, list[str]]:
@@ -33,26 +38,25 @@ def with_ratings(corpus: Corpus, source: Any) -> tuple[Corpus, list[str]]:
     return replace(corpus, essays=essays, sources=sources), list(ratings)
 
 
-def read_ratings(source: Any, corpus: Corpus) -> dict[str, float]:
+@printable_errors()
+def read_ratings(source: Any, corpus: Corpus, column: str | None = None) -> dict[str, float]:
     """The ratings of a filled-in sheet by essay ID, checked against each essay's scale."""
     sheet = read_table(source)
     key = find_id_column(sheet)
-    column = sheet.find(names.SCORE_TIERS[0][:1]) or sheet.find([corpus.target or "score"])
-    column = column or choose_target(sheet, None, None, [key])
-    if column is None:
-        raise AesfeatError(
-            f"{sheet.name} needs a column of ratings, and has only "
-            f"{first_few(map(shown, sheet.columns), 20)}. Name that column score."
-        )
-    sheet.keep_rows([row for row, cell in enumerate(sheet.column(column)) if not is_missing(cell)])
+    column = column or sheet.find(["score", corpus.target or "score"])
+    if (column := column or choose_target(sheet, None, None, [key])) is None:
+        raise sheet.lacks("a column of ratings", "Name that column score.")
+    filled = [row for row, cell in enumerate(sheet.column(column)) if not is_missing(cell)]
+    found = match_rows(sheet, key, corpus, set(filled))
     essays = []
-    for row, found in enumerate(IdIndex(corpus.ids).match(sheet.column(key))):
-        if found is None:
+    for row in filled:
+        if (position := found[row]) is None:
             raise AesfeatError(
-                f"{sheet.place(row)}: no essay has the ID {shown(sheet.column(key)[row])}. "
-                "Correct it, or give the corpus that this sheet was made for."
+                f"{sheet.place(row)}: no essay has the ID {shown(sheet.column(key)[row])} and fits "
+                "this row. Correct it, or give the corpus that this sheet was made for."
             )
-        essays.append(corpus.essays[found])
+        essays.append(corpus.essays[position])
+    sheet.keep_rows(filled)
     prompt_ids = [essay.prompt for essay in essays]
     scales = {name: prompt.scale for name, prompt in corpus.prompts.items()}
     values = parse_ratings(sheet, column, prompt_ids, scales)
@@ -67,34 +71,25 @@ def read_ratings(source: Any, corpus: Corpus) -> dict[str, float]:
     return {essay_id: value for essay_id, (_, value) in rated.items()}
 
 
-def parse_ratings(
-    table: Table, column: str, prompt_ids: Sequence[str], scales: Mapping[str, Scale | None]
-) -> list[float | None]:
+def parse_ratings(table: Table, column: str, prompt_ids: Sequence[str], scales: Scales) -> Ratings:
     """The column's ratings; a word or a letter becomes its point on the prompt's scale."""
     cells = table.column(column)
-    values: dict[tuple[str, str], float | None] = {}
-    for row, (prompt, cell) in enumerate(zip(prompt_ids, cells, strict=True)):
-        if (prompt, cell) in values:
-            continue
-        scale = scales.get(prompt)
-        value = _level_points(scale).get(name_key(cell), parse_number(cell))
-        if value is None and not is_missing(cell):
+    values = [rating_of(cell, scales.get(p)) for p, cell in zip(prompt_ids, cells, strict=True)]
+    for row, value in enumerate(values):
+        if value is None and not is_missing(cells[row]):
+            scale = scales.get(prompt_ids[row])
             expected = f"on the scale {scale}" if scale and scale.levels else "a number"
-            raise AesfeatError(
-                f"{table.place(row, column)}: the rating {shown(cell)} in the column {column!r} is "
-                f"not {expected}. Correct it, or leave the cell empty for an unrated essay. If "
-                "ratings are words, list them from lowest to highest: --scale low,medium,high."
-            )
-        values[prompt, cell] = value
+            raise table.bad_cell(row, column, f"is not {expected}. {_FIX_FOR_WORDS}")
     table.announce_doubtful_commas(column)
-    return [values[pair] for pair in zip(prompt_ids, cells, strict=True)]
+    return values
 
 
-@lru_cache(maxsize=64)
-def _level_points(scale: Scale | None) -> dict[str, float]:
-    if scale is None:
-        return {}
-    return {name_key(level): float(x) for level, x in zip(scale.levels, scale.points, strict=False)}
+@lru_cache(maxsize=4096)
+def rating_of(cell: str, scale: Scale | None) -> float | None:
+    levels = (
+        zip(scale.levels, scale.points.tolist(), strict=False) if scale and scale.levels else ()
+    )
+    return {name_key(level): x for level, x in levels}.get(name_key(cell), parse_number(cell))
 
 
 def fits(value: float, scale: Scale) -> bool:
@@ -104,18 +99,19 @@ def fits(value: float, scale: Scale) -> bool:
     return abs(steps - round(steps)) < TOLERANCE
 
 
+def misfits(values: Ratings, prompt_ids: Sequence[str], scales: Scales) -> list[int]:
+    """The rows whose rating is not on its prompt's scale."""
+    rows = enumerate(zip(values, map(scales.get, prompt_ids), strict=True))
+    return [row for row, (x, scale) in rows if x is not None and scale and not fits(x, scale)]
+
+
 def check_ratings(
-    table: Table,
-    column: str,
-    prompt_ids: Sequence[str],
-    values: Sequence[float | None],
-    scales: Mapping[str, Scale | None],
+    table: Table, column: str, prompt_ids: Sequence[str], values: Ratings, scales: Scales
 ) -> None:
-    for row, (prompt, value) in enumerate(zip(prompt_ids, values, strict=True)):
-        scale = scales.get(prompt)
-        if value is not None and scale is not None and not fits(value, scale):
-            raise AesfeatError(
-                f"{table.place(row, column)}: the rating {shown(table.column(column)[row])} in the "
-                f"column {column!r} is not on the scale {scale} of the prompt {shown(prompt)}. "
-                "Correct it, or give the right scale: --scale MIN:MAX:STEP or MIN:MAX:continuous."
-            )
+    for row in misfits(values, prompt_ids, scales):
+        complaint = (
+            f"is not on the scale {scales[prompt_ids[row]]} of the prompt "
+            f"{shown(prompt_ids[row])}. Correct it, or give the right scale: --scale MIN:MAX:STEP "
+            "or MIN:MAX:continuous."
+        )
+        raise table.bad_cell(row, column, complaint)

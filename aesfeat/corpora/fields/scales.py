@@ -7,16 +7,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from aesfeat.corpora.corpus import Prompt
-from aesfeat.corpora.fields.ratings import check_ratings, fits, parse_ratings
+from aesfeat.corpora.corpus import Corpus, Prompt
+from aesfeat.corpora.fields.ratings import (
+    Ratings,
+    Scales,
+    check_ratings,
+    fits,
+    misfits,
+    parse_ratings,
+)
 from aesfeat.corpora.formats.cells import counted, is_missing, parse_number, shown
 from aesfeat.corpora.formats.table import Table
-from aesfeat.corpora.known import KnownCorpus
 from aesfeat.corpora.limits import SCALE_POINTS
 from aesfeat.corpora.names import name_key
+from aesfeat.corpora.public import KnownCorpus
 from aesfeat.corpora.scale import Scale, level_scale
 from aesfeat.support.console import notice
-from aesfeat.support.errors import first_few
+from aesfeat.support.errors import AesfeatError, first_few
 
 STEPS = (1.0, 0.5, 0.25, 0.2, 0.1)
 FEWEST_FOR_OWN_SCALE = 10
@@ -93,31 +100,34 @@ def _covering(ratings: np.ndarray) -> Scale:
 
 def settle_scales(
     table: Table,
-    target: str | None,
     prompt_ids: Sequence[str],
     prompts: Mapping[str, Prompt],
     given: Scale | None,
     known: KnownCorpus | None,
-    remembered: Mapping[str, Prompt],
-) -> tuple[dict[str, Prompt], list[float | None]]:
+    remembered: Scales,
+) -> tuple[dict[str, Prompt], Ratings]:
     """The prompts with their scales, and each row's rating."""
+    target = table.roles["rating"]
     scales: dict[str, Scale | None] = {}
     origins: dict[str, str] = {}
     fitting = _fitting_known_scales(table, target, prompt_ids, known)
     for name, prompt in prompts.items():
-        saved = (remembered[name].scale if name in remembered else None, _REMEMBERED)
+        saved = (remembered.get(name), _REMEMBERED)
         published = (fitting.get(name), f"known for {known.name if known else ''}")
         offers = [(given, _GIVEN), (prompt.scale, _STATED)]
         offers += [published, saved] if target else [saved, published]
         scales[name], origins[name] = next((o for o in offers if o[0]), (None, _INFERRED))
-    ratings: list[float | None] = [None] * len(table)
+    ratings: Ratings = [None] * len(table)
     if target:
         scales |= _inferred_levels(table, target, prompt_ids, scales)
         ratings = parse_ratings(table, target, prompt_ids, scales)
         binding = {name: scale for name, scale in scales.items() if origins[name] != _REMEMBERED}
         check_ratings(table, target, prompt_ids, ratings, binding)
         scales |= _inferred_ranges(prompt_ids, ratings, scales)
-        _announce_misfits(table, target, prompt_ids, ratings, scales)
+        # A saved model can still score essays whose ratings are off its scale.
+        if off := misfits(ratings, prompt_ids, scales):
+            first = table.place(off[0], target)
+            notice(f"Off the model's scale: {counted(len(off), 'rating')}, first in {first}.")
     _announce(table, scales, origins)
     return {name: replace(prompt, scale=scales[name]) for name, prompt in prompts.items()}, ratings
 
@@ -129,23 +139,18 @@ def _fitting_known_scales(
     if known is None:
         return {}
     scales = {name: known.scale_of(target or known.target, name) for name in set(prompt_ids)}
-    cells = Counter(zip(prompt_ids, table.column(target), strict=True)) if target else Counter()
-    rated = misfits = 0
-    for (name, cell), count in cells.items():
-        scale, value = scales[name], parse_number(cell)
-        if scale and not is_missing(cell):
-            rated += count
-            fitting = bool(scale.levels) if value is None else fits(value, scale)
-            misfits += 0 if fitting else count
+    cells = zip(table.column(target) if target else (), map(scales.get, prompt_ids), strict=False)
+    rated = [(parse_number(cell), scale) for cell, scale in cells if scale and not is_missing(cell)]
+    off = sum(not scale.levels if x is None else not fits(x, scale) for x, scale in rated)
     # A few misfits are typing mistakes, and are refused by line later.
-    if misfits > max(1, rated / 100):
+    if off > max(1, len(rated) / 100):
         notice(f"{table.name} has {known.name}'s columns, but its ratings are on other scales.")
         return {}
     return scales
 
 
 def _inferred_levels(
-    table: Table, target: str, prompt_ids: Sequence[str], scales: Mapping[str, Scale | None]
+    table: Table, target: str, prompt_ids: Sequence[str], scales: Scales
 ) -> dict[str, Scale]:
     """A word scale for the prompts without a scale whose ratings are mostly words."""
     balance: Counter[str] = Counter()
@@ -155,15 +160,14 @@ def _inferred_levels(
             is_word = parse_number(cell) is None
             balance[name] += count if is_word else -count
             words |= {cell} if is_word else set()
-    scale = infer_levels(words)
-    if scale is None:
+    if (scale := infer_levels(words)) is None:
         return {}
     open_prompts = [name for name, found in scales.items() if found is None]
     return {name: scale for name in open_prompts if balance.get(name, balance.total()) > 0}
 
 
 def _inferred_ranges(
-    prompt_ids: Sequence[str], ratings: Sequence[float | None], scales: Mapping[str, Scale | None]
+    prompt_ids: Sequence[str], ratings: Ratings, scales: Scales
 ) -> dict[str, Scale]:
     seen: dict[str, list[float]] = {name: [] for name, scale in scales.items() if scale is None}
     for name, rating in zip(prompt_ids, ratings, strict=True):
@@ -172,24 +176,7 @@ def _inferred_ranges(
     return infer_scales(seen)
 
 
-def _announce_misfits(
-    table: Table,
-    target: str,
-    prompt_ids: Sequence[str],
-    ratings: Sequence[float | None],
-    scales: Mapping[str, Scale | None],
-) -> None:
-    """A saved model can still score essays whose ratings are off its scale."""
-    places = [
-        table.place(row, target)
-        for row, (name, rating) in enumerate(zip(prompt_ids, ratings, strict=True))
-        if rating is not None and (scale := scales[name]) and not fits(rating, scale)
-    ]
-    if places:
-        notice(f"Off the model's scale: {counted(len(places), 'rating')}, first in {places[0]}.")
-
-
-def _announce(table: Table, scales: Mapping[str, Scale | None], origins: Mapping[str, str]) -> None:
+def _announce(table: Table, scales: Scales, origins: Mapping[str, str]) -> None:
     sharing: dict[tuple[Scale, str], list[str]] = {}
     for name, scale in scales.items():
         if scale:
@@ -205,3 +192,28 @@ def _announce(table: Table, scales: Mapping[str, Scale | None], origins: Mapping
             f"The scale was inferred from the ratings: {'; '.join(inferred[:10])}. "
             "If the rubric's differs, give it with --scale or in the prompts file."
         )
+
+
+def with_covering_scales(corpus: Corpus, scores: np.ndarray) -> Corpus:
+    """Scales that nobody stated grow to hold rounded scores, which clipping would flatter."""
+    prompts, rows = dict(corpus.prompts), corpus.rows_by_prompt()
+    for old in dict.fromkeys(prompt.scale for prompt in corpus.prompts.values()):
+        sharing = [name for name, prompt in corpus.prompts.items() if prompt.scale == old]
+        values = scores[np.concatenate([rows[name] for name in sharing])]
+        values = values[np.isfinite(values)]
+        if (scale := old or infer_scales({"": values.tolist()}).get("")) is None:
+            raise AesfeatError(f"The prompt {shown(sharing[0])} has no score at all. Give --scale.")
+        steps = (values - scale.minimum) / (scale.step or 1)
+        rounded = scale.step is None or np.allclose(steps, steps.round(), atol=1e-6)
+        if scale.inferred and rounded and not scale.levels:
+            low, high = values.min(initial=scale.minimum), values.max(initial=scale.maximum)
+            scale = replace(scale, minimum=float(low), maximum=float(high))
+            if old and scale != old:
+                notice(f"The inferred scale {old} was widened to {scale} for the system's scores.")
+        if outside := int((np.abs(values - scale.clip(values)) > (scale.step or 0) / 2).sum()):
+            notice(
+                f"{counted(outside, 'system score')} outside the scale {shown(str(scale))} had to "
+                "be clipped. If that scale is wrong, give --scale."
+            )
+        prompts |= {name: replace(prompts[name], scale=scale) for name in sharing}
+    return replace(corpus, prompts=prompts)

@@ -4,9 +4,13 @@ import datetime
 import json
 import math
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from decimal import Decimal
 
 import numpy as np
+
+from aesfeat.support.errors import AesfeatError
 
 MISSING = frozenset(
     ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "nil", "\\n")
@@ -15,6 +19,9 @@ YES_NO = {"yes": 1.0, "y": 1.0, "true": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
 
 _NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?")
 _SIGNS = str.maketrans("−．，", "-.,")
+_DIGITS = re.compile(r"([0-9]+)(?:[.,]([0-9]+))?")
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -30,6 +37,23 @@ def parse_number(cell: str) -> float | None:
         return None
     number = float(plain.replace(",", "."))
     return number if math.isfinite(number) else None
+
+
+def as_stored(name: str) -> str:
+    """What a spreadsheet makes of a name that looks like a number: 7 of 007, and 1.1 of 1.10."""
+    if not (digits := _DIGITS.fullmatch(name)):
+        return name
+    whole, fraction = digits.groups("")
+    return f"{whole.lstrip('0') or 0}.{fraction}".rstrip("0").rstrip(".")
+
+
+def guarded(cell: str) -> str:
+    """The cell behind an apostrophe, if a spreadsheet would run it as a formula."""
+    return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell and guarded(cell[1:]) == cell else cell
 
 
 def clean_text(text: str) -> str:
@@ -63,6 +87,20 @@ def cell_text(value: object) -> str:
 def shown(cell: str, most: int = 60) -> str:
     """The cell in quotes for a message, cut short if it is long."""
     return repr(cell if len(cell) <= most else cell[:most] + "…")
+
+
+def printable(message: str) -> str:
+    """A file's control characters spelt out, since a terminal would obey them."""
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], message)
+
+
+@contextmanager
+def printable_errors() -> Iterator[None]:
+    try:
+        yield
+    except AesfeatError as error:
+        error.args = (printable(str(error)),)
+        raise
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,4 +1,4 @@
-"""Tables from Python's own data: data frames, lists, and mappings of columns or of essays."""
+"""Tables of named values: JSON, Parquet, data frames, lists and mappings."""
 
 import json
 import re
@@ -8,25 +8,22 @@ from typing import IO, Any
 
 from aesfeat.corpora import limits, names
 from aesfeat.corpora.formats.cells import cell_text, shown
-from aesfeat.corpora.formats.decoding import Encoding, read_lines, read_text
-from aesfeat.corpora.formats.streams import damaged, head
+from aesfeat.corpora.formats.streams import damaged
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import USUAL_KEYS, column_key
 from aesfeat.support.errors import AesfeatError
 
 _START = re.compile(r'[\s\ufeff]*(\{\s*["}]|\[\s*[{"\]])')
-_BETWEEN_VALUES = re.compile(r"[\s,\x1a\x1e]*")
-_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_VALUE_START = re.compile(r"[^\s,\x1a\x1e\ufeff]")
 BATCH_ROWS = 1_000
 DEEPEST_NESTING = 4
+Keys = tuple[str, ...]
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     record = dict(pairs)
-    if len(record) < len(pairs):
-        for key, value in pairs:
-            if record[key] != value:
-                raise ValueError(f"the key {key!r} has two values")
+    if twice := [key for key, value in pairs if record[key] is not value and record[key] != value]:
+        raise ValueError(f"the key {twice[0]!r} has two values")
     return record
 
 
@@ -34,47 +31,28 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_float=str, parse_int=str, strict=False)
 
 
-def is_json(stream: IO[bytes], name: str, encoding: Encoding) -> bool:
-    start = head(stream, 4096).decode(encoding.codec, "ignore")
-    return bool(_START.match(start)) or name.lower().endswith(_SUFFIXES)
+def is_json(text: str, name: str) -> bool:
+    return bool(_START.match(text)) or name.lower().endswith((".json", ".jsonl", ".ndjson"))
 
 
-def read_json(stream: IO[bytes], name: str, encoding: Encoding) -> tuple[Table, str]:
-    """The table, and which of the two formats it was in."""
-    if _has_record_on_each_line(stream, name, encoding):
-        lines = enumerate(read_lines(stream, name, encoding), 1)
-        records = ((n, value) for n, line in lines for value in _values(line, name, n))
-        return from_records(records, name, "line"), "JSON Lines"
-    values = list(_values(read_text(stream, name, encoding), name, 1))
-    rows: Iterable[Any] = values
-    if len(values) == 1 and isinstance(values[0], list | dict):
-        rows = as_records(values[0])
-    return from_records(enumerate(rows, 1), name, "item"), "JSON"
-
-
-def _has_record_on_each_line(stream: IO[bytes], name: str, encoding: Encoding) -> bool:
-    if head(stream, 4096).decode(encoding.codec, "ignore").lstrip("\ufeff \t\r\n")[:1] != "{":
-        return False
-    # A document on one line may be longer than any line of JSON Lines.
-    stream.seek(0)
-    if len(stream.readline(limits.LINE_CHARACTERS)) == limits.LINE_CHARACTERS:
-        return False
-    filled = (line.strip() for line in read_lines(stream, name, encoding) if line.strip())
-    return next(filled, "").rstrip(",").endswith("}") and next(filled, None) is not None
-
-
-def _values(text: str, name: str, first_line: int) -> Iterator[Any]:
-    position = 0
-    while (gap := _BETWEEN_VALUES.match(text, position)) and gap.end() < len(text):
+def read_json(text: str, name: str) -> Table:
+    """One JSON document, or a record on each line."""
+    values: list[tuple[int, Any]] = []
+    line, start, end = 1, 0, 0
+    while value_start := _VALUE_START.search(text, end):
+        line += text.count("\n", start, value_start.start())
+        start = value_start.start()
         try:
-            value, position = _DECODER.raw_decode(text, gap.end())
+            value, end = _DECODER.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
-            line = first_line + text.count("\n", 0, getattr(error, "pos", gap.end()))
             raise AesfeatError(
-                f"{name}, line {line} is not valid JSON: {getattr(error, 'msg', error)}. "
-                "Correct it, or check whether the file was cut short."
+                f"{name}, line {getattr(error, 'lineno', line)} is not valid JSON: "
+                f"{getattr(error, 'msg', error)}. Correct it, or check whether it was cut short."
             ) from None
-        yield value
+        values.append((line, value))
+    if len(values) == 1 and isinstance(values[0][1], list | dict):
+        return _from_records(enumerate(_as_records(values[0][1]), 1), name, "item")
+    return _from_records(values, name, "line")
 
 
 def read_parquet(stream: IO[bytes], name: str) -> Table:
@@ -92,11 +70,9 @@ def read_parquet(stream: IO[bytes], name: str) -> Table:
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         size = sum(group.total_byte_size for group in groups)
         limits.check_limit(size, limits.ARCHIVE_BYTES, name, "bytes unpacked", "Split it.")
-        table = from_records(enumerate(records(file), 1), name, "row")
+        return _from_records(enumerate(records(file), 1), name, "row")
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
         raise damaged(name, error) from error
-    table.decisions.append(f"Read {name} as Parquet.")
-    return table
 
 
 def read_python_data(data: Any) -> Table:
@@ -110,17 +86,15 @@ def read_python_data(data: Any) -> Table:
             f"Cannot read a value of the type {type(data).__name__}. Give a path, a data frame, "
             "or a list of strings or of dicts."
         )
-    return from_records(enumerate(as_records(data), 1), "the data given", "item")
+    return _from_records(enumerate(_as_records(data), 1), "the data given", "item")
 
 
 def _from_frame(frame: Any) -> Table:
-    columns = [cell_text(column).strip() for column in frame.columns]
-    values = [frame.iloc[:, index] for index in range(len(columns))]
     rows: list[list[str]] = [[] for _ in range(len(frame))]
     table = Table("the data frame", [], rows, range(1, len(rows) + 1), "row")
-    for column, series in zip(columns, values, strict=True):
+    for column, series in frame.items():
         cells = zip(series.array, series.isna(), strict=True)
-        table.add_column(column, ("" if absent else cell_text(cell) for cell, absent in cells))
+        table.add_column(cell_text(column).strip(), ("" if na else cell_text(c) for c, na in cells))
     for level, label in enumerate(frame.index.names):
         index = frame.index.get_level_values(level)
         name = cell_text(label) or ("id" if index.dtype.kind == "O" else "")
@@ -129,7 +103,7 @@ def _from_frame(frame: Any) -> Table:
     return table
 
 
-def as_records(data: Any) -> Iterable[Any]:
+def _as_records(data: Any) -> Iterable[Any]:
     """The rows of a list, or of a mapping in any of the shapes that tools write."""
     if not isinstance(data, Mapping):
         return data
@@ -162,43 +136,36 @@ def _is_list_of(value: object, kind: type) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], kind)
 
 
-def from_records(records: Iterable[tuple[int, Any]], name: str, unit: str) -> Table:
-    """A column for every key that any record has. A bare string is an essay."""
-    paths: list[tuple[str, ...]] = []
-    by_path: dict[tuple[str, ...], int] = {}
-    by_key: dict[tuple[str, ...], int] = {}
-    positions: list[int] = []
-    table = Table(name, [], [], positions, unit)
-    shared: dict[str, str] = {}
+def _from_records(records: Iterable[tuple[int, Any]], name: str, unit: str) -> Table:
+    """A column for every key that any record has, however it is spelt. A string is an essay."""
+    rows: list[dict[Keys, str]] = []
+    paths: dict[Keys, Keys] = {}
+    first_spellings: dict[Keys, Keys] = {}
+    positions = []
     for number, record in records:
         if isinstance(record, list | tuple):
             raise AesfeatError(
                 f"{name}, {unit} {number} is a list, {shown(cell_text(list(record)))}. Give each "
                 'row its names, as in {"id": "1", "essay": "…"}.'
             )
-        cells: dict[int, str] = {}
+        cells: dict[Keys, str] = {}
         for path, value in _flatten(record if isinstance(record, Mapping) else {"text": record}):
-            if path not in by_path:
-                index = by_key.setdefault(tuple(map(column_key, path)), len(paths))
-                by_path[path] = len(paths) if index in cells else index
-                paths += [path] if by_path[path] == len(paths) else []
-                limits.check_limit(len(paths), limits.COLUMNS, name, "keys", "Check its layout.")
-            text = cell_text(value)
-            cells[by_path[path]] = shared.setdefault(text, text)
-        table.rows.append([cells.get(index, "") for index in range(len(paths))])
+            if path not in paths:
+                first = first_spellings.setdefault(tuple(map(column_key, path)), path)
+                paths[path] = path if first in cells else first
+            cells[paths[path]] = cell_text(value)
+        rows.append(cells)
         positions.append(number)
-        fix = "Give every row the same keys."
-        limits.check_limit(len(paths) * len(positions), limits.SHEET_CELLS, name, "cells", fix)
-    for row in table.rows:
-        row += [""] * (len(paths) - len(row))
-    leaves = Counter(column_key(path[-1]) for path in paths)
-    table.columns = [p[-1] if leaves[column_key(p[-1])] == 1 else ".".join(p) for p in paths]
-    return table
+    columns = list(dict.fromkeys(paths.values()))
+    limits.check_limit(len(columns), limits.COLUMNS, name, "keys", "Check its layout.")
+    fix = "Give every row the same keys."
+    limits.check_limit(len(columns) * len(rows), limits.SHEET_CELLS, name, "cells", fix)
+    leaves = Counter(column_key(path[-1]) for path in columns)
+    header = [p[-1] if leaves[column_key(p[-1])] == 1 else ".".join(p) for p in columns]
+    return Table(name, header, [[row.get(p, "") for p in columns] for row in rows], positions, unit)
 
 
-def _flatten(
-    record: Mapping[Any, Any], parents: tuple[str, ...] = ()
-) -> Iterator[tuple[tuple[str, ...], Any]]:
+def _flatten(record: Mapping[Any, Any], parents: Keys = ()) -> Iterator[tuple[Keys, Any]]:
     for key, value in record.items():
         path = (*parents, cell_text(key).strip())
         if isinstance(value, dict) and len(path) < DEEPEST_NESTING:

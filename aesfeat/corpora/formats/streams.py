@@ -1,21 +1,29 @@
-"""Opens a path, a pipe or standard input as bytes that can be read twice, and names their kind."""
+"""Opens files, pipes and the members of folders and archives as bytes that can be read twice."""
 
 import gzip
+import os
+import re
 import sys
 import tempfile
+import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
 from enum import Enum
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PurePosixPath
 from typing import IO
 
 from aesfeat.corpora import limits
+from aesfeat.corpora.formats.cells import clean_text
 from aesfeat.support.errors import AesfeatError
+from aesfeat.support.files import MARKER
 
 STANDARD_INPUT = "-"
 CHUNK_BYTES = 1 << 20
+_UTF8_NAME = 0x800
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
 """What `zipfile` raises for damaged, encrypted and unsupported archives."""
 
@@ -135,5 +143,101 @@ def open_zip(stream: IO[bytes], name: str) -> zipfile.ZipFile:
         archive = zipfile.ZipFile(stream)
     except ZIP_ERRORS as error:
         raise damaged(name, error) from error
-    limits.check_archive(archive, name)
+    # The listed sizes can be trusted, since `zipfile` never unpacks more than they say.
+    files, fix = archive.infolist(), "Split it, or unpack it and give the folder."
+    limits.check_limit(len(files), limits.ARCHIVE_FILES, name, "files", fix)
+    size = sum(file.file_size for file in files)
+    limits.check_limit(size, limits.ARCHIVE_BYTES, name, "bytes unpacked", fix)
     return archive
+
+
+@dataclass(frozen=True)
+class Member:
+    """A file in a folder or an archive."""
+
+    path: PurePosixPath
+    """From the top of the folder."""
+    name: str
+    """What messages call it."""
+    open: Callable[[], AbstractContextManager[IO[bytes]]]
+
+    @property
+    def is_hidden(self) -> bool:
+        """Word's lock files, and what operating systems leave behind."""
+        return any(part.startswith((".", "~$", "__MACOSX")) for part in self.path.parts)
+
+
+def list_folder(folder: Path) -> list[Member]:
+    def refuse(error: OSError) -> None:
+        with explaining_read_errors(str(error.filename)):
+            raise error
+
+    members = []
+    visited = set()
+    for parent, subfolders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        place = Path(parent)
+        # A link may lead back up, and an earlier run's scores are not human ratings.
+        if place.resolve() in visited or (MARKER in files and place != folder):
+            subfolders.clear()
+            continue
+        visited.add(place.resolve())
+        subfolders.sort()
+        for path in (place / file for file in files):
+            relative = _tidy(path.relative_to(folder).as_posix())
+            members.append(Member(relative, clean_text(str(path)), partial(_open_file, path)))
+    return sorted(members, key=_natural_order)
+
+
+def list_archive(archive: zipfile.ZipFile, name: str) -> list[Member]:
+    """The archive's files, below the one folder that usually wraps them."""
+    files = [(_tidy(_member_name(file)), file) for file in archive.infolist() if not file.is_dir()]
+    members = [
+        Member(path, f"{name}/{path}", partial(_open_member, archive, file, f"{name}/{path}"))
+        for path, file in files
+    ]
+    tops = {member.path.parts[:-1][:1] for member in members if not member.is_hidden}
+    if len(tops) == 1 and (top := tops.pop()):
+        members = [
+            replace(m, path=m.path.relative_to(top[0])) if m.path.parts[:1] == top else m
+            for m in members
+        ]
+    return sorted(members, key=_natural_order)
+
+
+def _member_name(member: zipfile.ZipInfo) -> str:
+    """macOS writes names in UTF-8 without saying so, and Windows may part them with backslashes."""
+    name = member.filename.replace("\\", "/")
+    if member.flag_bits & _UTF8_NAME:
+        return name
+    try:
+        return name.encode("cp437").decode("utf-8")
+    except UnicodeError:
+        return name
+
+
+def _tidy(path: str) -> PurePosixPath:
+    return PurePosixPath(unicodedata.normalize("NFC", clean_text(path)).lstrip("/"))
+
+
+def _natural_order(member: Member) -> tuple[list[str], str]:
+    """Puts essay2 before essay10."""
+    parts = member.path.parts
+    return [re.sub(r"\d+", lambda m: m[0].zfill(20), p.casefold()) for p in parts], member.name
+
+
+@contextmanager
+def _open_file(path: Path) -> Iterator[IO[bytes]]:
+    if not path.is_file():
+        raise UnreadableFile(f"{clean_text(str(path))} is a broken link, or not a file.")
+    with explaining_read_errors(clean_text(str(path))), path.open("rb") as file:
+        yield file
+
+
+@contextmanager
+def _open_member(archive: zipfile.ZipFile, file: zipfile.ZipInfo, name: str) -> Iterator[IO[bytes]]:
+    try:
+        packed = archive.open(file)
+    except ZIP_ERRORS as error:
+        raise damaged(name, error) from error
+    with packed, spooled(packed, name) as stream:
+        yield stream

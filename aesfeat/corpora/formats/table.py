@@ -1,15 +1,20 @@
 """Rows of text under a header, whatever kind of file they came from."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from aesfeat.corpora.formats.cells import is_missing, parse_number, shown
-from aesfeat.corpora.names import column_key
+from aesfeat.corpora import limits
+from aesfeat.corpora.formats.cells import counted, is_missing, parse_number, shown
+from aesfeat.corpora.names import USUAL_KEYS, column_key
 from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError, unknown
+from aesfeat.support.errors import AesfeatError, first_few, unknown
 
+SAMPLED_ROWS = 40
+LONGEST_USUAL_NAME = 40
+NumberedRow = tuple[int, list[str]]
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
 
@@ -27,12 +32,11 @@ class Table:
     header_position: int = 0
     cell_places: dict[str, dict[int, str]] = field(default_factory=dict)
     """Where cells that were joined from another file came from, by column and row."""
+    roles: dict[str, str | None] = field(default_factory=dict)
+    """The column that plays each part, as far as that is decided."""
 
     def __len__(self) -> int:
         return len(self.rows)
-
-    def __repr__(self) -> str:
-        return f"Table({self.name!r}, {len(self):,} rows, {len(self.columns):,} columns)"
 
     def place(self, row: int, column: str | None = None) -> str:
         """Where a row, or one cell of it, stands: "file, line N"."""
@@ -40,6 +44,16 @@ class Table:
             return joined
         position = self.positions[row]
         return position if isinstance(position, str) else f"{self.name}, {self.unit} {position}"
+
+    def bad_cell(self, row: int, column: str, complaint: str) -> AesfeatError:
+        cell = shown(self.column(column)[row])
+        return AesfeatError(
+            f"{self.place(row, column)}: {cell} in the column {column!r} {complaint}"
+        )
+
+    def lacks(self, needed: str, fix: str) -> AesfeatError:
+        found = first_few(map(shown, self.columns), 20)
+        return AesfeatError(f"{self.name} needs {needed}, and has {found}. {fix}")
 
     def find(self, usual_names: Iterable[str]) -> str | None:
         """The column that bears the earliest of these names, ignoring case and spaces."""
@@ -53,11 +67,9 @@ class Table:
 
     def resolve(self, name: str) -> str:
         """The column's name as the header spells it."""
-        found = self.find([name])
-        if found is None:
-            raise AesfeatError(
-                f"{self.name}: {unknown('column', name, filter(None, self.columns))}"
-            )
+        if (found := self.find([name])) is None:
+            mistake = unknown("column", name, filter(None, self.columns))
+            raise AesfeatError(f"{self.name}: {mistake}")
         return found
 
     def column(self, name: str) -> list[str]:
@@ -77,10 +89,7 @@ class Table:
         numbers = {cell: parse_number(cell) for cell in set(cells)}
         for row, cell in enumerate(cells):
             if numbers[cell] is None and not is_missing(cell):
-                raise AesfeatError(
-                    f"{self.place(row, found)}: {shown(cell)} in the column {found!r} is not a "
-                    "number. Correct it, or leave the cell empty."
-                )
+                raise self.bad_cell(row, found, "is not a number. Correct it, or leave it empty.")
         self.announce_doubtful_commas(found)
         return [numbers[cell] for cell in cells]
 
@@ -113,3 +122,75 @@ class Table:
         self.positions = [self.header_position, *self.positions]
         self.columns = list(names)
         self.decisions.append(f"{self.name} has no header, so its columns are {', '.join(names)}.")
+
+
+def is_blank(row: Sequence[str]) -> bool:
+    return not any(cell and not cell.isspace() for cell in row)
+
+
+def usual_name_count(row: Sequence[str]) -> int:
+    return len({column_key(cell) for cell in row if len(cell) < LONGEST_USUAL_NAME} & USUAL_KEYS)
+
+
+def _filled(row: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _has_number(row: Sequence[str]) -> bool:
+    return any(parse_number(cell) is not None for cell in row)
+
+
+def find_header(filled: Sequence[NumberedRow]) -> int:
+    """The row with the most usual column names, or else the first that is not a title."""
+    rows = [cells for _, cells in filled[:SAMPLED_ROWS]]
+    widths = Counter(_filled(row) for row in rows)
+    typical = max(widths, key=lambda width: (widths[width], width))
+
+    def merit(index: int) -> tuple[int, bool]:
+        row, below = rows[index], rows[index + 1 :]
+        count = usual_name_count(row)
+        # One usual word proves little: it may be a title such as "Essays", or a value.
+        if count == 1 and _filled(row) == 1:
+            is_grid = len(below) > 1 and min(map(_filled, below)) > 1 and _has_number(below[-1])
+            return 0 if index or is_grid else 1, False
+        if count == 1 and index and (_has_number(row) or _filled(row) < typical):
+            return 0, False
+        return count, _filled(row) > 1
+
+    best = max(range(len(rows)), key=merit)
+    if merit(best)[0]:
+        return best
+    first = next(i for i, row in enumerate(rows) if _filled(row) >= min(typical, 2))
+    full = next(i for i, row in enumerate(rows) if _filled(row) >= typical)
+    return first if _has_number(rows[full]) else full
+
+
+def build_table(name: str, unit: str, rows: Sequence[NumberedRow], at: int) -> Table:
+    """The rows below the header, which is `rows[at]`. They are as wide as it."""
+    above, header = rows[:at], rows[at]
+    columns = [" ".join(cell.split()) for cell in header[1]]
+    limits.check_limit(len(columns), limits.COLUMNS, name, "columns", "Check its separator.")
+    positions: list[int] = []
+    table = Table(name, columns, [], positions, unit, header_position=header[0])
+    skipped: dict[str, list[int]] = {"Empty": [], "Repeated header": []}
+    is_named = usual_name_count(columns) > 1
+    # Equal cells, such as a prompt's text on every row, share one string.
+    shared: dict[str, str] = {}
+    for number, cells in rows[at + 1 :]:
+        if is_blank(cells):
+            skipped["Empty"].append(number)
+        elif is_named and cells == header[1]:
+            skipped["Repeated header"].append(number)
+        else:
+            table.rows.append(list(map(shared.setdefault, cells, cells)))
+            positions.append(number)
+    table.decisions.append(f"The header is {unit} {header[0]}, with {counted(len(table), 'row')}.")
+    if above:
+        titles = first_few(shown(" ".join(filter(None, cells))) for _, cells in above)
+        table.decisions.append(f"Skipped above the header: {titles}.")
+        if len(columns) > 2 and any(_filled(cells) >= _filled(columns) for _, cells in above):
+            notice(f"{name}: the header is {unit} {header[0]}, so these are skipped: {titles}.")
+    for kind, numbers in skipped.items():
+        if numbers:
+            table.decisions.append(f"{kind} {unit}s skipped: {first_few(numbers, 10)}.")
+    return table

@@ -6,16 +6,15 @@ from typing import IO, Any
 
 from aesfeat.corpora import limits
 from aesfeat.corpora.formats.cells import cell_text, shown
-from aesfeat.corpora.formats.header import (
-    SAMPLED_ROWS,
+from aesfeat.corpora.formats.streams import CHUNK_BYTES, ZIP_ERRORS, damaged, head, open_zip
+from aesfeat.corpora.formats.table import (
     NumberedRow,
+    Table,
     build_table,
     find_header,
     is_blank,
     usual_name_count,
 )
-from aesfeat.corpora.formats.streams import CHUNK_BYTES, ZIP_ERRORS, damaged, head, open_zip
-from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import TEXT_KEYS, column_key, name_key
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError, first_few, unknown
@@ -32,10 +31,9 @@ def read_workbook(stream: IO[bytes], name: str, sheet: str | None) -> Table:
     grids = {title: rows for title, rows in _read_grids(stream, name, sheet).items() if rows}
     if not grids:
         raise AesfeatError(f"{name} is empty. It needs a header, and rows below it.")
-    headers = {t: find_header([c for _, c in rows[:SAMPLED_ROWS]]) for t, rows in grids.items()}
+    headers = {t: find_header(rows) for t, rows in grids.items()}
     title = _choose_sheet({t: grids[t][at][1] for t, at in headers.items()}, name)
-    rows, at = grids[title], headers[title]
-    table = build_table(name, "row", rows[:at], rows[at], rows[at + 1 :])
+    table = build_table(name, "row", grids[title], headers[title])
     table.decisions.insert(0, f"Read {name} as a workbook, from the sheet {title!r}.")
     if others := [shown(other) for other in grids if other != title]:
         notice(f"{name}: read the sheet {title!r}, and not {first_few(others, 20)}.")
@@ -61,9 +59,8 @@ def _check_cells(archive: zipfile.ZipFile, name: str) -> None:
                     errors += _ERROR_CELL.findall(chunk)
                     cells = _FILLED_CELL.findall(chunk)
                     rows = max([rows, *(int(row) for _, row in cells)])
-                    columns = max(
-                        [columns, *map(_column_number, {letters for letters, _ in cells})]
-                    )
+                    letters = {column for column, _ in cells}
+                    columns = max([columns, *map(_column_number, letters)])
         except ZIP_ERRORS as error:
             raise damaged(name, error) from error
         fix = "Delete stray cells far from the table, or save it as CSV."

@@ -15,8 +15,7 @@ from aesfeat.evaluation.rounds import Round
 from aesfeat.featurizers.cache import CacheEntry
 from aesfeat.featurizers.keys import _plugin_code, identity
 from aesfeat.models.recipe import Plan
-from aesfeat.models.scores import Flag, Score
-from aesfeat.outputs.scores_file import with_none
+from aesfeat.models.scores import Flag, Score, with_none
 from aesfeat.support.files import file_hash
 from aesfeat.support.state import digest
 from aesfeat.support.workspace import Workspace

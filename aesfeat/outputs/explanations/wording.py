@@ -3,9 +3,10 @@
 from aesfeat.evaluation.explain.explanation import Explanation
 from aesfeat.evaluation.explain.parts import FEWEST_PEERS
 from aesfeat.featurizers.builtin.panet import Panet
+from aesfeat.models.scores import describe_flags
 from aesfeat.outputs.render import plain
 from aesfeat.outputs.report.examples import FLAG_MEANINGS
-from aesfeat.outputs.scores_file import describe_flags, level_name
+from aesfeat.outputs.scores_file import level_name
 
 ATTENTION_NOTE = " The effect of panet is that of its pooled columns, without prompt attention."
 

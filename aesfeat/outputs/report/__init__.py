@@ -6,12 +6,13 @@ from pathlib import Path
 from aesfeat.evaluation.evaluated import Evaluated
 from aesfeat.evaluation.metrics import Json, metrics
 from aesfeat.evaluation.results import Results
+from aesfeat.models.scores import describe_flags
 from aesfeat.outputs.render import render, write_page
 from aesfeat.outputs.report import examples
 from aesfeat.outputs.report.ablation import AblationSection
 from aesfeat.outputs.report.headline import TARGETS, headline
 from aesfeat.outputs.report.panels import panels
-from aesfeat.outputs.scores_file import describe_flags, level_name
+from aesfeat.outputs.scores_file import level_name
 from aesfeat.stats import verdicts
 from aesfeat.stats.agreement import CRITERIA
 

@@ -1,18 +1,26 @@
-"""The International Corpus of Learner English, whose files hold codes that no learner wrote."""
+"""The public corpora that aesfeat knows: their columns, scales and folders."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from aesfeat.corpora.corpus import Prompt
+from aesfeat.corpora.formats import FileOptions, read_stream
+from aesfeat.corpora.formats.document import read_member
+from aesfeat.corpora.formats.streams import Member
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import column_key
 from aesfeat.corpora.scale import Scale, level_scale
+from aesfeat.support.errors import AesfeatError
 
 ScaleOf = Callable[[str, str], Scale | None]
 """The scale of a target column on a prompt, if the corpus defines it."""
-_HEADING = re.compile(r"\s*<\s*ICLE[-_ ][^>\n]*>", re.IGNORECASE)
+_ICLE_HEADING = re.compile(r"\s*<\s*ICLE[-_ ][^>\n]*>", re.IGNORECASE)
 # These stand for quotations, references and illegible words that the compilers removed.
-_MARKER = re.compile(r"[ \t]*<[R*?]>")
+_ICLE_MARKER = re.compile(r"[ \t]*<[R*?]>")
+TOEFL_INDEX, TOEFL_RESPONSES = "index.csv", "responses/original"
+_TOEFL_COLUMNS = ["Filename", "Prompt", "Language", "Score Level"]
+_TOEFL_PARTS = {"index-training.csv": "train", "index-dev.csv": "tune", "index-test.csv": "test"}
 
 
 @dataclass(frozen=True)
@@ -66,6 +74,7 @@ _ICLE_TARGETS = (
     "Organization, Coherence, Cohesion, Sentence Structure, Vocabulary, Technical Quality"
 )
 _WRITERS = ("gender", "race_ethnicity", "ell_status", "economically_disadvantaged")
+_WRITERS_AND_NEEDS = (*_WRITERS, "student_disability_status")
 
 KNOWN_CORPORA = (
     KnownCorpus(
@@ -92,7 +101,7 @@ KNOWN_CORPORA = (
         prompt="prompt_name",
         target="holistic_essay_score",
         scale_of=_one_scale(Scale(1.0, 6.0), "holistic_essay_score"),
-        groups=(*_WRITERS, "student_disability_status"),
+        groups=_WRITERS_AND_NEEDS,
         repeats_essays=True,
     ),
     KnownCorpus(
@@ -101,7 +110,7 @@ KNOWN_CORPORA = (
         prompt="prompt_name",
         target="score",
         scale_of=_one_scale(Scale(1.0, 6.0), "score"),
-        groups=(*_WRITERS, "student_disability_status"),
+        groups=_WRITERS_AND_NEEDS,
     ),
     KnownCorpus(
         "TOEFL11",
@@ -130,14 +139,57 @@ def recognise(table: Table) -> KnownCorpus | None:
 
 def clean_icle(table: Table) -> bool:
     """If a folder's table of IDs and essays is ICLE, takes the codes out and says so."""
-    if sum(bool(_HEADING.match(text)) for _, text in table.rows) * 2 <= len(table):
+    if sum(bool(_ICLE_HEADING.match(text)) for _, text in table.rows) * 2 <= len(table):
         return False
     for row in table.rows:
-        heading = _HEADING.match(row[1])
-        row[1] = _MARKER.sub("", row[1][heading.end() if heading else 0 :]).strip()
+        heading = _ICLE_HEADING.match(row[1])
+        row[1] = _ICLE_MARKER.sub("", row[1][heading.end() if heading else 0 :]).strip()
     # The columns of metadata.csv, which fills them if it is there.
     table.columns[0] = "File name"
     for column in ("Native language", "Title"):
         table.add_column(column, [""] * len(table))
     table.decisions.append("Removed ICLE's first lines and its markers <R>, <*> and <?>.")
     return True
+
+
+def read_toefl11(
+    members: Sequence[Member], name: str
+) -> tuple[Table, list[Prompt], list[str]] | None:
+    """If these files are TOEFL11: its essays, its prompts and the files left unread."""
+    unread = {member.path: member for member in members}
+    folders = {path.parent for path in unread}
+    roots = [path.parent for path in unread if path.name in (TOEFL_INDEX, *_TOEFL_PARTS)]
+    if (root := next((r for r in roots if r / TOEFL_RESPONSES in folders), None)) is None:
+        return None
+    listed: dict[str, list[str]] = {}
+    places: dict[str, str] = {}
+    for file, part in {TOEFL_INDEX: "", **_TOEFL_PARTS}.items():
+        if member := unread.pop(root / file, None):
+            index = _read_toefl_index(member)
+            for row, given in enumerate(zip(*map(index.column, _TOEFL_COLUMNS), strict=True)):
+                listed.setdefault(given[0].strip(), [*given, ""])[-1] = part
+                places.setdefault(given[0].strip(), index.place(row))
+    for response, cells in listed.items():
+        if (member := unread.pop(root / TOEFL_RESPONSES / response, None)) is None:
+            raise AesfeatError(
+                f"{places[response]} lists {response}, which is not in {TOEFL_RESPONSES}. "
+                "Restore the file, or delete the line."
+            )
+        cells[:] = member.path.stem, *cells[1:], read_member(member)
+    table = Table(name, [*_TOEFL_COLUMNS, "split", "essay"], [*listed.values()], [*places.values()])
+    table.decisions.append(f"Read {name} by its index. Its official split is --split-col split.")
+    texts = [unread.pop(path) for path in list(unread) if path.match(str(root / "prompts/*.txt"))]
+    # The release holds every response a second time, tokenised.
+    copies = root / "responses/tokenized"
+    left = dict.fromkeys(str(copies if path.parent == copies else path) for path in unread)
+    return table, [Prompt(text.path.stem, read_member(text)) for text in texts], list(left)
+
+
+def _read_toefl_index(member: Member) -> Table:
+    with member.open() as stream:
+        index = read_stream(stream, member.name, FileOptions(delimiter=","))
+    if index.find(_TOEFL_COLUMNS[:1]) is None and (width := len(index.columns)) in (3, 4):
+        index.name_columns([name for name in _TOEFL_COLUMNS if name != "Language" or width == 4])
+    if index.find(["Language"]) is None:
+        index.add_column("Language", [""] * len(index))
+    return index
