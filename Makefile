@@ -26,7 +26,7 @@ lint: $(VENV)/.installed-dev
 # Each lower bound, as a pin.
 build/lowest.txt: pyproject.toml
 	@mkdir -p build
-	sed -nE 's/^ +"([A-Za-z0-9_.-]+)>=([0-9.]+).*/\1==\2/p' $< > $@
+	sed -nE 's/^ +"([A-Za-z0-9_.-]+)(\[.*\])?>=([0-9.]+).*/\1==\3/p' $< > $@
 
 $(VENV)/.installed: pyproject.toml $(CONSTRAINTS)
 	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' || \

@@ -91,12 +91,24 @@ def test_every_library_that_the_package_imports_is_declared():
         assert REQUIRED.keys() & map(canonicalize_name, owners[library]), library
 
 
-def test_every_dependency_has_a_lower_bound_and_a_tested_version_in_its_range():
-    pins = re.findall(r"^([\w.-]+)==(.*)", (ROOT / "constraints.txt").read_text(), re.MULTILINE)
-    tested = {canonicalize_name(name): version for name, version in pins}
+def pins(file):
+    found = re.findall(r"^([\w.-]+)==(.*)", file.read_text(), re.MULTILINE)
+    return {canonicalize_name(name): version for name, version in found}
+
+
+def test_every_dependency_has_a_tested_version_in_its_range():
+    tested = pins(ROOT / "constraints.txt")
     for name, versions in REQUIRED.items():
-        assert ">=" in str(versions), name
         assert tested[name] in versions, name
+
+
+@pytest.mark.skipif(not shutil.which("make"), reason="make is not installed")
+def test_make_pins_every_dependency_to_its_lower_bound(tmp_path):
+    shutil.copy(ROOT / "pyproject.toml", tmp_path)
+    subprocess.run(["make", "-f", ROOT / "Makefile", "build/lowest.txt"], cwd=tmp_path, check=True)
+    lowest = pins(tmp_path / "build/lowest.txt")
+    for name, versions in REQUIRED.items():
+        assert f">={lowest[name]}" in map(str, versions), name
 
 
 def test_the_workbook_library_undoes_excels_escapes(tmp_path):
