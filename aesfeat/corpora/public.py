@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from aesfeat.corpora.corpus import Prompt
-from aesfeat.corpora.formats import FileOptions, read_stream
+from aesfeat.corpora.formats import FileOptions, read_file
 from aesfeat.corpora.formats.document import read_member
-from aesfeat.corpora.formats.streams import Member
+from aesfeat.corpora.formats.files import Member
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import column_key
 from aesfeat.corpora.scale import Scale, level_scale
@@ -186,8 +186,7 @@ def read_toefl11(
 
 
 def _read_toefl_index(member: Member) -> Table:
-    with member.open() as stream:
-        index = read_stream(stream, member.name, FileOptions(delimiter=","))
+    index = read_file(member.load(), FileOptions(delimiter=","))
     if index.find(_TOEFL_COLUMNS[:1]) is None and (width := len(index.columns)) in (3, 4):
         index.name_columns([name for name in _TOEFL_COLUMNS if name != "Language" or width == 4])
     if index.find(["Language"]) is None:

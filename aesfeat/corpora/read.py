@@ -8,20 +8,20 @@ from aesfeat.corpora.corpus import Corpus, Essay, Prompt
 from aesfeat.corpora.fields import extras
 from aesfeat.corpora.fields.columns import choose_id, choose_prompt, choose_target, choose_text
 from aesfeat.corpora.fields.ids import merge_repeats, read_ids
-from aesfeat.corpora.fields.labels import join_labels, read_label_tables
+from aesfeat.corpora.fields.labels import add_labels
 from aesfeat.corpora.fields.prompt_files import read_prompts
 from aesfeat.corpora.fields.prompts import describe_prompts, keep_prompts, name_prompts
 from aesfeat.corpora.fields.ratings import with_ratings as with_ratings
 from aesfeat.corpora.fields.scales import settle_scales
 from aesfeat.corpora.formats import FileOptions
-from aesfeat.corpora.formats.cells import counted, printable_errors, shown
+from aesfeat.corpora.formats.cells import counted, printable_errors
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.limits import ESSAY_CHARACTERS, check_essay_length
 from aesfeat.corpora.public import recognise
 from aesfeat.corpora.scale import Scale, parse_scale
 from aesfeat.corpora.sources import read_source
 from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError, first_few
+from aesfeat.support.errors import AesfeatError
 
 _TOTALS = re.compile(r"(grand |class )?(totals?|sum|average|mean):?", re.IGNORECASE)
 
@@ -75,13 +75,7 @@ def read_corpus(
     # A rating sheet lists only some essays, so its prompt column is used only when it is named.
     own_prompt = prompt_col if prompt_col and table.find([prompt_col]) else None
     choose_prompt(table, own_prompt, known)
-    own_places = {place for places in table.cell_places.values() for place in places.values()}
-    sheets = [] if labels is None else read_label_tables(labels)
-    if sheets and not join_labels(table, ids, sheets) and any(sheets):
-        raise AesfeatError(
-            f"No ID in {first_few(sheet.name for sheet in sheets)} is the ID of an essay, such as "
-            f"{first_few(map(shown, ids[:3]))}. Check the file, or choose the IDs with --id-col."
-        )
+    labelled = {} if labels is None else add_labels(table, ids, labels)
     if not own_prompt and (prompt_col or "system" in roles):
         choose_prompt(table, prompt_col, known)
 
@@ -107,10 +101,9 @@ def read_corpus(
     others = extras.read_groups(table, group_cols), extras.read_labels(table, taken + group_cols)
     splits = extras.read_splits(table, roles["split"])
     essays = tuple(map(Essay, ids, prompt_ids, texts, human, raters, *others, splits))
-    joined = table.cell_places.get(target or "", {})
-    labelled = tuple(ids[row] for row in sorted(joined) if joined[row] not in own_places)
+    rated = tuple(essay_id for essay_id in ids if essay_id in labelled.get(target or "", ()))
     sources = tuple(dict.fromkeys([*table.sources, *given.sources]))
-    return Corpus(essays, found, target, tuple(table.decisions), sources, labelled)
+    return Corpus(essays, found, target, tuple(table.decisions), sources, rated)
 
 
 def _drop_totals(table: Table, text_col: str) -> None:

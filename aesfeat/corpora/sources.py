@@ -12,14 +12,14 @@ from aesfeat.corpora.fields.prompt_files import GivenPrompts, prompts_from_table
 from aesfeat.corpora.formats import (
     TABLE_SUFFIXES,
     FileOptions,
+    files,
     is_document,
-    read_stream,
+    read_file,
     read_table,
-    streams,
 )
 from aesfeat.corpora.formats.cells import counted
 from aesfeat.corpora.formats.document import DOCUMENT_SUFFIXES, read_document, read_member
-from aesfeat.corpora.formats.streams import Member
+from aesfeat.corpora.formats.files import Member
 from aesfeat.corpora.formats.table import Table
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError, first_few
@@ -31,39 +31,34 @@ _NOT_ESSAYS = ("readme", "read me", "license", "licence", "rubric")
 
 def read_source(source: Any, options: FileOptions, *, is_table: bool) -> tuple[Table, GivenPrompts]:
     """`is_table` says that the user named a column, so a .txt file is not one essay."""
-    if not streams.is_path(source):
+    if not files.is_path(source):
         return read_table(source), GivenPrompts()
     path = Path(source).expanduser()
-    if path.name == public.TOEFL_INDEX and streams.is_folder(path.parent / public.TOEFL_RESPONSES):
+    if path.name == public.TOEFL_INDEX and files.is_folder(path.parent / public.TOEFL_RESPONSES):
         source = path = path.parent
-    if streams.is_folder(source):
-        table, given = _read_folder(streams.list_folder(path), str(source), options)
-        table.sources.insert(0, path)
-        return table, given
-    with streams.open_source(source) as (stream, name, paths):
-        given = GivenPrompts()
-        if streams.kind_of(stream, name) is streams.Kind.ZIP:
-            with streams.open_zip(stream, name) as archive:
-                table, given = _read_folder(streams.list_archive(archive, name), name, options)
-        elif is_table or options.delimiter or not is_document(stream, name, options.encoding):
-            table = read_stream(stream, name, options)
-        else:
-            notice(f"{name} is read as one essay. If it is a table, name its --text-col.")
-            row = [Path(name).stem, read_document(stream, name, options.encoding)]
-            table = Table(name, ["id", "essay"], [row], [name])
-            table.decisions.append(f"Read {name} as one essay.")
-    table.sources += paths
-    return table, given
+    if files.is_folder(source):
+        return _read_folder(files.list_folder(path), str(source), [path], options)
+    file = files.load(source)
+    if file.kind == "zip":
+        return _read_folder(files.list_archive(file), file.name, file.paths, options)
+    if is_table or options.delimiter or not is_document(file, options.encoding):
+        return read_file(file, options), GivenPrompts()
+    notice(f"{file.name} is read as one essay. If it is a table, name its --text-col.")
+    row = [Path(file.name).stem, read_document(file, options.encoding)]
+    table = Table(file.name, ["id", "essay"], [row], [file.name], sources=list(file.paths))
+    table.decisions.append(f"Read {file.name} as one essay.")
+    return table, GivenPrompts()
 
 
 def _read_folder(
-    members: list[Member], name: str, options: FileOptions
+    members: list[Member], name: str, paths: Sequence[Path], options: FileOptions
 ) -> tuple[Table, GivenPrompts]:
     if toefl11 := public.read_toefl11(members, name):
         table, prompts, unread = toefl11
         given = GivenPrompts(prompts, f"{name}/prompts")
     else:
         table, given, unread = _read_class(members, name, options)
+    table.sources[:0] = paths
     if unread:
         table.decisions += [f"Not read: {file}." for file in unread]
         rest = " `aesfeat inspect` names them all." if len(unread) > NAMED_IN_NOTICE else ""
@@ -82,8 +77,7 @@ def _read_class(
         if member.is_hidden or stem in _NOT_ESSAYS:
             unread.append(str(member.path))
         elif suffix in TABLE_SUFFIXES or (suffix == ".txt" and stem in _SHEET_STEMS):
-            with member.open() as stream:
-                sheet = read_stream(stream, member.name, options)
+            sheet = read_file(member.load(), options)
             if stem == "prompts":
                 listed = prompts_from_table(sheet, None)
                 given.prompts += listed.prompts
@@ -105,9 +99,9 @@ def _read_class(
     if not essays and len(sheets) == 1:
         return sheets[0][1], given, unread
     if not essays:
-        files = first_few(member.path for member in members if not member.is_hidden) or "nothing"
+        held = first_few(member.path for member in members if not member.is_hidden) or "nothing"
         raise AesfeatError(
-            f"{name} holds no .txt or .docx essays, but {files}. Save the essays in one of those "
+            f"{name} holds no .txt or .docx essays, but {held}. Save the essays in one of those "
             "forms, or give the path of one table."
         )
     table = _read_essays(essays, name, depth, options.encoding, unread)
@@ -118,7 +112,7 @@ def _read_class(
         except AesfeatError:
             unread.append(f"{path} (it has no column of IDs)")
             continue
-        if not join_labels(table, ids, [sheet]):
+        if not join_labels(table, ids, sheet):
             unread.append(f"{path} (it has no ID of these essays)")
     return table, given, unread
 
@@ -144,7 +138,7 @@ def _read_essays(
     for member in essays:
         try:
             texts.append(read_member(member, encoding))
-        except streams.UnreadableFile as error:
+        except files.UnreadableFile as error:
             unread.append(str(error).rstrip("."))
         else:
             limits.check_essay_length(len(texts[-1]), f"The essay in {member.name}")

@@ -2,7 +2,6 @@ import csv
 import gzip
 import io
 import json
-from contextlib import suppress
 
 import pandas as pd
 import pytest
@@ -75,13 +74,22 @@ def test_any_corpus_reads_back_the_same(tmp_path_factory, form, drawn):
 @pytest.mark.parametrize("form", ["csv", "tsv", "gzip", "jsonl", "json", "parquet", "xlsx"])
 @SEEDED
 @given(noise=st.binary(max_size=40), start=st.floats(0, 1), cut=st.sampled_from([0, 9, 99_999]))
-def test_arbitrary_bytes_give_a_corpus_or_a_clear_error(tmp_path_factory, form, noise, start, cut):
-    sound = FORMS[form]([["1", "p", CAFE, 1], ["2", "p", 'Say "no",\nthen go.', 2]])
-    at = int(start * len(sound))
-    with suppress(AesfeatError):
-        corpus = read(tmp_path_factory.getbasetemp(), sound[:at] + noise + sound[at + cut :])
-        assert len(set(corpus.ids)) == len(corpus) > 0
-        assert "".join(corpus.texts).encode() is not None
+def test_damage_is_refused_by_name_or_stays_in_its_rows(tmp_path_factory, form, noise, start, cut):
+    rows = [[f"e{n}", "p", f'Say "no" {n} times,\nthen go.', n] for n in range(6)]
+    sound, folder = FORMS[form](rows), tmp_path_factory.getbasetemp()
+    # Whole UTF-16 units, or all that follows is other letters.
+    at, noise, cut = int(start * len(sound)) // 2 * 2, noise[: len(noise) // 2 * 2], cut // 2 * 2
+    try:
+        corpus = read(folder, sound[:at] + noise + sound[at + cut :])
+    except AesfeatError as error:
+        assert str(folder / "essays") in str(error)
+        assert str(error).isprintable()
+        return
+    if start < 0.15:
+        return  # With another header it is another table.
+    assert at + cut >= len(sound) or sum(row[2] not in corpus.texts for row in rows) <= 2
+    ratings = {text: rating for *_, text, rating in rows}
+    assert sum(e.human not in (None, ratings.get(e.text, e.human)) for e in corpus) <= 1
 
 
 @pytest.mark.parametrize(

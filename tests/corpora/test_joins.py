@@ -180,6 +180,14 @@ def test_a_researchers_columns_follow_the_text(tmp_path):
     assert [float(r["raw_score"]) for r in rows] == pytest.approx([float(r["human"]) for r in rows])
 
 
+def test_labels_replace_a_folders_own_sheet(tmp_path):
+    for name, text in (("a.txt", "One."), ("b.txt", "Two."), ("scores.csv", "id,score\na,1\nb,2")):
+        (tmp_path / name).write_text(text)
+    corpus = read_corpus(tmp_path, labels={"b": 5})
+    assert (list(corpus.human), corpus.labelled) == ([1, 5], ("b",))
+    assert read_corpus(tmp_path, labels=tmp_path / "scores.csv").labelled == ("a", "b")
+
+
 def test_the_corpus_knows_which_ratings_came_from_labels():
     rows = [{"id": name, "essay": "Some text.", "score": 2} for name in "abc"]
     corpus = read_corpus(rows, labels={"c": 3, "a": 2})

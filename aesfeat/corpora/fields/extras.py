@@ -5,14 +5,8 @@ from dataclasses import replace
 
 from aesfeat.corpora import names
 from aesfeat.corpora.corpus import Prompt
-from aesfeat.corpora.fields.ratings import (
-    Ratings,
-    Scales,
-    check_ratings,
-    misfits,
-    parse_ratings,
-    rating_of,
-)
+from aesfeat.corpora.fields import ratings
+from aesfeat.corpora.fields.ratings import Ratings, Scales
 from aesfeat.corpora.formats.cells import YES_NO, counted, is_missing, parse_number
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import column_key, name_key
@@ -48,11 +42,10 @@ def read_raters(
     if pair[0] != target and known and known.raters:
         summed = known.summed_prompts
     elif pair[0] != target:
-        targets = parse_ratings(table, target, prompt_ids, scales)
+        targets = ratings.parse_ratings(table, target, prompt_ids, scales)
         summed = _summed_prompts(prompt_ids, targets, raters)
-    return raters, prompts | {
-        n: replace(prompts[n], rater_factor=2.0) for n in summed if n in prompts
-    }
+    doubled = {n: replace(prompt, rater_factor=2.0) for n, prompt in prompts.items() if n in summed}
+    return raters, prompts | doubled
 
 
 def _usable(
@@ -60,13 +53,14 @@ def _usable(
 ) -> Ratings | None:
     """A rater's ratings without those that cannot be ratings, or None if most cannot."""
     cells = table.column(column)
-    values = [rating_of(cell, scales[p]) for p, cell in zip(prompt_ids, cells, strict=True)]
+    values = [ratings.rating_of(cell, scales[p]) for p, cell in zip(prompt_ids, cells, strict=True)]
     if column == table.roles["second rating"]:
         # Below the scale, 0 is a usual code for an essay that was not rated.
-        nonzero = [x or None for x in parse_ratings(table, column, prompt_ids, scales)]
-        check_ratings(table, column, prompt_ids, nonzero, ranges)
+        nonzero = [x or None for x in ratings.parse_ratings(table, column, prompt_ids, scales)]
+        ratings.check_ratings(table, column, prompt_ids, nonzero, ranges)
     filled = [row for row, cell in enumerate(cells) if not is_missing(cell)]
-    off = {*misfits(values, prompt_ids, ranges), *(row for row in filled if values[row] is None)}
+    off = {row for row in filled if values[row] is None}
+    off.update(ratings.misfits(values, prompt_ids, ranges))
     if off:
         # A column of mostly zeros is a rater who saw only some essays.
         is_rater = 2 * sum(values[row] != 0 for row in off) <= len(filled)
@@ -79,9 +73,8 @@ def _usable(
 def _rater_columns(table: Table, target: str, known: KnownCorpus | None) -> tuple[str, str] | None:
     given = table.roles["second rating"]
     # A system's scores may bear a usual name for a second rating.
-    table = replace(
-        table, columns=["" if c == table.roles.get("system") else c for c in table.columns]
-    )
+    columns = ["" if column == table.roles.get("system") else column for column in table.columns]
+    table = replace(table, columns=columns)
     if given == target:
         raise AesfeatError(f"{given!r} is the target. Give --second-rater another column.")
     if known and known.raters and column_key(target) == column_key(known.target):

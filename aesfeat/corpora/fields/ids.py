@@ -14,6 +14,7 @@ from aesfeat.corpora.names import name_key, words_of
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError, first_few
 
+Positions = list[int | None]
 NUMBERED = "There is no ID column, so essays are numbered from 1 in their order."
 LEAST_LIKENESS = 0.7
 """One changed word in seven leaves 0.77; two essays on one prompt have about 0.2."""
@@ -59,7 +60,7 @@ def merge_repeats(table: Table, id_column: str, essential: Iterable[str]) -> Non
         )
 
 
-def match_rows(sheet: Table, key: str, corpus: Corpus, needed: Collection[int]) -> list[int | None]:
+def match_rows(sheet: Table, key: str, corpus: Corpus, needed: Collection[int]) -> Positions:
     """The position of each row's essay, by the ID in the column `key` and by the row's text.
 
     A `needed` row is refused if its ID names an essay, and it cannot be that one or one other.
@@ -68,7 +69,7 @@ def match_rows(sheet: Table, key: str, corpus: Corpus, needed: Collection[int]) 
     found = _by_id(sheet, written, corpus)
     texts = _carried_texts(sheet, key, corpus)
     if texts and any(corpus.texts):
-        return _by_text(sheet, texts, found, corpus.essays, needed)
+        return _by_text(sheet, texts, found, corpus, needed)
     if texts or NUMBERED in corpus.decisions:
         notice(
             f"{sheet.name} is joined by ID alone, since no text can be compared. Check that it "
@@ -79,16 +80,13 @@ def match_rows(sheet: Table, key: str, corpus: Corpus, needed: Collection[int]) 
     if all(as_stored(cell) == cell for cell in written):
         for row in (row for row in needed if stored[written[row]] > 1):
             twins = first_few(shown(i) for i in corpus.ids if as_stored(i) == written[row])
-            raise sheet.bad_cell(
-                row,
-                key,
-                f"could be any of {twins}, if it was stored as a number. List each of them, with "
-                "the column formatted as text, or add the essays in a column named essay.",
-            )
+            doubt = f"could be any of {twins}, if it was stored as a number"
+            fix = "List each of them, formatted as text, or add the essays in a column named essay."
+            raise sheet.bad_cell(row, key, f"{doubt}. {fix}")
     return found
 
 
-def _by_id(sheet: Table, written: Sequence[str], corpus: Corpus) -> list[int | None]:
+def _by_id(sheet: Table, written: Sequence[str], corpus: Corpus) -> Positions:
     """An ID may gain an extension or its folder, change case, or be stored as a number.
 
     Such a spelling counts only when it fits one essay, which no other spelling names.
@@ -112,12 +110,8 @@ def _by_id(sheet: Table, written: Sequence[str], corpus: Corpus) -> list[int | N
     claims = Counter(position for _, position in {(cell, p) for (cell, _), p in found.items()})
     found = {pair: p for pair, p in found.items() if pair[0] in exact or claims[p] == 1}
     pairs = ((cell, corpus.essays[position].id) for (cell, _), position in found.items())
-    if loose := [
-        f"{shown(a)} as {shown(b)}" for a, b in pairs if not _is_ending(_path(a), _path(b))
-    ]:
-        notice(
-            f"{sheet.name} spells {counted(len(loose), 'ID')} otherwise. Read {first_few(loose)}."
-        )
+    if loose := [f"{a!r} as {b!r}" for a, b in pairs if not _is_ending(_path(a), _path(b))]:
+        notice(f"{sheet.name} spells some IDs otherwise, so it is read with {first_few(loose)}.")
     return [found.get(pair) for pair in asked]
 
 
@@ -154,26 +148,18 @@ def _carried_texts(sheet: Table, key: str, corpus: Corpus) -> list[str] | None:
 
 
 def _by_text(
-    sheet: Table,
-    texts: list[str],
-    found: list[int | None],
-    essays: Sequence[Essay],
-    needed: Collection[int],
-) -> list[int | None]:
-    agreed = [
-        p is not None and essays[p].text.split() == t.split()
-        for p, t in zip(found, texts, strict=True)
-    ]
-    if all(agreed):
-        return found
+    sheet: Table, texts: list[str], found: Positions, corpus: Corpus, needed: Collection[int]
+) -> Positions:
+    essays = corpus.essays
+    differing = [r for r, p in enumerate(found) if p is None or _differ(essays[p].text, texts[r])]
+    taken = {found[row] for row in set(range(len(found))).difference(differing)}
     by_words = defaultdict(list)
-    for position, essay in enumerate(essays):
+    for position, essay in enumerate(essays if differing else ()):
         by_words[words_of(essay.text)].append(position)
-    taken = {position for position, agrees in zip(found, agreed, strict=True) if agrees}
     fitting: dict[int, list[int]] = {}
-    for row in (row for row, agrees in enumerate(agreed) if not agrees):
+    for row in differing:
         same = by_words[words_of(texts[row])]
-        fitting[row] = [p for p in same if essays[p].text.split() == texts[row].split()] or same
+        fitting[row] = [p for p in same if not _differ(essays[p].text, texts[row])] or same
     # Once one ID has proved wrong, no other counts unless the text bears it out.
     is_in_order = not any(
         words_of(texts[row]) and same and found[row] not in (None, *same)
@@ -205,6 +191,10 @@ def _by_text(
         if rows:
             notice(f"{sentence}: {counted(len(rows), 'row')}, the first in {rows[0]}.")
     return checked
+
+
+def _differ(first: str, second: str) -> bool:
+    return first != second and first.split() != second.split()
 
 
 def _alike(text: str, essays: Sequence[Essay]) -> list[int]:

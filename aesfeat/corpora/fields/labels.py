@@ -6,18 +6,34 @@ from typing import Any
 
 from aesfeat.corpora import names
 from aesfeat.corpora.corpus import LONE_PROMPT, Corpus, Essay
-from aesfeat.corpora.fields.columns import PROSE_WORDS, mean_words
+from aesfeat.corpora.fields.columns import PROSE_WORDS, mean_words, named_columns
 from aesfeat.corpora.fields.ids import match_rows
 from aesfeat.corpora.formats import TABLE_SUFFIXES, read_table
 from aesfeat.corpora.formats.cells import counted, is_missing, parse_number, shown
-from aesfeat.corpora.formats.streams import is_folder
+from aesfeat.corpora.formats.files import is_folder
 from aesfeat.corpora.formats.table import Table
-from aesfeat.corpora.names import column_key, name_key
+from aesfeat.corpora.names import name_key
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError, first_few
 
 
-def read_label_tables(source: Any) -> list[Table]:
+def add_labels(table: Table, ids: Sequence[str], source: Any) -> dict[str, set[str]]:
+    """Join what --labels gives. Gives the IDs of the essays that got a value, for each column."""
+    sheets, own_places = _read_sheets(source), table.cell_places
+    table.cell_places = {}
+    joined = [join_labels(table, ids, sheet) for sheet in sheets]
+    if any(sheets) and not any(joined):
+        raise AesfeatError(
+            f"No ID in {first_few(sheet.name for sheet in sheets)} is the ID of an essay, such as "
+            f"{first_few(map(shown, ids[:3]))}. Check the file, or choose the IDs with --id-col."
+        )
+    labelled = {column: {ids[row] for row in rows} for column, rows in table.cell_places.items()}
+    for column, places in own_places.items():
+        table.cell_places[column] = places | table.cell_places.get(column, {})
+    return labelled
+
+
+def _read_sheets(source: Any) -> list[Table]:
     """One table, or those in a folder."""
     if not is_folder(source):
         return [read_table(source)]
@@ -51,33 +67,28 @@ def _name_bare_scores(sheet: Table) -> None:
             sheet.add_column("score2", (second.partition(",")[0] for _, _, second in pairs))
 
 
-def join_labels(table: Table, ids: Sequence[str], sheets: Sequence[Table]) -> bool:
-    """Add the sheets' columns to `table`, but for those that have a role. False if no row fits."""
+def join_labels(table: Table, ids: Sequence[str], sheet: Table) -> bool:
+    """Add the sheet's columns to `table`, but for those that have a role. False if no row fits."""
     text, prompt = table.roles.get("essay"), table.roles.get("prompt")
     texts = table.column(text) if text else [""] * len(table)
     prompts = table.column(prompt) if prompt else [LONE_PROMPT] * len(table)
     essays = Corpus(tuple(map(Essay, ids, prompts, texts)), {}, None, tuple(table.decisions))
-    joined = False
-    for sheet in sheets:
-        key = find_id_column(sheet, table.roles.get("ID"))
-        sheet.roles["essay"] = text
-        rows = match_rows(sheet, key, essays, range(len(sheet)))
-        strays = [shown(i) for i, row in zip(sheet.column(key), rows, strict=True) if row is None]
-        for column in dict.fromkeys(sheet.columns) if len(strays) < len(sheet) or not rows else ():
-            is_essay = column_key(column) in names.TEXT_KEYS
-            is_essay = is_essay and mean_words(sheet, column) >= PROSE_WORDS
-            is_taken = (own := table.find([column])) and own in table.roles.values()
-            if column and column != key and not is_essay and not is_taken:
-                _join_column(table, sheet, column, rows)
-        joined = joined or len(strays) < len(sheet)
-        table.sources += sheet.sources
-        table.decisions += sheet.decisions
-        table.decisions.append(
-            f"Joined {counted(len(sheet) - len(strays), 'row')} of {sheet.name} by {key!r}."
-        )
-        if strays:
-            notice(f"{sheet.name}: no essay for {counted(len(strays), 'ID')}: {first_few(strays)}.")
-    return joined
+    key, sheet.roles["essay"] = find_id_column(sheet, table.roles.get("ID")), text
+    rows = match_rows(sheet, key, essays, range(len(sheet)))
+    strays = [shown(i) for i, row in zip(sheet.column(key), rows, strict=True) if row is None]
+    if strays:
+        notice(f"{sheet.name}: no essay for {counted(len(strays), 'ID')}: {first_few(strays)}.")
+    if rows and len(strays) == len(rows):
+        return False
+    copies = [c for c in named_columns(sheet, names.TEXT) if mean_words(sheet, c) >= PROSE_WORDS]
+    for column in dict.fromkeys(sheet.columns):
+        is_taken = (table.find([column]) or column) in table.roles.values()
+        if column and column not in (key, *copies) and not is_taken:
+            _join_column(table, sheet, column, rows)
+    count = counted(len(sheet) - len(strays), "row")
+    table.sources += sheet.sources
+    table.decisions += [*sheet.decisions, f"Joined {count} of {sheet.name} by {key!r}."]
+    return True
 
 
 def _join_column(table: Table, sheet: Table, column: str, rows: Sequence[int | None]) -> None:
@@ -91,7 +102,7 @@ def _join_column(table: Table, sheet: Table, column: str, rows: Sequence[int | N
         if row is None or is_missing(cell):
             continue
         old = table.rows[row][index]
-        if old and not is_missing(old) and not _same(old, cell):
+        if not is_missing(old) and _value(old) != _value(cell):
             if row in places:
                 raise AesfeatError(
                     f"One essay has two values of {name!r}: {shown(old)} in {places[row]} and "
@@ -104,8 +115,5 @@ def _join_column(table: Table, sheet: Table, column: str, rows: Sequence[int | N
         notice(f"{sheet.name} replaces {counted(replaced, 'value')} of {name!r} in {table.name}.")
 
 
-def _same(first: str, second: str) -> bool:
-    number = parse_number(first)
-    return name_key(first) == name_key(second) or (
-        number is not None and number == parse_number(second)
-    )
+def _value(cell: str) -> float | str:
+    return name_key(cell) if (number := parse_number(cell)) is None else number

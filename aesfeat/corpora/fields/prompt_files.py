@@ -9,10 +9,10 @@ from typing import Any
 from aesfeat.corpora import names
 from aesfeat.corpora.corpus import LONE_PROMPT, Prompt
 from aesfeat.corpora.fields.columns import mean_words, named_columns
-from aesfeat.corpora.formats import is_document, read_stream, read_table
+from aesfeat.corpora.formats import is_document, read_file, read_table
 from aesfeat.corpora.formats.cells import clean_text, counted, is_missing, shown
 from aesfeat.corpora.formats.document import DOCUMENT_SUFFIXES, read_document, read_member
-from aesfeat.corpora.formats.streams import is_folder, is_path, list_folder, open_source
+from aesfeat.corpora.formats.files import is_folder, is_path, list_folder, load
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import name_key
 from aesfeat.corpora.scale import Scale, parse_scale
@@ -41,12 +41,11 @@ def read_prompts(source: Any, prompt_column: str | None = None) -> GivenPrompts:
         return prompts_from_table(read_table(source), prompt_column)
     if is_folder(source):
         return _from_folder(Path(source).expanduser())
-    with open_source(source) as (stream, name, paths):
-        if is_document(stream, name):
-            lone = Prompt(LONE_PROMPT, read_document(stream, name))
-            return GivenPrompts([lone], name, paths, [f"Read {name} as one prompt's text."])
-        given = prompts_from_table(read_stream(stream, name), prompt_column)
-    return replace(given, sources=paths)
+    file = load(source)
+    if not is_document(file):
+        return prompts_from_table(read_file(file), prompt_column)
+    lone, decision = Prompt(LONE_PROMPT, read_document(file)), f"Read {file.name} as one prompt."
+    return GivenPrompts([lone], file.name, list(file.paths), [decision])
 
 
 def _from_folder(folder: Path) -> GivenPrompts:

@@ -12,7 +12,7 @@ from aesfeat.corpora.fields.ids import match_rows
 from aesfeat.corpora.fields.labels import find_id_column
 from aesfeat.corpora.formats import read_table
 from aesfeat.corpora.formats.cells import is_missing, parse_number, printable_errors, shown
-from aesfeat.corpora.formats.streams import is_path
+from aesfeat.corpora.formats.files import is_path
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import name_key
 from aesfeat.corpora.scale import Scale

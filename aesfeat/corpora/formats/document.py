@@ -1,21 +1,19 @@
 """The text of a file: plain text in any usual encoding, or a Word document."""
 
-import os
 import re
 from collections.abc import Iterator
-from typing import IO
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml.ElementTree import fromstring
 
 from aesfeat.corpora import limits
-from aesfeat.corpora.formats import streams
 from aesfeat.corpora.formats.cells import clean_text
-from aesfeat.corpora.formats.streams import Kind, Member, UnreadableFile
+from aesfeat.corpora.formats.files import File, Member, UnreadableFile, explaining_damage
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError
 
 DOCUMENT_SUFFIXES = (".txt", ".docx")
+_ONE_ESSAY = "Check that it is one essay."
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19]")
 _MAIN_PART = re.compile(r"word/document\d*\.xml")
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -24,12 +22,9 @@ _UNSEEN = frozenset(("del", "moveFrom", "pPr", "rPr", "Fallback"))
 _OFF = ("0", "false", "off")
 
 
-def read_text(stream: IO[bytes], name: str, encoding: str | None) -> tuple[str, str]:
+def read_text(file: File, encoding: str | None) -> tuple[str, str]:
     """The text, with plain line breaks, and the name of its encoding."""
-    limits.check_limit(
-        stream.seek(0, os.SEEK_END), limits.ARCHIVE_BYTES, name, "bytes", "Split it."
-    )
-    data = streams.head(stream, -1)
+    name, data = file.name, file.data
     try:
         text, encoding = (data.decode(encoding), encoding) if encoding else _decode(data)
     except UnicodeError as error:
@@ -69,34 +64,29 @@ def _decode(data: bytes) -> tuple[str, str]:
 
 
 def read_member(member: Member, encoding: str | None = None) -> str:
-    with member.open() as stream:
-        return read_document(stream, member.name, encoding)
+    is_packed = member.path.suffix.lower() == ".docx"
+    file = member.load(limits.ARCHIVE_BYTES if is_packed else limits.DOCUMENT_BYTES)
+    return read_document(file, encoding)
 
 
-def read_document(stream: IO[bytes], name: str, encoding: str | None = None) -> str:
-    kind = streams.kind_of(stream, name)
-    if kind is Kind.WORD:
-        return clean_text(_read_word(stream, name)).strip()
-    if kind is not Kind.TEXT or name.lower().endswith(".docx"):
+def read_document(file: File, encoding: str | None = None) -> str:
+    if file.kind == "Word":
+        return clean_text(_read_word(file)).strip()
+    if file.kind != "text" or file.name.lower().endswith(".docx"):
         raise UnreadableFile(
-            f"{name} is neither plain text nor a Word document that opens without a password. "
-            "Save it again as .docx or .txt."
+            f"{file.name} is neither plain text nor a Word document that opens without a "
+            "password. Save it again as .docx or .txt."
         )
-    size = stream.seek(0, os.SEEK_END)
-    limits.check_limit(size, limits.DOCUMENT_BYTES, name, "bytes", "Check that it is one essay.")
-    return read_text(stream, name, encoding)[0].strip()
+    limits.check_limit(len(file.data), limits.DOCUMENT_BYTES, file.name, "bytes", _ONE_ESSAY)
+    return read_text(file, encoding)[0].strip()
 
 
-def _read_word(stream: IO[bytes], name: str) -> str:
+def _read_word(file: File) -> str:
     """A line for each paragraph, tables included. Headers, notes and comments are other parts."""
-    with streams.open_zip(stream, name) as archive:
-        try:
-            part = next(m for m in archive.infolist() if _MAIN_PART.fullmatch(m.filename))
-            fix = "Check that it is one essay."
-            limits.check_limit(part.file_size, limits.DOCUMENT_BYTES, name, "bytes unpacked", fix)
-            return "".join(_pieces(fromstring(archive.read(part))))
-        except (*streams.ZIP_ERRORS, ParseError, StopIteration, LookupError) as error:
-            raise streams.damaged(name, error) from error
+    with explaining_damage(file.name, ParseError, LookupError, StopIteration):
+        part = next(p for p in file.archive.infolist() if _MAIN_PART.fullmatch(p.filename))
+        limits.check_limit(part.file_size, limits.DOCUMENT_BYTES, file.name, "bytes", _ONE_ESSAY)
+        return "".join(_pieces(fromstring(file.archive.read(part))))
 
 
 def _pieces(element: Element) -> Iterator[str]:

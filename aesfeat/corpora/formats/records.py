@@ -4,11 +4,11 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from typing import IO, Any
+from typing import Any
 
 from aesfeat.corpora import limits, names
 from aesfeat.corpora.formats.cells import cell_text, shown
-from aesfeat.corpora.formats.streams import damaged
+from aesfeat.corpora.formats.files import File, explaining_damage
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import USUAL_KEYS, column_key
 from aesfeat.support.errors import AesfeatError
@@ -55,24 +55,22 @@ def read_json(text: str, name: str) -> Table:
     return _from_records(values, name, "line")
 
 
-def read_parquet(stream: IO[bytes], name: str) -> Table:
+def read_parquet(file: File) -> Table:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    def records(file: Any) -> Iterator[dict[str, Any]]:
-        for batch in file.iter_batches(BATCH_ROWS, use_threads=False):
+    def records(stored: Any) -> Iterator[dict[str, Any]]:
+        for batch in stored.iter_batches(BATCH_ROWS, use_threads=False):
             # As a Python float, a single-precision 2.3 would read 2.299999952.
             columns = [c.cast(pa.string()) if c.type == pa.float32() else c for c in batch.columns]
             yield from pa.RecordBatch.from_arrays(columns, batch.schema.names).to_pylist()
 
-    try:
-        file = pq.ParquetFile(stream)
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
+    with explaining_damage(file.name, pa.ArrowException, OverflowError):
+        stored = pq.ParquetFile(pa.BufferReader(file.data))
+        groups = map(stored.metadata.row_group, range(stored.num_row_groups))
         size = sum(group.total_byte_size for group in groups)
-        limits.check_limit(size, limits.ARCHIVE_BYTES, name, "bytes unpacked", "Split it.")
-        return _from_records(enumerate(records(file), 1), name, "row")
-    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
-        raise damaged(name, error) from error
+        limits.check_limit(size, limits.ARCHIVE_BYTES, file.name, "bytes unpacked", "Split it.")
+        return _from_records(enumerate(records(stored), 1), file.name, "row")
 
 
 def read_python_data(data: Any) -> Table:

@@ -46,10 +46,8 @@ class Table:
         return position if isinstance(position, str) else f"{self.name}, {self.unit} {position}"
 
     def bad_cell(self, row: int, column: str, complaint: str) -> AesfeatError:
-        cell = shown(self.column(column)[row])
-        return AesfeatError(
-            f"{self.place(row, column)}: {cell} in the column {column!r} {complaint}"
-        )
+        place, cell = self.place(row, column), shown(self.column(column)[row])
+        return AesfeatError(f"{place}: {cell} in the column {column!r} {complaint}")
 
     def lacks(self, needed: str, fix: str) -> AesfeatError:
         found = first_few(map(shown, self.columns), 20)

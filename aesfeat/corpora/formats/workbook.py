@@ -1,12 +1,13 @@
 """Spreadsheets: xlsx, xls and ods."""
 
+import io
 import re
 import zipfile
-from typing import IO, Any
+from typing import Any
 
 from aesfeat.corpora import limits
 from aesfeat.corpora.formats.cells import cell_text, shown
-from aesfeat.corpora.formats.streams import CHUNK_BYTES, ZIP_ERRORS, damaged, head, open_zip
+from aesfeat.corpora.formats.files import CHUNK_BYTES, File, explaining_damage
 from aesfeat.corpora.formats.table import (
     NumberedRow,
     Table,
@@ -24,17 +25,19 @@ _ERROR_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3}\d{1,9})"[^<>]{0,80} t="e"
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^>]*+(?<!/)>')
 
 
-def read_workbook(stream: IO[bytes], name: str, sheet: str | None) -> Table:
-    if head(stream, 2) == b"PK":
-        with open_zip(stream, name) as archive:
-            _check_cells(archive, name)
-    grids = {title: rows for title, rows in _read_grids(stream, name, sheet).items() if rows}
+def read_workbook(file: File, sheet: str | None) -> Table:
+    name = file.name
+    # A panic in the library's Rust code is not an Exception.
+    with explaining_damage(name, BaseException):
+        if file.data.startswith(b"PK"):
+            _check_cells(file.archive, name)
+        grids = {title: rows for title, rows in _read_grids(file, sheet).items() if rows}
     if not grids:
         raise AesfeatError(f"{name} is empty. It needs a header, and rows below it.")
     headers = {t: find_header(rows) for t, rows in grids.items()}
     title = _choose_sheet({t: grids[t][at][1] for t, at in headers.items()}, name)
     table = build_table(name, "row", grids[title], headers[title])
-    table.decisions.insert(0, f"Read {name} as a workbook, from the sheet {title!r}.")
+    table.decisions.insert(0, f"Sheet: {title!r}.")
     if others := [shown(other) for other in grids if other != title]:
         notice(f"{name}: read the sheet {title!r}, and not {first_few(others, 20)}.")
     for index, row in enumerate(table.rows):
@@ -48,21 +51,15 @@ def _check_cells(archive: zipfile.ZipFile, name: str) -> None:
 
     Error cells are found here too, since the library gives them as blanks.
     """
-    for member in archive.namelist():
-        if not member.startswith("xl/worksheets/"):
-            continue
+    for part in (part for part in archive.namelist() if part.startswith("xl/worksheets/")):
         rows = columns = 0
         errors: list[bytes] = []
-        try:
-            with archive.open(member) as markup:
-                while chunk := markup.read(CHUNK_BYTES):
-                    errors += _ERROR_CELL.findall(chunk)
-                    cells = _FILLED_CELL.findall(chunk)
-                    rows = max([rows, *(int(row) for _, row in cells)])
-                    letters = {column for column, _ in cells}
-                    columns = max([columns, *map(_column_number, letters)])
-        except ZIP_ERRORS as error:
-            raise damaged(name, error) from error
+        with archive.open(part) as markup:
+            while chunk := markup.read(CHUNK_BYTES):
+                errors += _ERROR_CELL.findall(chunk)
+                cells = _FILLED_CELL.findall(chunk)
+                rows = max([rows, *(int(row) for _, row in cells)])
+                columns = max([columns, *map(_column_number, {letters for letters, _ in cells})])
         fix = "Delete stray cells far from the table, or save it as CSV."
         limits.check_limit(rows * columns, limits.SHEET_CELLS, f"A sheet of {name}", "cells", fix)
         if errors:
@@ -74,29 +71,18 @@ def _column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
 
 
-def _read_grids(stream: IO[bytes], name: str, sheet: str | None) -> dict[str, list[NumberedRow]]:
+def _read_grids(file: File, wanted: str | None) -> dict[str, list[NumberedRow]]:
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-    stream.seek(0)
-    try:
-        book = CalamineWorkbook.from_filelike(stream)
-        titles = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        if sheet is not None:
-            titles = [_named_sheet(book.sheet_names, str(sheet))]
-        return {title: _filled_rows(book.get_sheet_by_name(title)) for title in titles}
-    except (AesfeatError, KeyboardInterrupt, SystemExit, MemoryError):
-        raise
-    except BaseException as error:
-        # A panic in the library's Rust code is not an Exception.
-        raise damaged(name, error) from error
-
-
-def _named_sheet(titles: list[str], wanted: str) -> str:
-    by_number = {str(number): title for number, title in enumerate(titles, 1)}
-    found = (by_number | {name_key(title): title for title in titles}).get(name_key(wanted))
-    if found is None:
-        raise unknown("sheet", wanted, titles)
-    return found
+    book = CalamineWorkbook.from_filelike(io.BytesIO(file.data))
+    titles = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+    if wanted is not None:
+        by_key = {str(number): title for number, title in enumerate(book.sheet_names, 1)}
+        by_key |= {name_key(title): title for title in book.sheet_names}
+        if (key := name_key(str(wanted))) not in by_key:
+            raise unknown("sheet", str(wanted), book.sheet_names)
+        titles = [by_key[key]]
+    return {title: _filled_rows(book.get_sheet_by_name(title)) for title in titles}
 
 
 def _filled_rows(sheet: Any) -> list[NumberedRow]:

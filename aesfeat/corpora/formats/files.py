@@ -1,0 +1,206 @@
+"""The bytes of a file, a pipe, or a member of a folder or an archive."""
+
+import gzip
+import io
+import os
+import re
+import sys
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Literal
+
+from aesfeat.corpora import limits
+from aesfeat.corpora.formats.cells import clean_text
+from aesfeat.support.errors import AesfeatError
+from aesfeat.support.files import MARKER
+
+Kind = Literal["text", "workbook", "Parquet", "Word", "zip", "PDF"]
+STANDARD_INPUT = "-"
+CHUNK_BYTES = 1 << 20
+_UTF8_NAME = 0x800
+_SIGNS: dict[bytes, Kind] = {
+    b"\xd0\xcf\x11\xe0": "workbook",
+    b"PAR1\x15": "Parquet",
+    b"%PDF-": "PDF",
+}
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
+"""What `zipfile` raises for damaged, encrypted and unsupported archives."""
+
+
+class UnreadableFile(AesfeatError):
+    """A file that is damaged, or is not of the kind that its name suggests."""
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    """What messages call it."""
+    data: bytes
+    paths: tuple[Path, ...] = ()
+    """Its path, unless it came through a pipe."""
+
+    @cached_property
+    def kind(self) -> Kind:
+        """What the bytes hold, whatever the file is called."""
+        if self.data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+            parts = self.archive.namelist()
+            if any(part.startswith("xl/workbook.") for part in parts) or "content.xml" in parts:
+                return "workbook"
+            return "Word" if any(part.startswith("word/document") for part in parts) else "zip"
+        return next((kind for sign, kind in _SIGNS.items() if self.data.startswith(sign)), "text")
+
+    @cached_property
+    def archive(self) -> zipfile.ZipFile:
+        with explaining_damage(self.name):
+            archive = zipfile.ZipFile(io.BytesIO(self.data))
+        # The listed sizes can be trusted, since `zipfile` never unpacks more than they say.
+        sizes = [part.file_size for part in archive.infolist()]
+        fix = "Split it, or unpack it and give the folder."
+        limits.check_limit(len(sizes), limits.ARCHIVE_FILES, self.name, "files", fix)
+        limits.check_limit(sum(sizes), limits.ARCHIVE_BYTES, self.name, "bytes unpacked", fix)
+        return archive
+
+
+@dataclass(frozen=True)
+class Member:
+    """A file in a folder or an archive, whose `path` starts at the top of it."""
+
+    path: PurePosixPath
+    name: str
+    open: Callable[[], IO[bytes]]
+
+    @property
+    def is_hidden(self) -> bool:
+        """Word's lock files, and what operating systems leave behind."""
+        return any(part.startswith((".", "~$", "__MACOSX")) for part in self.path.parts)
+
+    def load(self, most: int = limits.ARCHIVE_BYTES) -> File:
+        with explaining_damage(self.name), _explaining_access(self.name), self.open() as stream:
+            return File(self.name, _bytes_of(stream, self.name, most))
+
+
+def is_path(source: object) -> bool:
+    return isinstance(source, str | Path)
+
+
+def is_folder(source: object) -> bool:
+    if not isinstance(source, str | Path) or str(source) in ("", STANDARD_INPUT):
+        return False
+    with _explaining_access(str(source)):
+        return Path(source).expanduser().is_dir()
+
+
+@contextmanager
+def _explaining_access(name: str) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise AesfeatError(f"{name[:200]} does not exist. Check the path.") from None
+    except IsADirectoryError:
+        raise AesfeatError(f"{name} is a folder. Give a file.") from None
+    except OSError as error:
+        raise AesfeatError(
+            f"Cannot read {name[:200]}: {error.strerror or error}. Check the path and permissions."
+        ) from error
+
+
+@contextmanager
+def explaining_damage(name: str, *others: type[BaseException]) -> Iterator[None]:
+    try:
+        yield
+    except (AesfeatError, KeyboardInterrupt, SystemExit, MemoryError):
+        raise
+    except _ZIP_ERRORS + others as error:
+        reason = " ".join(str(error).split())[:200]
+        raise UnreadableFile(
+            f"{name} is damaged or locked by a password ({reason}). Save or download it again."
+        ) from error
+
+
+def load(source: str | Path) -> File:
+    """A file or standard input, unpacked if it is gzipped."""
+    path, name = Path(source).expanduser(), str(source)
+    if name != STANDARD_INPUT:
+        with _explaining_access(name), path.open("rb") as stream:
+            file = File(name, _bytes_of(stream, name), (path,) if path.is_file() else ())
+    elif sys.stdin is None or sys.stdin.isatty():
+        raise AesfeatError("Nothing is piped to standard input. Pipe a file, or give its path.")
+    else:
+        file = File("standard input", _bytes_of(sys.stdin.buffer, "standard input"))
+    if not file.data.startswith(b"\x1f\x8b\x08"):
+        return file
+    with explaining_damage(file.name):
+        return replace(file, data=_bytes_of(gzip.open(io.BytesIO(file.data)), file.name))
+
+
+def _bytes_of(
+    stream: IO[bytes] | gzip.GzipFile, name: str, most: int = limits.ARCHIVE_BYTES
+) -> bytes:
+    copy = io.BytesIO()
+    while copy.write(stream.read(CHUNK_BYTES)):
+        limits.check_limit(copy.tell(), most, name, "bytes or more", "Check it, or split it.")
+    return copy.getvalue()
+
+
+def list_folder(folder: Path) -> list[Member]:
+    def refuse(error: OSError) -> None:
+        with _explaining_access(str(error.filename)):
+            raise error
+
+    members = []
+    visited = set()
+    for parent, subfolders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        place = Path(parent)
+        # A link may lead back up, and an earlier run's scores are not human ratings.
+        if place.resolve() in visited or (MARKER in files and place != folder):
+            subfolders.clear()
+            continue
+        visited.add(place.resolve())
+        subfolders.sort()
+        for path in (place / file for file in files):
+            relative = _tidy(path.relative_to(folder).as_posix())
+            members.append(Member(relative, clean_text(str(path)), partial(_open_file, path)))
+    return sorted(members, key=_natural_order)
+
+
+def list_archive(file: File) -> list[Member]:
+    """The archive's files, below the one folder that usually wraps them."""
+    parts = [(_archived_path(part), part) for part in file.archive.infolist() if not part.is_dir()]
+    members = [Member(p, f"{file.name}/{p}", partial(file.archive.open, part)) for p, part in parts]
+    tops = {member.path.parts[:-1][:1] for member in members if not member.is_hidden}
+    if len(tops) == 1 and (top := tops.pop()):
+        members = [
+            replace(m, path=m.path.relative_to(top[0])) if m.path.parts[:1] == top else m
+            for m in members
+        ]
+    return sorted(members, key=_natural_order)
+
+
+def _archived_path(part: zipfile.ZipInfo) -> PurePosixPath:
+    """macOS writes names in UTF-8 without saying so, and Windows may part them with backslashes."""
+    name = part.filename.replace("\\", "/")
+    with suppress(UnicodeError):
+        name = name if part.flag_bits & _UTF8_NAME else name.encode("cp437").decode("utf-8")
+    return _tidy(name)
+
+
+def _tidy(path: str) -> PurePosixPath:
+    return PurePosixPath(unicodedata.normalize("NFC", clean_text(path)).lstrip("/"))
+
+
+def _natural_order(member: Member) -> tuple[list[str], str]:
+    """Puts essay2 before essay10."""
+    parts = member.path.parts
+    return [re.sub(r"\d+", lambda m: m[0].zfill(20), p.casefold()) for p in parts], member.name
+
+
+def _open_file(path: Path) -> IO[bytes]:
+    if not path.is_file():
+        raise UnreadableFile(f"{clean_text(str(path))} is a broken link, or not a file.")
+    return path.open("rb")
