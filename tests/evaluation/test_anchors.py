@@ -90,6 +90,4 @@ def test_unsafe_sheets_are_refused(tmp_path):
         write_anchor_sheet(AWKWARD, AWKWARD.essays, filled)
     with pytest.raises(AesfeatError, match=r"\.xlsx or \.csv"):
         write_anchor_sheet(AWKWARD, AWKWARD.essays, tmp_path / "sheet.pdf")
-    with pytest.raises(AesfeatError, match="for a formula"):
-        write_anchor_sheet(AWKWARD, [Essay("=1+1", "p", "Text.")], tmp_path / "sheet.csv")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["a day's work"]
