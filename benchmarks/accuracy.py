@@ -16,12 +16,11 @@ from pathlib import Path
 import numpy as np
 
 from aesfeat import Recipe, Results, Workspace, evaluate, metrics, read_corpus
-from aesfeat.evaluation.protocols import shared_features
 from aesfeat.evaluation.rounds import plan_rounds
 from aesfeat.models.calibration import Adapt
 from aesfeat.models.recipe import Plan
 from aesfeat.models.scoring import ScoredPart, score_chunks
-from aesfeat.models.training import fit_model
+from aesfeat.models.training import fit_model, prepare_features
 from aesfeat.support.workers import run_tasks
 
 LEVELS = {
@@ -79,7 +78,8 @@ def across(task, data, seeds, encoder, workspace):
     for seed in range(seeds):
         plan = Plan.of(Recipe("pann", encoder=encoder, seed=seed), corpus)
         rounds = plan_rounds(corpus, plan, None)
-        work = partial(at_every_level, plan, shared_features(plan, corpus, workspace), levels)
+        features = prepare_features(plan, corpus, workspace, fit_on_text=False)
+        work = partial(at_every_level, plan, features, levels)
         played = list(run_tasks(work, rounds, workspace, task, list(map(len, rounds))))
         for level, pieces in zip(levels, zip(*played, strict=True), strict=True):
             scored = ScoredPart.gathered([p for round_ in pieces for p in round_], corpus)

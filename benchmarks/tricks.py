@@ -23,9 +23,8 @@ from wordfreq import top_n_list
 from aesfeat.corpora.corpus import Corpus, Essay
 from aesfeat.corpora.folds import read_folds
 from aesfeat.corpora.read import read_corpus
-from aesfeat.models.model import Model
+from aesfeat.models.model import Model, load_model
 from aesfeat.models.recipe import Recipe
-from aesfeat.models.storage import load_model
 from aesfeat.models.training import train
 from aesfeat.support.workspace import Workspace
 from aesfeat.text.dictionary import is_misspelt

@@ -8,8 +8,7 @@ from pathlib import Path
 import pytest
 
 import aesfeat
-from aesfeat.cli.main import main
-from aesfeat.cli.parser import build_parser
+from aesfeat.cli.main import build_parser, main
 from aesfeat.corpora.sample import ESSAYS, PROMPTS
 from aesfeat.text.encoder import files
 

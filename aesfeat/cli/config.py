@@ -6,23 +6,31 @@ from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any
 
-from aesfeat.cli.inputs import FITTING_FLAGS, SETTING_FLAGS, is_saved_model, names_a_folder
+from aesfeat.cli.inputs import (
+    FITTING_FLAGS,
+    SETTING_FLAGS,
+    components,
+    is_saved_model,
+    names_a_folder,
+)
 from aesfeat.cli.options import names, number_or_file
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError, unknown
 from aesfeat.support.files import input_hash
 
 CONFIG_FORMAT = 1
-NOT_RECORDED = {"command", "config", "settings", "out", "jobs", "scheduler", "cache_dir", "device"}
+NOT_RECORDED = {"command", "config", "out", "jobs", "scheduler", "cache_dir", "device"}
 """What belongs to one invocation or machine, and so is not repeated from `run.json`."""
+SETTLED = {"settings", "versions"}
+"""What a configuration adds to the flags. `run.json` has these in its plan."""
 
 
 def apply_config(
     args: Namespace, parser: ArgumentParser, commands: dict[str, ArgumentParser]
 ) -> dict[str, Any]:
-    """Make the file's options the parser's defaults, which flags beat. Gives its settings."""
+    """Make the file's options the parser's defaults, which flags beat. Gives the rest."""
     path = args.config
-    options, settings = _read(path, args)
+    options, settled = _read(path, args)
     actions = {action.dest: action for action in parser._actions}
     known = {action.dest for command in commands.values() for action in command._actions}
     # The file that trained a model also serves to score with it.
@@ -39,7 +47,7 @@ def apply_config(
                 raise AesfeatError(
                     f"{path}: {key} cannot be {value!r}. See `{parser.prog} --help`."
                 ) from None
-    return settings
+    return settled
 
 
 def recorded_options(args: Namespace) -> dict[str, Any]:
@@ -48,7 +56,9 @@ def recorded_options(args: Namespace) -> dict[str, Any]:
             return list(map(plain, value))
         return str(_beside(Path.cwd(), value)) if isinstance(value, Path) else value
 
-    given = {k: v for k, v in vars(args).items() if k not in NOT_RECORDED and v is not None}
+    given = {
+        k: v for k, v in vars(args).items() if k not in NOT_RECORDED | SETTLED and v is not None
+    }
     return _located({key: plain(value) for key, value in given.items()}, Path.cwd())
 
 
@@ -72,9 +82,8 @@ def _read(path: Path, args: Namespace) -> tuple[dict[str, Any], dict[str, Any]]:
     folder = path.absolute().parent
     options = _located(options, folder)
     plugins = [*(vars(args).get("plugin") or ()), *_plugins(options, folder)]
-    return options, {
-        name: _settings(name, table, folder, plugins) for name, table in tables.items()
-    }
+    settings = {name: _settings(name, table, folder, plugins) for name, table in tables.items()}
+    return options, {"settings": settings}
 
 
 def _plugins(options: dict[str, Any], folder: Path) -> list[Path]:
@@ -100,18 +109,13 @@ def _settings(
     owner: str, table: dict[str, Any], folder: Path, plugins: list[Path]
 ) -> dict[str, Any]:
     """A TOML table, spelled as `--set` may be, and with its paths read from `folder`."""
-    from aesfeat.featurizers.catalog import Catalog
-    from aesfeat.models.recipe import scorer_registry
 
     def beside(value: Any) -> Any:
         if isinstance(value, list):
             return list(map(beside, value))
         return folder / Path(value).expanduser() if isinstance(value, str) else value
 
-    catalog = Catalog(plugins)
-    kinds = [
-        found[owner] for found in (catalog.registry, scorer_registry(catalog)) if owner in found
-    ]
+    kinds = [kind for kind in components(plugins) if kind.name == owner]
     values = {name.replace("-", "_"): value for name, value in table.items()}
     paths = [name for name in values for kind in kinds if kind.Settings.takes_paths(name)]
     return values | {name: beside(values[name]) for name in paths}
@@ -120,6 +124,8 @@ def _settings(
 def _repeat(
     run: dict[str, Any], path: Path, args: Namespace
 ) -> tuple[dict[str, Any], dict[str, Any]]:
+    from aesfeat.models.recipe import STEPS, stored_versions
+
     for name, recorded in run["inputs"].items():
         if Path(name).exists() and input_hash(Path(name)) != recorded:
             notice(f"{name} has changed since the run in {path}, so the results may differ.")
@@ -136,15 +142,32 @@ def _repeat(
         return options, {}
     # The settled plan, so that a later release's defaults do not change the run.
     settled = {key: plan[key] for key in ("model", "features", "protocol", "encoder", "seed")}
-    kept = vars(args).get("features") is None
+    settled |= _environment(run, f"The run in {path}", args)
+    kept, steps = vars(args).get("features") is None, [step.name for step in STEPS]
     settings = {
         owner: values
         for owner, values in plan["settings"].items()
-        if kept or owner in (plan["model"], "calibration", *args.features)
+        if kept or owner in (plan["model"], *steps, *args.features)
     }
     if kept:  # The plan holds what these said, with whole paths.
         options = {k: v for k, v in options.items() if k not in ("set", *SETTING_FLAGS)}
-    return options | settled, settings
+    return options | settled, {"settings": settings, "versions": stored_versions(plan)}
+
+
+def _environment(run: dict[str, Any], owner: str, args: Namespace) -> dict[str, str]:
+    """The options that give the run's encoder again, with a notice of what cannot be had."""
+    from aesfeat.models.environment import as_recorded, has_recorded_weights, notice_other_libraries
+    from aesfeat.text.encoder import Encoder
+
+    notice_other_libraries(run["libraries"], owner)
+    if not run.get("encoder") or "precision" not in vars(args) or vars(args).get("features"):
+        return {}
+    precision = args.precision or run.get("options", {}).get("precision") or "auto"
+    asked = Encoder(args.encoder or run["plan"]["encoder"], args.device or "auto", precision)
+    encoder = as_recorded(asked, run["encoder"], owner, moved=bool(args.encoder))
+    if not has_recorded_weights(encoder, run["encoder"], owner):
+        notice(f"{owner} used other files than those of {encoder.name}, so results will differ.")
+    return {"encoder": encoder.name, "precision": encoder.requested_precision}
 
 
 def _parsed(action: Action, value: Any, folder: Path) -> Any:

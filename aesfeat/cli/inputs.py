@@ -2,67 +2,53 @@
 
 import tomllib
 from argparse import Namespace
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import aesfeat
 from aesfeat.cli.options import CORPUS_KEYWORDS
-from aesfeat.corpora.corpus import Corpus
-from aesfeat.corpora.fields.ratings import read_ratings
-from aesfeat.corpora.read import read_corpus
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError
 from aesfeat.support.workspace import Workspace
 
 if TYPE_CHECKING:
+    from aesfeat import Corpus, Model, Recipe
     from aesfeat.featurizers.catalog import Catalog
-    from aesfeat.models.model import Model
-    from aesfeat.models.recipe import Recipe
 
 SETTING_FLAGS = {
-    "keywords": [
-        ("ri", "keywords"),
-        ("thesis-keywords", "keywords"),
-        ("prompt-keywords", "keywords"),
-    ],
-    "background": [("ri", "background")],
-    "vectors": [("ri", "vectors")],
-    "topic_ratings": [("rated-topics", "ratings")],
-    "tune": [("svr", "tune")],
-    "trainable_layers": [("pann", "trainable_layers")],
+    **{name: name for name in ("keywords", "background", "vectors", "tune", "trainable_layers")},
+    "topic_ratings": "ratings",
 }
-"""Flags that are short for `--set`."""
+"""Flags that are short for `--set`, on every component that has a setting of that name."""
 FITTING_FLAGS = (*SETTING_FLAGS, "preset", "set", "folds", "seeds")
 
 
-def corpus_from(args: Namespace, model: "Model | None" = None) -> Corpus:
+def corpus_from(args: Namespace, model: "Model | None" = None) -> "Corpus":
     if args.corpus is None:
         raise AesfeatError(f"Name a corpus: aesfeat {args.command} CORPUS. `--help` says more.")
     keywords = {name: getattr(args, name) for name in CORPUS_KEYWORDS}
     if model:
         keywords |= {"known_prompts": model.prompts, "known_target": model.target}
-    return read_corpus("-" if str(args.corpus) == "-" else args.corpus, **keywords)
+    return aesfeat.read_corpus("-" if str(args.corpus) == "-" else args.corpus, **keywords)
 
 
-def with_anchors(
-    args: Namespace, corpus: Corpus, model: "Model | None" = None
-) -> tuple[Corpus, list[str] | None]:
+def with_anchors(args: Namespace, corpus: "Corpus") -> tuple["Corpus", list[str] | None]:
     """The corpus with the ratings of the `--anchors` sheet, and the IDs of those essays."""
-    if args.anchors is None:
-        rated = corpus.rated().ids if model and args.labels and args.adapt is None else []
-        if not 0 < len(rated) < len(corpus) / 2:
-            return corpus, None
-        notice(
-            f"The {len(rated):,} rated essays serve as anchors. "
-            "To test the model on them instead, add --adapt none."
-        )
-        return corpus, rated
-    ratings = read_ratings(args.anchors, corpus)
-    if not ratings:
-        raise AesfeatError(f"{args.anchors} holds no ratings yet. Fill in its rating column.")
-    essays = tuple(replace(essay, human=ratings.get(essay.id, essay.human)) for essay in corpus)
-    return replace(corpus, essays=essays, sources=(*corpus.sources, args.anchors)), list(ratings)
+    return aesfeat.with_ratings(corpus, args.anchors) if args.anchors else (corpus, None)
+
+
+def protocol_from(args: Namespace) -> dict[str, Any]:
+    """The keywords that `evaluate` and `ablate` share."""
+    seeds = 1 if args.seeds is None else args.seeds
+    workspace = workspace_from(args)
+    return {
+        "folds": args.folds,
+        "adapt": args.adapt or "none",
+        "seeds": seeds,
+        "workspace": workspace,
+    }
 
 
 def workspace_from(args: Namespace) -> Workspace:
@@ -74,8 +60,12 @@ def input_paths(args: Namespace) -> list[Path]:
     """Every file that the command line names, but for its output."""
     named = [value for key, value in vars(args).items() if key not in ("out", "cache_dir")]
     flat = [item for value in named for item in (value if isinstance(value, list) else [value])]
-    model = [Path(args.model)] if is_saved_model(args) else []
-    return [*(item for item in flat if isinstance(item, Path)), *_tables(args), *model]
+    paths = [*(item for item in flat if isinstance(item, Path)), *_tables(args)]
+    if is_saved_model(args):
+        from aesfeat.models.storage import model_files
+
+        paths += model_files(Path(args.model))
+    return paths
 
 
 def _tables(args: Namespace) -> list[Path]:
@@ -100,11 +90,23 @@ def settings_from(args: Namespace) -> dict[str, dict[str, Any]]:
                 **(earlier if isinstance(earlier, dict) else {}),
                 path[1]: _value(value),
             }
-    for flag, targets in SETTING_FLAGS.items():
+    for flag, name in SETTING_FLAGS.items():
         if (given := vars(args).get(flag)) is not None:
-            for owner, name in targets:
-                settings.setdefault(owner, {})[name] = _absolute(given)
+            for kind in components(args.plugin or ()):
+                if name in kind.Settings.model_fields:
+                    settings.setdefault(kind.name, {})[name] = _absolute(given)
     return settings
+
+
+def components(plugins: Sequence[Path]) -> Iterator[Any]:
+    """The newest version of each featurizer, scorer and step that loads."""
+    from aesfeat.featurizers.catalog import Catalog
+    from aesfeat.models.recipe import registries
+
+    for registry in registries(Catalog(plugins)):
+        for name in registry.names():
+            with suppress(AesfeatError):
+                yield registry[name]
 
 
 def _absolute(value: Any) -> Any:
@@ -124,21 +126,22 @@ def _value(text: str) -> Any:
 def catalog_from(args: Namespace) -> "Catalog":
     """For commands that fit no scorer, which may share a configuration with those that do."""
     from aesfeat.featurizers.catalog import Catalog
-    from aesfeat.models.calibration import Calibrator
-    from aesfeat.models.recipe import scorer_registry
+    from aesfeat.models.recipe import registries
 
     plugins, settings = args.plugin or (), settings_from(args)
-    for owner in (*scorer_registry(Catalog(plugins)).names(), Calibrator.name):
+    _, *unused = registries(Catalog(plugins))
+    for owner in (name for registry in unused for name in registry.names()):
         if settings.pop(owner, None):
             notice(f"The settings of {owner} have no effect on `aesfeat {args.command}`.")
-    return Catalog(plugins, settings, paper=args.preset == "paper")
+    paper = args.preset == "paper"
+    return Catalog(
+        plugins, settings, paper=paper, features=args.features or (), versions=args.versions
+    )
 
 
 def recipe_from(args: Namespace) -> "Recipe":
-    from aesfeat.models.recipe import Recipe
-
-    return Recipe(
-        model=args.model or "svr",
+    return aesfeat.Recipe(
+        model=args.model or aesfeat.Recipe.model,
         features=args.features,
         protocol=args.protocol,
         encoder=args.encoder,
@@ -146,6 +149,7 @@ def recipe_from(args: Namespace) -> "Recipe":
         seed=args.seed or 0,
         settings=settings_from(args),
         plugins=args.plugin or (),
+        versions=args.versions,
     )
 
 
@@ -165,11 +169,9 @@ def names_a_folder(model: str, beside: Path, plugins: Sequence[Path] = ()) -> bo
 
 
 def saved_model_from(args: Namespace) -> "Model":
-    from aesfeat.models.storage import load_model
-
     if not is_saved_model(args):
         raise AesfeatError(
-            f"`aesfeat {args.command}` needs --model FOLDER, a folder that `aesfeat train` wrote. "
+            f"`aesfeat {args.command}` needs --model FOLDER, a folder that holds a model. "
             "Write ./svr for a folder that has a scorer's name."
         )
     if fixed := [flag for flag in FITTING_FLAGS if vars(args).get(flag) is not None]:
@@ -177,7 +179,7 @@ def saved_model_from(args: Namespace) -> "Model":
             f"A saved model is already fitted, so --{fixed[0].replace('_', '-')} cannot apply. "
             "Leave it out, or give --model a scorer's name."
         )
-    model = load_model(
+    model = aesfeat.load_model(
         args.model,
         encoder=args.encoder,
         plugins=args.plugin or (),

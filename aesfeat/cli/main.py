@@ -3,14 +3,20 @@
 import logging
 import os
 import sys
+from argparse import ArgumentParser
 from collections.abc import Sequence
 from importlib import import_module
 
-from aesfeat.cli.parser import COMMANDS, build_parser
+from aesfeat.cli.options import allow_run_options
 from aesfeat.support.console import LOGGER, collect_notices, show_progress
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.errors import AesfeatError, harmless
+from aesfeat.support.version import VERSION
 
 USER_ERROR, INTERRUPTED = 2, 130
+COMMANDS = (
+    *("demo", "inspect", "extract", "score", "train", "explain", "report", "ablate", "compare"),
+    *("anchors", "keywords", "topics", "featurizers", "cache"),
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -32,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return USER_ERROR
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        print(f"Error: {place}{error.strerror or error}.", file=sys.stderr)
+        print(harmless(f"Error: {place}{error.strerror or error}."), file=sys.stderr)
         return USER_ERROR
     except MemoryError:
         print("Error: Out of memory. Lower --jobs, or use fewer features.", file=sys.stderr)
@@ -45,6 +51,24 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
+def build_parser() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
+    parser = ArgumentParser(
+        prog="aesfeat",
+        description="Automated essay scoring. Start with `aesfeat demo`.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"aesfeat {VERSION}")
+    group = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
+    commands = {}
+    for name in COMMANDS:
+        module = import_module(f"aesfeat.cli.commands.{name}")
+        text = module.__doc__
+        commands[name] = group.add_parser(name, help=text, description=text, allow_abbrev=False)
+        module.add_arguments(commands[name])
+        allow_run_options(commands[name])
+    return parser, commands
+
+
 def _run(argv: Sequence[str] | None) -> None:
     parser, commands = build_parser()
     argv = _with_negative_scale(sys.argv[1:] if argv is None else argv)
@@ -52,15 +76,12 @@ def _run(argv: Sequence[str] | None) -> None:
     if args.command is None:
         parser.print_help()
         return
-    settings = {}
+    parser.set_defaults(settings={}, versions={})
     if getattr(args, "config", None):
         from aesfeat.cli.config import apply_config
 
-        settings = apply_config(args, commands[args.command], commands)
-        args = parser.parse_args(argv)
-    args.settings = settings
-    module = import_module(f"aesfeat.cli.{COMMANDS[args.command][0]}")
-    getattr(module, f"run_{args.command}")(args)
+        parser.set_defaults(**apply_config(args, commands[args.command], commands))
+    import_module(f"aesfeat.cli.commands.{args.command}").run(parser.parse_args(argv))
 
 
 def _with_negative_scale(argv: Sequence[str]) -> list[str]:

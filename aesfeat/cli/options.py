@@ -56,6 +56,19 @@ def add_corpus(parser: ArgumentParser) -> None:
     add_config(parser)
 
 
+def add_fitting(parser: ArgumentParser) -> None:
+    add_corpus(parser)
+    add_features(parser)
+    add_machine(parser)
+
+
+def add_results(parser: ArgumentParser, default: str) -> None:
+    add_out(parser, default)
+    add = parser.add_argument
+    add("--overrides", metavar="FILE", type=Path, help="a filled-in review.xlsx")
+    add("--export", choices=["rsmtool"], help="also write predictions for rsmeval")
+
+
 def add_plugins(parser: ArgumentParser) -> None:
     help_ = "a Python file that defines featurizers or scorers (repeatable)"
     parser.add_argument("--plugin", metavar="FILE.py", type=Path, action="append", help=help_)

@@ -1,10 +1,12 @@
 """Results on stdout."""
 
 import shlex
+import subprocess
 import sys
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
+
+from aesfeat.support.errors import harmless
 
 SUMMARY = {
     "n": "n",
@@ -17,11 +19,6 @@ SUMMARY = {
 }
 MOST_PROMPT_ROWS = 40
 WIDEST_NAME = 40
-
-
-def harmless(text: object) -> str:
-    """Names come from users' files, and must not steer the terminal."""
-    return "".join(" " if unicodedata.category(c) == "Cc" else c for c in str(text))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -39,7 +36,8 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 def print_command(*words: object) -> None:
     """A command to paste."""
-    print(f"  aesfeat {shlex.join(map(str, words))}")
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    print(f"  aesfeat {join([harmless(word) for word in words])}")
 
 
 def short(name: str) -> str:
@@ -48,7 +46,7 @@ def short(name: str) -> str:
 
 def print_summary(measured: Mapping[str, Any]) -> None:
     """The main figures of metrics.json."""
-    from aesfeat.outputs.report.headline import headline
+    from aesfeat.outputs.report.headline import SCALE_LEAK, headline
 
     if measured["counts"]["evaluated"]:
         if measured["protocol"]:
@@ -68,6 +66,8 @@ def print_summary(measured: Mapping[str, Any]) -> None:
             each = ", ".join(map(_figure, seeds))
             print(f"Each seed's own mean QWK: {each}; their mean: {sum(seeds) / len(seeds):.3f}")
     print(harmless(f"{headline(dict(measured)).title}."))
+    if measured["scales_from_test_ratings"]:
+        print(SCALE_LEAK)
 
 
 def _figure(value: float | None) -> str:

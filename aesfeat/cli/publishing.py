@@ -8,8 +8,12 @@ from aesfeat.cli.config import recorded_options
 from aesfeat.cli.printing import print_summary
 from aesfeat.evaluation.results import Results
 from aesfeat.outputs.review import with_overrides
-from aesfeat.outputs.run_files import write_results
+from aesfeat.outputs.run_files import RESULTS, write_results
 from aesfeat.support.files import input_hashes
+
+
+def check_out(args: Namespace) -> None:
+    RESULTS.check(args.out, inputs.input_paths(args))
 
 
 def with_options(args: Namespace, results: Results) -> Results:
@@ -35,3 +39,5 @@ def publish(args: Namespace, results: Results) -> None:
     if (flagged := measured["counts"]["flagged"]) or results.protocol:
         print(f"Flagged: {flagged:,} of {len(results.scores):,} essays.")
     print(f"Wrote {args.out / 'scores.csv'} and {args.out / 'report.html'}")
+    if results.model:
+        print(f"To score or explain more essays with this run's model, give --model {args.out}")

@@ -1,11 +1,10 @@
-"""Choosing the essays most worth rating, and the sheet in which a person rates them."""
+"""Choosing the essays most worth rating."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.corpora.formats.delimited import write_csv
+from aesfeat.corpora.corpus import Corpus, Essay
 from aesfeat.corpora.scale import Scale
 from aesfeat.featurizers.base import Featurizer
 from aesfeat.featurizers.catalog import Catalog
@@ -16,14 +15,11 @@ from aesfeat.models.calibration.anchors import pick_anchors
 from aesfeat.models.model import Model
 from aesfeat.models.prompt_matching import with_model_prompts
 from aesfeat.models.scoring import raw_scores
-from aesfeat.outputs.sheets import RATING, write_rating_sheet
 from aesfeat.support.console import collect_notices, notice
 from aesfeat.support.errors import AesfeatError, first_few
-from aesfeat.support.files import check_new_file
 from aesfeat.support.workspace import Workspace
 
 DEFAULT_FEATURES = ("surface", "bert")
-SHEET_SUFFIXES = (".xlsx", ".csv")
 # Picking needs only the order of the raw scores, so a prompt with no scale yet may borrow one.
 ANY_SCALE = Scale(1, 6)
 
@@ -56,7 +52,7 @@ def choose_anchors(
             measure_ahead(fitted, candidates)
         else:
             names = DEFAULT_FEATURES if features is None else features
-            catalog, workspace = Catalog(ready_made=names), workspace or Workspace()
+            catalog, workspace = Catalog(features=names), workspace or Workspace()
             fitted = fitted_features(candidates, names, catalog, encoder, seed, workspace)
         chosen: set[str] = set()
         for part in candidates.by_prompt().values():
@@ -64,28 +60,6 @@ def choose_anchors(
             raw = raw_scores(model, examples) if model else None
             chosen.update(part.essays[row].id for row in pick_anchors(examples, raw, count, seed))
     return [essay for essay in corpus if essay.id in chosen]
-
-
-def check_anchor_sheet(path: str | Path) -> None:
-    """Refuse a place where the sheet cannot go. Call it before the long work."""
-    path = Path(path)
-    if path.suffix.lower() not in SHEET_SUFFIXES:
-        raise AesfeatError(f"Cannot write a rating sheet as {path}. End --out in .xlsx or .csv.")
-    check_new_file(path)
-
-
-def write_anchor_sheet(corpus: Corpus, essays: Sequence[Essay], path: str | Path) -> None:
-    """Write a new .xlsx or .csv file with an empty `rating` beside each essay."""
-    path = Path(path)
-    check_anchor_sheet(path)
-    if path.suffix.lower() == ".xlsx":
-        # A scale that was only inferred must not keep a rater from going beyond it.
-        prompts = {name: _with_stated_scale(prompt) for name, prompt in corpus.prompts.items()}
-        write_rating_sheet(replace(corpus, prompts=prompts).with_essays(essays), path)
-        return
-    rows = ([essay.id, essay.prompt, essay.text, ""] for essay in essays)
-    # Excel reads a .csv file as UTF-8 only after a byte-order mark.
-    write_csv(path, ["\ufeffid", "prompt", "essay", RATING], rows)
 
 
 def _candidates(corpus: Corpus, count: int) -> Corpus:
@@ -109,8 +83,3 @@ def _with_scales(corpus: Corpus, model: Model) -> Corpus:
         return corpus
     prompts = {name: replace(p, scale=p.scale or ANY_SCALE) for name, p in corpus.prompts.items()}
     return replace(corpus, prompts=prompts)
-
-
-def _with_stated_scale(prompt: Prompt) -> Prompt:
-    scale = prompt.scale
-    return replace(prompt, scale=None) if scale and scale.inferred and not scale.levels else prompt

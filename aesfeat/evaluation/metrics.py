@@ -42,6 +42,7 @@ def metrics(results: Results) -> Json:
         "format_version": FORMAT_VERSION,
         "protocol": results.protocol,
         "adapt": results.adapt if results.protocol else None,
+        "scales_from_test_ratings": list(results.record.get("scales_from_test_ratings", ())),
         "counts": _counts(results, evaluated),
         "mean": _mean(list(summaries.values())),
         "pooled": pooled,

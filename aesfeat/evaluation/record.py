@@ -1,26 +1,26 @@
 """How a run was made: the content of `run.json`."""
 
 import platform
-from collections.abc import Mapping, Sequence
-from functools import cache
-from importlib.metadata import version
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from aesfeat.corpora.corpus import Corpus
+from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation.rounds import Folds, Round
+from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.keys import corpus_key
+from aesfeat.models.calibration import Adapt
+from aesfeat.models.environment import LIBRARIES, encoder_record, library_versions
 from aesfeat.models.recipe import Plan
+from aesfeat.support.console import notice
+from aesfeat.support.errors import first_few
 from aesfeat.support.files import input_hashes
 from aesfeat.support.state import digest
 from aesfeat.support.version import VERSION
 from aesfeat.support.workspace import Workspace
 
 RUN_FORMAT = 1
-LIBRARIES = (
-    "gensim libsvm-official nltk numpy scikit-learn scipy spacy spacy-lookups-data tokenizers "
-    "torch transformers wordfreq"
-)
 
 
 def provenance(inputs: Sequence[Path]) -> dict[str, Any]:
@@ -28,14 +28,7 @@ def provenance(inputs: Sequence[Path]) -> dict[str, Any]:
         "format_version": RUN_FORMAT,
         "aesfeat": VERSION,
         "inputs": input_hashes(list(inputs)),
-        "libraries": _libraries(),
-    }
-
-
-@cache
-def _libraries() -> dict[str, str]:
-    return {"python": platform.python_version()} | {
-        name: version(name) for name in LIBRARIES.split()
+        "libraries": {"python": platform.python_version(), **library_versions(LIBRARIES)},
     }
 
 
@@ -46,8 +39,9 @@ def run_record(
     folds: Folds = None,
     *,
     rounds: Sequence[Round] = (),
-    saved: bool = False,
+    saved: Features | None = None,
 ) -> dict[str, Any]:
+    """`saved` are the features of a model that was fitted before this run."""
     inputs = [*corpus.sources, *([] if saved else plan.files)]
     if isinstance(folds, str | Path):
         inputs.append(Path(folds))
@@ -64,14 +58,27 @@ def run_record(
         "folds": "given" if isinstance(folds, Mapping) else folds and str(folds),
         "fold_hashes": _fold_hashes(rounds),
     }
-    if plan.selection.needs_encoder:
-        encoder = plan.unfitted_features(workspace).encoder
-        record["encoder"] = {
-            "fingerprint": encoder.fingerprint,
-            "device": encoder.device,
-            "precision": encoder.precision,
-        }
+    if encoder := encoder_record(saved or plan.unfitted_features(workspace)):
+        record["encoder"] = encoder
     return record
+
+
+def inferred_scales(
+    corpus: Corpus, adapt: Adapt, known: Collection[Scale | None] = ()
+) -> dict[str, list[str]]:
+    """For a run across prompts: those whose scale, unless `known`, came from their own ratings."""
+    leaking = [
+        name
+        for name, prompt in corpus.rated().prompts.items()
+        if prompt.known_scale.inferred and prompt.scale not in known
+    ]
+    if leaking:
+        notice(
+            f"The scale of prompt {first_few(leaking)} was inferred from the ratings that the "
+            f"model is tested on. That is a leak under --adapt {adapt}, so agreement may be too "
+            "good. State the rubric's scale with --scale or in the prompts file."
+        )
+    return {"scales_from_test_ratings": leaking}
 
 
 def _fold_hashes(rounds: Sequence[Round]) -> dict[str, str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from aesfeat.corpora.corpus import Corpus
+from aesfeat.models.model import Model
 from aesfeat.models.scores import Score
 
 
@@ -26,3 +27,5 @@ class Results:
     """A person's final scores by essay ID. Statistics always describe the machine's scores."""
     runs: tuple["Results", ...] = ()
     """Each seed's own results, where `scores` are their average."""
+    model: Model | None = field(default=None, compare=False)
+    """The model that the run fitted to all its ratings, if it had other essays to score."""

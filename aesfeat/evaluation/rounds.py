@@ -15,6 +15,7 @@ from aesfeat.support.errors import AesfeatError, first_few
 Folds = int | str | Path | Mapping[str, int] | None
 """A number of folds to draw, a file of them, or each rated essay's fold."""
 
+ALL_RATINGS = "all ratings"
 DEFAULT_FOLDS = 5
 MOST_PROMPTS_IN_TURN = 30
 DEFAULT_PROMPT_GROUPS = 10
@@ -145,10 +146,14 @@ def _across_prompts(
 
 
 def _with_all_ratings(corpus: Corpus, rated: Corpus, test: Corpus, plan: Plan) -> list[Round]:
-    name, split = "all ratings", hold_out_for_tuning(rated, plan.protocol, plan.seed)
+    """Every prompt gets its round, even with nothing left to test, as these models are kept."""
+    split = hold_out_for_tuning(rated, plan.protocol, plan.seed)
     if plan.protocol == CROSS_PROMPT:
         # The essays being scored stay unread, so that each score depends on that essay alone.
-        return [Round(name, split, test, rated)]
-    splits = split.by_prompt()
-    rounds = [Round(name, splits[p], part, splits[p].train) for p, part in test.by_prompt().items()]
+        return [Round(ALL_RATINGS, split, test, rated)]
+    tests, nothing = test.by_prompt(), test.with_essays(())
+    rounds = [
+        Round(ALL_RATINGS, part, tests.get(prompt, nothing), part.train)
+        for prompt, part in split.by_prompt().items()
+    ]
     return _joined(rounds, corpus) if plan.fits_prompts_together else rounds

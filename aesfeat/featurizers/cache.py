@@ -16,6 +16,7 @@ from safetensors import SafetensorError, safe_open
 
 from aesfeat.featurizers.base import Fitted, Matrix, stack_rows
 from aesfeat.support.console import notice
+from aesfeat.support.errors import AesfeatError
 from aesfeat.support.files import CACHE_LAYOUT, atomic_file
 from aesfeat.support.state import State, from_bytes, to_bytes
 
@@ -100,8 +101,13 @@ class CacheEntry:
 
     def _write(self, data: bytes) -> str:
         checksum = _checksum(data)
-        with atomic_file(self.folder / f"{checksum}.safetensors") as partial:
-            partial.write_bytes(data)
+        try:
+            with atomic_file(self.folder / f"{checksum}.safetensors") as partial:
+                partial.write_bytes(data)
+        except AesfeatError as error:
+            # The folder vanished: someone is clearing the cache, and this run needs none.
+            if not isinstance(error.__cause__, FileNotFoundError | FileExistsError):
+                raise
         return checksum
 
 

@@ -1,4 +1,4 @@
-"""Making featurizers from names and a run's settings."""
+"""Making components from their names, with a run's versions and settings."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,7 +8,7 @@ from aesfeat.featurizers.base import Featurizer
 from aesfeat.featurizers.file_columns import FILE_PREFIX, FileColumns
 from aesfeat.support.console import notice
 from aesfeat.support.errors import unknown
-from aesfeat.support.registry import Registry, plugin_classes
+from aesfeat.support.registry import Registry, plugin_classes, split_version
 from aesfeat.support.settings import Component
 
 Registered = TypeVar("Registered", bound=Component)
@@ -24,21 +24,29 @@ class Catalog:
         settings: AllSettings | None = None,
         *,
         paper: bool = False,
-        ready_made: Sequence[str | Featurizer] = (),
+        features: Sequence[str | Featurizer] = (),
+        versions: Mapping[str, int] | None = None,
     ) -> None:
         self.plugins = plugin_classes(plugins)
         self.registry = Registry("featurizer", "aesfeat.featurizers", Featurizer, self.plugins)
         self.settings, self.paper = settings or {}, paper
-        self.ready_made = {made.name: made for made in ready_made if isinstance(made, Featurizer)}
+        self.ready_made = {made.name: made for made in features if isinstance(made, Featurizer)}
+        named = (split_version(name) for name in names_of(features))
+        self.versions = {**(versions or {}), **{name: v for name, v in named if v is not None}}
 
     def featurizer(self, name: str) -> Featurizer:
         if name in self.ready_made:
             return self.ready_made[name]
         if name.startswith(FILE_PREFIX):
             return FileColumns.named(name, self.settings.get(name, {}))
-        return self.configured(self.registry[name])
+        return self.make(self.registry, name)
 
-    def configured(self, kind: type[Registered]) -> Registered:
+    def kind(self, registry: Registry[Registered], name: str) -> type[Registered]:
+        """The version that this run asks for, where it is registered; else the newest."""
+        return registry.versions(name).get(self.versions.get(name, -1)) or registry[name]
+
+    def make(self, registry: Registry[Registered], name: str) -> Registered:
+        kind = self.kind(registry, name)
         return kind(**{**(kind.paper if self.paper else {}), **self.settings.get(kind.name, {})})
 
     def check_settings(self, used: Sequence[Component], others: Sequence[str] = ()) -> None:

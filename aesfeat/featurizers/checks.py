@@ -67,7 +67,7 @@ class _Trial:
         return Workspace(self._folder / str(next(self._numbers)), jobs=1)
 
     def fit(self, featurizer: Featurizer) -> Features:
-        catalog, workspace = Catalog(ready_made=[featurizer]), self._empty_cache()
+        catalog, workspace = Catalog(features=[featurizer]), self._empty_cache()
         return fitted_features(self.corpus, [featurizer], catalog, self._encoder, 0, workspace)
 
     def measure(self, corpus: Corpus, features: Features | None = None) -> np.ndarray:

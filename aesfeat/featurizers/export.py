@@ -2,49 +2,26 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.formats.delimited import write_csv
-from aesfeat.featurizers.base import Block, Featurizer
-from aesfeat.featurizers.catalog import AllSettings, Catalog
-from aesfeat.featurizers.extract import fitted_features
+from aesfeat.featurizers.base import Block
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.matrix_files import FORMATS
 from aesfeat.support.console import notice, progress
-from aesfeat.support.errors import first_few, unknown
-from aesfeat.support.files import check_output_folder, output_folder
+from aesfeat.support.errors import first_few
+from aesfeat.support.output_folders import Output
 from aesfeat.support.state import digest
 from aesfeat.support.version import VERSION
 from aesfeat.support.workers import stop_processes
-from aesfeat.support.workspace import Workspace
 
 MATRICES_FORMAT = 1
 CHUNK_ESSAYS = 2048
 ESSAYS_FILE = "essays.csv"
-
-
-def extract(
-    corpus: Corpus,
-    folder: str | Path,
-    features: Sequence[str | Featurizer] | None = None,
-    *,
-    format: str = "parquet",
-    settings: AllSettings | None = None,
-    encoder: str | Path | None = None,
-    seed: int = 0,
-    workspace: Workspace | None = None,
-) -> dict[str, Any]:
-    """Write the featurizers' matrices (by default, all that can be fed). Gives the manifest."""
-    if format not in FORMATS:
-        raise unknown("format", format, FORMATS)
-    check_output_folder(Path(folder), corpus.sources, "features")
-    catalog = Catalog((), settings, ready_made=features or ())
-    fitted = fitted_features(corpus, features, catalog, encoder, seed, workspace or Workspace())
-    with output_folder(Path(folder), corpus.sources, "features") as staging:
-        return write_matrices(fitted, corpus, staging, format)
+MATRICES = Output("features")
 
 
 def write_matrices(features: Features, corpus: Corpus, folder: Path, form: str) -> dict[str, Any]:

@@ -2,17 +2,42 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.base import Block, Featurizer
 from aesfeat.featurizers.catalog import AllSettings, Catalog, names_of
+from aesfeat.featurizers.export import MATRICES, write_matrices
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.fitting import fit_features, measure_ahead
+from aesfeat.featurizers.matrix_files import FORMATS
 from aesfeat.featurizers.selection import check_some_text, select
+from aesfeat.support.errors import unknown
 from aesfeat.support.files import check_writable
 from aesfeat.support.workspace import Workspace
 from aesfeat.text.encoder import Encoder
 from aesfeat.text.encoder.files import DEFAULT_ENCODER
+
+
+def extract(
+    corpus: Corpus,
+    folder: str | Path,
+    features: Sequence[str | Featurizer] | None = None,
+    *,
+    format: str = "parquet",
+    settings: AllSettings | None = None,
+    encoder: str | Path | None = None,
+    seed: int = 0,
+    workspace: Workspace | None = None,
+) -> dict[str, Any]:
+    """Write the featurizers' matrices (by default, all that can be fed). Gives the manifest."""
+    if format not in FORMATS:
+        raise unknown("format", format, FORMATS)
+    MATRICES.check(Path(folder), corpus.sources)
+    catalog = Catalog((), settings, features=features or ())
+    fitted = fitted_features(corpus, features, catalog, encoder, seed, workspace or Workspace())
+    with MATRICES.writing(Path(folder), corpus.sources) as staging:
+        return write_matrices(fitted, corpus, staging, format)
 
 
 def fitted_features(
@@ -51,7 +76,7 @@ def featurize(
 
     Columns chosen with ratings, such as those of `ngrams`, are not safe to cross-validate on.
     """
-    catalog = Catalog((), settings, ready_made=features)
+    catalog = Catalog((), settings, features=features)
     fitted = fitted_features(corpus, features, catalog, encoder, seed, workspace or Workspace())
     parts = corpus.where(lambda essay: not essay.is_empty).by_prompt()
     return {prompt: fitted.blocks(part) for prompt, part in parts.items()}

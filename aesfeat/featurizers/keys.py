@@ -18,7 +18,7 @@ def identity(featurizer: Featurizer, encoder: Encoder, *, with_files: bool) -> s
     return digest(
         featurizer.name,
         featurizer.version,
-        _plugin_code(kind),
+        plugin_code(kind),
         featurizer.settings.model_dump(mode="json"),
         [input_hash(path) for path in featurizer.settings.files()] if with_files else None,
         encoder.fingerprint if featurizer.needs_encoder else None,
@@ -39,7 +39,7 @@ def corpus_key(corpus: Corpus, *, rated: bool) -> str:
 
 
 @cache
-def _plugin_code(kind: type) -> str | None:
+def plugin_code(kind: type) -> str | None:
     """Built-ins raise their version when they change. A plugin under development may not."""
     if kind.__module__.startswith("aesfeat."):
         return None

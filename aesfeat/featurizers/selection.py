@@ -7,6 +7,7 @@ from aesfeat.corpora.corpus import LONE_PROMPT, Corpus
 from aesfeat.featurizers.base import Featurizer
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError, first_few
+from aesfeat.support.registry import split_version
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Selection:
     def of(cls, names: Sequence[str], build: Callable[[str], Featurizer]) -> "Selection":
         featurizers: dict[str, Featurizer] = {}
         needs: dict[str, tuple[str, ...]] = {}
+        plain = [split_version(name)[0] for name in names]
 
         def add(wanted: str | Featurizer, path: tuple[str, ...]) -> str:
             featurizer = build(wanted) if isinstance(wanted, str) else wanted
@@ -30,7 +32,7 @@ class Selection:
             if name in path:
                 raise AesfeatError(f"Featurizers need each other: {' -> '.join([*path, name])}.")
             if name not in featurizers:
-                needs[name] = tuple(add(other, (*path, name)) for other in featurizer.needs(names))
+                needs[name] = tuple(add(other, (*path, name)) for other in featurizer.needs(plain))
                 featurizers[name] = featurizer
             return name
 

@@ -64,7 +64,7 @@ class EssayFeatures(TransformerMixin, BaseEstimator):
         return np.array(names, dtype=object)
 
     def _fit(self, corpus: Corpus) -> None:
-        catalog, workspace = Catalog(ready_made=self.features), self.workspace or Workspace()
+        catalog, workspace = Catalog(features=self.features), self.workspace or Workspace()
         self.features_ = fitted_features(
             corpus, self.features, catalog, self.encoder, self.seed, workspace
         )

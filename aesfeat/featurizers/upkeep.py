@@ -37,9 +37,11 @@ def prune_cache(
             with explaining_write_errors(path):
                 path.unlink(missing_ok=True)
             freed += status.st_size
-    for folder, _, _ in os.walk(cache / CACHE_LAYOUT, topdown=False):
-        with suppress(OSError):  # It is not empty.
-            Path(folder).rmdir()
+    for folder, inner, _ in os.walk(cache / CACHE_LAYOUT, topdown=False):
+        # The top folders stay, since a run may be about to take a lock in one.
+        for name in inner if Path(folder) != cache / CACHE_LAYOUT else ():
+            with suppress(OSError):  # It is not empty.
+                Path(folder, name).rmdir()
     return freed
 
 

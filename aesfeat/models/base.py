@@ -98,6 +98,8 @@ class Scorer(Component):
     default_features: ClassVar[Sequence[str]] = ("surface",)
     paper_features: ClassVar[Sequence[str] | None] = None
     paper_encoder: ClassVar[str | None] = None
+    metric_setting: ClassVar[str | None] = None
+    """The setting that says what tuning optimises. An ablation sets it to its own metric."""
     components: ClassVar[Mapping[str, Mapping[str, object]]] = {}
     """Named variants for `ablate --components`, the full one first: settings, and under the key
     `features` the featurizers to leave out."""

@@ -1,48 +1,20 @@
-"""A fitted model: all that scoring a new essay needs."""
+"""A fitted model, as programs use it."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from aesfeat.corpora.corpus import Corpus, Prompt
-from aesfeat.featurizers.cache import text_keys
-from aesfeat.featurizers.features import Features
-from aesfeat.featurizers.fitting import for_prompts
-from aesfeat.models.base import CROSS_PROMPT, Examples
-from aesfeat.models.recipe import Plan
+from aesfeat.featurizers.catalog import Plugins
+from aesfeat.models.prompt_matching import lone_essay
 from aesfeat.models.scores import Score
-from aesfeat.support.state import State
+from aesfeat.models.scoring import score_corpus
+from aesfeat.models.storage import read_model, save_model
+from aesfeat.models.trained import Trained
+from aesfeat.support.workspace import Workspace
 
 
-def text_marks(texts: Sequence[str]) -> np.ndarray:
-    """Short hashes, by which a model knows an essay that it was trained on."""
-    return text_keys(texts).view(np.int64)[::2].copy()
-
-
-@dataclass(frozen=True)
-class Regressor:
-    """What was learned for one prompt, or for all when crossing prompts."""
-
-    weights: State
-    calibration: State
-    screen: State | None
-    chosen: dict[str, Any]
-    trained_on: np.ndarray
-
-
-@dataclass(frozen=True, repr=False)
-class Model:
+class Model(Trained):
     """Made by `train` or `load_model`."""
-
-    plan: Plan
-    features: Features
-    prompts: Mapping[str, Prompt]
-    """The prompts that it was trained on."""
-    regressors: Mapping[str | None, Regressor]
-    target: str | None = None
 
     def __repr__(self) -> str:
         plan = self.plan
@@ -52,46 +24,31 @@ class Model:
         )
 
     def score(
-        self, corpus: Corpus, *, adapt: str = "none", anchors: Collection[str] | None = None
+        self, corpus: Corpus, *, adapt: str | None = None, anchors: Collection[str] | None = None
     ) -> list[Score]:
         """A score for each essay, in order. `anchors` are the IDs of rated essays to adapt to."""
-        from aesfeat.models.scoring import score_corpus
-
         return score_corpus(self, corpus, adapt, anchors).scores
 
     def score_text(self, text: str, prompt: str | Prompt | None = None) -> Score:
         """Score one essay. `prompt` is a known prompt's ID, or a new `Prompt`."""
-        from aesfeat.models.prompt_matching import lone_essay
-
-        return self.score(lone_essay(self, text, prompt))[0]
+        return self.score(lone_essay(text, prompt))[0]
 
     def save(self, folder: str | Path) -> None:
-        from aesfeat.models.storage import save_model
-
         save_model(self, Path(folder))
 
-    def regressor(self, prompt: str) -> Regressor:
-        return self.regressors[None if self.plan.protocol == CROSS_PROMPT else prompt]
 
-    def examples(self, corpus: Corpus) -> Examples:
-        """One prompt's non-empty essays, measured, with their ratings hidden."""
-        hidden = corpus.without_ratings()
-        return Examples(hidden, self.features.blocks(hidden), self.features)
+def load_model(
+    folder: str | Path,
+    *,
+    encoder: str | Path | None = None,
+    plugins: Plugins = (),
+    tables: Sequence[str | Path] = (),
+    workspace: Workspace | None = None,
+) -> Model:
+    """Open a saved model, or the one in a run's folder, with the versions that it was saved with.
 
-    def part_for(self, corpus: Corpus) -> "Model":
-        """Only what these essays need, to send to a worker."""
-        kept = {
-            key: r for key, r in self.regressors.items() if key is None or key in corpus.prompts
-        }
-        return replace(self, features=for_prompts(self.features, corpus), regressors=kept)
-
-    @classmethod
-    def joined(cls, models: Sequence["Model"]) -> "Model":
-        """One model from those of single prompts."""
-        fitted = {slot: s for model in models for slot, s in model.features.fitted.items()}
-        return replace(
-            models[0],
-            features=replace(models[0].features, fitted=fitted),
-            prompts={name: p for model in models for name, p in model.prompts.items()},
-            regressors={name: r for model in models for name, r in model.regressors.items()},
-        )
+    `encoder` says where its encoder is now, `plugins` supplies the featurizers and scorers that
+    are not installed, and `tables` are the new essays' files for its `file:` blocks, in order.
+    """
+    found = read_model(Path(folder), encoder, plugins, tables, workspace or Workspace())
+    return Model(**vars(found))

@@ -7,12 +7,12 @@ from aesfeat.corpora.formats.cells import clean_text
 from aesfeat.corpora.limits import check_essay_length
 from aesfeat.corpora.scale import Scale
 from aesfeat.models.base import CROSS_PROMPT
-from aesfeat.models.model import Model
+from aesfeat.models.trained import Trained
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError, first_few
 
 
-def with_model_prompts(model: Model, corpus: Corpus) -> Corpus:
+def with_model_prompts(model: Trained, corpus: Corpus) -> Corpus:
     """The corpus with each prompt's text and scale as the model will use them."""
     if list(corpus.prompts) == [LONE_PROMPT] and len(model.prompts) == 1:
         lone = corpus.prompts[LONE_PROMPT]
@@ -36,7 +36,11 @@ def with_model_prompts(model: Model, corpus: Corpus) -> Corpus:
     return matched
 
 
-def lone_essay(model: Model, text: str, prompt: str | Prompt | None) -> Corpus:
+def lone_essay(text: str, prompt: str | Prompt | None) -> Corpus:
+    if not isinstance(text, str):
+        raise AesfeatError(
+            f'An essay must be a str, not {type(text).__name__}. For a missing one, give "".'
+        )
     check_essay_length(len(text), "The essay")
     if not isinstance(prompt, Prompt):
         prompt = Prompt(LONE_PROMPT if prompt is None else str(prompt))
@@ -47,7 +51,7 @@ def _is_stated(scale: Scale | None) -> bool:
     return scale is not None and not scale.inferred
 
 
-def _trained_prompt(model: Model, given: Prompt) -> Prompt:
+def _trained_prompt(model: Trained, given: Prompt) -> Prompt:
     known = model.prompts[given.id]
     if _is_stated(given.scale) and given.scale != known.scale:
         raise AesfeatError(
@@ -62,9 +66,15 @@ def _trained_prompt(model: Model, given: Prompt) -> Prompt:
     return replace(known, rater_factor=given.rater_factor)
 
 
-def _any_prompt(model: Model, given: Prompt) -> Prompt:
+def _is_same_assignment(given: Prompt, known: Prompt) -> bool:
+    """An ID such as 1 is soon used again, so other wording or another passage decides."""
+    other_passage = given.source and known.source and given.source.split() != known.source.split()
+    return given.text.split() in ([], known.text.split()) and not other_passage
+
+
+def _any_prompt(model: Trained, given: Prompt) -> Prompt:
     known = model.prompts.get(given.id)
-    if known and given.text.split() in ([], known.text.split()):
+    if known and _is_same_assignment(given, known):
         scale = given.scale if _is_stated(given.scale) else known.scale
         return replace(given, text=known.text, source=given.source or known.source, scale=scale)
     scales = {prompt.known_scale for prompt in model.prompts.values()}

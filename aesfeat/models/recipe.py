@@ -1,6 +1,6 @@
 """What to train: the user's choices, and the plan that they come to for one corpus."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -12,14 +12,18 @@ from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.selection import Selection, select
 from aesfeat.models.base import CROSS_PROMPT, PROTOCOLS, Scorer
 from aesfeat.models.calibration import Calibrator
+from aesfeat.models.flags import Screen
+from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError, unknown
 from aesfeat.support.registry import Registry
 from aesfeat.support.settings import Component
 from aesfeat.support.workspace import Workspace
 from aesfeat.text.encoder import Encoder
-from aesfeat.text.encoder.files import DEFAULT_ENCODER
+from aesfeat.text.encoder.files import DEFAULT_ENCODER, located
 
 PRESETS = ("paper",)
+STEPS: tuple[type[Component], ...] = (Calibrator, Screen)
+"""What every model has beside its featurizers and scorer. Each class is its step's version 1."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,8 @@ class Recipe:
     settings: AllSettings = field(default_factory=dict)
     plugins: Plugins = ()
     """Python files, or classes, that define featurizers and scorers."""
+    versions: Mapping[str, int] = field(default_factory=dict)
+    """Components' versions by name, in place of the newest."""
 
     def __post_init__(self) -> None:
         if self.protocol not in (None, *PROTOCOLS):
@@ -45,21 +51,35 @@ class Recipe:
             raise AesfeatError(f"The seed must be from 0 to {2**31 - 1}, not {self.seed}.")
 
     def catalog(self) -> Catalog:
-        paper = self.preset == "paper"
-        return Catalog(self.plugins, self.settings, paper=paper, ready_made=self.features or ())
+        paper, features = self.preset == "paper", self.features or ()
+        return Catalog(
+            self.plugins, self.settings, paper=paper, features=features, versions=self.versions
+        )
+
+    def scorer_kind(self) -> type[Scorer]:
+        catalog = self.catalog()
+        return catalog.kind(scorer_registry(catalog), self.model)
 
     def settled_protocol(self) -> str:
-        return self.protocol or scorer_registry(self.catalog())[self.model].default_protocol
-
-
-def located(encoder: str | Path) -> str:
-    """A folder's whole path, which holds from any working directory; or a Hub name."""
-    folder = Path(encoder).expanduser()
-    return str(folder.absolute() if folder.is_dir() else encoder)
+        return self.protocol or self.scorer_kind().default_protocol
 
 
 def scorer_registry(catalog: Catalog) -> Registry[Scorer]:
     return Registry("scorer", "aesfeat.models", Scorer, catalog.plugins)
+
+
+def step_registry(catalog: Catalog) -> Registry[Any]:
+    plugins = [plugin for plugin in catalog.plugins if issubclass(plugin, STEPS)]
+    return Registry("step", "aesfeat.steps", Component, plugins)
+
+
+def registries(catalog: Catalog) -> list[Registry[Any]]:
+    return [catalog.registry, scorer_registry(catalog), step_registry(catalog)]
+
+
+def stored_versions(described: Mapping[str, Any]) -> dict[str, int]:
+    """The versions in `Plan.describe()`. A step that it lacks was added later, as version 1."""
+    return {step.name: 1 for step in STEPS} | described["versions"]
 
 
 @dataclass(frozen=True)
@@ -68,6 +88,7 @@ class Plan:
 
     scorer: Scorer
     calibrator: Calibrator
+    screen: Screen
     selection: Selection
     protocol: str
     encoder: str
@@ -75,33 +96,48 @@ class Plan:
 
     @classmethod
     def of(cls, recipe: Recipe, corpus: Corpus) -> "Plan":
-        catalog = recipe.catalog()
-        scorers = scorer_registry(catalog)
-        scorer = catalog.configured(scorers[recipe.model])
-        protocol = recipe.settled_protocol()
+        """Defaults that the corpus cannot feed are left out."""
+        catalog, scorer = recipe.catalog(), recipe.scorer_kind()
         defaults = (catalog.paper and scorer.paper_features) or scorer.default_features
         selection = select(
             names_of(defaults if recipe.features is None else recipe.features),
             catalog.featurizer,
             corpus,
             named=recipe.features is not None,
-            across_prompts=protocol == CROSS_PROMPT,
+            across_prompts=recipe.settled_protocol() == CROSS_PROMPT,
         )
-        encoder = str(recipe.encoder or (catalog.paper and scorer.paper_encoder) or DEFAULT_ENCODER)
-        plan = cls(
+        plan = cls.with_selection(recipe, selection)
+        catalog.check_settings(plan.components, [n for r in registries(catalog) for n in r.names()])
+        if differing := plan.other_versions(recipe.versions):
+            notice(f"{differing}, so the results may differ.")
+        return plan
+
+    @classmethod
+    def with_selection(cls, recipe: Recipe, selection: Selection) -> "Plan":
+        catalog = recipe.catalog()
+        scorer, steps = catalog.make(scorer_registry(catalog), recipe.model), step_registry(catalog)
+        encoder = recipe.encoder or (catalog.paper and scorer.paper_encoder) or DEFAULT_ENCODER
+        return cls(
             scorer,
-            catalog.configured(Calibrator),
+            catalog.make(steps, Calibrator.name),
+            catalog.make(steps, Screen.name),
             replace(selection, replaced=tuple(scorer.replaces)),
-            protocol,
+            recipe.settled_protocol(),
             located(encoder),
             recipe.seed,
         )
-        catalog.check_settings(plan.components, others=[*scorers.names(), Calibrator.name])
-        return plan
 
     @property
     def components(self) -> list[Component]:
-        return [self.scorer, self.calibrator, *self.selection.featurizers.values()]
+        return [self.scorer, self.calibrator, self.screen, *self.selection.featurizers.values()]
+
+    def other_versions(self, wanted: Mapping[str, int]) -> str:
+        """Which of the `wanted` versions are not registered, in words."""
+        return "; ".join(
+            f"Version {wanted[c.name]} of {c.name} is not here, and version {c.version} is"
+            for c in self.components
+            if wanted.get(c.name, c.version) != c.version
+        )
 
     @property
     def fits_prompts_together(self) -> bool:
@@ -126,7 +162,7 @@ class Plan:
         return Features(self.selection, encoder, workspace, self.seed)
 
     def describe(self) -> dict[str, Any]:
-        """As JSON: enough to make this plan again, whatever a later release's defaults."""
+        """As JSON: the `Recipe` that makes this plan again, whatever a later release's defaults."""
         return {
             "model": self.scorer.name,
             "features": list(self.selection.names),

@@ -11,10 +11,9 @@ from aesfeat.featurizers.fitting import measure_ahead
 from aesfeat.models.base import Examples
 from aesfeat.models.calibration import Adapt
 from aesfeat.models.calibration.anchors import pick_anchors
-from aesfeat.models.flags import screen
-from aesfeat.models.model import Model, text_marks
 from aesfeat.models.prompt_matching import with_model_prompts
 from aesfeat.models.scores import Flag, Score
+from aesfeat.models.trained import Trained, text_marks
 from aesfeat.support.console import collect_notices, notice
 from aesfeat.support.errors import AesfeatError, first_few
 from aesfeat.support.files import check_writable
@@ -55,11 +54,12 @@ class ScoredPart:
 
 
 def score_corpus(
-    model: Model, corpus: Corpus, adapt: str, anchors: Collection[str] | None
+    model: Trained, corpus: Corpus, adapt: str | None, anchors: Collection[str] | None
 ) -> ScoredPart:
     with collect_notices(), one_blas_thread():
         corpus = with_model_prompts(model, corpus)
-        level = settle_adapt(adapt, anchors, corpus)
+        anchors = settle_anchors(adapt, anchors, corpus)
+        level = settle_adapt(adapt or "none", anchors, corpus)
         check_writable(model.features.workspace.cache)
         _warn_of_training_essays(model, corpus)
         # A chunk measures the rest as it is scored, so that each text is analysed only once.
@@ -67,6 +67,21 @@ def score_corpus(
         encoded = list(filter(selection.uses_encoder, selection.measured))
         measure_ahead(model.features, corpus, encoded if level.level == "none" else None)
         return ScoredPart.gathered(score_chunks(model, corpus, level, anchors), corpus)
+
+
+def settle_anchors(
+    adapt: str | None, anchors: Collection[str] | None, corpus: Corpus
+) -> Collection[str] | None:
+    """Unless told otherwise, a saved model takes a few ratings from `labels` for anchors."""
+    if adapt is not None or anchors is not None or not corpus.labelled:
+        return anchors
+    if not 0 < len(rated := corpus.rated().ids) < len(corpus) / 2:
+        return None
+    notice(
+        f"The {len(rated):,} rated essays serve as anchors. "
+        "To test the model on them instead, add --adapt none."
+    )
+    return rated
 
 
 def settle_adapt(adapt: str, anchors: Collection[str] | None, corpus: Corpus) -> Adapt:
@@ -96,7 +111,7 @@ def settle_adapt(adapt: str, anchors: Collection[str] | None, corpus: Corpus) ->
 
 
 def score_chunks(
-    model: Model, corpus: Corpus, adapt: Adapt, anchors: Collection[str] | None
+    model: Trained, corpus: Corpus, adapt: Adapt, anchors: Collection[str] | None
 ) -> Iterator[ScoredPart]:
     chunks = []
     for part in corpus.where(lambda essay: not essay.is_empty).by_prompt().values():
@@ -111,7 +126,7 @@ def score_chunks(
     return run_tasks(work, jobs, workspace, "Scoring", list(map(len, chunks)))
 
 
-def raw_scores(model: Model, examples: Examples) -> np.ndarray:
+def raw_scores(model: Trained, examples: Examples) -> np.ndarray:
     """For one prompt's essays."""
     scorer, (prompt,) = model.plan.scorer, examples.corpus.prompts
     with running(scorer):
@@ -121,7 +136,7 @@ def raw_scores(model: Model, examples: Examples) -> np.ndarray:
     return raw.round(DECIMALS)
 
 
-def _score_chunk(adapt: Adapt, anchors: set[str] | None, job: tuple[Model, Corpus]) -> ScoredPart:
+def _score_chunk(adapt: Adapt, anchors: set[str] | None, job: tuple[Trained, Corpus]) -> ScoredPart:
     model, corpus = job
     (prompt,) = corpus.prompts.values()
     regressor, examples = model.regressor(prompt.id), model.examples(corpus)
@@ -134,7 +149,9 @@ def _score_chunk(adapt: Adapt, anchors: set[str] | None, job: tuple[Model, Corpu
     calibrated = placed.calibrated.round(DECIMALS)
     score = prompt.known_scale.snap(calibrated)
     low, high = np.minimum(placed.low.round(9), score), np.maximum(placed.high.round(9), score)
-    flags = [()] * len(corpus) if regressor.screen is None else screen(regressor.screen, examples)
+    flags: list[tuple[Flag, ...]] = [()] * len(corpus)
+    if regressor.screen is not None:
+        flags = model.plan.screen.flags(regressor.screen, examples)
     numbers = np.column_stack([score, raw, low, high, calibrated])
     scores = [
         Score(e.id, e.prompt, row[0], row[1], e.human, (*found, *_anchor_flag(rating)), *row[2:])
@@ -161,13 +178,19 @@ def _anchor_rows(
     return rated[pick_anchors(examples.take(rated), raw[rated], count, seed)]
 
 
-def _warn_of_training_essays(model: Model, corpus: Corpus) -> None:
-    seen = sum(
-        np.isin(text_marks(part.texts), model.regressor(prompt).trained_on).sum()
-        for prompt, part in corpus.rated().by_prompt().items()
-    )
-    if seen:
+def _warn_of_training_essays(model: Trained, corpus: Corpus) -> None:
+    rated = unrated = 0
+    for prompt, part in corpus.by_prompt().items():
+        seen = np.isin(text_marks(part.texts), model.regressor(prompt).trained_on)
+        rated += np.sum(seen & ~np.isnan(part.human))
+        unrated += np.sum(seen & np.isnan(part.human))
+    if rated:
         notice(
-            f"The model was trained on {seen:,} of these rated essays, so agreement with their "
+            f"The model was trained on {rated:,} of these rated essays, so agreement with their "
             f"ratings is too good. `aesfeat score --model {model.plan.scorer.name}` is a fair test."
+        )
+    if unrated:
+        notice(
+            f"The model was trained on {unrated:,} of these essays. Their scores lean towards the "
+            "ratings that it learned, and may differ from those of a run that held them out."
         )

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -11,51 +12,40 @@ from safetensors.numpy import load, save
 from aesfeat.corpora.corpus import Prompt
 from aesfeat.corpora.scale import Scale
 from aesfeat.featurizers.cache import as_stored
-from aesfeat.featurizers.catalog import Catalog, Plugins
+from aesfeat.featurizers.catalog import Plugins
 from aesfeat.featurizers.file_columns import FILE_PREFIX
 from aesfeat.featurizers.selection import Selection
-from aesfeat.models.base import CROSS_PROMPT
-from aesfeat.models.calibration import Calibrator
-from aesfeat.models.model import Model, Regressor
-from aesfeat.models.recipe import Plan, located, scorer_registry
+from aesfeat.models.card import model_card
+from aesfeat.models.environment import (
+    WORD_LISTS,
+    as_recorded,
+    encoder_record,
+    has_recorded_weights,
+    library_versions,
+    notice_other_libraries,
+)
+from aesfeat.models.recipe import Plan, Recipe, stored_versions
+from aesfeat.models.trained import Regressor, Trained
 from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError, first_few
-from aesfeat.support.files import file_hash, output_folder
+from aesfeat.support.errors import AesfeatError
+from aesfeat.support.files import file_hash
+from aesfeat.support.output_folders import Output, finish_replacing
 from aesfeat.support.state import digest, pack, unpack
 from aesfeat.support.version import VERSION
 from aesfeat.support.workspace import Workspace
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
+MODEL = Output("model")
 MANIFEST, TREE, ARRAYS = "model.json", "state.json", "state.safetensors"
+RUN_MODELS = ("run-model", "model")
+"""Where a run's folder keeps its model: in the first if another model has the second."""
 
 
-def model_card(model: Model) -> str:
-    plan = model.plan
-    essays = sum(len(regressor.trained_on) for regressor in model.regressors.values())
-    prompts = [f"{prompt.id} (scale {prompt.scale})" for prompt in model.prompts.values()]
-    reach = "any prompt, given its scale" if plan.protocol == CROSS_PROMPT else "these prompts only"
-    return f"""# An aesfeat {plan.scorer.name} model
-
-- Predicts: {model.target}
-- Trained on: {essays:,} rated essays, by aesfeat {VERSION} with seed {plan.seed}
-- Prompts: {first_few(prompts, 30)}
-- Scores essays on: {reach}
-- Features: {", ".join(plan.selection.names)}
-- Encoder: {plan.encoder if plan.selection.needs_encoder else "none"}
-
-Use it with `aesfeat score CORPUS --model THIS_FOLDER --out DIR`.
-
-The folder holds the prompts, and words and short phrases from the training essays, but no whole
-essay. It says nothing of accuracy: `aesfeat score CORPUS --model {plan.scorer.name}` measures that.
-"""
-
-
-def save_model(model: Model, folder: Path, inputs: Iterable[Path] = ()) -> None:
+def save_model(model: Trained, folder: Path, inputs: Iterable[Path] = ()) -> None:
     fitted = [[*slot, found.state] for slot, found in model.features.fitted.items()]
     regressors = [[prompt, vars(regressor)] for prompt, regressor in model.regressors.items()]
     tree, arrays = pack({"featurizers": fitted, "regressors": regressors})
-    uses_encoder = model.plan.selection.needs_encoder
-    with output_folder(folder, inputs, "model") as staging:
+    with MODEL.writing(folder, inputs) as staging:
         (staging / TREE).write_text(json.dumps(tree))
         (staging / ARRAYS).write_bytes(save(arrays))
         manifest = {
@@ -63,7 +53,9 @@ def save_model(model: Model, folder: Path, inputs: Iterable[Path] = ()) -> None:
             "aesfeat": VERSION,
             "target": model.target,
             "plan": model.plan.describe(),
-            "encoder_fingerprint": model.features.encoder.fingerprint if uses_encoder else None,
+            "encoder": encoder_record(model.features),
+            "libraries": library_versions(WORD_LISTS),
+            "agreement": model.agreement,
             "prompts": [asdict(prompt) for prompt in model.prompts.values()],
             "files": {name: file_hash(staging / name) for name in (TREE, ARRAYS)},
         }
@@ -72,48 +64,76 @@ def save_model(model: Model, folder: Path, inputs: Iterable[Path] = ()) -> None:
         (staging / "README.md").write_text(model_card(model), encoding="utf-8")
 
 
-def load_model(
-    folder: str | Path,
-    *,
-    encoder: str | Path | None = None,
-    plugins: Plugins = (),
-    tables: Sequence[str | Path] = (),
-    workspace: Workspace | None = None,
-) -> Model:
-    """Open a saved model.
-
-    `encoder` says where its encoder is now, `plugins` supplies the featurizers and scorers that
-    are not installed, and `tables` are the new essays' files for its `file:` blocks, in order.
-    """
-    folder = Path(folder)
-    manifest = _read_manifest(folder)
+def read_model(
+    folder: Path,
+    encoder: str | Path | None,
+    plugins: Plugins,
+    tables: Sequence[str | Path],
+    workspace: Workspace,
+) -> Trained:
+    folder = model_folder(folder)
+    manifest, owner = _migrated(_read_manifest(folder)), f"The model {folder}"
     try:
         plan = _plan(manifest["plan"], plugins, encoder, tables)
     except AesfeatError as error:
-        raise AesfeatError(f"The model {folder} cannot be used here. {error}") from error
-    features = plan.unfitted_features(workspace or Workspace())
-    if (
-        manifest["encoder_fingerprint"]
-        and features.encoder.fingerprint != manifest["encoder_fingerprint"]
-    ):
-        raise AesfeatError(
-            f"The model {folder} was trained with the encoder {manifest['plan']['encoder']}, and "
-            f"the files of {plan.encoder} differ from it. Give that very encoder with --encoder."
-        )
+        raise AesfeatError(f"{owner} cannot be used here. {error}") from error
+    notice_other_libraries(manifest["libraries"], owner)
+    features = plan.unfitted_features(workspace)
+    if recorded := manifest["encoder"]:
+        reader = as_recorded(features.encoder, recorded, owner, moved=bool(encoder))
+        if not has_recorded_weights(reader, recorded, owner):
+            raise AesfeatError(
+                f"{owner} was trained with the encoder {manifest['plan']['encoder']}, and the "
+                f"files of {plan.encoder} differ from it. Give that very encoder with --encoder."
+            )
+        features = replace(features, encoder=reader)
     state = unpack(json.loads((folder / TREE).read_bytes()), load((folder / ARRAYS).read_bytes()))
     fitted = {(name, prompt): as_stored(found) for name, prompt, found in state["featurizers"]}
-    return Model(
+    return Trained(
         plan,
         replace(features, fitted=fitted),
         {prompt["id"]: _prompt(prompt) for prompt in manifest["prompts"]},
         {prompt: Regressor(**fields) for prompt, fields in state["regressors"]},
         manifest["target"],
+        manifest["agreement"],
     )
+
+
+def model_folder(folder: Path) -> Path:
+    """The folder that holds the model's own files."""
+    for written in (folder.absolute().parent, folder):
+        finish_replacing(written)
+    places = (folder, *(folder / name for name in RUN_MODELS))
+    return next((place for place in places if (place / MANIFEST).is_file()), folder)
+
+
+def model_files(folder: Path) -> list[Path]:
+    return [model_folder(folder) / name for name in (MANIFEST, TREE, ARRAYS)]
+
+
+def run_model_name(folder: Path) -> str:
+    """A run replaces an earlier run's model, and never one that `train` or `demo` wrote."""
+    spare, usual = RUN_MODELS
+    with suppress(AesfeatError):
+        if not (folder / usual).exists() or _read_manifest(folder / usual).get("agreement"):
+            return spare if (folder / spare).exists() else usual
+    return spare
+
+
+def _migrated(manifest: dict[str, Any]) -> dict[str, Any]:
+    if manifest["format_version"] == 1:
+        fingerprint = manifest["encoder_fingerprint"]
+        encoder = fingerprint and {"fingerprint": fingerprint}
+        return manifest | {"encoder": encoder, "libraries": {}, "agreement": None}
+    return manifest
 
 
 def _read_manifest(folder: Path) -> dict[str, Any]:
     if not (folder / MANIFEST).is_file():
-        raise AesfeatError(f"{folder} has no {MANIFEST}. Give a folder that `aesfeat train` wrote.")
+        raise AesfeatError(
+            f"{folder} has no {MANIFEST}. Give a folder that `aesfeat train` wrote, or that of a "
+            "run in which some essays were rated and the rest scored."
+        )
     name = MANIFEST
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
@@ -150,23 +170,13 @@ def _plan(
             "For other essays, give their table with --features file:PATH."
         )
     moved = {name: {"path": Path(t).absolute()} for name, t in zip(blocks, tables, strict=False)}
-    catalog = Catalog(plugins, stored["settings"] | moved)
-    scorer = catalog.configured(scorer_registry(catalog)[stored["model"]])
-    selection = Selection.of(stored["features"], catalog.featurizer)
-    plan = Plan(
-        scorer,
-        catalog.configured(Calibrator),
-        replace(selection, replaced=tuple(scorer.replaces)),
-        stored["protocol"],
-        located(encoder) if encoder else stored["encoder"],
-        stored["seed"],
+    changes = {"settings": stored["settings"] | moved, "versions": stored_versions(stored)}
+    recipe = Recipe(**stored | changes | {"encoder": encoder or stored["encoder"]}, plugins=plugins)
+    plan = Plan.with_selection(
+        recipe, Selection.of(stored["features"], recipe.catalog().featurizer)
     )
-    for component in plan.components:
-        if (trained := stored["versions"].get(component.name)) != component.version:
-            raise AesfeatError(
-                f"It was trained with version {trained} of {component.name}, and this is version "
-                f"{component.version}. Install that version, or train the model again."
-            )
+    if differing := plan.other_versions(recipe.versions):
+        raise AesfeatError(f"{differing}. Install that version, or train the model again.")
     return plan
 
 

@@ -8,10 +8,10 @@ from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.fitting import fit_features, for_prompts, measure_ahead, training_blocks
 from aesfeat.models.base import CROSS_PROMPT, Examples, Task
-from aesfeat.models.flags import fit_screen
-from aesfeat.models.model import Model, Regressor, text_marks
+from aesfeat.models.model import Model
 from aesfeat.models.recipe import Plan, Recipe
 from aesfeat.models.splits import Split, check_learnable, hold_out_for_tuning
+from aesfeat.models.trained import Regressor, text_marks
 from aesfeat.support.console import collect_notices
 from aesfeat.support.files import check_writable
 from aesfeat.support.registry import running
@@ -79,7 +79,7 @@ def fit_model(
         prompt: Regressor(
             fit.state,
             plan.calibrator.fit(fit, task),
-            fit_screen(task) if with_flags else None,
+            plan.screen.fit(task) if with_flags else None,
             dict(fit.chosen),
             text_marks(task.train.corpus.texts + task.tune.corpus.texts),
         )

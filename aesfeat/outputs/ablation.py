@@ -10,24 +10,23 @@ from aesfeat.outputs.ablation_latex import latex_table
 from aesfeat.outputs.ablation_plot import save_plot
 from aesfeat.outputs.render import write_page
 from aesfeat.outputs.report import write_report
-from aesfeat.outputs.report.ablation import AblationSection
 from aesfeat.outputs.run_files import write_figures
-from aesfeat.support.files import output_folder
+from aesfeat.support.output_folders import Output
 
 COLUMNS = ("step", "removed", "features", "value", "delta", "delta_low", "delta_high", "p")
 MOST_PROMPTS_SHOWN = 8
+ABLATION = Output("ablation")
 
 
 def write_ablation(ablation: Ablation, folder: str | Path, *, inputs: Iterable[Path] = ()) -> None:
     """Write ablation.csv, ablation.tex, ablation.png, report.html and the full model's figures."""
     results = ablation.results
-    section = AblationSection(ablation.metric, ablation.strategy, ablation.rows, ablation.notes)
-    with output_folder(Path(folder), [*results.corpus.sources, *inputs], "results") as staging:
+    with ABLATION.writing(Path(folder), [*results.corpus.sources, *inputs]) as staging:
         _write_rows(ablation, staging / "ablation.csv")
         write_page(latex_table(ablation), staging / "ablation.tex")
         save_plot(ablation, staging / "ablation.png")
         measured = write_figures(results, staging)
-        write_report(results, staging / "report.html", measured=measured, ablation=section)
+        write_report(results, staging / "report.html", measured=measured, ablation=ablation)
 
 
 def ablation_table(ablation: Ablation) -> tuple[list[str], list[list[str]]]:

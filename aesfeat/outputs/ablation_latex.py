@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from aesfeat.evaluation.ablation import BACKWARD, COMPONENTS, Ablation, Row
+from aesfeat.evaluation.ablation import BACKWARD, COMPONENTS, Ablation, AblationRow
 from aesfeat.evaluation.compare import change_cells, figure_text
 from aesfeat.stats.agreement import CRITERIA
 
@@ -87,7 +87,7 @@ def _changes(ablation: Ablation) -> _TableParts:
     return header, rows, "Intervals and t-tests are paired with the full model."
 
 
-def _change(row: Row) -> list[str]:
+def _change(row: AblationRow) -> list[str]:
     return list(map(_in_math, change_cells(row.delta, row.delta_low, row.delta_high, row.p)))
 
 

@@ -2,30 +2,53 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from aesfeat.evaluation.metrics import metrics
 from aesfeat.evaluation.results import Results
+from aesfeat.models.storage import run_model_name, save_model
 from aesfeat.outputs.report import write_report
 from aesfeat.outputs.review import write_review
 from aesfeat.outputs.rsmtool import export_rsmtool
 from aesfeat.outputs.scores_file import write_scores
-from aesfeat.support.files import output_folder
+from aesfeat.support.console import notice
+from aesfeat.support.errors import AesfeatError
+from aesfeat.support.output_folders import Output
+
+RESULTS = Output(
+    "results", ("scores.csv", "metrics.json", "run.json", "review.xlsx", "report.html", "rsmtool/*")
+)
 
 
 def write_results(
     results: Results, folder: str | Path, *, rsmtool: bool = False, inputs: Iterable[Path] = ()
 ) -> dict[str, Any]:
-    """Write scores.csv, metrics.json, run.json, review.xlsx and report.html; give the metrics."""
-    with output_folder(Path(folder), [*results.corpus.sources, *inputs], "results") as staging:
+    """Write scores.csv, metrics.json, run.json, review.xlsx and report.html; give the metrics.
+
+    A run that fitted a model to all its ratings saves it too, so the folder serves as a model.
+    """
+    with RESULTS.writing(Path(folder), [*results.corpus.sources, *inputs]) as staging:
         measured = write_figures(results, staging)
         write_review(results, staging / "review.xlsx")
         write_report(results, staging / "report.html", measured=measured)
         if rsmtool:
             (staging / "rsmtool").mkdir()
             export_rsmtool(results, staging / "rsmtool")
+        if results.model:
+            model = replace(results.model, agreement=_agreement(measured))
+            try:
+                save_model(model, staging / run_model_name(Path(folder)))
+            except AesfeatError as error:  # A plugin's state may serve a run and not a file.
+                notice(f"The run's model is not saved. {error}")
     return measured
+
+
+def _agreement(measured: dict[str, Any]) -> dict[str, Any]:
+    mean = measured["mean"]
+    figures = {"n": mean["n"], "qwk": mean["qwk"], "interval": mean["intervals"].get("qwk")}
+    return {"protocol": measured["protocol"], "adapt": measured["adapt"], **figures}
 
 
 def write_figures(results: Results, folder: Path) -> dict[str, Any]:

@@ -3,17 +3,21 @@
 import io
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from aesfeat.corpora.corpus import Corpus
+from aesfeat.corpora.corpus import Corpus, Essay, Prompt
+from aesfeat.corpora.formats.delimited import write_csv
 from aesfeat.corpora.scale import Scale
 from aesfeat.outputs.scores_file import level_name
-from aesfeat.support.files import atomic_file
+from aesfeat.support.errors import AesfeatError
+from aesfeat.support.files import atomic_file, check_new_file
 
 RATING = "rating"
+SHEET_SUFFIXES = (".xlsx", ".csv")
 RATING_COLUMN = 3
 CELL_UNITS = 32_767
 """Excel's limit for one cell, in UTF-16 units."""
@@ -22,6 +26,33 @@ LIST_CHARACTERS = 255
 ESSAY_WIDTH, LINE_POINTS, TALLEST_ROW = 110, 15, 409
 
 Cell = str | float | None
+
+
+def check_anchor_sheet(path: str | Path) -> None:
+    """Refuse a place where the sheet cannot go. Call it before the long work."""
+    path = Path(path)
+    if path.suffix.lower() not in SHEET_SUFFIXES:
+        raise AesfeatError(f"Cannot write a rating sheet as {path}. End --out in .xlsx or .csv.")
+    check_new_file(path)
+
+
+def write_anchor_sheet(corpus: Corpus, essays: Sequence[Essay], path: str | Path) -> None:
+    """Write a new .xlsx or .csv file with an empty `rating` beside each essay."""
+    path = Path(path)
+    check_anchor_sheet(path)
+    if path.suffix.lower() == ".xlsx":
+        # A scale that was only inferred must not keep a rater from going beyond it.
+        prompts = {name: _with_stated_scale(prompt) for name, prompt in corpus.prompts.items()}
+        write_rating_sheet(replace(corpus, prompts=prompts).with_essays(essays), path)
+        return
+    rows = ([essay.id, essay.prompt, essay.text, ""] for essay in essays)
+    # Excel reads a .csv file as UTF-8 only after a byte-order mark.
+    write_csv(path, ["\ufeffid", "prompt", "essay", RATING], rows)
+
+
+def _with_stated_scale(prompt: Prompt) -> Prompt:
+    scale = prompt.scale
+    return replace(prompt, scale=None) if scale and scale.inferred and not scale.levels else prompt
 
 
 def write_rating_sheet(

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from aesfeat.support.errors import harmless
+
 LOGGER = logging.getLogger("aesfeat")
 SECONDS_BETWEEN_LOG_LINES = 15
 
@@ -17,7 +19,7 @@ _bar_is_free: ContextVar[bool] = ContextVar("bar_is_free", default=False)
 
 def notice(message: str) -> None:
     """Tell the user of something that was decided, skipped or repaired for them."""
-    collected = _collected.get()
+    message, collected = harmless(message), _collected.get()
     if collected is not None:
         if message in collected:
             return
@@ -83,6 +85,6 @@ def _log_lines(description: str, total: int) -> Callable[[int], None]:
         done += steps
         if time.monotonic() - last_shown >= SECONDS_BETWEEN_LOG_LINES:
             last_shown = time.monotonic()
-            print(f"{description}: {done:,}/{total:,}", file=sys.stderr, flush=True)
+            print(f"{harmless(description)}: {done:,}/{total:,}", file=sys.stderr, flush=True)
 
     return advance

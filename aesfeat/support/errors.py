@@ -1,11 +1,22 @@
 """The one error that users are meant to see."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class AesfeatError(Exception):
     """A mistake that the user can fix. The message names the place and the fix."""
+
+    def __str__(self) -> str:
+        return harmless(super().__str__())
+
+
+def harmless(text: object) -> str:
+    """Without what a terminal would obey, such as escape codes and changes of direction."""
+    return _CONTROLS.sub(" ", str(text))
 
 
 def unknown(kind: str, value: str, choices: Iterable[str]) -> AesfeatError:

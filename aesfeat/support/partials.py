@@ -10,6 +10,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+import psutil
+
 TEMPORARY_PREFIX = ".aesfeat-partial-"
 DAY = 24 * 60 * 60
 # Another machine's writer cannot be asked whether it lives, so its file's age decides.
@@ -26,13 +28,8 @@ def is_abandoned(path: Path) -> bool:
         return False
     machine, _, rest = path.name.removeprefix(TEMPORARY_PREFIX).partition("-")
     writer = rest.partition("-")[0]
-    if os.name == "posix" and machine == _machine() and writer.isdecimal():
-        try:
-            os.kill(int(writer), 0)  # Signal 0 only asks.
-        except ProcessLookupError:
-            return True
-        except (OSError, OverflowError):
-            pass
+    if machine == _machine() and writer.isdecimal() and not psutil.pid_exists(int(writer)):
+        return True
     try:
         return time.time() - path.lstat().st_mtime > DAYS_UNTIL_ABANDONED * DAY
     except OSError:

@@ -1,6 +1,7 @@
-"""Finding featurizers and scorers by name: entry points first, then single-file plugins."""
+"""Finding components by name and version, among entry points and single-file plugins."""
 
 import hashlib
+import re
 import sys
 import traceback
 from collections.abc import Iterable, Iterator
@@ -17,36 +18,52 @@ from aesfeat.support.settings import Component
 Registered = TypeVar("Registered", bound=Component)
 
 
+def split_version(name: str) -> tuple[str, int | None]:
+    """`surface.v2` is version 2 of `surface`. A plain name asks for none."""
+    found = re.fullmatch(r"([^:]+)\.v([0-9]{1,9})", name)
+    return (found[1], int(found[2])) if found else (name, None)
+
+
 class Registry(Generic[Registered]):
+    """Every version of a name stays registered, so that stored work finds its own."""
+
     def __init__(
         self, kind: str, group: str, base: type[Registered], plugins: Iterable[type]
     ) -> None:
         self.kind, self.base = kind, base
         self._installed = _entry_points(group)
-        self._given: dict[str, type[Registered]] = {}
-        for plugin in plugins:
-            if issubclass(plugin, base):
-                taken = plugin.name in self._installed and self[plugin.name] is not plugin
-                if taken or self._given.setdefault(plugin.name, plugin) is not plugin:
-                    raise AesfeatError(
-                        f"The {kind} name {plugin.name!r} is taken. Rename {plugin.__name__}."
-                    )
+        self._given: dict[str, dict[int, type[Registered]]] = {}
+        for plugin in (plugin for plugin in plugins if issubclass(plugin, base)):
+            if self.versions(plugin.name).get(plugin.version, plugin) is not plugin:
+                raise AesfeatError(
+                    f"The {kind} name {plugin.name!r} is taken. Rename {plugin.__name__}, or give "
+                    "it a version of its own."
+                )
+            self._given.setdefault(plugin.name, {})[plugin.version] = plugin
 
     def names(self) -> list[str]:
         return sorted({*self._installed, *self._given})
 
     def __contains__(self, name: str) -> bool:
-        return name in self._installed or name in self._given
+        return split_version(name)[0] in self.names()
 
     def __getitem__(self, name: str) -> type[Registered]:
-        if name in self._given:
-            return self._given[name]
-        if name not in self._installed:
+        """The version that the name asks for, else the newest."""
+        plain, version = split_version(name)
+        if not (found := self.versions(plain)):
             raise AesfeatError(
                 f"{unknown(self.kind, name, self.names())} "
                 "One from a plugin needs its package installed, or --plugin FILE."
             )
-        point = self._installed[name]
+        if version is not None and version not in found:
+            raise unknown(self.kind, name, (f"{plain}.v{number}" for number in sorted(found)))
+        return found[max(found) if version is None else version]
+
+    def versions(self, name: str) -> dict[int, type[Registered]]:
+        installed = [self._load(name, point) for point in self._installed.get(name, ())]
+        return {kind.version: kind for kind in installed} | self._given.get(name, {})
+
+    def _load(self, name: str, point: EntryPoint) -> type[Registered]:
         try:
             loaded = point.load()
         except Exception as error:
@@ -55,16 +72,21 @@ class Registry(Generic[Registered]):
                 "Repair or uninstall its package."
             ) from error
         is_kind = isinstance(loaded, type) and issubclass(loaded, self.base)
-        if not is_kind or getattr(loaded, "name", None) != name:
+        own_name = getattr(loaded, "name", None)
+        if not is_kind or point.name not in (own_name, f"{own_name}.v{loaded.version}"):
             raise AesfeatError(
-                f"The entry point {point.value} must be a {self.base.__name__} named {name!r}."
+                f"The entry point {point.value} must be a {self.base.__name__} named "
+                f"{point.name!r}."
             )
         return loaded
 
 
 @cache
-def _entry_points(group: str) -> dict[str, EntryPoint]:
-    return {point.name: point for point in entry_points(group=group)}
+def _entry_points(group: str) -> dict[str, list[EntryPoint]]:
+    found: dict[str, list[EntryPoint]] = {}
+    for point in entry_points(group=group):
+        found.setdefault(split_version(point.name)[0], []).append(point)
+    return found
 
 
 @contextmanager

@@ -64,11 +64,11 @@ def _absolute(value: Any) -> Any:
 
 
 class Component:
-    """What featurizers and scorers have in common: a name, a version and settings."""
+    """A part of a model, with a name, a version and settings."""
 
     name: ClassVar[str]
     version: ClassVar[int] = 1
-    """Raise it when the same settings start to give other results."""
+    """Other results from the same settings, or another default, make a new version."""
     Settings: ClassVar[type[Any]] = Settings
     paper: ClassVar[Mapping[str, Any]] = {}
     """The settings that `--preset paper` changes."""

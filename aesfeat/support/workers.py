@@ -118,6 +118,7 @@ def _run_as_child(function: Callable[[Work], Outcome], task: Work, parent: int) 
 
 @cache
 def _set_up_child(parent: int) -> None:
+    import psutil
     from joblib.externals.loky import process_executor
 
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
@@ -126,7 +127,8 @@ def _set_up_child(parent: int) -> None:
 
     def watch() -> None:
         # A killed run must not leave its workers holding memory and the terminal.
-        while os.getppid() == parent:
+        # On Windows a process keeps its dead parent's number.
+        while os.getppid() == parent and psutil.pid_exists(parent):
             time.sleep(0.5)
         os._exit(1)
 

@@ -2,14 +2,15 @@ from dataclasses import replace
 
 import pytest
 
-from aesfeat.evaluation.ablation import ablate, trials
+from aesfeat.evaluation import experiment
+from aesfeat.evaluation.ablation import ablate
 from aesfeat.evaluation.ablation.configurations import (
     Configuration,
     dependence_notes,
     variants,
     without,
 )
-from aesfeat.evaluation.ablation.scratch import scratch_folder
+from aesfeat.evaluation.ablation.reuse import scratch_folder
 from aesfeat.evaluation.compare import compare
 from aesfeat.evaluation.protocols import evaluate
 from aesfeat.models.recipe import Plan, Recipe
@@ -154,7 +155,7 @@ def test_two_workers_do_the_same_work_for_the_same_rows(backward, workspace, mon
 
 
 def test_an_interrupted_study_resumes(backward, workspace, monkeypatch):
-    play, calls = trials.play_round, []
+    play, calls = experiment.fit_model, []
 
     def interrupted(*arguments, **options):
         calls.append(None)
@@ -163,7 +164,7 @@ def test_an_interrupted_study_resumes(backward, workspace, monkeypatch):
             raise KeyboardInterrupt
         return play(*arguments, **options)
 
-    monkeypatch.setattr(trials, "play_round", interrupted)
+    monkeypatch.setattr(experiment, "fit_model", interrupted)
     options = {"metric": "s3", "folds": FOLDS, "workspace": workspace}
     with pytest.raises(KeyboardInterrupt):
         ablate(CORPUS, recipe(), **options)

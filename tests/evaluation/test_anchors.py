@@ -8,9 +8,10 @@ import pytest
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
 from aesfeat.corpora.fields.ratings import read_ratings
 from aesfeat.corpora.scale import Scale
-from aesfeat.evaluation.anchors import choose_anchors, write_anchor_sheet
+from aesfeat.evaluation.anchors import choose_anchors
 from aesfeat.models.recipe import Recipe
 from aesfeat.models.training import train
+from aesfeat.outputs.sheets import write_anchor_sheet
 from aesfeat.support.console import collect_notices
 from aesfeat.support.errors import AesfeatError
 from aesfeat.support.workspace import Workspace

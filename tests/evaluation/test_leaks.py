@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from aesfeat import Recipe, evaluate, read_corpus, train
+from aesfeat import Essay, Recipe, evaluate, read_corpus
 from aesfeat.corpora.folds import draw_folds
 from aesfeat.corpora.sample import ESSAYS, PROMPTS
 from tests.example_plugin import Lengths, Line
@@ -92,33 +92,41 @@ def test_across_prompts_a_score_depends_on_that_essay_alone(model, sample, tiny_
 
 def test_featurizers_and_scorers_see_no_group_and_no_test_rating():
     corpus = read_corpus(ESSAYS, prompts=PROMPTS, groups=["cohort", "writer_position"])
+    corpus = corpus.with_essays(
+        replace(essay, raters=(essay.human, 1.0), labels={"style": essay.human}) for essay in corpus
+    )
     assert all(essay.groups for essay in corpus)
-    seen = {"fit": [], "measure": []}
+    fitted, measured, predicted = [], [], []
 
     class Spy(Lengths):
         name, learns_from, cached = "spy", "ratings", False
 
         def fit(self, batch):
-            seen["fit"] += batch.corpus
-            return {}
+            fitted.extend(batch.corpus)
+            return {"ids": batch.corpus.ids}
 
         def measure(self, batch, state):
-            seen["measure"] += batch.corpus
+            measured.extend(batch.corpus)
             return super().measure(batch, state)
 
     class Eye(Line):
         name = "eye"
 
         def fit(self, task):
-            seen["fit"] += (task.train + task.tune).corpus
-            return super().fit(task)
+            both = (task.train + task.tune).corpus
+            fitted.extend(both)
+            fit = Line().fit(task)
+            return replace(fit, state={**fit.state, "ids": both.ids})
 
-        def explain(self, state, examples):
-            seen["measure"] += examples.corpus
+        def predict(self, state, examples):
+            predicted.extend(examples.corpus)
+            learned = {*state["ids"], *examples.features.state("spy", None).state["ids"]}
+            assert learned and learned.isdisjoint(examples.corpus.ids)
+            return super().predict(state, examples)
 
-    recipe = Recipe("eye", [Spy()], plugins=[Eye])
-    evaluate(corpus, recipe, folds=2)
-    train(corpus, replace(recipe, protocol="cross-prompt")).score(corpus)
-    assert seen["fit"] and seen["measure"]
-    assert not any(e.groups or "writer_position" in e.labels for e in seen["fit"])
-    assert not any(e.groups or e.labels or e.raters or e.human for e in seen["measure"])
+    for protocol in ("within-prompt", "cross-prompt"):
+        evaluate(corpus, Recipe("eye", [Spy()], protocol, plugins=[Eye]), folds=3)
+    assert sorted(essay.id for essay in predicted) == sorted(2 * corpus.ids)
+    assert {essay.id for essay in fitted} == {essay.id for essay in measured} == set(corpus.ids)
+    assert all(essay.human is not None and not essay.groups for essay in fitted)
+    assert all(e == Essay(e.id, e.prompt, e.text) for e in measured + predicted)

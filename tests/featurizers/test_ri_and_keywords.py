@@ -9,8 +9,8 @@ from aesfeat.featurizers.builtin.prompt_keywords import PromptKeywords
 from aesfeat.featurizers.builtin.ri import RandomIndexing
 from aesfeat.featurizers.builtin.thesis_keywords import ThesisKeywords
 from aesfeat.featurizers.extract import featurize
+from aesfeat.models.model import load_model
 from aesfeat.models.recipe import Recipe
-from aesfeat.models.storage import load_model
 from aesfeat.models.training import train
 from aesfeat.support.errors import AesfeatError
 from aesfeat.support.workspace import Workspace

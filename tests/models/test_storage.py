@@ -7,7 +7,6 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from aesfeat import AesfeatError, Featurizer, Recipe, Workspace, load_model, train
-from aesfeat.featurizers.builtin.surface import Surface
 from aesfeat.support.console import collect_notices
 from tests.commands import PLUGIN, read_json, read_rows, sample_rows, start, write_rows
 from tests.example_plugin import Line
@@ -82,10 +81,7 @@ def test_a_truncated_or_missing_file_is_refused_by_name(file, copy):
         load_model(copy)
 
 
-def test_a_newer_format_or_featurizer_is_refused(copy, monkeypatch):
-    monkeypatch.setattr(Surface, "version", Surface.version + 1)
-    with pytest.raises(AesfeatError, match=f"version {Surface.version - 1} of surface"):
-        load_model(copy)
+def test_a_newer_format_is_refused(copy):
     manifest = read_json(copy / "model.json")
     (copy / "model.json").write_text(json.dumps(manifest | {"format_version": 99}))
     with pytest.raises(AesfeatError, match="format 99, from a newer aesfeat"):

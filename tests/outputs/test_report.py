@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 
 from aesfeat.corpora.scale import Scale
+from aesfeat.evaluation.ablation import Ablation, AblationRow
 from aesfeat.evaluation.evaluated import Evaluated
 from aesfeat.evaluation.metrics import metrics
 from aesfeat.models.scores import Flag
 from aesfeat.outputs.render import render
 from aesfeat.outputs.report import write_report
-from aesfeat.outputs.report.ablation import AblationRow, AblationSection
 from aesfeat.outputs.report.examples import disagreements
 from aesfeat.outputs.report.headline import headline
 from aesfeat.outputs.report.panels import Bands, panels
@@ -113,7 +113,7 @@ def test_flags_blocks_overrides_and_the_ablation_are_shown(page):
         AblationRow(1, "bert", ("lda",), 0.7, -0.1, -0.15, -0.05, 0.02),
         AblationRow(1, "lda", ("bert",), None),
     )
-    text = words(page(results, ablation=AblationSection("qwk", "backward", rows)))
+    text = words(page(results, ablation=Ablation("qwk", "backward", rows, (), results)))
     assert "off-topic (value 0.1, threshold 0.3)" in text
     assert "bert 75% lda 25%" in text
     assert "A person set the final score of 1 essay" in text
@@ -167,7 +167,7 @@ def page_of_scripts(page):
         contributions={SCRIPT: {SCRIPT: 1.0}},
     )
     rows = (AblationRow(0, SCRIPT, (SCRIPT,), 0.5),)
-    return page(results, ablation=AblationSection(SCRIPT, SCRIPT, rows, (SCRIPT,)))
+    return page(results, ablation=Ablation(SCRIPT, SCRIPT, rows, (SCRIPT,), results))
 
 
 def test_markup_in_any_value_is_escaped_and_nothing_is_loaded(page_of_scripts):

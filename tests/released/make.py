@@ -45,10 +45,13 @@ def write_models(workspace):
         "svr": (service, EVERY_FEATURIZER, SMALL),
         "blend": (service, "surface,bert", {"blend": {"trees": 5}}),
         "pann": (sources, None, {"pann": {"width": 4, "members": 2}}),
+        "pann-tuned": (sources, None, {"pann": {"width": 4, "trainable_layers": 1, "epochs": 1}}),
     }
     expected = {}
     for name, (essays, features, settings) in recipes.items():
-        recipe = aesfeat.Recipe(name, features, encoder="tiny", settings=settings)
+        recipe = aesfeat.Recipe(
+            name.removesuffix("-tuned"), features, encoder="tiny", settings=settings
+        )
         model = aesfeat.train(essays, recipe, workspace)
         model.save(name)
         expected[name] = [

@@ -1,4 +1,4 @@
-"""What each release stored still opens, and still gives what it gave."""
+"""What each release stored still opens, and still gives what it gave, beside newer versions."""
 
 import csv
 import json
@@ -11,6 +11,8 @@ import pytest
 import aesfeat
 from aesfeat.cli.main import main
 from aesfeat.corpora.sample import ESSAYS, PROMPTS
+
+NEWER = [Path(__file__).with_name("newer_versions.py")]
 
 
 @pytest.fixture(params=["format-1"])
@@ -32,20 +34,22 @@ def raw_scores(path):
         return {row["id"]: float(row["raw_score"]) for row in csv.DictReader(file)}
 
 
-@pytest.mark.parametrize("name", ["svr", "blend", "pann"])
+@pytest.mark.parametrize("name", ["svr", "blend", "pann", "pann-tuned"])
 def test_a_model_gives_its_scores(stored, service, tiny_encoder, name):
     workspace = aesfeat.Workspace(device="cpu", precision="float32")
-    scores = aesfeat.load_model(name, encoder=tiny_encoder, workspace=workspace).score(service)
+    model = aesfeat.load_model(name, encoder=tiny_encoder, plugins=NEWER, workspace=workspace)
+    scores = model.score(service)
     expected = json.loads((stored / "expected.json").read_text())[name]
-    assert [s.raw_score for s in scores] == pytest.approx([row[1] for row in expected], abs=1e-3)
+    assert [s.raw_score for s in scores] == pytest.approx([row[1] for row in expected], abs=1e-4)
     found = [[s.id, s.score, s.low, s.high, [flag.name for flag in s.flags]] for s in scores]
     assert found == [[row[0], *row[2:]] for row in expected]
 
 
 def test_a_run_configuration_repeats_its_run(stored):
-    assert main(["score", "--config", "run.json", "--out", "again"]) == 0
+    newer = ["--plugin", str(Path(__file__).with_name("newer_versions.py"))]
+    assert main(["score", "--config", "run.json", *newer, "--out", "again"]) == 0
     expected = raw_scores(stored / "run-scores.csv")
-    assert raw_scores(stored / "again/scores.csv") == pytest.approx(expected, abs=0.01)
+    assert raw_scores(stored / "again/scores.csv") == pytest.approx(expected, abs=1e-3)
 
 
 def test_keyword_and_topic_files_and_matrices_serve_as_features(stored, service):

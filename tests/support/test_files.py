@@ -3,17 +3,20 @@ import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 
 import pytest
 
 from aesfeat.support.errors import AesfeatError
-from aesfeat.support.files import MARKER, atomic_file, output_folder
+from aesfeat.support.files import atomic_file
+from aesfeat.support.output_folders import MARKER, Output, finish_replacing
 from aesfeat.support.partials import DAY, TEMPORARY_PREFIX, clear_abandoned, partial_path
 from tests.commands import contents
 
 
 def write(folder, files, kind="results", inputs=()):
-    with output_folder(folder, inputs, kind) as staging:
+    with Output(kind).writing(folder, inputs) as staging:
         for name, text in files.items():
             (staging / name).parent.mkdir(exist_ok=True)
             (staging / name).write_text(text)
@@ -40,7 +43,10 @@ def test_a_failed_run_changes_nothing(tmp_path):
     write(tmp_path / "out", {"a": "1"})
     before = contents(tmp_path)
     for folder in ("out", "new"):
-        with pytest.raises(KeyboardInterrupt), output_folder(tmp_path / folder) as staging:
+        with (
+            pytest.raises(KeyboardInterrupt),
+            Output("results").writing(tmp_path / folder) as staging,
+        ):
             (staging / "a").write_text("half")
             raise KeyboardInterrupt
     with pytest.raises(KeyboardInterrupt), atomic_file(tmp_path / "out" / "a") as partial:
@@ -48,6 +54,44 @@ def test_a_failed_run_changes_nothing(tmp_path):
         raise KeyboardInterrupt
     assert contents(tmp_path) == before
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
+
+
+class Killed(BaseException):
+    pass
+
+
+def test_a_kill_at_any_move_leaves_the_new_files_and_the_edited_one(tmp_path, monkeypatch):
+    replace = os.replace
+    for last in count():
+        out, moves = tmp_path / str(last), count()
+        write(out, {"a": "1", "old/b": "1", "sheet": "1"})
+        (out / "sheet").write_text("mine")
+
+        def dying(source, target, last=last, moves=moves):
+            if next(moves) >= last:
+                raise Killed
+            replace(source, target)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "replace", dying)
+            try:
+                write(out, {"a": "2", "new/c": "2", "sheet": "2"})
+                break
+            except Killed:
+                pass
+        visible = {text for name, text in held(out).items() if not name.startswith(".")}
+        assert not {"1", "2"} <= visible
+        finish_replacing(out)
+        assert held(out) == {"a": "2", "new/c": "2", "sheet": "2", "sheet.edited-1": "mine"}
+    assert last == 8
+
+
+def test_runs_into_one_folder_take_turns(tmp_path):
+    names = [f"file{number}" for number in range(20)]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda n: write(tmp_path / "out", dict.fromkeys(names, str(n))), range(40)))
+    assert sorted(held(tmp_path / "out")) == sorted(names)
+    assert len(set(held(tmp_path / "out").values())) == 1
 
 
 def test_an_input_is_never_replaced_or_moved(tmp_path):

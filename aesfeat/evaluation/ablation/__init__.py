@@ -10,18 +10,14 @@ from aesfeat.evaluation.ablation.configurations import (
     variants,
     without,
 )
-from aesfeat.evaluation.ablation.scratch import scratch_folder
-from aesfeat.evaluation.ablation.trials import Trials
+from aesfeat.evaluation.ablation.reuse import ReusingExperiment, scratch_folder
 from aesfeat.evaluation.compare import POOLED, checked_metric, defined, estimate_of
 from aesfeat.evaluation.evaluated import Evaluated
-from aesfeat.evaluation.protocols import settle_protocol
-from aesfeat.evaluation.record import run_record
 from aesfeat.evaluation.results import Results
 from aesfeat.evaluation.rounds import Folds
 from aesfeat.featurizers.catalog import Catalog
 from aesfeat.models.recipe import Plan, Recipe
 from aesfeat.models.splits import check_learnable
-from aesfeat.outputs.report.ablation import AblationRow
 from aesfeat.stats.agreement import CRITERIA
 from aesfeat.stats.paired import difference
 from aesfeat.support.console import collect_notices
@@ -38,24 +34,46 @@ BACKWARD, LEAVE_ONE_OUT, EACH_ALONE, COMPONENTS = STRATEGIES = (
 
 
 @dataclass(frozen=True)
-class Row(AblationRow):
+class AblationRow:
+    """One row of `ablation.csv`. The full model comes first, with nothing removed."""
+
+    step: int
+    removed: str
+    features: tuple[str, ...]
+    value: float | None
+    delta: float | None = None
+    """The value minus the full model's."""
+    delta_low: float | None = None
+    delta_high: float | None = None
+    p: float | None = None
     kept: bool = False
     """Backward elimination went on from this configuration."""
     variant: str = ""
     by_prompt: Mapping[str, float | None] = field(default_factory=dict)
+
+    @property
+    def ends(self) -> tuple[float, float] | None:
+        low, high = self.delta_low, self.delta_high
+        return None if low is None or high is None else (low, high)
 
 
 @dataclass(frozen=True)
 class Ablation:
     metric: str
     strategy: str
-    rows: tuple[Row, ...]
+    rows: tuple[AblationRow, ...]
     """The full model first."""
     notes: tuple[str, ...]
     results: Results
     """The full model's, as `evaluate` gives them."""
 
-    def label(self, row: Row) -> str:
+    @property
+    def reach(self) -> float:
+        """Half the width of a chart that holds every change and its interval."""
+        values = (value for row in self.rows for value in (row.delta, *(row.ends or ())))
+        return 1.05 * max((abs(value) for value in values if value), default=0.01)
+
+    def label(self, row: AblationRow) -> str:
         if row.variant or not row.step:
             return row.variant or "full model"
         alone = self.strategy == EACH_ALONE
@@ -83,16 +101,16 @@ def ablate(
         check_learnable(corpus, recipe.settled_protocol())
         catalog = recipe.catalog()
         full, *others = _first_step(Plan.of(recipe, corpus), strategy, catalog)
-        level, rounds = settle_protocol(corpus, full.plan, folds, adapt, anchors, seeds)
-        with scratch_folder(workspace.cache) as scratch:
-            trials = Trials(corpus, rounds, level, anchors, seeds, workspace, scratch)
-            study = _Study(trials, metric, full)
+        experiment = ReusingExperiment.of(
+            corpus, full.plan, folds, adapt, anchors, seeds, workspace
+        )
+        with scratch_folder(workspace.cache) as experiment.scratch:
+            study = _Study(experiment, metric, full)
             if strategy == BACKWARD:
                 study.eliminate(others, catalog)
             else:
                 study.rows += study.step(1, others)
-        record = run_record(corpus, full.plan, workspace, folds, rounds=rounds)
-        record |= {"adapt": str(level), "seeds": seeds, **study.results.record}
+        record = experiment.record(full.plan, study.results)
         record |= {"ablation": {"metric": metric, "strategy": strategy}}
     notes = (*_method_notes(study, strategy), *dependence_notes(study.tried), _work(study, work))
     results = replace(study.results, record=record, notices=tuple(notices))
@@ -100,10 +118,11 @@ def ablate(
 
 
 def _tuned_for(metric: str, recipe: Recipe) -> Recipe:
-    if recipe.model != "svr":
+    scorer = recipe.scorer_kind()
+    if scorer.metric_setting is None:
         return recipe
-    own = {"tune": metric, **recipe.settings.get("svr", {})}
-    return replace(recipe, settings={**recipe.settings, "svr": own})
+    own = {scorer.metric_setting: metric, **recipe.settings.get(scorer.name, {})}
+    return replace(recipe, settings={**recipe.settings, scorer.name: own})
 
 
 def _first_step(plan: Plan, strategy: str, catalog: Catalog) -> list[Configuration]:
@@ -121,16 +140,22 @@ def _first_step(plan: Plan, strategy: str, catalog: Catalog) -> list[Configurati
 
 
 class _Study:
-    def __init__(self, trials: Trials, metric: str, full: Configuration) -> None:
-        self.trials, self.metric, self.seed, self.tried = trials, metric, full.plan.seed, [full]
-        (self.results,) = trials.run([full.plan], "The full model", with_flags=True)
+    def __init__(self, experiment: ReusingExperiment, metric: str, full: Configuration) -> None:
+        self.experiment, self.metric, self.seed, self.tried = (
+            experiment,
+            metric,
+            full.plan.seed,
+            [full],
+        )
+        (self.results,) = experiment.run([full.plan], "The full model")
         self.reference = estimate_of(self.results, metric, self.seed)
         self.rows = [self._row(0, full, self.results)]
 
-    def step(self, number: int, configurations: Sequence[Configuration]) -> list[Row]:
+    def step(self, number: int, configurations: Sequence[Configuration]) -> list[AblationRow]:
         self.tried += configurations
         title = f"Step {number}, {len(configurations)} configurations"
-        runs = self.trials.run([configuration.plan for configuration in configurations], title)
+        plans = [configuration.plan for configuration in configurations]
+        runs = self.experiment.run(plans, title, with_flags=False)
         return [self._row(number, *pair) for pair in zip(configurations, runs, strict=True)]
 
     def eliminate(self, candidates: Sequence[Configuration], catalog: Catalog) -> None:
@@ -145,7 +170,7 @@ class _Study:
             plan = candidates[best].plan
             candidates = [without(plan, {name}, catalog) for name in plan.selection.names]
 
-    def _row(self, step: int, configuration: Configuration, results: Results) -> Row:
+    def _row(self, step: int, configuration: Configuration, results: Results) -> AblationRow:
         found = estimate_of(results, self.metric, self.seed)
         delta, low, high, p = map(defined, astuple(difference(self.reference, found)))
         evaluated, criterion = Evaluated.of(results), CRITERIA[self.metric]
@@ -158,7 +183,9 @@ class _Study:
         }
         names = ";".join(configuration.removed), configuration.features
         figures = defined(found.value), delta, low, high, p
-        return Row(step, *names, *figures, variant=configuration.variant, by_prompt=by_prompt)
+        return AblationRow(
+            step, *names, *figures, variant=configuration.variant, by_prompt=by_prompt
+        )
 
 
 def _method_notes(study: _Study, strategy: str) -> Iterator[str]:
@@ -166,7 +193,8 @@ def _method_notes(study: _Study, strategy: str) -> Iterator[str]:
     combined = "the mean over prompts"
     if study.metric == POOLED:
         combined = "pooled over prompts, with each scale mapped to [0, 1], as in Persing & Ng"
-    tuned = f" for {scorer.settings.tune.upper()}" if scorer.name == "svr" else ""
+    setting = scorer.metric_setting
+    tuned = f" for {getattr(scorer.settings, setting).upper()}" if setting else ""
     yield (
         f"{name} is {combined} ({results.protocol}, adapt {results.adapt}). Every configuration "
         f"is fitted and tuned{tuned} anew on the same folds."
@@ -180,21 +208,21 @@ def _method_notes(study: _Study, strategy: str) -> Iterator[str]:
             "Blocks are dropped by their test scores, so the best row is optimistic. The order "
             "describes this corpus; it is no way to choose features."
         )
-    if study.trials.seeds > 1:
-        yield f"Each configuration's scores are the average of {study.trials.seeds} seeds."
-    if study.trials.anchors:
+    if study.experiment.seeds > 1:
+        yield f"Each configuration's scores are the average of {study.experiment.seeds} seeds."
+    if study.experiment.anchors:
         yield "Every configuration takes the full model's anchors."
 
 
 def _work(study: _Study, work: Tally) -> str:
-    trials = study.trials
+    experiment = study.experiment
     names = {name for tried in study.tried for name in tried.plan.selection.featurizers}
 
     def total(kind: str) -> int:
         return sum(work[kind, name] for name in names)
 
     return (
-        f"Runs trained: {trials.played:,}; taken from the cache: {trials.resumed:,}. "
+        f"Runs trained: {experiment.played:,}; taken from the cache: {experiment.resumed:,}. "
         f"Gram matrices computed: {total('gram'):,}; featurizers fitted: {total('fitted'):,}; "
         f"rows of features measured: {total('measured'):,}."
     )

@@ -10,6 +10,7 @@ from aesfeat.evaluation.explain.parts import PartFinder
 from aesfeat.models.model import Model
 from aesfeat.models.prompt_matching import with_model_prompts
 from aesfeat.models.scores import Score
+from aesfeat.models.scoring import settle_anchors
 from aesfeat.support.console import collect_notices
 from aesfeat.support.errors import AesfeatError, first_few
 
@@ -21,7 +22,7 @@ def explain(
     corpus: Corpus,
     ids: str | Sequence[str] | None = None,
     *,
-    adapt: str = "none",
+    adapt: str | None = None,
     anchors: Collection[str] | None = None,
     most_features: int | None = 15,
 ) -> Iterator[Explanation]:
@@ -31,9 +32,10 @@ def explain(
     features, or all if None, and sums the rest on one line.
     """
     wanted = _chosen(corpus, ids)
-    # An adapted score depends on the other essays.
-    scored = wanted if adapt == "none" and anchors is None else corpus
     with collect_notices():
+        anchors, adapt = settle_anchors(adapt, anchors, corpus), adapt or "none"
+        # An adapted score depends on the other essays.
+        scored = wanted if adapt == "none" and anchors is None else corpus
         scores = {score.id: score for score in model.score(scored, adapt=adapt, anchors=anchors)}
         asked = corpus.where(lambda essay: essay.prompt in wanted.prompts)
         peers, wanted = with_model_prompts(model, asked), with_model_prompts(model, wanted)

@@ -17,6 +17,7 @@ from aesfeat.models.flags.signs import Signs
 from aesfeat.models.flags.topic import is_detailed, meanings, prompt_cosines, topic_similarity
 from aesfeat.models.scores import Flag
 from aesfeat.support.errors import AesfeatError
+from aesfeat.support.settings import Component
 from aesfeat.support.state import State
 
 FORMAT_VERSION = 1
@@ -28,6 +29,18 @@ NO_PROMPT_WORDS = 0.01
 
 Found = list[Flag | None]
 """One check's outcome for each essay."""
+
+
+class Screen(Component):
+    """Flags the essays that a person should look at."""
+
+    name = "flags"
+
+    def fit(self, task: Task) -> State:
+        return fit_screen(task)
+
+    def flags(self, state: State, examples: Examples) -> list[tuple[Flag, ...]]:
+        return screen(state, examples)
 
 
 def fit_screen(task: Task) -> State:

@@ -26,6 +26,7 @@ class Svr(Scorer):
     """A linear support vector regressor for each prompt (Persing & Ng 2014)."""
 
     name = "svr"
+    metric_setting = "tune"
     default_features = DEFAULT_FEATURES
     paper_features = (
         "ri",

@@ -10,10 +10,11 @@ from aesfeat.evaluation.explain.explanation import Explanation
 from aesfeat.outputs.explanations import wording
 from aesfeat.outputs.render import render, write_page
 from aesfeat.support.console import progress
-from aesfeat.support.files import output_folder
+from aesfeat.support.output_folders import Output
 
 INDEX = "index.html"
 LONGEST_NAME = 60
+PAGES = Output("other", ("essay-*.html", INDEX))
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +40,7 @@ def write_explanations(
     `inputs` are files that must not be replaced. `total` is the length of the progress bar.
     """
     entries, taken = [], set[str]()
-    with output_folder(Path(folder), inputs) as staging, progress("Explaining", total) as advance:
+    with PAGES.writing(Path(folder), inputs) as staging, progress("Explaining", total) as advance:
         for explanation in explanations:
             entries.append(_entry(explanation, _file_name(explanation.essay.id, taken)))
             write_page(explanation_page(explanation), staging / entries[-1].file)

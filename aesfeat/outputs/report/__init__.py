@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from aesfeat.evaluation.ablation import Ablation
 from aesfeat.evaluation.evaluated import Evaluated
 from aesfeat.evaluation.metrics import Json, metrics
 from aesfeat.evaluation.results import Results
 from aesfeat.models.scores import describe_flags
 from aesfeat.outputs.render import render, write_page
 from aesfeat.outputs.report import examples
-from aesfeat.outputs.report.ablation import AblationSection
 from aesfeat.outputs.report.headline import TARGETS, headline
 from aesfeat.outputs.report.panels import panels
 from aesfeat.outputs.scores_file import level_name
@@ -26,7 +26,7 @@ def write_report(
     path: Path,
     *,
     measured: Json | None = None,
-    ablation: AblationSection | None = None,
+    ablation: Ablation | None = None,
 ) -> None:
     """Write one self-contained page. `measured` is `metrics(results)`, if the caller has it."""
     measured = measured or metrics(results)

@@ -21,6 +21,10 @@ TARGETS = {
     "dsm": f"within ±{THRESHOLDS['dsm'].most:.2f}",
 }
 LABELS = {"qwk": "QWK", "degradation": "QWK lost", "smd": "SMD"}
+SCALE_LEAK = (
+    "A held-out prompt’s scale was inferred from its own ratings. That is a leak, so agreement may "
+    "be too good."
+)
 SHORTFALLS = {
     "qwk": "Agreement with human ratings is too low",
     "degradation": "Human raters agree clearly better with each other than with the machine",
@@ -86,6 +90,8 @@ def headline(measured: Json) -> Headline:
         verdict, title = UNDEFINED, "Agreement cannot be judged from these ratings"
     compared = counted(counts["evaluated"], "essay")
     sentences.append(f"Machine scores were compared with human ratings on {compared}.")
+    if measured["scales_from_test_ratings"]:
+        sentences.append(SCALE_LEAK)
     return Headline(verdict, title, sentences, checks)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from aesfeat.support.errors import AesfeatError
-from aesfeat.text.encoder.files import DEFAULT_ENCODER, encoder_fingerprint, encoder_folder
+from aesfeat.text.encoder.files import DEFAULT_ENCODER, encoder_folder, fingerprint_of
 from aesfeat.text.encoder.hardware import resolve_device, resolve_precision
 
 LONGEST_WINDOW = 512
@@ -117,7 +117,7 @@ class _Loaded:
 
     @cached_property
     def fingerprint(self) -> str:
-        return encoder_fingerprint(self.folder)
+        return fingerprint_of(self.folder)
 
     @cached_property
     def config(self) -> dict[str, Any]:

@@ -2,10 +2,11 @@
 
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError
-from aesfeat.support.files import file_hash
+from aesfeat.support.files import input_hash
 from aesfeat.support.state import digest
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -14,14 +15,20 @@ DOWNLOADED = ["config.json", "model*.safetensors*", "*token*.json", "merges.txt"
 RENAMED_ON_THE_HUB = {"bert-base-uncased": "google-bert/bert-base-uncased"}
 
 
+def located(encoder: str | Path) -> str:
+    """A folder's whole path, which holds from any working directory; or a Hub name."""
+    folder = Path(encoder).expanduser()
+    return str(folder.absolute() if folder.is_dir() else encoder)
+
+
 @cache
 def encoder_folder(name: str) -> Path:
-    """The folder of a local encoder, or of one from the Hugging Face Hub, downloaded once."""
+    """The folder of a local encoder, or of `NAME[@REVISION]` on the Hub, downloaded once."""
     path = Path(name).expanduser()
     if not path.is_dir():
         if path.is_absolute() or name.startswith(".") or name.count("/") > 1 or path.exists():
             raise AesfeatError(f"--encoder {name} is not a folder. Check the path.")
-        path = _from_hub(RENAMED_ON_THE_HUB.get(name, name))
+        path = _from_hub(name)
     if missing := _missing(path):
         raise AesfeatError(
             f"The encoder folder {path} has no {missing}. "
@@ -42,15 +49,27 @@ def _tokenizer_file(folder: Path) -> Path | None:
     return next((path for name in TOKENIZER_FILES for path in sorted(folder.glob(name))), None)
 
 
+def _repository(name: str) -> dict[str, Any]:
+    repository, _, revision = name.partition("@")
+    return {"repo_id": RENAMED_ON_THE_HUB.get(repository, repository), "revision": revision or None}
+
+
+def _downloaded(name: str) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    config = try_to_load_from_cache(filename="config.json", **_repository(name))
+    whole = isinstance(config, str) and not _missing(Path(config).parent)
+    return Path(config).parent if whole else None
+
+
 def _from_hub(name: str) -> Path:
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
+    from huggingface_hub import snapshot_download
 
     try:
-        config = try_to_load_from_cache(name, "config.json")
-        if isinstance(config, str) and not _missing(Path(config).parent):
-            return Path(config).parent
+        if folder := _downloaded(name):
+            return folder
         notice(f"Downloading the encoder {name}. This happens once.")
-        return Path(snapshot_download(name, allow_patterns=DOWNLOADED))
+        return Path(snapshot_download(allow_patterns=DOWNLOADED, **_repository(name)))
     except Exception as error:  # The hub's client raises many unrelated types.
         raise AesfeatError(
             f"The encoder {name!r} is not a folder and could not be downloaded "
@@ -60,11 +79,22 @@ def _from_hub(name: str) -> Path:
         ) from error
 
 
-def encoder_fingerprint(folder: Path) -> str:
-    """A hash of the weights, the architecture and the vocabulary."""
-    files = [
-        folder / "config.json",
-        _tokenizer_file(folder),
-        *sorted(folder.glob("model*.safetensors")),
-    ]
-    return digest([file_hash(path) for path in files if path])
+def hub_revision(name: str) -> str | None:
+    """The commit of an encoder from the Hub, whose cache names each snapshot by it."""
+    folder = encoder_folder(name)
+    is_snapshot = folder.parent.name == "snapshots" and not Path(name).expanduser().is_dir()
+    return folder.name if is_snapshot else None
+
+
+def at_revision(name: str, revision: str | None, fingerprint: str) -> str:
+    """The name that loads that revision. A download with the same files serves as well."""
+    if not revision or ((folder := _downloaded(name)) and fingerprint == fingerprint_of(folder)):
+        return name
+    return f"{name.partition('@')[0]}@{revision}"
+
+
+def fingerprint_of(folder: Path, *, with_config: bool = True) -> str:
+    """A hash of the architecture, the vocabulary and the weights."""
+    config = folder / "config.json" if with_config else None
+    files = [config, _tokenizer_file(folder), *sorted(folder.glob("model*.safetensors"))]
+    return digest([input_hash(path) for path in files if path])

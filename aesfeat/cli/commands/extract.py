@@ -1,18 +1,25 @@
-"""`aesfeat extract`."""
+"""Write feature matrices."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
-from aesfeat.cli import inputs
+from aesfeat.cli import inputs, options
 from aesfeat.cli.printing import print_table
-from aesfeat.featurizers.export import write_matrices
-from aesfeat.featurizers.extract import fitted_features
-from aesfeat.support.files import check_output_folder, output_folder
 from aesfeat.support.tally import counting
 
 
-def run_extract(args: Namespace) -> None:
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_fitting(parser)
+    options.add_out(parser, "aesfeat-features")
+    formats = ["parquet", "csv", "npz", "libsvm", "skll"]
+    parser.add_argument("--format", choices=formats, default="parquet")
+
+
+def run(args: Namespace) -> None:
+    from aesfeat.featurizers.export import MATRICES, write_matrices
+    from aesfeat.featurizers.extract import fitted_features
+
     paths = inputs.input_paths(args)
-    check_output_folder(args.out, paths, "features")
+    MATRICES.check(args.out, paths)
     corpus = inputs.corpus_from(args)
     catalog = inputs.catalog_from(args)
     workspace = inputs.workspace_from(args)
@@ -20,7 +27,7 @@ def run_extract(args: Namespace) -> None:
         features = fitted_features(
             corpus, args.features, catalog, args.encoder, args.seed or 0, workspace
         )
-        with output_folder(args.out, paths, "features") as staging:
+        with MATRICES.writing(args.out, paths) as staging:
             files = write_matrices(features, corpus, staging, args.format)["files"]
     rows = []
     for name in features.selection.names:
@@ -38,16 +45,8 @@ def run_extract(args: Namespace) -> None:
                 "yes" if own[0]["safe_to_cross_validate"] else "NO: chosen with ratings",
             ]
         )
-    header = [
-        "featurizer",
-        "files",
-        "rows",
-        "columns",
-        "new fits",
-        "new rows",
-        "safe to cross-validate",
-    ]
-    print_table(header, rows)
+    counts = ["files", "rows", "columns", "new fits", "new rows"]
+    print_table(["featurizer", *counts, "safe to cross-validate"], rows)
     if not work:
         print("Nothing was computed: everything came from the cache.")
     print(f"Wrote {args.out / 'manifest.json'}")

@@ -1,0 +1,50 @@
+"""Show what was read from a corpus, and how."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from statistics import mean, median
+
+import aesfeat
+from aesfeat.cli import inputs, options
+from aesfeat.cli.printing import print_table, short
+from aesfeat.support.errors import harmless
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_corpus(parser)
+    parser.add_argument("--dump", action="store_true", help="print JSON Lines")
+
+
+def run(args: Namespace) -> None:
+    from aesfeat.corpora.formats.cells import counted
+
+    corpus = inputs.corpus_from(args)
+    if args.dump:
+        for essay in corpus:
+            print(
+                json.dumps({key: getattr(essay, key) for key in ("id", "prompt", "text", "human")})
+            )
+        return
+    rated = sum(essay.human is not None for essay in corpus)
+    empty = sum(essay.is_empty for essay in corpus)
+    size = f"{counted(len(corpus), 'essay')}, {counted(len(corpus.prompts), 'prompt')}"
+    print(f"{size}: {rated:,} rated, {empty:,} empty\n")
+    for decision in corpus.decisions:
+        print(f"- {harmless(decision)}")
+    print()
+    header = ["prompt", "essays", "rated", "scale", "mean score", "median words", "prompt text"]
+    print_table(header, [_prompt_row(name, part) for name, part in corpus.by_prompt().items()])
+
+
+def _prompt_row(name: str, corpus: "aesfeat.Corpus") -> list[str]:
+    prompt, ratings = corpus.prompts[name], [e.human for e in corpus if e.human is not None]
+    scale = prompt.scale
+    return [
+        short(name),
+        f"{len(corpus):,}",
+        f"{len(ratings):,}",
+        f"{scale}{' (inferred)' * scale.inferred}" if scale else "-",
+        f"{mean(ratings):.2f}" if ratings else "-",
+        f"{median(len(text.split()) for text in corpus.texts):.0f}",
+        short(prompt.text) or "(none)",
+    ]

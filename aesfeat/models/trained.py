@@ -1,0 +1,69 @@
+"""All that training learned, and that scoring a new essay needs, as plain data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from aesfeat.corpora.corpus import Corpus, Prompt
+from aesfeat.featurizers.cache import text_keys
+from aesfeat.featurizers.features import Features
+from aesfeat.featurizers.fitting import for_prompts
+from aesfeat.models.base import CROSS_PROMPT, Examples
+from aesfeat.models.recipe import Plan
+from aesfeat.support.state import State
+
+
+def text_marks(texts: Sequence[str]) -> np.ndarray:
+    """Short hashes, by which a model knows an essay that it was trained on."""
+    return text_keys(texts).view(np.int64)[::2].copy()
+
+
+@dataclass(frozen=True)
+class Regressor:
+    """What was learned for one prompt, or for all when crossing prompts."""
+
+    weights: State
+    calibration: State
+    screen: State | None
+    chosen: dict[str, Any]
+    trained_on: np.ndarray
+
+
+@dataclass(frozen=True, repr=False)
+class Trained:
+    plan: Plan
+    features: Features
+    prompts: Mapping[str, Prompt]
+    """The prompts that it was trained on."""
+    regressors: Mapping[str | None, Regressor]
+    target: str | None = None
+    agreement: Mapping[str, Any] | None = None
+    """What the run that fitted it measured on held-out essays, for its card."""
+
+    def regressor(self, prompt: str) -> Regressor:
+        return self.regressors[None if self.plan.protocol == CROSS_PROMPT else prompt]
+
+    def examples(self, corpus: Corpus) -> Examples:
+        """One prompt's non-empty essays, measured, with their ratings hidden."""
+        hidden = corpus.without_ratings()
+        return Examples(hidden, self.features.blocks(hidden), self.features)
+
+    def part_for(self, corpus: Corpus) -> Self:
+        """Only what these essays need, to send to a worker."""
+        kept = {
+            key: r for key, r in self.regressors.items() if key is None or key in corpus.prompts
+        }
+        return replace(self, features=for_prompts(self.features, corpus), regressors=kept)
+
+    @classmethod
+    def joined(cls, models: Sequence[Self]) -> Self:
+        """One model from those of single prompts."""
+        fitted = {slot: s for model in models for slot, s in model.features.fitted.items()}
+        return replace(
+            models[0],
+            features=replace(models[0].features, fitted=fitted),
+            prompts={name: p for model in models for name, p in model.prompts.items()},
+            regressors={name: r for model in models for name, r in model.regressors.items()},
+        )

@@ -1,0 +1,199 @@
+"""Replacing a command's files in `--out` all at once, and never anything else there."""
+
+import json
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from itertools import count
+from pathlib import Path
+
+from filelock import FileLock
+
+from aesfeat.support.console import notice
+from aesfeat.support.errors import AesfeatError
+from aesfeat.support.files import CACHE_LAYOUT, check_writable, explaining_write_errors, file_hash
+from aesfeat.support.partials import clear_abandoned, partial_path
+
+MARKER, LOCK, REPLACING = ".aesfeat-output.json", ".aesfeat-lock", ".aesfeat-replacing"
+MARKER_FORMAT = 1
+NOT_CONTENT = (".aesfeat-", CACHE_LAYOUT, ".DS_Store", "Thumbs.db", "desktop.ini")
+NEW, JOURNAL = f"{REPLACING}/new", f"{REPLACING}/moves.json"
+
+Written = dict[str, dict[str, str]]
+"""The files that aesfeat wrote in a folder, each with its `hash` and `kind`."""
+
+
+@dataclass(frozen=True)
+class Output:
+    """What one kind of command writes."""
+
+    kind: str
+    patterns: tuple[str, ...] = ("*",)
+    """Its earlier files with these names go, even where no new one takes their place."""
+
+    def check(self, folder: Path, inputs: Iterable[Path] = ()) -> None:
+        """Refuse a folder that is unwritable, is someone else's, or holds an input as a result."""
+        with explaining_write_errors(folder):
+            if folder.exists() and not folder.is_dir():
+                raise AesfeatError(f"{folder} is a file. Give --out a folder.")
+            check_writable(folder)
+            finish_replacing(folder)
+            ours = any((folder / name).exists() for name in (MARKER, REPLACING))
+            if folder.is_dir() and not ours and _foreign(folder):
+                raise AesfeatError(
+                    f"{folder} holds files that aesfeat did not write. "
+                    "Give --out a new or empty folder."
+                )
+        _refuse_inputs(folder, self._stale(_written(folder)), inputs)
+
+    @contextmanager
+    def writing(self, folder: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
+        """Yield an empty folder, whose files take their place in `folder` if the block succeeds."""
+        inputs = list(inputs)
+        self.check(folder, inputs)
+        with explaining_write_errors(folder):
+            for place in (folder, folder.absolute().parent):
+                clear_abandoned(place)
+            # Inside an existing folder, since it may be a mount point or the working directory.
+            staging = partial_path(folder if folder.is_dir() else folder.absolute().parent)
+            (staging / "new").mkdir(parents=True)
+            try:
+                yield staging / "new"
+                folder.mkdir(exist_ok=True)
+                with _locked(folder):
+                    _replay(folder)
+                    self._write_journal(staging, folder, inputs)
+                    staging.rename(
+                        folder / REPLACING
+                    )  # From here on, the new files cannot be lost.
+                    try:
+                        _replay(folder)
+                    except KeyboardInterrupt:
+                        _replay(folder)
+                        raise
+            finally:
+                shutil.rmtree(staging, ignore_errors=True)
+
+    def _stale(self, written: Written) -> set[str]:
+        own = (name for name, entry in written.items() if entry["kind"] == self.kind)
+        return {name for name in own if any(fnmatch(name, shape) for shape in self.patterns)}
+
+    def _write_journal(self, staging: Path, folder: Path, inputs: list[Path]) -> None:
+        """List the renamings: all old files leave before a new one comes, so runs never mix."""
+        files = sorted(path for path in (staging / "new").rglob("*") if path.is_file())
+        new = {
+            path.relative_to(staging / "new").as_posix(): {
+                "hash": file_hash(path),
+                "kind": self.kind,
+            }
+            for path in files
+        }
+        old, moves = _written(folder), []
+        leaving = self._stale(old) | new.keys()
+        _refuse_inputs(folder, leaving, inputs)
+        for name in sorted(name for name in leaving if (folder / name).exists()):
+            path = folder / name
+            unchanged = name in old and path.is_file() and file_hash(path) == old[name]["hash"]
+            if unchanged and old[name]["kind"] == self.kind:
+                moves.append((name, f"{REPLACING}/old-{len(moves)}"))
+            elif name in new:
+                kept = _free_name(path, old[name]["kind"] if unchanged else "edited")
+                moves.append((name, kept.relative_to(folder).as_posix()))
+                why = "is another command's" if unchanged else "was changed after aesfeat wrote it"
+                notice(f"{path} {why}, so it is kept as {kept.name}.")
+        staying = {name: entry for name, entry in old.items() if name not in leaving}
+        marker = {"format_version": MARKER_FORMAT, "files": staying | new}
+        (staging / "new" / MARKER).write_text(json.dumps(marker, indent=1))
+        if (folder / MARKER).exists():
+            moves.append((MARKER, f"{REPLACING}/old-marker"))
+        moves += [(f"{NEW}/{name}", name) for name in (MARKER, *new)]
+        (staging / Path(JOURNAL).name).write_text(json.dumps(moves))
+
+
+def finish_replacing(folder: Path) -> None:
+    """Wait for a run that is moving its files in, or finish the moves of one that was killed."""
+    if (folder / REPLACING).exists():
+        with explaining_write_errors(folder), _locked(folder):
+            _replay(folder)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    with FileLock(folder / LOCK):
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # On Windows, releasing removes it.
+                (folder / LOCK).unlink()
+
+
+def _replay(folder: Path) -> None:
+    if (folder / JOURNAL).exists():
+        listed = json.loads((folder / JOURNAL).read_bytes())
+        moves = [(folder / a, folder / b) for a, b in listed if _inside(folder, a, b)]
+        try:
+            _move(moves)
+        except OSError as error:  # On Windows, a file that another program has open cannot move.
+            _move((target, source) for source, target in reversed(moves))
+            kept = (folder / NEW).rename(_free_name(folder / "results", "new"))
+            (folder / JOURNAL).unlink()
+            shutil.rmtree(folder / REPLACING, ignore_errors=True)
+            raise AesfeatError(
+                f"Cannot replace {error.filename or folder}: {error.strerror or error}. If a "
+                f"program has it open, close it. The old files are as they were, and the new ones "
+                f"are in {kept}."
+            ) from error
+        (folder / JOURNAL).unlink()
+        for emptied in {source.parent for source, _ in moves} - {folder}:
+            with suppress(OSError):  # It holds more.
+                emptied.rmdir()
+    shutil.rmtree(folder / REPLACING, ignore_errors=True)
+
+
+def _move(moves: Iterable[tuple[Path, Path]]) -> None:
+    """A move that was already made is passed over, so a list can be played again or backwards."""
+    for source, target in moves:
+        if source.exists() and not target.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            source.replace(target)
+
+
+def _refuse_inputs(folder: Path, names: Iterable[str], inputs: Iterable[Path]) -> None:
+    """The files of these names, the subfolders that hold them, and the folder are no inputs."""
+    touched = {(folder / part).resolve() for n in names for part in (n, *Path(n).parents)}
+    for path in inputs:
+        if path.resolve() in touched | {folder.resolve()}:
+            raise AesfeatError(
+                f"Writing to {folder} would replace the input {path}. Choose another --out."
+            )
+
+
+def _foreign(folder: Path) -> list[Path]:
+    """What is someone else's. A cache may lie inside an output folder."""
+    entries = [path for path in folder.iterdir() if not path.name.startswith(NOT_CONTENT)]
+    return [path for path in entries if not (path / CACHE_LAYOUT).is_dir()]
+
+
+def _written(folder: Path) -> Written:
+    try:
+        marker = json.loads((folder / MARKER).read_bytes())
+        if marker["format_version"] > MARKER_FORMAT:
+            raise AesfeatError(
+                f"{folder} was written by a newer aesfeat. Upgrade, or choose another --out."
+            )
+        listed = {n: {"hash": e["hash"], "kind": e["kind"]} for n, e in marker["files"].items()}
+        return {name: entry for name, entry in listed.items() if _inside(folder, name)}
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return {}
+
+
+def _inside(folder: Path, *names: str) -> bool:
+    return all((folder / name).resolve().is_relative_to(folder.resolve()) for name in names)
+
+
+def _free_name(path: Path, label: str) -> Path:
+    word = "".join(filter(str.isalnum, label))
+    names = (path.with_name(f"{path.stem}.{word}-{n}{path.suffix}") for n in count(1))
+    return next(name for name in names if not name.exists())

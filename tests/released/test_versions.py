@@ -1,0 +1,120 @@
+"""New work takes the newest versions, and stored work those that it was made with."""
+
+import json
+import shutil
+from pathlib import Path
+
+import huggingface_hub
+import pytest
+
+import aesfeat
+from aesfeat import AesfeatError, Recipe, Workspace, load_model, train
+from aesfeat.support.console import collect_notices
+from aesfeat.support.state import digest
+from tests.commands import ONE_PROMPT, read_json, refusal, scored, succeed
+from tests.tiny_encoder import build_tiny_encoder
+
+HERE = Path(__file__).parent
+NEWER = HERE / "newer_versions.py"
+
+
+@pytest.fixture(scope="module")
+def service(sample):
+    return sample.where(lambda essay: essay.prompt == "service")
+
+
+def edit_manifest(folder, change):
+    manifest = read_json(folder / "model.json")
+    del manifest["checksum"]
+    change(manifest)
+    (folder / "model.json").write_text(json.dumps(manifest | {"checksum": digest(manifest)}))
+
+
+def notices_of(function, *arguments, **options):
+    with collect_notices() as notices:
+        function(*arguments, **options)
+    return " ".join(notices)
+
+
+def test_a_plain_name_is_the_newest_version_and_an_older_one_can_be_named(tmp_path):
+    command = (*ONE_PROMPT, "--plugin", NEWER, "--folds", 2)
+    rows = scored(tmp_path, *command, "--features", "surface.v2,ngrams", "--model", "svr.v1")
+    plan = read_json(tmp_path / "run.json")["plan"]
+    expected = {"surface": 2, "svr": 1, "ngrams": 99, "calibration": 99, "flags": 99}
+    assert plan["versions"].items() >= expected.items()
+    assert (plan["settings"]["ngrams"]["longest"], rows[0]["flags"]) == (1, "newer")
+    assert "surface.v2, " in refusal(
+        "score", *command, "--features", "surface.v7", "--out", tmp_path
+    )
+    assert "also surface.v2" in succeed("featurizers", "--plugin", NEWER).out
+
+
+def test_a_setting_that_a_model_lacks_takes_the_default_of_its_version(service, tmp_path):
+    train(service, Recipe(features=["ngrams"])).save(tmp_path)
+    edit_manifest(tmp_path, lambda manifest: manifest["plan"]["settings"]["ngrams"].pop("longest"))
+    plan = load_model(tmp_path, plugins=[NEWER]).plan.describe()
+    assert plan["settings"]["ngrams"]["longest"] == 3
+
+
+def test_released_versions_keep_their_defaults():
+    from aesfeat.featurizers.catalog import Catalog
+    from aesfeat.models.recipe import registries
+
+    for name, defaults in read_json(HERE / "defaults.json").items():
+        (kind,) = (registry[name] for registry in registries(Catalog()) if name in registry)
+        assert kind().settings.model_dump(mode="json").items() >= defaults.items(), name
+
+
+def test_a_version_that_is_gone_stops_a_model_and_is_named_in_a_repeat(service, tmp_path):
+    train(service, Recipe(features=["surface"], plugins=[NEWER])).save(tmp_path)
+    with pytest.raises(AesfeatError, match="Version 99 of surface is not here"):
+        load_model(tmp_path)
+    recipe = Recipe(features=["surface"], versions={"surface": 99})
+    assert "Version 99 of surface is not here" in notices_of(train, service, recipe)
+
+
+def test_other_word_lists_and_precision_are_named(service, tiny_encoder, tmp_path):
+    exact, rough = Workspace(precision="float32"), Workspace(precision="bfloat16")
+    train(service, Recipe(features=["bert"], encoder=tiny_encoder), exact).save(tmp_path)
+    assert not notices_of(load_model, tmp_path)
+    assert load_model(tmp_path).features.encoder.precision == "float32"
+    assert "in float32, and here it runs in bfloat16" in notices_of(
+        load_model, tmp_path, workspace=rough
+    )
+    edit_manifest(tmp_path, lambda manifest: manifest["libraries"].update(wordfreq="0.1"))
+    assert "made with wordfreq 0.1 (here 3." in notices_of(load_model, tmp_path)
+
+
+def test_an_encoder_that_was_saved_again_still_serves(service, tiny_encoder, tmp_path):
+    model = train(service, Recipe(features=["bert"], encoder=tiny_encoder))
+    model.save(tmp_path / "model")
+    config = shutil.copytree(tiny_encoder, tmp_path / "again") / "config.json"
+    config.write_text(json.dumps(read_json(config) | {"transformers_version": "9"}, indent=2))
+    with collect_notices() as notices:
+        loaded = load_model(tmp_path / "model", encoder=config.parent)
+    assert "another config.json" in notices[0]
+    assert loaded.score(service) == model.score(service)
+
+
+def test_the_encoders_recorded_revision_is_loaded(tmp_path, monkeypatch):
+    from aesfeat.text.encoder.files import encoder_folder
+
+    commits = {name: build_tiny_encoder(tmp_path / "snapshots" / name, ord(name)) for name in "ab"}
+
+    def cached(repo_id, filename, revision=None):
+        return str(commits[revision or main] / filename)
+
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", cached)
+    main, command = "a", (*ONE_PROMPT, "--features", "bert", "--encoder", "school/tiny")
+    succeed("train", *command, "--out", tmp_path / "model")
+    first = scored(tmp_path / "first", *command, "--folds", 2)
+    saved = scored(tmp_path / "saved", *ONE_PROMPT, "--model", tmp_path / "model")
+    main = "b"
+    encoder_folder.cache_clear()
+    assert scored(tmp_path / "newer", *command, "--folds", 2) != first
+    assert scored(tmp_path / "again", "--config", tmp_path / "first/run.json") == first
+    assert scored(tmp_path / "later", *ONE_PROMPT, "--model", tmp_path / "model") == saved
+
+
+def test_every_released_public_name_remains():
+    assert set(read_json(HERE / "public_names.json")) <= set(aesfeat.__all__)
