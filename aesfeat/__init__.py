@@ -2,7 +2,7 @@
 
 import lazy_loader
 
-from aesfeat.support.version import VERSION
+from aesfeat.support import VERSION
 
 __version__ = VERSION
 

@@ -6,23 +6,17 @@ from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any
 
-from aesfeat.cli.inputs import (
-    FITTING_FLAGS,
-    SETTING_FLAGS,
-    components,
-    is_saved_model,
-    names_a_folder,
-)
+from aesfeat.cli import inputs
 from aesfeat.cli.options import names, number_or_file
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError, unknown
 from aesfeat.support.files import input_hash
+from aesfeat.support.registry import split_version
 
 CONFIG_FORMAT = 1
 NOT_RECORDED = {"command", "config", "out", "jobs", "scheduler", "cache_dir", "device"}
 """What belongs to one invocation or machine, and so is not repeated from `run.json`."""
-SETTLED = {"settings", "versions"}
-"""What a configuration adds to the flags. `run.json` has these in its plan."""
+IN_THE_PLAN = {"settings", "versions"}
 
 
 def apply_config(
@@ -34,7 +28,7 @@ def apply_config(
     actions = {action.dest: action for action in parser._actions}
     known = {action.dest for command in commands.values() for action in command._actions}
     # The file that trained a model also serves to score with it.
-    spent = FITTING_FLAGS if is_saved_model(args) else ()
+    spent = inputs.FITTING_FLAGS if inputs.is_saved_model(args) else ()
     for key, value in options.items():
         dest = key.replace("-", "_")
         if dest not in known - {"help", "config"}:
@@ -56,9 +50,8 @@ def recorded_options(args: Namespace) -> dict[str, Any]:
             return list(map(plain, value))
         return str(_beside(Path.cwd(), value)) if isinstance(value, Path) else value
 
-    given = {
-        k: v for k, v in vars(args).items() if k not in NOT_RECORDED | SETTLED and v is not None
-    }
+    skipped = NOT_RECORDED | IN_THE_PLAN
+    given = {k: v for k, v in vars(args).items() if k not in skipped and v is not None}
     return _located({key: plain(value) for key, value in given.items()}, Path.cwd())
 
 
@@ -95,7 +88,7 @@ def _located(options: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Options that hold a name or a path, with the paths read from `folder`."""
     model, encoder, features = map(options.get, ("model", "encoder", "features"))
     found: dict[str, Any] = {}
-    if isinstance(model, str) and names_a_folder(model, folder, _plugins(options, folder)):
+    if isinstance(model, str) and inputs.names_a_folder(model, folder, _plugins(options, folder)):
         found["model"] = str(folder / model)
     if isinstance(encoder, str) and (folder / encoder).is_dir():
         found["encoder"] = str(folder / encoder)
@@ -115,7 +108,7 @@ def _settings(
             return list(map(beside, value))
         return folder / Path(value).expanduser() if isinstance(value, str) else value
 
-    kinds = [kind for kind in components(plugins) if kind.name == owner]
+    kinds = [kind for kind in inputs.components(plugins) if kind.name == owner]
     values = {name.replace("-", "_"): value for name, value in table.items()}
     paths = [name for name in values for kind in kinds if kind.Settings.takes_paths(name)]
     return values | {name: beside(values[name]) for name in paths}
@@ -136,7 +129,7 @@ def _repeat(
     if options["folds"] == "given" and not vars(args).get("folds"):
         raise AesfeatError(f"The run in {path} was given its folds in Python. Add --folds FILE.")
     options, plan = run.get("options", options), run["plan"]
-    saved = options.get("model", plan["model"]) != plan["model"]
+    saved = split_version(options.get("model", plan["model"]))[0] != plan["model"]
     changed = [key for key in ("model", "protocol") if vars(args).get(key) not in (None, plan[key])]
     if saved or changed or vars(args).get("preset"):
         return options, {}
@@ -150,7 +143,7 @@ def _repeat(
         if kept or owner in (plan["model"], *steps, *args.features)
     }
     if kept:  # The plan holds what these said, with whole paths.
-        options = {k: v for k, v in options.items() if k not in ("set", *SETTING_FLAGS)}
+        options = {k: v for k, v in options.items() if k not in ("set", *inputs.SETTING_FLAGS)}
     return options | settled, {"settings": settings, "versions": stored_versions(plan)}
 
 

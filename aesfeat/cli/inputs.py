@@ -41,14 +41,8 @@ def with_anchors(args: Namespace, corpus: "Corpus") -> tuple["Corpus", list[str]
 
 def protocol_from(args: Namespace) -> dict[str, Any]:
     """The keywords that `evaluate` and `ablate` share."""
-    seeds = 1 if args.seeds is None else args.seeds
-    workspace = workspace_from(args)
-    return {
-        "folds": args.folds,
-        "adapt": args.adapt or "none",
-        "seeds": seeds,
-        "workspace": workspace,
-    }
+    seeds, adapt = 1 if args.seeds is None else args.seeds, args.adapt or "none"
+    return {"folds": args.folds, "adapt": adapt, "seeds": seeds, "workspace": workspace_from(args)}
 
 
 def workspace_from(args: Namespace) -> Workspace:
@@ -85,16 +79,14 @@ def settings_from(args: Namespace) -> dict[str, dict[str, Any]]:
         if len(path) == 1:
             values[name] = _value(value)
         else:
-            earlier = values.get(name)
-            values[name] = {
-                **(earlier if isinstance(earlier, dict) else {}),
-                path[1]: _value(value),
-            }
+            earlier = values[name] if isinstance(values.get(name), dict) else {}
+            values[name] = {**earlier, path[1]: _value(value)}
     for flag, name in SETTING_FLAGS.items():
         if (given := vars(args).get(flag)) is not None:
+            value = _value(given) if isinstance(given, str) else given
             for kind in components(args.plugin or ()):
                 if name in kind.Settings.model_fields:
-                    settings.setdefault(kind.name, {})[name] = _absolute(given)
+                    settings.setdefault(kind.name, {})[name] = value
     return settings
 
 
@@ -107,12 +99,6 @@ def components(plugins: Sequence[Path]) -> Iterator[Any]:
         for name in registry.names():
             with suppress(AesfeatError):
                 yield registry[name]
-
-
-def _absolute(value: Any) -> Any:
-    if isinstance(value, list):
-        return list(map(_absolute, value))
-    return value.absolute() if isinstance(value, Path) else _value(value)
 
 
 def _value(text: str) -> Any:

@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from aesfeat.corpora.formats.cells import counted, shown
-from aesfeat.evaluation.evaluated import Evaluated
 from aesfeat.evaluation.metrics import FORMAT_VERSION
 from aesfeat.evaluation.predictions import read_predictions
 from aesfeat.evaluation.record import RUN_FORMAT
-from aesfeat.evaluation.results import Results
+from aesfeat.evaluation.results import Evaluated, Results
 from aesfeat.models.scores import Score
 from aesfeat.stats.agreement import CRITERIA, TOLERANCE
 from aesfeat.stats.paired import Estimate, difference, estimate

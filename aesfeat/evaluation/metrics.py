@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from aesfeat.evaluation.evaluated import Evaluated
-from aesfeat.evaluation.results import Results
+from aesfeat.evaluation.results import Evaluated, Results
 from aesfeat.stats.agreement import CRITERIA, pearson, standardised_differences
 from aesfeat.stats.bootstrap import FEWEST_FOR_AN_INTERVAL, interval
 from aesfeat.stats.moments import mean

@@ -13,11 +13,11 @@ from aesfeat.featurizers.keys import corpus_key
 from aesfeat.models.calibration import Adapt
 from aesfeat.models.environment import LIBRARIES, encoder_record, library_versions
 from aesfeat.models.recipe import Plan
+from aesfeat.support import VERSION
 from aesfeat.support.console import notice
 from aesfeat.support.errors import first_few
 from aesfeat.support.files import input_hashes
 from aesfeat.support.state import digest
-from aesfeat.support.version import VERSION
 from aesfeat.support.workspace import Workspace
 
 RUN_FORMAT = 1

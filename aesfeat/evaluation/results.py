@@ -1,12 +1,20 @@
-"""A scored corpus, with all that its report needs."""
+"""A scored corpus, and those of its essays that statistics may use."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from aesfeat.corpora.corpus import Corpus
+from aesfeat.corpora.scale import Scale
 from aesfeat.models.model import Model
 from aesfeat.models.scores import Score
+from aesfeat.stats.summary import Sample
+
+TRIM_TOLERANCE = 0.4998
+"""How many steps an unrounded score may lie outside the scale: RSMTool's default."""
+NO_GROUP = "(not given)"
 
 
 @dataclass(frozen=True)
@@ -29,3 +37,81 @@ class Results:
     """Each seed's own results, where `scores` are their average."""
     model: Model | None = field(default=None, compare=False)
     """The model that the run fitted to all its ratings, if it had other essays to score."""
+
+
+@dataclass(frozen=True)
+class Evaluated:
+    """The essays with a rating and a score that are not anchors."""
+
+    rows: np.ndarray
+    """Their positions in the corpus. The other fields count positions in `sample`."""
+    sample: Sample
+    by_prompt: dict[str, np.ndarray]
+    """Every prompt of the run, even one with no such essay."""
+    by_group: dict[str, dict[str, np.ndarray]]
+    shared_scale: Scale | None
+    """None where the prompts' scales differ."""
+
+    @classmethod
+    def of(cls, results: Results) -> "Evaluated":
+        rows = [
+            row
+            for row, score in enumerate(results.scores)
+            if score.human is not None and score.score is not None and not score.is_anchor
+        ]
+        essays = [results.corpus.essays[row] for row in rows]
+        found = positions(essay.prompt for essay in essays)
+        prompts = results.corpus.prompts
+        scales = {prompts[prompt].known_scale for prompt in found or prompts}
+        columns = dict.fromkeys(column for essay in essays for column in essay.groups)
+        return cls(
+            rows=np.array(rows, dtype=int),
+            sample=_sample(results, rows, found),
+            by_prompt={prompt: found.get(prompt, np.zeros(0, dtype=int)) for prompt in prompts},
+            by_group={
+                column: dict(
+                    sorted(positions(e.groups.get(column) or NO_GROUP for e in essays).items())
+                )
+                for column in columns
+            },
+            shared_scale=scales.pop() if len(scales) == 1 else None,
+        )
+
+
+def positions(values: Iterable[str]) -> dict[str, np.ndarray]:
+    """Where each value occurs."""
+    found: dict[str, list[int]] = {}
+    for position, value in enumerate(values):
+        found.setdefault(value, []).append(position)
+    return {value: np.array(places) for value, places in found.items()}
+
+
+def _sample(results: Results, rows: list[int], by_prompt: dict[str, np.ndarray]) -> Sample:
+    pairs = ((results.scores[row], results.corpus.essays[row].raters) for row in rows)
+    table = [
+        (s.human, s.score, s.raw_score, s.calibrated, s.low, s.high, *(*raters, None, None)[:2])
+        for s, raters in pairs
+    ]
+    columns = np.array(table, dtype=float).reshape(len(rows), 8).T.copy()
+    human, score, raw, calibrated, low, high, first, second = columns
+    minimum, maximum, step, factor = np.zeros((4, len(rows)))
+    for name, places in by_prompt.items():
+        prompt = results.corpus.prompts[name]
+        scale = prompt.known_scale
+        minimum[places], maximum[places] = scale.minimum, scale.maximum
+        step[places], factor[places] = scale.step or np.nan, prompt.rater_factor
+    raw = np.where(np.isnan(raw), score, raw)
+    unrounded = np.where(np.isnan(calibrated), raw, calibrated)
+    slack = TRIM_TOLERANCE * np.nan_to_num(step)
+    return Sample(
+        human=human,
+        score=score,
+        raw=np.clip(raw, minimum, maximum),
+        unrounded=np.clip(unrounded, minimum - slack, maximum + slack),
+        low=low,
+        high=high,
+        first=np.where(np.isnan(first) & np.isnan(second), human, first * factor),
+        second=second * factor,
+        step=step,
+        rater_step=step * factor,
+    )

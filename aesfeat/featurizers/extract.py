@@ -7,10 +7,9 @@ from typing import Any
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.base import Block, Featurizer
 from aesfeat.featurizers.catalog import AllSettings, Catalog, names_of
-from aesfeat.featurizers.export import MATRICES, write_matrices
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.fitting import fit_features, measure_ahead
-from aesfeat.featurizers.matrix_files import FORMATS
+from aesfeat.featurizers.matrices import FORMATS, MATRICES, write_matrices
 from aesfeat.featurizers.selection import check_some_text, select
 from aesfeat.support.errors import unknown
 from aesfeat.support.files import check_writable

@@ -5,8 +5,8 @@ from typing import Any
 
 from aesfeat.models.base import CROSS_PROMPT
 from aesfeat.models.trained import Trained
+from aesfeat.support import VERSION
 from aesfeat.support.errors import first_few, harmless
-from aesfeat.support.version import VERSION
 
 
 def model_card(model: Trained) -> str:

@@ -26,12 +26,12 @@ from aesfeat.models.environment import (
 )
 from aesfeat.models.recipe import Plan, Recipe, stored_versions
 from aesfeat.models.trained import Regressor, Trained
+from aesfeat.support import VERSION
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError
 from aesfeat.support.files import file_hash
 from aesfeat.support.output_folders import Output, finish_replacing
 from aesfeat.support.state import digest, pack, unpack
-from aesfeat.support.version import VERSION
 from aesfeat.support.workspace import Workspace
 
 MODEL_FORMAT = 2

@@ -1,21 +1,37 @@
-"""An ablation's files, and its table for the terminal."""
+"""An ablation as people see it: a CSV file, a LaTeX table, a picture and a table for the terminal."""
 
-from collections.abc import Iterable
+import re
+import warnings
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from aesfeat.corpora.formats.delimited import write_csv
-from aesfeat.evaluation.ablation import BACKWARD, COMPONENTS, Ablation
+from aesfeat.evaluation.ablation import BACKWARD, COMPONENTS, Ablation, AblationRow
 from aesfeat.evaluation.compare import change_cells, figure_text
-from aesfeat.outputs.ablation_latex import latex_table
-from aesfeat.outputs.ablation_plot import save_plot
-from aesfeat.outputs.render import write_page
+from aesfeat.outputs.render import shorten, write_page
 from aesfeat.outputs.report import write_report
 from aesfeat.outputs.run_files import write_figures
+from aesfeat.stats.agreement import CRITERIA
 from aesfeat.support.output_folders import Output
 
 COLUMNS = ("step", "removed", "features", "value", "delta", "delta_low", "delta_high", "p")
 MOST_PROMPTS_SHOWN = 8
 ABLATION = Output("ablation")
+ESCAPES = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    # Braces keep these from joining a neighbour, or being read as an option of a row's end.
+    | {character: f"{{{character}}}" for character in "[]*`"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+    }
+)
+BETTER, WORSE, UNCLEAR = "#1a7f4b", "#b3261e", "#6b7280"
+INCHES_A_ROW, TALLEST = 0.28, 100
 
 
 def write_ablation(ablation: Ablation, folder: str | Path, *, inputs: Iterable[Path] = ()) -> None:
@@ -67,3 +83,120 @@ def _write_rows(ablation: Ablation, path: Path) -> None:
         for row in ablation.rows
     )
     write_csv(path, [*COLUMNS, "kept", "variant", *prompts], rows)
+
+
+def escaped(text: str) -> str:
+    printable = "".join(character if character.isprintable() else " " for character in text)
+    return re.sub(r"-(?=-)", "-{}", printable.translate(ESCAPES))
+
+
+def latex_table(ablation: Ablation) -> str:
+    layout = {BACKWARD: _triangle, COMPONENTS: _by_prompt}.get(ablation.strategy, _changes)
+    header, rows, explanation = layout(ablation)
+    direction = "higher" if CRITERIA[ablation.metric].higher_is_better else "lower"
+    results = ablation.results
+    caption = (
+        f"{ablation.metric.upper()} ({direction} is better; {results.protocol}, adapt "
+        f"{results.adapt}). The full model has {_number(ablation.rows[0].value)}. {explanation}"
+    )
+    lines = [
+        r"\begin{table}",
+        r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
+        rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}",
+        r"\hline",
+        _line([escaped(name) for name in header]),
+        r"\hline",
+        *(_line([*row, *[""] * (len(header) - len(row))]) for row in rows),
+        r"\hline",
+        r"\end{tabular}",
+        rf"\caption{{{caption}}}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+_TableParts = tuple[list[str], list[list[str]], str]
+"""A header of plain text, rows of LaTeX, and the end of the caption."""
+
+
+def _triangle(ablation: Ablation) -> _TableParts:
+    """Persing & Ng's table 5: the block that a step drops is the last of its line."""
+    kept = [row for row in ablation.rows[1:] if row.kept]
+    order = [*kept[-1].features, *(row.removed for row in reversed(kept))]
+    values = {(row.step, row.removed): row.value for row in ablation.rows}
+    rows = [
+        [str(step), *(_number(values[step, name]) for name in order if (step, name) in values)]
+        for step in range(1, len(kept) + 1)
+    ]
+    explanation = "A cell is the result without its column's block. Each step drops the rightmost."
+    return ["Step", *order], rows, explanation
+
+
+def _by_prompt(ablation: Ablation) -> _TableParts:
+    """Jiang et al.'s table 3."""
+    rows = [
+        [escaped(row.variant), *map(_number, (*row.by_prompt.values(), row.value))]
+        for row in ablation.rows
+    ]
+    return ["Variant", *ablation.rows[0].by_prompt, "All"], rows, "A column is a prompt."
+
+
+def _changes(ablation: Ablation) -> _TableParts:
+    rows = [
+        [escaped(ablation.label(row)), _number(row.value), *(_change(row) if row.step else [])]
+        for row in ablation.rows
+    ]
+    header = ["Configuration", ablation.metric.upper(), "Change", "95% interval", "p"]
+    return header, rows, "Intervals and t-tests are paired with the full model."
+
+
+def _change(row: AblationRow) -> list[str]:
+    return list(map(_in_math, change_cells(row.delta, row.delta_low, row.delta_high, row.p)))
+
+
+def _number(value: float | None) -> str:
+    return _in_math(figure_text(value))
+
+
+def _in_math(text: str) -> str:
+    return re.sub(r"(< )?[-+]?\d+\.\d+", r"$\g<0>$", text)
+
+
+def _line(cells: Sequence[str]) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def save_plot(ablation: Ablation, path: Path) -> None:
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    full, *rows = ablation.rows
+    name, higher = ablation.metric.upper(), CRITERIA[ablation.metric].higher_is_better
+    as_text = {"text.parse_math": False, "text.usetex": False, "axes.formatter.use_mathtext": False}
+    with rc_context(as_text), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        height = min(1.7 + INCHES_A_ROW * len(rows), TALLEST)
+        figure = Figure(figsize=(8, height), dpi=150, layout="constrained")
+        axes = figure.subplots()
+        axes.axvline(0, color="black", linewidth=0.8)
+        for place, row in enumerate(rows):
+            colour = UNCLEAR
+            if row.ends and row.ends[0] * row.ends[1] > 0:
+                colour = BETTER if (row.ends[0] > 0) == higher else WORSE
+            if row.ends:
+                axes.hlines(place, *row.ends, color=colour, linewidth=1.5)
+            if row.delta is not None:
+                axes.plot(row.delta, place, "D" if row.kept else "o", color=colour, markersize=5)
+            if place and row.step != rows[place - 1].step:
+                axes.axhline(place - 0.5, color="#d1d5db", linewidth=0.6)
+        steps = ablation.strategy == BACKWARD
+        labels = [f"step {row.step}: " * steps + shorten(ablation.label(row), 40) for row in rows]
+        axes.set_yticks(range(len(rows)), labels)
+        axes.set_ylim(len(rows) - 0.5, -0.5)
+        axes.set_xlabel(
+            f"Change in {name}, with its 95% interval ({'higher' if higher else 'lower'} is better)"
+            + "\nA diamond marks the configuration that the next step starts from" * steps
+        )
+        axes.set_title(f"Against the full model, whose {name} is {figure_text(full.value)}")
+        axes.spines[["top", "right"]].set_visible(False)
+        figure.savefig(path, format="png")

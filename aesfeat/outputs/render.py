@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from aesfeat.corpora.formats.cells import counted
+from aesfeat.support import VERSION
 from aesfeat.support.files import atomic_file
-from aesfeat.support.version import VERSION
 
 
 def render(template: str, **context: Any) -> str:

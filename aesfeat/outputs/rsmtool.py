@@ -8,8 +8,7 @@ import numpy as np
 
 from aesfeat.corpora.formats.delimited import write_csv
 from aesfeat.corpora.scale import Scale
-from aesfeat.evaluation.evaluated import NO_GROUP, TRIM_TOLERANCE, Evaluated
-from aesfeat.evaluation.results import Results
+from aesfeat.evaluation.results import NO_GROUP, TRIM_TOLERANCE, Evaluated, Results
 from aesfeat.models.scores import with_none
 from aesfeat.support.console import notice
 from aesfeat.support.files import atomic_file

@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from aesfeat.support import VERSION
 from aesfeat.support.errors import AesfeatError
 from aesfeat.support.files import probe_file
-from aesfeat.support.version import VERSION
 from aesfeat.support.workspace import Workspace
 
 CONNECT_SECONDS = 20

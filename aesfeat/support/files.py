@@ -1,19 +1,28 @@
-"""Hashing files, and writing one so that it is whole or absent."""
+"""Hashing files, and writing one so that it is whole or absent even if the run is killed."""
 
 import hashlib
 import json
+import os
+import platform
 import shutil
 import tempfile
+import time
+import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import lru_cache
+from contextlib import contextmanager, suppress
+from functools import cache, lru_cache
 from pathlib import Path
 
+import psutil
+
 from aesfeat.support.errors import AesfeatError
-from aesfeat.support.partials import clear_abandoned, partial_path
 
 CACHE_LAYOUT = "aesfeat-v1"
 MINIMUM_FREE_BYTES = 20_000_000
+TEMPORARY_PREFIX = ".aesfeat-partial-"
+DAY = 24 * 60 * 60
+# Another machine's writer cannot be asked whether it lives, so its file's age decides.
+DAYS_UNTIL_ABANDONED = 7
 
 
 def file_hash(path: Path) -> str:
@@ -82,10 +91,6 @@ def atomic_file(path: Path) -> Iterator[Path]:
             partial.unlink(missing_ok=True)
 
 
-# Once, since a run may write thousands of files to one folder.
-_clear_once = lru_cache(maxsize=1024)(clear_abandoned)
-
-
 @contextmanager
 def probe_file(folder: Path) -> Iterator[Path]:
     """An empty file that lasts for the block, by which others can show that they see `folder`."""
@@ -107,3 +112,43 @@ def check_new_file(path: Path) -> None:
             f"{path} already exists and may hold someone's work. Move it, or choose another --out."
         )
     check_writable(path.parent)
+
+
+def partial_path(folder: Path, suffix: str = "") -> Path:
+    return folder / f"{TEMPORARY_PREFIX}{_machine()}-{os.getpid()}-{uuid.uuid4().hex}{suffix}"
+
+
+def is_abandoned(path: Path) -> bool:
+    """Whether this is a partial file or folder that nobody is writing any more."""
+    if not path.name.startswith(TEMPORARY_PREFIX):
+        return False
+    machine, _, rest = path.name.removeprefix(TEMPORARY_PREFIX).partition("-")
+    writer = rest.partition("-")[0]
+    if machine == _machine() and writer.isdecimal() and not psutil.pid_exists(int(writer)):
+        return True
+    try:
+        return time.time() - path.lstat().st_mtime > DAYS_UNTIL_ABANDONED * DAY
+    except OSError:
+        return False
+
+
+def clear_abandoned(folder: Path) -> None:
+    with suppress(OSError):
+        for path in filter(is_abandoned, list(folder.glob(f"{TEMPORARY_PREFIX}*"))):
+            if path.is_dir():
+                shutil.rmtree(path, ignore_errors=True)
+            else:
+                path.unlink(missing_ok=True)
+
+
+@cache
+def _machine() -> str:
+    """Containers may share a host name without sharing process numbers."""
+    processes = ""
+    with suppress(OSError):
+        processes = str(Path("/proc/self/ns/pid").readlink())
+    return hashlib.sha256(f"{platform.node()} {processes}".encode()).hexdigest()[:8]
+
+
+# Once, since a run may write thousands of files to one folder.
+_clear_once = lru_cache(maxsize=1024)(clear_abandoned)

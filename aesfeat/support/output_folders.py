@@ -13,8 +13,14 @@ from filelock import FileLock
 
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError
-from aesfeat.support.files import CACHE_LAYOUT, check_writable, explaining_write_errors, file_hash
-from aesfeat.support.partials import clear_abandoned, partial_path
+from aesfeat.support.files import (
+    CACHE_LAYOUT,
+    check_writable,
+    clear_abandoned,
+    explaining_write_errors,
+    file_hash,
+    partial_path,
+)
 
 MARKER, LOCK, REPLACING = ".aesfeat-output.json", ".aesfeat-lock", ".aesfeat-replacing"
 MARKER_FORMAT = 1

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from aesfeat.support.partials import TEMPORARY_PREFIX
+from aesfeat.support.files import TEMPORARY_PREFIX
 from aesfeat.support.tally import counting
 from tests.commands import (
     ONE_PROMPT,

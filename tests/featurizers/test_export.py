@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.datasets import load_svmlight_file
 
 from aesfeat import featurize, read_corpus
-from aesfeat.featurizers import export
+from aesfeat.featurizers import matrices
 from aesfeat.featurizers.builtin.ngrams import Ngrams
 from tests.commands import PLUGIN, read_json, read_rows, refusal, sample_rows, succeed, write_rows
 from tests.example_plugin import Lengths
@@ -80,7 +80,7 @@ def cells(ids, columns, values):
 
 @pytest.mark.parametrize("form", ["parquet", "csv", "npz", "libsvm", "skll"])
 def test_every_format_reads_back_with_ids_and_names(form, essays, tmp_path, monkeypatch):
-    monkeypatch.setattr(export, "CHUNK_ESSAYS", 7)
+    monkeypatch.setattr(matrices, "CHUNK_ESSAYS", 7)
     done = succeed("extract", essays, *FEATURES, "--format", form, "--out", tmp_path)
     manifest = read_json(tmp_path / "manifest.json")
     assert [(f["featurizer"], f["prompt"], f["rows"]) for f in manifest["files"]] == [

@@ -4,8 +4,7 @@ from dataclasses import replace
 import pytest
 
 from aesfeat.evaluation.ablation import Ablation, Row
-from aesfeat.outputs.ablation import ablation_table, write_ablation
-from aesfeat.outputs.ablation_latex import escaped, latex_table
+from aesfeat.outputs.ablation import ablation_table, escaped, latex_table, write_ablation
 from tests.evaluation.made_results import simulated
 
 ODD = r"$\frac{$ <script>_&"

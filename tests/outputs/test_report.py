@@ -10,8 +10,8 @@ import pytest
 
 from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation.ablation import Ablation, AblationRow
-from aesfeat.evaluation.evaluated import Evaluated
 from aesfeat.evaluation.metrics import metrics
+from aesfeat.evaluation.results import Evaluated
 from aesfeat.models.scores import Flag
 from aesfeat.outputs.render import render
 from aesfeat.outputs.report import write_report

@@ -9,9 +9,8 @@ from itertools import count
 import pytest
 
 from aesfeat.support.errors import AesfeatError
-from aesfeat.support.files import atomic_file
+from aesfeat.support.files import DAY, TEMPORARY_PREFIX, atomic_file, clear_abandoned, partial_path
 from aesfeat.support.output_folders import MARKER, Output, finish_replacing
-from aesfeat.support.partials import DAY, TEMPORARY_PREFIX, clear_abandoned, partial_path
 from tests.commands import contents
 
 
@@ -120,7 +119,7 @@ def test_a_marker_reaches_nothing_outside_its_folder(tmp_path):
 
 
 def test_only_abandoned_partial_files_are_cleared(tmp_path):
-    code = "import sys, pathlib, aesfeat.support.partials as p;"
+    code = "import sys, pathlib, aesfeat.support.files as p;"
     code += "p.partial_path(pathlib.Path(sys.argv[1])).mkdir()"
     subprocess.run([sys.executable, "-c", code, tmp_path], check=True)
     elsewhere = [tmp_path / f"{TEMPORARY_PREFIX}othermachine-{n}-0" for n in (99999998, 99999999)]

@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from aesfeat.featurizers.upkeep import cache_sizes, prune_cache
+    from aesfeat.featurizers.cache import cache_sizes, prune_cache
 
     folder = aesfeat.Workspace(args.cache_dir).cache
     if args.clear or args.prune is not None or args.max_size is not None:

@@ -15,8 +15,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from aesfeat.featurizers.export import MATRICES, write_matrices
     from aesfeat.featurizers.extract import fitted_features
+    from aesfeat.featurizers.matrices import MATRICES, write_matrices
 
     paths = inputs.input_paths(args)
     MATRICES.check(args.out, paths)

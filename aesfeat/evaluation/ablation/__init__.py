@@ -12,8 +12,7 @@ from aesfeat.evaluation.ablation.configurations import (
 )
 from aesfeat.evaluation.ablation.reuse import ReusingExperiment, scratch_folder
 from aesfeat.evaluation.compare import POOLED, checked_metric, defined, estimate_of
-from aesfeat.evaluation.evaluated import Evaluated
-from aesfeat.evaluation.results import Results
+from aesfeat.evaluation.results import Evaluated, Results
 from aesfeat.evaluation.rounds import Folds
 from aesfeat.featurizers.catalog import Catalog
 from aesfeat.models.recipe import Plan, Recipe

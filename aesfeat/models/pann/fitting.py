@@ -23,9 +23,9 @@ from aesfeat.models.pann.readers import FrozenReader, LiveReader, Reader
 from aesfeat.models.pann.splits import held_out_essays
 from aesfeat.models.pann.tensors import Contrasts, Lessons
 from aesfeat.models.pann.trainer import Plan, Trainer, arrays, stages
+from aesfeat.support import VERSION
 from aesfeat.support.console import notice, progress
 from aesfeat.support.state import State, digest
-from aesfeat.support.version import VERSION
 
 FINE_TUNING_BATCH, LARGEST_BATCH, SMALLEST_BATCH = 32, 1024, 4
 LEAST_STEPS_AN_EPOCH = 20

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from aesfeat.evaluation.ablation import Ablation
-from aesfeat.evaluation.evaluated import Evaluated
 from aesfeat.evaluation.metrics import Json, metrics
-from aesfeat.evaluation.results import Results
+from aesfeat.evaluation.results import Evaluated, Results
 from aesfeat.models.scores import describe_flags
 from aesfeat.outputs.render import render, write_page
 from aesfeat.outputs.report import examples

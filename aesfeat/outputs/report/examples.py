@@ -6,8 +6,7 @@ from itertools import chain, islice, zip_longest
 import numpy as np
 
 from aesfeat.corpora.corpus import Essay
-from aesfeat.evaluation.evaluated import Evaluated
-from aesfeat.evaluation.results import Results
+from aesfeat.evaluation.results import Evaluated, Results
 from aesfeat.models.scores import Score
 from aesfeat.stats.agreement import TOLERANCE
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from aesfeat.corpora.scale import Scale
-from aesfeat.evaluation.evaluated import Evaluated
-from aesfeat.evaluation.results import Results
+from aesfeat.evaluation.results import Evaluated, Results
 from aesfeat.outputs.render import plain
 from aesfeat.outputs.scores_file import level_name
 from aesfeat.stats.summary import Sample
