@@ -101,6 +101,7 @@ def test_damage_is_refused_by_name_or_stays_in_its_rows(tmp_path_factory, form, 
         (b"id,essay,score\n1,don\xe2\x80\x99t \x93go\x94,2.5\n2,b,3", "don’t “go”"),
         (b"Term 2;;\n;;\nID ; Essay Text ; Score\n1;NA;2,5\n\n2;b;3\n;;", "NA"),
         (b'id,essay,score\n1,"Stop, she said.,2.5\n2,"b, c",3', '"Stop, she said.'),
+        (b'id,essay,score\n1, "a, b" ,2.5\n2,b,3', "a, b"),
         (b'id\tessay\tscore\n1\t"Stop\t2.5\n2\tHe is 5"\t3', '"Stop'),
         (b'id,essay,score\n1,"He said "no", and left.",2.5\n2,b,3', 'He said "no", and left.'),
         (b'{"id":1,"text":"a\\ud800","score":2.5}\n{"id":2,"text":"b","score":3}', "a\ufffd"),
@@ -123,9 +124,10 @@ def test_ordinary_variation(tmp_path, data, first):
         (b'id,essay,score\n1,a,1\n2,"cut sho', "line 3: cannot tell"),
         (b"id,essay,style_score,ideas_score\n1,a,1,2", "--target"),
         (b"id,essay\n1," + b"a" * 100_001, "limit is 100,000"),
+        (b'id,essay,score\n1,"a" ,2,5', "line 2: cannot tell"),
         (b"", "empty"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_refusals_name_the_place(tmp_path, data, message):
     with pytest.raises(AesfeatError, match=message):

@@ -5,7 +5,7 @@ import pytest
 from aesfeat.corpora.corpus import Prompt
 from aesfeat.corpora.fields.ratings import read_ratings
 from aesfeat.corpora.folds import draw_folds, group_prompts, read_folds
-from aesfeat.corpora.read import read_corpus
+from aesfeat.corpora.read import read_corpus, with_ratings
 from aesfeat.corpora.scale import Scale
 from aesfeat.support.errors import AesfeatError
 
@@ -71,6 +71,15 @@ def test_a_rating_sheet():
     for row, message in (({"id": 9, "score": 1}, "ID '9'"), ({"id": 1, "score": 7}, "scale")):
         with pytest.raises(AesfeatError, match=message):
             read_ratings([row], corpus)
+
+
+def test_a_sheets_ratings_go_on_the_corpus(tmp_path):
+    corpus, path = read_corpus(rated([1, None, 3])), tmp_path / "sheet.csv"
+    path.write_text("id,rating\np1,2\np2,")
+    found, ids = with_ratings(corpus, path)
+    assert (list(found.human), ids, found.sources) == ([1, 2, 3], ["p1"], (path,))
+    with pytest.raises(AesfeatError, match="no ratings yet"):
+        with_ratings(corpus, [{"id": "p1", "rating": ""}])
 
 
 @pytest.mark.parametrize("seed", range(3))

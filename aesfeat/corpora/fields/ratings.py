@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 from aesfeat.corpora.corpus import Corpus
@@ -12,7 +11,6 @@ from aesfeat.corpora.fields.ids import match_rows
 from aesfeat.corpora.fields.labels import find_id_column
 from aesfeat.corpora.formats import read_table
 from aesfeat.corpora.formats.cells import is_missing, parse_number, printable_errors, shown
-from aesfeat.corpora.formats.files import is_path
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import name_key
 from aesfeat.corpora.scale import Scale
@@ -29,13 +27,11 @@ _FIX_FOR_WORDS = (
 
 def with_ratings(corpus: Corpus, source: Any) -> tuple[Corpus, list[str]]:
     """The corpus with the ratings of a filled-in sheet, and the IDs of the essays that it rates."""
-    ratings = read_ratings(source, corpus)
-    if not ratings:
-        name = source if is_path(source) else "The sheet"
-        raise AesfeatError(f"{name} holds no ratings yet. Fill in its rating column.")
+    sheet = read_table(source)
+    if not (ratings := read_ratings(sheet, corpus)):
+        raise AesfeatError(f"{sheet.name} holds no ratings yet. Fill in its rating column.")
     essays = tuple(replace(essay, human=ratings.get(essay.id, essay.human)) for essay in corpus)
-    sources = (*corpus.sources, Path(source)) if is_path(source) else corpus.sources
-    return replace(corpus, essays=essays, sources=sources), list(ratings)
+    return replace(corpus, essays=essays, sources=(*corpus.sources, *sheet.sources)), list(ratings)
 
 
 @printable_errors()

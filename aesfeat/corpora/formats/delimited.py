@@ -183,7 +183,8 @@ def _mend(line: str, delimiter: str, width: int) -> list[str] | None:
             line = line[cell.end() :]
         line = line[::-1]
     cells = [*ends[0], line, *(cell[::-1] for cell in reversed(ends[1]))]
-    return list(map(_unwrap, cells)) if len(cells) == width else None
+    is_one_cell = '"' in line or delimiter not in line
+    return list(map(_unwrap, cells)) if len(cells) == width and is_one_cell else None
 
 
 def _unwrap(cell: str) -> str:
