@@ -14,7 +14,7 @@ from aesfeat.corpora.fields.prompts import describe_prompts, keep_prompts, name_
 from aesfeat.corpora.fields.ratings import with_ratings as with_ratings
 from aesfeat.corpora.fields.scales import settle_scales
 from aesfeat.corpora.formats import FileOptions
-from aesfeat.corpora.formats.cells import counted, printable_errors
+from aesfeat.corpora.formats.cells import counted
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.limits import ESSAY_CHARACTERS, check_essay_length
 from aesfeat.corpora.public import recognise
@@ -26,7 +26,6 @@ from aesfeat.support.errors import AesfeatError
 _TOTALS = re.compile(r"(grand |class )?(totals?|sum|average|mean):?", re.IGNORECASE)
 
 
-@printable_errors()
 def read_corpus(
     source: Any,
     *,

@@ -10,7 +10,7 @@ from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.fields.ratings import parse_ratings
 from aesfeat.corpora.fields.scales import with_covering_scales
 from aesfeat.corpora.formats import FileOptions, read_table
-from aesfeat.corpora.formats.cells import printable_errors, unguarded
+from aesfeat.corpora.formats.cells import unguarded
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.read import read_corpus
 from aesfeat.evaluation.record import provenance
@@ -20,7 +20,6 @@ from aesfeat.support.console import collect_notices, notice
 from aesfeat.support.errors import AesfeatError
 
 
-@printable_errors()
 def read_predictions(source: Any, *, system_col: str, target: str, **options: Any) -> Results:
     """Read a table of a system's scores and human ratings; essay text is optional.
 

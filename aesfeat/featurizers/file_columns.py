@@ -13,7 +13,6 @@ from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.fields.columns import mean_words, named_columns
 from aesfeat.corpora.fields.ids import match_rows
 from aesfeat.corpora.formats import read_table
-from aesfeat.corpora.formats.cells import printable, printable_errors
 from aesfeat.corpora.formats.table import Table
 from aesfeat.featurizers.base import Batch, Featurizer
 from aesfeat.support.errors import AesfeatError, first_few
@@ -82,7 +81,7 @@ class FileColumns(Featurizer):
 
 
 def _unlisted(corpus: Corpus, rows: Mapping[int, int]) -> str | None:
-    absent = [printable(e.id) for at, e in enumerate(corpus) if at not in rows and not e.is_empty]
+    absent = [e.id for at, e in enumerate(corpus) if at not in rows and not e.is_empty]
     return f"it has no row for essay {first_few(absent)}; add one for each" if absent else None
 
 
@@ -95,7 +94,6 @@ class _Numbers:
 
 
 @lru_cache(maxsize=8)
-@printable_errors()
 def _read(path: Path, content: str) -> _Numbers:
     table = read_table(path)
     key = table.find(names.ID)

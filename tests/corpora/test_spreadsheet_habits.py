@@ -87,6 +87,6 @@ def test_a_new_prompt_inherits_nothing_through_its_id(stated):
     ],
 )
 def test_a_files_terminal_escapes_never_reach_an_error(read):
-    with pytest.raises(AesfeatError, match=r"\\x1b") as caught:
+    with pytest.raises(AesfeatError, match="title") as caught:
         read()
     assert str(caught.value).isprintable()

@@ -10,7 +10,7 @@ from aesfeat.corpora.fields.columns import choose_target
 from aesfeat.corpora.fields.ids import match_rows
 from aesfeat.corpora.fields.labels import find_id_column
 from aesfeat.corpora.formats import read_table
-from aesfeat.corpora.formats.cells import is_missing, parse_number, printable_errors, shown
+from aesfeat.corpora.formats.cells import is_missing, parse_number, shown
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import name_key
 from aesfeat.corpora.scale import Scale
@@ -34,7 +34,6 @@ def with_ratings(corpus: Corpus, source: Any) -> tuple[Corpus, list[str]]:
     return replace(corpus, essays=essays, sources=(*corpus.sources, *sheet.sources)), list(ratings)
 
 
-@printable_errors()
 def read_ratings(source: Any, corpus: Corpus, column: str | None = None) -> dict[str, float]:
     """The ratings of a filled-in sheet by essay ID, checked against each essay's scale."""
     sheet = read_table(source)

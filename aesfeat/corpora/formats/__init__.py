@@ -2,7 +2,6 @@
 
 from typing import Any, NamedTuple
 
-from aesfeat.corpora.formats.cells import printable_errors
 from aesfeat.corpora.formats.delimited import looks_like_table, read_delimited
 from aesfeat.corpora.formats.document import read_text
 from aesfeat.corpora.formats.files import File, is_path, load
@@ -25,7 +24,6 @@ class FileOptions(NamedTuple):
 DETECTED = FileOptions()
 
 
-@printable_errors()
 def read_table(source: Any, options: FileOptions = DETECTED) -> Table:
     """Read a file, "-" (standard input), a data frame or a list. Every cell is text."""
     if is_path(source):

@@ -4,13 +4,9 @@ import datetime
 import json
 import math
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from decimal import Decimal
 
 import numpy as np
-
-from aesfeat.support.errors import AesfeatError
 
 MISSING = frozenset(
     ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "nil", "\\n")
@@ -21,7 +17,6 @@ _NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?")
 _SIGNS = str.maketrans("−．，", "-.,")
 _DIGITS = re.compile(r"([0-9]+)(?:[.,]([0-9]+))?")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -87,20 +82,6 @@ def cell_text(value: object) -> str:
 def shown(cell: str, most: int = 60) -> str:
     """The cell in quotes for a message, cut short if it is long."""
     return repr(cell if len(cell) <= most else cell[:most] + "…")
-
-
-def printable(message: str) -> str:
-    """A file's control characters spelt out, since a terminal would obey them."""
-    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], message)
-
-
-@contextmanager
-def printable_errors() -> Iterator[None]:
-    try:
-        yield
-    except AesfeatError as error:
-        error.args = (printable(str(error)),)
-        raise
 
 
 def counted(count: int, noun: str) -> str:
