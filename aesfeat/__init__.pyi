@@ -20,8 +20,10 @@ from .featurizers.base import Block as Block
 from .featurizers.base import Featurizer as Featurizer
 from .featurizers.builtin.rated_topics import write_topics as write_topics
 from .featurizers.checks import check_featurizer as check_featurizer
+from .featurizers.encoder_vector import EncoderVector as EncoderVector
 from .featurizers.extract import extract as extract
 from .featurizers.extract import featurize as featurize
+from .featurizers.prompt_match import PromptMatch as PromptMatch
 from .featurizers.transformer import EssayFeatures as EssayFeatures
 from .models.base import Examples as Examples
 from .models.base import Fit as Fit

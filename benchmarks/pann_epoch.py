@@ -14,18 +14,20 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from types import ModuleType, SimpleNamespace
 
 import numpy as np
 import torch
 from transformers import BertConfig, BertModel
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+ROOT = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(ROOT))
+# A bare package, since its own __init__ holds the scorer, which needs the other libraries.
+sys.modules["aesfeat.models.pann"] = ModuleType("aesfeat.models.pann")
+sys.modules["aesfeat.models.pann"].__path__ = [str(ROOT / "aesfeat/models/pann")]
 
-from aesfeat.models.pann.network import Network, shape_of
-from aesfeat.models.pann.objectives import Scoring
-from aesfeat.models.pann.readers import LiveReader, unfreeze
-from aesfeat.models.pann.tensors import Inputs, Lessons, Matches
-from aesfeat.models.pann.trainer import SCORE, Plan, Trainer
+from aesfeat.models.pann import network  # noqa: E402
+from aesfeat.models.pann.trainer import Trainer  # noqa: E402
 
 WINDOW, LEARNING_RATE = 512, 5e-5
 MEDIAN_TOKENS, LOG_SPREAD, MOST_TOKENS = 215, 0.8, 1400
@@ -55,26 +57,28 @@ def plain_epoch(model: BertModel, essays: list[np.ndarray], options: argparse.Na
 def pann_epoch(model: BertModel, essays: list[np.ndarray], options: argparse.Namespace) -> Epoch:
     device, width, count = model.device, model.config.hidden_size, len(essays)
     rows, normal = np.arange(count), partial(torch.randn, device=device)
-    matches = Matches(
+    matches = network.Matches(
         frequencies=normal(count, PROMPT_TOKENS, KERNELS),
         prompt=rows % PROMPTS,
         tokens=np.arange(PROMPTS * PROMPT_TOKENS).reshape(PROMPTS, -1),
         log_counts=torch.zeros(PROMPTS, PROMPT_TOKENS, device=device),
         word_vectors=normal(PROMPTS * PROMPT_TOKENS, width),
     )
-    inputs = Inputs(normal(count, 0), rows, normal(count, 3 * KERNELS), rows, matches)
-    lessons = Lessons(np.full((1, count), 0.5), held_out=np.zeros((1, count), dtype=bool))
+    inputs = network.Inputs(normal(count, 0), rows, normal(count, 3 * KERNELS), rows, matches)
+    target, held_out = np.full((1, count), 0.5), np.zeros((1, count), dtype=bool)
 
     def windows(first: int, second: int) -> list[np.ndarray]:
         return np.array_split(essays[first], -(-len(essays[first]) // WINDOW))
 
-    unfreeze(model, "all")
+    network.unfreeze(model, "all")
     bfloat16 = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    reader = LiveReader(model, windows, [model.config.num_hidden_layers], bfloat16).to(device)
-    network = Network(shape_of(inputs, reader.width, members=1, width=width)).to(device)
-    scoring = Scoring(network, reader, inputs, lessons)
-    plan = Plan((SCORE,), options.batch_size, options.batch_tokens, LEARNING_RATE, LEARNING_RATE)
-    return lambda: Trainer(scoring, None, plan).run()
+    reader = network.LiveReader(model, windows, [model.config.num_hidden_layers], bfloat16).to(
+        device
+    )
+    head = network.Network(network.shape_of(inputs, reader.width, 1, width)).to(device)
+    rates = {"learning_rate": LEARNING_RATE, "encoder_learning_rate": LEARNING_RATE}
+    settings = SimpleNamespace(**vars(options), **rates, epochs=1, decay=False)
+    return lambda: Trainer(head, reader, inputs, target, held_out, settings).run()
 
 
 def seconds(epoch: Epoch, device: torch.device) -> float:

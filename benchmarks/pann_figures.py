@@ -16,11 +16,12 @@ import numpy as np
 import torch
 
 from aesfeat import Corpus, Model, Recipe, Workspace, read_corpus, train
+from aesfeat.featurizers.encoder_vector import as_essays
 from aesfeat.models.calibration import Adapt
-from aesfeat.models.pann.mismatch import text_vectors
+from aesfeat.models.pann.ensemble import restored
+from aesfeat.models.pann.inputs import Feed
+from aesfeat.models.pann.network import FrozenReader
 from aesfeat.models.pann.placement import sets_a_reading
-from aesfeat.models.pann.prediction import quality_vectors
-from aesfeat.models.pann.readers import FrozenReader
 
 BEST_ESSAYS, PLOTTED_ESSAYS, PLOTTED_HELD_OUT = 100, 100, "1"
 CONCATENATIONS = 40
@@ -63,7 +64,8 @@ def plot_quality(models: dict[str, Model], corpus: Corpus, path: Path) -> None:
     figure = Figure(figsize=(10, 6), layout="constrained")
     for row, (title, model) in zip(figure.subplots(2, 3), models.items(), strict=True):
         state = model.regressor(PLOTTED_HELD_OUT).weights
-        vectors = quality_vectors(state, model.examples(shown))[0]
+        network, read = restored(state, Feed(model.examples(shown), True, state["layout"]))
+        vectors = network.quality(read)[0].detach().numpy()
         norms = np.linalg.norm(vectors, axis=1)
         x, y = TSNE(random_state=0, max_iter=500).fit_transform(vectors).T
         figure.colorbar(row[0].scatter(x, y, c=unit, s=6), label="rating, 0 to 1")
@@ -89,7 +91,7 @@ def concatenation_cosines(model: Model, corpus: Corpus) -> np.ndarray:
     drawn = np.random.default_rng(0).permutation(len(corpus))[: 2 * CONCATENATIONS]
     texts, pairs = [corpus.essays[row].text for row in drawn], np.arange(len(drawn)).reshape(-1, 2)
     joined = [f"{texts[first]}\n{texts[second]}" for first, second in pairs]
-    parts, true = (text_vectors(model.features, some).values for some in (texts, joined))
+    parts, true = (model.features.block("bert", as_essays(t)).values for t in (texts, joined))
     reader = FrozenReader(torch.tensor(parts - parts.mean(0)), np.array([*map(len, texts)]))
     return torch.cosine_similarity(reader(pairs), torch.tensor(true - parts.mean(0))).numpy()
 

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from aesfeat.evaluation.results import Evaluated, Results
-from aesfeat.stats.agreement import CRITERIA, pearson, standardised_differences
+from aesfeat.stats.agreement import CRITERIA, mean, pearson, standardised_differences
 from aesfeat.stats.bootstrap import FEWEST_FOR_AN_INTERVAL, interval
-from aesfeat.stats.moments import mean
 from aesfeat.stats.summary import Summary, summarise
 from aesfeat.stats.verdicts import FAIL, PASS, THRESHOLDS, TOO_FEW, UNDEFINED
 

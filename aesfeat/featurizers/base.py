@@ -1,9 +1,9 @@
 """The featurizer contract."""
 
-from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
+from functools import lru_cache
+from typing import Any, ClassVar, Literal, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -11,10 +11,10 @@ from scipy import sparse
 from aesfeat.corpora.corpus import Corpus, Prompt
 from aesfeat.support.settings import Component
 from aesfeat.support.state import State
+from aesfeat.text.analysis import Analysis, analyse
 from aesfeat.text.encoder import Encoder
-
-if TYPE_CHECKING:
-    from aesfeat.text.analysis import Analysis
+from aesfeat.text.keywords import Keywords
+from aesfeat.text.vectors import Space
 
 Matrix = Any
 """A float32 numpy array or scipy CSR matrix, one row for each essay."""
@@ -49,7 +49,7 @@ def stack_rows(parts: Sequence[Matrix]) -> Matrix:
 class Fitted:
     """Fitted state, with a hash of its content."""
 
-    state: State = field(default_factory=dict)
+    state: State = field(default_factory=dict, compare=False)
     digest: str = ""
 
     def derive(self, build: Callable[[State], Derived]) -> Derived:
@@ -57,15 +57,12 @@ class Fitted:
 
         `build` must be a named function that reads nothing but the state.
         """
-        key = (self.digest, build)
-        value = _derived.pop(key) if key in _derived else build(self.state)
-        _derived[key] = value
-        if len(_derived) > DERIVED_KEPT:
-            _derived.popitem(last=False)
-        return value
+        return _derived(self, build)
 
 
-_derived: OrderedDict[Any, Any] = OrderedDict()
+@lru_cache(DERIVED_KEPT)
+def _derived(fitted: Fitted, build: Callable[[State], Any]) -> Any:
+    return build(fitted.state)
 
 
 @dataclass(frozen=True)
@@ -98,10 +95,8 @@ class Batch:
         return prompt
 
     @property
-    def analyses(self) -> "list[Analysis]":
+    def analyses(self) -> list[Analysis]:
         """Each essay's tokens, lemmas and sentences."""
-        from aesfeat.text.analysis import analyse
-
         return [analyse(text) for text in self.texts]
 
 
@@ -122,6 +117,14 @@ class Featurizer(Component):
     """See `Block.standardize`. Sparse blocks are never standardised."""
     cached: ClassVar[bool] = True
     """False for rows that are cheaper to make than to store."""
+    uses_word_lists: ClassVar[bool] = True
+    """False keeps cached rows when spaCy, its lookups, wordfreq or the stemmer is upgraded."""
+    block_weight: ClassVar[float | None] = None
+    """The block's total variance in scorers that weigh blocks. None: by its width and sparsity."""
+
+    @property
+    def is_builtin(self) -> bool:
+        return type(self).__module__.startswith("aesfeat.")
 
     def needs(self, selected: Sequence[str]) -> "Sequence[str | Featurizer]":
         """Other featurizers whose state or columns this one reads, given those in the model.
@@ -152,5 +155,13 @@ class Featurizer(Component):
         return None
 
     def cache_tag(self, encoder: Encoder) -> str:
-        """Anything else that changes the rows, such as the version of a word list."""
+        """Anything else that changes the rows, such as the version of a library."""
         return ""
+
+    def prompt_keywords(self, prompt: Prompt, state: State) -> Keywords | dict[str, Any] | None:
+        """The prompt's components and their keywords, for explanations to use."""
+        return None
+
+    def word_space(self, fitted: Fitted) -> Space | None:
+        """Word vectors, for explanations to use where the model has no encoder."""
+        return None

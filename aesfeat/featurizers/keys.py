@@ -10,6 +10,7 @@ from aesfeat.featurizers.base import Featurizer
 from aesfeat.featurizers.cache import text_keys
 from aesfeat.support.files import input_hash
 from aesfeat.support.state import digest
+from aesfeat.text.dictionary import word_list_versions
 from aesfeat.text.encoder import Encoder
 
 
@@ -22,7 +23,8 @@ def identity(featurizer: Featurizer, encoder: Encoder, *, with_files: bool) -> s
         featurizer.settings.model_dump(mode="json"),
         [input_hash(path) for path in featurizer.settings.files()] if with_files else None,
         encoder.fingerprint if featurizer.needs_encoder else None,
-        featurizer.cache_tag(encoder),
+        featurizer.cache_tag(encoder)
+        + (word_list_versions() if featurizer.uses_word_lists else ""),
     )
 
 

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from aesfeat.corpora.corpus import LONE_PROMPT, Corpus
 from aesfeat.featurizers.base import Featurizer
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError, first_few
 from aesfeat.support.registry import split_version
+
+Kind = TypeVar("Kind", bound=Featurizer)
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,7 @@ class Selection:
     """Those and all that they need, each after what it needs."""
     needs: Mapping[str, tuple[str, ...]]
     replaced: tuple[str, ...] = ()
-    """Those of `names` that the scorer computes itself, as fine-tuning does for `bert`."""
+    """Those of `names` that the scorer computes itself, as fine-tuning does."""
 
     @classmethod
     def of(cls, names: Sequence[str], build: Callable[[str], Featurizer]) -> "Selection":
@@ -41,6 +44,17 @@ class Selection:
     @property
     def measured(self) -> list[str]:
         return [name for name in self.names if name not in self.replaced]
+
+    def first(self, kind: type[Kind], *, plugins: bool = True) -> Kind | None:
+        """The first selected featurizer of a kind. One that defines other columns is not of it."""
+        for found in map(self.featurizers.__getitem__, self.names):
+            if (
+                isinstance(found, kind)
+                and type(found).columns is kind.columns
+                and (plugins or found.is_builtin)
+            ):
+                return found
+        return None
 
     def lineage(self, name: str) -> list[Featurizer]:
         """A featurizer and all that it needs, directly or not."""

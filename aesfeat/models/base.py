@@ -10,6 +10,7 @@ import numpy as np
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.base import Block, stack_rows
 from aesfeat.featurizers.features import Features
+from aesfeat.featurizers.selection import Selection
 from aesfeat.support.settings import Component
 from aesfeat.support.state import State
 
@@ -74,6 +75,12 @@ class Task:
     """In an ablation, a cache folder for work that several configurations share."""
 
     @property
+    def corpus(self) -> Corpus:
+        """The essays of `train`, then of `tune`."""
+        train, tune = self.train.corpus, self.tune.corpus
+        return Corpus(train.essays + tune.essays, {**train.prompts, **tune.prompts})
+
+    @property
     def has_rated_columns(self) -> bool:
         """Whether a block has learned from `train`'s ratings, so only `tune` is a fair test."""
         return any(map(self.train.features.selection.uses_ratings, self.train.blocks))
@@ -103,6 +110,8 @@ class Scorer(Component):
     components: ClassVar[Mapping[str, Mapping[str, object]]] = {}
     """Named variants for `ablate --components`, the full one first: settings, and under the key
     `features` the featurizers to leave out."""
+    reads_plugins: ClassVar[bool] = True
+    """False in old versions of the built-in scorers, which ignore what a plugin declares."""
 
     @property
     def tunes_jointly(self) -> bool:
@@ -113,6 +122,10 @@ class Scorer(Component):
     def replaces(self) -> Sequence[str]:
         """Selected featurizers whose columns the scorer computes itself."""
         return ()
+
+    def replaced(self, selection: Selection) -> Sequence[str]:
+        """`replaces`, for a scorer that finds them by what they declare."""
+        return self.replaces
 
     def fit_together(self, tasks: Sequence[Task]) -> list[Fit]:
         return [self.fit(task) for task in tasks]

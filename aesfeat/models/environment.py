@@ -8,11 +8,10 @@ from typing import Any
 
 from aesfeat.featurizers.features import Features
 from aesfeat.support.console import notice
+from aesfeat.text.dictionary import WORD_LISTS
 from aesfeat.text.encoder import Encoder
 from aesfeat.text.encoder.files import at_revision, encoder_folder, fingerprint_of, hub_revision
 
-WORD_LISTS = ("nltk", "spacy", "spacy-lookups-data", "wordfreq")
-"""The libraries whose data can change what a fitted model measures."""
 LIBRARIES = (
     *("gensim", "libsvm-official", "numpy", "scikit-learn", "scipy"),
     *("tokenizers", "torch", "transformers", *WORD_LISTS),

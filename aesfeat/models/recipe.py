@@ -23,7 +23,7 @@ from aesfeat.text.encoder.files import DEFAULT_ENCODER, located
 
 PRESETS = ("paper",)
 STEPS: tuple[type[Component], ...] = (Calibrator, Screen)
-"""What every model has beside its featurizers and scorer. Each class is its step's version 1."""
+"""What every model has beside its featurizers and scorer."""
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ class Plan:
             scorer,
             catalog.make(steps, Calibrator.name),
             catalog.make(steps, Screen.name),
-            replace(selection, replaced=tuple(scorer.replaces)),
+            replace(selection, replaced=tuple(scorer.replaced(selection))),
             recipe.settled_protocol(),
             located(encoder),
             recipe.seed,
@@ -155,7 +155,7 @@ class Plan:
 
     def for_fitting(self, workspace: Workspace) -> Workspace:
         """An encoder that is fine-tuned takes the whole machine, and so does one that was."""
-        return replace(workspace, jobs=1) if self.scorer.replaces else workspace
+        return replace(workspace, jobs=1) if self.selection.replaced else workspace
 
     def unfitted_features(self, workspace: Workspace) -> Features:
         encoder = Encoder(self.encoder, workspace.device, workspace.precision)

@@ -1,15 +1,24 @@
 """Putting feature blocks on a common footing, so that none wins by its units or its width."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
+from pydantic import Field, NonNegativeFloat
 from scipy import sparse
 
 from aesfeat.featurizers.base import Block, Matrix
-from aesfeat.support.state import State
+from aesfeat.models.base import Examples, Scorer
+from aesfeat.support.console import notice
+from aesfeat.support.errors import AesfeatError, first_few
+from aesfeat.support.settings import Settings
 
 # As in RSMTool: one freak value must not carry an essay off the scale.
 FARTHEST_DEVIATIONS = 4.0
+WIDEST_NARROW = 200
+# For a featurizer that declares no weight: those of the default block of the same shape, which
+# minimise squared error on ASAP's tuning folds. A few columns weigh less, in proportion.
+USUAL_WEIGHTS = {"sparse": 0.45, "wide": 0.32, "narrow": 0.2}
+COLUMNS_FOR_FULL_WEIGHT, LEAST_WEIGHT = 100, 0.05
 
 
 @dataclass(frozen=True)
@@ -53,5 +62,36 @@ class Scaler:
         """The factor on the block's Gram matrix that gives it a total variance of `weight`."""
         return weight / self.variance if self.variance > 1e-12 else 0.0
 
-    def as_state(self) -> State:
-        return asdict(self)
+
+class WeightSettings(Settings):
+    weights: dict[str, NonNegativeFloat] = Field(default_factory=dict)
+    """Blocks' total variances, in place of their defaults."""
+
+
+def block_weights(scorer: Scorer, examples: Examples) -> dict[str, float]:
+    """By the scorer's settings, else as each featurizer declares, else by the block's shape."""
+    given, weights = scorer.settings.weights, {}
+    if unused := [name for name in given if name not in examples.blocks]:
+        notice(
+            f"The weight of {first_few(unused)} has no effect where that block is not a feature."
+        )
+    for name, block in examples.blocks.items():
+        featurizer = examples.features.selection.featurizers[name]
+        weight = (
+            featurizer.block_weight
+            if scorer.reads_plugins or featurizer.is_builtin
+            else LEAST_WEIGHT
+        )
+        if weight is None:
+            share = min(block.values.shape[1] / COLUMNS_FOR_FULL_WEIGHT, 1)
+            weight = max(share * USUAL_WEIGHTS[kind_of(block.values)], LEAST_WEIGHT)
+        elif not weight >= 0:
+            raise AesfeatError(f"{name} declares block_weight = {weight}. Give 0 or more.")
+        weights[name] = given.get(name, weight)
+    return weights
+
+
+def kind_of(values: Matrix) -> str:
+    if sparse.issparse(values):
+        return "sparse"
+    return "narrow" if values.shape[1] <= WIDEST_NARROW else "wide"

@@ -1,38 +1,16 @@
 """The percentile bootstrap, vectorised and in bounded memory."""
 
-from collections.abc import Callable, Iterator
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from aesfeat.stats.moments import Figure, Moments, centred, mean
+from aesfeat.stats.agreement import Moments, centred, mean
 
 RESAMPLES = 1000
 CONFIDENCE = 0.95
 FEWEST_FOR_AN_INTERVAL = 10
-CELLS_AT_ONCE = 200_000
 MOST_BAGS = 1000
 LEAST_DEFINED = 0.9
 """An interval is undefined unless this share of the resamples gave a value."""
-
-
-def resampled_rows(n: int, rng: np.random.Generator, resamples: int) -> Iterator[np.ndarray]:
-    """Row numbers drawn with replacement, as blocks of resamples x `n`."""
-    block = max(1, CELLS_AT_ONCE // max(n, 1))
-    for done in range(0, resamples, block):
-        yield rng.integers(max(n, 1), size=(min(block, resamples - done), n))
-
-
-def resample(
-    statistic: Callable[..., Figure],
-    *columns: ArrayLike,
-    rng: np.random.Generator,
-    resamples: int = RESAMPLES,
-) -> np.ndarray:
-    """Any statistic that works along the last axis, on each resample of the columns' rows."""
-    arrays = [np.asarray(column) for column in columns]
-    blocks = resampled_rows(len(arrays[0]), rng, resamples)
-    return np.concatenate([statistic(*(array[rows] for array in arrays)) for rows in blocks])
 
 
 def interval(draws: ArrayLike) -> tuple[float, float]:
@@ -56,9 +34,9 @@ class Resampler:
     def __init__(self, n: int, rng: np.random.Generator) -> None:
         bags = min(n, MOST_BAGS)
         self._bag_of = rng.permutation(n) % bags
-        self._counts = np.concatenate(
-            [_count_rows(rows) for rows in resampled_rows(bags, rng, RESAMPLES)], dtype=float
-        )
+        drawn = rng.integers(bags, size=(RESAMPLES, bags)) + bags * np.arange(RESAMPLES)[:, None]
+        counts = np.bincount(drawn.ravel(), minlength=drawn.size)
+        self._counts = counts.reshape(drawn.shape).astype(float)
         self._sizes = self._counts @ np.bincount(self._bag_of)
 
     def means(self, *columns: np.ndarray) -> np.ndarray:
@@ -67,15 +45,20 @@ class Resampler:
         return sums @ self._counts.T / self._sizes
 
     def moments(self, human: np.ndarray, system: np.ndarray) -> Moments:
-        h, s = centred(human), centred(system)
-        mean_h, mean_s, hh, ss, hs, shift = self.means(h, s, h * h, s * s, h * s, system - human)
-        # A resample that is constant must have no variance, not the remains of a subtraction.
-        noise = 1e-10 * (mean(h * h) + mean(s * s))
-        second = np.array([hh - mean_h**2, ss - mean_s**2, hs - mean_h * mean_s])
-        second[np.abs(second) <= noise] = 0
-        return Moments(len(human), shift, *second)
+        terms = moment_terms(human, system)
+        return from_means(self.means(*terms), terms)
 
 
-def _count_rows(rows: np.ndarray) -> np.ndarray:
-    offsets = np.arange(len(rows))[:, None] * rows.shape[1]
-    return np.bincount((rows + offsets).ravel(), minlength=rows.size).reshape(rows.shape)
+def moment_terms(human: np.ndarray, system: np.ndarray) -> np.ndarray:
+    """The six terms of each essay from whose means the moments follow."""
+    h, s = centred(human), centred(system)
+    return np.array([h, s, h * h, s * s, h * s, system - human])
+
+
+def from_means(means: np.ndarray, terms: np.ndarray) -> Moments:
+    """The moments of samples of `terms`, given each sample's means."""
+    h, s, hh, ss, hs, shift = means
+    second = np.array([hh - h * h, ss - s * s, hs - h * s])
+    # A sample that is constant must have no variance, not the remains of a subtraction.
+    second[np.abs(second) <= 1e-10 * mean(terms[2] + terms[3])] = 0
+    return Moments(terms.shape[1], shift, *second)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aesfeat.stats.agreement import CRITERIA
+from aesfeat.stats import bootstrap
+from aesfeat.stats.agreement import CRITERIA, mean
 from aesfeat.stats.bootstrap import FEWEST_FOR_AN_INTERVAL, RESAMPLES, Resampler, interval
-from aesfeat.stats.moments import Moments, mean
 
 # The other criteria are means of a loss for each essay.
 FROM_MOMENTS = {"qwk": "qwk", "pc": "pearson"}
@@ -95,8 +95,7 @@ def _of_group(
     function = CRITERIA[metric].function
     value = float(function(human, system))
     if metric in FROM_MOMENTS:
-        h, s = human - human.mean(), system - system.mean()
-        columns = np.array([h, s, h * h, s * s, h * s, system - human])
+        columns = bootstrap.moment_terms(human, system)
     else:
         columns = function(human[:, None], system[:, None])[None]
     pieces = np.split(columns, np.cumsum(sizes)[:-1], axis=1)
@@ -105,16 +104,9 @@ def _of_group(
     if metric not in FROM_MOMENTS:
         return Estimate(value, _deviations(draws[0]), columns[0])
     without_each = (columns.sum(axis=1, keepdims=True) - columns) / max(n - 1, 1)
-    noise = 1e-10 * mean(columns[2] + columns[3])
-    resampled, jackknifed = (_from_means(metric, m, noise) for m in (draws, without_each))
+    moments = (bootstrap.from_means(means, columns) for means in (draws, without_each))
+    resampled, jackknifed = (getattr(sample, FROM_MOMENTS[metric]) for sample in moments)
     return Estimate(value, _deviations(resampled), value - (n - 1) * _deviations(jackknifed))
-
-
-def _from_means(metric: str, means: np.ndarray, noise: float) -> np.ndarray:
-    h, s, hh, ss, hs, shift = means
-    second = np.array([hh - h * h, ss - s * s, hs - h * s])
-    second[np.abs(second) <= noise] = 0  # What a subtraction leaves of a constant sample.
-    return getattr(Moments(0, shift, *second), FROM_MOMENTS[metric])
 
 
 def _deviations(values: np.ndarray) -> np.ndarray:

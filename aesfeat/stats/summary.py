@@ -6,23 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from aesfeat.stats import agreement
-from aesfeat.stats.agreement import TOLERANCE, standard_deviation
+from aesfeat.stats.agreement import TOLERANCE, Moments, mean, ratio, standard_deviation
 from aesfeat.stats.bootstrap import Resampler
-from aesfeat.stats.moments import Moments, mean, ratio
 
 ON_THE_GRID = ("s1", "exact", "adjacent", "kappa", "human_exact", "human_adjacent", "human_kappa")
 OF_INTERVALS = ("coverage", "interval_width")
-OF_RATERS = (
-    "human_qwk",
-    "human_pearson",
-    "human_smd",
-    "human_exact",
-    "human_adjacent",
-    "human_kappa",
-    "qwk_with_first_rater",
-    "degradation",
-    "prmse",
-)
+_HUMAN = ("qwk", "pearson", "smd", "exact", "adjacent", "kappa")
+OF_RATERS = (*(f"human_{n}" for n in _HUMAN), "qwk_with_first_rater", "degradation", "prmse")
 
 
 @dataclass(frozen=True)
@@ -148,7 +138,7 @@ def _kappa(first: np.ndarray, second: np.ndarray, step: np.ndarray, standardised
 
 def _machine_figures(sample: Sample, standardised: bool) -> dict[str, float]:
     human, score, unrounded = sample.human, sample.score, sample.unrounded
-    moments = Moments.of(human, unrounded)
+    moments, squared_error = Moments.of(human, unrounded), agreement.s3(human, unrounded)
     bounded = np.isfinite(sample.low) & np.isfinite(sample.high)
     covered = (sample.low - TOLERANCE <= human) & (human <= sample.high + TOLERANCE)
     return {
@@ -160,18 +150,18 @@ def _machine_figures(sample: Sample, standardised: bool) -> dict[str, float]:
         "exact": agreement.exact_agreement(human, score),
         "adjacent": agreement.adjacent_agreement(human, score, sample.step),
         "kappa": _kappa(human, score, sample.step, standardised),
-        "smd_rounded": agreement.smd(human, score),
+        "smd_rounded": Moments.of(human, score).smd,
         "qwk_unrounded": moments.qwk,
         "pearson": moments.pearson,
-        "rmse": agreement.rmse(human, unrounded),
-        "r2": agreement.r2(human, unrounded),
+        "rmse": squared_error**0.5,
+        "r2": 1 - ratio(squared_error, moments.human_variance),
         "smd": moments.smd,
         "human_mean": mean(human),
-        "human_sd": agreement.standard_deviation(human),
+        "human_sd": standard_deviation(human),
         "score_mean": mean(score),
-        "score_sd": agreement.standard_deviation(score),
+        "score_sd": standard_deviation(score),
         "unrounded_mean": mean(unrounded),
-        "unrounded_sd": agreement.standard_deviation(unrounded),
+        "unrounded_sd": standard_deviation(unrounded),
         "coverage": mean(covered[bounded]),
         "interval_width": mean((sample.high - sample.low)[bounded]),
     }

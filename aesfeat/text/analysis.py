@@ -2,15 +2,12 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import compress
 
-from aesfeat.text.lexicon import WORDS_KEPT, is_placeholder, lexeme, stem, stop_words
+from aesfeat.text.lexicon import WORDS_KEPT, is_placeholder, lexeme, stop_words
 from aesfeat.text.segments import segment
-
-__all__ = ["Analysis", "analyse", "stem", "stop_words"]
 
 CHARACTERS_KEPT = 20_000_000
 # What an analysis costs beyond its text, so that a stream of tiny texts is bounded too.
@@ -52,7 +49,7 @@ class Analysis:
 
 
 class _Analyser:
-    """Forgets the analyses that were used longest ago."""
+    """Analyses any text, in time linear in its length, and remembers recent results."""
 
     def __init__(self) -> None:
         self.kept: OrderedDict[str, Analysis] = OrderedDict()
@@ -72,12 +69,7 @@ class _Analyser:
             return analysis
 
 
-_analyser = _Analyser()
-
-
-def analyse(text: str) -> Analysis:
-    """Analyse any text, in time linear in its length. Recent results are remembered."""
-    return _analyser(text)
+analyse = _Analyser()
 
 
 def _analyse(text: str) -> Analysis:
@@ -95,14 +87,10 @@ def is_content(word: str) -> bool:
     return sum(map(str.isalpha, word)) > 1 and word not in stop_words() and not is_placeholder(word)
 
 
-def content(words: Iterable[str]) -> list[str]:
-    return list(filter(is_content, words))
-
-
 def content_lemmas(text: str) -> list[str]:
-    return content(analyse(text).word_lemmas)
+    return list(filter(is_content, analyse(text).word_lemmas))
 
 
 def sentence_contents(text: str) -> list[list[str]]:
     """The content lemmas of each sentence, which may have none."""
-    return [content(lemmas) for lemmas in analyse(text).sentence_lemmas]
+    return [list(filter(is_content, lemmas)) for lemmas in analyse(text).sentence_lemmas]

@@ -11,6 +11,8 @@ from importlib.metadata import version
 
 from aesfeat.text.lexicon import WORDS_KEPT, is_placeholder, lemma_table, lookup_table, stop_words
 
+WORD_LISTS = ("nltk", "spacy", "spacy-lookups-data", "wordfreq")
+"""The libraries whose data can change what a fitted model measures."""
 # Web text holds misspellings too, but hardly any is as common as this.
 SURELY_A_WORD = 3.7
 _ENDINGS = (("s", ""), ("ies", "y"), ("ly", ""), ("ness", ""), ("er", ""), ("ing", "e"))
@@ -20,7 +22,7 @@ _SILENT_E = re.compile(r"(?:[^aeiouyl]e|[aeiouyl]le|[^aeiouytd]ed|[^aeiouyscxzgh
 
 @cache
 def word_list_versions() -> str:
-    return " ".join(version(name) for name in ("spacy", "spacy-lookups-data", "wordfreq"))
+    return " ".join(version(name) for name in WORD_LISTS)
 
 
 def zipf(word: str) -> float:

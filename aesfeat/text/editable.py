@@ -1,5 +1,6 @@
 """Reading the TOML files that aesfeat drafts and a person edits."""
 
+import json
 import tomllib
 from pathlib import Path
 from typing import TypeVar
@@ -45,7 +46,5 @@ def read_editable(path: Path, shape: type[Shape], format_version: int, command: 
 
 
 def toml_text(text: str) -> str:
-    """A TOML string on one line."""
-    escapes = {code: f"\\u{code:04x}" for code in [*range(32), 127]}
-    escapes |= {ord("\n"): "\\n", ord('"'): '\\"', ord("\\"): "\\\\"}
-    return f'"{text.translate(escapes)}"'
+    """A TOML string on one line: JSON's, but for one control character."""
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -121,13 +121,6 @@ class GramIndex:
         return sparse.csr_matrix((counts, cells % max(width, 1), pointers), (symbols.texts, width))
 
 
-def unit_rows(matrix: sparse.csr_matrix) -> sparse.csr_matrix:
-    """Scale each row to length 1, in place. An empty row stays empty."""
-    rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
-    matrix.data /= np.sqrt(np.bincount(rows, matrix.data**2))[rows]
-    return matrix
-
-
 def _changes(values: np.ndarray) -> np.ndarray:
     """Where a value differs from the one before it."""
     changed = np.ones(len(values), dtype=bool)

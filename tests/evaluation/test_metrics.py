@@ -26,6 +26,9 @@ def test_each_statistic_takes_its_own_kind_of_score():
     assert found["s2"] == pytest.approx((0 + 0.4 + 1) / 3)
     assert found["s3"] == pytest.approx((0 + 0.16 + 1) / 3)
     assert found["unrounded_mean"] == pytest.approx((0.5002 + 3.4 + 5.8) / 3)
+    squares = 0.4998**2 + 0.4**2 + 0.2**2
+    assert found["rmse"] == pytest.approx(math.sqrt(squares / 3))
+    assert found["r2"] == pytest.approx(1 - squares / (46 - 100 / 3))
 
 
 def test_anchors_unrated_essays_and_overrides_do_not_count():

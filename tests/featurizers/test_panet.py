@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.featurizers.builtin.panet import Panet, pool, soft_term_frequencies
+from aesfeat.featurizers.builtin.panet import Panet
 from aesfeat.featurizers.extract import featurize
+from aesfeat.featurizers.prompt_match import Matched, soft_term_frequencies
 from aesfeat.text.encoder import Encoder
 
 
@@ -26,7 +27,9 @@ def test_soft_term_frequencies_by_hand():
 
 def test_pooling_counts_a_repeated_prompt_token_each_time():
     frequencies = np.array([[[1.0, 8], [5, 0]]])
-    assert pool(frequencies, np.array([3, 1])).tolist() == [[2, 6, 1, 0, 5, 8]]
+    assert Matched(np.arange(2), np.array([3, 1]), frequencies).pooled().tolist() == [
+        [2, 6, 1, 0, 5, 8]
+    ]
 
 
 def test_the_paper_s_columns_equal_appendix_a_cell_by_cell(tiny_encoder):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
 from aesfeat.featurizers.builtin.surface import Surface, measures, syntax
-from aesfeat.featurizers.builtin.surface.grammar import slips
+from aesfeat.featurizers.builtin.surface.conventions import slips
 from aesfeat.featurizers.builtin.surface.prose import Prose
 from aesfeat.featurizers.builtin.surface.vocabulary import moving_type_token_ratio
 from aesfeat.featurizers.checks import check_featurizer

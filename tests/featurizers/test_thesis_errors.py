@@ -23,7 +23,7 @@ def service(sample):
 
 def fitted(corpus, *inputs, **settings):
     chosen = [*inputs, ThesisErrors(**settings)]
-    return fitted_features(corpus, chosen, Catalog(ready_made=chosen), None, 0, Workspace())
+    return fitted_features(corpus, chosen, Catalog(features=chosen), None, 0, Workspace())
 
 
 def relabelled(corpus, values):

@@ -16,7 +16,6 @@ from aesfeat.models.base import CROSS_PROMPT, WITHIN_PROMPT, Examples, Task
 from aesfeat.models.flags import limits, topic
 from aesfeat.models.flags.limits import order_gain
 from aesfeat.models.flags.pieces import KINDS
-from aesfeat.support.errors import AesfeatError
 from aesfeat.support.state import from_bytes, to_bytes
 from aesfeat.support.workspace import Workspace
 from aesfeat.text.encoder import Encoder
@@ -47,12 +46,12 @@ class Screen:
             Examples(corpus.with_essays(part), {}, self.features)
             for part in (corpus.essays[4:], corpus.essays[:4])
         )
-        self.state = from_bytes(to_bytes(flags.fit_screen(Task(train, tune, protocol, 0))))
+        self.state = from_bytes(to_bytes(flags.Screen().fit(Task(train, tune, protocol, 0))))
 
     def flags(self, prompt, *texts):
         essays = tuple(Essay(str(n), prompt.id, text) for n, text in enumerate(texts))
         examples = Examples(Corpus(essays, {prompt.id: prompt}), {}, self.features)
-        return flags.screen(self.state, examples)
+        return flags.Screen().flags(self.state, examples)
 
     def names(self, prompt, text):
         return [flag.name for flag in self.flags(prompt, text)[0]]
@@ -170,8 +169,3 @@ def test_order_gain_matches_its_definition():
     counts = np.bincount(kinds[:-1] * len(KINDS) + kinds[1:], minlength=table.size)
     expected = table[kinds[:-1], kinds[1:]].mean() - table[np.ix_(kinds[:-1], kinds[1:])].mean()
     assert order_gain(table, sparse.csr_matrix(counts)) == pytest.approx([expected])
-
-
-def test_a_newer_format_is_refused():
-    with pytest.raises(AesfeatError, match="format_version 2"):
-        flags.screen({"format_version": 2}, None)

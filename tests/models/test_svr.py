@@ -9,7 +9,7 @@ from aesfeat.corpora.scale import Scale
 from aesfeat.models.gram import gram
 from aesfeat.models.svr import Svr, solvers
 from aesfeat.models.svr.solvers import GramProblem
-from aesfeat.models.svr.tuning import Trials, anneal
+from aesfeat.models.svr.tuning import Candidates, anneal
 from aesfeat.support.console import collect_notices
 from aesfeat.support.tally import counting
 from tests.models.made_examples import examples, task
@@ -49,9 +49,11 @@ def test_blocks_are_standardised_and_weighted_as_wholes_and_refitted_on_all():
 
 
 def test_zeros_in_the_gram_matrix_are_kept():
-    dual = GramProblem(np.eye(3), np.array([0.0, 1.0, 2.0])).solve(cost=100, epsilon=0.1)
-    assert dual.coefficients + dual.bias == pytest.approx([0.1, 1.0, 1.9], abs=0.01)
-    assert dual.iterations > 0
+    coefficients, bias, iterations = GramProblem(np.eye(3), np.array([0.0, 1.0, 2.0])).solve(
+        cost=100, epsilon=0.1
+    )
+    assert coefficients + bias == pytest.approx([0.1, 1.0, 1.9], abs=0.01)
+    assert iterations > 0
 
 
 def test_constant_ratings_and_constant_columns_give_that_rating():
@@ -107,7 +109,7 @@ def test_each_metric_picks_its_own_candidate(metric, best):
         [1.6, 2.4, 2.4, 3.4, 1.6, 3.4],  # Always near, and mostly rounded wrongly: S3 1.96/6.
         [1, 1, 4, 4, 1, 4],  # Two misses by 1, outwards: S1 2/6, S2 2/6, S3 2/6, QWK 12/13.
     ]
-    assert Trials(made, np.array(raw)).best(metric, stretch=False) == best
+    assert Candidates(made, np.array(raw)).best(metric, stretch=False) == best
 
 
 @pytest.mark.parametrize("seed", range(12))

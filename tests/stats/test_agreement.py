@@ -9,7 +9,17 @@ from aesfeat.stats.agreement import CRITERIA
 from aesfeat.stats.summary import true_score_fit
 
 pytestmark = pytest.mark.filterwarnings("error")
-STATISTICS = [a.qwk, a.pearson, a.s1, a.s2, a.s3, a.rmse, a.r2, a.smd, a.pooled_smd, a.kappa]
+
+
+def smd(human, system):
+    return a.Moments.of(human, system).smd
+
+
+def pooled_smd(first, second):
+    return a.Moments.of(first, second).pooled_smd
+
+
+STATISTICS = [a.qwk, a.pearson, a.s1, a.s2, a.s3, smd, pooled_smd, a.kappa]
 STATISTICS += [a.exact_agreement, a.adjacent_agreement]
 
 
@@ -22,7 +32,6 @@ def test_statistics_match_scikit_learn_when_levels_are_absent(seed):
     assert a.qwk(1 + human / 2, 1 + system / 2) == pytest.approx(weighted)
     assert a.kappa(human, system) == pytest.approx(reference.cohen_kappa_score(human, system))
     assert a.pearson(human, system) == pytest.approx(np.corrcoef(human, system)[0, 1])
-    assert a.r2(human, system) == pytest.approx(reference.r2_score(human, system))
     assert a.s1(human, system) == pytest.approx(reference.zero_one_loss(human, system))
     assert a.s2(human, system) == pytest.approx(reference.mean_absolute_error(human, system))
     assert a.s3(human, system) == pytest.approx(reference.mean_squared_error(human, system))
@@ -44,7 +53,7 @@ def test_constant_raters():
     constant, varied = [0.1] * 3, [0.1, 0.2, 0.4]
     assert a.qwk(constant, varied) == a.qwk(varied, constant) == a.qwk([1, 1], [2, 2]) == 0
     assert all(math.isnan(f(constant, constant)) for f in (a.qwk, a.kappa))
-    assert all(math.isnan(f(constant, varied)) for f in (a.pearson, a.smd, a.r2))
+    assert all(math.isnan(f(constant, varied)) for f in (a.pearson, smd))
 
 
 def test_agreement_goes_by_the_step_despite_binary_fractions():
@@ -54,8 +63,8 @@ def test_agreement_goes_by_the_step_despite_binary_fractions():
 
 
 def test_smd_divides_by_the_humans_sample_deviation():
-    assert a.smd([1, 2, 3], [1, 2, 6]) == pytest.approx(1)
-    assert a.pooled_smd([1, 2, 3], [1, 2, 6]) == pytest.approx(1 / math.sqrt((1 + 7) / 2))
+    assert smd([1, 2, 3], [1, 2, 6]) == pytest.approx(1)
+    assert pooled_smd([1, 2, 3], [1, 2, 6]) == pytest.approx(1 / math.sqrt((1 + 7) / 2))
 
 
 @pytest.mark.parametrize("name", CRITERIA)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from aesfeat.stats.agreement import qwk
-from aesfeat.stats.bootstrap import Resampler, interval, resample
+from aesfeat.stats.bootstrap import Resampler, interval
 from aesfeat.stats.verdicts import THRESHOLDS
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -20,7 +20,8 @@ def test_the_spread_of_a_mean_is_its_standard_error_even_in_bags_of_sorted_rows(
 
 def test_moments_give_the_values_of_plain_resampling():
     human, system = np.random.default_rng(0).integers(2, size=(2, 4)) / 10
-    plain = resample(qwk, human, system, rng=np.random.default_rng(1))
+    rows = np.random.default_rng(1).integers(len(human), size=(1000, len(human)))
+    plain = qwk(human[rows], system[rows])
     quick = Resampler(4, np.random.default_rng(2)).moments(human, system).qwk
     assert set(quick[np.isfinite(quick)].round(9)) == set(plain[np.isfinite(plain)].round(9))
     assert np.isnan(quick).mean() == pytest.approx(np.isnan(plain).mean(), abs=0.05)

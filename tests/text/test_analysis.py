@@ -5,8 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aesfeat.text import analysis, segments
-from aesfeat.text.analysis import analyse, stem, stop_words
+from aesfeat.text.analysis import analyse
 from aesfeat.text.dictionary import is_misspelt, syllables, zipf
+from aesfeat.text.lexicon import stem, stop_words
 from aesfeat.text.repeats import repeated
 
 ANY_TEXT = st.text(st.characters(exclude_categories=[]) | st.sampled_from(" \n.!\"'(ab@"))
@@ -82,7 +83,7 @@ def test_spacy_never_gets_a_long_stretch_without_spaces(monkeypatch):
 
 def test_memory_is_bounded(monkeypatch):
     monkeypatch.setattr(analysis, "CHARACTERS_KEPT", 5000)
-    monkeypatch.setattr(analysis, "_analyser", analysis._Analyser())
+    analyse = analysis._Analyser()
     segments._pipeline.cache_clear()
     bound = len(segments._pipeline().vocab.strings) + 1500
     monkeypatch.setattr(segments, "STRINGS_KEPT", bound)
@@ -92,7 +93,7 @@ def test_memory_is_bounded(monkeypatch):
     for text in texts:
         analyse(text)
         assert len(segments._pipeline().vocab.strings) < bound + 500
-    assert sum(map(len, analysis._analyser.kept)) <= 5000
+    assert sum(map(len, analyse.kept)) <= 5000
     assert analyse(texts[0]) is not first and analyse(texts[0]).tokens == first.tokens
 
 

@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from aesfeat.outputs.explanations import PAGES
-    from aesfeat.outputs.explanations.terminal import explanation_text
+    from aesfeat.outputs.explanations.wording import explanation_text
 
     if bool(args.id) == args.all:
         raise AesfeatError("Give either --id ID, for one essay, or --all.")

@@ -27,7 +27,7 @@ def without(plan: Plan, left_out: Collection[str], catalog: Catalog) -> Configur
     """The plan that naming only the other featurizers would give."""
     names = plan.selection.names
     selection = Selection.of([name for name in names if name not in left_out], catalog.featurizer)
-    selection = replace(selection, replaced=tuple(plan.scorer.replaces))
+    selection = replace(selection, replaced=tuple(plan.scorer.replaced(selection)))
     removed = tuple(name for name in names if name in left_out)
     return Configuration(replace(plan, selection=selection), removed)
 

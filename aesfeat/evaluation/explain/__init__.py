@@ -1,12 +1,11 @@
 """Explaining a model's scores."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
-from aesfeat.corpora.corpus import Corpus
-from aesfeat.evaluation.explain.content import ContentReader
-from aesfeat.evaluation.explain.explanation import Explanation, Parts
-from aesfeat.evaluation.explain.parts import PartFinder
+from aesfeat.corpora.corpus import Corpus, Essay, Prompt
+from aesfeat.evaluation.explain.content import ContentReader, Coverage, RankedSentence
+from aesfeat.evaluation.explain.parts import FeaturePart, PartFinder, Parts
 from aesfeat.models.model import Model
 from aesfeat.models.prompt_matching import with_model_prompts
 from aesfeat.models.scores import Score
@@ -15,6 +14,31 @@ from aesfeat.support.console import collect_notices
 from aesfeat.support.errors import AesfeatError, first_few
 
 CHUNK_ESSAYS = 256
+
+
+@dataclass(frozen=True)
+class Explanation:
+    essay: Essay
+    prompt: Prompt
+    scorer: str
+    score: Score
+    parts: Parts = field(default_factory=Parts)
+    components: tuple[Coverage, ...] = ()
+    """Empty if the prompt has no text."""
+    least_relevant: tuple[RankedSentence, ...] = ()
+    """The least first: to the prompt and passage or, if it has no text, to the essay's rest."""
+    interval_is_guaranteed: bool = True
+    """False on a prompt that the model has seen no rated essays for."""
+
+    def strongest(self, sign: int, most: int = 5) -> list[tuple[str, FeaturePart]]:
+        """The named features that most raised (1) or lowered (-1) the score, with their blocks."""
+        named = [
+            (block.name, feature)
+            for block in self.parts.blocks
+            for feature in block.features
+            if feature.value is not None and sign * feature.part > 0
+        ]
+        return sorted(named, key=lambda pair: -abs(pair[1].part))[:most]
 
 
 def explain(

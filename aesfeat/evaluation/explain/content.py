@@ -2,19 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from itertools import chain
+from dataclasses import dataclass
 
 import numpy as np
 
 from aesfeat.corpora.corpus import Prompt
-from aesfeat.evaluation.explain.explanation import Coverage, RankedSentence
-from aesfeat.featurizers.builtin.keyword_base import keywords_of
-from aesfeat.featurizers.builtin.prompt_keywords import PromptKeywords
-from aesfeat.featurizers.builtin.ri import RandomIndexing, space_of
-from aesfeat.featurizers.builtin.thesis_keywords import ThesisKeywords
 from aesfeat.featurizers.features import Features
-from aesfeat.text.analysis import analyse, content_lemmas, sentence_contents, stem
-from aesfeat.text.keywords import Component, Stems
+from aesfeat.text.analysis import analyse, content_lemmas, sentence_contents
+from aesfeat.text.keywords import Keywords, PromptComponent, Stems
+from aesfeat.text.keywords.draft import draft_keywords
+from aesfeat.text.lexicon import stem
 from aesfeat.text.vectors import Space, Words, group_vectors
 from aesfeat.text.vectors.encoder_space import encoder_space
 
@@ -24,27 +21,46 @@ FEWEST_WORDS = 2
 """A sentence with fewer content words has too little subject to stray from."""
 
 
+@dataclass(frozen=True)
+class Coverage:
+    """One component of the prompt, and which of its keywords the essay uses."""
+
+    component: str
+    verdict: str
+    """`covered`, `partly covered` or `not found`."""
+    found: tuple[str, ...]
+    missing: tuple[str, ...]
+    closest: str | None
+    """The sentence most like it, which may cover it in other words."""
+
+
+@dataclass(frozen=True)
+class RankedSentence:
+    text: str
+    start: int
+    """Its offset in the essay's text."""
+    similarity: float
+
+
 class ContentReader:
     """Reads essays on one prompt, with the model's own keywords and word vectors if it has any."""
 
     def __init__(self, features: Features, prompt: Prompt) -> None:
-        used = features.selection.featurizers
-        holders = [
-            f.name for f in (PromptKeywords, ThesisKeywords, RandomIndexing) if f.name in used
+        # The last in the order of needs speaks first: it has built on the others.
+        used = [
+            (f, features.state(n, prompt.id)) for n, f in features.selection.featurizers.items()
         ]
-        keywords = keywords_of(
-            prompt, features.state(holders[0], prompt.id).state if holders else {}
-        )
+        offered = (f.prompt_keywords(prompt, fitted.state) for f, fitted in reversed(used))
+        keywords = Keywords.model_validate(next(filter(None, offered), draft_keywords(prompt.text)))
         self.components = [c for c in keywords.components if c.primary or c.adherence]
         self.material: list[list[str]] | None = None
         if prompt.text.strip():
             sentences = [*sentence_contents(keywords.core), *sentence_contents(prompt.source)]
             self.material = [content_lemmas(keywords.core), *sentences]
-        self.space: Space | None = None
         if features.selection.needs_encoder:
-            self.space = encoder_space(features.encoder)
-        elif RandomIndexing.name in used:
-            self.space = space_of(features.state(RandomIndexing.name, prompt.id))
+            self.space: Space | None = encoder_space(features.encoder)
+        else:
+            self.space = next(filter(None, (f.word_space(fitted) for f, fitted in used)), None)
 
     def coverage(self, text: str) -> tuple[Coverage, ...]:
         stems, sentences = Stems(text), analyse(text).sentence_texts
@@ -76,7 +92,7 @@ class ContentReader:
 
     def _cosines(self, these: Sequence[Words], those: Sequence[Words]) -> np.ndarray:
         if self.space is not None:
-            vectors = group_vectors(self.space, list(chain(these, those)))
+            vectors = group_vectors(self.space, [*these, *those])
             return vectors[: len(these)] @ vectors[len(these) :].T
         rows, columns = ([set(map(stem, words)) for words in side] for side in (these, those))
         return np.array(
@@ -84,14 +100,11 @@ class ContentReader:
         )
 
 
-def _coverage(component: Component, stems: Stems, closest: str | None) -> Coverage:
+def _coverage(component: PromptComponent, stems: Stems, closest: str | None) -> Coverage:
     """Judged on the primary keywords, since the others are often shared among components."""
     keywords = list(dict.fromkeys(component.primary + component.adherence))
     found = tuple(stems.found(keywords))
     missing = tuple(keyword for keyword in keywords if keyword not in found)
     share = stems.coverage(component.primary or component.adherence)
-    if share >= COVERED_SHARE:
-        return Coverage(component.text, "covered", found, missing, closest)
-    if share:
-        return Coverage(component.text, "partly covered", found, missing, closest)
-    return Coverage(component.text, "not found", found, missing, closest)
+    verdict = "covered" if share >= COVERED_SHARE else "partly covered" if share else "not found"
+    return Coverage(component.text, verdict, found, missing, closest)

@@ -1,22 +1,57 @@
 """Dividing raw scores among blocks and features."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.formats.cells import counted
-from aesfeat.evaluation.explain.explanation import BlockPart, FeaturePart, Parts
 from aesfeat.featurizers.base import Block
-from aesfeat.featurizers.builtin.bert import EncoderLayers
+from aesfeat.featurizers.encoder_vector import EncoderLayers
+from aesfeat.featurizers.prompt_match import PromptMatch
 from aesfeat.models.base import Examples, Explained
 from aesfeat.models.model import Model
 from aesfeat.models.scoring import raw_scores
 
 FEWEST_PEERS, MOST_PEERS = 10, 200
 SHARED_PART = "less the average essay’s total"
+
+
+@dataclass(frozen=True, slots=True)
+class FeaturePart:
+    name: str
+    part: float
+    value: float | None = None
+    """The essay's measurement. None on a line that sums many columns."""
+
+
+@dataclass(frozen=True)
+class BlockPart:
+    name: str
+    summary: str
+    part: float
+    features: tuple[FeaturePart, ...] = ()
+    """Largest first. They sum to `part`; a scorer that is not linear has none."""
+
+
+@dataclass(frozen=True)
+class Parts:
+    """What each block did to the raw score, largest first, in the scale's units."""
+
+    blocks: tuple[BlockPart, ...] = ()
+    baseline: float | None = None
+    """For a linear scorer, the raw score of the average training essay."""
+    compared_with: int = 0
+    """Otherwise, the number of essays whose mean took each block's place in turn."""
+    prompt_match: str | None = None
+    """The block whose effect then leaves out any attention to the prompt."""
+
+    @property
+    def additive(self) -> bool:
+        """Whether the baseline and the blocks' parts sum to the raw score."""
+        return self.baseline is not None
 
 
 class PartFinder:
@@ -26,7 +61,6 @@ class PartFinder:
         self.model, self.most_features = model, most_features
         spread = np.linspace(0, len(peers) - 1, min(len(peers), MOST_PEERS)).round().astype(int)
         self.peers = peers.with_essays(peers.essays[row] for row in spread)
-        self._means: Mapping[str, np.ndarray] | None = None
 
     def divide(self, essays: Corpus) -> list[Parts]:
         (prompt,) = essays.prompts
@@ -63,26 +97,24 @@ class PartFinder:
             lines.append(FeaturePart(name, float(parts[others].sum())))
         return lines
 
-    def _by_replacement(self, examples: Examples) -> list[Parts]:
+    @cached_property
+    def _means(self) -> dict[str, np.ndarray]:
         """A saved model keeps no training essays, so the mean is that of the essays at hand."""
-        if self._means is None:
-            blocks = self.model.examples(self.peers).blocks
-            self._means = {name: block.dense().mean(axis=0) for name, block in blocks.items()}
+        blocks = self.model.examples(self.peers).blocks
+        return {name: block.dense().mean(axis=0) for name, block in blocks.items()}
+
+    def _by_replacement(self, examples: Examples) -> list[Parts]:
         raw, effects = raw_scores(self.model, examples), {}
         for name, block in examples.blocks.items():
             rows = np.tile(self._means[name], (len(examples), 1))
-            mean = replace(
-                block, values=sparse.csr_matrix(rows) if sparse.issparse(block.values) else rows
-            )
+            values = sparse.csr_matrix(rows) if sparse.issparse(block.values) else rows
+            mean = replace(block, values=values)
             without = replace(examples, blocks={**examples.blocks, name: mean})
             effects[name] = raw - raw_scores(self.model, without)
-        return [
-            Parts(
-                _largest_first([self._block(name, effects[name][row]) for name in effects]),
-                compared_with=len(self.peers),
-            )
-            for row in range(len(examples))
-        ]
+        match = self.model.plan.selection.first(PromptMatch)
+        peers = Parts(compared_with=len(self.peers), prompt_match=match.name if match else None)
+        rows = ([self._block(n, effects[n][row]) for n in effects] for row in range(len(examples)))
+        return [replace(peers, blocks=_largest_first(blocks)) for blocks in rows]
 
     def _block(self, name: str, part: float, features: tuple[FeaturePart, ...] = ()) -> BlockPart:
         summary = self.model.plan.selection.featurizers[name].summary()

@@ -9,8 +9,9 @@ from scipy import sparse
 from aesfeat.featurizers.base import Batch, Featurizer
 from aesfeat.support.settings import Settings as BaseSettings
 from aesfeat.support.state import State
-from aesfeat.text.grams import GramCounts, GramIndex, Symbols, unit_rows
+from aesfeat.text.grams import GramCounts, GramIndex, Symbols
 from aesfeat.text.segments import plain
+from aesfeat.text.vectors import unit_rows
 
 SPACE = "␣"
 # These two bound the memory that a prompt with very many essays takes.
@@ -25,6 +26,8 @@ class CharNgrams(Featurizer):
     learns_from = "text"
     per_prompt = True
     reads_prompt = False
+    uses_word_lists = False
+    block_weight = 0.45
 
     class Settings(BaseSettings):
         size: int = Field(30_000, ge=1)
@@ -48,10 +51,7 @@ class CharNgrams(Featurizer):
         best = np.argsort(-counted.text_counts, kind="stable")[: self.settings.size]
         joined = "\0".join(texts)
         idf = 1 + np.log((1 + len(texts)) / (1 + counted.text_counts[best]))
-        return {
-            "ngrams": [joined[span] for span in counted.spans(best)],
-            "idf": idf.astype("f4"),
-        }
+        return {"ngrams": [joined[span] for span in counted.spans(best)], "idf": idf.astype("f4")}
 
     def columns(self, batch: Batch, state: State) -> Sequence[str]:
         return state["ngrams"]

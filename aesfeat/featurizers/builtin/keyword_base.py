@@ -23,6 +23,7 @@ class KeywordFeaturizer(Featurizer):
 
     learns_from = "text"
     needs_prompt_text = True
+    block_weight = 0.05
     Settings = KeywordSettings
 
     def unavailable(self, corpus: Corpus) -> str | None:
@@ -46,10 +47,13 @@ class KeywordFeaturizer(Featurizer):
                 kept[prompt.id] = draft_keywords(prompt.text)
         return {"keywords": {prompt: entry.model_dump() for prompt, entry in kept.items()}}
 
+    def prompt_keywords(self, prompt: Prompt, state: State) -> Keywords:
+        return keywords_of(prompt, state)
+
 
 def keywords_of(prompt: Prompt, state: State) -> Keywords:
     """The state's keywords for this prompt, or a draft for one that the fit never saw."""
-    stored = state.get("keywords", {}).get(prompt.id)
+    stored = state["keywords"].get(prompt.id)
     if stored and (keywords := Keywords(**stored)).suits(prompt.text):
         return keywords
     return draft_keywords(prompt.text)

@@ -1,6 +1,7 @@
 """LDA topic mixtures: Persing and Ng's type 5."""
 
 from collections.abc import Sequence
+from importlib.metadata import version
 
 import numpy as np
 from pydantic import Field
@@ -9,6 +10,7 @@ from aesfeat.featurizers.base import Batch, Featurizer
 from aesfeat.support.settings import Settings as BaseSettings
 from aesfeat.support.state import State
 from aesfeat.text.analysis import content_lemmas
+from aesfeat.text.encoder import Encoder
 from aesfeat.text.topics import learn_topics, mixtures
 
 WORDS_IN_A_NAME = 3
@@ -21,18 +23,28 @@ class TopicSettings(BaseSettings):
     """How many times learning goes through the essays."""
 
 
-class Lda(Featurizer):
-    """How much of the essay each of its prompt's LDA topics accounts for."""
+class TopicFeaturizer(Featurizer):
+    """Learns a topic model for each prompt."""
 
-    name = "lda"
     learns_from = "text"
     per_prompt = True
-    standardize = False
-    paper = {"topics": 1000}
+    block_weight = 0.05
     Settings = TopicSettings
 
     def fit(self, batch: Batch) -> State:
-        return topic_model(batch, self.settings)
+        essays = [content_lemmas(text) for text in batch.texts]
+        return learn_topics(essays, self.settings.topics, self.settings.passes, batch.seed)
+
+    def cache_tag(self, encoder: Encoder) -> str:
+        return version("gensim")
+
+
+class Lda(TopicFeaturizer):
+    """How much of the essay each of its prompt's LDA topics accounts for."""
+
+    name = "lda"
+    standardize = False
+    paper = {"topics": 1000}
 
     def columns(self, batch: Batch, state: State) -> Sequence[str]:
         return [
@@ -42,8 +54,3 @@ class Lda(Featurizer):
 
     def measure(self, batch: Batch, state: State) -> np.ndarray:
         return mixtures(state, [content_lemmas(text) for text in batch.texts])
-
-
-def topic_model(batch: Batch, settings: TopicSettings) -> State:
-    essays = [content_lemmas(text) for text in batch.texts]
-    return learn_topics(essays, settings.topics, settings.passes, batch.seed)

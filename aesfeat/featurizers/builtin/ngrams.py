@@ -14,10 +14,9 @@ from scipy.special import xlogy
 from aesfeat.featurizers.base import Batch, Featurizer
 from aesfeat.support.settings import Settings as BaseSettings
 from aesfeat.support.state import State
-from aesfeat.text.dictionary import word_list_versions
-from aesfeat.text.encoder import Encoder
-from aesfeat.text.grams import GramCounts, GramIndex, Symbols, unit_rows
+from aesfeat.text.grams import GramCounts, GramIndex, Symbols
 from aesfeat.text.lexicon import WORDS_KEPT
+from aesfeat.text.vectors import unit_rows
 
 
 class Ngrams(Featurizer):
@@ -27,6 +26,7 @@ class Ngrams(Featurizer):
     learns_from = "ratings"
     per_prompt = True
     reads_prompt = False
+    block_weight = 0.3
     paper = {"weighting": "presence"}
 
     class Settings(BaseSettings):
@@ -58,9 +58,6 @@ class Ngrams(Featurizer):
         elif self.settings.weighting == "log":
             counts.data = 1 + np.log(counts.data)
         return unit_rows(counts)
-
-    def cache_tag(self, encoder: Encoder) -> str:
-        return word_list_versions()
 
 
 def information_gain(presence: sparse.csr_matrix, classes: np.ndarray) -> np.ndarray:

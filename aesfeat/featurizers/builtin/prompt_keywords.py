@@ -22,9 +22,7 @@ class PromptKeywords(KeywordFeaturizer):
 
     def columns(self, batch: Batch, state: State) -> Sequence[str]:
         numbers = range(1, len(keywords_of(batch.prompt, state).components) + 1)
-        return [
-            f"component{n}_{measure}" for measure in ("similarity", "coverage") for n in numbers
-        ]
+        return [f"component{n}_{kind}" for kind in ("similarity", "coverage") for n in numbers]
 
     def measure(self, batch: Batch, state: State) -> np.ndarray:
         components = keywords_of(batch.prompt, state).components

@@ -8,7 +8,7 @@ import numpy as np
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.base import Batch, Featurizer
 from aesfeat.featurizers.builtin.keyword_base import keywords_of
-from aesfeat.featurizers.builtin.lda import TopicSettings, topic_model
+from aesfeat.featurizers.builtin.lda import TopicFeaturizer, TopicSettings
 from aesfeat.featurizers.builtin.ri import RandomIndexing, space_of
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.fitting import fit_features
@@ -24,12 +24,10 @@ from aesfeat.text.topics.file import HIGHEST_RATING, check_new_topics, read_topi
 from aesfeat.text.vectors import group_vectors
 
 
-class RatedTopics(Featurizer):
+class RatedTopics(TopicFeaturizer):
     """Ten sums of the essay's topic mixture, over topics rated 0 to 5 for adherence."""
 
     name = "rated-topics"
-    learns_from = "text"
-    per_prompt = True
     needs_prompt_text = True
 
     class Settings(TopicSettings):
@@ -53,7 +51,7 @@ class RatedTopics(Featurizer):
     def fit(self, batch: Batch) -> State:
         if given := self._given(batch.corpus):
             return given[batch.prompt.id]
-        model = topic_model(batch, self.settings)
+        model = super().fit(batch)
         return {"prompt": batch.prompt.text, "model": model, "ratings": _suggest(batch, model)}
 
     def columns(self, batch: Batch, state: State) -> Sequence[str]:
@@ -68,9 +66,8 @@ class RatedTopics(Featurizer):
     def _given(self, corpus: Corpus) -> dict[str, State]:
         """The file's topics for these prompts."""
         path = self.settings.ratings
-        given = {
-            p: s for p, s in (read_topics(path) if path else {}).items() if p in corpus.prompts
-        }
+        listed = read_topics(path) if path else {}
+        given = {prompt: state for prompt, state in listed.items() if prompt in corpus.prompts}
         for prompt, state in given.items():
             if state["prompt"].split() != corpus.prompts[prompt].text.split():
                 raise AesfeatError(

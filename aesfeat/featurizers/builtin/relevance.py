@@ -1,7 +1,6 @@
 """How closely an essay's sentences keep to the prompt and its passage."""
 
 from collections.abc import Sequence
-from importlib.metadata import version
 from itertools import chain, pairwise
 
 import numpy as np
@@ -9,10 +8,10 @@ import numpy as np
 from aesfeat.corpora.corpus import Prompt
 from aesfeat.featurizers.base import Batch, Featurizer
 from aesfeat.support.state import State
-from aesfeat.text.analysis import analyse, content_lemmas, sentence_contents, stem
-from aesfeat.text.encoder import Encoder
+from aesfeat.text.analysis import analyse, content_lemmas, sentence_contents
 from aesfeat.text.keywords.draft import draft_keywords
-from aesfeat.text.vectors import Space, Table, group_vectors, unit_rows
+from aesfeat.text.lexicon import stem
+from aesfeat.text.vectors import Space, WordLookup, group_vectors, unit_rows
 from aesfeat.text.vectors.encoder_space import encoder_space
 
 OFF_TOPIC_BELOW = 0.15
@@ -48,6 +47,7 @@ class Relevance(Featurizer):
     name = "relevance"
     needs_prompt_text = True
     needs_encoder = True
+    block_weight = 0.03
 
     def columns(self, batch: Batch, state: State) -> Sequence[str]:
         return COLUMNS
@@ -56,9 +56,6 @@ class Relevance(Featurizer):
         assignment = _Assignment(encoder_space(batch.encoder), batch.prompt)
         measured = map(assignment.measure, batch.texts)
         return np.array([[values.get(name, 0.0) for name in COLUMNS] for values in measured])
-
-    def cache_tag(self, encoder: Encoder) -> str:
-        return f"wordfreq {version('wordfreq')}"
 
 
 class _Assignment:
@@ -89,7 +86,7 @@ class _Assignment:
         if not sentences:
             return {"off_topic_share": 1.0}
         words = list(chain(*sentences))
-        table = Table(self.space, [words])
+        table = WordLookup(self.space, [words])
         vectors = group_vectors(table, [words, *sentences])
         return {
             **self._sentence_measures(vectors[0], vectors[1:], list(map(len, sentences))),

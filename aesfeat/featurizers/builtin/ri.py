@@ -13,7 +13,7 @@ from aesfeat.featurizers.builtin.keyword_base import KeywordFeaturizer, KeywordS
 from aesfeat.support.errors import AesfeatError
 from aesfeat.support.state import State
 from aesfeat.text.analysis import content_lemmas, sentence_contents
-from aesfeat.text.vectors import NON_ZEROS, Space, Table, Words, group_vectors
+from aesfeat.text.vectors import NON_ZEROS, Space, WordLookup, Words, group_vectors
 from aesfeat.text.vectors.pretrained import ReadySpace, read_space
 from aesfeat.text.vectors.random_indexing import IndexedSpace, background_lines, learn_space
 
@@ -74,6 +74,9 @@ class RandomIndexing(KeywordFeaturizer):
             rows.append([essay[1], *best, essay[0]])
         return np.array(rows)
 
+    def word_space(self, fitted: Fitted) -> Space:
+        return space_of(fitted)
+
 
 def space_of(fitted: Fitted) -> Space:
     """The word vectors of a fitted `ri`."""
@@ -97,7 +100,7 @@ def _sentences(text: str) -> list[list[str]]:
     return [words for words in sentence_contents(text) if words] or [[]]
 
 
-def _with_tables(space: Space, texts: Sequence[str]) -> Iterator[tuple[Table, str]]:
+def _with_tables(space: Space, texts: Sequence[str]) -> Iterator[tuple[WordLookup, str]]:
     """Essays share most of their words, so a few at a time share the work of making vectors."""
     waiting: list[str] = []
     words: set[str] = set()
@@ -105,5 +108,5 @@ def _with_tables(space: Space, texts: Sequence[str]) -> Iterator[tuple[Table, st
         waiting.append(text)
         words.update(content_lemmas(text))
         if len(words) >= WORDS_A_TABLE or number == len(texts):
-            yield from zip(repeat(Table(space, [list(words)])), waiting)
+            yield from zip(repeat(WordLookup(space, [list(words)])), waiting)
             waiting, words = [], set()

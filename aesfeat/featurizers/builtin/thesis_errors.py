@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, field_validator
 from scipy import sparse
+from scipy.special import expit
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.base import Batch, Featurizer
@@ -53,6 +54,7 @@ class ThesisErrors(Featurizer):
     name = "thesis-errors"
     learns_from = "ratings"
     per_prompt = True
+    block_weight = 0.05
     cached = False
     paper = {"train_on": "labels"}
 
@@ -90,7 +92,7 @@ class ThesisErrors(Featurizer):
         return self.settings.labels
 
     def measure(self, batch: Batch, state: State) -> np.ndarray:
-        return _probabilities(_inputs(batch), state["weights"], np.array(state["biases"]))
+        return expit(_inputs(batch) @ state["weights"] + np.array(state["biases"]))
 
     def measure_training(self, batch: Batch, state: State) -> np.ndarray:
         labels = self._labels(batch.corpus)
@@ -127,14 +129,6 @@ def _classifier(inputs: sparse.csr_matrix, labels: np.ndarray) -> tuple[np.ndarr
     return model.coef_[0], float(model.intercept_[0])
 
 
-def _probabilities(
-    inputs: sparse.csr_matrix, weights: np.ndarray, bias: np.ndarray | float
-) -> np.ndarray:
-    from scipy.special import expit
-
-    return expit(inputs @ weights + bias)
-
-
 def _out_of_fold(inputs: sparse.csr_matrix, labels: np.ndarray, seed: int) -> np.ndarray:
     # Errors are dealt out evenly, or a fold's base rate would give its own labels away.
     shuffled = np.random.default_rng(seed).permutation(len(labels))
@@ -144,5 +138,6 @@ def _out_of_fold(inputs: sparse.csr_matrix, labels: np.ndarray, seed: int) -> np
     values = np.empty(len(labels))
     for fold in np.unique(folds):
         held = folds == fold
-        values[held] = _probabilities(inputs[held], *_classifier(inputs[~held], labels[~held]))
+        weights, bias = _classifier(inputs[~held], labels[~held])
+        values[held] = expit(inputs[held] @ weights + bias)
     return values

@@ -5,8 +5,8 @@ from pydantic import Field, PositiveFloat
 
 from aesfeat.models.base import WITHIN_PROMPT, Examples, Fit, Scorer, Task
 from aesfeat.models.blend.forest import fit_forest, predict_forest
-from aesfeat.models.blend.kernel_ridge import fit_kernel_ridge, kind_of, predict_kernel_ridge
-from aesfeat.models.weighting import DEFAULT_FEATURES, WeightSettings
+from aesfeat.models.blend.kernel_ridge import fit_kernel_ridge, predict_kernel_ridge
+from aesfeat.models.scaling import WeightSettings, block_weights, kind_of
 from aesfeat.support.console import notice
 from aesfeat.support.state import State
 
@@ -21,7 +21,8 @@ class Blend(Scorer):
     """Kernel ridge regression stacked with randomised trees. Not linear."""
 
     name = "blend"
-    default_features = DEFAULT_FEATURES
+    version = 2
+    default_features = ("surface", "char-ngrams", "bert", "relevance")
 
     class Settings(WeightSettings):
         penalties: tuple[PositiveFloat, ...] = Field((0.5, 1.0, 2.0), min_length=1)
@@ -51,14 +52,13 @@ class Blend(Scorer):
             notice(
                 f"blend learns from a random {MOST_ESSAYS:,} essays a model; svr takes them all."
             )
-            rows = np.sort(
-                np.random.default_rng(task.seed).permutation(len(examples))[:MOST_ESSAYS]
-            )
+            random = np.random.default_rng(task.seed)
+            rows = np.sort(random.permutation(len(examples))[:MOST_ESSAYS])
             examples, judged = examples.take(rows), judged[rows]
         ratings = examples.unit_ratings
         centre, unit = ratings.mean(), ratings.std() or 1.0
         targets, settings = (ratings - centre) / unit, self.settings
-        weights = settings.block_weights(examples.blocks)
+        weights = block_weights(self, examples)
         kernel, smooth = fit_kernel_ridge(
             examples, targets, weights, settings.penalties, judged, task.scratch
         )
@@ -68,6 +68,11 @@ class Blend(Scorer):
         state = {"kernel": kernel, "forest": forest, "centre": centre, "unit": unit, "share": share}
         held_out = _raw_scores(state, examples, smooth, stacked)
         return Fit(state, examples, held_out, {"penalty": kernel["penalty"]})
+
+
+class BlendV1(Blend):
+    version = 1
+    reads_plugins = False
 
 
 def _tree_columns(examples: Examples, smooth: np.ndarray) -> np.ndarray:

@@ -4,12 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
 
-from aesfeat.featurizers.base import Matrix
 from aesfeat.models.base import Examples
 from aesfeat.models.gram import gram
-from aesfeat.models.scaling import Scaler
+from aesfeat.models.scaling import Scaler, kind_of
 from aesfeat.support.state import State
 
 # Shares of a block's weight. A wide block holds an essay's direction and not its size, so it also
@@ -18,13 +16,6 @@ LINEAR = {"narrow": 0.4, "wide": 0.12, "sparse": 0.5}
 BY_LENGTH = {"narrow": 0.0, "wide": 0.25, "sparse": 0.2}
 GAUSSIAN = {"narrow": 0.2, "wide": 1.7, "sparse": 0.0}
 GAMMA = 0.5
-WIDEST_NARROW = 200
-
-
-def kind_of(values: Matrix) -> str:
-    if sparse.issparse(values):
-        return "sparse"
-    return "narrow" if values.shape[1] <= WIDEST_NARROW else "wide"
 
 
 def fit_kernel_ridge(
@@ -55,7 +46,7 @@ def fit_kernel_ridge(
         if kind == "sparse":
             linear -= np.outer(scalers[name].mean, both.sum(axis=0))
         blocks[name] = {
-            "scaler": scalers[name].as_state(),
+            "scaler": vars(scalers[name]),
             "linear": gain * linear,
             "gaussian": GAUSSIAN[kind] * weights[name],
             "gamma": GAMMA * scalers[name].gain(1.0),

@@ -6,15 +6,12 @@ from collections.abc import Mapping
 import numpy as np
 from scipy import sparse
 
+from aesfeat.corpora.scale import Scale
 from aesfeat.featurizers.base import Block
 from aesfeat.models.base import Examples
-from aesfeat.models.calibration.cohort import Expectation
-from aesfeat.models.calibration.stretch import (
-    Estimates,
-    population_moments,
-    standardised,
-    stretch_factor,
-)
+from aesfeat.models.calibration import stretch
+from aesfeat.models.calibration.cohort import CohortPrior
+from aesfeat.models.calibration.stretch import Estimates, standardised
 
 COMPONENTS = 32
 MOST_DEVIATIONS = 3.0
@@ -25,8 +22,8 @@ the essays that are left become easier to score than the batch."""
 NOISE = 0.3
 """The variance of a rating that features do not explain, as a share of the whole."""
 # Prior standard deviations, in units of the ratings' spread.
-SLOPE_DOUBT = 0.15
-FEATURE_DOUBT = 0.35
+SLOPE_PRIOR_SD = 0.15
+FEATURE_PRIOR_SD = 0.35
 LEAST_NOISE = 0.4
 
 LEAST_SPREAD_RATIO = 0.25
@@ -75,7 +72,7 @@ def pick_anchors(examples: Examples, raw: np.ndarray | None, count: int, seed: i
     quality = np.log1p([len(text) for text in texts]) if raw is None else raw
     points = np.column_stack([standardised(quality), coordinates(examples.blocks, len(examples))])
     batch = points.T @ points / len(points)
-    doubt = np.eye(points.shape[1])
+    covariance = np.eye(points.shape[1])
     # Ties go by ID, so that the order of the rows does not matter.
     bands = np.array_split(np.lexsort((np.array(examples.corpus.ids), quality)), count)
     random = np.random.default_rng(seed)
@@ -85,50 +82,44 @@ def pick_anchors(examples: Examples, raw: np.ndarray | None, count: int, seed: i
         shuffled = random.permutation(bands[band]).tolist()
         rows = ([row for row in shuffled if texts[row] not in seen] or shuffled)[:CANDIDATES]
         # Greedy I-optimal design: the rating that most lowers a linear model's mean variance.
-        shifts = points[rows] @ doubt
+        shifts = points[rows] @ covariance
         variances = np.sum(shifts * points[rows], axis=1) + NOISE
         best = int(np.argmax(np.sum(shifts @ batch * shifts, axis=1) / variances))
-        doubt -= np.outer(shifts[best], shifts[best]) / variances[best]
+        covariance -= np.outer(shifts[best], shifts[best]) / variances[best]
         picked.append(rows[best])
         seen.add(texts[rows[best]])
     return np.sort(picked)
 
 
 def place_by_anchors(
-    alone: np.ndarray,
-    features: np.ndarray,
-    anchors: np.ndarray,
-    prior: Expectation,
-    agreement: float,
+    alone: np.ndarray, features: np.ndarray, anchors: np.ndarray, prior: CohortPrior, scale: Scale
 ) -> Estimates:
-    """`alone` holds the scores under `none`, which correlate with ratings by about `agreement`.
-
-    An anchor's own estimates leave its rating out of the regression.
-    """
+    """`alone` holds the scores under `none`. An anchor's own estimates leave its rating out."""
     rows = np.flatnonzero(np.isfinite(anchors))
     quality = standardised(alone)
-    spread = _spread(quality[rows], anchors[rows], prior)
-    start = prior.mean + agreement * spread * quality
+    mean, spread = prior.expect(scale, alone)
+    spread = _spread(quality[rows], anchors[rows], spread, prior.log_spread_error)
+    start = mean + prior.agreement * spread * quality
     # Columns are scaled so that each weight's prior, and the noise, have a variance of 1.
-    noise = max(math.sqrt(max(1 - agreement**2, 0)), LEAST_NOISE)
-    level = np.full(len(alone), prior.mean_doubt / spread)
-    design = np.column_stack([level, SLOPE_DOUBT * quality, FEATURE_DOUBT * features]) / noise
+    noise = max(math.sqrt(max(1 - prior.agreement**2, 0)), LEAST_NOISE)
+    level = np.full(len(alone), prior.mean_error / spread)
+    design = np.column_stack([level, SLOPE_PRIOR_SD * quality, FEATURE_PRIOR_SD * features]) / noise
     known = design[rows]
     gain = np.linalg.solve(known.T @ known + np.eye(design.shape[1]), known.T)
     expected = start + design @ (gain @ (anchors[rows] - start[rows]))
     mean = expected.mean()
-    factor = min(stretch_factor(expected.std(), spread), MOST_STRETCH)
+    factor = min(stretch.stretch_factor(expected.std(), spread), MOST_STRETCH)
     leverage = np.einsum("ij,ji->i", known, gain)
     expected[rows] = anchors[rows] - (anchors[rows] - expected[rows]) / (1 - leverage)
     return Estimates(mean + factor * (expected - mean), expected)
 
 
-def _spread(quality: np.ndarray, ratings: np.ndarray, prior: Expectation) -> float:
-    """The prior's spread and the anchors', averaged by precision on a log scale."""
+def _spread(quality: np.ndarray, ratings: np.ndarray, expected: float, log_error: float) -> float:
+    """The `expected` spread and the anchors', averaged by precision on a log scale."""
     if len(ratings) < 3:
-        return prior.spread
-    _, seen = population_moments(quality, ratings, 0.0, 1.0)
-    ratio = np.clip(seen / prior.spread, LEAST_SPREAD_RATIO, 1 / LEAST_SPREAD_RATIO)
+        return expected
+    _, seen = stretch.population_moments(quality, ratings, 0.0, 1.0)
+    ratio = np.clip(seen / expected, LEAST_SPREAD_RATIO, 1 / LEAST_SPREAD_RATIO)
     variance = 1 / (2 * (len(ratings) - 2))
-    weight = prior.log_spread_doubt**2 / (prior.log_spread_doubt**2 + variance)
-    return float(prior.spread * ratio**weight)
+    weight = log_error**2 / (log_error**2 + variance)
+    return float(expected * ratio**weight)

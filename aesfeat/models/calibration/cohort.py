@@ -7,24 +7,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from aesfeat.corpora.scale import Scale
-from aesfeat.models.calibration.stretch import (
-    FLAT,
-    Estimates,
-    Rated,
-    Scored,
-    correlation,
-    standardised,
-    stretch_factor,
-    trust_in,
-)
+from aesfeat.models.calibration import stretch
+from aesfeat.models.calibration.stretch import FLAT, Estimates, PromptRatings, standardised
+from aesfeat.support.state import State
 
-# Priors, on the unit scale. Each counts for about one source prompt.
-MEAN_DOUBT = 0.08
-LOG_SPREAD_DOUBT = 0.25
+# Prior standard deviations, on the unit scale. Each counts for about one source prompt.
+MEAN_PRIOR_SD = 0.08
+LOG_SPREAD_PRIOR_SD = 0.25
 # Spread falls with the number of steps: as its root if steps were coin flips, not at all if they
 # only cut one quantity finer.
-STEPS_EXPONENT, EXPONENT_DOUBT = -0.25, 0.25
-WEIGHT_DOUBT = 0.25
+STEPS_EXPONENT, EXPONENT_PRIOR_SD = -0.25, 0.25
+WEIGHT_PRIOR_SD = 0.25
 MOST_STEPS = 100
 LEAST_SPREAD = 0.01
 FEWEST_FOR_SPREAD = 5
@@ -32,25 +25,16 @@ ESSAYS_FOR_HALF_WEIGHT = 3
 
 
 @dataclass(frozen=True)
-class Expectation:
-    """A batch's mean and spread of ratings, each with the standard error of that guess."""
-
-    mean: float
-    spread: float
-    mean_doubt: float
-    log_spread_doubt: float
-
-
-@dataclass(frozen=True)
 class CohortPrior:
     """What source prompts say of a new one, and how far a batch's own scores may overrule it."""
 
     mean: float
-    mean_doubt: float
+    mean_error: float
+    """The standard error of `mean` as a guess for a new prompt."""
     log_spread: float
     """On a scale of one step."""
     steps_exponent: float
-    log_spread_doubt: float
+    log_spread_error: float
     own_mean_weight: float = 0.0
     own_spread_weight: float = 0.0
     agreement: float = 0.0
@@ -59,7 +43,7 @@ class CohortPrior:
     """How sure it is that this correlation is not noise."""
 
     @classmethod
-    def of(cls, sources: Sequence[Rated]) -> "CohortPrior":
+    def of(cls, sources: Sequence[PromptRatings]) -> "CohortPrior":
         sizes = np.array([len(part) for part in sources])
         means = np.array([part.human.mean() for part in sources])
         mean = float(np.average(means, weights=_weights(sizes)))
@@ -67,10 +51,10 @@ class CohortPrior:
         varied = [part for part in sources if _has_spread(part.human)]
         varied = varied or [replace(sources[0], human=pooled)]
         weights = _weights(np.array([len(part) for part in varied]))
-        steps = np.array([_log_steps(part.scale) for part in varied])
+        steps = np.array([log_steps(part.scale) for part in varied])
         spreads = np.array([_log_spread(part.human) for part in varied])
         offsets = steps - np.average(steps, weights=weights)
-        penalty = (LOG_SPREAD_DOUBT / EXPONENT_DOUBT) ** 2
+        penalty = (LOG_SPREAD_PRIOR_SD / EXPONENT_PRIOR_SD) ** 2
         exponent = ((weights * offsets) @ spreads + penalty * STEPS_EXPONENT) / (
             weights @ offsets**2 + penalty
         )
@@ -78,23 +62,30 @@ class CohortPrior:
         log_spread = float(np.average(log_spreads, weights=weights))
         return cls(
             mean,
-            _doubt(means - mean, MEAN_DOUBT),
+            _standard_error(means - mean, MEAN_PRIOR_SD),
             log_spread,
             float(exponent),
-            _doubt(log_spreads - log_spread, LOG_SPREAD_DOUBT),
+            _standard_error(log_spreads - log_spread, LOG_SPREAD_PRIOR_SD),
         )
+
+    @classmethod
+    def from_state(cls, state: State) -> "CohortPrior":
+        return cls(**{key.replace("_doubt", "_error"): value for key, value in state.items()})
+
+    def as_state(self) -> State:
+        """Saved models spell a standard error `_doubt`."""
+        return {key.replace("_error", "_doubt"): value for key, value in vars(self).items()}
 
     def spread(self, scale: Scale) -> float:
-        return min(math.exp(self.log_spread + self.steps_exponent * _log_steps(scale)), 0.5)
+        return min(math.exp(self.log_spread + self.steps_exponent * log_steps(scale)), 0.5)
 
-    def with_agreement(self, held_out: Sequence[Scored]) -> "CohortPrior":
+    def with_agreement(self, held_out: Sequence[PromptRatings]) -> "CohortPrior":
         human = np.concatenate([standardised(part.human) for part in held_out])
         raw = np.concatenate([standardised(part.raw) for part in held_out])
-        return replace(
-            self, agreement=max(correlation(human, raw), 0.0), trust=trust_in(human, raw)
-        )
+        agreement = max(stretch.correlation(human, raw), 0.0)
+        return replace(self, agreement=agreement, trust=stretch.trust_in(human, raw))
 
-    def with_own_weights(self, held_out: Sequence[Scored]) -> "CohortPrior":
+    def with_own_weights(self, held_out: Sequence[PromptRatings]) -> "CohortPrior":
         """Learn from held-out prompts, scored under `none`, how well that already places them."""
         own = np.array([part.raw.mean() for part in held_out]) - self.mean
         true = np.array([part.human.mean() for part in held_out]) - self.mean
@@ -104,27 +95,26 @@ class CohortPrior:
         true_spreads = np.array([_log_spread(part.human) for part in varied]) - usual
         return replace(
             self,
-            own_mean_weight=_own_weight(own, true, self.mean_doubt),
-            own_spread_weight=_own_weight(own_spreads, true_spreads, self.log_spread_doubt),
+            own_mean_weight=_own_weight(own, true, self.mean_error),
+            own_spread_weight=_own_weight(own_spreads, true_spreads, self.log_spread_error),
         )
 
-    def expect(self, scale: Scale, alone: np.ndarray) -> Expectation:
-        """For a batch whose essays score `alone` under `none`. A small batch stays near that."""
+    def expect(self, scale: Scale, alone: np.ndarray) -> tuple[float, float]:
+        """The mean and spread of a batch that scores `alone` under `none`; near those if small."""
         batch = (len(alone) - 1) / (len(alone) - 1 + ESSAYS_FOR_HALF_WEIGHT)
         mean = alone.mean() + batch * (1 - self.own_mean_weight) * (self.mean - alone.mean())
         log_spread = math.log(self.spread(scale))
         if alone.std() > FLAT:
             own = 1 - batch * (1 - self.own_spread_weight)
             log_spread += own * (math.log(alone.std()) - log_spread)
-        return Expectation(
-            float(mean), math.exp(log_spread), self.mean_doubt, self.log_spread_doubt
-        )
+        return float(mean), math.exp(log_spread)
 
     def place(self, scale: Scale, alone: np.ndarray) -> Estimates:
         """Move and stretch the batch to its expected mean and spread, keeping its order."""
-        batch = self.expect(scale, alone)
-        offsets = stretch_factor(alone.std(), batch.spread, self.trust) * (alone - alone.mean())
-        return Estimates(batch.mean + offsets, batch.mean + self.agreement * offsets)
+        mean, spread = self.expect(scale, alone)
+        factor = stretch.stretch_factor(alone.std(), spread, self.trust)
+        offsets = factor * (alone - alone.mean())
+        return Estimates(mean + offsets, mean + self.agreement * offsets)
 
 
 def _weights(sizes: np.ndarray) -> np.ndarray:
@@ -140,20 +130,20 @@ def _log_spread(values: np.ndarray) -> float:
     return math.log(max(values.std(), LEAST_SPREAD))
 
 
-def _log_steps(scale: Scale) -> float:
+def log_steps(scale: Scale) -> float:
     return math.log(min(scale.point_count - 1, MOST_STEPS))
 
 
-def _doubt(deviations: np.ndarray, prior: float) -> float:
+def _standard_error(deviations: np.ndarray, prior: float) -> float:
     return math.sqrt((deviations @ deviations + prior**2) / len(deviations))
 
 
-def _own_weight(own: np.ndarray, true: np.ndarray, doubt: float) -> float:
+def _own_weight(own: np.ndarray, true: np.ndarray, prior_sd: float) -> float:
     """How much of a prompt's `own` departure from the sources is true, from 0 to 1."""
     if not len(own):
         return 0.0
     # One or two prompts give a wild slope, so it starts from the two guesses' precisions.
-    error = (np.sum((own - true) ** 2) + doubt**2) / (len(own) + 1)
-    start = doubt**2 / (doubt**2 + error)
-    penalty = start * error / WEIGHT_DOUBT**2
+    error = (np.sum((own - true) ** 2) + prior_sd**2) / (len(own) + 1)
+    start = prior_sd**2 / (prior_sd**2 + error)
+    penalty = start * error / WEIGHT_PRIOR_SD**2
     return float(np.clip((own @ true + penalty * start) / (own @ own + penalty), 0, 1))

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.scale import Scale
+from aesfeat.stats.agreement import qwk
 
 FLAT = 1e-9
 """A spread below this, on the unit scale, is rounding error."""
@@ -18,22 +19,15 @@ PROMPTS_FOR_HALF_TRUST = 1
 
 
 @dataclass(frozen=True)
-class Rated:
-    """One prompt's ratings."""
+class PromptRatings:
+    """One prompt's ratings on the unit scale, and any raw scores that were made without them."""
 
-    prompt: str
     scale: Scale
     human: np.ndarray
+    raw: np.ndarray = field(default_factory=lambda: np.empty(0))
 
     def __len__(self) -> int:
         return len(self.human)
-
-
-@dataclass(frozen=True)
-class Scored(Rated):
-    """With raw scores that were made without those ratings."""
-
-    raw: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -44,21 +38,12 @@ class Estimates:
     """Scores with the least squared error, which intervals are centred on."""
 
 
-def rated_prompts(*corpora: Corpus) -> list[Rated]:
-    prompts = {name: prompt for corpus in corpora for name, prompt in corpus.prompts.items()}
-    joined = Corpus(tuple(essay for corpus in corpora for essay in corpus), prompts)
-    scales = {name: prompt.known_scale for name, prompt in prompts.items()}
+def by_prompt(corpus: Corpus, raw: np.ndarray | None = None) -> list[PromptRatings]:
+    columns = [corpus.human] if raw is None else [corpus.human, raw]
+    scales = {name: prompt.known_scale for name, prompt in corpus.prompts.items()}
     return [
-        Rated(name, scales[name], scales[name].to_unit(part.human))
-        for name, part in joined.by_prompt().items()
-    ]
-
-
-def scored_prompts(corpus: Corpus, raw: np.ndarray) -> list[Scored]:
-    rows = corpus.rows_by_prompt()
-    return [
-        Scored(part.prompt, part.scale, part.human, part.scale.to_unit(raw[rows[part.prompt]]))
-        for part in rated_prompts(corpus)
+        PromptRatings(scales[name], *(scales[name].to_unit(column[rows]) for column in columns))
+        for name, rows in corpus.rows_by_prompt().items()
     ]
 
 
@@ -116,7 +101,7 @@ def population_moments(
     return float(estimate), math.sqrt((slope * spread) ** 2 + unexplained)
 
 
-def within_prompt(rated: Rated, held_out: Scored) -> Line:
+def within_prompt(rated: PromptRatings, held_out: PromptRatings) -> Line:
     """The line that gives raw scores the mean and spread of the prompt's ratings."""
     mean, spread = float(rated.human.mean()), float(rated.human.std())
     raw_mean, raw_spread = population_moments(held_out.human, held_out.raw, mean, spread)
@@ -127,24 +112,17 @@ def within_prompt(rated: Rated, held_out: Scored) -> Line:
     return Line(mean - slope * centre, slope)
 
 
-def across_prompts(mean: float, held_out: Sequence[Scored]) -> Line:
+def across_prompts(mean: float, held_out: Sequence[PromptRatings]) -> Line:
     """The stretch about the sources' `mean` that gives held-out prompts their best mean QWK.
 
     No shift is learnt: how far off one prompt was says nothing about the next.
     """
-    trust = trust_in(
-        np.concatenate([part.human for part in held_out]),
-        np.concatenate([part.raw for part in held_out]),
-    )
+    trust = trust_in(*np.hstack([(part.human, part.raw) for part in held_out]))
     slopes = np.linspace(1, MOST_STRETCH, 41)
-    agreement = sum(_qwk_by_slope(part, mean, slopes) for part in held_out)
+    agreement = sum(
+        np.nan_to_num(qwk(part.human, mean + np.outer(slopes, part.raw - mean)))
+        for part in held_out
+    )
     weight = len(held_out) / (len(held_out) + PROMPTS_FOR_HALF_TRUST)
     slope = float(1 + trust * weight * (slopes[np.argmax(agreement)] - 1))
     return Line(mean - slope * mean, slope)
-
-
-def _qwk_by_slope(part: Scored, mean: float, slopes: np.ndarray) -> np.ndarray:
-    covariance = np.mean((part.human - part.human.mean()) * part.raw)
-    bias = mean + slopes * (part.raw.mean() - mean) - part.human.mean()
-    disagreement = part.human.var() + slopes**2 * part.raw.var() + bias**2
-    return 2 * slopes * covariance / (disagreement + FLAT)

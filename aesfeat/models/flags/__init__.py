@@ -4,28 +4,27 @@ import math
 
 import numpy as np
 
-from aesfeat.corpora.corpus import Corpus
+from aesfeat.featurizers.encoder_vector import EncoderVector
+from aesfeat.featurizers.selection import Selection
 from aesfeat.models.base import CROSS_PROMPT, Examples, Task
-from aesfeat.models.flags.limits import (
-    distances,
-    fit_known_topic,
-    fit_limits,
-    fit_new_topic,
-    order_gain,
-)
-from aesfeat.models.flags.signs import Signs
+from aesfeat.models.flags import limits
+from aesfeat.models.flags.measures import FlagMeasures
 from aesfeat.models.flags.topic import is_detailed, meanings, prompt_cosines, topic_similarity
 from aesfeat.models.scores import Flag
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.console import notice
 from aesfeat.support.settings import Component
 from aesfeat.support.state import State
 
-FORMAT_VERSION = 1
 MOST_ESSAYS_FITTED = 3000
 # With fewer words, chance decides how natural their order looks and whether they meet the prompt's.
 WORDS_TO_JUDGE_ORDER = 12
 WORDS_TO_JUDGE_NEW_TOPIC = 50
 NO_PROMPT_WORDS = 0.01
+NO_ENCODER_CHECK = (
+    "This model judges off-topic essays by the prompt's words alone, which misses many. To learn "
+    "the encoder's check, it needs the encoder's vector among the features and two source prompts "
+    "with text."
+)
 
 Found = list[Flag | None]
 """One check's outcome for each essay."""
@@ -35,79 +34,81 @@ class Screen(Component):
     """Flags the essays that a person should look at."""
 
     name = "flags"
+    version = 2
 
     def fit(self, task: Task) -> State:
-        return fit_screen(task)
+        """Thresholds and word statistics from the task's essays. Their ratings are not used."""
+        corpus, features, across = task.corpus, task.train.features, task.protocol == CROSS_PROMPT
+        corpus = corpus.with_essays(corpus.essays[:: math.ceil(len(corpus) / MOST_ESSAYS_FITTED)])
+        measures = FlagMeasures.of(corpus, features)
+        state = {
+            "format_version": 1,
+            **limits.fit_limits(measures, across_prompts=across),
+        }
+        if not across:
+            return state | limits.fit_known_topic(measures)
+        state |= limits.fit_new_topic(
+            corpus, features, by_encoder=self._has_vector(features.selection)
+        )
+        if state["prompt_cosine"] is None:
+            notice(NO_ENCODER_CHECK)
+        return state
 
     def flags(self, state: State, examples: Examples) -> list[tuple[Flag, ...]]:
-        return screen(state, examples)
+        """Each essay's flags, for one prompt's essays. None of them is empty."""
+        measures = FlagMeasures.of(examples.corpus, examples.features)
+        values, distances = measures.values, limits.distances(state["usual"], measures)
+        order = limits.order_gain(state["order_table"], measures.pairs)
+        order[values["words"] < WORDS_TO_JUDGE_ORDER] = np.nan
 
+        def above(name: str, measure: str) -> Found:
+            return _beyond(name, values[measure], state[measure], side=1)
 
-def fit_screen(task: Task) -> State:
-    """Thresholds and word statistics from the task's essays. Their ratings are not used."""
-    train, tune = task.train.corpus, task.tune.corpus
-    essays = train.essays + tune.essays
-    corpus = Corpus(essays, {**train.prompts, **tune.prompts})
-    corpus = corpus.with_essays(essays[:: math.ceil(len(essays) / MOST_ESSAYS_FITTED)])
-    signs, across = Signs.of(corpus, task.train.features), task.protocol == CROSS_PROMPT
-    return {
-        "format_version": FORMAT_VERSION,
-        **fit_limits(signs, across_prompts=across),
-        **(fit_new_topic(corpus, task.train.features) if across else fit_known_topic(signs)),
-    }
-
-
-def screen(state: State, examples: Examples) -> list[tuple[Flag, ...]]:
-    """Each essay's flags, for one prompt's essays. None of them is empty."""
-    if state["format_version"] > FORMAT_VERSION:
-        raise AesfeatError(
-            f"The model's flags have format_version {state['format_version']}, and this aesfeat "
-            f"reads up to {FORMAT_VERSION}. Upgrade aesfeat."
+        # The first of these that applies makes the later ones, and all of `readable`, meaningless.
+        unreadable = _raised(
+            above("not-english", "foreign"),
+            _beyond("too-short", values["words"], state["words"], side=-1),
+            above("gibberish", "unknown"),
         )
-    signs = Signs.of(examples.corpus, examples.features)
-    values = signs.values
-    order = order_gain(state["order_table"], signs.pairs)
-    order[values["words"] < WORDS_TO_JUDGE_ORDER] = np.nan
-
-    def above(name: str, sign: str) -> Found:
-        return _beyond(name, values[sign], state[sign], side=1)
-
-    # The first of these that applies makes the later ones, and all of `readable`, meaningless.
-    unreadable = [
-        above("not-english", "foreign"),
-        _beyond("too-short", values["words"], state["words"], side=-1),
-        above("gibberish", "unknown"),
-    ]
-    readable = [
-        _off_topic(state, signs, examples),
-        _beyond("scrambled", order, state["order"], side=-1),
-        above("gibberish", "longest_list"),
-        _beyond("unusual", distances(state["usual"], signs), state["distance"], side=1),
-    ]
-    copied = [above("copies-prompt", "copied"), above("copies-prompt", "prompt_pasted")]
-    repeated = [above("repeated-text", "repeated")]
-
-    def found(checks: list[Found], row: int) -> list[Flag]:
-        return [flag for check in checks if (flag := check[row])]
-
-    return [
-        (
-            *(found(unreadable, row)[:1] or found(readable, row)),
-            *found(copied, row)[:1],
-            *found(repeated, row),
+        readable = _raised(
+            _off_topic(state, measures, examples),
+            _beyond("scrambled", order, state["order"], side=-1),
+            above("gibberish", "longest_list"),
+            _beyond("unusual", distances, state["distance"], side=1),
         )
-        for row in range(len(examples))
-    ]
+        copied = _raised(above("copies-prompt", "copied"), above("copies-prompt", "prompt_pasted"))
+        repeated = _raised(above("repeated-text", "repeated"))
+        return [
+            (unreadable[row][:1] or readable[row]) + copied[row][:1] + repeated[row]
+            for row in range(len(examples))
+        ]
+
+    def _has_vector(self, selection: Selection) -> bool:
+        return selection.first(EncoderVector) is not None
 
 
-def _off_topic(state: State, signs: Signs, examples: Examples) -> Found:
+class ScreenV1(Screen):
+    version = 1
+
+    def _has_vector(self, selection: Selection) -> bool:
+        vector = selection.first(EncoderVector, plugins=False)
+        return vector is not None and vector.name in selection.measured
+
+
+def _raised(*checks: Found) -> list[tuple[Flag, ...]]:
+    return [tuple(filter(None, outcomes)) for outcomes in zip(*checks, strict=True)]
+
+
+def _off_topic(state: State, measures: FlagMeasures, examples: Examples) -> Found:
     if "topic" in state:
-        similarities = topic_similarity(state["topic_words"], signs.topics)
+        similarities = topic_similarity(state["topic_words"], measures.topics)
         return _beyond("off-topic", similarities, state["topic"], side=-1)
     (prompt,) = examples.corpus.prompts.values()
-    shared = signs.values["prompt_words"]
-    judged = signs.values["words"] >= WORDS_TO_JUDGE_NEW_TOPIC
-    if state["prompt_cosine"] is not None and prompt.text.strip():
+    shared = measures.values["prompt_words"]
+    judged = measures.values["words"] >= WORDS_TO_JUDGE_NEW_TOPIC
+    if state["prompt_cosine"] is None:
+        notice(NO_ENCODER_CHECK)
+    elif prompt.text.strip():
         essays = meanings(examples.corpus, examples.features)
         cosines = prompt_cosines(essays, state["centre"], prompt, examples.features)
         cosines[~judged] = np.nan

@@ -8,15 +8,9 @@ from scipy import sparse
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.features import Features
+from aesfeat.models.flags.measures import PROFILE, FlagMeasures
 from aesfeat.models.flags.pieces import KINDS
-from aesfeat.models.flags.signs import PROFILE, Signs
-from aesfeat.models.flags.topic import (
-    fit_topic,
-    has_encoder,
-    meanings,
-    prompt_cosines,
-    topic_similarity,
-)
+from aesfeat.models.flags.topic import fit_topic, meanings, prompt_cosines, topic_similarity
 from aesfeat.support.state import State
 
 SMOOTHING = 2.0
@@ -49,14 +43,14 @@ def order_gain(table: np.ndarray, pairs: sparse.csr_matrix) -> np.ndarray:
     return pairs @ table.ravel() / counts - shuffled / counts**2
 
 
-def fit_limits(signs: Signs, *, across_prompts: bool) -> State:
-    values = signs.values
+def fit_limits(measures: FlagMeasures, *, across_prompts: bool) -> State:
+    values = measures.values
     words = values["words"]
     shortest = min(np.quantile(words, RARE), np.median(words) / 4)
-    profile = _profile(signs)
+    profile = measures.profile
     spread = np.maximum(profile.std(axis=0), LEAST_SPREAD)
     usual = {"mean": profile.mean(axis=0), "spread": spread}
-    order = np.median(_held_out(signs.pairs, fit_order, order_gain))
+    order = np.median(_held_out(measures.pairs, fit_order, order_gain))
     quoted_whole = np.mean(values["prompt_pasted"] > PASTED) > 0.02
     return {
         "words": float(np.clip(np.ceil(shortest), 1, 10 if across_prompts else 25)),
@@ -66,27 +60,27 @@ def fit_limits(signs: Signs, *, across_prompts: bool) -> State:
         "foreign": 0.25,
         "unknown": _high(values["unknown"], 0.4, 0.6),
         "longest_list": _high(values["longest_list"], 12, 30),
-        "distance": _high(distances(usual, signs), 5, 8),
+        "distance": _high(distances(usual, measures), 5, 8),
         "usual": usual,
         # Too few or too short essays teach nothing about order.
         "order": round(0.3 * order, 4) if order > 0.2 else None,
-        "order_table": fit_order(signs.pairs),
+        "order_table": fit_order(measures.pairs),
     }
 
 
-def fit_known_topic(signs: Signs) -> State:
-    similarities = _held_out(signs.topics, fit_topic, topic_similarity)
+def fit_known_topic(measures: FlagMeasures) -> State:
+    similarities = _held_out(measures.topics, fit_topic, topic_similarity)
     usual = np.median(similarities)
     # Among few essays, the least typical one says little about how low an honest one can go.
     caution = min(1, len(similarities) * OFF_TOPIC_RATE)
     limit = np.clip(caution * np.quantile(similarities, OFF_TOPIC_RATE), 0.1 * usual, 0.3 * usual)
-    return {"topic": round(float(limit), 4), "topic_words": fit_topic(signs.topics)}
+    return {"topic": round(float(limit), 4), "topic_words": fit_topic(measures.topics)}
 
 
-def fit_new_topic(corpus: Corpus, features: Features) -> State:
+def fit_new_topic(corpus: Corpus, features: Features, *, by_encoder: bool) -> State:
     """A cosine that few essays miss with their own prompt, and many with another one."""
     told = corpus.where(lambda essay: bool(corpus.prompts[essay.prompt].text.strip()))
-    if len(told.prompts) < 2 or not has_encoder(features):
+    if len(told.prompts) < 2 or not by_encoder:
         return {"prompt_cosine": None}
     essays, own, other = meanings(told, features), [], []
     for prompt, rows in told.rows_by_prompt().items():
@@ -99,16 +93,12 @@ def fit_new_topic(corpus: Corpus, features: Features) -> State:
     return {"prompt_cosine": round(float(limit), 4), "centre": essays.mean(axis=0)}
 
 
-def distances(usual: State, signs: Signs) -> np.ndarray:
+def distances(usual: State, measures: FlagMeasures) -> np.ndarray:
     """The most standard deviations that any profile measure lies from the training mean."""
-    deviations = (_profile(signs) - usual["mean"]) / usual["spread"]
+    deviations = (measures.profile - usual["mean"]) / usual["spread"]
     length = PROFILE.index("log_words")
     deviations[:, length] = deviations[:, length].clip(min=0)  # Short essays have their own flag.
     return np.abs(deviations).max(axis=1)
-
-
-def _profile(signs: Signs) -> np.ndarray:
-    return np.column_stack([signs.values[name] for name in PROFILE])
 
 
 def _high(values: np.ndarray, least: float, most: float) -> float:

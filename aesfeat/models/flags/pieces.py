@@ -2,7 +2,6 @@
 
 import re
 import zlib
-from dataclasses import dataclass
 from functools import lru_cache
 
 from aesfeat.text.dictionary import is_misspelt, word_classes, zipf
@@ -11,6 +10,7 @@ from aesfeat.text.segments import plain
 
 TOPIC_SLOTS = 2**16
 _PIECE = re.compile(r"@?\w+(?:'\w+)?[^\w\s@]?")
+_DIGITS_IN = re.compile(r"[^\W\d]\d+[^\W\d]")
 _FUNCTION_WORDS = """
     the a an this that these those my your his her its our their some any all no every many more
     most i you he she it we they me him us them there what who which when where why how if because
@@ -20,51 +20,35 @@ _FUNCTION_WORDS = """
 _OTHER_KINDS = "name number negative contraction function s ing ly past adj verb noun either other"
 KINDS = (*_FUNCTION_WORDS.split(), *(f"<{kind}>" for kind in _OTHER_KINDS.split()), "<edge>", ",")
 _KIND = {kind: number for number, kind in enumerate(KINDS)}
+_KIND_OF_MARK = dict.fromkeys(".!?", _KIND["<edge>"]) | dict.fromkeys(",;:", _KIND[","])
 
 
-@dataclass(frozen=True, slots=True)
 class Piece:
-    word: str
-    """In lower case, without the mark."""
-    opens: int
-    """The kind that it shows to the word before: a capital counts as a sentence's edge."""
-    closes: int
-    """The kind that it shows to the word after, which is the mark if there is one."""
-    is_content: bool
-    is_unknown: bool
-    topic: int
-    """The slot of a content word's stem."""
-    rarity: float
-    """From 0 for a function word to 1 for a rare word."""
+    """A word shows one kind to the word before it (`opens`), and one to the next (`closes`)."""
+
+    def __init__(self, written: str) -> None:
+        mark = "" if written[-1].isalnum() else written[-1]
+        self.word = word = lexeme(written.removesuffix(mark))[1]
+        base = word.partition("'")[0]
+        lemma = lexeme(base)[2]
+        kind = _KIND[word if word in _KIND and word.isalpha() else f"<{_open_kind(word, lemma)}>"]
+        self.is_content = base.isalpha() and base not in stop_words() and not word.endswith("n't")
+        # A capital or a stop shows as a sentence's edge.
+        is_capital = written.istitle() and written[0].isalpha() and base != "i"
+        self.opens = _KIND["<edge>"] if is_capital and not self.is_content else kind
+        self.closes = _KIND_OF_MARK.get(mark, kind)
+        is_mixed = _DIGITS_IN.search(word) is not None and not is_placeholder(word)
+        self.is_unknown = is_misspelt(word) or is_mixed
+        self.topic = zlib.crc32(stem(lemma[:40]).encode()) % TOPIC_SLOTS
+        # From 0 for a function word to 1 for a rare word.
+        self.rarity = min(1.0, max(0.1, (6.5 - zipf(lemma)) / 2.5)) if self.is_content else 0.0
+
+
+_piece = lru_cache(WORDS_KEPT)(Piece)
 
 
 def pieces(text: str) -> list[Piece]:
     return list(map(_piece, _PIECE.findall(plain(text))))
-
-
-@lru_cache(WORDS_KEPT)
-def _piece(written: str) -> Piece:
-    mark = "" if written[-1].isalnum() else written[-1]
-    word = lexeme(written.removesuffix(mark))[1]
-    base = word.partition("'")[0]
-    lemma = lexeme(base)[2]
-    kind = _KIND[word if word in _KIND and word.isalpha() else f"<{_open_kind(word, lemma)}>"]
-    is_content = base.isalpha() and base not in stop_words() and not word.endswith("n't")
-    is_capital = written.istitle() and written[0].isalpha() and base != "i"
-    after = {".": "<edge>", "!": "<edge>", "?": "<edge>", ",": ",", ";": ",", ":": ","}.get(mark)
-    return Piece(
-        word=word,
-        opens=_KIND["<edge>"] if is_capital and not is_content else kind,
-        closes=_KIND[after] if after else kind,
-        is_content=is_content,
-        is_unknown=is_misspelt(word) or _mixes_digits_in(word),
-        topic=zlib.crc32(stem(lemma[:40]).encode()) % TOPIC_SLOTS,
-        rarity=min(1.0, max(0.1, (6.5 - zipf(lemma)) / 2.5)) if is_content else 0.0,
-    )
-
-
-def _mixes_digits_in(word: str) -> bool:
-    return not is_placeholder(word) and re.search(r"[^\W\d]\d+[^\W\d]", word) is not None
 
 
 def _open_kind(word: str, lemma: str) -> str:

@@ -3,11 +3,12 @@
 import numpy as np
 from scipy import sparse
 
-from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.featurizers.builtin.bert import Bert, EncoderLayers
+from aesfeat.corpora.corpus import Corpus, Prompt
+from aesfeat.featurizers.encoder_vector import EncoderLayers, as_essays
 from aesfeat.featurizers.features import Features
 from aesfeat.models.flags.pieces import pieces
 from aesfeat.support.state import State
+from aesfeat.text.vectors import unit_rows
 
 WORDS_KEPT = 1500
 # Above 1, the words that most essays share count for more than general vocabulary.
@@ -35,16 +36,11 @@ def is_detailed(prompt_text: str) -> bool:
     return len(topics) >= FEWEST_PROMPT_WORDS
 
 
-def has_encoder(features: Features) -> bool:
-    """Whether the model has read every essay with the encoder anyway."""
-    return Bert.name in features.selection.measured
-
-
 def meanings(corpus: Corpus, features: Features) -> np.ndarray:
     """Each essay's mean vector in the encoder's last layer, at unit length."""
     block = features.block(EncoderLayers.name, corpus)
     layers = block.values.reshape(len(corpus), features.encoder.depth + 1, -1)
-    return _unit(layers[:, -1].astype(float))
+    return unit_rows(layers[:, -1].astype(float))
 
 
 def prompt_cosines(
@@ -54,11 +50,5 @@ def prompt_cosines(
 
     Taking off `centre`, the mean of other prompts' essays, removes what all essays have in common.
     """
-    texts = [text for text in (prompt.text, prompt.source) if text.strip()]
-    told = tuple(Essay(str(number), prompt.id, text) for number, text in enumerate(texts))
-    asked = meanings(Corpus(told, {prompt.id: prompt}), features)
-    return (_unit(essays - centre) @ _unit(asked - centre).T).max(axis=1)
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    asked = meanings(as_essays(filter(str.strip, (prompt.text, prompt.source))), features)
+    return (unit_rows(essays - centre) @ unit_rows(asked - centre).T).max(axis=1)

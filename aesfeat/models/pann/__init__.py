@@ -1,13 +1,14 @@
 """PANN as a scorer. Its working parts, which need torch, load at first use."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
-from aesfeat.featurizers.builtin.bert import Bert
+from aesfeat.featurizers.encoder_vector import EncoderVector
+from aesfeat.featurizers.selection import Selection
 from aesfeat.models.base import CROSS_PROMPT, Examples, Fit, Scorer, Task
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError
@@ -15,6 +16,8 @@ from aesfeat.support.settings import Settings
 from aesfeat.support.state import State
 
 GPU_BATCH_TOKENS, CPU_BATCH_TOKENS = 16384, 2048
+FINE_TUNING_BATCH, LARGEST_BATCH, SMALLEST_BATCH = 32, 1024, 4
+LEAST_STEPS_AN_EPOCH = 20
 
 
 class PannSettings(Settings):
@@ -68,25 +71,6 @@ class PannSettings(Settings):
     """α: the pre-score's share in a counterfactual's target."""
 
 
-PAPER = {
-    "trainable_layers": "all",
-    "epochs": 5,
-    "batch_size": 32,
-    "learning_rate": 5e-5,
-    "encoder_learning_rate": 5e-5,
-    "decay": False,
-    "dropout": 0.0,
-    "width": 768,
-    "members": 1,
-    "validation": "essays",
-    "placement": False,
-    "mismatch_penalty": 0.0,
-    "nia": True,
-    "asa": True,
-    "cst": True,
-}
-
-
 def _variant(parts: str = "", **others: object) -> dict[str, object]:
     return {part: part in parts.split() for part in ("nia", "asa", "cst")} | others
 
@@ -95,31 +79,45 @@ def _without_adherence(parts: str = "") -> dict[str, object]:
     return _variant(parts, features=("panet",), mismatch_penalty=0.0)
 
 
-COMPONENTS = {
-    "PA-net + EQ-net + NIA&ASA&CST": _variant("nia asa cst"),
-    "PA-net": _variant(features=("bert", "surface")),
-    "EQ-net": _without_adherence(),
-    "EQ-net + NIA": _without_adherence("nia"),
-    "EQ-net + ASA": _without_adherence("asa"),
-    "EQ-net + NIA&ASA": _without_adherence("nia asa"),
-    "PA-net + EQ-net": _variant(),
-    "PA-net + EQ-net + NIA": _variant("nia"),
-    "PA-net + EQ-net + ASA": _variant("asa"),
-    "PA-net + EQ-net + NIA&ASA": _variant("nia asa"),
-    "PA-net + EQ-net + CST": _variant("cst"),
-}
-
-
 class Pann(Scorer):
     """A prompt-aware neural network that scores essays on prompts that it has never seen."""
 
     name = "pann"
+    version = 2
     default_protocol = CROSS_PROMPT
     default_features = ("bert", "panet", "surface")
     paper_features = ("bert", "panet")
     paper_encoder = "bert-base-uncased"
-    paper = PAPER
-    components = COMPONENTS
+    paper = {
+        "trainable_layers": "all",
+        "epochs": 5,
+        "batch_size": 32,
+        "learning_rate": 5e-5,
+        "encoder_learning_rate": 5e-5,
+        "decay": False,
+        "dropout": 0.0,
+        "width": 768,
+        "members": 1,
+        "validation": "essays",
+        "placement": False,
+        "mismatch_penalty": 0.0,
+        "nia": True,
+        "asa": True,
+        "cst": True,
+    }
+    components = {
+        "PA-net + EQ-net + NIA&ASA&CST": _variant("nia asa cst"),
+        "PA-net": _variant(features=("bert", "surface")),
+        "EQ-net": _without_adherence(),
+        "EQ-net + NIA": _without_adherence("nia"),
+        "EQ-net + ASA": _without_adherence("asa"),
+        "EQ-net + NIA&ASA": _without_adherence("nia asa"),
+        "PA-net + EQ-net": _variant(),
+        "PA-net + EQ-net + NIA": _variant("nia"),
+        "PA-net + EQ-net + ASA": _variant("asa"),
+        "PA-net + EQ-net + NIA&ASA": _variant("nia asa"),
+        "PA-net + EQ-net + CST": _variant("cst"),
+    }
     Settings = PannSettings
 
     def __init__(self, **settings: Any) -> None:
@@ -129,34 +127,84 @@ class Pann(Scorer):
                 f"pann.low cannot be {self.settings.low:g}: it must be below pann.high."
             )
 
-    @property
-    def replaces(self) -> Sequence[str]:
-        return (Bert.name,) if self.settings.trainable_layers else ()
+    def replaced(self, selection: Selection) -> Sequence[str]:
+        vector = selection.first(EncoderVector, plugins=self.reads_plugins)
+        return (vector.name,) if vector and self.settings.trainable_layers else ()
 
     def fit(self, task: Task) -> Fit:
-        from aesfeat.models.pann.fitting import Fitting
-        from aesfeat.models.pann.trainer import explaining_memory_errors
+        from aesfeat.models.pann.ensemble import Fitting
 
-        features, settings = task.train.features, self.settings
-        if settings.trainable_layers and Bert.name not in features.selection.names:
-            notice("PANN has no encoder to fine-tune, since bert is not among the features.")
-            settings = settings.model_copy(update={"trainable_layers": 0})
-        device = features.encoder.device
-        tokens = settings.batch_tokens or (
-            CPU_BATCH_TOKENS if device == "cpu" else GPU_BATCH_TOKENS
-        )
-        if settings.trainable_layers:
-            with explaining_memory_errors(device, tokens):
-                return Fitting(settings, task, tokens).run()
-        with explaining_memory_errors(device, None), _repeatably(device):
-            return Fitting(settings, task, tokens).run()
+        settings, device = self._settled(task), task.train.features.encoder.device
+        is_live = bool(settings.trainable_layers)
+        with (
+            _explaining_memory_errors(device, settings.batch_tokens if is_live else None),
+            nullcontext() if is_live else _repeatably(device),
+        ):
+            fit = Fitting(settings, task, self.reads_plugins).run()
+        _warn_of_no_penalty(fit.state)
+        return fit
 
     def predict(self, state: State, examples: Examples) -> np.ndarray:
-        from aesfeat.models.pann.prediction import raw_scores
-        from aesfeat.models.pann.trainer import explaining_memory_errors
+        from aesfeat.models.pann.ensemble import raw_scores
+        from aesfeat.models.pann.inputs import Feed
 
-        with explaining_memory_errors(examples.features.encoder.device, None):
-            return raw_scores(state, examples)
+        _warn_of_no_penalty(state)
+        with _explaining_memory_errors(examples.features.encoder.device, None):
+            return raw_scores(state, Feed(examples, self.reads_plugins, state["layout"]))
+
+    def _settled(self, task: Task) -> PannSettings:
+        """The settings, with those that depend on the task filled in."""
+        settings, features = self.settings, task.train.features
+        layers = settings.trainable_layers if features.selection.replaced else 0
+        if settings.trainable_layers and not layers:
+            notice("PANN has no encoder to fine-tune, since its vector is not among the features.")
+        size = (len(task.train) + len(task.tune)) // LEAST_STEPS_AN_EPOCH
+        size = FINE_TUNING_BATCH if layers else min(max(size, SMALLEST_BATCH), LARGEST_BATCH)
+        tokens = CPU_BATCH_TOKENS if features.encoder.device == "cpu" else GPU_BATCH_TOKENS
+        sizes = {
+            "batch_size": settings.batch_size or size,
+            "batch_tokens": settings.batch_tokens or tokens,
+        }
+        return settings.model_copy(update={"trainable_layers": layers, **sizes})
+
+
+class PannV1(Pann):
+    version = 1
+    reads_plugins = False
+
+    def _settled(self, task: Task) -> PannSettings:
+        dropped = {"mismatch_penalty": 0.0} if task.train.features.selection.replaced else {}
+        return super()._settled(task).model_copy(update=dropped)
+
+
+def _warn_of_no_penalty(state: State) -> None:
+    if not state.get("mismatch"):
+        notice(
+            "This PANN model has no mismatch penalty, so an off-topic essay can score well. To "
+            "learn one, it needs the encoder's vector among the features, two source prompts with "
+            "text, and pann.placement and pann.mismatch_penalty left on."
+        )
+
+
+@contextmanager
+def _explaining_memory_errors(device: str, batch_tokens: int | None) -> Iterator[None]:
+    """`batch_tokens` is None for a frozen encoder, whose batches are small already."""
+    import torch
+
+    try:
+        yield
+    except (RuntimeError, MemoryError) as error:
+        said = any(words in str(error) for words in ("out of memory", "can't allocate memory"))
+        if not (said or isinstance(error, MemoryError | torch.OutOfMemoryError)):
+            raise
+        fix = "Use fewer --features or a lower --jobs, or --device cpu."
+        if batch_tokens:
+            fix = (
+                f"Try --set pann.batch_tokens={max(batch_tokens // 2, 1)}, which reads each batch "
+                "in smaller pieces, or fewer --trainable-layers. Training resumes from its last "
+                "checkpoint."
+            )
+        raise AesfeatError(f"PANN ran out of memory on {device}. {fix}") from error
 
 
 @contextmanager

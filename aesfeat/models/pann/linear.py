@@ -1,7 +1,5 @@
 """The linear path: a ridge regression on contrasts between essays of one prompt."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
@@ -10,21 +8,14 @@ PROMPT_VARIANCE = 1.0
 """The prior variance of a prompt's offset, in units of an essay's residual variance."""
 
 
-@dataclass(frozen=True)
-class Linear:
-    weights: np.ndarray
-    """(members, columns)"""
-    offsets: np.ndarray
-    """(members, prompts): what must be added to a prompt's targets to put them on one footing."""
-    penalty: float
-
-
 def fit_linear(
     columns: np.ndarray, target: np.ndarray, prompt: np.ndarray, held_out: np.ndarray
-) -> Linear:
+) -> tuple[np.ndarray, np.ndarray, float]:
     """Random-intercept regressions, one a member, with the penalty best on held-out essays.
 
     A large prompt's mean says almost nothing, and a prompt with one essay still counts.
+    Gives weights (members, columns), the offsets that put prompts' targets on one footing
+    (members, prompts), and the penalty.
     """
     sizes = np.bincount(prompt)
     table = np.column_stack([columns, target.astype(np.float32)])
@@ -40,15 +31,11 @@ def fit_linear(
         rows = table[held]
         products = whole - rows.T @ rows
         for index, penalty in enumerate(PENALTIES if columns.shape[1] else ()):
-            weights[index, member] = _ridge(products[:-1, :-1], products[:-1, -1], penalty)
+            system = products[:-1, :-1].copy()
+            system.flat[:: len(system) + 1] += penalty
+            factors = cho_factor(system.T, overwrite_a=True, check_finite=False)
+            weights[index, member] = cho_solve(factors, products[:-1, -1], check_finite=False)
         errors += np.square(weights[:, member] @ rows[:, :-1].T - rows[:, -1]).sum(1)
     best = int(errors.argmin())
     offsets = (weights[best] @ means[:, :-1].T - means[:, -1]) * (1 - kept)
-    return Linear(weights[best], offsets, PENALTIES[best])
-
-
-def _ridge(gram: np.ndarray, products: np.ndarray, penalty: float) -> np.ndarray:
-    system = gram.copy()
-    system.flat[:: len(system) + 1] += penalty
-    factors = cho_factor(system.T, overwrite_a=True, check_finite=False)
-    return cho_solve(factors, products, check_finite=False)
+    return weights[best], offsets, PENALTIES[best]

@@ -1,39 +1,110 @@
-"""EQ-net's projection, PA-net's attention and the predictor, for a whole ensemble at once.
+"""PANN's network, for a whole ensemble at once: EQ-net, PA-net's attention and the predictor.
 
 Members share their inputs and nothing else. Every output has the member as its first dimension.
+Matrices stay on the device, and row numbers on the host.
 """
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from aesfeat.models.pann.tensors import Inputs, Matches, on_device
-
 ATTENTION_WIDTH = 8
+ALIGNMENT = 8  # Tensor cores work on multiples of eight.
+NO_TEXT = -1
+Windows = Callable[[int, int], Sequence[np.ndarray]]
+"""The token windows of a text, or of two joined."""
 
 
 @dataclass(frozen=True)
-class Shape:
-    """Sizes. An input of size 0 is absent."""
+class Matches:
+    """Soft term frequencies of texts under prompts, padded to the longest prompt."""
 
-    members: int
-    width: int
-    vector: int
-    essay_columns: int
-    pair_columns: int
-    word_vector: int
-    kernels: int
+    frequencies: Tensor
+    """(matches, prompt tokens, kernels)"""
+    prompt: np.ndarray
+    """Each match's row in `tokens` and `log_counts`."""
+    tokens: np.ndarray
+    """Each prompt's distinct tokens, as rows of `word_vectors`."""
+    log_counts: Tensor
+    """How often each occurs in the prompt; minus infinity for padding."""
+    word_vectors: Tensor
 
 
-def shape_of(inputs: Inputs, vector: int, members: int, width: int) -> Shape:
-    columns = inputs.essay_columns.shape[1], inputs.pair_columns.shape[1]
-    if inputs.matches is None:
-        return Shape(members, width, vector, *columns, word_vector=0, kernels=0)
-    words, kernels = inputs.matches.word_vectors.shape[1], inputs.matches.frequencies.shape[2]
-    return Shape(members, width, vector, *columns, words, kernels)
+@dataclass(frozen=True)
+class Inputs:
+    """Essays, and their pairs with prompts. The real pairs come first, then counterfactuals."""
+
+    essay_columns: Tensor
+    essay: np.ndarray
+    """Each pair's essay."""
+    pair_columns: Tensor
+    match: np.ndarray
+    """Each pair's row in `matches`."""
+    matches: Matches | None
+
+    def __len__(self) -> int:
+        return len(self.essay_columns)
+
+
+def shape_of(inputs: Inputs, vector: int, members: int, width: int) -> dict[str, int]:
+    """A network's sizes. An input of size 0 is absent."""
+    return {
+        "members": members,
+        "width": width,
+        "vector": vector,
+        "essay_columns": inputs.essay_columns.shape[1],
+        "pair_columns": inputs.pair_columns.shape[1],
+        "word_vector": inputs.matches.word_vectors.shape[1] if inputs.matches else 0,
+        "kernels": inputs.matches.frequencies.shape[2] if inputs.matches else 0,
+    }
+
+
+class Network(nn.Module):
+    """Equation 1. Its first layer is split by input, so an essay's part serves all its pairs."""
+
+    def __init__(self, shape: Mapping[str, int], seed: int = 0, dropout: float = 0.0) -> None:
+        super().__init__()
+        self.shape, self.dropout = shape, dropout
+        random = torch.Generator().manual_seed(seed)
+
+        def layer(inputs: int, outputs: int = shape["width"]) -> MemberLinear:
+            return MemberLinear(shape["members"], inputs, outputs, random)
+
+        self.quality = layer(shape["vector"])
+        self.from_quality = layer(shape["width"])
+        self.from_essay = layer(shape["essay_columns"])
+        self.from_pair = layer(shape["pair_columns"])
+        self.attention = PromptAttention(shape["members"], shape["word_vector"], random)
+        self.from_adherence = layer(shape["kernels"])
+        self.second = layer(shape["width"])
+        self.score = layer(shape["width"], 1)
+        self.noise: torch.Generator | None = None
+
+    def forward(self, vectors: Tensor, inputs: Inputs, pairs: np.ndarray) -> Tensor:
+        """Scores in (0, 1) for `pairs`. `vectors` has a row for each of their essays, in order."""
+        device = vectors.device
+        essays, essay_of_pair = np.unique(inputs.essay[pairs], return_inverse=True)
+        hidden = self.from_essay(self._drop(inputs.essay_columns[on_device(essays, device)]))
+        if self.shape["vector"]:
+            hidden = hidden + self.from_quality(self.quality(self._drop(vectors)))
+        hidden = hidden.index_select(1, on_device(essay_of_pair, device))
+        hidden = hidden + self.from_pair(inputs.pair_columns[on_device(pairs, device)])
+        if inputs.matches is not None:
+            adherence = self.attention(inputs.matches, inputs.match[pairs])
+            hidden = hidden + self.from_adherence(adherence)
+        return self.score(self.second(hidden.relu()).relu()).squeeze(-1).sigmoid()
+
+    def _drop(self, values: Tensor) -> Tensor:
+        if not (self.training and self.dropout):
+            return values
+        draws = torch.rand(values.shape, generator=self.noise, device=values.device)
+        return values * ((draws >= self.dropout) / (1 - self.dropout))
 
 
 class MemberLinear(nn.Module):
@@ -56,10 +127,10 @@ class MemberLinear(nn.Module):
 class PromptAttention(nn.Module):
     """Appendix A: weighs each prompt token's soft term frequencies by its word vector."""
 
-    def __init__(self, shape: Shape, random: torch.Generator) -> None:
+    def __init__(self, members: int, word_vector: int, random: torch.Generator) -> None:
         super().__init__()
-        self.hidden = MemberLinear(shape.members, shape.word_vector, ATTENTION_WIDTH, random)
-        self.context = MemberLinear(shape.members, ATTENTION_WIDTH, 1, random)
+        self.hidden = MemberLinear(members, word_vector, ATTENTION_WIDTH, random)
+        self.context = MemberLinear(members, ATTENTION_WIDTH, 1, random)
 
     def forward(self, matches: Matches, rows: np.ndarray) -> Tensor:
         device = matches.frequencies.device
@@ -76,43 +147,104 @@ class PromptAttention(nn.Module):
         return torch.bmm(weights, frequencies).transpose(0, 1)
 
 
-class Network(nn.Module):
-    """Equation 1. Its first layer is split by input, so an essay's part serves all its pairs."""
+class FrozenReader(nn.Module):
+    """Looks vectors up. A concatenation's vector is the length-weighted mean of its parts'."""
 
-    def __init__(self, shape: Shape, seed: int = 0, dropout: float = 0.0) -> None:
+    def __init__(self, vectors: Tensor, lengths: np.ndarray) -> None:
         super().__init__()
-        self.shape, self.dropout = shape, dropout
-        random = torch.Generator().manual_seed(seed)
+        self.vectors, self.lengths, self.width = vectors, lengths, vectors.shape[1]
 
-        def layer(inputs: int, outputs: int = shape.width) -> MemberLinear:
-            return MemberLinear(shape.members, inputs, outputs, random)
+    def forward(self, texts: np.ndarray) -> Tensor:
+        device = self.vectors.device
+        first = self.vectors.index_select(0, on_device(texts[:, 0], device))
+        if (texts[:, 1] == NO_TEXT).all():
+            return first
+        lengths = np.where(texts == NO_TEXT, 0, self.lengths[texts])
+        share = on_device((lengths[:, 1:] / lengths.sum(1, keepdims=True)).astype("f"), device)
+        return first.lerp(self.vectors[on_device(texts[:, 1], device)], share)
 
-        self.quality = layer(shape.vector)
-        self.from_quality = layer(shape.width)
-        self.from_essay = layer(shape.essay_columns)
-        self.from_pair = layer(shape.pair_columns)
-        self.attention = PromptAttention(shape, random)
-        self.from_adherence = layer(shape.kernels)
-        self.second = layer(shape.width)
-        self.score = layer(shape.width, 1)
-        self.noise: torch.Generator | None = None
+    def sizes(self, texts: np.ndarray) -> np.ndarray:
+        """No windows and no tokens: batches of cached vectors need no bucketing or splitting."""
+        return np.zeros((len(texts), 2), dtype=int)
 
-    def forward(self, vectors: Tensor, inputs: Inputs, pairs: np.ndarray) -> Tensor:
-        """Scores in (0, 1) for `pairs`. `vectors` has a row for each of their essays, in order."""
-        device = vectors.device
-        essays, essay_of_pair = np.unique(inputs.essay[pairs], return_inverse=True)
-        hidden = self.from_essay(self._drop(inputs.essay_columns[on_device(essays, device)]))
-        if self.shape.vector:
-            hidden = hidden + self.from_quality(self.quality(self._drop(vectors)))
-        hidden = hidden.index_select(1, on_device(essay_of_pair, device))
-        hidden = hidden + self.from_pair(inputs.pair_columns[on_device(pairs, device)])
-        if inputs.matches is not None:
-            adherence = self.attention(inputs.matches, inputs.match[pairs])
-            hidden = hidden + self.from_adherence(adherence)
-        return self.score(self.second(hidden.relu()).relu()).squeeze(-1).sigmoid()
 
-    def _drop(self, values: Tensor) -> Tensor:
-        if not (self.training and self.dropout):
-            return values
-        draws = torch.rand(values.shape, generator=self.noise, device=values.device)
-        return values * ((draws >= self.dropout) / (1 - self.dropout))
+class LiveReader(nn.Module):
+    """Runs the encoder and takes each text's mean token vector at the given layers."""
+
+    centre: Tensor
+    scale: Tensor
+
+    def __init__(self, model: Any, windows: Windows, layers: Sequence[int], bfloat16: bool) -> None:
+        super().__init__()
+        self.model, self.windows = model, cache(windows)
+        self.layers, self.autocasts = layers, bfloat16
+        self.width = len(layers) * model.config.hidden_size
+        self.register_buffer("centre", torch.zeros(self.width))
+        self.register_buffer("scale", torch.ones(1))
+
+    def forward(self, texts: np.ndarray) -> Tensor:
+        device = self.centre.device
+        ids, real, shares = (on_device(array, device) for array in self._padded(texts))
+        # Given a ready mask, transformers does not stop the GPU to look at it.
+        fused = self.model.config._attn_implementation == "sdpa"
+        mask = real[:, None, None, :] if fused else real.long()
+        with torch.autocast(device.type, torch.bfloat16, enabled=self.autocasts):
+            states = self.model(input_ids=ids, attention_mask=mask, output_hidden_states=True)
+        weights = real.float().unsqueeze(1)
+        sums = [torch.bmm(weights, states.hidden_states[layer].float()) for layer in self.layers]
+        return (shares @ torch.cat(sums, dim=-1).squeeze(1) - self.centre) / self.scale
+
+    def sizes(self, texts: np.ndarray) -> np.ndarray:
+        """Each text's number of windows, and the length of its longest."""
+        windows = [self.windows(*text) for text in texts.tolist()]
+        return np.array([(len(parts), max(map(len, parts))) for parts in windows])
+
+    def _padded(self, texts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Token IDs, which are not padding, and the matrix that turns window sums into means."""
+        parts = [self.windows(*text) for text in texts.tolist()]
+        windows = [window for part in parts for window in part]
+        lengths = np.array(list(map(len, windows)))
+        aligned = -(-lengths.max() // ALIGNMENT) * ALIGNMENT
+        longest = min(aligned, max(lengths.max(), self.model.config.max_position_embeddings - 2))
+        real = np.arange(longest) < lengths[:, None]
+        ids = np.full(real.shape, self.model.config.pad_token_id or 0)
+        ids[real] = np.concatenate(windows)
+        owns = np.arange(len(parts))[:, None] == np.repeat(range(len(parts)), list(map(len, parts)))
+        return ids, real, (owns / (owns @ lengths)[:, None]).astype(np.float32)
+
+
+Reader = FrozenReader | LiveReader
+"""EQ-net's source of text vectors."""
+
+
+def unfreeze(model: Any, layers: int | str) -> None:
+    """Leave only the top `layers` trainable; "all" includes the embeddings."""
+    model.requires_grad_(layers == "all")
+    if getattr(model, "pooler", None) is not None:
+        model.pooler.requires_grad_(False)
+    if isinstance(layers, int):
+        # Encoders that share one block among their layers have no such list.
+        lists = (module for module in model.modules() if isinstance(module, nn.ModuleList))
+        for block in list(next(lists))[-layers:]:
+            block.requires_grad_(True)
+
+
+def alone(texts: np.ndarray) -> np.ndarray:
+    """Texts as rows of (first, second), the form that also names concatenations."""
+    return np.column_stack([texts, np.full(len(texts), NO_TEXT)])
+
+
+def on_device(values: np.ndarray, device: torch.device) -> Tensor:
+    """Copy without waiting for the GPU, so that the host can prepare the next batch."""
+    tensor = torch.from_numpy(np.ascontiguousarray(values))
+    if device.type == "cuda":
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)
+
+
+def arrays(values: Mapping[str, Tensor]) -> dict[str, np.ndarray]:
+    return {name: value.detach().cpu().numpy() for name, value in values.items()}
+
+
+def tensors(values: Mapping[str, np.ndarray]) -> dict[str, Tensor]:
+    return {name: torch.tensor(value) for name, value in values.items()}

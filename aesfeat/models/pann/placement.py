@@ -3,7 +3,8 @@
     unit rating = typical rating + slope × spread × (quality − demand)
 
 A prompt's demand is the quality that earns the typical rating. Demand and spread are predicted from
-what is known of a prompt before any essay is: its scale, and whether it sets a reading.
+what is known of a prompt before any essay is: its scale, and whether it sets a reading. An essay
+that is far from its prompt, a mismatch, is placed below the typical rating.
 """
 
 import re
@@ -12,8 +13,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from aesfeat.corpora.corpus import Prompt
-from aesfeat.models.calibration.cohort import MOST_STEPS, STEPS_EXPONENT
+from aesfeat.featurizers.encoder_vector import as_essays
+from aesfeat.models.calibration.cohort import STEPS_EXPONENT, log_steps
+from aesfeat.models.pann.inputs import Feed
 from aesfeat.support.state import State
+from aesfeat.text.vectors import unit_rows
 
 PRIOR_ESSAYS = 10
 LEAST_SPREAD = 0.02
@@ -22,6 +26,10 @@ SLOPES = (0.1, 1.5)
 # Ridge penalties on the effects of log steps and of a reading.
 DEMAND_PENALTIES, SPREAD_PENALTIES = np.array([2.25, 0.25]), np.array([1.125, 0.125])
 SPREAD_PRIOR = np.array([STEPS_EXPONENT, 0.0])
+RAMP_QUANTILES = (0.3, 0.7)
+"""Of mismatched pairs' cosines: where the whole penalty applies, and where none does."""
+MOST_REAL_ESSAYS_TOUCHED = 0.03
+FEWEST_MISMATCHED = 20
 READING = re.compile(
     r"\b(?:from|in|on|of|to|read|reading|using|use|summari[sz]e) (?:the|this|these|both) "
     r"(?:\w+ )?(?:article|chapter|document|essay|excerpt|extract|lecture|memoir|novel|passage|"
@@ -91,8 +99,7 @@ def _credited(excess: np.ndarray, mismatch: np.ndarray | float, penalty: float) 
 
 
 def _describe(prompt: Prompt) -> np.ndarray:
-    steps = min(prompt.known_scale.point_count - 1, MOST_STEPS)
-    return np.array([np.log(steps), sets_a_reading(prompt)])
+    return np.array([log_steps(prompt.known_scale), sets_a_reading(prompt)])
 
 
 def _fit(
@@ -125,3 +132,50 @@ def _line(state: State, described: np.ndarray) -> tuple[float, float, float]:
     """A prompt's typical rating, spread and demand."""
     cues = np.array([1, *np.nan_to_num(described - state["centre"])])
     return state["typical"], min(np.exp(cues @ state["log_spread"]), 0.5), cues @ state["demand"]
+
+
+def fit_mismatch(feed: Feed, random: np.random.Generator) -> State | None:
+    """The cosines between which the penalty sets in; None where there is nothing to learn from.
+
+    Rated essays are nearly all on topic, so they are also put under other source prompts.
+    """
+    essays, wordings, own = _directions(feed)
+    if len(wordings) < 2 or (own >= 0).sum() < FEWEST_MISMATCHED:
+        return None
+    essays, own = essays[own >= 0], own[own >= 0]
+    other = (own + random.integers(1, len(wordings), len(own))) % len(wordings)
+    return ramp(*((essays * wordings[rows]).sum(1) for rows in (own, other)))
+
+
+def ramp(right: np.ndarray, wrong: np.ndarray) -> State | None:
+    """Where the encoder tells topics apart badly, the ramp moves down, out of real essays' way."""
+    low, high = np.quantile(wrong, RAMP_QUANTILES)
+    start = min(high, np.quantile(right, MOST_REAL_ESSAYS_TOUCHED))
+    return {"start": start, "length": high - low} if high > low else None
+
+
+def mismatches(state: State | None, feed: Feed) -> np.ndarray:
+    """From 0 for an essay that fits its prompt, to 1 for one as far from it as mismatched ones."""
+    found = np.zeros(len(feed.examples))
+    if state:
+        essays, wordings, own = _directions(feed)
+        cosines = (essays[own >= 0] * wordings[own[own >= 0]]).sum(1)
+        found[own >= 0] = (state["start"] - cosines) / state["length"]
+    return found.clip(0, 1)
+
+
+def _directions(feed: Feed) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The frozen top layer's unit vectors of essays and wordings; each essay's wording, or -1."""
+    vector, features, corpus = feed.vector, feed.features, feed.examples.corpus
+    texts = [corpus.prompts[essay.prompt].text for essay in corpus]
+    number = {text: row for row, text in enumerate(sorted(filter(str.strip, set(texts))))}
+    own = np.array([number.get(text, -1) for text in texts])
+    if not (vector and number):
+        return np.empty((len(own), 0)), np.empty((0, 0)), own
+    layers = vector.layers(features.encoder)
+    block = feed.examples.blocks.get(vector.name) or features.block(vector.name, corpus)
+    essays, wordings = (
+        unit_rows(np.split(part.values, len(layers), axis=1)[np.argmax(layers)].astype(float))
+        for part in (block, features.block(vector.name, as_essays(number)))
+    )
+    return essays, wordings, own

@@ -1,7 +1,6 @@
 """The `svr` scorer: a linear regressor, tuned on held-out essays and stored as weights."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -11,10 +10,9 @@ from scipy import sparse
 from aesfeat.corpora.folds import draw_folds
 from aesfeat.featurizers.base import Block
 from aesfeat.models.base import WITHIN_PROMPT, Examples, Explained, Fit, Scorer, Task
-from aesfeat.models.scaling import Scaler
-from aesfeat.models.svr.solvers import Design, Solution, solver_for
-from aesfeat.models.svr.tuning import Trials, best_jointly, climb
-from aesfeat.models.weighting import DEFAULT_FEATURES, WeightSettings
+from aesfeat.models.scaling import Scaler, WeightSettings, block_weights
+from aesfeat.models.svr.solvers import Solution, Solver
+from aesfeat.models.svr.tuning import Candidates, best_jointly, climb
 from aesfeat.support.console import notice
 from aesfeat.support.errors import AesfeatError
 from aesfeat.support.state import State
@@ -26,8 +24,9 @@ class Svr(Scorer):
     """A linear support vector regressor for each prompt (Persing & Ng 2014)."""
 
     name = "svr"
+    version = 2
     metric_setting = "tune"
-    default_features = DEFAULT_FEATURES
+    default_features = ("surface", "char-ngrams", "bert", "relevance")
     paper_features = (
         "ri",
         "ngrams",
@@ -65,14 +64,13 @@ class Svr(Scorer):
         return self.fit_together([task])[0]
 
     def fit_together(self, tasks: Sequence[Task]) -> list[Fit]:
-        searches = [_Search(self.settings, task) for task in tasks]
-        trials = [search.trials for search in searches]
+        searches = [_Search(self, task) for task in tasks]
+        tuned = [search.candidates for search in searches]
         if self.tunes_jointly:
-            choices = best_jointly(trials, tasks[0].seed)
+            choices = best_jointly(tuned, tasks[0].seed)
         else:
-            choices = [
-                t.best(self.settings.tune, stretch=self.settings.standardize) for t in trials
-            ]
+            metric, stretch = self.settings.tune, self.settings.standardize
+            choices = [candidates.best(metric, stretch=stretch) for candidates in tuned]
         return [search.fit(choice) for search, choice in zip(searches, choices, strict=True)]
 
     def predict(self, state: State, examples: Examples) -> np.ndarray:
@@ -87,6 +85,7 @@ class Svr(Scorer):
             scaler, block = Scaler(**learned["scaler"]), examples.blocks[name]
             values, weights = scaler.transform(block.values), learned["weights"] * scale.span
             if sparse.issparse(values):
+                values = values.copy()  # It may be the caller's own matrix.
                 values.data *= weights[values.indices]
             else:
                 values *= weights
@@ -94,32 +93,34 @@ class Svr(Scorer):
         return Explained(float(scale.from_unit(state["baseline"])), parts, rest)
 
 
-@dataclass(frozen=True)
-class _Target:
-    """The solver works on (unit rating - centre) / unit."""
-
-    centre: float
-    unit: float
+class SvrV1(Svr):
+    version = 1
+    reads_plugins = False
 
 
 class _Search:
-    """One task's regressors, for each C."""
+    """One task's regressors, for each C. The solver works on (unit rating - centre) / unit."""
 
-    def __init__(self, settings: Svr.Settings, task: Task) -> None:
-        self.settings, self.examples = settings, task.train + task.tune
-        ratings = self.examples.unit_ratings
+    def __init__(self, scorer: Svr, task: Task) -> None:
+        self.settings = settings = scorer.settings
+        self.examples = task.train + task.tune
+        ratings, given = self.examples.unit_ratings, self.examples.blocks
+        self.scalers = {
+            n: Scaler.fit(b, standardize=settings.standardize) for n, b in given.items()
+        }
+        blocks = {n: s.transform(given[n].values, np.float32) for n, s in self.scalers.items()}
+        self.centre, self.unit = ratings.mean(), ratings.std() or 1.0
         if settings.standardize:
-            self.target = _Target(ratings.mean(), ratings.std() or 1.0)
-            weights = settings.block_weights(self.examples.blocks)
+            weights = block_weights(scorer, self.examples)
+            gains = {name: scaler.gain(weights[name]) for name, scaler in self.scalers.items()}
         else:
             if settings.weights:
                 notice("svr.weights has no effect while svr.standardize is false.")
-            # The paper's epsilon and C are in score points.
+            # The paper's epsilon and C are in score points, and its blocks are taken as they are.
             spans = [prompt.known_scale.span for prompt in self.examples.corpus.prompts.values()]
-            self.target, weights = _Target(ratings.mean(), 1 / float(np.median(spans))), None
-        targets = (ratings - self.target.centre) / self.target.unit
-        self.design = Design.of(self.examples, targets, weights)
-        self.solver = solver_for(self.design, settings.epsilon, task.seed, task.scratch)
+            self.unit, gains = 1 / float(np.median(spans)), dict.fromkeys(given, 1.0)
+        targets = (ratings - self.centre) / self.unit
+        self.solver = Solver(blocks, gains, targets, settings.epsilon, task.seed, task.scratch)
         self.costs = sorted(set(settings.c))
 
         folds = self._tuning_folds(task)
@@ -131,8 +132,8 @@ class _Search:
             np.concatenate([s.predictions[f] for s, f in zip(solutions, folds, strict=True)])
             for solutions in zip(*paths, strict=False)
         ]
-        unit = self.target.centre + self.target.unit * np.array(raw)
-        self.trials = Trials(held_out, held_out.from_unit(unit))
+        unit = self.centre + self.unit * np.array(raw)
+        self.candidates = Candidates(held_out, held_out.from_unit(unit))
 
     def _tuning_folds(self, task: Task) -> list[np.ndarray]:
         """The tuning fold; or, where that is too small to judge by, every fold in turn."""
@@ -171,9 +172,10 @@ class _Search:
             notice(f"The solver stopped short of convergence at C = {self.costs[choice]:g}.")
         blocks, baseline = {}, solution.bias
         for name, weights in solution.weights().items():
-            scaler = self.design.scalers[name]
-            baseline += scaler.offset(self.design.blocks[name], weights)
-            blocks[name] = {"scaler": scaler.as_state(), "weights": weights * self.target.unit}
-        state = {"baseline": self.target.centre + baseline * self.target.unit, "blocks": blocks}
-        chosen = {"c": self.costs[choice], "largest_c_tried": self.costs[len(self.trials.raw) - 1]}
-        return Fit(state, self.trials.held_out, self.trials.raw[choice], chosen)
+            scaler = self.scalers[name]
+            baseline += scaler.offset(self.solver.blocks[name], weights)
+            blocks[name] = {"scaler": vars(scaler), "weights": weights * self.unit}
+        state = {"baseline": self.centre + baseline * self.unit, "blocks": blocks}
+        tried = self.candidates
+        chosen = {"c": self.costs[choice], "largest_c_tried": self.costs[len(tried.raw) - 1]}
+        return Fit(state, tried.held_out, tried.raw[choice], chosen)

@@ -1,10 +1,11 @@
-"""Solving a design on any of its rows: over its Gram matrix, or in the primal if too big."""
+"""Solving a regression on any of its rows: over the Gram matrix, or in the primal if too big."""
 
 import re
 import warnings
 from collections.abc import Callable, Mapping
 from ctypes import POINTER, c_double, cast
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +13,8 @@ from libsvm import svm
 from scipy import sparse
 
 from aesfeat.featurizers.base import Matrix
-from aesfeat.models.base import Examples
 from aesfeat.models.gram import gram
-from aesfeat.models.scaling import Scaler
 
-Weights = dict[str, np.ndarray]
-"""For each block, a weight for each of its scaled columns."""
 NODE = np.dtype(svm.svm_node)
 TOLERANCE = 1e-3
 # The Gram matrix and LIBSVM's copies of it take 28 bytes a cell: 0.7 GB here.
@@ -26,35 +23,90 @@ PRIMAL_PASSES = 300
 
 
 @dataclass(frozen=True)
-class Design:
-    scalers: Mapping[str, Scaler]
+class Solution:
+    predictions: np.ndarray
+    """For every row, trained on or not."""
+    bias: float
+    weights: Callable[[], dict[str, np.ndarray]]
+    """Of each block's columns. Worked out only for the solution that is kept."""
+    effort: float = 0.0
+    """LIBSVM's iterations for each training essay."""
+    is_final: bool = False
+    """No larger C would change the solution."""
+    converged: bool = True
+
+
+Solve = Callable[[float], Solution]
+
+
+@dataclass
+class Solver:
     blocks: Mapping[str, Matrix]
     gains: Mapping[str, float]
     """The kernel is the sum of the blocks' Gram matrices, each times its gain."""
     targets: np.ndarray
+    epsilon: float
+    seed: int
+    scratch: Path | None
 
-    @classmethod
-    def of(
-        cls, examples: Examples, targets: np.ndarray, weights: Mapping[str, float] | None
-    ) -> "Design":
-        """Without `weights`, the blocks are taken as they are, as in the paper."""
-        scalers = {
-            name: Scaler.fit(block, standardize=weights is not None)
-            for name, block in examples.blocks.items()
-        }
-        blocks = {n: s.transform(examples.blocks[n].values, np.float32) for n, s in scalers.items()}
-        gains = dict.fromkeys(scalers, 1.0)
-        if weights is not None:
-            gains = {name: scaler.gain(weights[name]) for name, scaler in scalers.items()}
-        return cls(scalers, blocks, gains, targets)
+    def on(self, rows: np.ndarray) -> Solve:
+        return self._primal(rows) if len(self.targets) > MOST_GRAM_ROWS else self._dual(rows)
 
+    @cached_property
+    def _kernel(self) -> np.ndarray:
+        kernel = np.zeros((len(self.targets),) * 2, dtype=np.float32)
+        for name, values in self.blocks.items():
+            kernel += np.float32(self.gains[name]) * gram(name, values, self.scratch)
+        return kernel
 
-@dataclass(frozen=True)
-class Dual:
-    coefficients: np.ndarray
-    """One for each training essay; zero unless it is a support vector."""
-    bias: float
-    iterations: int
+    def _dual(self, rows: np.ndarray) -> Solve:
+        kernel = self._kernel[rows]
+        problem = GramProblem(kernel[:, rows], self.targets[rows])
+
+        def solve(cost: float) -> Solution:
+            coefficients, bias, iterations = problem.solve(cost, self.epsilon)
+            spread = np.bincount(rows, coefficients, len(self.targets))
+            return Solution(
+                np.einsum("i,ij->j", coefficients, kernel) + bias,
+                bias,
+                lambda: {n: self.gains[n] * (block.T @ spread) for n, block in self.blocks.items()},
+                effort=iterations / len(rows),
+                is_final=bool(np.abs(coefficients).max() < cost * (1 - 1e-9)),
+            )
+
+        return solve
+
+    def _primal(self, rows: np.ndarray) -> Solve:
+        """LIBLINEAR on the columns: the same loss, in memory that grows with the essays."""
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.svm import LinearSVR
+
+        blocks, targets = self.blocks, self.targets[rows]
+        factors = {name: float(np.sqrt(gain)) for name, gain in self.gains.items()}
+        parts = [values[rows] * np.float32(factors[name]) for name, values in blocks.items()]
+        if any(map(sparse.issparse, parts)):
+            columns = sparse.hstack([sparse.csr_matrix(part) for part in parts], "csr", np.float64)
+        else:
+            columns = np.hstack(parts, dtype=np.float64)
+        ends = np.cumsum([values.shape[1] for values in blocks.values()])[:-1]
+        regressor = LinearSVR(
+            epsilon=self.epsilon, tol=1e-2, max_iter=PRIMAL_PASSES, random_state=self.seed
+        )
+
+        def solve(cost: float) -> Solution:
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                # LIBLINEAR penalises the bias, so it gets targets that need little.
+                regressor.set_params(C=cost).fit(columns, targets - targets.mean())
+            pieces = zip(blocks, np.split(regressor.coef_, ends), strict=True)
+            weights = {name: factors[name] * piece for name, piece in pieces}
+            bias = float(regressor.intercept_[0] + targets.mean())
+            predictions = bias + sum(blocks[n] @ w.astype(np.float32) for n, w in weights.items())
+            converged = regressor.n_iter_ < PRIMAL_PASSES
+            return Solution(
+                np.asarray(predictions, float), bias, lambda: weights, converged=converged
+            )
+
+        return solve
 
 
 class GramProblem:
@@ -77,7 +129,8 @@ class GramProblem:
         self._problem.y = self._targets.ctypes.data_as(POINTER(c_double))
         self._problem.x = cast(self._rows.ctypes.data, POINTER(POINTER(svm.svm_node)))
 
-    def solve(self, cost: float, epsilon: float) -> Dual:
+    def solve(self, cost: float, epsilon: float) -> tuple[np.ndarray, float, int]:
+        """Each essay's dual coefficient, the bias, and the number of iterations."""
         count = len(self._targets)
         megabytes = max(10, 4 * count * count // 2**20 + 10)
         options = f"-s 3 -t 4 -c {cost} -p {epsilon} -e {TOLERANCE} -m {megabytes}"
@@ -94,102 +147,4 @@ class GramProblem:
             support = np.ctypeslib.as_array(model.sv_indices, (model.l,)) - 1
             coefficients[support] = np.ctypeslib.as_array(model.sv_coef[0], (model.l,))
         iterations = re.findall(rb"#iter = (\d+)", b"".join(messages))
-        return Dual(coefficients, -model.rho[0], sum(map(int, iterations)))
-
-
-@dataclass(frozen=True)
-class Solution:
-    predictions: np.ndarray
-    """For every row of the design."""
-    bias: float
-    weights: Callable[[], Weights]
-    """Worked out only for the solution that is kept."""
-    effort: float = 0.0
-    """LIBSVM's iterations for each training essay."""
-    is_final: bool = False
-    """No larger C would change the solution."""
-    converged: bool = True
-
-
-Solve = Callable[[float], Solution]
-
-
-class GramSolver:
-    def __init__(self, design: Design, epsilon: float, scratch: Path | None) -> None:
-        self.design, self.epsilon = design, epsilon
-        self.kernel = np.zeros((len(design.targets),) * 2, dtype=np.float32)
-        for name, values in design.blocks.items():
-            self.kernel += np.float32(design.gains[name]) * gram(name, values, scratch)
-
-    def on(self, rows: np.ndarray) -> Solve:
-
-        kernel = self.kernel[rows]
-        problem = GramProblem(kernel[:, rows], self.design.targets[rows])
-
-        def solve(cost: float) -> Solution:
-            dual = problem.solve(cost, self.epsilon)
-            return Solution(
-                np.einsum("i,ij->j", dual.coefficients, kernel) + dual.bias,
-                dual.bias,
-                lambda: self._weights(rows, dual.coefficients),
-                effort=dual.iterations / len(rows),
-                is_final=bool(np.abs(dual.coefficients).max() < cost * (1 - 1e-9)),
-            )
-
-        return solve
-
-    def _weights(self, rows: np.ndarray, coefficients: np.ndarray) -> Weights:
-        spread = np.zeros(len(self.design.targets))
-        spread[rows] = coefficients
-        blocks, gains = self.design.blocks, self.design.gains
-        return {name: gains[name] * (values.T @ spread) for name, values in blocks.items()}
-
-
-class PrimalSolver:
-    """LIBLINEAR on the columns themselves: the same loss, in memory that grows with the essays."""
-
-    def __init__(self, design: Design, epsilon: float, seed: int) -> None:
-        self.design, self.epsilon, self.seed = design, epsilon, seed
-        self.factors = {name: float(np.sqrt(gain)) for name, gain in design.gains.items()}
-
-    def on(self, rows: np.ndarray) -> Solve:
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.svm import LinearSVR
-
-        blocks, targets = self.design.blocks, self.design.targets[rows]
-        parts = [values[rows] * np.float32(self.factors[n]) for n, values in blocks.items()]
-        if any(map(sparse.issparse, parts)):
-            columns = sparse.hstack([sparse.csr_matrix(part) for part in parts], "csr", np.float64)
-        else:
-            columns = np.hstack(parts, dtype=np.float64)
-        ends = np.cumsum([values.shape[1] for values in blocks.values()])[:-1]
-
-        def solve(cost: float) -> Solution:
-            regressor = LinearSVR(
-                C=cost,
-                epsilon=self.epsilon,
-                tol=1e-2,
-                max_iter=PRIMAL_PASSES,
-                random_state=self.seed,
-            )
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                # LIBLINEAR penalises the bias, so it gets targets that need little.
-                regressor.fit(columns, targets - targets.mean())
-            pieces = zip(blocks, np.split(regressor.coef_, ends), strict=True)
-            weights = {name: self.factors[name] * piece for name, piece in pieces}
-            bias = float(regressor.intercept_[0] + targets.mean())
-            predictions = bias + sum(blocks[n] @ w.astype(np.float32) for n, w in weights.items())
-            converged = regressor.n_iter_ < PRIMAL_PASSES
-            return Solution(
-                np.asarray(predictions, float), bias, lambda: weights, converged=converged
-            )
-
-        return solve
-
-
-def solver_for(
-    design: Design, epsilon: float, seed: int, scratch: Path | None
-) -> GramSolver | PrimalSolver:
-    if len(design.targets) > MOST_GRAM_ROWS:
-        return PrimalSolver(design, epsilon, seed)
-    return GramSolver(design, epsilon, scratch)
+        return coefficients, -model.rho[0], sum(map(int, iterations))

@@ -79,7 +79,7 @@ def climb(solve: Solve, costs: Sequence[float], essays: int) -> tuple[list[Solut
 
 
 @dataclass(frozen=True)
-class Trials:
+class Candidates:
     """Held-out raw scores for each C that was tried: (costs, essays)."""
 
     held_out: Examples
@@ -90,15 +90,12 @@ class Trials:
         criterion, corpus = CRITERIA[metric], self.held_out.corpus
         values = []
         for prompt, rows in corpus.rows_by_prompt().items():
-            scale, human, raw = (
-                corpus.prompts[prompt].known_scale,
-                corpus.human[rows],
-                self.raw[:, rows],
-            )
+            scale = corpus.prompts[prompt].known_scale
+            human, raw = corpus.human[rows], self.raw[:, rows]
             if criterion.uses_grid:
                 raw = scale.snap(_stretched(raw, human) if stretch else raw)
             system, human = scale.to_unit(scale.clip(raw)), scale.to_unit(human)
-            values.append([criterion.function(human, row) for row in system])
+            values.append(criterion.function(human, system))
         signed = np.array(values) * (1 if criterion.higher_is_better else -1)
         return int(np.argmax(np.nan_to_num(signed, nan=0.0).mean(axis=0).round(12)))
 
@@ -107,9 +104,9 @@ class Trials:
         return ((self.raw - zero) / (one - zero)).clip(0, 1)
 
 
-def best_jointly(trials: Sequence[Trials], seed: int) -> list[int]:
-    ratings = [trial.held_out.unit_ratings for trial in trials]
-    return anneal([trial.on_unit_scale() for trial in trials], ratings, seed)
+def best_jointly(tasks: Sequence[Candidates], seed: int) -> list[int]:
+    ratings = [candidates.held_out.unit_ratings for candidates in tasks]
+    return anneal([candidates.on_unit_scale() for candidates in tasks], ratings, seed)
 
 
 def _stretched(raw: np.ndarray, human: np.ndarray) -> np.ndarray:

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
 
-from aesfeat.evaluation.explain.explanation import Explanation
+from aesfeat.evaluation.explain import Explanation
 from aesfeat.outputs.explanations import wording
 from aesfeat.outputs.render import render, write_page
 from aesfeat.support.console import progress
@@ -15,17 +14,6 @@ from aesfeat.support.output_folders import Output
 INDEX = "index.html"
 LONGEST_NAME = 60
 PAGES = Output("other", ("essay-*.html", INDEX))
-
-
-@dataclass(frozen=True, slots=True)
-class _IndexRow:
-    file: str
-    id: str
-    prompt: str
-    score: str
-    interval: str
-    human: str
-    flags: str
 
 
 def write_explanations(
@@ -43,19 +31,15 @@ def write_explanations(
     with PAGES.writing(Path(folder), inputs) as staging, progress("Explaining", total) as advance:
         for explanation in explanations:
             entries.append(_entry(explanation, _file_name(explanation.essay.id, taken)))
-            write_page(explanation_page(explanation), staging / entries[-1].file)
+            write_page(explanation_page(explanation), staging / entries[-1]["file"])
             advance(1)
         write_page(render("explanations.html", entries=entries), staging / INDEX)
     return Path(folder) / INDEX
 
 
 def explanation_page(explanation: Explanation) -> str:
-    return render(
-        "explanation.html",
-        explanation=explanation,
-        wording=wording,
-        passages=list(_passages(explanation)),
-    )
+    passages = list(_passages(explanation))
+    return render("explanation.html", explanation=explanation, wording=wording, passages=passages)
 
 
 def _file_name(essay_id: str, taken: set[str]) -> str:
@@ -68,17 +52,17 @@ def _file_name(essay_id: str, taken: set[str]) -> str:
     return name
 
 
-def _entry(explanation: Explanation, file: str) -> _IndexRow:
+def _entry(explanation: Explanation, file: str) -> dict[str, str]:
     score = explanation.score
-    return _IndexRow(
-        file,
-        score.id,
-        score.prompt,
-        "–" if score.score is None else wording.score_name(explanation, score.score),
-        "–" if score.score is None else wording.interval(explanation),
-        "" if score.human is None else wording.score_name(explanation, score.human),
-        ", ".join(flag.name for flag in score.flags),
-    )
+    return {
+        "file": file,
+        "id": score.id,
+        "prompt": score.prompt,
+        "score": "–" if score.score is None else wording.score_name(explanation, score.score),
+        "interval": "–" if score.score is None else wording.interval(explanation),
+        "human": "" if score.human is None else wording.score_name(explanation, score.human),
+        "flags": ", ".join(flag.name for flag in score.flags),
+    }
 
 
 def _passages(explanation: Explanation) -> Iterator[tuple[str, bool]]:

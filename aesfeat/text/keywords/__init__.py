@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from aesfeat.support.settings import Settings
-from aesfeat.text.analysis import analyse, stem
+from aesfeat.text.analysis import analyse
+from aesfeat.text.lexicon import stem
 
 
-class Component(Settings):
+class PromptComponent(Settings):
     """One thing that the prompt asks an essay to address. A keyword may be a phrase."""
 
     text: str
@@ -22,7 +23,7 @@ class Keywords(Settings):
     """The prompt that these were made for."""
     core: str
     """The prompt without what is extraneous to its subject."""
-    components: tuple[Component, ...]
+    components: tuple[PromptComponent, ...]
 
     def suits(self, prompt_text: str) -> bool:
         return self.text.split() == prompt_text.split()

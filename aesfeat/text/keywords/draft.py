@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from functools import lru_cache
 
-from aesfeat.text.analysis import stem
-from aesfeat.text.keywords import Component, Keywords
+from aesfeat.text.keywords import Keywords, PromptComponent
 from aesfeat.text.keywords.clauses import Clause, clauses, topic_words
+from aesfeat.text.lexicon import stem
 
 MOST_COMPONENTS = 3
 MOST_PRIMARY = 5
@@ -63,7 +63,7 @@ def _theme(found: list[Clause]) -> list[str]:
     return [word for word in words if uses[stem(word)] > max(1, len(found) / 2)]
 
 
-def _component(clause: Clause, uses: Counter[str], theme: list[str]) -> Component:
+def _component(clause: Clause, uses: Counter[str], theme: list[str]) -> PromptComponent:
     """Primary keywords are the main clause's rarest words that no other component has."""
     from wordfreq import word_frequency
 
@@ -72,7 +72,7 @@ def _component(clause: Clause, uses: Counter[str], theme: list[str]) -> Componen
     own = [word for word in words if stem(word) in main and uses[stem(word)] == 1] or words
     ranked = sorted(own, key=lambda word: (word.endswith("ly"), word_frequency(word, "en")))
     primary = ranked[:MOST_PRIMARY]
-    return Component(
+    return PromptComponent(
         text=clause.whole,
         primary=tuple(word for word in words if word in primary),
         secondary=tuple(word for word in words if word not in primary),

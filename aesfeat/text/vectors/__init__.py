@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from scipy import sparse
@@ -17,8 +17,8 @@ class Space(Protocol):
         """One float32 row for each word, whether the space has seen it or not."""
 
 
-class Table:
-    """The vectors of some words, looked up once, and of any groups of them."""
+class WordLookup:
+    """The vectors of some words, looked up once: a quick space for groups of those words."""
 
     def __init__(self, space: Space, groups: Iterable[Words]) -> None:
         self._rows = {word: row for row, word in enumerate(dict.fromkeys(chain(*groups)))}
@@ -38,7 +38,12 @@ def group_vectors(space: Space, groups: Sequence[Words]) -> np.ndarray:
     return unit_rows(counts @ space.vectors(list(words)))
 
 
-def unit_rows(rows: np.ndarray) -> np.ndarray:
+def unit_rows(rows: Any) -> Any:
+    """Each row at length 1, or 0 if it has none. A sparse matrix is scaled in place."""
+    if sparse.issparse(rows):
+        row_of_cell = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
+        rows.data /= np.sqrt(np.bincount(row_of_cell, rows.data**2))[row_of_cell]
+        return rows
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
     return rows / np.where(lengths > 1e-6, lengths, np.inf).astype(rows.dtype)
 

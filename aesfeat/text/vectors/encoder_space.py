@@ -39,6 +39,4 @@ def encoder_space(encoder: Encoder) -> EncoderSpace:
     return _space(encoder, encoder.fingerprint)
 
 
-@lru_cache(maxsize=2)
-def _space(encoder: Encoder, fingerprint: str) -> EncoderSpace:
-    return EncoderSpace(encoder)
+_space = lru_cache(2)(lambda encoder, fingerprint: EncoderSpace(encoder))

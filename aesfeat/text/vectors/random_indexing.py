@@ -71,53 +71,39 @@ def _lines(path: Path) -> Iterator[str]:
         notice(f"The background file {path} is not all UTF-8; words were split at the bad bytes.")
 
 
-class Neighbours:
-    """Counts how often each word follows each other within a window, a chunk at a time."""
-
-    def __init__(self, window: int) -> None:
-        self.window = window
-        self.ids: dict[str, int] = defaultdict(count().__next__)
-        self.uses = np.zeros(0, dtype=np.int64)
-        self.pairs = sparse.csr_matrix((0, 0), dtype=np.float32)
-
-    def add(self, texts: Iterable[Words]) -> None:
-        chunk, gap = array("i"), [_GAP] * self.window
-        for words in texts:
-            chunk.extend(map(self.ids.__getitem__, words))
-            chunk.extend(gap)
-            if len(chunk) >= WORDS_A_CHUNK:
-                self._count(np.array(chunk))
-                chunk = array("i")
-        self._count(np.array(chunk))
-
-    def _count(self, ids: np.ndarray) -> None:
-        size = len(self.ids)
-        earlier = np.pad(self.uses, (0, size - len(self.uses)))
-        self.uses = earlier + np.bincount(ids[ids != _GAP], minlength=size)
-        self.pairs.resize((size, size))
-        steps = range(1, self.window + 1)
-        first = np.concatenate([ids[:-step] for step in steps])
-        second = np.concatenate([ids[step:] for step in steps])
-        real = (first != _GAP) & (second != _GAP)
-        ones = np.ones(real.sum(), dtype=np.float32)
-        self.pairs += sparse.csr_matrix((ones, (first[real], second[real])), shape=(size, size))
+def _chunks(texts: Iterable[Words], ids: dict[str, int], window: int) -> Iterator[np.ndarray]:
+    """The words' numbers, with a window's gap after each text."""
+    chunk = array("i")
+    for words in texts:
+        chunk.extend([*map(ids.__getitem__, words), *[_GAP] * window])
+        if len(chunk) >= WORDS_A_CHUNK:
+            yield np.array(chunk)
+            chunk = array("i")
+    yield np.array(chunk)
 
 
 def learn_space(
     essays: Iterable[Words], background: Iterable[Words], dimensions: int, window: int, seed: int
 ) -> State:
     """The state of an `IndexedSpace`: the counts and the seed, from which any vector follows."""
-    neighbours = Neighbours(window)
-    neighbours.add(essays)
-    in_essays = len(neighbours.ids)
-    neighbours.add(background)
-    # Where the vocabulary must be cut, the essays' own words stay first.
-    ranked = np.lexsort((-neighbours.uses, np.arange(len(neighbours.uses)) >= in_essays))
-    kept = ranked[neighbours.uses[ranked] >= FEWEST_USES][:MOST_WORDS]
-    words = list(neighbours.ids)
+    ids: dict[str, int] = defaultdict(count().__next__)
+    uses, pairs = np.zeros(0, dtype=np.int64), sparse.csr_matrix((0, 0), dtype=np.float32)
+    for texts in (essays, background):
+        known_before = len(ids)
+        for chunk in _chunks(texts, ids, window):
+            earlier = np.pad(uses, (0, len(ids) - len(uses)))
+            uses = earlier + np.bincount(chunk[chunk != _GAP], minlength=len(ids))
+            near = np.hstack([(chunk[:-step], chunk[step:]) for step in range(1, window + 1)])
+            near = near[:, (near != _GAP).all(axis=0)]
+            pairs.resize((len(ids), len(ids)))
+            pairs += sparse.csr_matrix((np.ones(near.shape[1], np.float32), near), pairs.shape)
+    # Where the vocabulary must be cut, the essays' own words stay before the background's.
+    ranked = np.lexsort((-uses, np.arange(len(uses)) >= known_before))
+    kept = ranked[uses[ranked] >= FEWEST_USES][:MOST_WORDS]
+    words = list(ids)
     state: State = {
         "words": [words[number] for number in kept],
-        "pairs": neighbours.pairs[kept][:, kept].sorted_indices(),
+        "pairs": pairs[kept][:, kept].sorted_indices(),
         "mean": np.zeros(dimensions, dtype=np.float32),
         "seed": seed,
     }

@@ -6,7 +6,7 @@ import pytest
 from aesfeat.corpora.scale import Scale
 from aesfeat.models.calibration.anchors import pick_anchors
 from aesfeat.models.calibration.cohort import CohortPrior
-from aesfeat.models.calibration.stretch import Rated
+from aesfeat.models.calibration.stretch import PromptRatings
 from tests.models.calibration.made_scores import coverage, draw, fit_across, fit_within, place
 
 
@@ -48,7 +48,7 @@ def test_a_smaller_cohort_stays_nearer_to_none(misplaced):
 def test_the_spread_follows_the_number_of_score_points():
     def source(steps):
         spread = 0.5 * steps**-0.4
-        return Rated(str(steps), Scale(0, steps), np.tile([0.5 - spread, 0.5 + spread], 100))
+        return PromptRatings(Scale(0, steps), np.tile([0.5 - spread, 0.5 + spread], 100))
 
     prior = CohortPrior.of([source(steps) for steps in (3, 4, 5, 30, 60, 100)])
     for steps in (2, 10, 80):

@@ -10,8 +10,7 @@ import torch
 
 from aesfeat import AesfeatError, Recipe, Workspace, load_model, train
 from aesfeat.models.pann import trainer
-from aesfeat.models.pann.readers import LiveReader
-from aesfeat.models.pann.tensors import alone
+from aesfeat.models.pann.network import LiveReader, alone
 from aesfeat.support.console import collect_notices
 from aesfeat.support.tally import counting
 from aesfeat.text.encoder import Encoder
@@ -124,9 +123,10 @@ def test_running_out_of_memory_names_the_setting(
         fine_tuned(corpus, tiny_encoder, tmp_path)
 
 
-def test_other_errors_are_not_blamed_on_memory():
-    with pytest.raises(RuntimeError, match="shapes"), trainer.explaining_memory_errors("cpu", 64):
-        raise RuntimeError("shapes differ")
+def test_other_errors_are_not_blamed_on_memory(corpus, tiny_encoder, tmp_path, monkeypatch):
+    monkeypatch.setattr(LiveReader, "forward", lambda self, texts: torch.ones(2) @ torch.ones(3))
+    with pytest.raises(RuntimeError, match="size"):
+        fine_tuned(corpus, tiny_encoder, tmp_path)
 
 
 @pytest.mark.parametrize("feature", ["bert", "panet"])
@@ -143,9 +143,12 @@ def test_too_many_layers(corpus, tiny_encoder, tmp_path):
         fine_tuned(corpus, tiny_encoder, tmp_path, trainable_layers=3)
 
 
-def test_the_neural_core_needs_none_of_the_other_libraries():
+def test_the_epoch_benchmark_needs_none_of_the_other_libraries():
     code = (
         "import sys; sys.modules.update(dict.fromkeys(['pydantic', 'scipy', 'sklearn', 'spacy']));"
-        "import aesfeat.models.pann.trainer"
+        "import runpy; runpy.run_path('benchmarks/pann_epoch.py', run_name='__main__')"
     )
-    subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(__file__).parents[3])
+    command = [sys.executable, "-c", code, "--tiny", "--essays", "8"]
+    assert "times as fast" in subprocess.check_output(
+        command, cwd=Path(__file__).parents[3], text=True
+    )

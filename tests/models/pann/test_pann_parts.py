@@ -8,45 +8,46 @@ import torch
 
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
 from aesfeat.corpora.scale import Scale
-from aesfeat.models.pann import losses
-from aesfeat.models.pann.batches import bucketed, pieces
-from aesfeat.models.pann.concatenations import Thresholds, contrasts, quality_levels
-from aesfeat.models.pann.counterfactuals import pre_scores, scramble
+from aesfeat.models.pann import trainer
 from aesfeat.models.pann.linear import fit_linear
-from aesfeat.models.pann.mismatch import ramp
-from aesfeat.models.pann.network import PromptAttention, Shape
-from aesfeat.models.pann.placement import fit_placement, place, sets_a_reading
-from aesfeat.models.pann.readers import FrozenReader
-from aesfeat.models.pann.tensors import NO_TEXT, Matches
-from aesfeat.models.pann.trainer import stages
+from aesfeat.models.pann.network import NO_TEXT, FrozenReader, Matches, PromptAttention
+from aesfeat.models.pann.placement import fit_placement, place, ramp, sets_a_reading
+from aesfeat.models.pann.synthetic import (
+    contrasts,
+    grades,
+    pre_scores,
+    quality_levels,
+    scramble,
+)
+from aesfeat.models.pann.trainer import bucketed, pieces, stages
 
 # Norms 5, 5, 5, 1 against 1, 1, 4.5, 1; cosines 0.6, 0.6, 0.8, -1.
 FIRST = torch.tensor([[3.0, 4], [3, 4], [3, 4], [1, 0]])
 SECOND = torch.tensor([[1.0, 0], [1, 0], [0, 4.5], [-1, 0]])
 SAME = torch.tensor([True, False, False, False])
-PAPER_THRESHOLDS = Thresholds(0.3, 0.8)
+PAPER_THRESHOLDS = (0.3, 0.8)
 
 
 def test_norm_invariant_loss():
     for pair in ((FIRST, SECOND), (SECOND, FIRST)):
-        assert losses.norm_invariant_loss(*pair, SAME, margin=2).tolist() == [4, 0, 1.5, 2]
+        assert trainer.norm_invariant_loss(*pair, SAME, margin=2).tolist() == [4, 0, 1.5, 2]
 
 
 def test_angular_shift_loss():
-    found = losses.angular_shift_loss(FIRST, SECOND, SAME, margin=0.5)
+    found = trainer.angular_shift_loss(FIRST, SECOND, SAME, margin=0.5)
     assert found.tolist() == pytest.approx([0.4, 0.1, 0.3, 0], abs=1e-6)
 
 
 def test_scoring_loss_leaves_out_what_a_member_holds_out():
     predicted, weight = torch.tensor([[0.5, 0.25], [1, 1]]), torch.tensor([[1.0, 1], [0, 1]])
-    found = losses.scoring_loss(predicted, torch.tensor([0, 0.75]), weight)
+    found = trainer.scoring_loss(predicted, torch.tensor([0, 0.75]), weight)
     assert found.tolist() == [0.5, 0.0625]
 
 
 def test_counterfactual_scores():
     before = pre_scores(np.array([[0.5, 1.0]]))
     assert before[0] == pytest.approx([0.55, 0.5, 0.45, 1, 1, 0.9])
-    assert losses.merged_score(torch.tensor(0.55), torch.tensor(0.3), 0.8) == pytest.approx(0.5)
+    assert trainer.merged_score(torch.tensor(0.55), torch.tensor(0.3), 0.8) == pytest.approx(0.5)
 
 
 @pytest.mark.parametrize(("share", "changed"), [(0.2, 8), (0.3, 12), (0.5, 20)])
@@ -56,7 +57,7 @@ def test_scrambling_replaces_its_share_of_tokens(share, changed):
 
 
 def test_attention_weighs_tokens_by_salience_and_count():
-    attention = PromptAttention(Shape(1, 1, 0, 0, 0, word_vector=1, kernels=1), torch.Generator())
+    attention = PromptAttention(1, 1, torch.Generator())
     with torch.no_grad():
         attention.hidden.weight.fill_(math.atanh(0.5))
         attention.context.weight.fill_(math.log(3) / 4)  # Eight units of 0.5 give log 3.
@@ -100,7 +101,7 @@ def test_a_three_level_scale_keeps_its_own_levels():
     essays = tuple(Essay(str(level), "p", "text") for level in range(3))
     corpus = Corpus(essays, {"p": Prompt("p", scale=Scale(0, 2))})
     levels = quality_levels(corpus, np.array([0, 0.5, 1]))
-    assert Thresholds(0.5, 0.6).is_extreme(levels).tolist() == [True, False, True]
+    assert grades(levels, 0.5, 0.6).tolist() == [-1, 0, 1]
 
 
 def test_a_frozen_concatenation_is_the_length_weighted_mean():
@@ -124,9 +125,9 @@ def test_the_linear_path_learns_from_contrasts_not_from_prompt_means():
     random = np.random.default_rng(0)
     prompt, own = np.repeat([0, 1, 2], 400), random.normal(size=1200)
     columns = (own + 3 * prompt)[:, None].astype(np.float32)  # Later prompts demand more.
-    fitted = fit_linear(columns, 2 * own, prompt, prompt == np.arange(3)[:, None])
-    assert fitted.weights[:, 0] == pytest.approx(2, abs=0.1)
-    assert np.diff(fitted.offsets) == pytest.approx(6, abs=0.3)
+    weights, offsets, _ = fit_linear(columns, 2 * own, prompt, prompt == np.arange(3)[:, None])
+    assert weights[:, 0] == pytest.approx(2, abs=0.1)
+    assert np.diff(offsets) == pytest.approx(6, abs=0.3)
 
 
 @pytest.mark.parametrize(

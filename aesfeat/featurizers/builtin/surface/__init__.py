@@ -7,17 +7,17 @@ import numpy as np
 
 from aesfeat.featurizers.base import Batch, Featurizer
 from aesfeat.featurizers.builtin.surface import syntax
-from aesfeat.featurizers.builtin.surface.cohesion import cohesion
-from aesfeat.featurizers.builtin.surface.grammar import grammar
-from aesfeat.featurizers.builtin.surface.mechanics import mechanics
+from aesfeat.featurizers.builtin.surface.conventions import grammar, mechanics
 from aesfeat.featurizers.builtin.surface.prose import Prose
-from aesfeat.featurizers.builtin.surface.shape import length, readability, sentence_variety
-from aesfeat.featurizers.builtin.surface.style import style
-from aesfeat.featurizers.builtin.surface.vocabulary import diversity, spelling, vocabulary
+from aesfeat.featurizers.builtin.surface.shape import (
+    cohesion,
+    length,
+    readability,
+    sentence_variety,
+)
+from aesfeat.featurizers.builtin.surface.vocabulary import diversity, spelling, style, vocabulary
 from aesfeat.support.settings import Settings as BaseSettings
 from aesfeat.support.state import State
-from aesfeat.text.analysis import Analysis
-from aesfeat.text.dictionary import word_list_versions
 from aesfeat.text.encoder import Encoder
 
 FAMILIES = (
@@ -40,6 +40,7 @@ class Surface(Featurizer):
     name = "surface"
     version = 2
     reads_prompt = False
+    block_weight = 0.2
 
     class Settings(BaseSettings):
         pipeline: str | None = None
@@ -49,14 +50,13 @@ class Surface(Featurizer):
         return [*_names(), *(syntax.NAMES if self.settings.pipeline else ())]
 
     def measure(self, batch: Batch, state: State) -> np.ndarray:
-        return np.array([self._row(analysis) for analysis in batch.analyses])
+        return np.array([self._row(Prose.of(analysis)) for analysis in batch.analyses])
 
     def cache_tag(self, encoder: Encoder) -> str:
         pipeline = self.settings.pipeline
-        return word_list_versions() + (syntax.fingerprint(pipeline) if pipeline else "")
+        return syntax.fingerprint(pipeline) if pipeline else ""
 
-    def _row(self, analysis: Analysis) -> list[float]:
-        prose = Prose.of(analysis)
+    def _row(self, prose: Prose) -> list[float]:
         pipeline = self.settings.pipeline
         return [*measures(prose).values(), *(syntax.measure(prose, pipeline) if pipeline else ())]
 

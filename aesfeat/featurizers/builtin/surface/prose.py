@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, compress
 from typing import NamedTuple
@@ -24,59 +23,28 @@ PRIOR_SENTENCES = 2
 RARE_RATE = 0.04
 
 
-@dataclass(frozen=True, slots=True)
 class Word:
-    text: str
-    lower: str
-    lemma: str
-    is_word: bool
-    is_placeholder: bool
-    is_misspelt: bool
-    is_vocabulary: bool
-    """Made of letters and spelt right, so that its length and rarity are to the writer's credit."""
-    topic: str
-    """The stem of a content word; empty for any other token."""
-    letters: int
-    syllables: int
-    zipf: float
-    classes: frozenset[str]
-    """What the lemma of a content word can be: noun, verb, adj, adv."""
-    form: str
-    """base, s, ing, or other for past tenses and the like."""
+    """What the measures need to know of a token. `word` keeps one for all its uses."""
+
+    def __init__(self, token: str) -> None:
+        self.text, self.lower, self.lemma, self.is_word = lexeme(token)
+        lower, lemma = self.lower, self.lemma
+        is_content = lower.isalpha() and lower not in stop_words()
+        self.is_placeholder, self.is_misspelt = is_placeholder(lower), is_misspelt(lower)
+        # Made of letters and spelt right, so that its length and rarity are to the writer's credit.
+        self.is_vocabulary = lower.isalpha() and not self.is_misspelt
+        self.topic = stem(lemma) if is_content else ""  # Only a content word has one.
+        self.letters = 5 if self.is_placeholder else min(len(lower), LONGEST_WORD)
+        self.syllables = min(syllables(lower), 6)
+        self.zipf = zipf(lower)
+        self.classes = _shared(word_classes(lemma) if is_content else frozenset())
+        # "other" is for past tenses and the like.
+        endings = (ending for ending in ("s", "ing") if lower.endswith(ending))
+        self.form = "base" if lower == lemma else next(endings, "other")
 
 
-@lru_cache(WORDS_KEPT)
-def word(token: str) -> Word:
-    text, lower, lemma, is_word = lexeme(token)
-    misspelt = is_misspelt(lower)
-    placeholder = is_placeholder(lower)
-    is_content = lower.isalpha() and lower not in stop_words()
-    return Word(
-        text=text,
-        lower=lower,
-        lemma=lemma,
-        is_word=is_word,
-        is_placeholder=placeholder,
-        is_misspelt=misspelt,
-        is_vocabulary=lower.isalpha() and not misspelt,
-        topic=stem(lemma) if is_content else "",
-        letters=5 if placeholder else min(len(lower), LONGEST_WORD),
-        syllables=min(syllables(lower), 6),
-        zipf=zipf(lower),
-        classes=_shared(word_classes(lemma) if is_content else frozenset()),
-        form=_form(lower, lemma),
-    )
-
-
-@lru_cache
-def _shared(classes: frozenset[str]) -> frozenset[str]:
-    return classes
-
-
-def _form(lower: str, lemma: str) -> str:
-    if lower == lemma:
-        return "base"
-    return next((ending for ending in ("s", "ing") if lower.endswith(ending)), "other")
+word = lru_cache(WORDS_KEPT)(Word)
+_shared = lru_cache(frozenset)  # One copy of each set of classes.
 
 
 class Sentence(NamedTuple):

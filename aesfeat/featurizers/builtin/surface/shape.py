@@ -1,6 +1,7 @@
-"""Length, sentence variety and readability."""
+"""Length, sentence variety, cohesion and readability."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -56,6 +57,33 @@ def sentence_variety(prose: Prose) -> dict[str, float]:
         "repeated_openers": prose.per_sentence(len(openers) - len(set(openers))),
         "repeated_opening_pairs": prose.per_sentence(len(pairs) - len(set(pairs))),
     }
+
+
+def cohesion(prose: Prose) -> dict[str, float]:
+    """How content words carry over from one part of the essay to another."""
+    topics = [{w.topic for w in sentence.words if w.topic} for sentence in prose.sentences]
+    overlaps = [_overlap(before, after) for before, after in pairwise(topics)]
+    seen: set[str] = set()
+    given = []
+    for sentence in topics:
+        if seen and sentence:
+            given.append(len(sentence & seen) / len(sentence))
+        seen |= sentence
+    flow = [w.topic for w in prose.words if w.topic]
+    fifth = math.ceil(len(flow) / 5)
+    opening, body, ending = flow[:fifth], flow[fifth : len(flow) - fifth], flow[len(flow) - fifth :]
+    return {
+        "neighbour_overlap": math.sqrt(shrunk_mean(overlaps, 0.1, PRIOR_SENTENCES)),
+        "linked_neighbours": shrunk_mean(map(bool, overlaps), 0.5, PRIOR_SENTENCES),
+        "given_words": shrunk_mean(given, 0.35, PRIOR_SENTENCES),
+        "opening_body_overlap": math.sqrt(_overlap(set(opening), set(body))),
+        "opening_ending_overlap": math.sqrt(_overlap(set(opening), set(ending))),
+    }
+
+
+def _overlap(one: set[str], other: set[str]) -> float:
+    """A cosine that stays small when the sets are."""
+    return len(one & other) / math.sqrt((len(one) + 1) * (len(other) + 1))
 
 
 def readability(prose: Prose) -> dict[str, float]:

@@ -10,6 +10,7 @@ from aesfeat.featurizers.builtin.surface.prose import Prose, shrunk_mean
 from aesfeat.support.errors import AesfeatError, first_few
 from aesfeat.support.files import input_hash
 from aesfeat.text.repeats import runs
+from aesfeat.text.segments import STRINGS_KEPT
 
 TAGS = ("NOUN", "PROPN", "VERB", "AUX", "ADJ", "ADV", "PRON", "DET", "ADP", "CCONJ", "SCONJ")
 # spaCy's English labels, with their Universal Dependencies counterparts.
@@ -71,8 +72,6 @@ def fingerprint(pipeline: str) -> str:
 
 def _annotate(pieces: list[list[str]], pipeline: str) -> list[Any]:
     from spacy.tokens import Doc
-
-    from aesfeat.text.segments import STRINGS_KEPT
 
     if len(_load(pipeline).vocab.strings) > STRINGS_KEPT + _load(pipeline).vocab.vectors.n_keys:
         _load.cache_clear()

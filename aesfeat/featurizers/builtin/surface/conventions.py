@@ -1,9 +1,24 @@
-"""Common slips of learners, found from neighbouring words alone. Each rule errs towards silence."""
+"""Slips in capitals, punctuation and grammar. Each rule sees few words and errs towards silence."""
 
-from collections import Counter, defaultdict
+import math
+import re
+from collections import Counter
 from collections.abc import Callable
+from itertools import pairwise
 
 from aesfeat.featurizers.builtin.surface.prose import Prose, Word
+
+MARKS = {
+    "colons_and_semicolons": (":", ";"),
+    "question_marks": ("?",),
+    "exclamation_marks": ("!",),
+    "quotation_marks": ('"',),
+    "brackets_and_dashes": ("(", "--", "–", "—"),
+    "hyphens": ("-",),
+    "apostrophes": ("'s", "n't", "'re", "'ve", "'ll", "'d", "'m"),
+}
+_SPACING_SLIP = re.compile(r"[,.;!?](?:(?<=\w .)|(?<=[a-z]{2}.)(?=[A-Za-z]{2}))")
+_ENDING = re.compile(r"[.!?…][\"'”’)\]]*$")
 
 
 def _set(words: str) -> frozenset[str]:
@@ -104,15 +119,7 @@ def _confusion(before: str, word: str, after: Word, then: Word | None) -> bool:
     return after.lower in CONFUSIONS[word]
 
 
-def _by_trigger(*rules: tuple[str, frozenset[str], Rule]) -> dict[str, list[tuple[str, Rule]]]:
-    table = defaultdict(list)
-    for name, triggers, rule in rules:
-        for trigger in triggers:
-            table[trigger].append((name, rule))
-    return dict(table)
-
-
-RULES = _by_trigger(
+_RULES: tuple[tuple[str, frozenset[str], Rule], ...] = (
     ("article_slips", _set("a an"), _wrong_article),
     ("number_slips", _set("a an each every another this"), _plural_after_singular),
     ("number_slips", _set("many these those several few two three"), _singular_after_plural),
@@ -125,6 +132,8 @@ RULES = _by_trigger(
     ("word_slips", _set("more most"), _double_comparative),
     ("word_slips", frozenset(CONFUSIONS), _confusion),
 )
+_TRIGGERS = {word for _, words, _ in _RULES for word in words}
+RULES = {w: [(name, rule) for name, words, rule in _RULES if w in words] for w in _TRIGGERS}
 KINDS = ("article_slips", "number_slips", "agreement_slips", "verb_form_slips", "word_slips")
 SUBJECTS = _set("i he she we they")
 CONTRACTION_ENDS = _set("nt m ve s ll")
@@ -152,7 +161,7 @@ def grammar(prose: Prose) -> dict[str, float]:
     found = slips(prose)
     fused = sum(
         after.lower in SUBJECTS and "noun" in token.classes and token.lemma not in REPORTING_VERBS
-        for token, after in zip(prose.tokens, prose.tokens[1:], strict=False)
+        for token, after in pairwise(prose.tokens)
     )
     fragments = sum(
         sentence.words[0].lower in SUBORDINATORS and all(t.lower != "," for t in sentence.tokens)
@@ -164,4 +173,33 @@ def grammar(prose: Prose) -> dict[str, float]:
         "missing_apostrophes": prose.per_word(prose.count(CONTRACTION_ENDS)),
         "fused_clauses": prose.per_word(fused),
         "unclosed_subordinate_openings": prose.per_sentence(fragments),
+    }
+
+
+def mechanics(prose: Prose) -> dict[str, float]:
+    sentences = prose.sentences
+    # Content words may be names; function words are not.
+    stray_capitals = sum(
+        after.text.istitle() and after.is_vocabulary and not after.topic and after.lower != "i"
+        for sentence in sentences
+        for before, after in pairwise(sentence.tokens)
+        if before.is_word and after.is_word
+    )
+    inner = [w for sentence in sentences for w in sentence.words[1:] if w.topic]
+    return {
+        **{name: prose.rarely(prose.count(marks)) for name, marks in MARKS.items()},
+        "commas": prose.per_word(prose.counts[","]),
+        "root_commas": math.sqrt(prose.counts[","]),
+        "kinds_of_mark": sum(prose.count(marks) > 0 for marks in [",", *MARKS.values()]),
+        "lower_case_starts": prose.per_sentence(
+            sum(s.words[0].text[0].islower() for s in sentences)
+        ),
+        "lower_case_i": prose.rarely(sum(w.text == "i" for w in prose.words)),
+        "stray_capitals": prose.rarely(stray_capitals),
+        "capitalised_content_words": prose.per_word(sum(w.text.istitle() for w in inner)),
+        "words_in_capitals": prose.rarely(sum(w.text.isupper() for w in inner)),
+        "spacing_slips": prose.rarely(len(_SPACING_SLIP.findall(prose.text))),
+        "ends_with_a_stop": float(bool(_ENDING.search(prose.text[-10:]))),
+        "numbers": prose.rarely(sum(w.lower[:1].isdigit() for w in prose.words)),
+        "placeholders": prose.per_word(sum(w.is_placeholder for w in prose.words)),
     }

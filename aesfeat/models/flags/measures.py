@@ -17,8 +17,7 @@ from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.selection import Selection
 from aesfeat.models.flags.pieces import KINDS, TOPIC_SLOTS, Piece, pieces
 from aesfeat.support.state import State
-from aesfeat.text.dictionary import word_list_versions, zipf
-from aesfeat.text.encoder import Encoder
+from aesfeat.text.dictionary import zipf
 from aesfeat.text.repeats import repeated, runs, shared
 
 REPEATED_RUN = 8
@@ -38,23 +37,26 @@ _TOPICS_FROM = _PAIRS_FROM + len(KINDS) ** 2
 
 
 @dataclass(frozen=True)
-class Signs:
+class FlagMeasures:
     values: dict[str, np.ndarray]
+    profile: np.ndarray
+    """The values of `PROFILE`, side by side."""
     pairs: sparse.csr_matrix
     """How often each kind of word follows each other."""
     topics: sparse.csr_matrix
     """The content words, weighted by rarity, at unit length."""
 
     @classmethod
-    def of(cls, corpus: Corpus, features: Features) -> "Signs":
-        selection = Selection.of([_Signs.name], lambda name: _Signs())
+    def of(cls, corpus: Corpus, features: Features) -> "FlagMeasures":
+        selection = Selection.of([_Measurer.name], lambda name: _Measurer())
         own = Features(selection, features.encoder, features.workspace)
-        rows = own.block(_Signs.name, corpus).values.astype(float)
+        rows = own.block(_Measurer.name, corpus).values.astype(float)
         values = dict(zip(NAMES, rows[:, :_PAIRS_FROM].toarray().T, strict=True))
-        return cls(values, rows[:, _PAIRS_FROM:_TOPICS_FROM], rows[:, _TOPICS_FROM:])
+        profile = np.column_stack([values[name] for name in PROFILE])
+        return cls(values, profile, rows[:, _PAIRS_FROM:_TOPICS_FROM], rows[:, _TOPICS_FROM:])
 
 
-class _Signs(Featurizer):
+class _Measurer(Featurizer):
     name = "flag-signs"
     version = 2
 
@@ -69,9 +71,6 @@ class _Signs(Featurizer):
         pointers = np.cumsum([0, *map(len, rows)])
         matrix = sparse.csr_matrix((values, columns, pointers), (len(rows), len(_columns())))
         return matrix.sorted_indices()
-
-    def cache_tag(self, encoder: Encoder) -> str:
-        return word_list_versions()
 
 
 class _Assignment:
