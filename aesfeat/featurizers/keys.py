@@ -15,11 +15,10 @@ from aesfeat.text.encoder import Encoder
 
 
 def identity(featurizer: Featurizer, encoder: Encoder, *, with_files: bool) -> str:
-    kind: type = type(featurizer)
     return digest(
         featurizer.name,
         featurizer.version,
-        plugin_code(kind),
+        plugin_code(featurizer),
         featurizer.settings.model_dump(mode="json"),
         [input_hash(path) for path in featurizer.settings.files()] if with_files else None,
         encoder.fingerprint if featurizer.needs_encoder else None,
@@ -40,9 +39,14 @@ def corpus_key(corpus: Corpus, *, rated: bool) -> str:
     return digest(texts, [essay.prompt for essay in corpus], prompts, ratings)
 
 
-@cache
-def plugin_code(kind: type) -> str | None:
+def plugin_code(component: object) -> str | None:
     """Built-ins raise their version when they change. A plugin under development may not."""
+    kind: type = type(component)
+    return _code_of(kind)
+
+
+@cache
+def _code_of(kind: type) -> str | None:
     if kind.__module__.startswith("aesfeat."):
         return None
     if kind.__module__.startswith("aesfeat_plugin_"):

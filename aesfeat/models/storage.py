@@ -170,8 +170,12 @@ def _plan(
             "For other essays, give their table with --features file:PATH."
         )
     moved = {name: {"path": Path(t).absolute()} for name, t in zip(blocks, tables, strict=False)}
-    changes = {"settings": stored["settings"] | moved, "versions": stored_versions(stored)}
-    recipe = Recipe(**stored | changes | {"encoder": encoder or stored["encoder"]}, plugins=plugins)
+    recipe = replace(
+        Recipe(**stored, plugins=plugins),
+        encoder=encoder or stored["encoder"],
+        settings=stored["settings"] | moved,
+        versions=stored_versions(stored),
+    )
     plan = Plan.with_selection(
         recipe, Selection.of(stored["features"], recipe.catalog().featurizer)
     )

@@ -1,4 +1,4 @@
-"""An ablation as people see it: a CSV file, a LaTeX table, a picture and a table for the terminal."""
+"""An ablation as people see it: as CSV, in LaTeX, as a picture and on the terminal."""
 
 import re
 import warnings

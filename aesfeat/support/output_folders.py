@@ -96,7 +96,8 @@ class Output:
             }
             for path in files
         }
-        old, moves = _written(folder), []
+        old = _written(folder)
+        moves: list[tuple[str, str]] = []
         leaving = self._stale(old) | new.keys()
         _refuse_inputs(folder, leaving, inputs)
         for name in sorted(name for name in leaving if (folder / name).exists()):
@@ -168,7 +169,7 @@ def _move(moves: Iterable[tuple[Path, Path]]) -> None:
 
 def _refuse_inputs(folder: Path, names: Iterable[str], inputs: Iterable[Path]) -> None:
     """The files of these names, the subfolders that hold them, and the folder are no inputs."""
-    touched = {(folder / part).resolve() for n in names for part in (n, *Path(n).parents)}
+    touched = {(folder / part).resolve() for n in names for part in (Path(n), *Path(n).parents)}
     for path in inputs:
         if path.resolve() in touched | {folder.resolve()}:
             raise AesfeatError(

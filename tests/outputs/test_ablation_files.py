@@ -3,13 +3,13 @@ from dataclasses import replace
 
 import pytest
 
-from aesfeat.evaluation.ablation import Ablation, Row
+from aesfeat.evaluation.ablation import Ablation, AblationRow
 from aesfeat.outputs.ablation import ablation_table, escaped, latex_table, write_ablation
 from tests.evaluation.made_results import simulated
 
 ODD = r"$\frac{$ <script>_&"
 ROWS = tuple(
-    Row(step, removed, features, value, value - 0.5, -0.4, 0.1, 0.0004, kept, "", {"=1+1": value})
+    AblationRow(step, removed, features, value, value - 0.5, -0.4, 0.1, 0.0004, kept, "", {"=1+1": value})
     for step, removed, features, value, kept in [
         (0, "", ("a", ODD, "c"), 0.5, True),
         (1, "a", (ODD, "c"), 0.51, True),
@@ -71,7 +71,7 @@ def test_the_terminal_table():
 
 
 def test_undefined_figures_are_shown_as_such(tmp_path):
-    rows = (Row(0, "", ("a", "b"), None), Row(1, "b", ("a",), None))
+    rows = (AblationRow(0, "", ("a", "b"), None), AblationRow(1, "b", ("a",), None))
     study = replace(STUDY, strategy="each-alone", rows=rows)
     write_ablation(study, tmp_path)
     assert body(latex_table(study))[2] == ["a alone", *["undefined"] * 4]

@@ -99,7 +99,7 @@ class ReusingExperiment(Experiment):
             [corpus.ids, [essay.raters for essay in corpus], dict(corpus.prompts)],
             [(r.name, r.split.train.ids, r.split.tune.ids, r.test.ids) for r in self.rounds],
             [identity(f, encoder, with_files=True) for f in plan.selection.featurizers.values()],
-            [plugin_code(type(component)) for component in plan.components],
+            [plugin_code(component) for component in plan.components],
             [str(self.adapt), sorted(self.anchors or ()), with_flags, self.workspace.device],
             _own_code(),
         )
