@@ -113,8 +113,8 @@ class PartFinder:
             effects[name] = raw - raw_scores(self.model, without)
         match = self.model.plan.selection.first(PromptMatch)
         peers = Parts(compared_with=len(self.peers), prompt_match=match.name if match else None)
-        rows = ([self._block(n, effects[n][row]) for n in effects] for row in range(len(examples)))
-        return [replace(peers, blocks=_largest_first(blocks)) for blocks in rows]
+        each = ([self._block(n, effects[n][row]) for n in effects] for row in range(len(examples)))
+        return [replace(peers, blocks=_largest_first(blocks)) for blocks in each]
 
     def _block(self, name: str, part: float, features: tuple[FeaturePart, ...] = ()) -> BlockPart:
         summary = self.model.plan.selection.featurizers[name].summary()

@@ -44,7 +44,7 @@ class Word:
 
 
 word = lru_cache(WORDS_KEPT)(Word)
-_shared = lru_cache(frozenset)  # One copy of each set of classes.
+_shared = lru_cache(lambda classes: classes)  # One copy of each set.
 
 
 class Sentence(NamedTuple):
