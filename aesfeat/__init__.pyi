@@ -40,7 +40,7 @@ from .outputs.explanations import write_explanations as write_explanations
 from .outputs.review import with_overrides as with_overrides
 from .outputs.run_files import write_results as write_results
 from .outputs.sheets import write_anchor_sheet as write_anchor_sheet
-from .support.errors import AesfeatError as AesfeatError
+from .support.messages import AesfeatError as AesfeatError
 from .support.settings import Settings as Settings
 from .support.workspace import Workspace as Workspace
 from .text.keywords.file import write_keywords as write_keywords

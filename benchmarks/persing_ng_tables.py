@@ -20,7 +20,7 @@ from aesfeat.evaluation.compare import HOW_FIGURES_COMBINE, compare, comparison_
 from aesfeat.evaluation.protocols import evaluate
 from aesfeat.models.recipe import Recipe
 from aesfeat.outputs.ablation import ablation_table
-from aesfeat.support.console import show_progress
+from aesfeat.support.progress import show_progress
 from aesfeat.support.workspace import Workspace
 
 ON_ICLE = {

@@ -8,20 +8,20 @@ from typing import Any
 
 from aesfeat.cli import inputs
 from aesfeat.cli.options import names, number_or_file
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError, unknown
 from aesfeat.support.files import input_hash
+from aesfeat.support.messages import AesfeatError, check_format, notice, unknown
 from aesfeat.support.registry import split_version
 
 CONFIG_FORMAT = 1
 NOT_RECORDED = {"command", "config", "out", "jobs", "scheduler", "cache_dir", "device"}
 """What belongs to one invocation or machine, and so is not repeated from `run.json`."""
 IN_THE_PLAN = {"settings", "versions"}
+Options = dict[str, Any]
 
 
 def apply_config(
     args: Namespace, parser: ArgumentParser, commands: dict[str, ArgumentParser]
-) -> dict[str, Any]:
+) -> Options:
     """Make the file's options the parser's defaults, which flags beat. Gives the rest."""
     path = args.config
     options, settled = _read(path, args)
@@ -44,7 +44,7 @@ def apply_config(
     return settled
 
 
-def recorded_options(args: Namespace) -> dict[str, Any]:
+def recorded_options(args: Namespace) -> Options:
     def plain(value: Any) -> Any:
         if isinstance(value, list):
             return list(map(plain, value))
@@ -55,16 +55,14 @@ def recorded_options(args: Namespace) -> dict[str, Any]:
     return _located({key: plain(value) for key, value in given.items()}, Path.cwd())
 
 
-def _read(path: Path, args: Namespace) -> tuple[dict[str, Any], dict[str, Any]]:
+def _read(path: Path, args: Namespace) -> tuple[Options, Options]:
     try:
         text = path.read_text(encoding="utf-8-sig")
         is_json = text.lstrip().startswith("{")
         content = json.loads(text) if is_json else tomllib.loads(text)
-    except (OSError, ValueError) as error:
+        check_format(path, content.pop("format_version", CONFIG_FORMAT), CONFIG_FORMAT)
+    except (OSError, ValueError, TypeError) as error:
         raise AesfeatError(f"Cannot read the configuration {path}: {error}") from error
-    version = content.pop("format_version", CONFIG_FORMAT)
-    if version != CONFIG_FORMAT:
-        raise AesfeatError(f"{path} has format {version}, from a newer aesfeat. Upgrade aesfeat.")
     if content.keys() & {"plan", "predictions", "libraries"} and is_json:
         try:
             return _repeat(content, path, args)
@@ -79,15 +77,15 @@ def _read(path: Path, args: Namespace) -> tuple[dict[str, Any], dict[str, Any]]:
     return options, {"settings": settings}
 
 
-def _plugins(options: dict[str, Any], folder: Path) -> list[Path]:
+def _plugins(options: Options, folder: Path) -> list[Path]:
     given = options.get("plugin", [])
     return [folder / str(file) for file in (given if isinstance(given, list) else [given])]
 
 
-def _located(options: dict[str, Any], folder: Path) -> dict[str, Any]:
+def _located(options: Options, folder: Path) -> Options:
     """Options that hold a name or a path, with the paths read from `folder`."""
     model, encoder, features = map(options.get, ("model", "encoder", "features"))
-    found: dict[str, Any] = {}
+    found: Options = {}
     if isinstance(model, str) and inputs.names_a_folder(model, folder, _plugins(options, folder)):
         found["model"] = str(folder / model)
     if isinstance(encoder, str) and (folder / encoder).is_dir():
@@ -98,9 +96,7 @@ def _located(options: dict[str, Any], folder: Path) -> dict[str, Any]:
     return options | found
 
 
-def _settings(
-    owner: str, table: dict[str, Any], folder: Path, plugins: list[Path]
-) -> dict[str, Any]:
+def _settings(owner: str, table: Options, folder: Path, plugins: list[Path]) -> Options:
     """A TOML table, spelled as `--set` may be, and with its paths read from `folder`."""
 
     def beside(value: Any) -> Any:
@@ -114,9 +110,7 @@ def _settings(
     return values | {name: beside(values[name]) for name in paths}
 
 
-def _repeat(
-    run: dict[str, Any], path: Path, args: Namespace
-) -> tuple[dict[str, Any], dict[str, Any]]:
+def _repeat(run: Options, path: Path, args: Namespace) -> tuple[Options, Options]:
     from aesfeat.models.recipe import STEPS, stored_versions
 
     for name, recorded in run["inputs"].items():
@@ -147,7 +141,7 @@ def _repeat(
     return options | settled, {"settings": settings, "versions": stored_versions(plan)}
 
 
-def _environment(run: dict[str, Any], owner: str, args: Namespace) -> dict[str, str]:
+def _environment(run: Options, owner: str, args: Namespace) -> dict[str, str]:
     """The options that give the run's encoder again, with a notice of what cannot be had."""
     from aesfeat.models.environment import as_recorded, has_recorded_weights, notice_other_libraries
     from aesfeat.text.encoder import Encoder

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import aesfeat
 from aesfeat.cli.options import CORPUS_KEYWORDS
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError, notice
 from aesfeat.support.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -56,9 +55,9 @@ def input_paths(args: Namespace) -> list[Path]:
     flat = [item for value in named for item in (value if isinstance(value, list) else [value])]
     paths = [*(item for item in flat if isinstance(item, Path)), *_tables(args)]
     if is_saved_model(args):
-        from aesfeat.models.storage import model_files
+        from aesfeat.models.storage import model_folder
 
-        paths += model_files(Path(args.model))
+        paths.append(model_folder(Path(args.model)))
     return paths
 
 
@@ -119,10 +118,8 @@ def catalog_from(args: Namespace) -> "Catalog":
     for owner in (name for registry in unused for name in registry.names()):
         if settings.pop(owner, None):
             notice(f"The settings of {owner} have no effect on `aesfeat {args.command}`.")
-    paper = args.preset == "paper"
-    return Catalog(
-        plugins, settings, paper=paper, features=args.features or (), versions=args.versions
-    )
+    paper, features = args.preset == "paper", args.features or ()
+    return Catalog(plugins, settings, paper=paper, features=features, versions=args.versions)
 
 
 def recipe_from(args: Namespace) -> "Recipe":

@@ -9,8 +9,8 @@ from importlib import import_module
 
 from aesfeat.cli.options import allow_run_options
 from aesfeat.support import VERSION
-from aesfeat.support.console import LOGGER, collect_notices, show_progress
-from aesfeat.support.errors import AesfeatError, harmless
+from aesfeat.support.messages import LOGGER, AesfeatError, collect_notices, harmless
+from aesfeat.support.progress import show_progress
 
 USER_ERROR, INTERRUPTED = 2, 130
 COMMANDS = (

@@ -45,13 +45,8 @@ def add_columns(parser: ArgumentParser) -> None:
 
 
 def add_corpus(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "corpus",
-        metavar="CORPUS",
-        nargs="?",
-        type=Path,
-        help="a table of essays, a folder or zip of .txt and .docx files, or - for standard input",
-    )
+    help_ = "a table of essays, a folder or zip of .txt and .docx files, or - for standard input"
+    parser.add_argument("corpus", metavar="CORPUS", nargs="?", type=Path, help=help_)
     add_columns(parser)
     add_config(parser)
 
@@ -124,9 +119,8 @@ def add_folds(parser: ArgumentParser) -> None:
 
 
 def add_out(parser: ArgumentParser, default: str, what: str = "DIR") -> None:
-    parser.add_argument(
-        "--out", metavar=what, type=Path, default=default, help=f"default: {default}"
-    )
+    help_ = f"default: {default}"
+    parser.add_argument("--out", metavar=what, type=Path, default=default, help=help_)
 
 
 def add_config(parser: ArgumentParser) -> None:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from aesfeat.support.errors import harmless
+from aesfeat.support.messages import harmless, shorten
 
 SUMMARY = {
     "n": "n",
@@ -18,7 +18,6 @@ SUMMARY = {
     "human_qwk": "human QWK",
 }
 MOST_PROMPT_ROWS = 40
-WIDEST_NAME = 40
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -40,10 +39,6 @@ def print_command(*words: object) -> None:
     print(f"  aesfeat {join([harmless(word) for word in words])}")
 
 
-def short(name: str) -> str:
-    return name if len(name) <= WIDEST_NAME else f"{name[: WIDEST_NAME - 3]}..."
-
-
 def print_summary(measured: Mapping[str, Any]) -> None:
     """The main figures of metrics.json."""
     from aesfeat.outputs.report.headline import SCALE_LEAK, headline
@@ -54,13 +49,8 @@ def print_summary(measured: Mapping[str, Any]) -> None:
         prompts = list(measured["prompts"].items())
         rows = prompts if len(prompts) <= MOST_PROMPT_ROWS else []
         if len(prompts) > 1:
-            rows = [
-                *rows,
-                *((name, measured[name]) for name in ("mean", "pooled") if measured[name]),
-            ]
-        cells = [
-            [short(name), *(_figure(entry.get(key)) for key in SUMMARY)] for name, entry in rows
-        ]
+            rows = rows + [(name, measured[name]) for name in ("mean", "pooled") if measured[name]]
+        cells = [[shorten(name), *map(_figure, map(entry.get, SUMMARY))] for name, entry in rows]
         print_table(["prompt", *SUMMARY.values()], cells)
         if seeds := [run["qwk"] for run in measured["seeds"] if run["qwk"] is not None]:
             each = ", ".join(map(_figure, seeds))

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from dataclasses import replace
+from pathlib import Path
 
 from aesfeat.cli import inputs
 from aesfeat.cli.config import recorded_options
@@ -13,7 +14,8 @@ from aesfeat.support.files import input_hashes
 
 
 def check_out(args: Namespace) -> None:
-    RESULTS.check(args.out, inputs.input_paths(args))
+    model = [Path(args.model)] if inputs.is_saved_model(args) else []
+    RESULTS.check(args.out, [*inputs.input_paths(args), *model])
 
 
 def with_options(args: Namespace, results: Results) -> Results:
@@ -28,12 +30,8 @@ def with_options(args: Namespace, results: Results) -> Results:
 def publish(args: Namespace, results: Results) -> None:
     if args.overrides:
         results = with_overrides(results, args.overrides)
-    measured = write_results(
-        with_options(args, results),
-        args.out,
-        rsmtool=args.export == "rsmtool",
-        inputs=inputs.input_paths(args),
-    )
+    paths, rsmtool = inputs.input_paths(args), args.export == "rsmtool"
+    measured = write_results(with_options(args, results), args.out, rsmtool=rsmtool, inputs=paths)
     print_summary(measured)
     # Another system's essays were never screened, so "0 flagged" would mislead.
     if (flagged := measured["counts"]["flagged"]) or results.protocol:

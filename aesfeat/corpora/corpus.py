@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from aesfeat.corpora.scale import Scale
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError
 
 LONE_PROMPT = "all"
 """The prompt ID of a corpus that has no prompt column."""
@@ -104,6 +104,19 @@ class Corpus:
     def where(self, keep: Callable[[Essay], bool]) -> "Corpus":
         return self.with_essays(filter(keep, self.essays))
 
+    def take(self, rows: Iterable[int]) -> "Corpus":
+        return self.with_essays(self.essays[row] for row in rows)
+
+    def chunks(self, size: int) -> Iterator["Corpus"]:
+        return (self.with_essays(self.essays[at : at + size]) for at in range(0, len(self), size))
+
+    def written(self) -> "Corpus":
+        return self.where(lambda essay: not essay.is_empty)
+
+    def __add__(self, other: "Corpus") -> "Corpus":
+        prompts = {**self.prompts, **other.prompts}
+        return replace(self, essays=self.essays + other.essays, prompts=prompts)
+
     def rated(self) -> "Corpus":
         """The essays that a model can learn from: rated, and not empty."""
         return self.where(lambda essay: essay.human is not None and not essay.is_empty)
@@ -120,7 +133,4 @@ class Corpus:
         return {prompt: np.array(found) for prompt, found in rows.items() if found}
 
     def by_prompt(self) -> dict[str, "Corpus"]:
-        return {
-            prompt: self.with_essays(self.essays[row] for row in rows)
-            for prompt, rows in self.rows_by_prompt().items()
-        }
+        return {prompt: self.take(rows) for prompt, rows in self.rows_by_prompt().items()}

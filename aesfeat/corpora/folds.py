@@ -9,9 +9,9 @@ from aesfeat.corpora import names
 from aesfeat.corpora.corpus import Corpus, Essay
 from aesfeat.corpora.fields.ids import match_rows
 from aesfeat.corpora.formats import read_table
-from aesfeat.corpora.formats.cells import counted, is_missing, parse_number, shown
+from aesfeat.corpora.formats.cells import is_missing, parse_number
 from aesfeat.corpora.formats.table import Table
-from aesfeat.support.errors import AesfeatError, first_few
+from aesfeat.support.messages import AesfeatError, counted, first_few, shown
 
 _FOLD_HEADING = re.compile(r"\s*fold\s*(\w+)\s*:\s*", re.IGNORECASE)
 

@@ -1,6 +1,6 @@
 """How much aesfeat will read. Each limit is far above real use."""
 
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError
 
 ESSAY_CHARACTERS = 100_000
 CELL_CHARACTERS = 2_000_000
@@ -13,6 +13,7 @@ ARCHIVE_BYTES = 2_000_000_000
 ARCHIVE_FILES = 500_000
 SHEET_CELLS = 50_000_000
 """The rectangle from A1 to the last used cell."""
+HEADER_ROWS = 40
 COLUMNS = 100_000
 SCALE_POINTS = 1_001
 

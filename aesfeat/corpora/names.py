@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+LONGEST_USUAL_NAME = 40
 _WORD = re.compile(r"[a-z0-9]+|[^\W\x00-\u02ff]+")
 _SEPARATORS = re.compile(r"[\s_\-.\ufeff\u200b]+")
 
@@ -74,6 +75,10 @@ TEXT_KEYS = frozenset(map(column_key, TEXT))
 USUAL_KEYS = TEXT_KEYS | frozenset(
     map(column_key, (*ID, *WRITER_ID, *PROMPT_ID, *PROMPT_EITHER, *PROMPT_TEXT, *SCORE, *FOLD))
 )
+
+
+def usual_name_count(row: Sequence[str]) -> int:
+    return len({column_key(cell) for cell in row if len(cell) < LONGEST_USUAL_NAME} & USUAL_KEYS)
 
 
 def listed(values: Sequence[str]) -> list[str]:

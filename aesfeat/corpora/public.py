@@ -11,7 +11,7 @@ from aesfeat.corpora.formats.files import Member
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import column_key
 from aesfeat.corpora.scale import Scale, level_scale
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError
 
 ScaleOf = Callable[[str, str], Scale | None]
 """The scale of a target column on a prompt, if the corpus defines it."""

@@ -14,14 +14,12 @@ from aesfeat.corpora.fields.prompts import describe_prompts, keep_prompts, name_
 from aesfeat.corpora.fields.ratings import with_ratings as with_ratings
 from aesfeat.corpora.fields.scales import settle_scales
 from aesfeat.corpora.formats import FileOptions
-from aesfeat.corpora.formats.cells import counted
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.limits import ESSAY_CHARACTERS, check_essay_length
 from aesfeat.corpora.public import recognise
 from aesfeat.corpora.scale import Scale, parse_scale
 from aesfeat.corpora.sources import read_source
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError, counted, notice
 
 _TOTALS = re.compile(r"(grand |class )?(totals?|sum|average|mean):?", re.IGNORECASE)
 

@@ -2,16 +2,16 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from aesfeat.corpora.formats.cells import parse_number, shown
+from aesfeat.corpora.formats.cells import parse_number
 from aesfeat.corpora.limits import SCALE_POINTS, check_limit
 from aesfeat.corpora.names import name_key
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError, shown
 
 CONTINUOUS_BINS = 100
 _RANGE = re.compile(r"(-?[\d.,]+?)\s*(?:-|–|\.\.|to)\s*(-?[\d.,]+)")
@@ -74,6 +74,9 @@ class Scale:
 
     def from_unit(self, values: ArrayLike) -> np.ndarray:
         return self.minimum + np.asarray(values, dtype=float) * self.span
+
+
+Scales = Mapping[str, Scale | None]
 
 
 def parse_scale(written: Scale | str | Sequence[str]) -> Scale:

@@ -5,24 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from aesfeat.corpora import limits, public
+from aesfeat.corpora import formats, limits, public
 from aesfeat.corpora.corpus import LONE_PROMPT, Prompt
 from aesfeat.corpora.fields.labels import find_id_column, join_labels
 from aesfeat.corpora.fields.prompt_files import GivenPrompts, prompts_from_table
-from aesfeat.corpora.formats import (
-    TABLE_SUFFIXES,
-    FileOptions,
-    files,
-    is_document,
-    read_file,
-    read_table,
-)
-from aesfeat.corpora.formats.cells import counted
+from aesfeat.corpora.formats import FileOptions, files, read_file, read_table
 from aesfeat.corpora.formats.document import DOCUMENT_SUFFIXES, read_document, read_member
 from aesfeat.corpora.formats.files import Member
 from aesfeat.corpora.formats.table import Table
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError, first_few
+from aesfeat.support.messages import AesfeatError, counted, first_few, notice
 
 NAMED_IN_NOTICE = 30
 _SHEET_STEMS = ("scores", "ratings", "marks", "grades", "labels", "metadata", "prompts")
@@ -41,7 +32,7 @@ def read_source(source: Any, options: FileOptions, *, is_table: bool) -> tuple[T
     file = files.load(source)
     if file.kind == "zip":
         return _read_folder(files.list_archive(file), file.name, file.paths, options)
-    if is_table or options.delimiter or not is_document(file, options.encoding):
+    if is_table or options.delimiter or not formats.is_document(file, options.encoding):
         return read_file(file, options), GivenPrompts()
     notice(f"{file.name} is read as one essay. If it is a table, name its --text-col.")
     row = [Path(file.name).stem, read_document(file, options.encoding)]
@@ -76,7 +67,7 @@ def _read_class(
         stem, suffix = member.path.stem.casefold(), member.path.suffix.lower()
         if member.is_hidden or stem in _NOT_ESSAYS:
             unread.append(str(member.path))
-        elif suffix in TABLE_SUFFIXES or (suffix == ".txt" and stem in _SHEET_STEMS):
+        elif suffix in formats.TABLE_SUFFIXES or (suffix == ".txt" and stem in _SHEET_STEMS):
             sheet = read_file(member.load(), options)
             if stem == "prompts":
                 listed = prompts_from_table(sheet, None)

@@ -15,8 +15,7 @@ from aesfeat.models.calibration.anchors import pick_anchors
 from aesfeat.models.model import Model
 from aesfeat.models.prompt_matching import with_model_prompts
 from aesfeat.models.scoring import raw_scores
-from aesfeat.support.console import collect_notices, notice
-from aesfeat.support.errors import AesfeatError, first_few
+from aesfeat.support.messages import AesfeatError, collect_notices, first_few, notice
 from aesfeat.support.workspace import Workspace
 
 DEFAULT_FEATURES = ("surface", "bert")
@@ -71,10 +70,7 @@ def _candidates(corpus: Corpus, count: int) -> Corpus:
         )
     rows = candidates.rows_by_prompt()
     if few := [name for name in corpus.prompts if len(rows.get(name, ())) < count]:
-        notice(
-            f"Prompt {first_few(few)} has fewer than {count} essays left to rate, so all are "
-            "picked."
-        )
+        notice(f"Prompt {first_few(few)} has fewer than {count} unrated essays: all are picked.")
     return candidates.without_ratings()
 
 

@@ -1,21 +1,19 @@
 """Testing two runs against each other, essay by essay."""
 
 import json
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from aesfeat.corpora.formats.cells import counted, shown
-from aesfeat.evaluation.metrics import FORMAT_VERSION
+from aesfeat.evaluation.metrics import FORMAT_VERSION, defined
 from aesfeat.evaluation.predictions import read_predictions
 from aesfeat.evaluation.record import RUN_FORMAT
 from aesfeat.evaluation.results import Evaluated, Results
 from aesfeat.models.scores import Score
 from aesfeat.stats.agreement import CRITERIA, TOLERANCE
 from aesfeat.stats.paired import Estimate, difference, estimate
-from aesfeat.support.errors import AesfeatError, unknown
+from aesfeat.support.messages import AesfeatError, check_format, counted, shown, unknown
 
 POOLED = "pc"
 HOW_FIGURES_COMBINE = (
@@ -81,11 +79,9 @@ def compare(
         rows.append(ComparisonRow(name, *map(defined, figures)))
     notes = [*_differences(a, b, both[0]), *([HOW_FIGURES_COMBINE] if POOLED in names else [])]
     if max(len(usable_a), len(usable_b)) > len(shared):
-        notes.insert(
-            0,
-            f"The runs cover different essays: A has {len(usable_a):,} and B {len(usable_b):,}. "
-            f"Every figure is for the {len(shared):,} that they share.",
-        )
+        covered = f"A has {len(usable_a):,} and B {len(usable_b):,}"
+        judged = f"Every figure is for the {len(shared):,} that they share."
+        notes.insert(0, f"The runs cover different essays: {covered}. {judged}")
     return Comparison(tuple(rows), len(shared), tuple(notes))
 
 
@@ -121,10 +117,6 @@ def estimate_of(results: Results, metric: str, seed: int) -> Estimate:
     return estimate(metric, human, system, prompts, pooled=metric == POOLED, seed=seed)
 
 
-def defined(value: float) -> float | None:
-    return float(value) if math.isfinite(value) else None
-
-
 def figure_text(value: float | None, sign: str = "") -> str:
     return "undefined" if value is None else f"{value:{sign}z.3f}"
 
@@ -148,12 +140,8 @@ def _read(run: Run) -> Results:
     if scores.name != "scores.csv":
         return results
     measured = _json(scores.with_name("metrics.json"), FORMAT_VERSION)
-    return replace(
-        results,
-        protocol=measured.get("protocol"),
-        adapt=measured.get("adapt") or "none",
-        record=_json(scores.with_name("run.json"), RUN_FORMAT),
-    )
+    record, adapt = _json(scores.with_name("run.json"), RUN_FORMAT), measured.get("adapt") or "none"
+    return replace(results, protocol=measured.get("protocol"), adapt=adapt, record=record)
 
 
 def _json(path: Path, newest: int) -> dict[str, Any]:
@@ -161,14 +149,9 @@ def _json(path: Path, newest: int) -> dict[str, Any]:
         return {}
     try:
         content = json.loads(path.read_bytes())
-        is_newer = content.get("format_version", 1) > newest
+        check_format(path, content.get("format_version", 1), newest)
     except (OSError, ValueError, AttributeError, TypeError) as error:
         raise AesfeatError(f"Cannot read {path}: {error}. Restore or remove it.") from error
-    if is_newer:
-        raise AesfeatError(
-            f"{path} has format {content['format_version']}, and this release reads up to "
-            f"{newest}. Upgrade aesfeat."
-        )
     return content
 
 

@@ -1,11 +1,11 @@
 """Playing a protocol's rounds: the one path of a run and of each configuration in an ablation."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import InitVar, dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -16,18 +16,18 @@ from aesfeat.evaluation.results import Results
 from aesfeat.evaluation.rounds import ALL_RATINGS, Folds, Round, plan_rounds
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.fitting import for_prompts
-from aesfeat.models.base import CROSS_PROMPT, WITHIN_PROMPT
+from aesfeat.models.base import CROSS_PROMPT
 from aesfeat.models.calibration import Adapt
 from aesfeat.models.model import Model
 from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import Score
 from aesfeat.models.scoring import DECIMALS, ScoredPart, score_chunks, settle_adapt
 from aesfeat.models.training import fit_model, prepare_features
-from aesfeat.support.console import collect_notices, notice
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError, collect_notices, notice
 from aesfeat.support.workers import run_tasks
 from aesfeat.support.workspace import Workspace
 
+Anchors = Collection[str] | None
 Job = tuple[Plan, Features, Round, Path | None]
 """The last is a folder for work that several plans share in that round."""
 
@@ -45,39 +45,29 @@ class Experiment:
     """One corpus and its rounds, on which any number of plans can be run."""
 
     corpus: Corpus
+    plan: InitVar[Plan]
     folds: Folds
-    rounds: Sequence[Round]
-    adapt: Adapt
-    anchors: Collection[str] | None
+    level: InitVar[str]
+    anchors: Anchors
     """Settled by the first run, so that all seeds and plans are judged on the same essays."""
     seeds: int
     workspace: Workspace
 
-    @classmethod
-    def of(
-        cls,
-        corpus: Corpus,
-        plan: Plan,
-        folds: Folds,
-        adapt: str,
-        anchors: Collection[str] | None,
-        seeds: int,
-        workspace: Workspace,
-    ) -> Self:
+    def __post_init__(self, plan: Plan, level: str) -> None:
         """What cannot be run is refused here, before any work is done."""
-        if seeds < 1:
-            raise AesfeatError(f"--seeds must be 1 or more, not {seeds}.")
+        if self.seeds < 1:
+            raise AesfeatError(f"--seeds must be 1 or more, not {self.seeds}.")
         # Within a prompt, every rating is learned from, so named anchors need no special part.
-        level = settle_adapt(adapt, None if plan.protocol == WITHIN_PROMPT else anchors, corpus)
-        if level.level == "anchors" and plan.protocol == WITHIN_PROMPT:
+        within = plan.protocol != CROSS_PROMPT
+        self.adapt = settle_adapt(level, None if within else self.anchors, self.corpus)
+        if self.adapt.level == "anchors" and within:
             raise AesfeatError(
-                f"--adapt {level} is for prompts that the model has not seen. "
+                f"--adapt {self.adapt} is for prompts that the model has not seen. "
                 "Add --protocol cross-prompt, or leave --adapt out."
             )
-        rounds = plan_rounds(corpus, plan, folds, adapts=level.level != "none")
-        for prompt in corpus.prompts.values():
+        self.rounds = plan_rounds(self.corpus, plan, self.folds, adapts=self.adapt.level != "none")
+        for prompt in self.corpus.prompts.values():
             prompt.known_scale  # noqa: B018 - refuses a prompt without a scale.
-        return cls(corpus, folds, rounds, level, anchors, seeds, workspace)
 
     def run(self, plans: Sequence[Plan], title: str, *, with_flags: bool = True) -> list[Results]:
         """Each plan's results, averaged over the seeds. Their record is what tuning chose."""
@@ -133,9 +123,7 @@ class Experiment:
         )
 
 
-def _play_round(
-    adapt: Adapt, anchors: Collection[str] | None, with_flags: bool, job: Job
-) -> _Played:
+def _play_round(adapt: Adapt, anchors: Anchors, with_flags: bool, job: Job) -> _Played:
     plan, features, round_, scratch = job
     with collect_notices(mute=True) as notices:
         model = fit_model(

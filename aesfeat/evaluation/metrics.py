@@ -34,7 +34,7 @@ def metrics(results: Results) -> Json:
         rated = [summary for summary in summaries.values() if summary.n]
         whole = rated[0] if len(rated) == 1 else summarise(evaluated.sample, _generator())
         pooled = _entry(whole, PROMPT_CHECKS)
-    groups = _groups(evaluated)
+    groups, seeds = _groups(evaluated), map(metrics, results.runs)
     values = [entry for column in groups.values() for entry in column.values()]
     return {
         "format_version": FORMAT_VERSION,
@@ -44,17 +44,13 @@ def metrics(results: Results) -> Json:
         "counts": _counts(results, evaluated),
         "mean": _mean(list(summaries.values())),
         "pooled": pooled,
-        "pooled_unit_pc": _json(_pooled_unit_pc(results, evaluated)),
+        "pooled_unit_pc": defined(_pooled_unit_pc(results, evaluated)),
         "verdicts": _tally(prompts.values(), PROMPT_CHECKS) | _tally(values, GROUP_CHECKS),
         "undefined": _undefined(list(summaries.values())),
-        "seeds": [_criteria(metrics(run)["mean"]) for run in results.runs],
+        "seeds": [{name: run["mean"][name] for name in CRITERIA} for run in seeds],
         "prompts": prompts,
         "groups": groups,
     }
-
-
-def _criteria(figures: Json) -> Json:
-    return {name: figures[name] for name in CRITERIA}
 
 
 def _generator(*names: str) -> np.random.Generator:
@@ -62,7 +58,7 @@ def _generator(*names: str) -> np.random.Generator:
     return np.random.default_rng([0, *(zlib.crc32(ascii(name).encode()) for name in names)])
 
 
-def _json(value: float) -> float | None:
+def defined(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
@@ -86,7 +82,7 @@ def _entry(summary: Summary, checks: tuple[str, ...]) -> Json:
     }
     return {
         "n": summary.n,
-        **{name: _json(value) for name, value in summary.figures.items()},
+        **{name: defined(value) for name, value in summary.figures.items()},
         "n_double_rated": summary.n_double_rated,
         "intervals": _intervals(bounds),
         "verdicts": verdicts,
@@ -105,7 +101,7 @@ def _mean(summaries: list[Summary]) -> Json:
             bounds[name] = interval(_draws_of_mean(figures[name], np.array(draws)))
     return {
         "n": sum(summary.n for summary in summaries),
-        **{name: _json(value) for name, value in figures.items()},
+        **{name: defined(value) for name, value in figures.items()},
         "n_double_rated": sum(summary.n_double_rated for summary in summaries),
         "intervals": _intervals(bounds),
     }

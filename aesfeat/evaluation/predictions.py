@@ -16,8 +16,7 @@ from aesfeat.corpora.read import read_corpus
 from aesfeat.evaluation.record import provenance
 from aesfeat.evaluation.results import Results
 from aesfeat.models.scores import SCORE_COLUMNS, Score, parse_flags, with_none
-from aesfeat.support.console import collect_notices, notice
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError, collect_notices, notice
 
 
 def read_predictions(source: Any, *, system_col: str, target: str, **options: Any) -> Results:
@@ -59,7 +58,7 @@ def _test_essays(corpus: Corpus, table: Table) -> Corpus:
         raise AesfeatError(f"{table.name}: {column!r} marks no essay as test. Check --split-col.")
     notice(f"Only the test essays of {column!r} are judged: {len(kept):,} of {len(table):,}.")
     table.keep_rows(kept)
-    return corpus.with_essays(corpus.essays[row] for row in kept)
+    return corpus.take(kept)
 
 
 def _scored(corpus: Corpus, table: Table, column: str) -> Results:

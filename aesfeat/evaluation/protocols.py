@@ -14,8 +14,7 @@ from aesfeat.models.prompt_matching import with_model_prompts
 from aesfeat.models.recipe import Plan, Recipe
 from aesfeat.models.scoring import ScoredPart, score_corpus, settle_adapt, settle_anchors
 from aesfeat.models.splits import check_learnable
-from aesfeat.support.console import collect_notices, notice
-from aesfeat.support.errors import first_few
+from aesfeat.support.messages import collect_notices, first_few, notice
 from aesfeat.support.workspace import Workspace
 
 
@@ -38,7 +37,7 @@ def evaluate(
         recipe, workspace = recipe or Recipe(), workspace or Workspace()
         check_learnable(corpus, recipe.settled_protocol())  # Its advice beats a featurizer's.
         plan = Plan.of(recipe, corpus)
-        experiment = Experiment.of(corpus, plan, folds, adapt, anchors, seeds, workspace)
+        experiment = Experiment(corpus, plan, folds, adapt, anchors, seeds, workspace)
         (results,) = experiment.run([plan], "Training and scoring")
         record = experiment.record(plan, results)
     return replace(results, record=record, notices=tuple(notices))

@@ -14,9 +14,8 @@ from aesfeat.models.calibration import Adapt
 from aesfeat.models.environment import LIBRARIES, encoder_record, library_versions
 from aesfeat.models.recipe import Plan
 from aesfeat.support import VERSION
-from aesfeat.support.console import notice
-from aesfeat.support.errors import first_few
 from aesfeat.support.files import input_hashes
+from aesfeat.support.messages import first_few, notice
 from aesfeat.support.state import digest
 from aesfeat.support.workspace import Workspace
 
@@ -24,12 +23,9 @@ RUN_FORMAT = 1
 
 
 def provenance(inputs: Sequence[Path]) -> dict[str, Any]:
-    return {
-        "format_version": RUN_FORMAT,
-        "aesfeat": VERSION,
-        "inputs": input_hashes(list(inputs)),
-        "libraries": {"python": platform.python_version(), **library_versions(LIBRARIES)},
-    }
+    libraries = {"python": platform.python_version(), **library_versions(LIBRARIES)}
+    versions = {"format_version": RUN_FORMAT, "aesfeat": VERSION, "libraries": libraries}
+    return versions | {"inputs": input_hashes(list(inputs))}
 
 
 def run_record(

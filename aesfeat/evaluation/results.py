@@ -64,16 +64,12 @@ class Evaluated:
         prompts = results.corpus.prompts
         scales = {prompts[prompt].known_scale for prompt in found or prompts}
         columns = dict.fromkeys(column for essay in essays for column in essay.groups)
+        groups = {c: positions(e.groups.get(c) or NO_GROUP for e in essays) for c in columns}
         return cls(
             rows=np.array(rows, dtype=int),
             sample=_sample(results, rows, found),
             by_prompt={prompt: found.get(prompt, np.zeros(0, dtype=int)) for prompt in prompts},
-            by_group={
-                column: dict(
-                    sorted(positions(e.groups.get(column) or NO_GROUP for e in essays).items())
-                )
-                for column in columns
-            },
+            by_group={column: dict(sorted(values.items())) for column, values in groups.items()},
             shared_scale=scales.pop() if len(scales) == 1 else None,
         )
 

@@ -4,13 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from aesfeat.corpora.corpus import Corpus, Essay
+from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.folds import draw_folds, group_prompts, read_folds
 from aesfeat.models.base import CROSS_PROMPT
 from aesfeat.models.recipe import Plan
 from aesfeat.models.splits import FEWEST_RATED, Split, check_learnable, hold_out_for_tuning
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError, first_few
+from aesfeat.support.messages import AesfeatError, first_few, notice
 
 Folds = int | str | Path | Mapping[str, int] | None
 """A number of folds to draw, a file of them, or each rated essay's fold."""
@@ -39,7 +38,7 @@ def plan_rounds(corpus: Corpus, plan: Plan, folds: Folds, *, adapts: bool = Fals
     With an official split, only its test essays and the unrated ones are scored.
     """
     rated = check_learnable(corpus, plan.protocol)
-    corpus = corpus.where(lambda essay: not essay.is_empty)
+    corpus = corpus.written()
     official, tested = any(essay.split for essay in corpus), essays_to_score(corpus)
     if plan.protocol == CROSS_PROMPT:
         rounds = _across_prompts(corpus, rated, tested, plan, folds, adapts)
@@ -74,7 +73,7 @@ def _essay_folds(rated: Corpus, folds: Folds, seed: int) -> Mapping[str, int]:
 
 def _rotations(rated: Corpus, fold_of: Mapping[str, int], plan: Plan) -> list[Round]:
     """Fold k tests, the next one tunes, and the others train."""
-    rounds = []
+    rounds, protocol, seed = [], plan.protocol, plan.seed
     for prompt, part in rated.by_prompt().items():
         used = sorted({fold_of[essay.id] for essay in part})
         if len(used) < 2:
@@ -84,14 +83,10 @@ def _rotations(rated: Corpus, fold_of: Mapping[str, int], plan: Plan) -> list[Ro
             )
         for fold, following in zip(used, [*used[1:], used[0]], strict=True):
             test = part.with_essays(e for e in part if fold_of[e.id] == fold)
-            seen = part.with_essays(e for e in part if fold_of[e.id] != fold)
-            if len(used) == 2:
-                split = hold_out_for_tuning(seen, plan.protocol, plan.seed)
-            else:
-                train = seen.with_essays(e for e in seen if fold_of[e.id] != following)
-                split = Split(
-                    train, seen.with_essays(e for e in seen if fold_of[e.id] == following)
-                )
+            tune = part.with_essays(e for e in part if fold_of[e.id] == following)
+            train = part.with_essays(e for e in part if fold_of[e.id] not in (fold, following))
+            # With two folds none is left to train, so the one that does not test is divided.
+            split = Split(train, tune) if train else hold_out_for_tuning(tune, protocol, seed)
             rounds.append(Round(f"fold {fold}", split, test, split.train))
     return _joined(rounds, rated) if plan.fits_prompts_together else rounds
 
@@ -117,9 +112,7 @@ def _across_prompts(
         notice("Across prompts, whole prompts are held out, so the essays' folds are not used.")
         folds = None
     if folds is not None and folds < 2:
-        raise AesfeatError(
-            f"Prompts are held out in at least 2 groups, not {folds}. Raise --folds."
-        )
+        raise AesfeatError(f"Prompts need at least 2 groups, not {folds}. Raise --folds.")
     prompts = list(tested.rated().prompts)
     if folds is None and len(prompts) > MOST_PROMPTS_IN_TURN:
         folds = DEFAULT_PROMPT_GROUPS
@@ -127,11 +120,7 @@ def _across_prompts(
     rounds = []
     for group in group_prompts(prompts, len(prompts) or 1 if folds is None else folds, plan.seed):
         held = set(group)
-
-        def is_source(essay: Essay, held: set[str] = held) -> bool:
-            return essay.prompt not in held
-
-        sources = rated.where(is_source)
+        sources = rated.with_essays(essay for essay in rated if essay.prompt not in held)
         if len(sources) < FEWEST_RATED:
             raise AesfeatError(
                 f"With prompt {first_few(group)} held out, other prompts have {len(sources)} rated "
@@ -139,9 +128,11 @@ def _across_prompts(
                 "ratings, use --model svr or --protocol within-prompt."
             )
         # Adapting takes a prompt's essays as one batch, so its unrated ones come along.
-        test = tested.where(lambda e: not is_source(e) and (adapts or e.human is not None))
+        batch = tested if adapts else tested.rated()
+        test = batch.with_essays(essay for essay in batch if essay.prompt in held)
+        texts = corpus.with_essays(essay for essay in corpus if essay.prompt not in held)
         split = hold_out_for_tuning(sources, plan.protocol, plan.seed)
-        rounds.append(Round(f"without {first_few(group)}", split, test, corpus.where(is_source)))
+        rounds.append(Round(f"without {first_few(group)}", split, test, texts))
     return rounds
 
 

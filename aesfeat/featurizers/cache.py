@@ -17,16 +17,8 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 
 from aesfeat.featurizers.base import Fitted, Matrix, stack_rows
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError
-from aesfeat.support.files import (
-    CACHE_LAYOUT,
-    DAY,
-    TEMPORARY_PREFIX,
-    atomic_file,
-    explaining_write_errors,
-    is_abandoned,
-)
+from aesfeat.support.files import CACHE_LAYOUT, DAY, TEMPORARY_PREFIX, atomic_file, is_abandoned
+from aesfeat.support.messages import AesfeatError, notice
 from aesfeat.support.state import State, from_bytes, to_bytes
 
 KEY_TYPE = "S16"
@@ -191,8 +183,7 @@ def prune_cache(
         # A running job may still be writing a partial file, or holding a lock.
         in_use = path.name.startswith(TEMPORARY_PREFIX) or path.suffix == ".lock"
         if is_abandoned(path) or (wanted and not in_use):
-            with explaining_write_errors(path):
-                path.unlink(missing_ok=True)
+            path.unlink(missing_ok=True)
             freed += status.st_size
     for folder, inner, _ in os.walk(cache / CACHE_LAYOUT, topdown=False):
         # The top folders stay, since a run may be about to take a lock in one.

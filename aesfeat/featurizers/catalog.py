@@ -6,8 +6,7 @@ from typing import Any, TypeVar
 
 from aesfeat.featurizers.base import Featurizer
 from aesfeat.featurizers.file_columns import FILE_PREFIX, FileColumns
-from aesfeat.support.console import notice
-from aesfeat.support.errors import unknown
+from aesfeat.support.messages import notice, unknown
 from aesfeat.support.registry import Registry, plugin_classes, split_version
 from aesfeat.support.settings import Component
 

@@ -17,18 +17,11 @@ from aesfeat.featurizers.catalog import Catalog
 from aesfeat.featurizers.extract import fitted_features
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.fitting import training_blocks
-from aesfeat.featurizers.selection import Selection
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError
 from aesfeat.support.workspace import Workspace
 
 ODD_TEXTS = (
-    "a",
-    "...",
-    "NA",
-    "12345",
-    "\u200b",
-    "!" * 2000,
-    "word " * 700,
+    *("a", "...", "NA", "12345", "\u200b", "!" * 2000, "word " * 700),
     "Ünïcödé ’quotes’ 你好 مرحبا 🙂",
     "@CAPS1 left.then\n\n\n[SEP] <b>\x00",
 )
@@ -45,7 +38,7 @@ def check_featurizer(
     It is tried on `corpus` (by default the bundled sample), and no cache hides anything.
     """
     made = featurizer() if isinstance(featurizer, type) else featurizer
-    corpus = (corpus or read_corpus(ESSAYS, prompts=PROMPTS)).where(lambda e: not e.is_empty)
+    corpus = (corpus or read_corpus(ESSAYS, prompts=PROMPTS)).written()
     with tempfile.TemporaryDirectory() as folder:
         trial = _Trial(made, corpus, encoder, Path(folder))
         for promise, holds in _PROMISES.items():
@@ -75,8 +68,8 @@ class _Trial:
         return uncached.block(self.name, corpus).dense()
 
     def agrees_on(self, rows: list[int]) -> bool:
-        some = self.essays.with_essays(self.essays.essays[row] for row in rows)
-        return _same(self.measure(some), self.rows[rows])
+        subset = self.essays.take(rows)
+        return _same(self.measure(subset), self.rows[rows])
 
 
 def _same(left: np.ndarray, right: np.ndarray) -> bool:
@@ -91,12 +84,12 @@ def _names_its_columns(trial: _Trial) -> bool:
     return True
 
 
-def _crosses_as_declared(trial: _Trial) -> bool:
+def _crosses(trial: _Trial) -> bool:
     names = {tuple(trial.features.columns(trial.name, p)) for p in trial.corpus.prompts.values()}
     return len(names) == 1 or not trial.features.selection.crosses_prompts(trial.name)
 
 
-def _ignores_the_prompt_as_declared(trial: _Trial) -> bool:
+def _ignores_the_prompt(trial: _Trial) -> bool:
     if trial.featurizer.reads_prompt:
         return True
     other = {n: replace(p, text="Why?", source="") for n, p in trial.essays.prompts.items()}
@@ -128,33 +121,24 @@ def _leaves_its_state_alone(trial: _Trial) -> bool:
 
 
 def _is_remade_from_its_settings(trial: _Trial) -> bool:
-    made = trial.featurizer
-    again = trial.fit(type(made)(**made.settings.model_dump(mode="json")))
+    kind, settings = type(trial.featurizer), trial.featurizer.settings.model_dump(mode="json")
+    again = trial.fit(kind(**settings))
     # A new instance gets the stored state, as it does when a model is loaded.
-    loaded = replace(trial.features, selection=_remade(again, made))
+    fresh = {**again.selection.featurizers, trial.name: kind(**settings)}
+    loaded = replace(trial.features, selection=replace(again.selection, featurizers=fresh))
     return all(_same(trial.measure(trial.essays, f), trial.rows) for f in (again, loaded))
-
-
-def _remade(features: Features, made: Featurizer) -> Selection:
-    fresh = type(made)(**made.settings.model_dump(mode="json"))
-    selection = features.selection
-    return replace(selection, featurizers={**selection.featurizers, made.name: fresh})
 
 
 _PROMISES: dict[str, Callable[[_Trial], bool]] = {
     "its columns need distinct names, and at least one": _names_its_columns,
-    "its columns differ between prompts, so it must set crosses_prompts = False": (
-        _crosses_as_declared
-    ),
+    "its columns differ between prompts, so it needs crosses_prompts = False": _crosses,
     "an essay's row must not depend on the order of the essays, nor on chance": (
         lambda trial: trial.agrees_on(list(range(len(trial.essays)))[::-1])
     ),
     "an essay's row must not depend on the other essays in the batch": (
         lambda trial: trial.agrees_on([0]) and trial.agrees_on(list(range(len(trial.essays)))[::3])
     ),
-    "its rows depend on the prompt, so it must set reads_prompt = True": (
-        _ignores_the_prompt_as_declared
-    ),
+    "its rows depend on the prompt, so it must set reads_prompt = True": _ignores_the_prompt,
     "its rows depend on essay IDs, so it must set cached = False": _ignores_ids,
     "it must give a row for any text": _takes_any_text,
     "its training rows must be the same each time": _trains,

@@ -11,8 +11,8 @@ from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.fitting import fit_features, measure_ahead
 from aesfeat.featurizers.matrices import FORMATS, MATRICES, write_matrices
 from aesfeat.featurizers.selection import check_some_text, select
-from aesfeat.support.errors import unknown
 from aesfeat.support.files import check_writable
+from aesfeat.support.messages import unknown
 from aesfeat.support.workspace import Workspace
 from aesfeat.text.encoder import Encoder
 from aesfeat.text.encoder.files import DEFAULT_ENCODER
@@ -77,5 +77,5 @@ def featurize(
     """
     catalog = Catalog((), settings, features=features)
     fitted = fitted_features(corpus, features, catalog, encoder, seed, workspace or Workspace())
-    parts = corpus.where(lambda essay: not essay.is_empty).by_prompt()
+    parts = corpus.written().by_prompt()
     return {prompt: fitted.blocks(part) for prompt, part in parts.items()}

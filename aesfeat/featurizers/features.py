@@ -12,7 +12,7 @@ from aesfeat.featurizers.base import Batch, Block, Fitted, Matrix, stack_rows
 from aesfeat.featurizers.cache import CacheEntry, text_keys
 from aesfeat.featurizers.keys import identity, prompt_key
 from aesfeat.featurizers.selection import Selection
-from aesfeat.support.errors import AesfeatError, first_few
+from aesfeat.support.messages import AesfeatError, first_few
 from aesfeat.support.registry import running
 from aesfeat.support.state import digest
 from aesfeat.support.tally import tally
@@ -115,16 +115,14 @@ class Features:
         if not self.selection.featurizers[name].cached:
             return self._measure(name, corpus, columns)
         entry = self.entry(name, corpus.prompts[corpus.essays[0].prompt])
-        keys, first, inverse = np.unique(
-            text_keys(corpus.texts), return_index=True, return_inverse=True
-        )
+        hashes = text_keys(corpus.texts)
+        keys, first, inverse = np.unique(hashes, return_index=True, return_inverse=True)
         positions, parts = entry.load_rows(keys)
         missing = np.setdiff1d(np.arange(len(keys)), np.concatenate([[], *positions]))
         missing = missing[np.argsort(first[missing])]  # Shards follow the corpus's order.
         for start in range(0, len(missing), SHARD_ROWS):
             shard = missing[start : start + SHARD_ROWS]
-            essays = corpus.with_essays(corpus.essays[row] for row in first[shard])
-            rows = self._measure(name, essays, columns)
+            rows = self._measure(name, corpus.take(first[shard]), columns)
             entry.save_rows(keys[shard], rows)
             tally("measured", name, len(shard))
             positions.append(shard)

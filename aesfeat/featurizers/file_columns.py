@@ -15,8 +15,8 @@ from aesfeat.corpora.fields.ids import match_rows
 from aesfeat.corpora.formats import read_table
 from aesfeat.corpora.formats.table import Table
 from aesfeat.featurizers.base import Batch, Featurizer
-from aesfeat.support.errors import AesfeatError, first_few
 from aesfeat.support.files import input_hash
+from aesfeat.support.messages import AesfeatError, first_few
 from aesfeat.support.settings import Settings as BaseSettings
 from aesfeat.support.state import State
 from aesfeat.text.encoder import Encoder
@@ -112,7 +112,5 @@ def _read(path: Path, content: str) -> _Numbers:
             )
     values = np.array([table.numbers(name) for name in columns], dtype=np.float32).T
     for row, column in np.argwhere(~np.isfinite(values))[:1]:
-        raise AesfeatError(
-            f"{table.place(row)} has no value in column {columns[column]!r}. Fill it in."
-        )
+        raise AesfeatError(f"{table.place(row)} has no value in {columns[column]!r}. Fill it in.")
     return _Numbers(columns, table, key, values)

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from aesfeat.corpora.corpus import Corpus, Essay
+from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.base import Block, Fitted, stack_rows
 from aesfeat.featurizers.cache import CacheEntry, text_keys
 from aesfeat.featurizers.features import SHARD_ROWS, Features, checked_rows
@@ -28,7 +28,7 @@ def fit_features(features: Features, texts: Corpus, rated: Corpus | None = None)
         if featurizer.learns_from == "nothing" or (rated is None and selection.uses_ratings(name)):
             continue
         corpus = rated if rated is not None and featurizer.learns_from == "ratings" else texts
-        corpus = corpus.where(lambda essay: not essay.is_empty)
+        corpus = corpus.written()
         parts = {
             slot: _visible(features, name, part)
             for slot, part in _parts(features, name, corpus).items()
@@ -53,20 +53,17 @@ def training_blocks(features: Features, rated: Corpus) -> dict[str, Block]:
         featurizer = features.selection.featurizers[name]
         if featurizer.learns_from != "ratings":
             continue
-        rows, order = [], []
+        rows, order, places = [], [], rated.rows_by_prompt()
         for (_, prompt), part in _parts(features, name, rated).items():
             batch = features.batch(name, _visible(features, name, part))
             with running(featurizer):
                 special = featurizer.measure_training(batch, features.state(name, prompt).state)
             if special is not None:
                 rows.append(checked_rows(name, special, part, block.columns))
-                order.append(
-                    np.arange(len(rated)) if prompt is None else rated.rows_by_prompt()[prompt]
-                )
+                order.append(np.arange(len(rated)) if prompt is None else places[prompt])
         if rows:
-            blocks[name] = replace(
-                block, values=stack_rows(rows)[np.argsort(np.concatenate(order))]
-            )
+            values = stack_rows(rows)[np.argsort(np.concatenate(order))]
+            blocks[name] = replace(block, values=values)
     return blocks
 
 
@@ -83,8 +80,8 @@ def measure_ahead(features: Features, corpus: Corpus, only: Sequence[str] | None
 def _measure_missing(
     features: Features, corpus: Corpus, wanted: Sequence[str], workspace: Workspace
 ) -> None:
-    tasks = []
-    for prompt, part in corpus.where(lambda essay: not essay.is_empty).by_prompt().items():
+    tasks: list[tuple[Features, list[str], Corpus]] = []
+    for prompt, part in corpus.written().by_prompt().items():
         keys = text_keys(part.texts)
         steps = [name for name in wanted if features.is_ready(name, prompt)]
         missing = np.zeros(len(part), dtype=bool)
@@ -93,9 +90,7 @@ def _measure_missing(
         distinct = np.sort(np.unique(keys, return_index=True)[1])
         rows = distinct[missing[distinct]]
         own = for_prompts(features, part)
-        for start in range(0, len(rows), SHARD_ROWS):
-            essays = part.with_essays(part.essays[row] for row in rows[start : start + SHARD_ROWS])
-            tasks.append((own, steps, essays))
+        tasks += [(own, steps, shard) for shard in part.take(rows).chunks(SHARD_ROWS)]
     # Longest first, so that no worker is left alone with a long shard at the end.
     tasks.sort(key=lambda task: -sum(map(len, task[2].texts)))
     list(run_tasks(_measure, tasks, workspace, "Measuring essays", [len(t[2]) for t in tasks]))
@@ -123,9 +118,7 @@ def _visible(features: Features, name: str, corpus: Corpus) -> Corpus:
     """All that a fit may see."""
     if features.selection.featurizers[name].learns_from == "text":
         return corpus.without_ratings()
-    return corpus.with_essays(
-        Essay(e.id, e.prompt, e.text, e.human, labels=e.labels) for e in corpus
-    )
+    return corpus.with_essays(replace(e, raters=(), groups={}, split=None) for e in corpus)
 
 
 def _entry(features: Features, name: str, corpus: Corpus) -> CacheEntry:

@@ -14,9 +14,9 @@ from aesfeat.corpora.formats.delimited import write_csv
 from aesfeat.featurizers.base import Block, stack_rows
 from aesfeat.featurizers.features import Features
 from aesfeat.support import VERSION
-from aesfeat.support.console import notice, progress
-from aesfeat.support.errors import first_few
+from aesfeat.support.messages import first_few, notice
 from aesfeat.support.output_folders import Output
+from aesfeat.support.progress import progress
 from aesfeat.support.state import digest
 from aesfeat.support.workers import stop_processes
 
@@ -40,7 +40,7 @@ def write_matrices(features: Features, corpus: Corpus, folder: Path, form: str) 
             "so they are not safe to cross-validate on. `aesfeat score` refits them inside each "
             "fold."
         )
-    measured = corpus.where(lambda essay: not essay.is_empty)
+    measured = corpus.written()
     by_prompt = measured.by_prompt()
     wanted: list[tuple[str, str | None, Corpus]] = []
     for name in selection.names:
@@ -54,7 +54,8 @@ def write_matrices(features: Features, corpus: Corpus, folder: Path, form: str) 
         for name, prompt, part in wanted:
             files.append(_write_matrix(features, name, prompt, part, folder, form))
             advance(1)
-    _write_essays(corpus, folder / ESSAYS_FILE)
+    essays = ((essay.id, essay.prompt, essay.human) for essay in corpus)
+    write_csv(folder / ESSAYS_FILE, ("id", "prompt", "human"), essays)
     manifest = {
         "format_version": MATRICES_FORMAT,
         "aesfeat": VERSION,
@@ -80,7 +81,7 @@ def _write_matrix(
     first_prompt = corpus.prompts[corpus.essays[0].prompt]
     # The prefix keeps an n-gram such as "id" apart from the ID column and from other blocks.
     columns = [f"{name}.{column}" for column in features.columns(name, first_prompt)]
-    write(path, columns, _chunks(features, name, corpus))
+    write(path, columns, ((c, features.block(name, c)) for c in corpus.chunks(CHUNK_ESSAYS)))
     return {
         "path": path.name,
         "featurizer": name,
@@ -91,21 +92,11 @@ def _write_matrix(
     }
 
 
-def _chunks(features: Features, name: str, corpus: Corpus) -> Iterator[tuple[Corpus, Block]]:
-    for start in range(0, len(corpus), CHUNK_ESSAYS):
-        chunk = corpus.with_essays(corpus.essays[start : start + CHUNK_ESSAYS])
-        yield chunk, features.block(name, chunk)
-
-
 def _file_name(name: str) -> str:
     """Safe on every file system, and different for different names."""
     plain = re.sub(r"[^a-z0-9_]+", "-", name.lower()).strip("-")[:40]
     is_free = plain == name != Path(ESSAYS_FILE).stem
     return plain if is_free else f"{plain}-{digest(name)[:8]}".lstrip("-")
-
-
-def _write_essays(corpus: Corpus, path: Path) -> None:
-    write_csv(path, ("id", "prompt", "human"), ((e.id, e.prompt, e.human) for e in corpus))
 
 
 def _write_parquet(path: Path, columns: Sequence[str], chunks: Chunks) -> None:

@@ -6,8 +6,7 @@ from typing import TypeVar
 
 from aesfeat.corpora.corpus import LONE_PROMPT, Corpus
 from aesfeat.featurizers.base import Featurizer
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError, first_few
+from aesfeat.support.messages import AesfeatError, first_few, notice
 from aesfeat.support.registry import split_version
 
 Kind = TypeVar("Kind", bound=Featurizer)
@@ -96,7 +95,7 @@ class Selection:
                     "it learns from ratings, and the corpus has none; give --target or --labels, "
                     "or let `aesfeat anchors` pick essays to rate"
                 )
-            written = corpus.where(lambda essay: not essay.is_empty).prompts
+            written = corpus.written().prompts
             if self.is_per_prompt(name) and (unrated := [p for p in written if p not in rated]):
                 return (
                     f"it learns from each prompt's ratings, and prompt {first_few(unrated)} has "

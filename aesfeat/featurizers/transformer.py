@@ -17,7 +17,7 @@ from aesfeat.featurizers.base import Block, Featurizer, Matrix
 from aesfeat.featurizers.catalog import Catalog
 from aesfeat.featurizers.extract import fitted_features
 from aesfeat.featurizers.fitting import measure_ahead, training_blocks
-from aesfeat.support.errors import AesfeatError, first_few
+from aesfeat.support.messages import AesfeatError, first_few
 from aesfeat.support.workspace import Workspace
 
 
@@ -75,9 +75,7 @@ class EssayFeatures(TransformerMixin, BaseEstimator):
         texts = list(texts)
         unusable = [i for i, t in enumerate(texts) if not isinstance(t, str) or not t.strip()]
         if unusable or not texts:
-            raise AesfeatError(
-                f"X has no text at position {first_few(unusable or [0])}. Leave it out."
-            )
+            raise AesfeatError(f"X has no text at {first_few(unusable or [0])}. Leave that out.")
         texts = [clean_text(text).strip() for text in texts]
         human: list[float | None] = [None] * len(texts)
         scale = None

@@ -32,17 +32,15 @@ class Examples:
         return len(self.corpus)
 
     def take(self, rows: np.ndarray) -> "Examples":
-        corpus = self.corpus.with_essays(self.corpus.essays[row] for row in rows)
-        return Examples(corpus, {n: b.take(rows) for n, b in self.blocks.items()}, self.features)
+        blocks = {name: block.take(rows) for name, block in self.blocks.items()}
+        return Examples(self.corpus.take(rows), blocks, self.features)
 
     def __add__(self, other: "Examples") -> "Examples":
-        essays = self.corpus.essays + other.corpus.essays
-        corpus = Corpus(essays, {**self.corpus.prompts, **other.corpus.prompts})
         blocks = {
             name: Block(b.columns, stack_rows([b.values, other.blocks[name].values]), b.standardize)
             for name, b in self.blocks.items()
         }
-        return Examples(corpus, blocks, self.features)
+        return Examples(self.corpus + other.corpus, blocks, self.features)
 
     @property
     def unit_ratings(self) -> np.ndarray:
@@ -77,8 +75,7 @@ class Task:
     @property
     def corpus(self) -> Corpus:
         """The essays of `train`, then of `tune`."""
-        train, tune = self.train.corpus, self.tune.corpus
-        return Corpus(train.essays + tune.essays, {**train.prompts, **tune.prompts})
+        return self.train.corpus + self.tune.corpus
 
     @property
     def has_rated_columns(self) -> bool:

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from typing import Any
 
 from aesfeat.featurizers.features import Features
-from aesfeat.support.console import notice
+from aesfeat.support.messages import notice
 from aesfeat.text.dictionary import WORD_LISTS
 from aesfeat.text.encoder import Encoder
 from aesfeat.text.encoder.files import at_revision, encoder_folder, fingerprint_of, hub_revision

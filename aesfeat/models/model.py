@@ -17,11 +17,8 @@ class Model(Trained):
     """Made by `train` or `load_model`."""
 
     def __repr__(self) -> str:
-        plan = self.plan
-        features = ", ".join(plan.selection.names)
-        return (
-            f"Model({plan.scorer.name}, {plan.protocol}, {len(self.prompts)} prompts: {features})"
-        )
+        plan, names = self.plan, ", ".join(self.plan.selection.names)
+        return f"Model({plan.scorer.name}, {plan.protocol}, {len(self.prompts)} prompts: {names})"
 
     def score(
         self, corpus: Corpus, *, adapt: str | None = None, anchors: Collection[str] | None = None

@@ -8,8 +8,7 @@ from aesfeat.corpora.limits import check_essay_length
 from aesfeat.corpora.scale import Scale
 from aesfeat.models.base import CROSS_PROMPT
 from aesfeat.models.trained import Trained
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError, first_few
+from aesfeat.support.messages import AesfeatError, first_few, notice
 
 
 def with_model_prompts(model: Trained, corpus: Corpus) -> Corpus:
@@ -82,8 +81,6 @@ def _any_prompt(model: Trained, given: Prompt) -> Prompt:
         (shared,) = scales
         seen = given.scale or shared
         if shared.minimum <= seen.minimum and seen.maximum <= shared.maximum:
-            notice(
-                f"New prompts with no stated scale take the model's, {shared}. --scale sets one."
-            )
+            notice(f"New prompts with no stated scale take the model's, {shared}. See --scale.")
             return replace(given, scale=shared)
     return replace(given, scale=given.known_scale)

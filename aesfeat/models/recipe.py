@@ -13,8 +13,7 @@ from aesfeat.featurizers.selection import Selection, select
 from aesfeat.models.base import CROSS_PROMPT, PROTOCOLS, Scorer
 from aesfeat.models.calibration import Calibrator
 from aesfeat.models.flags import Screen
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError, unknown
+from aesfeat.support.messages import AesfeatError, notice, unknown
 from aesfeat.support.registry import Registry
 from aesfeat.support.settings import Component
 from aesfeat.support.workspace import Workspace

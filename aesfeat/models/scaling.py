@@ -8,8 +8,7 @@ from scipy import sparse
 
 from aesfeat.featurizers.base import Block, Matrix
 from aesfeat.models.base import Examples, Scorer
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError, first_few
+from aesfeat.support.messages import AesfeatError, first_few, notice
 from aesfeat.support.settings import Settings
 
 # As in RSMTool: one freak value must not carry an essay off the scale.
@@ -72,16 +71,11 @@ def block_weights(scorer: Scorer, examples: Examples) -> dict[str, float]:
     """By the scorer's settings, else as each featurizer declares, else by the block's shape."""
     given, weights = scorer.settings.weights, {}
     if unused := [name for name in given if name not in examples.blocks]:
-        notice(
-            f"The weight of {first_few(unused)} has no effect where that block is not a feature."
-        )
+        notice(f"The weight of {first_few(unused)} has no effect where it is not a feature.")
     for name, block in examples.blocks.items():
         featurizer = examples.features.selection.featurizers[name]
-        weight = (
-            featurizer.block_weight
-            if scorer.reads_plugins or featurizer.is_builtin
-            else LEAST_WEIGHT
-        )
+        is_read = scorer.reads_plugins or featurizer.is_builtin
+        weight = featurizer.block_weight if is_read else LEAST_WEIGHT
         if weight is None:
             share = min(block.values.shape[1] / COLUMNS_FOR_FULL_WEIGHT, 1)
             weight = max(share * USUAL_WEIGHTS[kind_of(block.values)], LEAST_WEIGHT)

@@ -14,9 +14,8 @@ from aesfeat.models.calibration.anchors import pick_anchors
 from aesfeat.models.prompt_matching import with_model_prompts
 from aesfeat.models.scores import Flag, Score
 from aesfeat.models.trained import Trained, text_marks
-from aesfeat.support.console import collect_notices, notice
-from aesfeat.support.errors import AesfeatError, first_few
 from aesfeat.support.files import check_writable
+from aesfeat.support.messages import AesfeatError, collect_notices, first_few, notice
 from aesfeat.support.registry import running
 from aesfeat.support.workers import one_blas_thread, run_tasks
 
@@ -113,13 +112,9 @@ def settle_adapt(adapt: str, anchors: Collection[str] | None, corpus: Corpus) ->
 def score_chunks(
     model: Trained, corpus: Corpus, adapt: Adapt, anchors: Collection[str] | None
 ) -> Iterator[ScoredPart]:
-    chunks = []
-    for part in corpus.where(lambda essay: not essay.is_empty).by_prompt().values():
-        # Adapting to a batch needs the whole batch.
-        size = CHUNK_ESSAYS if adapt.level == "none" else len(part)
-        chunks += [
-            part.with_essays(part.essays[at : at + size]) for at in range(0, len(part), size)
-        ]
+    # Adapting to a batch needs the whole batch.
+    size = CHUNK_ESSAYS if adapt.level == "none" else len(corpus)
+    chunks = [c for part in corpus.written().by_prompt().values() for c in part.chunks(size)]
     jobs = [(model.part_for(chunk), chunk) for chunk in chunks]
     work = partial(_score_chunk, adapt, None if anchors is None else set(anchors))
     workspace = model.plan.for_fitting(model.features.workspace)

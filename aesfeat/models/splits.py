@@ -1,13 +1,12 @@
 """Dividing the rated essays that a model may see into those that train and those that tune."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.folds import draw_folds, group_prompts
 from aesfeat.featurizers.selection import check_some_text
 from aesfeat.models.base import CROSS_PROMPT
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError, first_few
+from aesfeat.support.messages import AesfeatError, first_few, notice
 
 TUNING_FOLDS = 5
 FEWEST_RATED = 10
@@ -23,8 +22,7 @@ class Split:
 
     @property
     def both(self) -> Corpus:
-        prompts = {**self.train.prompts, **self.tune.prompts}
-        return replace(self.train, essays=self.train.essays + self.tune.essays, prompts=prompts)
+        return self.train + self.tune
 
     def by_prompt(self) -> dict[str, "Split"]:
         tune = self.tune.by_prompt()
@@ -103,7 +101,7 @@ def check_learnable(corpus: Corpus, protocol: str) -> Corpus:
             f"Only {len(rated)} essays are rated, and a model needs at least {FEWEST_RATED}. "
             "`aesfeat anchors` picks the essays most worth rating."
         )
-    written = corpus.where(lambda essay: not essay.is_empty).prompts
+    written = corpus.written().prompts
     few = [prompt for prompt in written if counts.get(prompt, 0) < FEWEST_RATED]
     if few and protocol != CROSS_PROMPT:
         raise AesfeatError(
@@ -111,16 +109,13 @@ def check_learnable(corpus: Corpus, protocol: str) -> Corpus:
             f"{first_few(few)} has fewer. Use --protocol cross-prompt (or --model pann) to learn "
             "from all prompts together, or leave these out with --only-prompts."
         )
-    if protocol != CROSS_PROMPT and _would_gain_from_pooling(rated, counts):
+    scales = {str(rated.prompts[prompt].scale) for prompt in counts}
+    small = sum(count < SMALL_PROMPT for count in counts.values())
+    many_small = len(counts) >= MANY_PROMPTS and small > len(counts) / 2
+    if protocol != CROSS_PROMPT and len(scales) == 1 and many_small:
         notice(
             f"Most of these {len(counts):,} prompts have under {SMALL_PROMPT} rated essays, and "
             "each gets a model of its own. If they share a rubric, --model pann or --protocol "
             "cross-prompt learns from all of them and may score better."
         )
     return rated
-
-
-def _would_gain_from_pooling(rated: Corpus, counts: dict[str, int]) -> bool:
-    scales = {str(rated.prompts[prompt].scale) for prompt in counts}
-    small = sum(count < SMALL_PROMPT for count in counts.values())
-    return len(scales) == 1 and len(counts) >= MANY_PROMPTS and small > len(counts) / 2

@@ -1,7 +1,7 @@
 """A model as a folder of JSON and safetensors files. Loading one runs no code from it."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -15,21 +15,13 @@ from aesfeat.featurizers.cache import as_stored
 from aesfeat.featurizers.catalog import Plugins
 from aesfeat.featurizers.file_columns import FILE_PREFIX
 from aesfeat.featurizers.selection import Selection
-from aesfeat.models.card import model_card
-from aesfeat.models.environment import (
-    WORD_LISTS,
-    as_recorded,
-    encoder_record,
-    has_recorded_weights,
-    library_versions,
-    notice_other_libraries,
-)
+from aesfeat.models import environment
+from aesfeat.models.base import CROSS_PROMPT
 from aesfeat.models.recipe import Plan, Recipe, stored_versions
 from aesfeat.models.trained import Regressor, Trained
 from aesfeat.support import VERSION
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError
 from aesfeat.support.files import file_hash
+from aesfeat.support.messages import AesfeatError, check_format, first_few, harmless, notice
 from aesfeat.support.output_folders import Output, finish_replacing
 from aesfeat.support.state import digest, pack, unpack
 from aesfeat.support.workspace import Workspace
@@ -39,6 +31,44 @@ MODEL = Output("model")
 MANIFEST, TREE, ARRAYS = "model.json", "state.json", "state.safetensors"
 RUN_MODELS = ("run-model", "model")
 """Where a run's folder keeps its model: in the first if another model has the second."""
+
+
+def model_card(model: Trained) -> str:
+    plan = model.plan
+    essays = sum(len(regressor.trained_on) for regressor in model.regressors.values())
+    prompts = [f"{_as_text(p.id)} (scale {_as_text(p.scale)})" for p in model.prompts.values()]
+    reach = "any prompt, given its scale" if plan.protocol == CROSS_PROMPT else "these prompts only"
+    unmeasured = f"not measured. `aesfeat score CORPUS --model {plan.scorer.name}` measures it"
+    return f"""# An aesfeat {plan.scorer.name} model
+
+- Predicts: {_as_text(model.target)}
+- Trained on: {essays:,} rated essays, by aesfeat {VERSION} with seed {plan.seed}
+- Prompts: {first_few(prompts, 30)}
+- Scores essays on: {reach}
+- Features: {", ".join(map(_as_text, plan.selection.names))}
+- Encoder: {_as_text(plan.encoder) if plan.selection.needs_encoder else "none"}
+- Agreement with the ratings: {_agreement(model.agreement) if model.agreement else unmeasured}.
+
+Use it with `aesfeat score CORPUS --model THIS_FOLDER --out DIR`.
+
+The folder holds the prompts, and words and short phrases from the training essays, but no whole
+essay.
+"""
+
+
+def _agreement(measured: Mapping[str, Any]) -> str:
+    qwk = "undefined" if measured["qwk"] is None else f"{measured['qwk']:.3f}"
+    if ends := measured["interval"]:
+        qwk += f" (95% interval {ends[0]:.3f} to {ends[1]:.3f})"
+    return (
+        f"QWK {qwk} on {measured['n']:,} essays, each scored by a model that had not seen its "
+        f"rating ({measured['protocol']}, adapt {measured['adapt']}; the mean over prompts)"
+    )
+
+
+def _as_text(name: object) -> str:
+    """Names come from users' files, and are neither Markdown nor a terminal's commands."""
+    return f"`{' '.join(harmless(name).replace('`', ' ').split())}`"
 
 
 def save_model(model: Trained, folder: Path, inputs: Iterable[Path] = ()) -> None:
@@ -53,8 +83,8 @@ def save_model(model: Trained, folder: Path, inputs: Iterable[Path] = ()) -> Non
             "aesfeat": VERSION,
             "target": model.target,
             "plan": model.plan.describe(),
-            "encoder": encoder_record(model.features),
-            "libraries": library_versions(WORD_LISTS),
+            "encoder": environment.encoder_record(model.features),
+            "libraries": environment.library_versions(environment.WORD_LISTS),
             "agreement": model.agreement,
             "prompts": [asdict(prompt) for prompt in model.prompts.values()],
             "files": {name: file_hash(staging / name) for name in (TREE, ARRAYS)},
@@ -77,11 +107,11 @@ def read_model(
         plan = _plan(manifest["plan"], plugins, encoder, tables)
     except AesfeatError as error:
         raise AesfeatError(f"{owner} cannot be used here. {error}") from error
-    notice_other_libraries(manifest["libraries"], owner)
+    environment.notice_other_libraries(manifest["libraries"], owner)
     features = plan.unfitted_features(workspace)
     if recorded := manifest["encoder"]:
-        reader = as_recorded(features.encoder, recorded, owner, moved=bool(encoder))
-        if not has_recorded_weights(reader, recorded, owner):
+        reader = environment.as_recorded(features.encoder, recorded, owner, moved=bool(encoder))
+        if not environment.has_recorded_weights(reader, recorded, owner):
             raise AesfeatError(
                 f"{owner} was trained with the encoder {manifest['plan']['encoder']}, and the "
                 f"files of {plan.encoder} differ from it. Give that very encoder with --encoder."
@@ -105,10 +135,6 @@ def model_folder(folder: Path) -> Path:
         finish_replacing(written)
     places = (folder, *(folder / name for name in RUN_MODELS))
     return next((place for place in places if (place / MANIFEST).is_file()), folder)
-
-
-def model_files(folder: Path) -> list[Path]:
-    return [model_folder(folder) / name for name in (MANIFEST, TREE, ARRAYS)]
 
 
 def run_model_name(folder: Path) -> str:
@@ -137,11 +163,7 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
     name = MANIFEST
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-        if manifest["format_version"] > MODEL_FORMAT:
-            raise AesfeatError(
-                f"The model {folder} has format {manifest['format_version']}, from a newer "
-                f"aesfeat; this one reads up to format {MODEL_FORMAT}. Upgrade aesfeat."
-            )
+        check_format(f"The model {folder}", manifest["format_version"], MODEL_FORMAT)
         if manifest.pop("checksum") != digest(manifest):
             raise ValueError(name)
         for name in (TREE, ARRAYS):
@@ -176,9 +198,8 @@ def _plan(
         settings=stored["settings"] | moved,
         versions=stored_versions(stored),
     )
-    plan = Plan.with_selection(
-        recipe, Selection.of(stored["features"], recipe.catalog().featurizer)
-    )
+    selection = Selection.of(stored["features"], recipe.catalog().featurizer)
+    plan = Plan.with_selection(recipe, selection)
     if differing := plan.other_versions(recipe.versions):
         raise AesfeatError(f"{differing}. Install that version, or train the model again.")
     return plan

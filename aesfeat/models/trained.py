@@ -52,9 +52,7 @@ class Trained:
 
     def part_for(self, corpus: Corpus) -> Self:
         """Only what these essays need, to send to a worker."""
-        kept = {
-            key: r for key, r in self.regressors.items() if key is None or key in corpus.prompts
-        }
+        kept = {key: r for key, r in self.regressors.items() if key in (None, *corpus.prompts)}
         return replace(self, features=for_prompts(self.features, corpus), regressors=kept)
 
     @classmethod

@@ -12,8 +12,8 @@ from aesfeat.models.model import Model
 from aesfeat.models.recipe import Plan, Recipe
 from aesfeat.models.splits import Split, check_learnable, hold_out_for_tuning
 from aesfeat.models.trained import Regressor, text_marks
-from aesfeat.support.console import collect_notices
 from aesfeat.support.files import check_writable
+from aesfeat.support.messages import collect_notices
 from aesfeat.support.registry import running
 from aesfeat.support.workers import run_tasks
 from aesfeat.support.workspace import Workspace
@@ -90,13 +90,9 @@ def fit_model(
 
 def _task(plan: Plan, features: Features, split: Split, scratch: Path | None) -> Task:
     train, tune = _without_groups(split.train), _without_groups(split.tune)
-    return Task(
-        Examples(train, training_blocks(features, train), features),
-        Examples(tune, features.blocks(tune), features),
-        plan.protocol,
-        plan.seed,
-        scratch,
-    )
+    trained = Examples(train, training_blocks(features, train), features)
+    tuned = Examples(tune, features.blocks(tune), features)
+    return Task(trained, tuned, plan.protocol, plan.seed, scratch)
 
 
 def _without_groups(corpus: Corpus) -> Corpus:

@@ -8,10 +8,11 @@ from pathlib import Path
 from aesfeat.corpora.formats.delimited import write_csv
 from aesfeat.evaluation.ablation import BACKWARD, COMPONENTS, Ablation, AblationRow
 from aesfeat.evaluation.compare import change_cells, figure_text
-from aesfeat.outputs.render import shorten, write_page
+from aesfeat.outputs.render import write_page
 from aesfeat.outputs.report import write_report
 from aesfeat.outputs.run_files import write_figures
 from aesfeat.stats.agreement import CRITERIA
+from aesfeat.support.messages import shorten
 from aesfeat.support.output_folders import Output
 
 COLUMNS = ("step", "removed", "features", "value", "delta", "delta_low", "delta_high", "p")
@@ -50,18 +51,11 @@ def ablation_table(ablation: Ablation) -> tuple[list[str], list[list[str]]]:
     if ablation.strategy != COMPONENTS or len(prompts) > MOST_PROMPTS_SHOWN:
         prompts = []
     header = ["configuration", *prompts, ablation.metric.upper(), "change", "95% interval", "p"]
-    rows = [
-        [
-            ablation.label(row),
-            *map(figure_text, (*(row.by_prompt[prompt] for prompt in prompts), row.value)),
-            *(
-                change_cells(row.delta, row.delta_low, row.delta_high, row.p)
-                if row.step
-                else [""] * 3
-            ),
-        ]
-        for row in ablation.rows
-    ]
+    rows = []
+    for row in ablation.rows:
+        figures = map(figure_text, (*(row.by_prompt[prompt] for prompt in prompts), row.value))
+        change = change_cells(row.delta, row.delta_low, row.delta_high, row.p)
+        rows.append([ablation.label(row), *figures, *(change if row.step else [""] * 3)])
     if ablation.strategy != BACKWARD:
         return header, rows
     return ["step", *header, "dropped"], [

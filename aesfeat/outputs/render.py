@@ -5,9 +5,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from aesfeat.corpora.formats.cells import counted
 from aesfeat.support import VERSION
 from aesfeat.support.files import atomic_file
+from aesfeat.support.messages import counted, shorten
 
 
 def render(template: str, **context: Any) -> str:
@@ -61,8 +61,3 @@ def percent(share: float | None, places: int = 1) -> str:
 def plain(value: float | None) -> str:
     """A score, with no more digits than it needs."""
     return "–" if value is None else f"{value:z.5g}".replace("-", "−")
-
-
-def shorten(text: object, most: int = 60) -> str:
-    whole = str(text)
-    return whole if len(whole) <= most else f"{whole[: most - 1].rstrip()}…"

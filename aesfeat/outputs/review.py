@@ -10,7 +10,7 @@ from aesfeat.corpora.formats import read_table
 from aesfeat.evaluation.results import Results
 from aesfeat.models.scores import Score, describe_flags
 from aesfeat.outputs.sheets import RATING, Cell, shown_score, write_rating_sheet
-from aesfeat.support.console import notice
+from aesfeat.support.messages import notice
 
 MOST_FLAGGED = 5000
 MOST_UNCERTAIN = 200
@@ -39,7 +39,7 @@ def write_review(results: Results, path: Path) -> None:
         "machine_low": [None if s.low is None else round(s.low, 2) for s in listed],
         "machine_high": [None if s.high is None else round(s.high, 2) for s in listed],
     }
-    chosen = corpus.with_essays(corpus.essays[row] for row in reasons)
+    chosen = corpus.take(reasons)
     write_rating_sheet(chosen, path, columns=columns, ratings=results.overrides)
 
 

@@ -10,8 +10,7 @@ from aesfeat.corpora.formats.delimited import write_csv
 from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation.results import NO_GROUP, TRIM_TOLERANCE, Evaluated, Results
 from aesfeat.models.scores import with_none
-from aesfeat.support.console import notice
-from aesfeat.support.files import atomic_file
+from aesfeat.support.messages import notice
 
 OWN_COLUMNS = ("id", "prompt", "system", "human", "second_human")
 RESERVED_BY_RSMTOOL = re.compile(r"spkitemid|sc\d|length|candidate|(raw|scale)(_trim(_round)?)?")
@@ -26,21 +25,16 @@ def export_rsmtool(results: Results, folder: Path) -> list[Path]:
             by_scale.setdefault(results.corpus.prompts[prompt].known_scale, []).append(rows)
     if not by_scale:
         notice("Nothing is exported for RSMTool: no essay has both a rating and a score.")
-    return [
-        _write_experiment(
-            results,
-            evaluated,
-            np.sort(np.concatenate(parts)),
-            scale,
-            folder / ("rsmeval.json" if len(by_scale) == 1 else f"rsmeval-{number}.json"),
-        )
-        for number, (scale, parts) in enumerate(by_scale.items(), start=1)
-    ]
+    paths = []
+    for number, (scale, parts) in enumerate(by_scale.items(), start=1):
+        paths.append(folder / ("rsmeval.json" if len(by_scale) == 1 else f"rsmeval-{number}.json"))
+        _write_experiment(results, evaluated, np.sort(np.concatenate(parts)), scale, paths[-1])
+    return paths
 
 
 def _write_experiment(
     results: Results, evaluated: Evaluated, rows: np.ndarray, scale: Scale, path: Path
-) -> Path:
+) -> None:
     sample = evaluated.sample.take(rows)
     essays = [results.corpus.essays[row] for row in evaluated.rows[rows]]
     columns: dict[str, list] = {
@@ -75,9 +69,7 @@ def _write_experiment(
         "subgroups": [name for name in groupings if len(set(columns[name])) > 1],
     }
     write_csv(predictions, list(columns), zip(*columns.values(), strict=True))
-    with atomic_file(path) as partial:
-        partial.write_text(json.dumps(configuration, indent=2) + "\n", encoding="utf-8")
-    return path
+    path.write_text(json.dumps(configuration, indent=2) + "\n", encoding="utf-8")
 
 
 def _in_steps(values: np.ndarray, scale: Scale) -> list:

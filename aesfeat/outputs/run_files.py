@@ -13,13 +13,11 @@ from aesfeat.outputs.report import write_report
 from aesfeat.outputs.review import write_review
 from aesfeat.outputs.rsmtool import export_rsmtool
 from aesfeat.outputs.scores_file import write_scores
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError, notice
 from aesfeat.support.output_folders import Output
 
-RESULTS = Output(
-    "results", ("scores.csv", "metrics.json", "run.json", "review.xlsx", "report.html", "rsmtool/*")
-)
+FILES = ("scores.csv", "metrics.json", "run.json", "review.xlsx", "report.html", "rsmtool/*")
+RESULTS = Output("results", FILES)
 
 
 def write_results(

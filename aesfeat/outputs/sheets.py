@@ -13,8 +13,8 @@ from aesfeat.corpora.corpus import Corpus, Essay, Prompt
 from aesfeat.corpora.formats.delimited import write_csv
 from aesfeat.corpora.scale import Scale
 from aesfeat.outputs.scores_file import level_name
-from aesfeat.support.errors import AesfeatError
 from aesfeat.support.files import atomic_file, check_new_file
+from aesfeat.support.messages import AesfeatError
 
 RATING = "rating"
 SHEET_SUFFIXES = (".xlsx", ".csv")

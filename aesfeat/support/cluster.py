@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from aesfeat.support import VERSION
-from aesfeat.support.errors import AesfeatError
 from aesfeat.support.files import probe_file
+from aesfeat.support.messages import AesfeatError
 from aesfeat.support.workspace import Workspace
 
 CONNECT_SECONDS = 20
@@ -64,19 +64,12 @@ def _call(call: bytes) -> Any:
 
 def _connect(address: str, cache_folder: Path) -> Any:
     """One client serves all of a process's runs, for as long as its scheduler lives."""
-    client = _clients.get((address, cache_folder))
-    if client is None or client.status != "running":
-        client = _clients[address, cache_folder] = _new_client(address, cache_folder)
-    return client
-
-
-def _new_client(address: str, cache_folder: Path) -> Any:
+    if (client := _clients.get((address, cache_folder))) and client.status == "running":
+        return client
     try:
         from distributed import Client
     except ImportError as error:
-        raise AesfeatError(
-            "--scheduler needs Dask. Install aesfeat with its extra [dask]."
-        ) from error
+        raise AesfeatError("--scheduler needs Dask. Install the extra [dask].") from error
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
@@ -90,6 +83,7 @@ def _new_client(address: str, cache_folder: Path) -> Any:
     except AesfeatError:
         client.close()
         raise
+    _clients[address, cache_folder] = client
     return client
 
 
@@ -106,9 +100,7 @@ def _check_workers(client: Any, cache_folder: Path) -> None:
     threads = client.nthreads()
     for worker, (version, sees_cache) in answers.items():
         if version != VERSION:
-            raise AesfeatError(
-                f"The Dask worker {worker} lacks aesfeat {VERSION}. Install it there."
-            )
+            raise AesfeatError(f"The Dask worker {worker} lacks aesfeat {VERSION}. Install it.")
         if not sees_cache:
             raise AesfeatError(
                 f"The Dask worker {worker} does not see the cache {cache_folder}. "

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import psutil
 
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError
 
 CACHE_LAYOUT = "aesfeat-v1"
 MINIMUM_FREE_BYTES = 20_000_000

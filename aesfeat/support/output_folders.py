@@ -11,16 +11,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError
-from aesfeat.support.files import (
-    CACHE_LAYOUT,
-    check_writable,
-    clear_abandoned,
-    explaining_write_errors,
-    file_hash,
-    partial_path,
-)
+from aesfeat.support import files
+from aesfeat.support.files import CACHE_LAYOUT, explaining_write_errors, file_hash
+from aesfeat.support.messages import AesfeatError, check_format, notice
 
 MARKER, LOCK, REPLACING = ".aesfeat-output.json", ".aesfeat-lock", ".aesfeat-replacing"
 MARKER_FORMAT = 1
@@ -44,7 +37,7 @@ class Output:
         with explaining_write_errors(folder):
             if folder.exists() and not folder.is_dir():
                 raise AesfeatError(f"{folder} is a file. Give --out a folder.")
-            check_writable(folder)
+            files.check_writable(folder)
             finish_replacing(folder)
             ours = any((folder / name).exists() for name in (MARKER, REPLACING))
             if folder.is_dir() and not ours and _foreign(folder):
@@ -61,9 +54,9 @@ class Output:
         self.check(folder, inputs)
         with explaining_write_errors(folder):
             for place in (folder, folder.absolute().parent):
-                clear_abandoned(place)
+                files.clear_abandoned(place)
             # Inside an existing folder, since it may be a mount point or the working directory.
-            staging = partial_path(folder if folder.is_dir() else folder.absolute().parent)
+            staging = files.partial_path(folder if folder.is_dir() else folder.absolute().parent)
             (staging / "new").mkdir(parents=True)
             try:
                 yield staging / "new"
@@ -71,9 +64,7 @@ class Output:
                 with _locked(folder):
                     _replay(folder)
                     self._write_journal(staging, folder, inputs)
-                    staging.rename(
-                        folder / REPLACING
-                    )  # From here on, the new files cannot be lost.
+                    staging.rename(folder / REPLACING)  # Now the new files cannot be lost.
                     try:
                         _replay(folder)
                     except KeyboardInterrupt:
@@ -88,14 +79,10 @@ class Output:
 
     def _write_journal(self, staging: Path, folder: Path, inputs: list[Path]) -> None:
         """List the renamings: all old files leave before a new one comes, so runs never mix."""
-        files = sorted(path for path in (staging / "new").rglob("*") if path.is_file())
-        new = {
-            path.relative_to(staging / "new").as_posix(): {
-                "hash": file_hash(path),
-                "kind": self.kind,
-            }
-            for path in files
-        }
+        made = staging / "new"
+        found = sorted(p for p in made.rglob("*") if p.is_file() and p != made / MARKER)
+        names = (path.relative_to(made).as_posix() for path in found)
+        new = {name: {"hash": file_hash(made / name), "kind": self.kind} for name in names}
         old = _written(folder)
         moves: list[tuple[str, str]] = []
         leaving = self._stale(old) | new.keys()
@@ -112,7 +99,7 @@ class Output:
                 notice(f"{path} {why}, so it is kept as {kept.name}.")
         staying = {name: entry for name, entry in old.items() if name not in leaving}
         marker = {"format_version": MARKER_FORMAT, "files": staying | new}
-        (staging / "new" / MARKER).write_text(json.dumps(marker, indent=1))
+        (made / MARKER).write_text(json.dumps(marker, indent=1))
         if (folder / MARKER).exists():
             moves.append((MARKER, f"{REPLACING}/old-marker"))
         moves += [(f"{NEW}/{name}", name) for name in (MARKER, *new)]
@@ -186,10 +173,7 @@ def _foreign(folder: Path) -> list[Path]:
 def _written(folder: Path) -> Written:
     try:
         marker = json.loads((folder / MARKER).read_bytes())
-        if marker["format_version"] > MARKER_FORMAT:
-            raise AesfeatError(
-                f"{folder} was written by a newer aesfeat. Upgrade, or choose another --out."
-            )
+        check_format(folder, marker["format_version"], MARKER_FORMAT)
         listed = {n: {"hash": e["hash"], "kind": e["kind"]} for n, e in marker["files"].items()}
         return {name: entry for name, entry in listed.items() if _inside(folder, name)}
     except (OSError, ValueError, KeyError, TypeError, AttributeError):

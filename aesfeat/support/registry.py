@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Generic, TypeVar
 
-from aesfeat.support.errors import AesfeatError, unknown
+from aesfeat.support.messages import AesfeatError, unknown
 from aesfeat.support.settings import Component
 
 Registered = TypeVar("Registered", bound=Component)
@@ -27,17 +27,18 @@ def split_version(name: str) -> tuple[str, int | None]:
 class Registry(Generic[Registered]):
     """Every version of a name stays registered, so that stored work finds its own."""
 
-    def __init__(
-        self, kind: str, group: str, base: type[Registered], plugins: Iterable[type]
-    ) -> None:
+    def __init__(self, kind: str, group: str, base: type[Registered], given: list[type]) -> None:
         self.kind, self.base = kind, base
         self._installed = _entry_points(group)
         self._given: dict[str, dict[int, type[Registered]]] = {}
-        for plugin in (plugin for plugin in plugins if issubclass(plugin, base)):
-            if self.versions(plugin.name).get(plugin.version, plugin) is not plugin:
+        for plugin in (plugin for plugin in given if issubclass(plugin, base)):
+            known = self.versions(plugin.name)
+            # A plugin that takes a built-in's name by chance must not pass for an old version.
+            is_old = plugin.name in self._installed and plugin.version < min(known)
+            if is_old or known.get(plugin.version, plugin) is not plugin:
                 raise AesfeatError(
                     f"The {kind} name {plugin.name!r} is taken. Rename {plugin.__name__}, or give "
-                    "it a version of its own."
+                    "it a higher version."
                 )
             self._given.setdefault(plugin.name, {})[plugin.version] = plugin
 
@@ -137,9 +138,8 @@ def _run_plugin(path: Path, source: bytes) -> list[type]:
     try:
         exec(compile(source, str(path), "exec"), module.__dict__)
     except (Exception, SystemExit) as error:
-        lines = [
-            f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)
-        ]
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == str(path)]
         place = f"{path}, line {lines[-1]}" if lines else path
         raise AesfeatError(f"The plugin {place} failed: {type(error).__name__}: {error}") from error
     finally:

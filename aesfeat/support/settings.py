@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from aesfeat.support.errors import AesfeatError, unknown
+from aesfeat.support.messages import AesfeatError, unknown
 
 
 class Settings(BaseModel):

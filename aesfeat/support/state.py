@@ -9,7 +9,7 @@ import numpy as np
 from safetensors.numpy import load, save
 from scipy import sparse
 
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError
 
 State = dict[str, Any]
 """Nested dicts (with text keys) and lists of numbers, text, numeric arrays and sparse matrices."""

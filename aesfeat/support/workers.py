@@ -10,8 +10,8 @@ from contextvars import Context, ContextVar
 from functools import cache, partial
 from typing import Any, TypeVar
 
-from aesfeat.support.console import collect_notices, notice, progress
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError, collect_notices, notice
+from aesfeat.support.progress import progress
 from aesfeat.support.tally import Tally, counting, tally
 from aesfeat.support.workspace import Workspace
 

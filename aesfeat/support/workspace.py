@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from aesfeat.support.errors import AesfeatError, unknown
+from aesfeat.support.messages import AesfeatError, unknown
 
 PRECISIONS = ("auto", "float32", "bfloat16")
 # Each process holds its own copy of spaCy and the encoder, about 1 GB.

@@ -1,10 +1,11 @@
-"""The words of a text that say what it is about."""
+"""An essay's tokens, lemmas, sentences and content words, worked out once and shared."""
 
 import threading
-from collections import OrderedDict
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import compress
+
+from cachetools import LRUCache, cached
 
 from aesfeat.text.lexicon import WORDS_KEPT, is_placeholder, lexeme, stop_words
 from aesfeat.text.segments import segment
@@ -48,32 +49,15 @@ class Analysis:
         return [self.text[start:stop] for start, stop in self.sentence_spans]
 
 
-class _Analyser:
-    """Analyses any text, in time linear in its length, and remembers recent results."""
-
-    def __init__(self) -> None:
-        self.kept: OrderedDict[str, Analysis] = OrderedDict()
-        self.characters = 0
-        self.lock = threading.Lock()
-
-    def __call__(self, text: str) -> Analysis:
-        with self.lock:
-            if text in self.kept:
-                self.kept.move_to_end(text)
-                return self.kept[text]
-            analysis = self.kept[text] = _analyse(text)
-            self.characters += len(text) + OVERHEAD_CHARACTERS
-            while self.characters > CHARACTERS_KEPT:
-                oldest, _ = self.kept.popitem(last=False)
-                self.characters -= len(oldest) + OVERHEAD_CHARACTERS
-            return analysis
+_kept: LRUCache = LRUCache(CHARACTERS_KEPT, lambda found: len(found.text) + OVERHEAD_CHARACTERS)
+_tokenizing = threading.Lock()
 
 
-analyse = _Analyser()
-
-
-def _analyse(text: str) -> Analysis:
-    written, sentences, spans = segment(text)
+@cached(_kept, lock=threading.Lock())
+def analyse(text: str) -> Analysis:
+    """Analyse any text, in time linear in its length. Recent results are remembered."""
+    with _tokenizing:
+        written, sentences, spans = segment(text)
     if not written:
         return Analysis(text, (), (), (), (), (), ())
     tokens, lowered, lemmas, is_word = zip(*map(lexeme, written), strict=True)

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError, check_format
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
@@ -26,11 +26,7 @@ def read_editable(path: Path, shape: type[Shape], format_version: int, command: 
     version = content.pop("format_version", None)
     if type(version) is not int or version < 1:
         raise AesfeatError(f"{path} must begin with `format_version = {format_version}`. {fix}")
-    if version > format_version:
-        raise AesfeatError(
-            f"{path} has format_version {version}, and this aesfeat reads up to "
-            f"{format_version}. Upgrade aesfeat."
-        )
+    check_format(path, version, format_version)
     try:
         return shape.model_validate(content)
     except ValidationError as error:

@@ -26,7 +26,8 @@ from tests.commands import (
 
 
 def partials(folder):
-    return list(folder.rglob(f"{TEMPORARY_PREFIX}*"))
+    found = folder.rglob(f"{TEMPORARY_PREFIX}*")
+    return [path for path in found if TEMPORARY_PREFIX not in str(path.parent)]
 
 
 def kill_at(prompt, stall, *command):

@@ -48,9 +48,8 @@ def test_a_run_with_unrated_essays_serves_as_a_model(desk):
     qwk = read_json("run/metrics.json")["mean"]["qwk"]
     assert f"QWK {qwk:.3f} (95% interval" in Path("run/model/README.md").read_text()
     assert " on 60 essays" in Path("run/model/README.md").read_text()
-    before = contents(Path("run/model"))
-    scored(Path("run"), "essays.csv", "--plugin", PLUGIN, "--model", "run")
-    assert contents(Path("run/model")) == before
+    again = ("score", "essays.csv", "--plugin", PLUGIN, "--model", "run", "--out", "run")
+    assert "would replace the input run" in refusal(*again)
 
 
 def test_a_runs_model_never_takes_the_place_of_a_trained_one(desk):

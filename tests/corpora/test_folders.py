@@ -8,8 +8,7 @@ from docx.oxml.ns import nsdecls
 from aesfeat.corpora import limits
 from aesfeat.corpora.folds import read_folds
 from aesfeat.corpora.read import read_corpus
-from aesfeat.support.console import collect_notices
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError, collect_notices
 
 
 def write(folder, files):

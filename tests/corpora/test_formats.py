@@ -10,8 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aesfeat.corpora.read import read_corpus
-from aesfeat.support.console import collect_notices
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError, collect_notices
 
 HEADER = ["id", "prompt", "essay", "score"]
 CAFE = "I don’t think the café should close."

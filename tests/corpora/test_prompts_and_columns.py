@@ -2,8 +2,7 @@ import pytest
 
 from aesfeat.corpora.formats import read_table
 from aesfeat.corpora.read import read_corpus
-from aesfeat.support.console import collect_notices
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError, collect_notices
 
 
 @pytest.mark.parametrize(

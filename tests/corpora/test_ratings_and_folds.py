@@ -7,7 +7,7 @@ from aesfeat.corpora.fields.ratings import read_ratings
 from aesfeat.corpora.folds import draw_folds, group_prompts, read_folds
 from aesfeat.corpora.read import read_corpus, with_ratings
 from aesfeat.corpora.scale import Scale
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError
 
 
 def rated(scores, prompt="p"):

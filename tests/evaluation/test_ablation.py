@@ -4,19 +4,19 @@ import pytest
 
 from aesfeat.evaluation import experiment
 from aesfeat.evaluation.ablation import ablate
-from aesfeat.evaluation.ablation.configurations import (
+from aesfeat.evaluation.ablation.reuse import scratch_folder
+from aesfeat.evaluation.ablation.variants import (
     Configuration,
-    dependence_notes,
-    variants,
+    scorer_variants,
+    side_effects,
     without,
 )
-from aesfeat.evaluation.ablation.reuse import scratch_folder
 from aesfeat.evaluation.compare import compare
 from aesfeat.evaluation.protocols import evaluate
 from aesfeat.models.recipe import Plan, Recipe
 from aesfeat.models.svr import Svr
 from aesfeat.support import workers
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError
 from aesfeat.support.tally import counting
 from aesfeat.support.workspace import Workspace
 from tests.evaluation.made_study import SCALES, essays, recipe
@@ -234,7 +234,7 @@ def test_components_switch_settings_and_leave_out_features(workspace):
 
 def test_panns_components_are_the_rows_of_its_papers_table_3(sample):
     chosen = Recipe("pann", features=["bert", "panet"], settings={"pann": {"epochs": 2}})
-    found = {c.variant: c for c in variants(Plan.of(chosen, sample), chosen.catalog())}
+    found = {c.variant: c for c in scorer_variants(Plan.of(chosen, sample), chosen.catalog())}
     assert len(found) == 11
     assert found["PA-net"].features == ("panet",)
     settings = found["EQ-net + ASA"].plan.scorer.settings
@@ -245,7 +245,7 @@ def test_notes_say_what_removing_a_block_does_to_its_readers(sample):
     chosen = Recipe(features=["ri", "surface", "ngrams", "thesis-keywords", "thesis-errors"])
     plan = Plan.of(chosen, sample)
     tried = [without(plan, {name}, chosen.catalog()) for name in ("ri", "surface")]
-    kept, refitted = dependence_notes([Configuration(plan), *tried])
+    kept, refitted = side_effects([Configuration(plan), *tried])
     assert kept.startswith("Removing ri takes away only its own columns")
     assert "for thesis-keywords." in kept
     assert refitted.startswith("thesis-errors reads ri only while")

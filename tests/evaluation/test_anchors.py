@@ -12,8 +12,7 @@ from aesfeat.evaluation.anchors import choose_anchors
 from aesfeat.models.recipe import Recipe
 from aesfeat.models.training import train
 from aesfeat.outputs.sheets import write_anchor_sheet
-from aesfeat.support.console import collect_notices
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError, collect_notices
 from aesfeat.support.workspace import Workspace
 
 

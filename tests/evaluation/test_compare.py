@@ -11,7 +11,7 @@ from aesfeat.evaluation.metrics import metrics
 from aesfeat.evaluation.protocols import evaluate
 from aesfeat.models.scores import Flag
 from aesfeat.outputs.run_files import write_results
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError
 from tests.evaluation.made_results import changed, given, joined, simulated
 from tests.evaluation.made_study import essays, recipe
 

@@ -13,7 +13,7 @@ from aesfeat.models.recipe import Recipe
 from aesfeat.models.training import train
 from aesfeat.outputs.explanations import explanation_page, write_explanations
 from aesfeat.outputs.explanations.wording import explanation_text
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError
 from aesfeat.text.keywords.file import write_keywords
 
 STRAY = "Pepperoni pizza tastes wonderful with extra cheese."

@@ -7,7 +7,7 @@ from aesfeat.evaluation.metrics import metrics
 from aesfeat.evaluation.predictions import read_predictions
 from aesfeat.models.scores import Flag
 from aesfeat.outputs.scores_file import write_scores
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError
 from tests.evaluation.made_results import changed, given, joined, simulated, with_scores
 
 

@@ -10,7 +10,7 @@ from aesfeat.featurizers.builtin.char_ngrams import CharNgrams, _symbols
 from aesfeat.featurizers.builtin.ngrams import Ngrams, information_gain
 from aesfeat.featurizers.checks import check_featurizer
 from aesfeat.featurizers.extract import featurize
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError
 from aesfeat.text.analysis import analyse
 from aesfeat.text.grams import GramCounts, GramIndex
 

@@ -12,7 +12,7 @@ from aesfeat.featurizers.extract import featurize
 from aesfeat.models.model import load_model
 from aesfeat.models.recipe import Recipe
 from aesfeat.models.training import train
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError
 from aesfeat.support.workspace import Workspace
 from aesfeat.text.keywords.file import write_keywords
 from tests.featurizers.small_corpora import corpus_of, named_rows, write_axis_vectors

@@ -14,7 +14,7 @@ from aesfeat.featurizers.builtin.surface.prose import Prose
 from aesfeat.featurizers.builtin.surface.vocabulary import moving_type_token_ratio
 from aesfeat.featurizers.checks import check_featurizer
 from aesfeat.featurizers.extract import featurize
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError
 from aesfeat.text.analysis import analyse
 
 

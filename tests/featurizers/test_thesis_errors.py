@@ -12,7 +12,7 @@ from aesfeat.featurizers.fitting import training_blocks
 from aesfeat.featurizers.selection import Selection
 from aesfeat.models.recipe import Recipe
 from aesfeat.models.training import train
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError
 from aesfeat.support.workspace import Workspace
 
 

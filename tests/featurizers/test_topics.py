@@ -8,7 +8,7 @@ import pytest
 from aesfeat.featurizers.builtin.lda import Lda
 from aesfeat.featurizers.builtin.rated_topics import RatedTopics, write_topics
 from aesfeat.featurizers.extract import featurize
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError
 from aesfeat.support.workspace import Workspace
 from aesfeat.text import topics
 from aesfeat.text.analysis import content_lemmas

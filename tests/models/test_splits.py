@@ -4,7 +4,7 @@ import pytest
 from aesfeat import Corpus, Essay, Prompt, Scale
 from aesfeat.models.pann.ensemble import held_out_essays
 from aesfeat.models.splits import check_learnable, hold_out_for_tuning
-from aesfeat.support.console import collect_notices
+from aesfeat.support.messages import collect_notices
 from tests.models.made_examples import examples, task
 
 

@@ -7,7 +7,7 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from aesfeat import AesfeatError, Featurizer, Recipe, Workspace, load_model, train
-from aesfeat.support.console import collect_notices
+from aesfeat.support.messages import collect_notices
 from tests.commands import PLUGIN, read_json, read_rows, sample_rows, start, write_rows
 from tests.example_plugin import Line
 

@@ -10,7 +10,7 @@ from aesfeat.models.gram import gram
 from aesfeat.models.svr import Svr, solvers
 from aesfeat.models.svr.solvers import GramProblem
 from aesfeat.models.svr.tuning import Candidates, anneal
-from aesfeat.support.console import collect_notices
+from aesfeat.support.messages import collect_notices
 from aesfeat.support.tally import counting
 from tests.models.made_examples import examples, task
 

@@ -9,7 +9,9 @@ from tests.evaluation.made_results import simulated
 
 ODD = r"$\frac{$ <script>_&"
 ROWS = tuple(
-    AblationRow(step, removed, features, value, value - 0.5, -0.4, 0.1, 0.0004, kept, "", {"=1+1": value})
+    AblationRow(
+        step, removed, features, value, value - 0.5, -0.4, 0.1, 0.0004, kept, "", {"=1+1": value}
+    )
     for step, removed, features, value, kept in [
         (0, "", ("a", ODD, "c"), 0.5, True),
         (1, "a", (ODD, "c"), 0.51, True),

@@ -13,9 +13,7 @@ from aesfeat.evaluation.ablation import Ablation, AblationRow
 from aesfeat.evaluation.metrics import metrics
 from aesfeat.evaluation.results import Evaluated
 from aesfeat.models.scores import Flag
-from aesfeat.outputs.render import render
-from aesfeat.outputs.report import write_report
-from aesfeat.outputs.report.examples import disagreements
+from aesfeat.outputs.report import disagreements, write_report
 from aesfeat.outputs.report.headline import headline
 from aesfeat.outputs.report.panels import Bands, panels
 from tests.evaluation.made_results import changed, given, joined, simulated, with_scores
@@ -143,14 +141,6 @@ def test_the_page_stays_light_and_shows_what_fails(page):
     assert len(markup.encode()) < 400_000
     assert "Showing 50 of 201 prompts" in markup
     assert "Prompt: weak" in markup
-
-
-def test_other_pages_extend_the_base(tmp_path):
-    template = tmp_path / "own.html"
-    template.write_text('{% extends "base.html" %}{% block content %}{{ text }}{% endblock %}')
-    markup = render(template, text="<b>")
-    assert "&lt;b&gt;" in markup
-    assert "--ink" in markup
 
 
 @pytest.fixture

@@ -9,8 +9,7 @@ from aesfeat.models.scores import Flag
 from aesfeat.outputs import review
 from aesfeat.outputs.review import with_overrides, write_review
 from aesfeat.outputs.sheets import write_rating_sheet
-from aesfeat.support.console import collect_notices
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError, collect_notices
 from tests.evaluation.made_results import changed, given, joined, with_scores
 
 

@@ -9,7 +9,7 @@ import pytest
 
 import aesfeat
 from aesfeat import AesfeatError, Recipe, Workspace, load_model, train
-from aesfeat.support.console import collect_notices
+from aesfeat.support.messages import collect_notices
 from aesfeat.support.state import digest
 from tests.commands import ONE_PROMPT, read_json, refusal, scored, succeed
 from tests.tiny_encoder import build_tiny_encoder

@@ -8,8 +8,8 @@ from itertools import count
 
 import pytest
 
-from aesfeat.support.errors import AesfeatError
 from aesfeat.support.files import DAY, TEMPORARY_PREFIX, atomic_file, clear_abandoned, partial_path
+from aesfeat.support.messages import AesfeatError
 from aesfeat.support.output_folders import MARKER, Output, finish_replacing
 from tests.commands import contents
 

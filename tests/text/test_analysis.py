@@ -82,8 +82,6 @@ def test_spacy_never_gets_a_long_stretch_without_spaces(monkeypatch):
 
 
 def test_memory_is_bounded(monkeypatch):
-    monkeypatch.setattr(analysis, "CHARACTERS_KEPT", 5000)
-    analyse = analysis._Analyser()
     segments._pipeline.cache_clear()
     bound = len(segments._pipeline().vocab.strings) + 1500
     monkeypatch.setattr(segments, "STRINGS_KEPT", bound)
@@ -93,7 +91,11 @@ def test_memory_is_bounded(monkeypatch):
     for text in texts:
         analyse(text)
         assert len(segments._pipeline().vocab.strings) < bound + 500
-    assert sum(map(len, analyse.kept)) <= 5000
+    assert analyse(texts[0]) is first
+    monkeypatch.setattr(analysis, "OVERHEAD_CHARACTERS", analysis.CHARACTERS_KEPT // 2 - 10)
+    for text in ("one", "two"):
+        analyse(text)
+    monkeypatch.undo()
     assert analyse(texts[0]) is not first and analyse(texts[0]).tokens == first.tokens
 
 

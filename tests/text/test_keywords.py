@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aesfeat.corpora.corpus import Corpus, Prompt
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError
 from aesfeat.text.keywords import Stems
 from aesfeat.text.keywords.draft import draft_keywords
 from aesfeat.text.keywords.file import read_keywords, write_keywords

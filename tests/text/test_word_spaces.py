@@ -3,7 +3,7 @@ import gzip
 import numpy as np
 import pytest
 
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError
 from aesfeat.text.analysis import content_lemmas
 from aesfeat.text.vectors import group_vectors, index_vectors, pretrained, random_indexing
 from aesfeat.text.vectors.pretrained import ReadySpace, read_space

@@ -6,7 +6,7 @@ from dataclasses import replace
 import aesfeat
 from aesfeat.cli import inputs, options
 from aesfeat.cli.printing import print_table
-from aesfeat.support.errors import harmless
+from aesfeat.support.messages import harmless
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from aesfeat.cli import options
 from aesfeat.cli.printing import print_table
-from aesfeat.support.errors import harmless
+from aesfeat.support.messages import harmless
 
 
 def add_arguments(parser: ArgumentParser) -> None:

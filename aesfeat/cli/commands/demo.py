@@ -7,7 +7,7 @@ from pathlib import Path
 import aesfeat
 from aesfeat.cli import inputs, options
 from aesfeat.cli.printing import print_command, print_summary
-from aesfeat.support.console import notice
+from aesfeat.support.messages import notice
 
 
 def add_arguments(parser: ArgumentParser) -> None:

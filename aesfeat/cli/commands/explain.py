@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 import aesfeat
 from aesfeat.cli import inputs, options
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError
 
 
 def add_arguments(parser: ArgumentParser) -> None:

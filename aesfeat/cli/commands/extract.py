@@ -22,11 +22,9 @@ def run(args: Namespace) -> None:
     MATRICES.check(args.out, paths)
     corpus = inputs.corpus_from(args)
     catalog = inputs.catalog_from(args)
-    workspace = inputs.workspace_from(args)
+    workspace, seed = inputs.workspace_from(args), args.seed or 0
     with counting() as work:
-        features = fitted_features(
-            corpus, args.features, catalog, args.encoder, args.seed or 0, workspace
-        )
+        features = fitted_features(corpus, args.features, catalog, args.encoder, seed, workspace)
         with MATRICES.writing(args.out, paths) as staging:
             files = write_matrices(features, corpus, staging, args.format)["files"]
     rows = []
@@ -34,17 +32,10 @@ def run(args: Namespace) -> None:
         own = [file for file in files if file["featurizer"] == name]
         widths = sorted({file["columns"] for file in own})
         measured = [work["measured", step] for step in features.cached_steps([name])]
-        rows.append(
-            [
-                name,
-                len(own),
-                f"{sum(file['rows'] for file in own):,}",
-                "-".join(f"{width:,}" for width in dict.fromkeys([widths[0], widths[-1]])),
-                work["fitted", name],
-                f"{max(measured, default=0):,}",
-                "yes" if own[0]["safe_to_cross_validate"] else "NO: chosen with ratings",
-            ]
-        )
+        safe = "yes" if own[0]["safe_to_cross_validate"] else "NO: chosen with ratings"
+        width = "-".join(f"{width:,}" for width in dict.fromkeys([widths[0], widths[-1]]))
+        size = len(own), f"{sum(file['rows'] for file in own):,}", width
+        rows.append([name, *size, work["fitted", name], f"{max(measured, default=0):,}", safe])
     counts = ["files", "rows", "columns", "new fits", "new rows"]
     print_table(["featurizer", *counts, "safe to cross-validate"], rows)
     if not work:

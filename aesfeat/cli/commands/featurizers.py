@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import aesfeat
 from aesfeat.cli import options
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError
 
 if TYPE_CHECKING:
     from aesfeat.support.settings import Component

@@ -6,8 +6,10 @@ from statistics import mean, median
 
 import aesfeat
 from aesfeat.cli import inputs, options
-from aesfeat.cli.printing import print_table, short
-from aesfeat.support.errors import harmless
+from aesfeat.cli.printing import print_table
+from aesfeat.support.messages import harmless, shorten
+
+DUMPED = ("id", "prompt", "text", "human")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -16,14 +18,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from aesfeat.corpora.formats.cells import counted
+    from aesfeat.support.messages import counted
 
     corpus = inputs.corpus_from(args)
     if args.dump:
         for essay in corpus:
-            print(
-                json.dumps({key: getattr(essay, key) for key in ("id", "prompt", "text", "human")})
-            )
+            print(json.dumps({key: getattr(essay, key) for key in DUMPED}))
         return
     rated = sum(essay.human is not None for essay in corpus)
     empty = sum(essay.is_empty for essay in corpus)
@@ -40,11 +40,11 @@ def _prompt_row(name: str, corpus: "aesfeat.Corpus") -> list[str]:
     prompt, ratings = corpus.prompts[name], [e.human for e in corpus if e.human is not None]
     scale = prompt.scale
     return [
-        short(name),
+        shorten(name),
         f"{len(corpus):,}",
         f"{len(ratings):,}",
         f"{scale}{' (inferred)' * scale.inferred}" if scale else "-",
         f"{mean(ratings):.2f}" if ratings else "-",
         f"{median(len(text.split()) for text in corpus.texts):.0f}",
-        short(prompt.text) or "(none)",
+        shorten(prompt.text) or "(none)",
     ]

@@ -4,7 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 import aesfeat
 from aesfeat.cli import inputs, options
-from aesfeat.cli.printing import print_table, short
+from aesfeat.cli.printing import print_table
+from aesfeat.support.messages import shorten
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -14,6 +15,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     drafts = aesfeat.write_keywords(inputs.corpus_from(args), args.out)
-    rows = [(short(prompt), len(draft.components)) for prompt, draft in drafts.items()]
+    rows = [(shorten(prompt), len(draft.components)) for prompt, draft in drafts.items()]
     print_table(["prompt", "components"], rows)
     print(f"Wrote {args.out}. Edit it, then give it with --keywords.")

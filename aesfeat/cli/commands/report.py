@@ -5,7 +5,7 @@ from pathlib import Path
 
 import aesfeat
 from aesfeat.cli import options
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError
 
 
 def add_arguments(parser: ArgumentParser) -> None:

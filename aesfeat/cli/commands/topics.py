@@ -4,7 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 import aesfeat
 from aesfeat.cli import inputs, options
-from aesfeat.cli.printing import print_table, short
+from aesfeat.cli.printing import print_table
+from aesfeat.support.messages import shorten
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,7 +23,5 @@ def run(args: Namespace) -> None:
         rated_topics=catalog.featurizer("rated-topics"),
         ri=catalog.featurizer("ri"),
     )
-    print_table(
-        ["prompt", "topics"], [(short(name), len(rated)) for name, rated in ratings.items()]
-    )
+    print_table(["prompt", "topics"], [(shorten(p), len(rated)) for p, rated in ratings.items()])
     print(f"Wrote {args.out}. Edit its ratings, then give it with --topic-ratings.")

@@ -4,7 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 import aesfeat
 from aesfeat.cli import inputs, options
-from aesfeat.cli.printing import print_table, short
+from aesfeat.cli.printing import print_table
+from aesfeat.support.messages import shorten
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,7 +23,7 @@ def run(args: Namespace) -> None:
     model = aesfeat.train(corpus, recipe, inputs.workspace_from(args))
     save_model(model, args.out, paths)
     rows = [
-        (short(prompt or "any"), f"{len(r.trained_on):,}", _chosen(r.chosen))
+        (shorten(prompt or "any"), f"{len(r.trained_on):,}", _chosen(r.chosen))
         for prompt, r in model.regressors.items()
     ]
     print_table(["prompt", "rated essays", "tuning chose"], rows)

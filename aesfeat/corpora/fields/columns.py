@@ -4,12 +4,11 @@ import re
 from collections.abc import Collection, Sequence
 
 from aesfeat.corpora import names
-from aesfeat.corpora.formats.cells import is_missing, parse_number, shown
+from aesfeat.corpora.formats.cells import is_missing, parse_number
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import column_key
 from aesfeat.corpora.public import KnownCorpus
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError, first_few
+from aesfeat.support.messages import AesfeatError, first_few, notice, shown
 
 PROSE_WORDS = 8
 SAMPLED_ROWS = 500

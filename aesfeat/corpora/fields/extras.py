@@ -6,13 +6,13 @@ from dataclasses import replace
 from aesfeat.corpora import names
 from aesfeat.corpora.corpus import Prompt
 from aesfeat.corpora.fields import ratings
-from aesfeat.corpora.fields.ratings import Ratings, Scales
-from aesfeat.corpora.formats.cells import YES_NO, counted, is_missing, parse_number
+from aesfeat.corpora.fields.ratings import Ratings
+from aesfeat.corpora.formats.cells import YES_NO, is_missing, parse_number
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import column_key, name_key
 from aesfeat.corpora.public import KnownCorpus
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError
+from aesfeat.corpora.scale import Scales
+from aesfeat.support.messages import AesfeatError, counted, notice
 
 SPLITS = {
     **dict.fromkeys(("train", "training"), "train"),

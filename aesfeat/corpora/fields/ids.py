@@ -8,11 +8,10 @@ from itertools import pairwise
 from aesfeat.corpora import names
 from aesfeat.corpora.corpus import LONE_PROMPT, Corpus, Essay
 from aesfeat.corpora.fields.columns import PROSE_WORDS, mean_words, named_columns
-from aesfeat.corpora.formats.cells import as_stored, counted, shown, unguarded
+from aesfeat.corpora.formats.cells import as_stored, unguarded
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import name_key, words_of
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError, first_few
+from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown
 
 Positions = list[int | None]
 NUMBERED = "There is no ID column, so essays are numbered from 1 in their order."

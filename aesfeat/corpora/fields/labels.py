@@ -9,12 +9,11 @@ from aesfeat.corpora.corpus import LONE_PROMPT, Corpus, Essay
 from aesfeat.corpora.fields.columns import PROSE_WORDS, mean_words, named_columns
 from aesfeat.corpora.fields.ids import match_rows
 from aesfeat.corpora.formats import TABLE_SUFFIXES, read_table
-from aesfeat.corpora.formats.cells import counted, is_missing, parse_number, shown
+from aesfeat.corpora.formats.cells import is_missing, parse_number
 from aesfeat.corpora.formats.files import is_folder
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import name_key
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError, first_few
+from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown
 
 
 def add_labels(table: Table, ids: Sequence[str], source: Any) -> dict[str, set[str]]:

@@ -10,14 +10,13 @@ from aesfeat.corpora import names
 from aesfeat.corpora.corpus import LONE_PROMPT, Prompt
 from aesfeat.corpora.fields.columns import mean_words, named_columns
 from aesfeat.corpora.formats import is_document, read_file, read_table
-from aesfeat.corpora.formats.cells import clean_text, counted, is_missing, shown
+from aesfeat.corpora.formats.cells import clean_text, is_missing
 from aesfeat.corpora.formats.document import DOCUMENT_SUFFIXES, read_document, read_member
 from aesfeat.corpora.formats.files import is_folder, is_path, list_folder, load
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import name_key
 from aesfeat.corpora.scale import Scale, parse_scale
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError, counted, notice, shown
 
 _ID = (*names.PROMPT_ID, "id", "name", "set", "code", "key")
 _TEXT = (*names.PROMPT_TEXT, "text", "description", "wording", "task", "topic")
@@ -137,9 +136,7 @@ def read_scales(table: Table, *, short_names: bool) -> tuple[list[Scale | None],
             if time := _TIME.fullmatch(written.strip()):
                 hour = int(time[1]) % 12 + 12 * (time[4] == "P") if time[4] else int(time[1])
                 meant = f"{hour}:{int(time[2])}:{int(time[3] or 0) or 1}"
-                notice(
-                    f"{table.place(row)}: the time {shown(written)} is read as the scale {meant}."
-                )
+                notice(f"{table.place(row)}: {shown(written)} is read as the scale {meant}.")
             try:
                 parsed[written] = parse_scale(meant)
             except AesfeatError as error:

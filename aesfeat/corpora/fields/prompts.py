@@ -9,12 +9,11 @@ from dataclasses import replace
 from aesfeat.corpora import names
 from aesfeat.corpora.corpus import LONE_PROMPT, Prompt
 from aesfeat.corpora.fields.prompt_files import GivenPrompts, read_scales
-from aesfeat.corpora.formats.cells import as_stored, counted, is_missing, shown
+from aesfeat.corpora.formats.cells import as_stored, is_missing
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import name_key, words_of
 from aesfeat.corpora.scale import Scale
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError, first_few, unknown
+from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown, unknown
 
 LONGEST_NAME = 60
 FEWEST_WORDS_OF_TEXT = 4

@@ -1,6 +1,6 @@
 """Cells become ratings on a prompt's scale."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -10,14 +10,13 @@ from aesfeat.corpora.fields.columns import choose_target
 from aesfeat.corpora.fields.ids import match_rows
 from aesfeat.corpora.fields.labels import find_id_column
 from aesfeat.corpora.formats import read_table
-from aesfeat.corpora.formats.cells import is_missing, parse_number, shown
+from aesfeat.corpora.formats.cells import is_missing, parse_number
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import name_key
-from aesfeat.corpora.scale import Scale
-from aesfeat.support.errors import AesfeatError
+from aesfeat.corpora.scale import Scale, Scales
+from aesfeat.support.messages import AesfeatError, shown
 
 Ratings = list[float | None]
-Scales = Mapping[str, Scale | None]
 TOLERANCE = 1e-6
 _FIX_FOR_WORDS = (
     "Correct it, or leave the cell empty for an unrated essay. If ratings are words, list them "
@@ -81,10 +80,9 @@ def parse_ratings(table: Table, column: str, prompt_ids: Sequence[str], scales: 
 
 @lru_cache(maxsize=4096)
 def rating_of(cell: str, scale: Scale | None) -> float | None:
-    levels = (
-        zip(scale.levels, scale.points.tolist(), strict=False) if scale and scale.levels else ()
-    )
-    return {name_key(level): x for level, x in levels}.get(name_key(cell), parse_number(cell))
+    if scale and name_key(cell) in (levels := list(map(name_key, scale.levels))):
+        return float(scale.points[levels.index(name_key(cell))])
+    return parse_number(cell)
 
 
 def fits(value: float, scale: Scale) -> bool:

@@ -8,22 +8,14 @@ from dataclasses import replace
 import numpy as np
 
 from aesfeat.corpora.corpus import Corpus, Prompt
-from aesfeat.corpora.fields.ratings import (
-    Ratings,
-    Scales,
-    check_ratings,
-    fits,
-    misfits,
-    parse_ratings,
-)
-from aesfeat.corpora.formats.cells import counted, is_missing, parse_number, shown
+from aesfeat.corpora.fields.ratings import Ratings, check_ratings, fits, misfits, parse_ratings
+from aesfeat.corpora.formats.cells import is_missing, parse_number
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.limits import SCALE_POINTS
 from aesfeat.corpora.names import name_key
 from aesfeat.corpora.public import KnownCorpus
-from aesfeat.corpora.scale import Scale, level_scale
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError, first_few
+from aesfeat.corpora.scale import Scale, Scales, level_scale
+from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown
 
 STEPS = (1.0, 0.5, 0.25, 0.2, 0.1)
 FEWEST_FOR_OWN_SCALE = 10

@@ -8,8 +8,7 @@ from aesfeat.corpora.formats.files import File, is_path, load
 from aesfeat.corpora.formats.records import is_json, read_json, read_parquet, read_python_data
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.formats.workbook import read_workbook
-from aesfeat.support.console import collect_notices
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError, collect_notices
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".json", ".jsonl", ".parquet"}
 TABLE_SUFFIXES |= {".xlsx", ".xlsm", ".xls", ".ods"}

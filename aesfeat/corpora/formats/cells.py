@@ -77,12 +77,3 @@ def cell_text(value: object) -> str:
     if isinstance(value, list | dict):
         return clean_text(json.dumps(value, ensure_ascii=False, default=str))
     return clean_text(str(value))
-
-
-def shown(cell: str, most: int = 60) -> str:
-    """The cell in quotes for a message, cut short if it is long."""
-    return repr(cell if len(cell) <= most else cell[:most] + "…")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

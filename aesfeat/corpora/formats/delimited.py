@@ -8,20 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aesfeat.corpora import limits
-from aesfeat.corpora.formats.cells import counted, guarded, is_missing, parse_number, shown
-from aesfeat.corpora.formats.table import (
-    SAMPLED_ROWS,
-    NumberedRow,
-    Table,
-    build_table,
-    find_header,
-    is_blank,
-    usual_name_count,
-)
-from aesfeat.corpora.names import column_key
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError, first_few
+from aesfeat.corpora.formats.cells import guarded, is_missing, parse_number
+from aesfeat.corpora.formats.table import NumberedRow, Table, build_table, find_header, is_blank
+from aesfeat.corpora.names import column_key, usual_name_count
 from aesfeat.support.files import atomic_file
+from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown
 
 ONE_COLUMN = "\uffff"
 """No text holds this separator."""
@@ -114,7 +105,7 @@ def _best_opening(lines: list[str], delimiter: str | None) -> _Opening | None:
     for mark in [delimiter] if delimiter else SEPARATORS:
         rows: list[NumberedRow] = []
         ends, start = [], 0
-        while len(rows) < SAMPLED_ROWS and start < len(lines):
+        while len(rows) < limits.HEADER_ROWS and start < len(lines):
             cells, end = _record(lines, start, mark)
             if not is_blank(cells := cells or list(map(_unwrap, lines[start].split(mark)))):
                 rows.append((start + 1, cells))

@@ -9,8 +9,7 @@ from defusedxml.ElementTree import fromstring
 from aesfeat.corpora import limits
 from aesfeat.corpora.formats.cells import clean_text
 from aesfeat.corpora.formats.files import File, Member, UnreadableFile, explaining_damage
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError, notice
 
 DOCUMENT_SUFFIXES = (".txt", ".docx")
 _ONE_ESSAY = "Check that it is one essay."

@@ -17,7 +17,7 @@ from typing import IO, Literal
 
 from aesfeat.corpora import limits
 from aesfeat.corpora.formats.cells import clean_text
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError
 from aesfeat.support.output_folders import MARKER
 
 Kind = Literal["text", "workbook", "Parquet", "Word", "zip", "PDF"]

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from aesfeat.corpora import limits, names
-from aesfeat.corpora.formats.cells import cell_text, shown
+from aesfeat.corpora.formats.cells import cell_text
 from aesfeat.corpora.formats.files import File, explaining_damage
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import USUAL_KEYS, column_key
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError, shown
 
 _START = re.compile(r'[\s\ufeff]*(\{\s*["}]|\[\s*[{"\]])')
 _VALUE_START = re.compile(r"[^\s,\x1a\x1e\ufeff]")

@@ -7,13 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from aesfeat.corpora import limits
-from aesfeat.corpora.formats.cells import counted, is_missing, parse_number, shown
-from aesfeat.corpora.names import USUAL_KEYS, column_key
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError, first_few, unknown
+from aesfeat.corpora.formats.cells import is_missing, parse_number
+from aesfeat.corpora.names import column_key, usual_name_count
+from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown, unknown
 
-SAMPLED_ROWS = 40
-LONGEST_USUAL_NAME = 40
 NumberedRow = tuple[int, list[str]]
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
@@ -126,10 +123,6 @@ def is_blank(row: Sequence[str]) -> bool:
     return not any(cell and not cell.isspace() for cell in row)
 
 
-def usual_name_count(row: Sequence[str]) -> int:
-    return len({column_key(cell) for cell in row if len(cell) < LONGEST_USUAL_NAME} & USUAL_KEYS)
-
-
 def _filled(row: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
@@ -140,7 +133,7 @@ def _has_number(row: Sequence[str]) -> bool:
 
 def find_header(filled: Sequence[NumberedRow]) -> int:
     """The row with the most usual column names, or else the first that is not a title."""
-    rows = [cells for _, cells in filled[:SAMPLED_ROWS]]
+    rows = [cells for _, cells in filled[: limits.HEADER_ROWS]]
     widths = Counter(_filled(row) for row in rows)
     typical = max(widths, key=lambda width: (widths[width], width))
 

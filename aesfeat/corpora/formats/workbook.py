@@ -6,19 +6,11 @@ import zipfile
 from typing import Any
 
 from aesfeat.corpora import limits
-from aesfeat.corpora.formats.cells import cell_text, shown
+from aesfeat.corpora.formats.cells import cell_text
 from aesfeat.corpora.formats.files import CHUNK_BYTES, File, explaining_damage
-from aesfeat.corpora.formats.table import (
-    NumberedRow,
-    Table,
-    build_table,
-    find_header,
-    is_blank,
-    usual_name_count,
-)
-from aesfeat.corpora.names import TEXT_KEYS, column_key, name_key
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError, first_few, unknown
+from aesfeat.corpora.formats.table import NumberedRow, Table, build_table, find_header, is_blank
+from aesfeat.corpora.names import TEXT_KEYS, column_key, name_key, usual_name_count
+from aesfeat.support.messages import AesfeatError, first_few, notice, shown, unknown
 
 EXCEL_CELL_CHARACTERS = 32_767
 _ERROR_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3}\d{1,9})"[^<>]{0,80} t="e"')

@@ -4,14 +4,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, field, replace
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.evaluation.ablation.configurations import (
-    Configuration,
-    dependence_notes,
-    variants,
-    without,
-)
+from aesfeat.evaluation.ablation import variants
 from aesfeat.evaluation.ablation.reuse import ReusingExperiment, scratch_folder
-from aesfeat.evaluation.compare import POOLED, checked_metric, defined, estimate_of
+from aesfeat.evaluation.ablation.variants import Configuration, without
+from aesfeat.evaluation.compare import POOLED, checked_metric, estimate_of
+from aesfeat.evaluation.metrics import defined
 from aesfeat.evaluation.results import Evaluated, Results
 from aesfeat.evaluation.rounds import Folds
 from aesfeat.featurizers.catalog import Catalog
@@ -19,8 +16,7 @@ from aesfeat.models.recipe import Plan, Recipe
 from aesfeat.models.splits import check_learnable
 from aesfeat.stats.agreement import CRITERIA
 from aesfeat.stats.paired import difference
-from aesfeat.support.console import collect_notices
-from aesfeat.support.errors import AesfeatError, unknown
+from aesfeat.support.messages import AesfeatError, collect_notices, unknown
 from aesfeat.support.tally import Tally, counting
 from aesfeat.support.workspace import Workspace
 
@@ -100,9 +96,7 @@ def ablate(
         check_learnable(corpus, recipe.settled_protocol())
         catalog = recipe.catalog()
         full, *others = _first_step(Plan.of(recipe, corpus), strategy, catalog)
-        experiment = ReusingExperiment.of(
-            corpus, full.plan, folds, adapt, anchors, seeds, workspace
-        )
+        experiment = ReusingExperiment(corpus, full.plan, folds, adapt, anchors, seeds, workspace)
         with scratch_folder(workspace.cache) as experiment.scratch:
             study = _Study(experiment, metric, full)
             if strategy == BACKWARD:
@@ -111,7 +105,8 @@ def ablate(
                 study.rows += study.step(1, others)
         record = experiment.record(full.plan, study.results)
         record |= {"ablation": {"metric": metric, "strategy": strategy}}
-    notes = (*_method_notes(study, strategy), *dependence_notes(study.tried), _work(study, work))
+    notes = (*_method_notes(study, strategy), *variants.side_effects(study.tried))
+    notes += (_work(study, work),)
     results = replace(study.results, record=record, notices=tuple(notices))
     return Ablation(metric, strategy, tuple(study.rows), notes, results)
 
@@ -127,7 +122,7 @@ def _tuned_for(metric: str, recipe: Recipe) -> Recipe:
 def _first_step(plan: Plan, strategy: str, catalog: Catalog) -> list[Configuration]:
     """The full model, and the configurations that are known before any result is."""
     if strategy == COMPONENTS:
-        return variants(plan, catalog)
+        return variants.scorer_variants(plan, catalog)
     names = plan.selection.names
     if len(names) < 2:
         raise AesfeatError(

@@ -10,8 +10,7 @@ from aesfeat.models.model import Model
 from aesfeat.models.prompt_matching import with_model_prompts
 from aesfeat.models.scores import Score
 from aesfeat.models.scoring import settle_anchors
-from aesfeat.support.console import collect_notices
-from aesfeat.support.errors import AesfeatError, first_few
+from aesfeat.support.messages import AesfeatError, collect_notices, first_few
 
 CHUNK_ESSAYS = 256
 
@@ -82,14 +81,13 @@ def _chosen(corpus: Corpus, ids: str | Sequence[str] | None) -> Corpus:
 def _explanations(
     model: Model, wanted: Corpus, peers: Corpus, scores: dict[str, Score], most: int | None
 ) -> Iterator[Explanation]:
-    written = peers.where(lambda essay: not essay.is_empty).by_prompt()
+    written = peers.written().by_prompt()
     finders = {prompt: PartFinder(model, part, most) for prompt, part in written.items()}
     readers = {name: ContentReader(model.features, peers.prompts[name]) for name in written}
     anchored = {score.prompt for score in scores.values() if score.is_anchor}
-    for start in range(0, len(wanted), CHUNK_ESSAYS):
-        chunk = wanted.with_essays(wanted.essays[start : start + CHUNK_ESSAYS])
+    for chunk in wanted.chunks(CHUNK_ESSAYS):
         parts: dict[str, Parts] = {}
-        for name, part in chunk.where(lambda essay: not essay.is_empty).by_prompt().items():
+        for name, part in chunk.written().by_prompt().items():
             parts.update(zip(part.ids, finders[name].divide(part), strict=True))
         for essay in chunk:
             prompt = chunk.prompts[essay.prompt]

@@ -7,13 +7,13 @@ import numpy as np
 from scipy import sparse
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.corpora.formats.cells import counted
 from aesfeat.featurizers.base import Block
 from aesfeat.featurizers.encoder_vector import EncoderLayers
 from aesfeat.featurizers.prompt_match import PromptMatch
 from aesfeat.models.base import Examples, Explained
 from aesfeat.models.model import Model
 from aesfeat.models.scoring import raw_scores
+from aesfeat.support.messages import counted
 
 FEWEST_PEERS, MOST_PEERS = 10, 200
 SHARED_PART = "less the average essay’s total"
@@ -60,7 +60,7 @@ class PartFinder:
     def __init__(self, model: Model, peers: Corpus, most_features: int | None) -> None:
         self.model, self.most_features = model, most_features
         spread = np.linspace(0, len(peers) - 1, min(len(peers), MOST_PEERS)).round().astype(int)
-        self.peers = peers.with_essays(peers.essays[row] for row in spread)
+        self.peers = peers.take(spread)
 
     def divide(self, essays: Corpus) -> list[Parts]:
         (prompt,) = essays.prompts

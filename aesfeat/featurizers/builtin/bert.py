@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from aesfeat.featurizers.encoder_vector import EncoderVector
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError
 from aesfeat.support.settings import Settings as BaseSettings
 from aesfeat.text.encoder import Encoder
 

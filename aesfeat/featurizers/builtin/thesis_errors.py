@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.base import Batch, Featurizer
-from aesfeat.support.errors import AesfeatError, first_few
+from aesfeat.support.messages import AesfeatError, first_few
 from aesfeat.support.settings import Settings as BaseSettings
 from aesfeat.support.state import State
 

@@ -7,7 +7,7 @@ from aesfeat.models.base import WITHIN_PROMPT, Examples, Fit, Scorer, Task
 from aesfeat.models.blend.forest import fit_forest, predict_forest
 from aesfeat.models.blend.kernel_ridge import fit_kernel_ridge, predict_kernel_ridge
 from aesfeat.models.scaling import WeightSettings, block_weights, kind_of
-from aesfeat.support.console import notice
+from aesfeat.support.messages import notice
 from aesfeat.support.state import State
 
 MOST_ESSAYS = 5000
@@ -49,9 +49,7 @@ class Blend(Scorer):
 
     def _fit(self, task: Task, examples: Examples, judged: np.ndarray) -> Fit:
         if len(examples) > MOST_ESSAYS:
-            notice(
-                f"blend learns from a random {MOST_ESSAYS:,} essays a model; svr takes them all."
-            )
+            notice(f"blend learns from a random {MOST_ESSAYS:,} essays; svr takes them all.")
             random = np.random.default_rng(task.seed)
             rows = np.sort(random.permutation(len(examples))[:MOST_ESSAYS])
             examples, judged = examples.take(rows), judged[rows]

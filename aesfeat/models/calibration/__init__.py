@@ -12,8 +12,7 @@ from aesfeat.models.calibration import intervals, stretch
 from aesfeat.models.calibration.anchors import coordinates, place_by_anchors
 from aesfeat.models.calibration.cohort import CohortPrior
 from aesfeat.models.calibration.stretch import Estimates, Line, PromptRatings, by_prompt
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError, notice
 from aesfeat.support.settings import Component
 from aesfeat.support.settings import Settings as BaseSettings
 from aesfeat.support.state import State

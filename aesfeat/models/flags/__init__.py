@@ -11,7 +11,7 @@ from aesfeat.models.flags import limits
 from aesfeat.models.flags.measures import FlagMeasures
 from aesfeat.models.flags.topic import is_detailed, meanings, prompt_cosines, topic_similarity
 from aesfeat.models.scores import Flag
-from aesfeat.support.console import notice
+from aesfeat.support.messages import notice
 from aesfeat.support.settings import Component
 from aesfeat.support.state import State
 
@@ -41,15 +41,11 @@ class Screen(Component):
         corpus, features, across = task.corpus, task.train.features, task.protocol == CROSS_PROMPT
         corpus = corpus.with_essays(corpus.essays[:: math.ceil(len(corpus) / MOST_ESSAYS_FITTED)])
         measures = FlagMeasures.of(corpus, features)
-        state = {
-            "format_version": 1,
-            **limits.fit_limits(measures, across_prompts=across),
-        }
+        state = limits.fit_limits(measures, across_prompts=across)
         if not across:
             return state | limits.fit_known_topic(measures)
-        state |= limits.fit_new_topic(
-            corpus, features, by_encoder=self._has_vector(features.selection)
-        )
+        by_encoder = self._has_vector(features.selection)
+        state |= limits.fit_new_topic(corpus, features, by_encoder=by_encoder)
         if state["prompt_cosine"] is None:
             notice(NO_ENCODER_CHECK)
         return state

@@ -10,8 +10,7 @@ from pydantic import Field
 from aesfeat.featurizers.encoder_vector import EncoderVector
 from aesfeat.featurizers.selection import Selection
 from aesfeat.models.base import CROSS_PROMPT, Examples, Fit, Scorer, Task
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError, notice
 from aesfeat.support.settings import Settings
 from aesfeat.support.state import State
 

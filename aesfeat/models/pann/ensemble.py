@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy.linalg import cho_factor, cho_solve
 
 from aesfeat.featurizers.cache import CacheEntry
 from aesfeat.featurizers.encoder_vector import as_essays
@@ -12,20 +13,55 @@ from aesfeat.models.base import Fit, Task
 from aesfeat.models.pann import synthetic
 from aesfeat.models.pann.fine_tuning import fine_tune, trainable_reader, tuned_vectors
 from aesfeat.models.pann.inputs import GAIN, Feed
-from aesfeat.models.pann.linear import fit_linear
 from aesfeat.models.pann.network import FrozenReader, LiveReader, Network, arrays, shape_of, tensors
 from aesfeat.models.pann.placement import fit_mismatch, fit_placement, mismatches, place, spreads
 from aesfeat.models.pann.trainer import Contrasts, Trainer
 from aesfeat.support import VERSION
-from aesfeat.support.console import notice
+from aesfeat.support.messages import notice
 from aesfeat.support.state import State, digest
 
+PENALTIES = (1.0, 4.0, 16.0, 64.0, 256.0)
+PROMPT_VARIANCE = 1.0
+"""The prior variance of a prompt's offset, in units of an essay's residual variance."""
 PAPER_PARTS = 5
 MOST_HELD_OUT, MOST_HELD_OUT_ALONE = 0.8, 0.35
 OUTPUT_SPREAD = 0.1
 """One standard deviation of quality, in the units of the network's sigmoid."""
 ESSAYS_AT_ONCE = 2048
 DECIMALS = 9
+
+
+def fit_linear(
+    columns: np.ndarray, target: np.ndarray, prompt: np.ndarray, held_out: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Random-intercept regressions, one a member, with the penalty best on held-out essays.
+
+    A large prompt's mean says almost nothing, and a prompt with one essay still counts.
+    Gives weights (members, columns), the offsets that put prompts' targets on one footing
+    (members, prompts), and the penalty.
+    """
+    sizes = np.bincount(prompt)
+    table = np.column_stack([columns, target.astype(np.float32)])
+    table -= table.mean(0)
+    means = np.array([table[prompt == number].mean(0) for number in range(len(sizes))])
+    kept = 1 / (1 + PROMPT_VARIANCE * sizes)
+    table -= ((1 - np.sqrt(kept))[:, None] * means).astype(np.float32)[prompt]
+
+    whole = (table.T @ table).astype(float)
+    weights = np.zeros((len(PENALTIES), len(held_out), columns.shape[1]))
+    errors = np.zeros(len(PENALTIES))
+    for member, held in enumerate(held_out):
+        rows = table[held]
+        products = whole - rows.T @ rows
+        for index, penalty in enumerate(PENALTIES if columns.shape[1] else ()):
+            system = products[:-1, :-1].copy()
+            system.flat[:: len(system) + 1] += penalty
+            factors = cho_factor(system.T, overwrite_a=True, check_finite=False)
+            weights[index, member] = cho_solve(factors, products[:-1, -1], check_finite=False)
+        errors += np.square(weights[:, member] @ rows[:, :-1].T - rows[:, -1]).sum(1)
+    best = int(errors.argmin())
+    offsets = (weights[best] @ means[:, :-1].T - means[:, -1]) * (1 - kept)
+    return weights[best], offsets, PENALTIES[best]
 
 
 class Fitting:

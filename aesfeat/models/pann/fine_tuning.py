@@ -9,8 +9,8 @@ from aesfeat.featurizers.cache import CacheEntry
 from aesfeat.models.pann.inputs import GAIN, Feed
 from aesfeat.models.pann.network import NO_TEXT, LiveReader, alone, arrays, tensors, unfreeze
 from aesfeat.models.pann.trainer import Trainer
-from aesfeat.support.console import notice, progress
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError, notice
+from aesfeat.support.progress import progress
 from aesfeat.support.state import State
 
 ESSAYS_FOR_SCALING = 64

@@ -5,12 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from aesfeat.corpora.corpus import Corpus, Prompt
-from aesfeat.featurizers.prompt_match import (
-    Matched,
-    PromptMatch,
-    prompt_tokens,
-    soft_term_frequencies,
-)
+from aesfeat.featurizers import prompt_match
+from aesfeat.featurizers.prompt_match import Matched, PromptMatch
 from aesfeat.models.pann.network import alone
 from aesfeat.models.pann.trainer import Contrasts
 from aesfeat.text.encoder import Encoder
@@ -94,11 +90,11 @@ def counterfactuals(
     """
     words, matched = len(encoder.word_vectors), []
     for text in (asked.text for asked in prompts for _ in range(SCRAMBLES)):
-        real = np.repeat(*prompt_tokens(encoder, text))
+        real = np.repeat(*prompt_match.prompt_tokens(encoder, text))
         scrambled = scramble(real, PROMPT_REPLACED, words, random)
         copies = [scramble(scrambled, share, words, random).tolist() for share in COPY_REPLACED]
         tokens, counts = np.unique(scrambled, return_counts=True)
-        sums = soft_term_frequencies(encoder.word_vectors, tokens, copies)
+        sums = prompt_match.soft_term_frequencies(encoder.word_vectors, tokens, copies)
         lengths = np.full(len(copies), len(scrambled))
         matched.append(Matched(tokens, counts, match.frequencies(sums, lengths)))
     version = prompt * SCRAMBLES + random.integers(SCRAMBLES, size=len(prompt))

@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from aesfeat.models.pann.network import Inputs, Network, Reader, alone, arrays, on_device, tensors
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError
 
 ALIGN, SCORE, SELF_TRAIN = "cnaa", "scoring", "cst"
 SECONDS_BETWEEN_CHECKPOINTS = 120.0

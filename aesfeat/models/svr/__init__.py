@@ -13,8 +13,7 @@ from aesfeat.models.base import WITHIN_PROMPT, Examples, Explained, Fit, Scorer,
 from aesfeat.models.scaling import Scaler, WeightSettings, block_weights
 from aesfeat.models.svr.solvers import Solution, Solver
 from aesfeat.models.svr.tuning import Candidates, best_jointly, climb
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError, notice
 from aesfeat.support.state import State
 
 SMALL_TUNING_FOLD = 100
@@ -28,13 +27,8 @@ class Svr(Scorer):
     metric_setting = "tune"
     default_features = ("surface", "char-ngrams", "bert", "relevance")
     paper_features = (
-        "ri",
-        "ngrams",
-        "thesis-keywords",
-        "prompt-keywords",
-        "lda",
-        "rated-topics",
-        "thesis-errors",
+        *("ri", "ngrams", "thesis-keywords", "prompt-keywords"),
+        *("lda", "rated-topics", "thesis-errors"),
     )
     paper = {
         "c": tuple(10.0**power for power in range(7)),

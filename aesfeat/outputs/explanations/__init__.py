@@ -8,8 +8,8 @@ from pathlib import Path
 from aesfeat.evaluation.explain import Explanation
 from aesfeat.outputs.explanations import wording
 from aesfeat.outputs.render import render, write_page
-from aesfeat.support.console import progress
 from aesfeat.support.output_folders import Output
+from aesfeat.support.progress import progress
 
 INDEX = "index.html"
 LONGEST_NAME = 60

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from aesfeat.evaluation.explain import Explanation
 from aesfeat.evaluation.explain.parts import FEWEST_PEERS
 from aesfeat.models.scores import describe_flags
-from aesfeat.outputs.render import plain, shorten
-from aesfeat.outputs.report.examples import FLAG_MEANINGS
+from aesfeat.outputs.render import plain
+from aesfeat.outputs.report import FLAG_MEANINGS
 from aesfeat.outputs.scores_file import level_name
-from aesfeat.support.errors import harmless
+from aesfeat.support.messages import harmless, shorten
 
 ATTENTION_NOTE = " The effect of {} is that of its pooled columns, without prompt attention."
 WIDTH = 88

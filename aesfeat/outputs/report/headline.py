@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from aesfeat.corpora.formats.cells import counted
 from aesfeat.evaluation.metrics import Json
-from aesfeat.outputs.render import decimal, shorten, signed
+from aesfeat.outputs.render import decimal, signed
 from aesfeat.stats.verdicts import FAIL, PASS, THRESHOLDS, TOO_FEW, UNDEFINED, worst
-from aesfeat.support.errors import first_few
+from aesfeat.support.messages import counted, first_few, shorten
 
 QUESTIONS = {
     "qwk": "Agrees with people?",

@@ -108,13 +108,6 @@ def _panel(prompt: str | None, scale: Scale, sample: Sample, unrated: list[float
         for band, label in enumerate(bands.labels)
         if (rows := human == band).any()
     ]
-    return Panel(
-        prompt,
-        scale,
-        bands,
-        rated=len(sample),
-        unrated=len(unrated),
-        confusion=cells.reshape(size, size).tolist(),
-        distributions={name: bands.shares(values) for name, values in series.items()},
-        quartiles=quartiles,
-    )
+    confusion = cells.reshape(size, size).tolist()
+    shares = {name: bands.shares(values) for name, values in series.items()}
+    return Panel(prompt, scale, bands, len(sample), len(unrated), confusion, shares, quartiles)

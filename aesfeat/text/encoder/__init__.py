@@ -4,17 +4,55 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError
 from aesfeat.text.encoder.files import DEFAULT_ENCODER, encoder_folder, fingerprint_of
-from aesfeat.text.encoder.hardware import resolve_device, resolve_precision
 
 LONGEST_WINDOW = 512
+
+
+@cache
+def resolve_device(device: str) -> str:
+    if device == "cpu" or (device == "auto" and not _may_have_cuda()):
+        return "cpu"
+    import torch
+
+    if device == "auto":
+        return "cuda" if torch.cuda.is_available() else "cpu"
+    if device == "mps":
+        available = torch.backends.mps.is_available()
+    else:
+        available = (torch.device(device).index or 0) < torch.cuda.device_count()
+    if not available:
+        raise AesfeatError(f"PyTorch finds no device {device!r} here. Use --device auto or cpu.")
+    return device
+
+
+@cache
+def resolve_precision(precision: str, device: str) -> str:
+    """Emulated bfloat16 is slower than float32, so `auto` asks the hardware."""
+    if precision != "auto":
+        return precision
+    if device.startswith("cuda"):
+        import torch
+
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        cpu = Path("/proc/cpuinfo")
+        flags = cpu.read_text().split() if device == "cpu" and cpu.exists() else []
+        native = "avx512_bf16" in flags or "amx_bf16" in flags
+    return "bfloat16" if native else "float32"
+
+
+def _may_have_cuda() -> bool:
+    if not Path("/proc").is_dir():
+        return True
+    return any(Path("/dev", driver).exists() for driver in ("nvidiactl", "kfd", "dxg"))
 
 
 @dataclass(frozen=True)

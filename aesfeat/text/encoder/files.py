@@ -4,9 +4,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError
 from aesfeat.support.files import input_hash
+from aesfeat.support.messages import AesfeatError, notice
 from aesfeat.support.state import digest
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError, first_few
 from aesfeat.support.files import atomic_file, check_new_file
+from aesfeat.support.messages import AesfeatError, first_few, notice
 from aesfeat.support.settings import Settings
 from aesfeat.text.analysis import analyse
 from aesfeat.text.editable import read_editable, toml_text
@@ -42,9 +41,7 @@ def write_keywords(corpus: Corpus, path: str | Path) -> dict[str, Keywords]:
     if not drafts:
         raise AesfeatError("Keywords are drafted from prompt text. Give it with --prompts FILE.")
     if untold := [prompt for prompt in corpus.prompts if prompt not in drafts]:
-        notice(
-            f"Left out prompt {first_few(untold)}, which has no text. Give it with --prompts FILE."
-        )
+        notice(f"Left out prompt {first_few(untold)}, which has no text. See --prompts.")
     lines = [line for prompt, draft in drafts.items() for line in _lines(prompt, draft)]
     with atomic_file(path) as partial:
         partial.write_text(HEADER + "\n".join(lines) + "\n", encoding="utf-8")

@@ -7,8 +7,8 @@ from pathlib import Path
 from pydantic import Field
 from safetensors import SafetensorError
 
-from aesfeat.support.errors import AesfeatError, first_few
 from aesfeat.support.files import atomic_file, check_new_file, input_hash
+from aesfeat.support.messages import AesfeatError, first_few
 from aesfeat.support.settings import Settings
 from aesfeat.support.state import State, from_bytes, to_bytes
 from aesfeat.text.editable import read_editable, toml_text

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError
 from aesfeat.support.state import State
 from aesfeat.text.analysis import is_content
 from aesfeat.text.vectors import NON_ZEROS, Words, index_vectors, unit_rows

@@ -13,8 +13,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError, notice
 from aesfeat.support.state import State
 from aesfeat.text.analysis import is_content
 from aesfeat.text.lexicon import lexeme

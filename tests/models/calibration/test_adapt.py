@@ -1,7 +1,7 @@
 import pytest
 
 from aesfeat.models.calibration import Adapt
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 from aesfeat.corpora.scale import Scale
 from aesfeat.models.calibration import intervals
 from aesfeat.models.calibration.stretch import Estimates
-from aesfeat.support.console import collect_notices
+from aesfeat.support.messages import collect_notices
 from tests.models.calibration.made_scores import PERCENT, coverage, draw, fit_within, place
 
 

@@ -11,7 +11,7 @@ import torch
 from aesfeat import AesfeatError, Recipe, Workspace, load_model, train
 from aesfeat.models.pann import trainer
 from aesfeat.models.pann.network import LiveReader, alone
-from aesfeat.support.console import collect_notices
+from aesfeat.support.messages import collect_notices
 from aesfeat.support.tally import counting
 from aesfeat.text.encoder import Encoder
 

@@ -9,7 +9,7 @@ import torch
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
 from aesfeat.corpora.scale import Scale
 from aesfeat.models.pann import trainer
-from aesfeat.models.pann.linear import fit_linear
+from aesfeat.models.pann.ensemble import fit_linear
 from aesfeat.models.pann.network import NO_TEXT, FrozenReader, Matches, PromptAttention
 from aesfeat.models.pann.placement import fit_placement, place, ramp, sets_a_reading
 from aesfeat.models.pann.synthetic import (

@@ -6,31 +6,25 @@ from functools import cache
 import numpy as np
 
 from aesfeat.featurizers.base import Batch, Featurizer
-from aesfeat.featurizers.builtin.surface import syntax
+from aesfeat.featurizers.builtin.surface import shape, syntax
 from aesfeat.featurizers.builtin.surface.conventions import grammar, mechanics
 from aesfeat.featurizers.builtin.surface.prose import Prose
-from aesfeat.featurizers.builtin.surface.shape import (
-    cohesion,
-    length,
-    readability,
-    sentence_variety,
-)
 from aesfeat.featurizers.builtin.surface.vocabulary import diversity, spelling, style, vocabulary
 from aesfeat.support.settings import Settings as BaseSettings
 from aesfeat.support.state import State
 from aesfeat.text.encoder import Encoder
 
 FAMILIES = (
-    length,
+    shape.length,
     vocabulary,
     diversity,
     spelling,
     mechanics,
     grammar,
     style,
-    sentence_variety,
-    cohesion,
-    readability,
+    shape.sentence_variety,
+    shape.cohesion,
+    shape.readability,
 )
 
 

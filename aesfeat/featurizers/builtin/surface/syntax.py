@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from aesfeat.featurizers.builtin.surface.prose import Prose, shrunk_mean
-from aesfeat.support.errors import AesfeatError, first_few
 from aesfeat.support.files import input_hash
+from aesfeat.support.messages import AesfeatError, first_few
 from aesfeat.text.repeats import runs
 from aesfeat.text.segments import STRINGS_KEPT
 

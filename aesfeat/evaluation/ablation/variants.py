@@ -1,13 +1,12 @@
 """The variants of a model that an ablation tries."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from aesfeat.featurizers.catalog import Catalog
 from aesfeat.featurizers.selection import Selection
 from aesfeat.models.recipe import Plan
-from aesfeat.support.console import notice
-from aesfeat.support.errors import AesfeatError
+from aesfeat.support.messages import AesfeatError, notice
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ def without(plan: Plan, left_out: Collection[str], catalog: Catalog) -> Configur
     return Configuration(replace(plan, selection=selection), removed)
 
 
-def variants(plan: Plan, catalog: Catalog) -> list[Configuration]:
+def scorer_variants(plan: Plan, catalog: Catalog) -> list[Configuration]:
     """The scorer's components, the full variant first."""
     scorer, names = plan.scorer, set(plan.selection.names)
     if len(scorer.components) < 2:
@@ -58,7 +57,7 @@ def variants(plan: Plan, catalog: Catalog) -> list[Configuration]:
     return found
 
 
-def dependence_notes(configurations: Sequence[Configuration]) -> Iterator[str]:
+def side_effects(configurations: Sequence[Configuration]) -> Iterator[str]:
     """What removing a block did to those that read it, in the configurations that were tried."""
     full = configurations[0].plan.selection
     still_read: dict[str, dict[str, None]] = {}
@@ -67,10 +66,12 @@ def dependence_notes(configurations: Sequence[Configuration]) -> Iterator[str]:
         for name in selection.names:
             before, now = (_inputs(s, name, full.names) for s in (full, selection))
             for block in (block for block in full.names if block not in selection.names):
-                if block in before | now:
-                    (still_read if block in now else refitted).setdefault(block, {})[name] = None
+                if block in now:
+                    still_read.setdefault(block, {})[name] = None
+                elif block in before:
+                    refitted.setdefault(name, {})[block] = None
     for block, readers in still_read.items():
-        optional = [name for name in readers if name in refitted.get(block, {})]
+        optional = [name for name in readers if block in refitted.get(name, {})]
         if always := [name for name in readers if name not in optional]:
             yield (
                 f"Removing {block} takes away only its own columns: it is still fitted, for "
@@ -78,7 +79,7 @@ def dependence_notes(configurations: Sequence[Configuration]) -> Iterator[str]:
             )
         if optional:
             yield f"In some configurations without {block}, {', '.join(optional)} still reads it."
-    for name, blocks in _inverted(refitted).items():
+    for name, blocks in refitted.items():
         yield (
             f"{name} reads {', '.join(blocks)} only while they are in the model. Removing one "
             f"also refits {name} without it."
@@ -92,11 +93,3 @@ def _inputs(selection: Selection, name: str, blocks: Collection[str]) -> set[str
         for need in selection.needs.get(name, ())
         for found in ({need} if need in blocks else _inputs(selection, need, blocks))
     }
-
-
-def _inverted(mapping: Mapping[str, Collection[str]]) -> dict[str, list[str]]:
-    inverted: dict[str, list[str]] = {}
-    for key, values in mapping.items():
-        for value in values:
-            inverted.setdefault(value, []).append(key)
-    return inverted
