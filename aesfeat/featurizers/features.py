@@ -13,9 +13,9 @@ from aesfeat.featurizers.cache import CacheEntry, text_keys
 from aesfeat.featurizers.keys import identity, prompt_key
 from aesfeat.featurizers.selection import Selection
 from aesfeat.support.messages import AesfeatError, first_few
+from aesfeat.support.progress import tally
 from aesfeat.support.registry import running
 from aesfeat.support.state import digest
-from aesfeat.support.tally import tally
 from aesfeat.support.workspace import Workspace
 from aesfeat.text.encoder import Encoder
 

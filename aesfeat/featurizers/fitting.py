@@ -11,9 +11,9 @@ from aesfeat.featurizers.base import Block, Fitted, stack_rows
 from aesfeat.featurizers.cache import CacheEntry, text_keys
 from aesfeat.featurizers.features import SHARD_ROWS, Features, checked_rows
 from aesfeat.featurizers.keys import corpus_key, identity
+from aesfeat.support.progress import tally
 from aesfeat.support.registry import running
 from aesfeat.support.state import digest
-from aesfeat.support.tally import tally
 from aesfeat.support.workers import run_tasks
 from aesfeat.support.workspace import Workspace
 

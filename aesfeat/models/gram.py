@@ -8,7 +8,7 @@ from scipy import sparse
 
 from aesfeat.featurizers.base import Matrix
 from aesfeat.featurizers.cache import CacheEntry
-from aesfeat.support.tally import tally
+from aesfeat.support.progress import tally
 
 # A column that more essays than this share is quicker in a dense product than a sparse one.
 DENSE_ABOVE = 0.03

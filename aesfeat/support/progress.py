@@ -1,7 +1,8 @@
-"""Progress bars, on stderr."""
+"""How much work is done: progress bars on stderr, and tallies that show what the cache saved."""
 
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -10,6 +11,10 @@ from aesfeat.support.messages import harmless
 
 SECONDS_BETWEEN_LOG_LINES = 15
 
+Tally = Counter[tuple[str, str]]
+"""Counts by kind of work and by name, such as ("measured", "surface")."""
+
+_open: ContextVar[tuple[Tally, ...]] = ContextVar("tallies", default=())
 _bar_is_free: ContextVar[bool] = ContextVar("bar_is_free", default=False)
 
 
@@ -54,3 +59,18 @@ def _log_lines(description: str, total: int) -> Callable[[int], None]:
             print(f"{harmless(description)}: {done:,}/{total:,}", file=sys.stderr, flush=True)
 
     return advance
+
+
+def tally(kind: str, name: str, count: int = 1) -> None:
+    for counts in _open.get():
+        counts[kind, name] += count
+
+
+@contextmanager
+def counting() -> Iterator[Tally]:
+    counts: Tally = Counter()
+    token = _open.set((*_open.get(), counts))
+    try:
+        yield counts
+    finally:
+        _open.reset(token)

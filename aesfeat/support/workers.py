@@ -11,8 +11,7 @@ from functools import cache, partial
 from typing import Any, TypeVar
 
 from aesfeat.support.messages import AesfeatError, collect_notices, notice
-from aesfeat.support.progress import progress
-from aesfeat.support.tally import Tally, counting, tally
+from aesfeat.support.progress import Tally, counting, progress, tally
 from aesfeat.support.workspace import Workspace
 
 Work = TypeVar("Work")

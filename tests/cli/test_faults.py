@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from aesfeat.support.files import TEMPORARY_PREFIX
-from aesfeat.support.tally import counting
+from aesfeat.support.progress import counting
 from tests.commands import (
     ONE_PROMPT,
     PLUGIN,

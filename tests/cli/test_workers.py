@@ -11,7 +11,7 @@ import pytest
 
 from aesfeat.support import cluster as clusters
 from aesfeat.support import workers
-from aesfeat.support.tally import counting
+from aesfeat.support.progress import counting
 from tests.commands import (
     PLUGIN,
     QUICK,

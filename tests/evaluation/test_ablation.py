@@ -17,7 +17,7 @@ from aesfeat.models.recipe import Plan, Recipe
 from aesfeat.models.svr import Svr
 from aesfeat.support import workers
 from aesfeat.support.messages import AesfeatError
-from aesfeat.support.tally import counting
+from aesfeat.support.progress import counting
 from aesfeat.support.workspace import Workspace
 from tests.evaluation.made_study import SCALES, essays, recipe
 

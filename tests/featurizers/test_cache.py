@@ -8,7 +8,7 @@ from aesfeat import Featurizer, Workspace, featurize, read_corpus
 from aesfeat.featurizers.cache import MOST_SMALL_SHARDS
 from aesfeat.support.files import CACHE_LAYOUT, DAY
 from aesfeat.support.messages import collect_notices
-from aesfeat.support.tally import counting
+from aesfeat.support.progress import counting
 from tests.commands import ONE_PROMPT, PLUGIN, QUICK, contents, read_rows, refusal, succeed
 from tests.example_plugin import Lengths
 

@@ -3,7 +3,7 @@
 import pytest
 
 import aesfeat
-from aesfeat.support.tally import counting
+from aesfeat.support.progress import counting
 from aesfeat.text.dictionary import word_list_versions
 
 

@@ -11,7 +11,7 @@ from aesfeat.models.svr import Svr, solvers
 from aesfeat.models.svr.solvers import GramProblem
 from aesfeat.models.svr.tuning import Candidates, anneal
 from aesfeat.support.messages import collect_notices
-from aesfeat.support.tally import counting
+from aesfeat.support.progress import counting
 from tests.models.made_examples import examples, task
 
 

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from aesfeat.cli import inputs, options
 from aesfeat.cli.printing import print_table
-from aesfeat.support.tally import counting
+from aesfeat.support.progress import counting
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -17,7 +17,7 @@ from aesfeat.models.splits import check_learnable
 from aesfeat.stats.agreement import CRITERIA
 from aesfeat.stats.paired import difference
 from aesfeat.support.messages import AesfeatError, collect_notices, unknown
-from aesfeat.support.tally import Tally, counting
+from aesfeat.support.progress import Tally, counting
 from aesfeat.support.workspace import Workspace
 
 BACKWARD, LEAVE_ONE_OUT, EACH_ALONE, COMPONENTS = STRATEGIES = (

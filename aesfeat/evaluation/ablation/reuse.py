@@ -22,8 +22,8 @@ from aesfeat.featurizers.keys import corpus_key, identity, plugin_code
 from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import Flag, Score, with_none
 from aesfeat.support.files import CACHE_LAYOUT, check_writable, file_hash
+from aesfeat.support.progress import tally
 from aesfeat.support.state import State, digest
-from aesfeat.support.tally import tally
 
 SCRATCH = "ablation-scratch"
 

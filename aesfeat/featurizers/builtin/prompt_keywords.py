@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from aesfeat.featurizers.base import Batch
-from aesfeat.featurizers.builtin import thesis_keywords as thesis
+from aesfeat.featurizers.builtin.keyword_base import KeywordFeaturizer, keywords_of
 from aesfeat.featurizers.builtin.ri import RandomIndexing
+from aesfeat.featurizers.builtin.thesis_keywords import keyword_measures
 from aesfeat.support.state import State
 
 
-class PromptKeywords(thesis.KeywordFeaturizer):
+class PromptKeywords(KeywordFeaturizer):
     """Similarity to, and coverage of, each prompt component's adherence keywords."""
 
     name = "prompt-keywords"
@@ -20,9 +21,9 @@ class PromptKeywords(thesis.KeywordFeaturizer):
         return [RandomIndexing.name]
 
     def columns(self, batch: Batch, state: State) -> Sequence[str]:
-        numbers = range(1, len(thesis.keywords_of(batch.prompt, state).components) + 1)
+        numbers = range(1, len(keywords_of(batch.prompt, state).components) + 1)
         return [f"component{n}_{kind}" for kind in ("similarity", "coverage") for n in numbers]
 
     def measure(self, batch: Batch, state: State) -> np.ndarray:
-        components = thesis.keywords_of(batch.prompt, state).components
-        return np.hstack(thesis.keyword_measures(batch, [part.adherence for part in components]))
+        components = keywords_of(batch.prompt, state).components
+        return np.hstack(keyword_measures(batch, [part.adherence for part in components]))

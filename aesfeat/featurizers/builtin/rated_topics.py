@@ -7,9 +7,9 @@ import numpy as np
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.base import Batch, Featurizer
+from aesfeat.featurizers.builtin.keyword_base import keywords_of
 from aesfeat.featurizers.builtin.lda import TopicFeaturizer, TopicSettings
 from aesfeat.featurizers.builtin.ri import RandomIndexing, space_of
-from aesfeat.featurizers.builtin.thesis_keywords import keywords_of
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.fitting import fit_features
 from aesfeat.featurizers.selection import select
@@ -104,7 +104,7 @@ def write_topics(
     built = {f.name: f for f in (rated_topics or RatedTopics(), ri or RandomIndexing())}
     if built[RatedTopics.name].settings.ratings:
         raise AesfeatError("New topics cannot take --topic-ratings made for others. Leave it out.")
-    corpus = corpus.written()
+    corpus = corpus.where(lambda essay: not essay.is_empty)
     if not corpus.essays:
         raise AesfeatError("Topics are learned from essays, and all of these are empty.")
     names = [RatedTopics.name]

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.base import Batch, Fitted
-from aesfeat.featurizers.builtin.thesis_keywords import KeywordFeaturizer, keywords_of
+from aesfeat.featurizers.builtin.keyword_base import KeywordFeaturizer, KeywordSettings, keywords_of
 from aesfeat.support.messages import AesfeatError
 from aesfeat.support.state import State
 from aesfeat.text.analysis import content_lemmas, sentence_contents
@@ -32,7 +32,7 @@ class RandomIndexing(KeywordFeaturizer):
 
     name = "ri"
 
-    class Settings(KeywordFeaturizer.Settings):
+    class Settings(KeywordSettings):
         dimensions: int = Field(4000, ge=NON_ZEROS, le=20_000)
         """The width of the vectors."""
         window: int = Field(2, ge=1, le=10)

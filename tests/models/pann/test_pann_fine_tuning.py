@@ -12,7 +12,7 @@ from aesfeat import AesfeatError, Recipe, Workspace, load_model, train
 from aesfeat.models.pann import trainer
 from aesfeat.models.pann.network import LiveReader, alone
 from aesfeat.support.messages import collect_notices
-from aesfeat.support.tally import counting
+from aesfeat.support.progress import counting
 from aesfeat.text.encoder import Encoder
 
 
