@@ -25,7 +25,7 @@ from aesfeat import Recipe, Workspace, evaluate, featurize, load_model, read_cor
 from aesfeat.corpora.folds import read_folds
 from aesfeat.featurizers.builtin.bert import Bert
 from aesfeat.stats.agreement import qwk
-from aesfeat.text.encoder.files import DEFAULT_ENCODER, encoder_folder
+from aesfeat.text.encoder.files import encoder_folder
 
 ASAP = Path(os.environ.get("AESFEAT_DATA", "AESFEAT_DATA")) / "asap"
 ESSAYS, PROMPTS = ASAP / "training_set_rel3.tsv", ASAP / "prompts.csv"
@@ -49,12 +49,13 @@ def encoder(folder, cache):
 
     asap = read_corpus(ESSAYS)
     corpus, other = (asap.with_essays(asap.essays[start::20]) for start in (0, 1))
-    last_layer, workspace = [Bert(layers="last")], Workspace(cache)
-    featurize(other, last_layer, workspace=workspace)
-    blocks, ours = timed(lambda: featurize(corpus, last_layer, workspace=workspace))
+    name = "sentence-transformers/all-MiniLM-L6-v2"  # Small, since both read every layer.
+    last_layer, options = [Bert(layers="last")], {"encoder": name, "workspace": Workspace(cache)}
+    featurize(other, last_layer, **options)
+    blocks, ours = timed(lambda: featurize(corpus, last_layer, **options))
     vectors = np.vstack([each["bert"].values for each in blocks.values()])
 
-    files = encoder_folder(DEFAULT_ENCODER)
+    files = encoder_folder(name)
     tokenizer, model = AutoTokenizer.from_pretrained(files), AutoModel.from_pretrained(files)
 
     def plain_loop(texts):

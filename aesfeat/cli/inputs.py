@@ -118,8 +118,8 @@ def catalog_from(args: Namespace) -> "Catalog":
     for owner in (name for registry in unused for name in registry.names()):
         if settings.pop(owner, None):
             notice(f"The settings of {owner} have no effect on `aesfeat {args.command}`.")
-    paper, features = args.preset == "paper", args.features or ()
-    return Catalog(plugins, settings, paper=paper, features=features, versions=args.versions)
+    preset, features = args.preset, args.features or ()
+    return Catalog(plugins, settings, preset=preset, features=features, versions=args.versions)
 
 
 def recipe_from(args: Namespace) -> "Recipe":

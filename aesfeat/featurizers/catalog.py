@@ -22,13 +22,13 @@ class Catalog:
         plugins: Plugins = (),
         settings: AllSettings | None = None,
         *,
-        paper: bool = False,
+        preset: str | None = None,
         features: Sequence[str | Featurizer] = (),
         versions: Mapping[str, int] | None = None,
     ) -> None:
         self.plugins = plugin_classes(plugins)
         self.registry = Registry("featurizer", "aesfeat.featurizers", Featurizer, self.plugins)
-        self.settings, self.paper = settings or {}, paper
+        self.settings, self.preset = settings or {}, preset
         self.ready_made = {made.name: made for made in features if isinstance(made, Featurizer)}
         named = (split_version(name) for name in names_of(features))
         self.versions = {**(versions or {}), **{name: v for name, v in named if v is not None}}
@@ -46,7 +46,8 @@ class Catalog:
 
     def make(self, registry: Registry[Registered], name: str) -> Registered:
         kind = self.kind(registry, name)
-        return kind(**{**(kind.paper if self.paper else {}), **self.settings.get(kind.name, {})})
+        preset = getattr(kind, self.preset) if self.preset else {}
+        return kind(**{**preset, **self.settings.get(kind.name, {})})
 
     def check_settings(self, used: Sequence[Component], others: Sequence[str] = ()) -> None:
         """Refuse settings for an unknown owner, and say so of those that change nothing."""

@@ -1,6 +1,7 @@
 """The kind of featurizer whose columns are the encoder's pooled vector of the essay."""
 
 from collections.abc import Iterable, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -8,6 +9,9 @@ from aesfeat.corpora.corpus import Corpus, Essay, Prompt
 from aesfeat.featurizers.base import Batch, Featurizer
 from aesfeat.support.state import State
 from aesfeat.text.encoder import Encoder
+
+STOP_LAYER = 5
+"""A masked language model's lower layers tell most of what raters notice, at a part of the cost."""
 
 
 class EncoderVector(Featurizer):
@@ -22,15 +26,20 @@ class EncoderVector(Featurizer):
         """Layer 0 is the embeddings."""
         return [encoder.depth]
 
+    @property
+    def step(self) -> "EncoderLayers":
+        """The pass through the encoder that gives those layers."""
+        return EncoderLayers()
+
     def needs(self, selected: Sequence[str]) -> Sequence[Featurizer]:
-        return [EncoderLayers()]
+        return [self.step]
 
     def columns(self, batch: Batch, state: State) -> Sequence[str]:
         return _column_names(self.layers(batch.encoder), batch.encoder.width)
 
     def measure(self, batch: Batch, state: State) -> np.ndarray:
-        means = batch.block(EncoderLayers.name).values.reshape(len(batch), -1, batch.encoder.width)
-        return means[:, self.layers(batch.encoder)].reshape(len(batch), -1)
+        rows = batch.block(self.step.name).values
+        return self.step.means(rows, self.layers(batch.encoder), batch.encoder)
 
 
 class EncoderLayers(Featurizer):
@@ -41,14 +50,50 @@ class EncoderLayers(Featurizer):
     reads_prompt = False
     needs_encoder = True
 
+    def kept(self, encoder: Encoder) -> range:
+        """The layers whose means are stored. The encoder is not run above them."""
+        return range(encoder.depth + 1)
+
+    def means(self, rows: np.ndarray, layers: Sequence[int], encoder: Encoder) -> np.ndarray:
+        starts = [self.kept(encoder).index(layer) * encoder.width for layer in layers]
+        return np.hstack([rows[:, start : start + encoder.width] for start in starts])
+
     def columns(self, batch: Batch, state: State) -> Sequence[str]:
-        return _column_names(range(batch.encoder.depth + 1), batch.encoder.width)
+        return _column_names(self.kept(batch.encoder), batch.encoder.width)
 
     def measure(self, batch: Batch, state: State) -> np.ndarray:
         return batch.encoder.layer_means(batch.texts).reshape(len(batch), -1)
 
     def cache_tag(self, encoder: Encoder) -> str:
         return f"{encoder.device.partition(':')[0]} {encoder.precision}"
+
+
+class LowerLayers(EncoderLayers):
+    """A pass that stops early: the means of its last two layers, then some layers' neurons."""
+
+    def __init__(self, layers: Sequence[int] = (STOP_LAYER,)) -> None:
+        super().__init__()
+        self.wanted = sorted(set(layers))
+        vars(self)["name"] = "-".join(map(str, [self.name, *self.wanted]))
+
+    def pooled(self, encoder: Encoder) -> list[int]:
+        return sorted({min(layer, encoder.depth) for layer in self.wanted})
+
+    def kept(self, encoder: Encoder) -> range:
+        top = self.pooled(encoder)[-1]
+        return range(top - 1, top + 1)
+
+    def neuron_names(self, encoder: Encoder) -> list[str]:
+        cells = product(self.pooled(encoder), ("mean", "max"), range(encoder.neurons))
+        return [f"layer{layer}_{pool}{neuron}" for layer, pool, neuron in cells]
+
+    def columns(self, batch: Batch, state: State) -> Sequence[str]:
+        return [*super().columns(batch, state), *self.neuron_names(batch.encoder)]
+
+    def measure(self, batch: Batch, state: State) -> np.ndarray:
+        encoder, pooled = batch.encoder, self.pooled(batch.encoder)
+        readings = (encoder.read(text, pooled[-1], pooled) for text in batch.texts)
+        return np.array([np.append(means[-2:], pools) for means, pools in readings])
 
 
 def as_essays(texts: Iterable[str]) -> Corpus:

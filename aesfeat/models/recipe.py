@@ -20,7 +20,7 @@ from aesfeat.support.workspace import Workspace
 from aesfeat.text.encoder import Encoder
 from aesfeat.text.encoder.files import DEFAULT_ENCODER, located
 
-PRESETS = ("paper",)
+PRESETS = ("best", "paper")
 STEPS: tuple[type[Component], ...] = (Calibrator, Screen)
 """What every model has beside its featurizers and scorer."""
 
@@ -49,10 +49,14 @@ class Recipe:
         if not 0 <= self.seed < 2**31:
             raise AesfeatError(f"The seed must be from 0 to {2**31 - 1}, not {self.seed}.")
 
+    @property
+    def is_paper(self) -> bool:
+        return self.preset == "paper"
+
     def catalog(self) -> Catalog:
-        paper, features = self.preset == "paper", self.features or ()
+        preset, features = self.preset, self.features or ()
         return Catalog(
-            self.plugins, self.settings, paper=paper, features=features, versions=self.versions
+            self.plugins, self.settings, preset=preset, features=features, versions=self.versions
         )
 
     def scorer_kind(self) -> type[Scorer]:
@@ -97,7 +101,7 @@ class Plan:
     def of(cls, recipe: Recipe, corpus: Corpus) -> "Plan":
         """Defaults that the corpus cannot feed are left out."""
         catalog, scorer = recipe.catalog(), recipe.scorer_kind()
-        defaults = (catalog.paper and scorer.paper_features) or scorer.default_features
+        defaults = (recipe.is_paper and scorer.paper_features) or scorer.default_features
         selection = select(
             names_of(defaults if recipe.features is None else recipe.features),
             catalog.featurizer,
@@ -115,7 +119,7 @@ class Plan:
     def with_selection(cls, recipe: Recipe, selection: Selection) -> "Plan":
         catalog = recipe.catalog()
         scorer, steps = catalog.make(scorer_registry(catalog), recipe.model), step_registry(catalog)
-        encoder = recipe.encoder or (catalog.paper and scorer.paper_encoder) or DEFAULT_ENCODER
+        encoder = recipe.encoder or (recipe.is_paper and scorer.paper_encoder) or DEFAULT_ENCODER
         return cls(
             scorer,
             catalog.make(steps, Calibrator.name),

@@ -72,6 +72,8 @@ class Component:
     Settings: ClassVar[type[Any]] = Settings
     paper: ClassVar[Mapping[str, Any]] = {}
     """The settings that `--preset paper` changes."""
+    best: ClassVar[Mapping[str, Any]] = {}
+    """The settings that `--preset best` changes: more accuracy, whatever the time."""
 
     def __init__(self, **settings: Any) -> None:
         self.settings: Any = self.Settings.parse(self.name, settings)

@@ -115,7 +115,7 @@ def test_a_mistake_is_named_and_leaves_nothing(line, desk, model):
 def test_an_encoder_that_cannot_be_downloaded_says_what_to_do(desk):
     message = refusal("score", "one.csv", "--encoder", "example/unreachable")
     assert "--encoder DIR" in message
-    assert "`bert`" in message
+    assert "--features surface" in message
     succeed("score", "one.csv", "--encoder", "example/unreachable", "--features", "surface,ngrams")
 
 

@@ -36,7 +36,7 @@ def test_a_second_extract_computes_nothing(cache, tmp_path, tiny_encoder, sample
         cold = succeed(*command, tmp_path / "cold")
     with counting() as second:
         warm = succeed(*command, tmp_path / "warm")
-    assert first["measured", "encoder"] == first["measured", "surface"] == 40
+    assert first["measured", "encoder-5"] == first["measured", "surface"] == 40
     assert first["fitted", "ngrams"] == first["fitted", "lda"] == 1
     assert not second
     assert "Nothing was computed" in warm.out
@@ -50,9 +50,9 @@ def test_ten_added_essays_cost_the_encoder_ten(cache, sample, tiny_encoder):
     def work(essays):
         return work_of(sample.with_essays(essays), ["bert"], encoder=tiny_encoder)
 
-    assert work(sample.essays[:30]) == {("measured", "encoder"): 30}
+    assert work(sample.essays[:30]) == {("measured", "encoder-5"): 30}
     renamed = [replace(essay, id=f"new {essay.id}") for essay in sample.essays[:40]]
-    assert work(reversed(renamed)) == {("measured", "encoder"): 10}
+    assert work(reversed(renamed)) == {("measured", "encoder-5"): 10}
 
 
 def test_copies_are_measured_once_and_rows_follow_the_corpus(cache):

@@ -48,6 +48,27 @@ def test_blocks_are_standardised_and_weighted_as_wholes_and_refitted_on_all():
     assert predicted == pytest.approx(ratings.mean() + ratings.std() * expected, abs=0.01)
 
 
+def test_dense_weights_vary_with_extent_and_the_parts_stay_exact():
+    dense, words, ratings = linear_data()
+    extent = np.random.default_rng(1).normal(size=(300, 1))
+    ratings = ratings + 2 * dense[:, 3] * np.tanh(extent[:, 0])
+    made = examples(ratings, dense=dense, words=words, extent=extent)
+    settings = {"c": 0.5, "epsilon": 0.1, "weights": {"dense": 0.8, "words": 0.6, "extent": 0.1}}
+    scorer, flat = Svr(**settings), Svr(**settings, vary_with=None)
+    explained = scorer.explain(scorer.fit(task(made, 200)).state, made)
+    predicted = explained.baseline + sum(explained.by_block().values())
+
+    x, z = (((v - v.mean(0)) / v.std(0)).clip(-4, 4) for v in (dense, extent))
+    apart, counts = z.clip(-2.5, 2.5) - z.clip(-2.5, 2.5).T, words.toarray()
+    kernel = (0.2 * x @ x.T + 0.1 * z @ z.T) * (0.65 + 0.35 * np.cos(0.9 * apart))
+    kernel += 0.6 * counts @ counts.T / counts.var(0).sum()
+    targets = (ratings - ratings.mean()) / ratings.std()
+    expected = SVR(kernel="precomputed", C=0.5, epsilon=0.1).fit(kernel, targets).predict(kernel)
+    assert predicted == pytest.approx(ratings.mean() + ratings.std() * expected, abs=0.02)
+    straight = flat.predict(flat.fit(task(made, 200)).state, made)
+    assert np.std(predicted - ratings) < 0.6 * np.std(straight - ratings)
+
+
 def test_zeros_in_the_gram_matrix_are_kept():
     coefficients, bias, iterations = GramProblem(np.eye(3), np.array([0.0, 1.0, 2.0])).solve(
         cost=100, epsilon=0.1

@@ -73,10 +73,11 @@ class PartFinder:
         return self._by_replacement(examples)
 
     def _exact(self, explained: Explained, examples: Examples, row: int) -> Parts:
-        blocks = []
+        blocks, selection = [], self.model.plan.selection
         for name, block in explained.parts.items():
             parts = _row(block, row)
-            if EncoderLayers.name in self.model.plan.selection.needs[name]:
+            needed = (selection.featurizers[other] for other in selection.needs[name])
+            if any(isinstance(step, EncoderLayers) for step in needed):
                 lines = [FeaturePart(counted(len(parts), "encoder dimension"), float(parts.sum()))]
             else:
                 lines = self._named(block, parts, _row(examples.blocks[name], row))

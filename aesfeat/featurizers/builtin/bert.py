@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from aesfeat.featurizers.encoder_vector import EncoderVector
+from aesfeat.featurizers.encoder_vector import EncoderLayers, EncoderVector, LowerLayers
 from aesfeat.support.messages import AesfeatError
 from aesfeat.support.settings import Settings as BaseSettings
 from aesfeat.text.encoder import Encoder
@@ -12,13 +12,20 @@ class Bert(EncoderVector):
     """Mean token vectors from the transformer encoder, which reads the whole essay in windows."""
 
     name = "bert"
+    version = 2
     paper = {"layers": ("last",)}
 
     class Settings(BaseSettings):
-        layers: tuple[int | str, ...] = Field(("middle", "last"), min_length=1)
-        """Layer numbers (0 is the embeddings), `middle` or `last`."""
+        layers: tuple[int | str, ...] | None = Field(None, min_length=1)
+        """Layer numbers (0 is the embeddings), `middle` or `last`. None: stop early, at 4 and 5."""
+
+    @property
+    def step(self) -> EncoderLayers:
+        return EncoderLayers() if self.settings.layers else LowerLayers()
 
     def layers(self, encoder: Encoder) -> list[int]:
+        if not self.settings.layers:
+            return list(self.step.kept(encoder))
         known = {str(layer): layer for layer in range(encoder.depth + 1)}
         known |= {"middle": (encoder.depth + 1) // 2, "last": encoder.depth}
         for layer in self.settings.layers:
@@ -28,3 +35,11 @@ class Bert(EncoderVector):
                     f"{encoder.depth}."
                 )
         return list(dict.fromkeys(known[str(layer)] for layer in self.settings.layers))
+
+
+class BertV1(Bert):
+    version = 1
+
+    class Settings(BaseSettings):
+        layers: tuple[int | str, ...] = Field(("middle", "last"), min_length=1)
+        """Layer numbers (0 is the embeddings), `middle` or `last`."""

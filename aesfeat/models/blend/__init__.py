@@ -22,7 +22,7 @@ class Blend(Scorer):
 
     name = "blend"
     version = 2
-    default_features = ("surface", "char-ngrams", "bert", "relevance")
+    default_features = ("extent", "surface", "char-ngrams", "neurons", "relevance")
 
     class Settings(WeightSettings):
         penalties: tuple[PositiveFloat, ...] = Field((0.5, 1.0, 2.0), min_length=1)
@@ -71,6 +71,7 @@ class Blend(Scorer):
 class BlendV1(Blend):
     version = 1
     reads_plugins = False
+    default_features = ("surface", "char-ngrams", "bert", "relevance")
 
 
 def _tree_columns(examples: Examples, smooth: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from aesfeat.corpora.corpus import Corpus, Prompt
-from aesfeat.featurizers.encoder_vector import EncoderLayers, as_essays
+from aesfeat.featurizers.encoder_vector import EncoderVector, as_essays
 from aesfeat.featurizers.features import Features
 from aesfeat.models.flags.pieces import pieces
 from aesfeat.support.state import State
@@ -37,10 +37,11 @@ def is_detailed(prompt_text: str) -> bool:
 
 
 def meanings(corpus: Corpus, features: Features) -> np.ndarray:
-    """Each essay's mean vector in the encoder's last layer, at unit length."""
-    block = features.block(EncoderLayers.name, corpus)
-    layers = block.values.reshape(len(corpus), features.encoder.depth + 1, -1)
-    return unit_rows(layers[:, -1].astype(float))
+    """Each essay's mean vector in the last layer that is read, at unit length."""
+    vector, encoder = features.selection.first(EncoderVector), features.encoder
+    assert vector
+    rows = features.block(vector.step.name, corpus).values
+    return unit_rows(vector.step.means(rows, vector.step.kept(encoder)[-1:], encoder).astype(float))
 
 
 def prompt_cosines(

@@ -47,7 +47,8 @@ def trainable_reader(
             f"Give 0 to {encoder.depth}, or all."
         )
     reader = _reader(feed, texts, encoder.precision == "bfloat16")
-    if feed.vector and isinstance(layers, int) and max(reader.layers) <= encoder.depth - layers:
+    depth = reader.model.config.num_hidden_layers
+    if feed.vector and isinstance(layers, int) and max(reader.layers) <= depth - layers:
         raise AesfeatError(
             f"{feed.vector.name}.layers reads none of the top {layers} layers, which are the ones "
             "to train. Add last to it, or raise --trainable-layers."
@@ -73,7 +74,8 @@ def _reader(feed: Feed, texts: Sequence[str], bfloat16: bool) -> LiveReader:
 
     assert feed.vector
     encoder, layers = feed.features.encoder, feed.vector.layers(feed.features.encoder)
-    return LiveReader(encoder.new_model(), windows, layers, bfloat16).to(encoder.device)
+    model = encoder.new_model(feed.vector.step.kept(encoder)[-1])
+    return LiveReader(model, windows, layers, bfloat16).to(encoder.device)
 
 
 def _read_each(reader: LiveReader, texts: np.ndarray) -> torch.Tensor:

@@ -1,4 +1,4 @@
-"""The `svr` scorer: a linear regressor, tuned on held-out essays and stored as weights."""
+"""The `svr` scorer: a weighted sum of columns, tuned on held-out essays."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -8,24 +8,27 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 from scipy import sparse
 
 from aesfeat.corpora.folds import draw_folds
-from aesfeat.featurizers.base import Block
+from aesfeat.featurizers.base import Block, Matrix
 from aesfeat.models.base import WITHIN_PROMPT, Examples, Explained, Fit, Scorer, Task
 from aesfeat.models.scaling import Scaler, WeightSettings, block_weights
-from aesfeat.models.svr.solvers import Solution, Solver
+from aesfeat.models.svr.solvers import MOST_GRAM_ROWS, Solution, Solver
 from aesfeat.models.svr.tuning import Candidates, best_jointly, climb
 from aesfeat.support.messages import AesfeatError, notice
 from aesfeat.support.state import State
 
 SMALL_TUNING_FOLD = 100
+# The share of a weight's variance that goes into waves, their radians a standard deviation, and
+# the standard deviations beyond which a weight stays as it is.
+WAVE_SHARE, WAVE_FREQUENCY, WAVE_REACH = 0.35, 0.9, 2.5
 
 
 class Svr(Scorer):
-    """A linear support vector regressor for each prompt (Persing & Ng 2014)."""
+    """A support vector regressor for each prompt (Persing & Ng 2014)."""
 
     name = "svr"
     version = 2
     metric_setting = "tune"
-    default_features = ("surface", "char-ngrams", "bert", "relevance")
+    default_features = ("extent", "surface", "char-ngrams", "neurons", "relevance")
     paper_features = (
         *("ri", "ngrams", "thesis-keywords", "prompt-keywords"),
         *("lda", "rated-topics", "thesis-errors"),
@@ -36,6 +39,7 @@ class Svr(Scorer):
         "tune": "pc",
         "standardize": False,
         "refit": False,
+        "vary_with": None,
     }
 
     class Settings(WeightSettings):
@@ -49,6 +53,8 @@ class Svr(Scorer):
         """Standardise columns and ratings, and weight each block as a whole."""
         refit: bool = True
         """Fit the chosen C again on training and tuning essays together."""
+        vary_with: str | None = "extent"
+        """Where this block is a feature, dense columns' weights vary smoothly with its mean."""
 
     @property
     def tunes_jointly(self) -> bool:
@@ -74,22 +80,33 @@ class Svr(Scorer):
     def explain(self, state: State, examples: Examples) -> Explained:
         (prompt,) = examples.corpus.prompts.values()
         scale = prompt.known_scale
+        scalers = {name: Scaler(**learned["scaler"]) for name, learned in state["blocks"].items()}
+        scaled = {name: s.transform(examples.blocks[name].values) for name, s in scalers.items()}
+        waves = _waves(scaled[guide]) if (guide := state.get("vary_with")) else None
         parts, rest = {}, {}
-        for name, learned in state["blocks"].items():
-            scaler, block = Scaler(**learned["scaler"]), examples.blocks[name]
-            values, weights = scaler.transform(block.values), learned["weights"] * scale.span
+        for name, values in scaled.items():
+            weights = state["blocks"][name]["weights"] * scale.span
             if sparse.issparse(values):
                 values = values.copy()  # It may be the caller's own matrix.
                 values.data *= weights[values.indices]
             else:
-                values *= weights
-            parts[name], rest[name] = Block(block.columns, values), -scaler.offset(values, weights)
+                values *= weights if waves is None else np.einsum("ik,kj->ij", waves, weights)
+            parts[name] = Block(examples.blocks[name].columns, values)
+            rest[name] = -scalers[name].offset(values, weights)
         return Explained(float(scale.from_unit(state["baseline"])), parts, rest)
 
 
 class SvrV1(Svr):
     version = 1
     reads_plugins = False
+    default_features = ("surface", "char-ngrams", "bert", "relevance")
+
+
+def _waves(scaled: Matrix) -> np.ndarray:
+    """A constant, a cosine and a sine of each row's mean. Near essays then share their weights."""
+    angles = WAVE_FREQUENCY * np.asarray(scaled.mean(axis=1)).ravel().clip(-WAVE_REACH, WAVE_REACH)
+    heights = np.column_stack([np.ones_like(angles), np.cos(angles), np.sin(angles)])
+    return heights * np.sqrt([1 - WAVE_SHARE, WAVE_SHARE, WAVE_SHARE], dtype=angles.dtype)
 
 
 class _Search:
@@ -114,7 +131,16 @@ class _Search:
             spans = [prompt.known_scale.span for prompt in self.examples.corpus.prompts.values()]
             self.unit, gains = 1 / float(np.median(spans)), dict.fromkeys(given, 1.0)
         targets = (ratings - self.centre) / self.unit
-        self.solver = Solver(blocks, gains, targets, settings.epsilon, task.seed, task.scratch)
+        varies = (
+            settings.vary_with in blocks
+            and settings.standardize
+            and task.protocol == WITHIN_PROMPT
+            and len(targets) <= MOST_GRAM_ROWS
+        )
+        waves = _waves(blocks[settings.vary_with]) if varies else None
+        self.solver = Solver(
+            blocks, gains, targets, settings.epsilon, task.seed, task.scratch, waves
+        )
         self.costs = sorted(set(settings.c))
 
         folds = self._tuning_folds(task)
@@ -170,6 +196,8 @@ class _Search:
             baseline += scaler.offset(self.solver.blocks[name], weights)
             blocks[name] = {"scaler": vars(scaler), "weights": weights * self.unit}
         state = {"baseline": self.centre + baseline * self.unit, "blocks": blocks}
+        if self.solver.waves is not None:
+            state["vary_with"] = self.settings.vary_with
         tried = self.candidates
         chosen = {"c": self.costs[choice], "largest_c_tried": self.costs[len(tried.raw) - 1]}
         return Fit(state, tried.held_out, tried.raw[choice], chosen)

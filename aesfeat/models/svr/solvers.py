@@ -28,7 +28,7 @@ class Solution:
     """For every row, trained on or not."""
     bias: float
     weights: Callable[[], dict[str, np.ndarray]]
-    """Of each block's columns. Worked out only for the solution that is kept."""
+    """Of each block's columns, a row for each wave. Worked out only for the solution kept."""
     effort: float = 0.0
     """LIBSVM's iterations for each training essay."""
     is_final: bool = False
@@ -48,6 +48,8 @@ class Solver:
     epsilon: float
     seed: int
     scratch: Path | None
+    waves: np.ndarray | None = None
+    """(rows, waves), for the Gram matrix alone: dense columns enter once times each wave."""
 
     def on(self, rows: np.ndarray) -> Solve:
         return self._primal(rows) if len(self.targets) > MOST_GRAM_ROWS else self._dual(rows)
@@ -56,8 +58,17 @@ class Solver:
     def _kernel(self) -> np.ndarray:
         kernel = np.zeros((len(self.targets),) * 2, dtype=np.float32)
         for name, values in self.blocks.items():
-            kernel += np.float32(self.gains[name]) * gram(name, values, self.scratch)
+            products = np.float32(self.gains[name]) * gram(name, values, self.scratch)
+            if self.waves is not None and not sparse.issparse(values):
+                products *= self.waves @ self.waves.T
+            kernel += products
         return kernel
+
+    def _weights(self, name: str, coefficients: np.ndarray) -> np.ndarray:
+        values = self.blocks[name]
+        if self.waves is not None and not sparse.issparse(values):
+            coefficients = coefficients[:, None] * self.waves
+        return self.gains[name] * (values.T @ coefficients).T
 
     def _dual(self, rows: np.ndarray) -> Solve:
         kernel = self._kernel[rows]
@@ -69,7 +80,7 @@ class Solver:
             return Solution(
                 np.einsum("i,ij->j", coefficients, kernel) + bias,
                 bias,
-                lambda: {n: self.gains[n] * (block.T @ spread) for n, block in self.blocks.items()},
+                lambda: {name: self._weights(name, spread) for name in self.blocks},
                 effort=iterations / len(rows),
                 is_final=bool(np.abs(coefficients).max() < cost * (1 - 1e-9)),
             )

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -89,6 +89,11 @@ class Encoder:
         return self._loaded.setting("hidden_size", "dim")
 
     @property
+    def neurons(self) -> int:
+        """The number in each layer's feed-forward part."""
+        return self._loaded.setting("intermediate_size", "hidden_dim")
+
+    @property
     def tokenizer(self) -> Any:
         """A `tokenizers.Tokenizer` that neither pads nor truncates."""
         return self._loaded.tokenizer
@@ -114,26 +119,47 @@ class Encoder:
         parts = np.array_split(ids, max(1, -(-len(ids) // room)))
         return [[*opening, *part.tolist(), *closing] for part in parts]
 
-    def new_model(self) -> Any:
-        """A float32 `transformers` model of the caller's own, for fine-tuning."""
-        return self._loaded.new_model("float32")
+    def new_model(self, depth: int | None = None) -> Any:
+        """A float32 `transformers` model of the caller's own, cut off above layer `depth`."""
+        return self._loaded.new_model("float32", depth)
 
     def layer_means(self, texts: Sequence[str]) -> np.ndarray:
         """Each text's mean token vector at every layer: (texts, depth + 1, width)."""
+        return np.array([self.read(text, self.depth)[0] for text in texts])
+
+    def read(
+        self, text: str, depth: int, pooled: Sequence[int] = ()
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Read a text up to layer `depth`, and no further.
+
+        Gives its mean token vectors (depth + 1, width), and in the `pooled` layers each neuron's
+        mean and maximum over the text's own tokens (layers, 2, neurons).
+        """
         import torch
 
-        model = self._loaded.frozen_model(self.device, self.precision)
-        means = np.zeros((len(texts), self.depth + 1, self.width), dtype=np.float32)
-        with torch.inference_mode():
-            for row, text in enumerate(texts):
-                # One unpadded window at a time: in bfloat16, padding would change the vector.
-                windows = self.windows(text)
-                for window in windows:
-                    ids = torch.tensor([window], device=self.device)
-                    layers = model(input_ids=ids, output_hidden_states=True).hidden_states
-                    means[row] += torch.cat(layers).sum(1, dtype=torch.float32).cpu().numpy()
-                means[row] /= sum(map(len, windows))
-        return means
+        from aesfeat.text.encoder.neurons import listening
+
+        model = self._loaded.frozen_model(self.device, self.precision, depth)
+        opening, closing = map(len, self._loaded.special_tokens)
+        windows, sums = self.windows(text), np.zeros((depth + 1, self.width), dtype=np.float32)
+        fired: dict[int, list[torch.Tensor]] = {layer: [] for layer in pooled}
+        with torch.inference_mode(), listening(model) if pooled else nullcontext([]) as heard:
+            # One unpadded window at a time: in bfloat16, padding would change the vector.
+            for window in windows:
+                ids = torch.tensor([window], device=self.device)
+                layers = model(input_ids=ids, output_hidden_states=True).hidden_states
+                sums += torch.cat(layers).sum(1, dtype=torch.float32).cpu().numpy()
+                for layer, parts in fired.items():
+                    parts.append(heard[layer - 1][opening : len(window) - closing])
+                heard.clear()
+        pools = [_mean_and_maximum(torch.cat(parts)) for parts in fired.values()]
+        return sums / np.float32(sum(map(len, windows))), np.array(pools, dtype=np.float32)
+
+
+def _mean_and_maximum(rows: Any) -> np.ndarray:
+    if not len(rows):  # A tokenizer may empty a text, such as one zero-width space.
+        return np.zeros((2, rows.shape[1]))
+    return np.array([rows.float().mean(0).cpu().numpy(), rows.amax(0).float().cpu().numpy()])
 
 
 class _Loaded:
@@ -141,7 +167,7 @@ class _Loaded:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._frozen: dict[tuple[str, str], Any] = {}
+        self._frozen: dict[tuple[str, str, int], Any] = {}
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -206,17 +232,17 @@ class _Loaded:
                             return weights.get_tensor(name).float().numpy().copy()
         return self.new_model("float32").get_input_embeddings().weight.detach().numpy()
 
-    def frozen_model(self, device: str, precision: str) -> Any:
-        if (device, precision) not in self._frozen:
-            model = self.new_model(precision).to(device).eval()
+    def frozen_model(self, device: str, precision: str, depth: int) -> Any:
+        if (device, precision, depth) not in self._frozen:
+            model = self.new_model(precision, depth).to(device).eval()
             if (device, precision) == ("cpu", "bfloat16"):
                 from aesfeat.text.encoder.cpu_kernels import speed_up
 
                 speed_up(model)
-            self._frozen[device, precision] = model
-        return self._frozen[device, precision]
+            self._frozen[device, precision, depth] = model
+        return self._frozen[device, precision, depth]
 
-    def new_model(self, precision: str) -> Any:
+    def new_model(self, precision: str, depth: int | None = None) -> Any:
         import torch
         from transformers import MODEL_MAPPING, AutoConfig, logging
 
@@ -224,6 +250,7 @@ class _Loaded:
         logging.disable_progress_bar()
         with self._reading():
             config = AutoConfig.from_pretrained(self.folder, trust_remote_code=False)
+            config.num_hidden_layers = depth or config.num_hidden_layers
             architecture = MODEL_MAPPING[type(config)]
             model, report = architecture.from_pretrained(
                 self.folder,

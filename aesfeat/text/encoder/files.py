@@ -8,7 +8,7 @@ from aesfeat.support.files import input_hash
 from aesfeat.support.messages import AesfeatError, notice
 from aesfeat.support.state import digest
 
-DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_ENCODER = "FacebookAI/roberta-base"
 TOKENIZER_FILES = ("tokenizer.json", "vocab.txt", "vocab.json", "*.model")
 DOWNLOADED = ["config.json", "model*.safetensors*", "*token*.json", "merges.txt", *TOKENIZER_FILES]
 RENAMED_ON_THE_HUB = {"bert-base-uncased": "google-bert/bert-base-uncased"}
@@ -73,7 +73,7 @@ def _from_hub(name: str) -> Path:
         raise AesfeatError(
             f"The encoder {name!r} is not a folder and could not be downloaded "
             f"({type(error).__name__}). Give a folder that holds it with --encoder DIR, or leave "
-            "`bert` and the other encoder features out: --features surface,ngrams for svr, "
+            "the features that need an encoder out: --features surface,ngrams for svr, "
             "--features surface for pann."
         ) from error
 

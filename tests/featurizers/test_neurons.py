@@ -1,0 +1,89 @@
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from transformers import AutoConfig, AutoModel
+
+from aesfeat import Recipe, Workspace, featurize, read_corpus
+from aesfeat.featurizers.builtin.neurons import Neurons
+from aesfeat.models.recipe import Plan
+from aesfeat.support.progress import counting
+from aesfeat.text.encoder import Encoder
+from tests.tiny_encoder import POSITIONS, WIDTH
+
+TEXT = "the cat sat on the mat because school is good " * 15
+NEURONS = 24
+ARCHITECTURES = {
+    "bert": ("encoder.layer.{}.intermediate", {"intermediate_size": NEURONS}),
+    "distilbert": ("transformer.layer.{}.ffn.activation", {"hidden_dim": NEURONS}),
+}
+
+
+def seven_layers(tiny_encoder, folder, kind="bert"):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": WIDTH, "num_hidden_layers": 7, "num_attention_heads": 2}
+    config = AutoConfig.for_model(
+        kind,
+        vocab_size=300,
+        max_position_embeddings=POSITIONS,
+        initializer_range=0.2,
+        **sizes,
+        **ARCHITECTURES[kind][1],
+    )
+    model = AutoModel.from_config(config).eval()
+    model.save_pretrained(folder)
+    shutil.copy(f"{tiny_encoder}/tokenizer.json", folder)
+    return model
+
+
+def blocks(texts, features, encoder, **workspace):
+    corpus, workspace = read_corpus(texts), Workspace(jobs=1, **workspace)
+    return featurize(corpus, features, encoder=encoder, workspace=workspace)["all"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "precision", "error"),
+    [("bert", "float32", 1e-4), ("bert", "bfloat16", 0.1), ("distilbert", "float32", 1e-4)],
+)
+def test_stopping_early_gives_the_whole_models_fifth_layer(
+    tiny_encoder, tmp_path, kind, precision, error
+):
+    model, fired, states = seven_layers(tiny_encoder, tmp_path, kind), [], []
+    neurons = model.get_submodule(ARCHITECTURES[kind][0].format(4))
+    neurons.register_forward_hook(lambda _, __, output: fired.append(output[0, 1:-1]))
+    with torch.no_grad():
+        for window in Encoder(str(tmp_path)).windows(TEXT):
+            layers = model(torch.tensor([window]), output_hidden_states=True).hidden_states
+            states.append(torch.cat(layers[4:6], dim=-1)[0])
+    assert len(fired) == 3
+    found = blocks([TEXT], ["neurons", "bert"], tmp_path, precision=precision)
+    expected = torch.cat([torch.cat(fired).mean(0), torch.cat(fired).amax(0)]).numpy()
+    assert list(found["neurons"].columns[::NEURONS]) == ["layer5_mean0", "layer5_max0"]
+    assert found["neurons"].values[0] == pytest.approx(expected, abs=error)
+    assert found["bert"].values[0] == pytest.approx(torch.cat(states).mean(0).numpy(), abs=error)
+
+
+def test_neurons_and_bert_share_one_reading(tiny_encoder, tmp_path):
+    with counting() as work:
+        blocks([TEXT, "a dog"], ["neurons", "bert"], tiny_encoder, cache_dir=tmp_path)
+    assert sum(work.values()) == 2
+
+
+def test_layers_above_the_top_stand_for_it_once(tiny_encoder):
+    block = blocks([TEXT], [Neurons(layers="9,1,5")], tiny_encoder)["neurons"]
+    assert list(block.columns[:: 4 * WIDTH]) == ["layer1_mean0", "layer2_mean0"]
+
+
+def test_a_text_without_tokens_fires_nothing(tiny_encoder):
+    _, pools = Encoder(tiny_encoder).read("\u200b", 2, [2])
+    assert pools.shape == (1, 2, 2 * WIDTH)
+    assert not np.any(pools)
+
+
+def test_the_best_preset_reads_deeper_unless_told_otherwise(sample):
+    def layers(**recipe):
+        return Plan.of(Recipe(**recipe), sample).describe()["settings"]["neurons"]["layers"]
+
+    assert max(layers(preset="best")) > max(layers())
+    assert layers(preset="best", settings={"neurons": {"layers": 3}}) == [3]
