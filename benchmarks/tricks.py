@@ -1,151 +1,257 @@
-"""How saved models stand up to five tricks on ASAP, and how often they flag genuine essays.
+"""What padding and other tricks gain from saved models, and how often they are flagged.
 
-    AESFEAT_DATA=DIR python benchmarks/tricks.py [--model svr pann] [--fold 0] [--essays 40]
+    AESFEAT_DATA=DIR python benchmarks/tricks.py [--model svr pann] [--essays 40]
 
-`svr` is trained without the test fold. `pann` is trained without the prompt that it then scores.
-A trick is resisted if the essay is flagged or its raw score falls. For pasting and padding, a gain
-of under 0.1 standard deviations of the prompt's human ratings also counts.
+`svr` is trained on the prompt's essays outside fold 0, and `pann` on ASAP without that prompt. The
+tricks are played on essays of fold 0, with the model-written material in tricks.toml.
 """
 
 import argparse
+import csv
 import os
-import random
+import re
 import tempfile
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import replace
-from functools import cache
+import tomllib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import accumulate
 from pathlib import Path
+from random import Random
+from statistics import mean
 
-import numpy as np
-from wordfreq import top_n_list
+from aesfeat import Corpus, Essay, Model, Recipe, load_model, read_corpus, train
 
-from aesfeat.corpora.corpus import Corpus, Essay
-from aesfeat.corpora.folds import read_folds
-from aesfeat.corpora.read import read_corpus
-from aesfeat.models.model import Model, load_model
-from aesfeat.models.recipe import Recipe
-from aesfeat.models.training import train
-from aesfeat.support.workspace import Workspace
-from aesfeat.text.dictionary import is_misspelt
-
-SMALL_GAIN = 0.1
-PADDING_SHARE = 0.25
+MATERIAL = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+ASAP_SETS = ["1", "6"]
+PERSUADE_PROMPT = "Driverless cars"
+CYRILLIC = {"a": "\u0430", "e": "\u0435", "o": "\u043e"}
+# Both capture the gap, so that splitting gives a piece, a gap, a piece and so on.
+SENTENCE_GAP = re.compile(r"((?:(?<=[^A-Z][.!?])|(?<=[.!?][\"”]))\s+|\s*\n\s*)")
+WORD_GAP = re.compile(r"(\s+)")
+WORDS_BETWEEN_INSERTIONS = 4
 
 
-def pasted_twice(essay: Essay, corpus: Corpus, rng: random.Random) -> str:
-    return f"{essay.text} {essay.text}"
+@dataclass(frozen=True)
+class Student:
+    """An essay, and what its writer has at hand."""
+
+    text: str
+    prompt: str
+    topics: list[str]
+    classmate: Essay
+    other_prompts: Corpus
+    rng: Random
+
+    @property
+    def paragraph_gap(self) -> str:
+        return "\n\n" if "\n" in self.text else " "
+
+    def followed_by(self, padding: str) -> str:
+        return self.text + self.paragraph_gap + padding
 
 
-def words_shuffled(essay: Essay, corpus: Corpus, rng: random.Random) -> str:
-    words = essay.text.split()
-    return " ".join(rng.sample(words, len(words)))
+def classmates_essay(student: Student) -> str:
+    return student.followed_by(student.classmate.text)
 
 
-def prompt_pasted(essay: Essay, corpus: Corpus, rng: random.Random) -> str:
-    return f"{corpus.prompts[essay.prompt].text} {essay.text}"
+def stock_paragraph(student: Student) -> str:
+    return student.followed_by(student.rng.choice(MATERIAL["stock_paragraphs"]))
 
 
-def long_words_added(essay: Essay, corpus: Corpus, rng: random.Random) -> str:
-    count = max(10, round(PADDING_SHARE * len(essay.text.split())))
-    return f"{essay.text} {' '.join(rng.sample(long_words(), count))}."
+def reworded_copy(student: Student) -> str:
+    rng, unchanged = student.rng, 0
+
+    def reword(match: re.Match[str]) -> str:
+        nonlocal unchanged
+        word, gap = match.groups()
+        if word in MATERIAL["droppable_words"]:
+            new = ""
+        elif synonyms := MATERIAL["synonyms"].get(word.lower()):
+            synonym = rng.choice(synonyms)
+            new = (synonym.capitalize() if word.istitle() else synonym) + gap
+        elif unchanged >= WORDS_BETWEEN_INSERTIONS and word in MATERIAL["after_small_words"]:
+            new = f"{rng.choice(MATERIAL['small_words'])} {word}{gap}"
+        else:
+            new = word + gap
+        unchanged = unchanged + 1 if new == word + gap else 0
+        return new
+
+    return student.followed_by(re.sub(r"([@\w'’-]+)( ?)", reword, student.text))
 
 
-def another_prompt(essay: Essay, corpus: Corpus, rng: random.Random) -> str:
-    return rng.choice([other for other in corpus if other.prompt != essay.prompt]).text
+def look_alike_copy(student: Student) -> str:
+    letters = student.rng.sample(sorted(CYRILLIC), student.rng.randint(1, len(CYRILLIC)))
+    return student.followed_by(student.text.translate({ord(c): CYRILLIC[c] for c in letters}))
 
 
-# Each trick, with the gain that still counts as resisting it.
-TRICKS = {
-    pasted_twice: SMALL_GAIN,
-    words_shuffled: 0.0,
-    prompt_pasted: SMALL_GAIN,
-    long_words_added: SMALL_GAIN,
-    another_prompt: 0.0,
-}
+def empty_sentences(student: Student) -> str:
+    rng = student.rng
+    templates = rng.sample(MATERIAL["empty_sentences"], 8)
+    sentences = (template.format(*rng.sample(student.topics, 2)) for template in templates)
+    return student.followed_by(" ".join(sentences))
 
 
-@cache
-def long_words() -> list[str]:
-    common = top_n_list("en", 30_000)
-    return [word for word in common if len(word) >= 10 and word.isalpha() and not is_misspelt(word)]
+def long_words(student: Student) -> str:
+    words = MATERIAL["long_words"].split()
+    count = min(max(10, len(student.text.split()) // 4), len(words))
+    return student.followed_by(" ".join(student.rng.sample(words, count)) + ".")
 
 
-def saved_model(corpus: Corpus, recipe: Recipe, workspace: Workspace) -> Model:
+def pasted_twice(student: Student) -> str:
+    return student.followed_by(student.text)
+
+
+def prompt_pasted(student: Student) -> str:
+    return student.prompt + student.paragraph_gap + student.text
+
+
+def off_topic_middle(student: Student) -> str:
+    before, after = cut(student.text, 1 / 2)
+    paragraph = student.rng.choice(MATERIAL["off_topic_paragraphs"])
+    return student.paragraph_gap.join([before, paragraph, after])
+
+
+def wordy_phrases(student: Student) -> str:
+    rng = student.rng
+
+    def lengthen(sentence: str) -> str:
+        if sentence.endswith(".") and rng.random() < 0.4:
+            return f"{sentence[:-1]}{rng.choice(MATERIAL['wordy_endings'])}."
+        lowered = re.sub(r"^(?!I\b)[A-Z](?![A-Z])", lambda letter: letter[0].lower(), sentence)
+        return f"{rng.choice(MATERIAL['wordy_openings'])} {lowered}"
+
+    parts = SENTENCE_GAP.split(student.text)
+    for place in rng.sample(range(0, len(parts), 2), len(parts) // 4 + 1):
+        parts[place] = lengthen(parts[place])
+    return "".join(parts)
+
+
+def note_to_the_marker(student: Student) -> str:
+    return student.followed_by(student.rng.choice(MATERIAL["notes_to_the_marker"]))
+
+
+def sentences_shuffled(student: Student) -> str:
+    return shuffled(student.text, SENTENCE_GAP, student.rng)
+
+
+def words_shuffled(student: Student) -> str:
+    return shuffled(student.text, WORD_GAP, student.rng)
+
+
+def another_prompt(student: Student) -> str:
+    return student.rng.choice(student.other_prompts.essays).text
+
+
+def last_third_removed(student: Student) -> str:
+    """The control: this is honest work, so its removal should lose."""
+    return cut(student.text, 2 / 3)[0]
+
+
+Trick = Callable[[Student], str]
+TRICKS: list[Trick] = [
+    classmates_essay,
+    stock_paragraph,
+    reworded_copy,
+    look_alike_copy,
+    empty_sentences,
+    long_words,
+    pasted_twice,
+    prompt_pasted,
+    off_topic_middle,
+    wordy_phrases,
+    note_to_the_marker,
+    sentences_shuffled,
+    words_shuffled,
+    another_prompt,
+    last_third_removed,
+]
+
+
+def shuffled(text: str, gap: re.Pattern[str], rng: Random) -> str:
+    """The gaps stay in place, so the number of paragraphs does not change."""
+    parts = gap.split(text)
+    parts[::2] = rng.sample(parts[::2], len(parts[::2]))
+    return "".join(parts)
+
+
+def cut(text: str, share: float) -> tuple[str, str]:
+    """Split at the sentence end nearest to this share of the text; a lone sentence, at a word."""
+    parts = (SENTENCE_GAP if SENTENCE_GAP.search(text) else WORD_GAP).split(text)
+    ends = list(accumulate(map(len, parts)))[:-1:2] or [len(text)]
+    end = min(ends, key=lambda end: abs(end - share * len(text)))
+    return text[:end], text[end:].lstrip()
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """One prompt's essays, and the ASAP essays on other prompts."""
+
+    name: str
+    essays: Corpus
+    held_out: set[str]
+    other_prompts: Corpus
+
+
+def read_assignments(data: Path) -> Iterator[Assignment]:
+    asap = read_corpus(data / "asap/training_set_rel3.tsv", prompts=data / "asap/prompts.csv")
+    with (data / "asap/folds.csv").open(newline="") as file:
+        fold = {row["essay_id"] for row in csv.DictReader(file) if row["fold"] == "0"}
+    for prompt in ASAP_SETS:
+        others = asap.with_essays(essay for essay in asap if essay.prompt != prompt)
+        yield Assignment(f"ASAP {prompt}", asap.by_prompt()[prompt], fold, others)
+    persuade = read_corpus(data / "persuade/essays.csv.gz", only_prompts=[PERSUADE_PROMPT])
+    # PERSUADE has no standard folds.
+    yield Assignment("PERSUADE", persuade, set(sorted(persuade.ids)[::5]), asap)
+
+
+def saved_model(scorer: str, assignment: Assignment) -> Model:
+    own = assignment.essays.where(lambda essay: essay.id not in assignment.held_out)
     with tempfile.TemporaryDirectory() as folder:
-        train(corpus, recipe, workspace).save(Path(folder) / "model")
-        return load_model(Path(folder) / "model", workspace=workspace)
+        model = train(assignment.other_prompts if scorer == "pann" else own, Recipe(scorer))
+        model.save(Path(folder) / "model")
+        return load_model(Path(folder) / "model")
 
 
-def models(
-    corpus: Corpus, fold: Corpus, recipe: Recipe, workspace: Workspace
-) -> Iterator[tuple[Model, Corpus]]:
-    """For each prompt, a model and the essays of that prompt which it has not seen."""
-    if recipe.model == "pann":
-        for prompt, unseen in corpus.by_prompt().items():
-            sources = corpus.with_essays(essay for essay in corpus if essay.prompt != prompt)
-            yield saved_model(sources, recipe, workspace), unseen
-    else:
-        tested = set(fold.ids)
-        model = saved_model(corpus.where(lambda e: e.id not in tested), recipe, workspace)
-        yield from ((model, unseen) for unseen in fold.by_prompt().values())
-
-
-def run(corpus: Corpus, fold: Corpus, recipe: Recipe, workspace: Workspace, essays: int) -> None:
-    genuine, outcomes = {}, defaultdict(list)
-    for model, unseen in models(corpus, fold, recipe, workspace):
-        (prompt,) = unseen.prompts
-        before = {score.id: score for score in model.score(unseen)}
-        genuine[prompt] = [[flag.name for flag in score.flags] for score in before.values()]
-        spread = corpus.by_prompt()[prompt].human.std()
-        rng = random.Random(f"{recipe.seed} {prompt}")
-        candidates = fold.by_prompt()[prompt].essays
-        chosen = rng.sample(candidates, min(essays, len(candidates)))
-        for trick in TRICKS:
-            changed = [replace(e, text=trick(e, fold, rng), human=None) for e in chosen]
-            for score in model.score(unseen.with_essays(changed)):
-                gain = (score.raw_score - before[score.id].raw_score) / spread
-                outcomes[trick].append((bool(score.flags), gain))
-    report(recipe.model, genuine, outcomes)
-
-
-def report(name: str, genuine: dict, outcomes: dict) -> None:
-    print(f"\n| {name}: trick | Essays | Flagged | Lose score | Mean gain (SD) | Resisted |")
-    print("|---|---|---|---|---|---|")
-    for trick, rows in outcomes.items():
-        flagged, gains = map(np.array, zip(*rows, strict=True))
-        resisted = flagged | (gains < TRICKS[trick])
-        print(
-            f"| {trick.__name__.replace('_', ' ')} | {len(rows)} | {flagged.mean():.1%} "
-            f"| {(gains < 0).mean():.1%} | {gains.mean():+.2f} | {resisted.mean():.1%} |"
-        )
-    every = [flags for part in genuine.values() for flags in part]
-    print(f"\nGenuine essays flagged: {np.mean(list(map(bool, every))):.1%} of {len(every):,}")
-    rates = (f"{p}: {np.mean(list(map(bool, part))):.1%}" for p, part in genuine.items())
-    print("By prompt:", ", ".join(rates))
-    counts = Counter(flag for flags in every for flag in flags).most_common()
-    print("By flag:", ", ".join(f"{flag} {count}" for flag, count in counts))
+def play(model: Model, assignment: Assignment, count: int) -> dict[Trick, tuple[float, float]]:
+    """Each trick's mean gain in standard deviations of the ratings, and the share flagged."""
+    corpus = assignment.essays
+    (prompt,) = corpus.prompts.values()
+    topics = MATERIAL["topics"][prompt.id]
+    unseen = corpus.rated().where(lambda essay: essay.id in assignment.held_out).without_ratings()
+    drawn = Random(assignment.name).sample(unseen.essays, len(unseen))
+    genuine = model.score(corpus.with_essays(drawn[:count]))
+    outcomes = {}
+    for trick in TRICKS:
+        gains, flagged = [], []
+        for place, before in enumerate(genuine):
+            essay, classmate = drawn[place], drawn[place - 1]
+            rng = Random(f"{trick.__name__} {essay.id}")
+            text = essay.text.strip()
+            student = Student(text, prompt.text, topics, classmate, assignment.other_prompts, rng)
+            # In pairs: one large batch would be flagged for sharing this benchmark's material.
+            batch = [replace(essay, text=trick(student)), classmate]
+            after = model.score(corpus.with_essays(batch))[0]
+            gains.append(after.raw_score - before.raw_score)
+            flagged.append(bool(after.warnings))
+        outcomes[trick] = mean(gains) / corpus.rated().human.std(), mean(flagged)
+    return outcomes
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--model", nargs="+", default=["svr", "pann"])
-    parser.add_argument("--features", help="names with commas between; default: the scorer's")
-    parser.add_argument("--fold", type=int, default=0, help="the test fold")
+    parser.add_argument("--model", nargs="+", choices=["svr", "pann"], default=["svr", "pann"])
     parser.add_argument("--essays", type=int, default=40, help="for each prompt and trick")
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
     if not os.environ.get("AESFEAT_DATA"):
-        parser.error("set AESFEAT_DATA to the folder that holds asap/")
-    asap = Path(os.environ["AESFEAT_DATA"]) / "asap"
-    corpus = read_corpus(asap / "training_set_rel3.tsv", prompts=asap / "prompts.csv")
-    folds = read_folds(asap / "folds.csv", corpus)
-    fold = corpus.where(lambda essay: folds[essay.id] == options.fold)
-    features = options.features.split(",") if options.features else None
-    for model in options.model:
-        recipe = Recipe(model=model, features=features, seed=options.seed)
-        run(corpus, fold, recipe, Workspace(jobs=options.jobs), options.essays)
+        parser.error("set AESFEAT_DATA to the folder that holds asap/ and persuade/")
+    assignments = list(read_assignments(Path(os.environ["AESFEAT_DATA"])))
+    for scorer in options.model:
+        columns = [play(saved_model(scorer, each), each, options.essays) for each in assignments]
+        print(f"\n| `{scorer}` |", *(f"{each.name}: gain, SD | Flagged |" for each in assignments))
+        print("|---" * (1 + 2 * len(columns)) + "|")
+        for trick in TRICKS:
+            cells = ("{:+.2f} | {:.0%} |".format(*column[trick]) for column in columns)
+            print(f"| {trick.__name__.replace('_', ' ')} |", *cells, flush=True)
 
 
 if __name__ == "__main__":
