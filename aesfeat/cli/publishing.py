@@ -8,8 +8,9 @@ from aesfeat.cli import inputs
 from aesfeat.cli.config import recorded_options
 from aesfeat.cli.printing import print_summary
 from aesfeat.evaluation.results import Results
+from aesfeat.models.storage import model_folder
 from aesfeat.outputs.review import with_overrides
-from aesfeat.outputs.run_files import RESULTS, write_results
+from aesfeat.outputs.run_files import RESULTS, model_place, write_results
 from aesfeat.support.files import input_hashes
 
 
@@ -37,5 +38,7 @@ def publish(args: Namespace, results: Results) -> None:
     if (flagged := measured["counts"]["flagged"]) or results.protocol:
         print(f"Flagged: {flagged:,} of {len(results.scores):,} essays.")
     print(f"Wrote {args.out / 'scores.csv'} and {args.out / 'report.html'}")
-    if results.model:
-        print(f"To score or explain more essays with this run's model, give --model {args.out}")
+    if results.model and (place := model_place(args.out)).exists():
+        # A folder that `train` wrote goes on meaning that model.
+        place = args.out if model_folder(args.out) == place else place
+        print(f"To score or explain more essays with this run's model, give --model {place}")

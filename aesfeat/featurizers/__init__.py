@@ -1,1 +1,1 @@
-"""The featurizer contract, its cache, and one module for each featurizer."""
+"""The featurizer contract, the cache, and extraction."""

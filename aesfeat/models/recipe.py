@@ -18,7 +18,7 @@ from aesfeat.support.registry import Registry
 from aesfeat.support.settings import Component
 from aesfeat.support.workspace import Workspace
 from aesfeat.text.encoder import Encoder
-from aesfeat.text.encoder.files import DEFAULT_ENCODER, located
+from aesfeat.text.encoder.files import DEFAULT_ENCODER, at_revision, located
 
 PRESETS = ("best", "paper")
 STEPS: tuple[type[Component], ...] = (Calibrator, Screen)
@@ -52,6 +52,13 @@ class Recipe:
     @property
     def is_paper(self) -> bool:
         return self.preset == "paper"
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any], plugins: Plugins = ()) -> "Recipe":
+        """The recipe of a run, from its `run.json`, with the versions and encoder that it had."""
+        plan, encoder = record["plan"], record.get("encoder") or {}
+        name = at_revision(plan["encoder"], encoder.get("revision"), encoder.get("fingerprint", ""))
+        return cls(**{**plan, "encoder": name, "versions": stored_versions(plan)}, plugins=plugins)
 
     def catalog(self) -> Catalog:
         preset, features = self.preset, self.features or ()

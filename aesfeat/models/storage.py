@@ -17,7 +17,7 @@ from aesfeat.featurizers.file_columns import FILE_PREFIX
 from aesfeat.featurizers.selection import Selection
 from aesfeat.models import environment
 from aesfeat.models.base import CROSS_PROMPT
-from aesfeat.models.recipe import Plan, Recipe, stored_versions
+from aesfeat.models.recipe import Plan, Recipe
 from aesfeat.models.trained import Regressor, Trained
 from aesfeat.support import VERSION
 from aesfeat.support.files import file_hash
@@ -29,8 +29,6 @@ from aesfeat.support.workspace import Workspace
 MODEL_FORMAT = 2
 MODEL = Output("model")
 MANIFEST, TREE, ARRAYS = "model.json", "state.json", "state.safetensors"
-RUN_MODELS = ("run-model", "model")
-"""Where a run's folder keeps its model: in the first if another model has the second."""
 
 
 def model_card(model: Trained) -> str:
@@ -133,17 +131,12 @@ def model_folder(folder: Path) -> Path:
     """The folder that holds the model's own files."""
     for written in (folder.absolute().parent, folder):
         finish_replacing(written)
-    places = (folder, *(folder / name for name in RUN_MODELS))
-    return next((place for place in places if (place / MANIFEST).is_file()), folder)
-
-
-def run_model_name(folder: Path) -> str:
-    """A run replaces an earlier run's model, and never one that `train` or `demo` wrote."""
-    spare, usual = RUN_MODELS
-    with suppress(AesfeatError):
-        if not (folder / usual).exists() or _read_manifest(folder / usual).get("agreement"):
-            return spare if (folder / spare).exists() else usual
-    return spare
+    if not (folder / MANIFEST).is_file():
+        with suppress(OSError, ValueError, KeyError, TypeError):  # It is no run with a model.
+            return (
+                folder / Path(json.loads((folder / "run.json").read_bytes())["model_folder"]).name
+            )
+    return folder
 
 
 def _migrated(manifest: dict[str, Any]) -> dict[str, Any]:
@@ -156,9 +149,10 @@ def _migrated(manifest: dict[str, Any]) -> dict[str, Any]:
 
 def _read_manifest(folder: Path) -> dict[str, Any]:
     if not (folder / MANIFEST).is_file():
+        inner = first_few(path.parent for path in sorted(folder.glob(f"*/{MANIFEST}")))
         raise AesfeatError(
             f"{folder} has no {MANIFEST}. Give a folder that `aesfeat train` wrote, or that of a "
-            "run in which some essays were rated and the rest scored."
+            f"run in which some essays were rated and the rest scored.{inner and f' Try {inner}.'}"
         )
     name = MANIFEST
     try:
@@ -192,12 +186,8 @@ def _plan(
             "For other essays, give their table with --features file:PATH."
         )
     moved = {name: {"path": Path(t).absolute()} for name, t in zip(blocks, tables, strict=False)}
-    recipe = replace(
-        Recipe(**stored, plugins=plugins),
-        encoder=encoder or stored["encoder"],
-        settings=stored["settings"] | moved,
-        versions=stored_versions(stored),
-    )
+    recipe = Recipe.from_record({"plan": stored}, plugins)
+    recipe = replace(recipe, encoder=encoder or recipe.encoder, settings=stored["settings"] | moved)
     selection = Selection.of(stored["features"], recipe.catalog().featurizer)
     plan = Plan.with_selection(recipe, selection)
     if differing := plan.other_versions(recipe.versions):

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from aesfeat.evaluation.metrics import metrics
 from aesfeat.evaluation.results import Results
-from aesfeat.models.storage import run_model_name, save_model
+from aesfeat.models.storage import MANIFEST, save_model
 from aesfeat.outputs.report import write_report
 from aesfeat.outputs.review import write_review
 from aesfeat.outputs.rsmtool import export_rsmtool
@@ -27,7 +28,16 @@ def write_results(
 
     A run that fitted a model to all its ratings saves it too, so the folder serves as a model.
     """
-    with RESULTS.writing(Path(folder), [*results.corpus.sources, *inputs]) as staging:
+    folder = Path(folder)
+    with RESULTS.writing(folder, [*results.corpus.sources, *inputs]) as staging:
+        if not results.overrides and _earlier(folder / "metrics.json", "counts").get("overridden"):
+            notice(
+                f"The run that was in {folder} had overrides, and this one has none. To keep them "
+                "in final_score, give the same --overrides again."
+            )
+        model_name = model_place(folder).name
+        if results.model:
+            results = replace(results, record={**results.record, "model_folder": model_name})
         measured = write_figures(results, staging)
         write_review(results, staging / "review.xlsx")
         write_report(results, staging / "report.html", measured=measured)
@@ -37,10 +47,23 @@ def write_results(
         if results.model:
             model = replace(results.model, agreement=_agreement(measured))
             try:
-                save_model(model, staging / run_model_name(Path(folder)))
+                save_model(model, staging / model_name)
             except AesfeatError as error:  # A plugin's state may serve a run and not a file.
                 notice(f"The run's model is not saved. {error}")
     return measured
+
+
+def model_place(folder: Path) -> Path:
+    """A run's model replaces an earlier run's, and never one that `train` or `demo` wrote."""
+    usual = folder / "model"
+    is_free = not usual.exists() or _earlier(usual / MANIFEST, "agreement")
+    return usual if is_free else folder / "run-model"
+
+
+def _earlier(path: Path, key: str) -> dict[str, Any]:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return dict(json.loads(path.read_bytes())[key])
+    return {}
 
 
 def _agreement(measured: dict[str, Any]) -> dict[str, Any]:

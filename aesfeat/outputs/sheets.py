@@ -1,4 +1,4 @@
-"""Workbooks in which a person rates essays."""
+"""Sheets in which a person rates essays."""
 
 import io
 import math

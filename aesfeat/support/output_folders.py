@@ -63,13 +63,15 @@ class Output:
                 folder.mkdir(exist_ok=True)
                 with _locked(folder):
                     _replay(folder)
-                    self._write_journal(staging, folder, inputs)
+                    kept_aside = self._write_journal(staging, folder, inputs)
                     staging.rename(folder / REPLACING)  # Now the new files cannot be lost.
                     try:
                         _replay(folder)
                     except KeyboardInterrupt:
                         _replay(folder)
                         raise
+                for message in kept_aside:
+                    notice(message)
             finally:
                 shutil.rmtree(staging, ignore_errors=True)
 
@@ -77,26 +79,27 @@ class Output:
         own = (name for name, entry in written.items() if entry["kind"] == self.kind)
         return {name for name in own if any(fnmatch(name, shape) for shape in self.patterns)}
 
-    def _write_journal(self, staging: Path, folder: Path, inputs: list[Path]) -> None:
-        """List the renamings: all old files leave before a new one comes, so runs never mix."""
+    def _write_journal(self, staging: Path, folder: Path, inputs: list[Path]) -> list[str]:
+        """All old files leave before a new one comes, so runs never mix. Gives what to tell."""
         made = staging / "new"
         found = sorted(p for p in made.rglob("*") if p.is_file() and p != made / MARKER)
         names = (path.relative_to(made).as_posix() for path in found)
         new = {name: {"hash": file_hash(made / name), "kind": self.kind} for name in names}
-        old = _written(folder)
+        old, kept_aside = _written(folder), []
         moves: list[tuple[str, str]] = []
         leaving = self._stale(old) | new.keys()
         _refuse_inputs(folder, leaving, inputs)
         for name in sorted(name for name in leaving if (folder / name).exists()):
-            path = folder / name
-            unchanged = name in old and path.is_file() and file_hash(path) == old[name]["hash"]
+            path, unchanged = folder / name, False
+            with suppress(OSError):  # What cannot be read may hold someone's work.
+                unchanged = name in old and file_hash(path) == old[name]["hash"]
             if unchanged and old[name]["kind"] == self.kind:
                 moves.append((name, f"{REPLACING}/old-{len(moves)}"))
             elif name in new:
                 kept = _free_name(path, old[name]["kind"] if unchanged else "edited")
                 moves.append((name, kept.relative_to(folder).as_posix()))
                 why = "is another command's" if unchanged else "was changed after aesfeat wrote it"
-                notice(f"{path} {why}, so it is kept as {kept.name}.")
+                kept_aside.append(f"{path} {why}, so it is kept as {kept.name}.")
         staying = {name: entry for name, entry in old.items() if name not in leaving}
         marker = {"format_version": MARKER_FORMAT, "files": staying | new}
         (made / MARKER).write_text(json.dumps(marker, indent=1))
@@ -104,6 +107,7 @@ class Output:
             moves.append((MARKER, f"{REPLACING}/old-marker"))
         moves += [(f"{NEW}/{name}", name) for name in (MARKER, *new)]
         (staging / Path(JOURNAL).name).write_text(json.dumps(moves))
+        return kept_aside
 
 
 def finish_replacing(folder: Path) -> None:
@@ -175,6 +179,10 @@ def _written(folder: Path) -> Written:
         marker = json.loads((folder / MARKER).read_bytes())
         check_format(folder, marker["format_version"], MARKER_FORMAT)
         listed = {n: {"hash": e["hash"], "kind": e["kind"]} for n, e in marker["files"].items()}
+        # The first release marked an ablation's files as it marked a run's.
+        if listed.get("ablation.csv", {}).get("kind") == "results":
+            for entry in (entry for entry in listed.values() if entry["kind"] == "results"):
+                entry["kind"] = "ablation"
         return {name: entry for name, entry in listed.items() if _inside(folder, name)}
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return {}

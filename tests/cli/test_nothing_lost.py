@@ -62,6 +62,22 @@ def test_a_runs_model_never_takes_the_place_of_a_trained_one(desk):
     assert set(aesfeat.load_model("run", plugins=[PLUGIN]).prompts) == {"service", "beavers"}
 
 
+def test_a_folder_never_stands_for_an_earlier_runs_model(desk):
+    assert "give --model run\n" in succeed("score", *desk, "--out", "run").out
+    succeed("score", *ONE_PROMPT, *QUICK, "--folds", 2, "--out", "run")
+    assert f"Try {Path('run/model')}." in refusal("score", "essays.csv", "--model", "run")
+    succeed("train", *ONE_PROMPT, *QUICK, "--out", "both")
+    assert f"give --model {Path('both/model')}" in succeed("score", *desk, "--out", "both").out
+    assert list(aesfeat.load_model("both", plugins=[PLUGIN]).prompts) == ["service"]
+    assert "results of your own" in refusal("demo", "--out", "run")
+
+
+def test_overrides_that_a_second_run_drops_are_named(desk):
+    write_rows(Path("marks.csv"), [{"id": read_rows("essays.csv")[0]["id"], "rating": 1}])
+    succeed("score", *desk, "--overrides", "marks.csv")
+    assert "had overrides" in succeed("score", *desk).err
+
+
 def test_scoring_into_the_demos_folder_keeps_its_model(tmp_path):
     succeed("demo", *QUICK, "--out", tmp_path)
     before = [contents(tmp_path / name) for name in ("model", "pann")]
@@ -69,9 +85,12 @@ def test_scoring_into_the_demos_folder_keeps_its_model(tmp_path):
     assert [contents(tmp_path / name) for name in ("model", "pann")] == before
 
 
-def test_scoring_into_an_ablations_folder_keeps_its_files(tmp_path):
+@pytest.mark.parametrize("kind", ["ablation", "results"])
+def test_scoring_into_an_ablations_folder_keeps_its_files(kind, tmp_path):
     command = (*ONE_PROMPT, "--plugin", PLUGIN, "--folds", 2, "--out", tmp_path)
     succeed("ablate", *command, "--features", "lengths,fresh-lengths")
+    marker = tmp_path / ".aesfeat-output.json"
+    marker.write_text(marker.read_text().replace('"ablation"', f'"{kind}"'))
     before = {name: data for name, data in contents(tmp_path).items() if name[0] != "."}
     succeed("score", *command, "--features", "lengths")
     assert set(before.values()) <= set(contents(tmp_path).values())
@@ -98,17 +117,19 @@ def test_a_result_that_is_open_in_excel_costs_neither_run(tmp_path, monkeypatch)
     succeed(*command)
     before = contents(tmp_path)
 
-    def as_on_windows(function):
+    def as_on_windows(function, paths_taken=2):
         def guarded(*paths, **options):
-            if tmp_path / "scores.csv" in map(Path, paths):
+            if tmp_path / "scores.csv" in map(Path, paths[:paths_taken]):
                 raise PermissionError(errno.EACCES, "In use", str(tmp_path / "scores.csv"))
             return function(*paths, **options)
 
         return guarded
 
+    monkeypatch.setattr(Path, "open", as_on_windows(Path.open, 1))
     for name in ("replace", "rename", "unlink"):
         monkeypatch.setattr(os, name, as_on_windows(getattr(os, name)))
     assert f"the new ones are in {tmp_path / 'results.new-1'}" in refusal(*command, "--seed", 1)
+    monkeypatch.undo()
     assert contents(tmp_path).items() >= before.items()
     assert read_json(tmp_path / "results.new-1/run.json")["plan"]["seed"] == 1
     assert len(read_rows(tmp_path / "results.new-1/scores.csv")) == 40

@@ -142,6 +142,10 @@ def test_an_unusual_encoding_is_announced_and_can_be_named(tmp_path, text, encod
     assert read(tmp_path, data, encoding=encoding).texts == [text]
 
 
+def test_a_macintosh_csv_is_read_as_mac_roman(tmp_path):
+    assert read(tmp_path, f"id,essay\r1,{CAFE}".encode("mac-roman")).texts == [CAFE]
+
+
 def test_a_spreadsheet_error_is_announced(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "e.xlsx") as book:
         sheet = book.add_worksheet()

@@ -194,3 +194,26 @@ def test_the_corpus_knows_which_ratings_came_from_labels():
     assert corpus.labelled == ("a", "c")
     assert corpus.where(lambda essay: essay.id != "a").labelled == ("c",)
     assert read_corpus(rows).labelled == ()
+
+
+def test_another_folders_ids_do_not_reach_a_class_that_is_read_alone(tmp_path):
+    (tmp_path / "period2").mkdir()
+    (tmp_path / "period2" / "017.txt").write_text(TEXTS[0])
+    assert by_labels(tmp_path / "period2", [{"id": "period2/017", "rating": 2}]) == {TEXTS[0]: 2}
+    for join in (by_labels, by_overrides):
+        with pytest.raises(AesfeatError, match=r"No ID in|no essay has the ID"):
+            join(tmp_path / "period2", [{"id": "period1/017", "rating": 2}])
+
+
+def test_a_blank_essay_on_another_class_s_sheet_rates_nobody():
+    essays = [{"id": f"s{number}", "essay": text} for number, text in enumerate(TEXTS)]
+    sheet = [{"id": f"s{number}", "essay": OTHERS[number], "rating": ""} for number in range(3)]
+    with pytest.raises(AesfeatError, match="not that of the essay 's5'"):
+        by_overrides(essays, [*sheet, {"id": "s5", "essay": "", "rating": 1}])
+
+
+def test_an_unrated_row_whose_essay_was_replaced_stops_nothing():
+    essays = [{"id": f"s{number}", "essay": text} for number, text in enumerate(TEXTS[:4])]
+    sheet = [{**row, "prompt": "all", "rating": RATINGS[row["essay"]]} for row in essays]
+    sheet[0] |= {"essay": OTHERS[0], "rating": ""}
+    assert by_labels(essays, sheet) == {text: RATINGS[text] for text in TEXTS[1:4]}

@@ -116,5 +116,11 @@ def test_the_encoders_recorded_revision_is_loaded(tmp_path, monkeypatch):
     assert scored(tmp_path / "later", *ONE_PROMPT, "--model", tmp_path / "model") == saved
 
 
+def test_a_released_record_gives_its_recipe(service):
+    recipe = Recipe.from_record(read_json(HERE / "format-1/run.json"), [NEWER])
+    versions = train(service, recipe).plan.describe()["versions"]
+    assert versions == {"svr": 1, "calibration": 1, "flags": 1, "surface": 2, "ngrams": 1}
+
+
 def test_every_released_public_name_remains():
     assert set(read_json(HERE / "public_names.json")) <= set(aesfeat.__all__)

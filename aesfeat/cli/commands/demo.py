@@ -9,6 +9,8 @@ from aesfeat.cli import inputs, options
 from aesfeat.cli.printing import print_command, print_summary
 from aesfeat.support.messages import notice
 
+OWN_RESULTS = ("scores.csv", "model")
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--features", metavar="A,B", type=options.names)
@@ -22,6 +24,8 @@ def run(args: Namespace) -> None:
 
     output = Output("results", ("model/*", "pann/*"))
     output.check(args.out)
+    if not (args.out / "pann").exists() and any((args.out / n).exists() for n in OWN_RESULTS):
+        raise aesfeat.AesfeatError(f"{args.out} holds results of your own. Choose another --out.")
     notice(
         "The sample's essays are model-written and model-labelled. They show the workflow, and "
         "the figures say nothing of accuracy."

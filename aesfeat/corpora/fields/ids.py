@@ -8,7 +8,7 @@ from itertools import pairwise
 from aesfeat.corpora import names
 from aesfeat.corpora.corpus import LONE_PROMPT, Corpus, Essay
 from aesfeat.corpora.fields.columns import PROSE_WORDS, mean_words, named_columns
-from aesfeat.corpora.formats.cells import as_stored, unguarded
+from aesfeat.corpora.formats.cells import as_number_cell, unguarded
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import name_key, words_of
 from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown
@@ -74,14 +74,14 @@ def match_rows(sheet: Table, key: str, corpus: Corpus, needed: Collection[int]) 
             f"{sheet.name} is joined by ID alone, since no text can be compared. Check that it "
             "was made for these essays, and if they have no IDs, in this order."
         )
-    stored = Counter(map(as_stored, corpus.ids))
+    stored = Counter(map(as_number_cell, corpus.ids))
     # One ID such as 007 or 1.10 shows that the sheet's IDs were not stored as numbers.
-    if all(as_stored(cell) == cell for cell in written):
+    if all(as_number_cell(cell) == cell for cell in written):
         for row in (row for row in needed if stored[written[row]] > 1):
-            twins = first_few(shown(i) for i in corpus.ids if as_stored(i) == written[row])
-            doubt = f"could be any of {twins}, if it was stored as a number"
+            twins = first_few(shown(i) for i in corpus.ids if as_number_cell(i) == written[row])
+            complaint = f"could be any of {twins}, if it was stored as a number"
             fix = "List each of them, formatted as text, or add the essays in a column named essay."
-            raise sheet.bad_cell(row, key, f"{doubt}. {fix}")
+            raise sheet.bad_cell(row, key, f"{complaint}. {fix}")
     return found
 
 
@@ -98,11 +98,12 @@ def _by_id(sheet: Table, written: Sequence[str], corpus: Corpus) -> Positions:
     asked = [(cell, p if p in known else "") for cell, p in zip(written, prompts, strict=True)]
     by_name = defaultdict(list)
     for essay_id, position in exact.items():
-        by_name[as_stored(_path(essay_id)[-1])].append(position)
+        by_name[as_number_cell(_path(essay_id)[-1])].append(position)
     found: dict[tuple[str, str], int] = {}
+    home = next((_path(p.resolve().as_posix()) for p in corpus.sources[:1] if p.is_dir()), [])
     for cell, prompt in dict.fromkeys(asked):
-        named = [exact[cell]] if cell in exact else by_name[as_stored(_path(cell)[-1])]
-        fitting = [p for p in named if _may_name(cell, prompt, corpus.essays[p])]
+        named = [exact[cell]] if cell in exact else by_name[as_number_cell(_path(cell)[-1])]
+        fitting = [p for p in named if _may_name(cell, prompt, corpus.essays[p], home)]
         spelt_so = [p for p in fitting if _path(corpus.essays[p].id)[-1] == _path(cell)[-1]]
         if len(spelt_so or fitting) == 1:
             found[cell, prompt] = (spelt_so or fitting)[0]
@@ -122,13 +123,14 @@ def _is_ending(short: list[str], long: list[str]) -> bool:
     return short == long[len(long) - len(short) :]
 
 
-def _may_name(written: str, prompt: str, essay: Essay) -> bool:
-    """Whether the folders and the prompt that both sides state are the same."""
+def _may_name(written: str, prompt: str, essay: Essay, home: list[str]) -> bool:
+    """Whether both sides state the same prompt and folders. `home` is the corpus's own folder."""
     (*asked, name), (*folders, own_name) = _path(written), _path(essay.id)
     if not folders and essay.prompt != LONE_PROMPT:
         folders = [essay.prompt.casefold()]
+    folders = folders or home
     # A spreadsheet makes 1.1 of 1.10, but never 1.10 of 1.1.
-    is_longer = "." in as_stored(name) and name not in (own_name, as_stored(name))
+    is_longer = "." in as_number_cell(name) and name not in (own_name, as_number_cell(name))
     is_elsewhere = not (_is_ending(asked, folders) or _is_ending(folders, asked))
     return prompt in ("", name_key(essay.prompt)) and not (is_longer or is_elsewhere)
 
@@ -159,11 +161,12 @@ def _by_text(
     for row in differing:
         same = by_words[words_of(texts[row])]
         fitting[row] = [p for p in same if not _differ(essays[p].text, texts[row])] or same
-    # Once one ID has proved wrong, no other counts unless the text bears it out.
-    is_in_order = not any(
-        words_of(texts[row]) and same and found[row] not in (None, *same)
-        for row, same in fitting.items()
-    )
+    worded = [row for row, p in enumerate(found) if p is not None and words_of(texts[row])]
+    strange = [r for r in worded if r in fitting and found[r] not in fitting[r]]
+    moved = any(fitting[row] for row in strange)
+    foreign = sum(not _alike(texts[row], [essays[found[row] or 0]]) for row in strange)
+    # Once one ID has proved wrong, or most texts have, no ID counts unless its text bears it out.
+    is_in_order = not moved and 2 * foreign <= len(worded)
     places: dict[str, list[str]] = {_MOVED: [], _UNPROVEN: []}
     checked = list(found)
     for row, same in fitting.items():

@@ -71,19 +71,23 @@ def join_labels(table: Table, ids: Sequence[str], sheet: Table) -> bool:
     text, prompt = table.roles.get("essay"), table.roles.get("prompt")
     texts = table.column(text) if text else [""] * len(table)
     prompts = table.column(prompt) if prompt else [LONE_PROMPT] * len(table)
-    essays = Corpus(tuple(map(Essay, ids, prompts, texts)), {}, None, tuple(table.decisions))
+    essays = tuple(map(Essay, ids, prompts, texts))
+    corpus = Corpus(essays, {}, None, tuple(table.decisions), tuple(table.sources))
     key, sheet.roles["essay"] = find_id_column(sheet, table.roles.get("ID")), text
-    rows = match_rows(sheet, key, essays, range(len(sheet)))
+    copies = [c for c in named_columns(sheet, names.TEXT) if mean_words(sheet, c) >= PROSE_WORDS]
+    free = [c for c in sheet.columns if (table.find([c]) or c) not in table.roles.values()]
+    columns = [column for column in dict.fromkeys(free) if column not in ("", key, *copies)]
+    # A sheet names the prompt of every row, rated or not.
+    values = [sheet.column(column) for column in columns if column != "prompt"]
+    filled = {row for cells in values for row, cell in enumerate(cells) if not is_missing(cell)}
+    rows = match_rows(sheet, key, corpus, filled)
     strays = [shown(i) for i, row in zip(sheet.column(key), rows, strict=True) if row is None]
     if strays:
         notice(f"{sheet.name}: no essay for {counted(len(strays), 'ID')}: {first_few(strays)}.")
     if rows and len(strays) == len(rows):
         return False
-    copies = [c for c in named_columns(sheet, names.TEXT) if mean_words(sheet, c) >= PROSE_WORDS]
-    for column in dict.fromkeys(sheet.columns):
-        is_taken = (table.find([column]) or column) in table.roles.values()
-        if column and column not in (key, *copies) and not is_taken:
-            _join_column(table, sheet, column, rows)
+    for column in columns:
+        _join_column(table, sheet, column, rows)
     count = counted(len(sheet) - len(strays), "row")
     table.sources += sheet.sources
     table.decisions += [*sheet.decisions, f"Joined {count} of {sheet.name} by {key!r}."]

@@ -9,7 +9,7 @@ from dataclasses import replace
 from aesfeat.corpora import names
 from aesfeat.corpora.corpus import LONE_PROMPT, Prompt
 from aesfeat.corpora.fields.prompt_files import GivenPrompts, read_scales
-from aesfeat.corpora.formats.cells import as_stored, is_missing
+from aesfeat.corpora.formats.cells import as_number_cell, is_missing
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import name_key, words_of
 from aesfeat.corpora.scale import Scale
@@ -20,19 +20,21 @@ FEWEST_WORDS_OF_TEXT = 4
 WORDS_IN_MADE_NAME = 4
 
 
-def prompt_key(name: str) -> str:
+def _spelling_key(name: str) -> str:
     """A prompt's name without case, spaces, a full stop, or a spreadsheet's ".0"."""
     return re.sub(r"^(\d+)\.0$", r"\1", name_key(name).removesuffix("."))
 
 
 def _pair_up(asked: Collection[str], known: Collection[str]) -> dict[str, str]:
     """The known name for each of those asked. A spreadsheet may have made 1 of 01, on any side."""
-    by_key = {prompt_key(name): name for name in known}
-    keys = set(map(prompt_key, asked))
-    counts = Counter(map(as_stored, [*by_key, *keys]))
-    spare = {as_stored(key): name for key, name in by_key.items() if key not in keys}
-    by_key |= {key: spare[n] for key in keys if (n := as_stored(key)) in spare and counts[n] == 2}
-    return {name: by_key[prompt_key(name)] for name in asked if prompt_key(name) in by_key}
+    by_key = {_spelling_key(name): name for name in known}
+    keys = set(map(_spelling_key, asked))
+    counts = Counter(map(as_number_cell, [*by_key, *keys]))
+    spare = {as_number_cell(key): name for key, name in by_key.items() if key not in keys}
+    by_key |= {
+        key: spare[n] for key in keys if (n := as_number_cell(key)) in spare and counts[n] == 2
+    }
+    return {name: by_key[_spelling_key(name)] for name in asked if _spelling_key(name) in by_key}
 
 
 def name_prompts(
@@ -44,23 +46,23 @@ def name_prompts(
     cells = table.column(column)
     spellings: dict[str, Counter[str]] = {}
     for cell, count in Counter(cells).items():
-        spellings.setdefault(prompt_key(cell), Counter())[" ".join(cell.split())] += count
+        spellings.setdefault(_spelling_key(cell), Counter())[" ".join(cell.split())] += count
     if "" in spellings:
         _allow_blank_prompts(table, column, list(spellings))
     stated = [prompt.id for prompt in given.prompts]
-    by_name = {prompt_key(name): name for name in (*stated, *remembered)}
+    by_name = {_spelling_key(name): name for name in (*stated, *remembered)}
     by_name |= _pair_up(spellings, stated) | _pair_up(spellings, remembered)
-    by_text = {prompt_key(p.text): p.id for p in (*given.prompts, *remembered.values())}
+    by_text = {_spelling_key(p.text): p.id for p in (*given.prompts, *remembered.values())}
     ids = {}
     for key, seen in spellings.items():
         if key:
             usual = seen.most_common(1)[0][0]
             name = by_name.get(key) or by_text.get(key) or _short_name(usual)
-            ids[key] = by_name.get(prompt_key(name), name)
+            ids[key] = by_name.get(_spelling_key(name), name)
             if len(seen) > 1:
                 table.decisions.append(f"Read as one prompt: {first_few(map(shown, seen))}.")
     ids[""] = next(iter(ids.values()), LONE_PROMPT)
-    of_cell = {cell: ids[prompt_key(cell)] for cell in set(cells)}
+    of_cell = {cell: ids[_spelling_key(cell)] for cell in set(cells)}
     return [of_cell[cell] for cell in cells]
 
 
@@ -73,7 +75,9 @@ def _lone_name(table: Table, given: GivenPrompts, remembered: Mapping[str, Promp
     stated = given.prompts[0] if given.prompts else Prompt(LONE_PROMPT)
     for name, prompt in remembered.items():
         same_text = stated.text and name_key(stated.text) == name_key(prompt.text)
-        if same_text or (stated.id != LONE_PROMPT and prompt_key(stated.id) == prompt_key(name)):
+        if same_text or (
+            stated.id != LONE_PROMPT and _spelling_key(stated.id) == _spelling_key(name)
+        ):
             return name
     if len(remembered) == 1 and stated.id == LONE_PROMPT:
         return next(iter(remembered))

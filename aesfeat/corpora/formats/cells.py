@@ -34,7 +34,7 @@ def parse_number(cell: str) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def as_stored(name: str) -> str:
+def as_number_cell(name: str) -> str:
     """What a spreadsheet makes of a name that looks like a number: 7 of 007, and 1.1 of 1.10."""
     if not (digits := _DIGITS.fullmatch(name)):
         return name

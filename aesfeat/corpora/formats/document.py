@@ -51,7 +51,11 @@ def _decode(data: bytes) -> tuple[str, str]:
     found = UnicodeDammit(data or b" ", user_encodings=usual)
     if found.original_encoding != "latin-1":
         return found.unicode_markup or "", str(found.original_encoding).upper()
-    notice("Text that is not UTF-8 is read as Windows-1252. If letters look wrong, use --encoding.")
+    is_mac = b"\r" in data and b"\n" not in data  # As Excel saves "CSV (Macintosh)".
+    name = "Mac Roman" if is_mac else "Windows-1252"
+    notice(f"Text that is not UTF-8 is read as {name}. If letters look wrong, use --encoding.")
+    if is_mac:
+        return data.decode("mac-roman"), name
     lines = []
     # Line by line, since a file that was pasted together holds both encodings.
     for line in found.markup.splitlines(keepends=True):
@@ -59,7 +63,7 @@ def _decode(data: bytes) -> tuple[str, str]:
             lines.append((line if line.isascii() else UnicodeDammit.detwingle(line)).decode())
         except UnicodeError:
             lines.append(line.decode("windows-1252", "replace"))
-    return "".join(lines), "Windows-1252"
+    return "".join(lines), name
 
 
 def read_member(member: Member, encoding: str | None = None) -> str:
