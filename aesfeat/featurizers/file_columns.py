@@ -112,5 +112,7 @@ def _read(path: Path, content: str) -> _Numbers:
             )
     values = np.array([table.numbers(name) for name in columns], dtype=np.float32).T
     for row, column in np.argwhere(~np.isfinite(values))[:1]:
-        raise AesfeatError(f"{table.place(row)} has no value in {columns[column]!r}. Fill it in.")
+        raise AesfeatError(
+            f"{table.place(row)} has no value in column {columns[column]!r}. Fill it in."
+        )
     return _Numbers(columns, table, key, values)

@@ -75,7 +75,9 @@ class EssayFeatures(TransformerMixin, BaseEstimator):
         texts = list(texts)
         unusable = [i for i, t in enumerate(texts) if not isinstance(t, str) or not t.strip()]
         if unusable or not texts:
-            raise AesfeatError(f"X has no text at {first_few(unusable or [0])}. Leave that out.")
+            raise AesfeatError(
+                f"X has no text at position {first_few(unusable or [0])}. Leave it out."
+            )
         texts = [clean_text(text).strip() for text in texts]
         human: list[float | None] = [None] * len(texts)
         scale = None

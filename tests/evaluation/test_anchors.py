@@ -38,7 +38,7 @@ def test_rated_and_empty_essays_are_passed_over(sample):
     corpus = sample.with_essays([*left, replace(third, human=None, text=" "), *rest])
     with collect_notices() as notices:
         assert choose(corpus, 5) == left
-    assert "fewer than 5 essays left" in notices[0]
+    assert "fewer than 5 unrated essays" in notices[0]
 
 
 @pytest.mark.parametrize(("count", "message"), [(5, "already rated"), (0, "--count must be 1")])

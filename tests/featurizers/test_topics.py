@@ -99,7 +99,7 @@ def test_edited_ratings_are_summed_over_the_files_own_topics(drafted):
         (r"(  \{.*rating = 0.*\n)", r"\1\1", "listed twice"),
         ('prompts."p"', 'prompts."q"', "has no prompt q"),
         ("topics.model", "gone.model", "which is missing"),
-        ("format_version = 1", "format_version = 7", "format_version 7"),
+        ("format_version = 1", "format_version = 7", "format 7"),
     ],
 )
 def test_a_faulty_file_is_refused(drafted, pattern, new, message):

@@ -137,7 +137,7 @@ def test_prompts_without_text_are_left_out(tmp_path, caplog):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("format_version = 1", "format_version = 2", "format_version 2.*Upgrade"),
+        ("format_version = 1", "format_version = 2", "format 2.*Upgrade"),
         ("format_version = 1", "", "must begin with"),
         ('["rehabilitate"]', "[rehabilitate]", r"not valid TOML.*line \d+"),
         ('["rehabilitate"]', '"rehabilitate"', r"components \(entry 3\).primary.*square brackets"),

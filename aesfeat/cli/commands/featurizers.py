@@ -50,8 +50,8 @@ def _describe(kind: type["Component"], older: list[int]) -> None:
         lines.append(
             f"{kind.name}.{name} = {value}   {' '.join((field.description or '').split())}"
         )
-    also = "".join(f"; also {kind.name}.v{version}" for version in older)
-    print(f"{kind.name} (version {kind.version}{also})")
+    also = "".join(f", also {kind.name}.v{version}" for version in older)
+    print(f"{kind.name} (version {kind.version}){also}")
     for line in filter(None, lines):
         print(textwrap.fill(line, 100, initial_indent=" " * 4, subsequent_indent=" " * 8))
     print()
