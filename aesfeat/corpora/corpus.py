@@ -23,6 +23,16 @@ class Prompt:
     scale: Scale | None = None
     rater_factor: float = 1.0
     """How many times one rater's score the target is: 2 where two ratings are added."""
+    grade: float | None = None
+    """The writers' school grade, as counted in the United States."""
+    has_reading: bool | None = None
+    """Whether it sets a reading, where that is stated. The passage need not be given."""
+
+    def filled_from(self, known: "Prompt") -> "Prompt":
+        """With the grade and kind that are known of the same assignment, where none is stated."""
+        grade = known.grade if self.grade is None else self.grade
+        has_reading = known.has_reading if self.has_reading is None else self.has_reading
+        return replace(self, grade=grade, has_reading=has_reading)
 
     @property
     def known_scale(self) -> Scale:

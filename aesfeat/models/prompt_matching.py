@@ -75,6 +75,7 @@ def _any_prompt(model: Trained, given: Prompt) -> Prompt:
     known = model.prompts.get(given.id)
     if known and _is_same_assignment(given, known):
         scale = given.scale if _is_stated(given.scale) else known.scale
+        given = given.filled_from(known)
         return replace(given, text=known.text, source=given.source or known.source, scale=scale)
     scales = {prompt.known_scale for prompt in model.prompts.values()}
     if len(scales) == 1 and not _is_stated(given.scale):

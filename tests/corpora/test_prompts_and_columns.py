@@ -51,3 +51,51 @@ def test_a_table_without_essays(tmp_path):
     assert table.numbers("system a") == [2.5, None]
     with pytest.raises(AesfeatError, match=r"t\.csv, line 4: 'x'"):
         table.numbers("note")
+
+
+def prompts_with(column, *cells):
+    rows = [{column: cell, "id": f"p{n}", "prompt": "Tell of cars"} for n, cell in enumerate(cells)]
+    essays = [{"prompt": row["id"], "essay": "x"} for row in rows]
+    return list(read_corpus(essays, prompts=rows).prompts.values())
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "grade"),
+    [
+        ("grade", ("8", 8.0, "08", "Grade 8", "8th", "8th-grade", "Gr. 8", "Eighth grade"), 8),
+        ("Grade level", ("Year 9", "Y9", "7-9", "grades 7 to 9"), 8),
+        ("year", ("9", "Year 9", "Grade 8"), 8),
+        ("grade", ("K", "0"), 0),
+        ("grade", ("", "n/a"), None),
+    ],
+)
+def test_a_school_grade_as_people_write_it(column, cells, grade):
+    with collect_notices() as notices:
+        found = {(p.grade, p.text, p.scale) for p in prompts_with(column, *cells)}
+    assert (found, notices) == ({(grade, "Tell of cars", None)}, [])
+
+
+@pytest.mark.parametrize("cell", ["B+", "85", "2024", "3.5", "the upper school, all of it"])
+def test_what_is_no_school_grade_is_named_and_left_out(cell):
+    with collect_notices() as notices:
+        assert [(p.grade, p.text) for p in prompts_with("grade", cell)] == [(None, "Tell of cars")]
+    assert cell in notices[0]
+
+
+def test_marks_in_a_grade_column_are_no_school_grade():
+    rows = [{"prompt_id": "a", "prompt_text": "Why?", "grade": mark} for mark in (3, 4)]
+    essays = [row | {"essay": "x"} for row in rows]
+    assert read_corpus(essays, prompts=rows).prompts["a"].grade is None
+
+
+def test_a_source_column_says_which_prompts_set_a_reading():
+    found = [(p.source, p.has_reading) for p in prompts_with("source", "A tale.", "", "Yes", "no")]
+    assert found == [("A tale.", None), ("", False), ("", True), ("", False)]
+    assert [p.has_reading for p in prompts_with("source", "", "")] == [None, None]
+
+
+def test_a_known_prompt_keeps_its_grade_unless_it_is_reworded():
+    known = {p.id: p for p in prompts_with("grade", "8")}
+    for text, grade in (("Tell of cars", 8), ("Tell of trains", None)):
+        rows = [{"prompt_id": "p0", "prompt_text": text, "essay": "x"}]
+        assert read_corpus(rows, known_prompts=known).prompts["p0"].grade == grade

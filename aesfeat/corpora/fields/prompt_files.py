@@ -16,11 +16,23 @@ from aesfeat.corpora.formats.files import is_folder, is_path, list_folder, load
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import name_key
 from aesfeat.corpora.scale import Scale, parse_scale
-from aesfeat.support.messages import AesfeatError, counted, notice, shown
+from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown
 
 _ID = (*names.PROMPT_ID, "id", "name", "set", "code", "key")
 _TEXT = (*names.PROMPT_TEXT, "text", "description", "wording", "task", "topic")
 _SOURCE = (*names.SOURCE, "source", "reading", "article")
+_GRADE = ("grade", "grade_level", "school_grade", "year", "year_group", "school_year")
+_SAYS_READING = dict.fromkeys(("yes", "y", "true", "1"), True)
+_SAYS_READING |= dict.fromkeys(("no", "n", "false", "0"), False)
+_ORDINALS = """
+    kindergarten first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth
+"""
+_GRADE_OF_WORD = {word: str(grade) for grade, word in enumerate(_ORDINALS.split())}
+_GRADE_OF_WORD |= {"k": "0", "college": "13", "university": "13"}
+_ONE_GRADE = r"(1[0-6]|0?\d)(?:\.0|st|nd|rd|th)?"
+_SCHOOL_GRADE = re.compile(
+    rf"(?:(years?|yr|y)|grades?|gr|g)?\.?{_ONE_GRADE}(?:(?:[-–/]|to){_ONE_GRADE})?(?:-?grade)?"
+)
 # What a spreadsheet makes of 1:5, in a workbook or saved as CSV.
 _TIME = re.compile(r"(\d\d?):([0-5]\d)(?=:00$|.*M$):?(\d\d)? ?(?:([AP])M)?")
 
@@ -69,14 +81,28 @@ def prompts_from_table(table: Table, prompt_column: str | None) -> GivenPrompts:
     source = table.find(_SOURCE)
     scales, scale_columns = read_scales(table, short_names=True)
     free = [column for column in table.columns if column not in (source, *scale_columns)]
+    grade = table.find(_GRADE)
+    if grade and len(free) > 2 and not named_columns(table, [prompt_column or ""]).count(grade):
+        free.remove(grade)
     key, text = _choose_columns(table, free, prompt_column)
+    grade = None if grade in (key, text) else grade
     blank = [""] * len(table)
     ids, texts, sources = (table.column(c) if c else blank for c in (key, text, source))
+    grades = _read_grades(table, grade, ids) if grade else {}
+    states_readings = not all(map(is_missing, sources))
     found: dict[str, tuple[int, Prompt]] = {}
     for row, scale in enumerate(scales):
         prompt_id = " ".join(ids[row].split()) if key else LONE_PROMPT
         passage = "" if is_missing(sources[row]) else sources[row].strip()
-        prompt = Prompt(prompt_id, texts[row].strip(), passage, scale)
+        said = _SAYS_READING.get(passage.lower())
+        prompt = Prompt(
+            prompt_id,
+            texts[row].strip(),
+            passage if said is None else "",
+            scale,
+            grade=grades.get(name_key(ids[row])),
+            has_reading=False if states_readings and not passage else said,
+        )
         first_row, first = found.setdefault(name_key(prompt_id), (row, prompt))
         if not prompt_id:
             raise AesfeatError(f"{table.place(row)} has no name in {key!r}. Fill it in.")
@@ -85,11 +111,38 @@ def prompts_from_table(table: Table, prompt_column: str | None) -> GivenPrompts:
                 f"The prompt {shown(prompt_id)} is given twice, differently: "
                 f"{table.place(first_row)} and {table.place(row)}. Keep one."
             )
-    parts = {"name": key, "text": text, "source passage": source}
+    parts = {"name": key, "text": text, "source passage": source, "school grade": grade}
     chosen = [f"{part} {column!r}" for part, column in parts.items() if column]
     chosen += [f"scale {column!r}" for column in scale_columns]
     decisions = [*table.decisions, f"Columns of {table.name}: {', '.join(chosen)}."]
     return GivenPrompts([p for _, p in found.values()], table.name, table.sources, decisions)
+
+
+def _read_grades(table: Table, column: str, ids: list[str]) -> dict[str, float | None]:
+    """By prompt. A grade is only a hint, so a column that holds something else stops nothing."""
+    cells: dict[str, set[str]] = {}
+    for prompt, cell in zip(ids, table.column(column), strict=True):
+        if not is_missing(cell):
+            cells.setdefault(name_key(prompt), set()).add(cell)
+    grades: dict[str, float | None] = {}
+    for prompt, written in cells.items():
+        grade, *others = {_parse_grade(cell, "year" in column.lower()) for cell in written}
+        grades[prompt] = None if others else grade
+    if unread := sorted({c for prompt in cells if grades[prompt] is None for c in cells[prompt]}):
+        notice(
+            f"{table.name}: {first_few(map(shown, unread))} in {column!r} is not used. Give each "
+            "prompt one school grade, such as 8, Grade 8 or Year 9."
+        )
+    return grades
+
+
+def _parse_grade(cell: str, in_years: bool) -> float | None:
+    """A range counts as its middle. England's Year 9 is the age of grade 8."""
+    text = re.sub("[a-z]+", lambda word: _GRADE_OF_WORD.get(word[0], word[0]), cell.lower())
+    if not (found := _SCHOOL_GRADE.fullmatch(name_key(text))):
+        return None
+    is_year = bool(found[1]) or (in_years and "g" not in text)
+    return (int(found[2]) + int(found[3] or found[2])) / 2 - is_year
 
 
 def _choose_columns(

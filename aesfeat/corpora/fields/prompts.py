@@ -148,6 +148,7 @@ def describe_prompts(
         prompts[name] = replace(
             own, id=name, text=text, source=source, scale=own.scale or scales[name]
         )
+        prompts[name] = prompts[name].filled_from(saved)
         saved_scales[name] = saved.scale
     absent = [name for name in used if name not in stated]
     if by_id and absent == used:
