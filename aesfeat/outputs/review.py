@@ -4,9 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from scipy.special import ndtr
+
 from aesfeat.corpora.fields.labels import find_id_column
 from aesfeat.corpora.fields.ratings import read_ratings
 from aesfeat.corpora.formats import read_table
+from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation.results import Results
 from aesfeat.models.scores import Score, describe_flags
 from aesfeat.outputs.sheets import RATING, Cell, shown_score, write_rating_sheet
@@ -15,23 +19,15 @@ from aesfeat.support.messages import notice
 MOST_FLAGGED = 5000
 MOST_UNCERTAIN = 200
 UNCERTAIN_SHARE = 0.05
+STRONG_EVIDENCE = 0.7
+"""The chance of being right that lets a top or bottom mark skip review."""
+INTERVAL_DEVIATIONS = 1.645
+# As shares of the scale: the error of a score that has no interval, and the least of any score.
+USUAL_ERROR, LEAST_ERROR = 0.12, 0.02
 
 
 def write_review(results: Results, path: Path) -> None:
-    """List the flagged essays, then the least certain, then any that a person already rated."""
-    scores, corpus = results.scores, results.corpus
-    waiting = [r for r, s in enumerate(scores) if not s.is_anchor and s.id not in results.overrides]
-    flagged = [row for row in waiting if scores[row].warnings]
-    if len(flagged) > MOST_FLAGGED:
-        notice(
-            f"{path.name} lists {MOST_FLAGGED:,} of the {len(flagged):,} flagged essays that await "
-            "a rating. scores.csv has every flag."
-        )
-    reasons = {row: describe_flags(scores[row].flags) for row in flagged[:MOST_FLAGGED]}
-    unflagged = [row for row in waiting if not scores[row].flags and scores[row].score is not None]
-    reasons |= dict.fromkeys(_least_certain(scores, unflagged), "least certain")
-    # Carried over, so that the newest sheet always holds all of a person's work.
-    reasons |= {r: "already rated" for r, s in enumerate(scores) if s.id in results.overrides}
+    scores, corpus, reasons = results.scores, results.corpus, review_reasons(results)
     listed = [scores[row] for row in reasons]
     columns: dict[str, list[Cell]] = {
         "reason": list(reasons.values()),
@@ -43,26 +39,70 @@ def write_review(results: Results, path: Path) -> None:
     write_rating_sheet(chosen, path, columns=columns, ratings=results.overrides)
 
 
-def _least_certain(scores: tuple[Score, ...], rows: list[int]) -> list[int]:
-    """The same share of each prompt, since widths on different scales cannot be compared."""
-    unrated = [row for row in rows if scores[row].human is None]
+def review_reasons(results: Results) -> dict[int, str]:
+    """By row: flagged essays, doubtful end marks, the least certain, and any already rated."""
+    scores = results.scores
+    waiting = [r for r, s in enumerate(scores) if not s.is_anchor and s.id not in results.overrides]
+    flagged = [row for row in waiting if scores[row].warnings]
+    if len(flagged) > MOST_FLAGGED:
+        notice(
+            f"The review lists {MOST_FLAGGED:,} of the {len(flagged):,} flagged essays that await "
+            "a rating. scores.csv has every flag."
+        )
+    reasons = {row: describe_flags(scores[row].flags) for row in flagged[:MOST_FLAGGED]}
+    unflagged = [row for row in waiting if not scores[row].flags and scores[row].score is not None]
+    unrated = [row for row in unflagged if scores[row].human is None]
+    reasons |= _doubtful(results, unrated or unflagged)
+    # Carried over, so that the newest sheet always holds all of a person's work.
+    reasons |= {r: "already rated" for r, s in enumerate(scores) if s.id in results.overrides}
+    return reasons
+
+
+def _doubtful(results: Results, rows: list[int]) -> dict[int, str]:
+    """Each chosen row's reason. Every prompt gives the same share to the least certain."""
     by_prompt: dict[str, list[int]] = {}
-    for row in sorted(unrated or rows, key=lambda row: _doubt(scores[row]), reverse=True):
-        by_prompt.setdefault(scores[row].prompt, []).append(row)
-    ranked = sorted(
-        (rank / len(found), -len(found), row)
-        for found in by_prompt.values()
-        for rank, row in enumerate(found)
-    )
-    wanted = min(MOST_UNCERTAIN, max(1, round(UNCERTAIN_SHARE * len(ranked))))
-    return [row for *_, row in ranked[:wanted]]
+    for row in rows:
+        by_prompt.setdefault(results.scores[row].prompt, []).append(row)
+    ends, others = [], []
+    for name, own in by_prompt.items():
+        scale, scores = results.corpus.prompts[name].known_scale, [results.scores[r] for r in own]
+        mark, expected, error = _forecast(scores, scale, is_adapted=results.adapt != "none")
+        half_step = (scale.step or 0) / scale.span / 2
+        # The chance that the rating rounds to that end. A rater's rounding is part of the error.
+        spread = max(error**2 - half_step**2 / 3, LEAST_ERROR**2) ** 0.5
+        right = ndtr((half_step - np.where(mark < 0.5, expected, 1 - expected)) / spread)
+        is_doubtful_end = np.isin(mark, (0, 1)) & (right < STRONG_EVIDENCE)
+        for at in np.flatnonzero(is_doubtful_end):
+            ends.append((right[at], own[at], "top mark" if mark[at] else "bottom mark"))
+        # An error harms by its square, whose mean grows with the mark's distance from the forecast.
+        ranked = np.argsort(-np.abs(mark - expected.clip(0, 1)), kind="stable")
+        ranked = ranked[~is_doubtful_end[ranked]]
+        others += [(rank / len(own), -len(own), own[at]) for rank, at in enumerate(ranked)]
+    if len(ends) > MOST_FLAGGED:
+        notice(f"The review lists {MOST_FLAGGED:,} of {len(ends):,} doubtful top and bottom marks.")
+    wanted = min(MOST_UNCERTAIN, max(1, round(UNCERTAIN_SHARE * len(rows))))
+    reasons = {row: f"{end} on weak evidence" for _, row, end in sorted(ends)[:MOST_FLAGGED]}
+    return reasons | {row: "least certain" for *_, row in sorted(others)[:wanted]}
 
 
-def _doubt(score: Score) -> tuple[float, float]:
-    """The interval's width, and then how nearly the score was rounded the other way."""
-    width = 0 if score.low is None or score.high is None else round(score.high - score.low, 6)
-    unrounded = score.raw_score if score.calibrated is None else score.calibrated
-    return width, 0 if unrounded is None or score.score is None else abs(unrounded - score.score)
+def _forecast(
+    scores: list[Score], scale: Scale, *, is_adapted: bool
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """On the unit scale: one prompt's marks, the ratings to expect, and their standard error."""
+    numbers = [(s.score, s.raw_score, s.calibrated, s.low, s.high) for s in scores]
+    mark, raw, calibrated, low, high = scale.to_unit(np.array(numbers, dtype=float)).round(9).T
+    centre: np.ndarray = np.where(np.isnan(raw), mark, raw)
+    if is_adapted:
+        centre = np.where(np.isnan(calibrated), centre, calibrated)
+    # Intervals are rounded inwards and clipped, so the longest reach shows their radius.
+    middle = (low + high) / 2 if is_adapted else centre.clip(0, 1)
+    reach = np.fmax.reduce(np.r_[high - middle, middle - low])
+    error = USUAL_ERROR if np.isnan(reach) else float(reach) / INTERVAL_DEVIATIONS
+    if is_adapted:
+        # These scores were stretched to the ratings' spread, of which the error is a part.
+        agreement = max(1 - error**2 / max(centre.var(), LEAST_ERROR**2), 0.25) ** 0.5
+        centre = centre.mean() + agreement * (centre - centre.mean())
+    return mark, centre, error
 
 
 def with_overrides(results: Results, source: Any) -> Results:

@@ -7,7 +7,7 @@ from python_calamine import CalamineWorkbook
 from aesfeat.corpora.scale import Scale
 from aesfeat.models.scores import Flag
 from aesfeat.outputs import review
-from aesfeat.outputs.review import with_overrides, write_review
+from aesfeat.outputs.review import review_reasons, with_overrides, write_review
 from aesfeat.outputs.sheets import write_rating_sheet
 from aesfeat.support.messages import AesfeatError, collect_notices
 from tests.evaluation.made_results import changed, given, joined, with_scores
@@ -46,6 +46,39 @@ def test_flagged_then_least_certain_essays_are_listed_without_ratings(run, path)
     first = path.read_bytes()
     write_review(run, path)
     assert path.read_bytes() == first
+
+
+def marked(*scores, adapt="none"):
+    """Reasons for review, from each essay's raw score, calibrated score, low and high."""
+    results = given([None] * len(scores), [calibrated for _, calibrated, *_ in scores])
+    for row, (raw, calibrated, low, high) in enumerate(scores):
+        results = changed(results, row, raw_score=raw, calibrated=calibrated, low=low, high=high)
+    return review_reasons(replace(results, adapt=adapt))
+
+
+def test_an_end_mark_skips_review_only_on_strong_evidence():
+    # A reach of 1 is an error of 0.61, or 0.535 before rounding: 70% needs 1.22 or 5.78.
+    bottom, top = [(1.2, 0.6, 1, 2), (1.25, 0.7, 1, 2)], [(5.8, 6, 5, 6), (5.75, 6, 5, 6)]
+    assert marked(*bottom, *top, (3.0, 3.0, 2, 4), (3.4, 3.45, 3, 4)) == {
+        1: "bottom mark on weak evidence",
+        3: "top mark on weak evidence",
+        5: "least certain",
+    }
+
+
+def test_wide_intervals_weaken_the_evidence():
+    assert marked((1.0, 1.0, 1, 2), (3.1, 3, 3, 4)) == {1: "least certain"}
+    assert marked((1.0, 1.0, 1, 6), (3.1, 3, 3, 4))[0] == "bottom mark on weak evidence"
+
+
+def test_the_mark_furthest_from_the_expected_rating_is_least_certain():
+    nearly_rounded_down, stretched = (3.49, 3.51, 3, 4), (4.2, 4.7, 4, 5)
+    assert marked(nearly_rounded_down, stretched) == {1: "least certain"}
+
+
+def test_after_adapting_the_raw_score_is_no_evidence():
+    others = [(0.0, mark, mark - 1, mark + 1) for mark in (2, 3, 3, 4, 4, 5)]
+    assert marked((0.0, 1.4, 1, 3), *others, adapt="cohort")[0] == "bottom mark on weak evidence"
 
 
 def test_the_sheet_is_bounded_and_says_so(path, monkeypatch):
