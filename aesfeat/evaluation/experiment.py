@@ -96,7 +96,7 @@ class Experiment:
         work = partial(_play_round, self.adapt, self.anchors, with_flags)
         played = run_tasks(work, jobs, workspace, title, [len(job[2]) for job in jobs])
         for plan in plans:
-            yield self._gathered(plan, list(islice(played, len(self.rounds))))
+            yield self._gathered(plan, list(islice(played, len(self.rounds))), with_flags)
         next(played, None)  # Lets the workers and the progress bar close.
 
     def jobs(self, plan: Plan) -> list[Job]:
@@ -105,8 +105,10 @@ class Experiment:
         features = prepare_features(plan, self.corpus, self.workspace, fit_on_text=within)
         return [(plan, for_prompts(features, r.split.train), r, None) for r in self.rounds]
 
-    def _gathered(self, plan: Plan, played: Sequence[_Played]) -> Results:
+    def _gathered(self, plan: Plan, played: Sequence[_Played], with_flags: bool) -> Results:
         scored = ScoredPart.gathered((part for one in played for part in one.parts), self.corpus)
+        if with_flags:
+            scored.add_flags(plan.screen.batch_flags(self.corpus))
         tuning: dict[str, Any] = {}
         for round_, one in zip(self.rounds, played, strict=True):
             tuning.setdefault(round_.name, {}).update(one.chosen)

@@ -1,5 +1,6 @@
 """What a model says about one essay."""
 
+import json
 import math
 import re
 from dataclasses import dataclass
@@ -9,7 +10,10 @@ import numpy as np
 SCORE_COLUMNS = ("id", "prompt", "score", "raw_score", "human", "flags", "low", "high")
 """The first columns of `scores.csv`."""
 _NUMBER = r"-?(?:\d+(?:\.\d+)?(?:e[+-]\d+)?|inf|nan)"
-_FLAG_DETAIL = re.compile(rf"([^;()]+) \(value ({_NUMBER}), threshold ({_NUMBER})\)")
+_ID = r'"(?:[^"\\\x00-\x1f]|\\["\\bfnrt]|\\u[0-9a-f]{4})*"'
+_FLAG_DETAIL = re.compile(
+    rf"([^;()]+) \(value ({_NUMBER}), threshold ({_NUMBER})(?:, with ({_ID}(?:, {_ID})*))?\)"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +23,8 @@ class Flag:
     name: str
     value: float | None = None
     threshold: float | None = None
+    others: tuple[str, ...] = ()
+    """The IDs of other essays that it concerns."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,16 +62,21 @@ def with_none(values: np.ndarray) -> list[float | None]:
 
 def describe_flags(flags: tuple[Flag, ...]) -> str:
     """Such as `too-short (value 12, threshold 25); anchor`."""
-    return "; ".join(
-        flag.name
-        if flag.value is None or flag.threshold is None
-        else f"{flag.name} (value {flag.value:.4g}, threshold {flag.threshold:.4g})"
-        for flag in flags
-    )
+    return "; ".join(map(_described, flags))
+
+
+def _described(flag: Flag) -> str:
+    if flag.value is None or flag.threshold is None:
+        return flag.name
+    others = f", with {json.dumps(flag.others, ensure_ascii=False)[1:-1]}" if flag.others else ""
+    return f"{flag.name} (value {flag.value:.4g}, threshold {flag.threshold:.4g}{others})"
 
 
 def parse_flags(names: str, details: str = "") -> tuple[Flag, ...]:
     """The flags of one row, from its `flags` and `flag_details` cells."""
-    measured = {name.strip(): numbers for name, *numbers in _FLAG_DETAIL.findall(details)}
+    measured = {
+        name.strip(): (float(value), float(threshold), tuple(json.loads(f"[{others}]")))
+        for name, value, threshold, others in _FLAG_DETAIL.findall(details)
+    }
     found = filter(None, map(str.strip, names.split(";")))
-    return tuple(Flag(name, *map(float, measured.get(name, ()))) for name in found)
+    return tuple(Flag(name, *measured.get(name, ())) for name in found)

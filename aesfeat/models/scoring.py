@@ -1,7 +1,7 @@
 """Scoring essays with a fitted model, a chunk at a time so that memory stays flat."""
 
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -45,6 +45,12 @@ class ScoredPart:
             whole.scores.append(found.get(essay.id) or blank())
         return whole
 
+    def add_flags(self, flags: Mapping[str, Flag]) -> None:
+        self.scores = [
+            replace(score, flags=(*score.flags, flags[score.id])) if score.id in flags else score
+            for score in self.scores
+        ]
+
     def contributions(self) -> dict[str, dict[str, float]]:
         spreads: dict[str, dict[str, float]] = {}
         for (prompt, block), parts in self.parts.items():
@@ -65,7 +71,9 @@ def score_corpus(
         selection = model.features.selection
         encoded = list(filter(selection.uses_encoder, selection.measured))
         measure_ahead(model.features, corpus, encoded if level.level == "none" else None)
-        return ScoredPart.gathered(score_chunks(model, corpus, level, anchors), corpus)
+        scored = ScoredPart.gathered(score_chunks(model, corpus, level, anchors), corpus)
+        scored.add_flags(model.plan.screen.batch_flags(corpus))
+        return scored
 
 
 def settle_anchors(

@@ -54,6 +54,8 @@ def prepare_features(
     if fit_on_text:
         features = fit_features(features, corpus)
     measure_ahead(features, corpus)
+    if plan.protocol == CROSS_PROMPT:
+        plan.screen.measure_ahead(features, corpus)
     return replace(features, workspace=plan.for_fitting(workspace))
 
 

@@ -1,5 +1,6 @@
 import random
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -144,14 +145,50 @@ def test_the_encoder_judges_a_new_prompt_where_the_model_has_it(sample, tiny_enc
     subject |= {GEOLOGY: -1, "Volcanoes": -1}
     vectors = {text: np.eye(9)[n] + rng.normal(0, 0.01, 9) for text, n in subject.items()}
     vectors["Painting"] = -vectors[GEOLOGY]
-    for module in (topic, limits, flags):
+    misspelt = GEOLOGY.replace("volcano", "volcanoe").replace("lava", "lavva")
+    vectors[misspelt] = vectors["Painting"]
+    vectors[misspelt.replace("volcanoe", "volcanoes")] = vectors[GEOLOGY]
+    for module in (topic, limits):
         monkeypatch.setattr(
-            module, "meanings", lambda corpus, _: np.array([vectors[t] for t in corpus.texts])
+            module, "meanings", lambda corpus, *_: np.array([vectors[t] for t in corpus.texts])
         )
     fitted = Screen(sample, CROSS_PROMPT, Bert(), tiny_encoder)
     assert fitted.names(Prompt("new", "Volcanoes"), GEOLOGY) == []
     assert fitted.names(Prompt("new", "Painting"), GEOLOGY) == ["off-topic"]
     assert fitted.names(Prompt("new", "Painting", "Volcanoes"), GEOLOGY) == []
+    assert fitted.names(Prompt("new", "Volcanoes"), misspelt) == []
+
+    story = "Write a story."
+    vectors[story] = vectors["Painting"]
+    assert fitted.state["story_cosine"] < fitted.state["prompt_cosine"]
+    (flag,) = fitted.flags(Prompt("new", story), GEOLOGY)[0]
+    assert flag.threshold == fitted.state["story_cosine"]
+
+
+def test_a_misspelt_topic_word_is_still_on_the_topic():
+    fillers = GEOLOGY.lower().replace(",", "").replace(".", "").split()
+    essays = [f"The computer is a {word} and the computer is good for us." for word in fillers]
+    prompt = Prompt("p")
+    corpus = Corpus(tuple(Essay(str(n), "p", text) for n, text in enumerate(essays)), {"p": prompt})
+    fitted = Screen(corpus, WITHIN_PROMPT)
+    for word, is_off_topic in (("coumputor", False), ("gardning", True)):
+        text = f"The {word} is a help and the {word} is nice for us."
+        assert ("off-topic" in fitted.names(prompt, text)) == is_off_topic
+
+
+def test_an_encoder_from_the_hub_leaves_the_topic_to_the_subject_encoder(
+    sample, tiny_encoder, monkeypatch
+):
+    from aesfeat.models import subject
+    from aesfeat.text import encoder
+
+    wanted = subject.SUBJECT_ENCODER
+    monkeypatch.setattr(encoder, "encoder_folder", {wanted: Path(tiny_encoder)}.__getitem__)
+    few = sample.with_essays(sample.essays[::8])
+    fitted = Screen(few, CROSS_PROMPT, Bert(), "school/other")
+    last = Encoder(wanted, "cpu", "float32").layer_means(few.texts)[:, -1]
+    expected = last / np.linalg.norm(last, axis=1, keepdims=True)
+    np.testing.assert_allclose(fitted.state["centre"], expected.mean(axis=0), atol=1e-5)
 
 
 def test_meanings_are_the_last_layer(sample, tiny_encoder):
@@ -159,7 +196,7 @@ def test_meanings_are_the_last_layer(sample, tiny_encoder):
     fitted = Screen(few, CROSS_PROMPT, Bert(), tiny_encoder)
     last = fitted.features.encoder.layer_means(few.texts)[:, -1]
     expected = last / np.linalg.norm(last, axis=1, keepdims=True)
-    np.testing.assert_allclose(topic.meanings(few, fitted.features), expected, atol=1e-5)
+    np.testing.assert_allclose(topic.meanings(few, fitted.features, None), expected, atol=1e-5)
     np.testing.assert_allclose(fitted.state["centre"], expected.mean(axis=0), atol=1e-5)
 
 

@@ -109,7 +109,7 @@ class ReusingExperiment(Experiment):
         numbers = map(with_none, state["numbers"])
         rows = zip(self.corpus, numbers, state["flags"], strict=True)
         scores = tuple(
-            Score(e.id, e.prompt, score, raw, e.human, tuple(Flag(*flag) for flag in flags), *rest)
+            Score(e.id, e.prompt, score, raw, e.human, tuple(map(_flag, flags)), *rest)
             for e, (score, raw, *rest), flags in rows
         )
         kept = state["record"], state["contributions"], tuple(state["notices"])
@@ -159,3 +159,8 @@ def _blocks(plan: Plan) -> set[str]:
 def _own_code() -> str:
     """Scores depend on nearly every module, so no other copy of aesfeat reads what this stored."""
     return digest(list(map(file_hash, sorted(Path(__file__).parents[2].rglob("*.py")))))
+
+
+def _flag(fields: list) -> Flag:
+    name, value, threshold, others = fields
+    return Flag(name, value, threshold, tuple(others))

@@ -4,13 +4,18 @@ import math
 
 import numpy as np
 
+from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.encoder_vector import EncoderVector
+from aesfeat.featurizers.features import Features
+from aesfeat.featurizers.fitting import measure_ahead
 from aesfeat.featurizers.selection import Selection
+from aesfeat.models.assignments import asks_for_a_story
 from aesfeat.models.base import CROSS_PROMPT, Examples, Task
-from aesfeat.models.flags import limits
+from aesfeat.models.flags import limits, topic
 from aesfeat.models.flags.measures import FlagMeasures
-from aesfeat.models.flags.topic import is_detailed, meanings, prompt_cosines, topic_similarity
+from aesfeat.models.flags.shared import shared_passages
 from aesfeat.models.scores import Flag
+from aesfeat.models.subject import despite_spelling, has_subject_encoder, subject_features
 from aesfeat.support.messages import notice
 from aesfeat.support.settings import Component
 from aesfeat.support.state import State
@@ -35,6 +40,12 @@ class Screen(Component):
 
     name = "flags"
     version = 2
+    off_topic_rate = 0.01
+
+    def measure_ahead(self, features: Features, corpus: Corpus) -> None:
+        """What fits across prompts will need, while every worker is free."""
+        if self._has_vector(features.selection) and self._has_subject_encoder(features):
+            measure_ahead(subject_features(features), corpus)
 
     def fit(self, task: Task) -> State:
         """Thresholds and word statistics from the task's essays. Their ratings are not used."""
@@ -42,13 +53,19 @@ class Screen(Component):
         corpus = corpus.with_essays(corpus.essays[:: math.ceil(len(corpus) / MOST_ESSAYS_FITTED)])
         measures = FlagMeasures.of(corpus, features)
         state = limits.fit_limits(measures, across_prompts=across)
+        rate, is_lenient = self.off_topic_rate, self.version > 1
+        if is_lenient:
+            state["usual_words"] = [] if across else topic.usual_words(corpus.texts)
         if not across:
-            return state | limits.fit_known_topic(measures)
-        by_encoder = self._has_vector(features.selection)
-        state |= limits.fit_new_topic(corpus, features, by_encoder=by_encoder)
-        if state["prompt_cosine"] is None:
+            return state | limits.fit_known_topic(measures, rate)
+        told = corpus.where(lambda essay: bool(corpus.prompts[essay.prompt].text.strip()))
+        if len(told.prompts) < 2 or not self._has_vector(features.selection):
             notice(NO_ENCODER_CHECK)
-        return state
+            return state | {"prompt_cosine": None}
+        by_subject = self._has_subject_encoder(features)
+        return state | limits.fit_new_topic(
+            told, features, by_subject, rate, knows_stories=is_lenient
+        )
 
     def flags(self, state: State, examples: Examples) -> list[tuple[Flag, ...]]:
         """Each essay's flags, for one prompt's essays. None of them is empty."""
@@ -79,12 +96,26 @@ class Screen(Component):
             for row in range(len(examples))
         ]
 
+    def batch_flags(self, corpus: Corpus) -> dict[str, Flag]:
+        """Those that depend on the other essays, by ID."""
+        return shared_passages(corpus)
+
     def _has_vector(self, selection: Selection) -> bool:
         return selection.first(EncoderVector) is not None
+
+    def _has_subject_encoder(self, features: Features) -> bool:
+        return has_subject_encoder(features)
 
 
 class ScreenV1(Screen):
     version = 1
+    off_topic_rate = 0.02
+
+    def batch_flags(self, corpus: Corpus) -> dict[str, Flag]:
+        return {}
+
+    def _has_subject_encoder(self, features: Features) -> bool:
+        return False
 
     def _has_vector(self, selection: Selection) -> bool:
         vector = selection.first(EncoderVector, plugins=False)
@@ -96,21 +127,35 @@ def _raised(*checks: Found) -> list[tuple[Flag, ...]]:
 
 
 def _off_topic(state: State, measures: FlagMeasures, examples: Examples) -> Found:
-    if "topic" in state:
-        similarities = topic_similarity(state["topic_words"], measures.topics)
-        return _beyond("off-topic", similarities, state["topic"], side=-1)
-    (prompt,) = examples.corpus.prompts.values()
-    shared = measures.values["prompt_words"]
-    judged = measures.values["words"] >= WORDS_TO_JUDGE_NEW_TOPIC
-    if state["prompt_cosine"] is None:
+    corpus, features = examples.corpus, examples.features
+    by_subject = state.get("by_subject", False)
+    (prompt,) = corpus.prompts.values()
+    is_known, is_lenient = "topic" in state, "usual_words" in state
+    is_story = is_lenient and asks_for_a_story(prompt)
+    by_encoder = state.get("prompt_cosine") is not None and bool(prompt.text.strip())
+
+    def measure(essays: Corpus) -> np.ndarray:
+        if by_encoder:
+            vectors = topic.meanings(essays, features, by_subject)
+            return topic.prompt_cosines(vectors, state["centre"], prompt, features, by_subject)
+        own = measures if essays is corpus else FlagMeasures.of(essays, features)
+        if is_known:
+            return topic.topic_similarity(state["topic_words"], own.topics)
+        return own.values["prompt_words"]
+
+    if not is_known and state["prompt_cosine"] is None:
         notice(NO_ENCODER_CHECK)
-    elif prompt.text.strip():
-        essays = meanings(examples.corpus, examples.features)
-        cosines = prompt_cosines(essays, state["centre"], prompt, examples.features)
-        cosines[~judged] = np.nan
-        return _beyond("off-topic", cosines, state["prompt_cosine"], side=-1)
-    limit = NO_PROMPT_WORDS if is_detailed(f"{prompt.text} {prompt.source}") else None
-    return _beyond("off-topic", np.where(judged, shared, np.nan), limit, side=-1)
+    if is_known or by_encoder:
+        limit = state["topic" if is_known else "story_cosine" if is_story else "prompt_cosine"]
+    elif topic.is_detailed(f"{prompt.text} {prompt.source}") and not is_story:
+        limit = NO_PROMPT_WORDS
+    else:
+        return [None] * len(corpus)
+    judged = is_known | (measures.values["words"] >= WORDS_TO_JUDGE_NEW_TOPIC)
+    values = np.where(judged, measure(corpus), np.nan)
+    if is_lenient:
+        values = despite_spelling(values, values < limit, measure, corpus, state["usual_words"])
+    return _beyond("off-topic", values, limit, side=-1)
 
 
 def _beyond(name: str, values: np.ndarray, threshold: float | None, side: int) -> Found:

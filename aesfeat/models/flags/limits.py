@@ -8,6 +8,7 @@ from scipy import sparse
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.features import Features
+from aesfeat.models.assignments import asks_for_a_story
 from aesfeat.models.flags.measures import PROFILE, FlagMeasures
 from aesfeat.models.flags.pieces import KINDS
 from aesfeat.models.flags.topic import fit_topic, meanings, prompt_cosines, topic_similarity
@@ -17,7 +18,7 @@ SMOOTHING = 2.0
 STRONGEST = 2.0
 FOLDS = 5
 RARE = 0.003
-OFF_TOPIC_RATE = 0.02
+STORY_QUANTILE = 0.25
 PASTED = 0.9
 # The least standard deviation of each profile measure, since a few essays can be alike by chance.
 LEAST_SPREAD = np.array([0.35, 0.2, 0.04, 0.04, 0.03, 0.02])
@@ -68,29 +69,34 @@ def fit_limits(measures: FlagMeasures, *, across_prompts: bool) -> State:
     }
 
 
-def fit_known_topic(measures: FlagMeasures) -> State:
+def fit_known_topic(measures: FlagMeasures, rate: float) -> State:
+    """`rate` is the share of honest essays that may fall below the threshold."""
     similarities = _held_out(measures.topics, fit_topic, topic_similarity)
     usual = np.median(similarities)
     # Among few essays, the least typical one says little about how low an honest one can go.
-    caution = min(1, len(similarities) * OFF_TOPIC_RATE)
-    limit = np.clip(caution * np.quantile(similarities, OFF_TOPIC_RATE), 0.1 * usual, 0.3 * usual)
+    caution = min(1, len(similarities) * rate)
+    limit = np.clip(caution * np.quantile(similarities, rate), 0.1 * usual, 0.3 * usual)
     return {"topic": round(float(limit), 4), "topic_words": fit_topic(measures.topics)}
 
 
-def fit_new_topic(corpus: Corpus, features: Features, *, by_encoder: bool) -> State:
+def fit_new_topic(
+    told: Corpus, features: Features, by_subject: bool, rate: float, *, knows_stories: bool
+) -> State:
     """A cosine that few essays miss with their own prompt, and many with another one."""
-    told = corpus.where(lambda essay: bool(corpus.prompts[essay.prompt].text.strip()))
-    if len(told.prompts) < 2 or not by_encoder:
-        return {"prompt_cosine": None}
-    essays, own, other = meanings(told, features), [], []
+    essays, own, other = meanings(told, features, by_subject), {}, []
     for prompt, rows in told.rows_by_prompt().items():
         centre = np.delete(essays, rows, axis=0).mean(axis=0)
-        cosines = prompt_cosines(essays, centre, told.prompts[prompt], features)
-        own.append(cosines[rows])
+        cosines = prompt_cosines(essays, centre, told.prompts[prompt], features, by_subject)
+        own[prompt] = cosines[rows]
         other.append(np.delete(cosines, rows))
-    few_miss = np.quantile(np.concatenate(own), OFF_TOPIC_RATE / 2)
-    limit = min(few_miss, np.quantile(np.concatenate(other), 0.75))
-    return {"prompt_cosine": round(float(limit), 4), "centre": essays.mean(axis=0)}
+    stories = {name for name in own if knows_stories and asks_for_a_story(told.prompts[name])}
+    right = np.concatenate([own[name] for name in own.keys() - stories or own])
+    story_limit, usual_limit = np.quantile(np.concatenate(other), [STORY_QUANTILE, 0.75])
+    limit = round(float(min(np.quantile(right, rate / 2), usual_limit)), 4)
+    state = {"prompt_cosine": limit, "centre": essays.mean(axis=0), "by_subject": by_subject}
+    if knows_stories:
+        state["story_cosine"] = min(limit, round(float(story_limit), 4))
+    return state
 
 
 def distances(usual: State, measures: FlagMeasures) -> np.ndarray:

@@ -27,6 +27,7 @@ FLAG_MEANINGS = {
     "off-topic": "Has little to do with the prompt.",
     "copies-prompt": "Much of it is copied from the prompt or the reading passage.",
     "repeated-text": "Repeats its own text.",
+    "shared-passage": "Shares a long passage with another essay. Either may be the copy.",
     "scrambled": "The words are not in a natural order.",
     "gibberish": "Much of it is not words.",
     "not-english": "Does not seem to be English.",
