@@ -7,10 +7,12 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 
 from aesfeat.corpora.scale import Scale
+from aesfeat.models.assignments import asks_for_a_short_answer
 from aesfeat.models.base import WITHIN_PROMPT, Examples, Fit, Task
 from aesfeat.models.calibration import intervals, stretch
 from aesfeat.models.calibration.anchors import coordinates, place_by_anchors
 from aesfeat.models.calibration.cohort import CohortPrior
+from aesfeat.models.calibration.consensus import consensus, fit_weight
 from aesfeat.models.calibration.stretch import Estimates, Line, PromptRatings, by_prompt
 from aesfeat.support.messages import AesfeatError, notice
 from aesfeat.support.settings import Component
@@ -60,6 +62,8 @@ class Calibrator(Component):
     """Places raw scores on a prompt's scale, and gives each an interval."""
 
     name = "calibration"
+    version = 2
+    uses_consensus = True
     paper = {"stretch": False}
 
     class Settings(BaseSettings):
@@ -80,6 +84,8 @@ class Calibrator(Component):
                 prior = prior.with_own_weights([replace(p, raw=line(p.raw)) for p in held_out])
         radii = {level: _radius(line, prior, held_out, level) for level in ("none", "cohort")}
         state = {"line": asdict(line), "prior": prior.as_state(), "knows_prompt": knows_prompt}
+        if self.uses_consensus and not knows_prompt:
+            state["consensus"] = fit_weight(fit.held_out.corpus, fit.held_out_raw)
         return state | {"radii": radii}
 
     def place(
@@ -90,17 +96,22 @@ class Calibrator(Component):
         scale = prompt.known_scale
         line, prior = Line(**state["line"]), CohortPrior.from_state(state["prior"])
         unit, ratings, rated = scale.to_unit(raw), scale.to_unit(anchors), np.isfinite(anchors)
+        adapted, extra = unit, np.empty((len(raw), 0))
+        if adapt.level != "none" and "consensus" in state:
+            beyond = consensus(examples.corpus.texts, unit)
+            weight = state["consensus"] if asks_for_a_short_answer(prompt) else 0.0
+            adapted, extra = unit + weight * unit.std() * beyond, beyond[:, None]
         if adapt.level == "anchors" and rated.any():
             blocks = examples.blocks
             if state["knows_prompt"]:
                 # Its own scores are the best first guess, and it has learnt from the features.
                 prior, blocks = replace(prior, own_mean_weight=1.0, own_spread_weight=1.0), {}
-            features = coordinates(blocks, len(raw))
-            estimates = place_by_anchors(line(unit), features, ratings, prior, scale)
+            features = np.hstack([coordinates(blocks, len(raw)), extra])
+            estimates = place_by_anchors(line(adapted), features, ratings, prior, scale)
             reach = intervals.radius(intervals.misses(scale, ratings, estimates)[rated])
         else:
             level = "none" if adapt.level == "none" else "cohort"
-            estimates, radius = _estimate(line, prior, scale, unit, level), state["radii"][level]
+            estimates, radius = _estimate(line, prior, scale, adapted, level), state["radii"][level]
             reach = None if radius is None else radius * prior.spread(scale)
         if reach is None:
             notice(
@@ -112,6 +123,11 @@ class Calibrator(Component):
         calibrated = scale.clip(raw + scale.span * (estimates.calibrated - unit))
         score = scale.snap(calibrated)
         return Placed(calibrated, np.minimum(low, score), np.maximum(high, score))
+
+
+class CalibratorV1(Calibrator):
+    version = 1
+    uses_consensus = False
 
 
 def _estimate(

@@ -139,7 +139,7 @@ class Pann(Scorer):
             _explaining_memory_errors(device, settings.batch_tokens if is_live else None),
             nullcontext() if is_live else _repeatably(device),
         ):
-            fit = Fitting(settings, task, self.reads_plugins).run()
+            fit = Fitting(settings, task, self.reads_plugins, min(self.version, 2)).run()
         _warn_of_no_penalty(fit.state)
         return fit
 

@@ -13,8 +13,9 @@ from aesfeat.models.base import Fit, Task
 from aesfeat.models.pann import synthetic
 from aesfeat.models.pann.fine_tuning import fine_tune, trainable_reader, tuned_vectors
 from aesfeat.models.pann.inputs import GAIN, Feed
+from aesfeat.models.pann.mismatch import fit_mismatch, mismatches
 from aesfeat.models.pann.network import FrozenReader, LiveReader, Network, arrays, shape_of, tensors
-from aesfeat.models.pann.placement import fit_mismatch, fit_placement, mismatches, place, spreads
+from aesfeat.models.pann.placement import fit_placement, place, spreads
 from aesfeat.models.pann.trainer import Contrasts, Trainer
 from aesfeat.support import VERSION
 from aesfeat.support.messages import notice
@@ -67,8 +68,8 @@ def fit_linear(
 class Fitting:
     """One fit. `settings` are PANN's, with the sizes of batches filled in."""
 
-    def __init__(self, settings: Any, task: Task, plugins: bool) -> None:
-        self.settings, self.seed = settings, task.seed
+    def __init__(self, settings: Any, task: Task, plugins: bool, version: int) -> None:
+        self.settings, self.seed, self.version = settings, task.seed, version
         self.examples = examples = task.train + task.tune if len(task.tune) else task.train
         self.features, self.unit = examples.features, examples.unit_ratings
         number = {name: row for row, name in enumerate(examples.corpus.rows_by_prompt())}
@@ -100,9 +101,11 @@ class Fitting:
         share = self.settings.linear_share if columns.shape[1] else 0.0
         quality = self._from_outside(_quality(outputs, weights @ columns.T, share))
         penalty = self.settings.mismatch_penalty
-        ramp = fit_mismatch(self.feed, self._random(4)) if penalty else None
+        ramp = fit_mismatch(self.feed, self._random(4), self.version) if penalty else None
         off_topic = mismatches(ramp, self.feed)
-        placed, unit = fit_placement(self.prompts, prompt, self.unit, quality, off_topic, penalty)
+        placed, unit = fit_placement(
+            self.prompts, prompt, self.unit, quality, off_topic, penalty, self.version
+        )
         self.state.update(linear=weights.mean(0), share=share, placement=placed, mismatch=ramp)
         return unit
 

@@ -1,5 +1,7 @@
 """The two guards against an off-topic essay survive fine-tuning, or the user is told."""
 
+from dataclasses import replace
+
 import pytest
 
 import aesfeat
@@ -47,6 +49,22 @@ def test_a_missing_guard_is_told_in_training_and_scoring(
     for told in (in_training, caplog.text):
         assert "no mismatch penalty" in told
         assert ("by the prompt's words alone" not in told) == has_check
+
+
+def test_a_story_may_lie_further_from_its_prompt(trained, sample):
+    model, few = trained(), sample.with_essays(sample.essays[:4])
+    weights = model.regressor(None).weights
+
+    def loses(text):
+        prompts = {name: replace(p, text=text, source="") for name, p in few.prompts.items()}
+        examples = model.examples(replace(few, prompts=prompts))
+        # Every cosine is under the start, and above a start that is one length lower.
+        ramps = None, weights["mismatch"] | {"start": 2, "length": 4}
+        free, held = (model.plan.scorer.predict(weights | {"mismatch": r}, examples) for r in ramps)
+        return (held < free).any()
+
+    assert loses("Write an essay on rivers.")
+    assert not loses("Write a story on rivers.")
 
 
 def test_the_first_versions_fine_tune_without_either(trained):

@@ -10,8 +10,9 @@ from aesfeat.corpora.corpus import Corpus, Essay, Prompt
 from aesfeat.corpora.scale import Scale
 from aesfeat.models.pann import trainer
 from aesfeat.models.pann.ensemble import fit_linear
+from aesfeat.models.pann.mismatch import ramp
 from aesfeat.models.pann.network import NO_TEXT, FrozenReader, Matches, PromptAttention
-from aesfeat.models.pann.placement import fit_placement, place, ramp, sets_a_reading
+from aesfeat.models.pann.placement import fit_placement, place
 from aesfeat.models.pann.synthetic import (
     contrasts,
     grades,
@@ -130,18 +131,41 @@ def test_the_linear_path_learns_from_contrasts_not_from_prompt_means():
     assert np.diff(offsets) == pytest.approx(6, abs=0.3)
 
 
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("Using details from the article, explain why the river floods.", 1),
-        ("How does the author build suspense?", 1),
-        ("Write a story about a lost key.", 0),
-        ("Should the school day start later? Persuade the readers.", 0),
-    ],
-)
-def test_telling_a_reading_from_open_writing(text, expected):
-    assert sets_a_reading(Prompt("p", text)) == expected
-    assert sets_a_reading(Prompt("p", text, source="A passage.")) == 1
+ESSAY, ANSWER = "Describe a journey.", "Explain the ending of the story."
+
+
+def placed_by(sources, version=2):
+    """From (wording, grade, demand) of many prompts, to the rating that a quality of 0 earns."""
+    sources = sources * 20
+    prompts = [Prompt("p", text, scale=Scale(0, 10), grade=grade) for text, grade, _ in sources]
+    prompt, own = np.repeat(range(len(sources)), 50), np.tile([-1.0, 1], 25 * len(sources))
+    demand = np.array([source[2] for source in sources])[prompt]
+    state, _ = fit_placement(prompts, prompt, 0.5 + 0.1 * own, own + demand, version=version)
+    return lambda text, grade=None: place(
+        state, Prompt("new", text, scale=Scale(0, 10), grade=grade), np.zeros(1)
+    )[0]
+
+
+def test_a_grade_s_demand_is_learnt_for_each_kind_of_task():
+    sources = [(ESSAY, 6, -1), (ESSAY, 10, 1), (ANSWER, 6, 0), (ANSWER, 10, 0)]
+    rating = placed_by(sources)
+    essays = [rating(ESSAY, grade) for grade in (6, 9, None, 16)]
+    assert essays == pytest.approx([0.6, 0.45, 0.5, 0.3], abs=0.01)
+    assert rating(ANSWER, 10) == pytest.approx(0.5)
+    assert placed_by(sources, version=1)(ESSAY, 6) == pytest.approx(0.5)
+
+
+def test_a_grade_changes_nothing_where_no_source_has_one():
+    rating = placed_by([(ESSAY, None, 1), (ANSWER, None, -1)])
+    assert rating(ESSAY, 3) == rating(ESSAY)
+
+
+def test_a_whole_essay_on_a_reading_is_placed_as_an_essay():
+    on_reading = "Using details from the article, write an essay on dams."
+    rating = placed_by([(ESSAY, None, 1), (ANSWER, None, -1)])
+    assert rating(on_reading) == pytest.approx(0.4, abs=0.01)
+    rating = placed_by([(ESSAY, None, 1), (on_reading, None, -1)])
+    assert rating(on_reading) == pytest.approx(0.6, abs=0.01)
 
 
 def test_placement_learns_that_open_writing_demands_more():
