@@ -9,7 +9,6 @@ from aesfeat.corpora.scale import Scale
 from aesfeat.featurizers.base import Featurizer
 from aesfeat.featurizers.catalog import Catalog
 from aesfeat.featurizers.extract import fitted_features
-from aesfeat.featurizers.fitting import measure_ahead
 from aesfeat.models.base import CROSS_PROMPT, Examples
 from aesfeat.models.calibration.anchors import pick_anchors
 from aesfeat.models.model import Model
@@ -47,15 +46,16 @@ def choose_anchors(
         candidates = _candidates(corpus, count)
         if model:
             candidates = with_model_prompts(model, _with_scales(candidates, model))
-            fitted = model.features
-            measure_ahead(fitted, candidates)
+            model.measure_ahead(candidates)
         else:
             names = DEFAULT_FEATURES if features is None else features
             catalog, workspace = Catalog(features=names), workspace or Workspace()
             fitted = fitted_features(candidates, names, catalog, encoder, seed, workspace)
         chosen: set[str] = set()
         for part in candidates.by_prompt().values():
-            examples = Examples(part, fitted.blocks(part), fitted)
+            examples = (
+                model.examples(part) if model else Examples(part, fitted.blocks(part), fitted)
+            )
             raw = raw_scores(model, examples) if model else None
             chosen.update(part.essays[row].id for row in pick_anchors(examples, raw, count, seed))
     return [essay for essay in corpus if essay.id in chosen]

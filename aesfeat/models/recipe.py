@@ -12,6 +12,7 @@ from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.selection import Selection, select
 from aesfeat.models.base import CROSS_PROMPT, PROTOCOLS, Scorer
 from aesfeat.models.calibration import Calibrator
+from aesfeat.models.credit import Credit
 from aesfeat.models.flags import Screen
 from aesfeat.support.messages import AesfeatError, notice, unknown
 from aesfeat.support.registry import Registry
@@ -21,7 +22,7 @@ from aesfeat.text.encoder import Encoder
 from aesfeat.text.encoder.files import DEFAULT_ENCODER, at_revision, located
 
 PRESETS = ("best", "paper")
-STEPS: tuple[type[Component], ...] = (Calibrator, Screen)
+STEPS: tuple[type[Component], ...] = (Credit, Calibrator, Screen)
 """What every model has beside its featurizers and scorer."""
 
 
@@ -97,6 +98,7 @@ class Plan:
     """A recipe with every default settled."""
 
     scorer: Scorer
+    credit: Credit
     calibrator: Calibrator
     screen: Screen
     selection: Selection
@@ -129,6 +131,7 @@ class Plan:
         encoder = recipe.encoder or (recipe.is_paper and scorer.paper_encoder) or DEFAULT_ENCODER
         return cls(
             scorer,
+            catalog.make(steps, Credit.name).settled(selection, located(encoder)),
             catalog.make(steps, Calibrator.name),
             catalog.make(steps, Screen.name),
             replace(selection, replaced=tuple(scorer.replaced(selection))),
@@ -139,7 +142,8 @@ class Plan:
 
     @property
     def components(self) -> list[Component]:
-        return [self.scorer, self.calibrator, self.screen, *self.selection.featurizers.values()]
+        steps = (self.credit, self.calibrator, self.screen)
+        return [self.scorer, *steps, *self.selection.featurizers.values()]
 
     def other_versions(self, wanted: Mapping[str, int]) -> str:
         """Which of the `wanted` versions are not registered, in words."""

@@ -27,6 +27,26 @@ class Flag:
     """The IDs of other essays that it concerns."""
 
 
+REASONS = {
+    "copies-prompt": "Copies the prompt, or more of the passage than a quotation needs.",
+    "repeats": "Says again what an earlier sentence said.",
+    "no-language": "A list of words, or words that make no sentence.",
+    "stock": "Would fit an essay on any topic.",
+    "empty": "Names the topic and says nothing about it.",
+    "off-topic": "Has nothing to do with the prompt or the rest of the essay.",
+}
+"""Why a sentence earns no credit. It is given the first that holds."""
+
+
+@dataclass(frozen=True, slots=True)
+class Discounted:
+    """A sentence that was not measured, as offsets into the essay's text."""
+
+    start: int
+    stop: int
+    reason: str
+
+
 @dataclass(frozen=True, slots=True)
 class Score:
     """One row of `scores.csv`. An empty essay has a flag and no numbers."""
@@ -44,6 +64,7 @@ class Score:
     """With `low`, a 90% interval for the human rating."""
     calibrated: float | None = None
     """`score` before it was put on the grid."""
+    discounted: tuple[Discounted, ...] = ()
 
     @property
     def warnings(self) -> tuple[Flag, ...]:

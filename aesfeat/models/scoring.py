@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.featurizers.fitting import measure_ahead
 from aesfeat.models.base import Examples
 from aesfeat.models.calibration import Adapt
 from aesfeat.models.calibration.anchors import pick_anchors
@@ -70,7 +69,7 @@ def score_corpus(
         # A chunk measures the rest as it is scored, so that each text is analysed only once.
         selection = model.features.selection
         encoded = list(filter(selection.uses_encoder, selection.measured))
-        measure_ahead(model.features, corpus, encoded if level.level == "none" else None)
+        model.measure_ahead(corpus, encoded if level.level == "none" else None)
         scored = ScoredPart.gathered(score_chunks(model, corpus, level, anchors), corpus)
         scored.add_flags(model.plan.screen.batch_flags(corpus))
         return scored
@@ -130,7 +129,7 @@ def score_chunks(
 
 
 def raw_scores(model: Trained, examples: Examples) -> np.ndarray:
-    """For one prompt's essays."""
+    """The scorer's own, for one prompt's essays: nothing is taken off for padding or disorder."""
     scorer, (prompt,) = model.plan.scorer, examples.corpus.prompts
     with running(scorer):
         raw = np.asarray(scorer.predict(model.regressor(prompt).weights, examples), dtype=float)
@@ -143,7 +142,9 @@ def _score_chunk(adapt: Adapt, anchors: set[str] | None, job: tuple[Trained, Cor
     model, corpus = job
     (prompt,) = corpus.prompts.values()
     regressor, examples = model.regressor(prompt.id), model.examples(corpus)
-    raw = raw_scores(model, examples)
+    credited = list(model.credited(corpus).values())
+    losses = np.array([essay.loss for essay in credited]) * prompt.known_scale.span
+    raw = (raw_scores(model, examples) - losses).round(DECIMALS)
     revealed = np.full(len(corpus), np.nan)
     if adapt.level == "anchors":
         rows = _anchor_rows(corpus, examples, raw, adapt.count, anchors, model.plan.seed)
@@ -154,12 +155,14 @@ def _score_chunk(adapt: Adapt, anchors: set[str] | None, job: tuple[Trained, Cor
     low, high = np.minimum(placed.low.round(9), score), np.maximum(placed.high.round(9), score)
     flags: list[tuple[Flag, ...]] = [()] * len(corpus)
     if regressor.screen is not None:
-        flags = model.plan.screen.flags(regressor.screen, examples)
+        as_written = replace(examples, corpus=corpus.without_ratings())
+        flags = model.plan.screen.flags(regressor.screen, as_written)
     numbers = np.column_stack([score, raw, low, high, calibrated])
     scores = [
         Score(e.id, e.prompt, row[0], row[1], e.human, (*found, *_anchor_flag(rating)), *row[2:])
         for e, row, found, rating in zip(corpus, numbers.tolist(), flags, revealed, strict=True)
     ]
+    scores = [replace(s, discounted=c.discounted) for s, c in zip(scores, credited, strict=True)]
     with running(model.plan.scorer):
         explained = model.plan.scorer.explain(regressor.weights, examples)
     blocks = explained.by_block() if explained else {}

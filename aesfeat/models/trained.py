@@ -9,8 +9,9 @@ import numpy as np
 from aesfeat.corpora.corpus import Corpus, Prompt
 from aesfeat.featurizers.cache import text_keys
 from aesfeat.featurizers.features import Features
-from aesfeat.featurizers.fitting import for_prompts
+from aesfeat.featurizers.fitting import for_prompts, measure_ahead
 from aesfeat.models.base import CROSS_PROMPT, Examples
+from aesfeat.models.credit import Credited, as_credited
 from aesfeat.models.recipe import Plan
 from aesfeat.support.state import State
 
@@ -29,6 +30,7 @@ class Regressor:
     screen: State | None
     chosen: dict[str, Any]
     trained_on: np.ndarray
+    credit: State | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,9 +47,20 @@ class Trained:
     def regressor(self, prompt: str) -> Regressor:
         return self.regressors[None if self.plan.protocol == CROSS_PROMPT else prompt]
 
+    def credited(self, corpus: Corpus) -> dict[str, Credited]:
+        """What counts of each essay, by its ID."""
+        found: dict[str, Credited] = {}
+        for prompt, part in corpus.by_prompt().items():
+            found |= self.plan.credit.credit(self.regressor(prompt).credit, part, self.features)
+        return found
+
+    def measure_ahead(self, corpus: Corpus, only: Sequence[str] | None = None) -> None:
+        self.plan.credit.judge_ahead(corpus, self.features)
+        measure_ahead(self.features, as_credited(corpus, self.credited(corpus)), only)
+
     def examples(self, corpus: Corpus) -> Examples:
-        """One prompt's non-empty essays, measured, with their ratings hidden."""
-        hidden = corpus.without_ratings()
+        """What counts of one prompt's non-empty essays, measured, with their ratings hidden."""
+        hidden = as_credited(corpus, self.credited(corpus)).without_ratings()
         return Examples(hidden, self.features.blocks(hidden), self.features)
 
     def part_for(self, corpus: Corpus) -> Self:

@@ -1,13 +1,17 @@
 """Fitting a model. Evaluation and `train` both come here, so they cannot drift apart."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.fitting import fit_features, for_prompts, measure_ahead, training_blocks
-from aesfeat.models.base import CROSS_PROMPT, Examples, Task
+from aesfeat.models.base import CROSS_PROMPT, Examples, Fit, Task
+from aesfeat.models.credit import Credited, as_credited
 from aesfeat.models.model import Model
 from aesfeat.models.recipe import Plan, Recipe
 from aesfeat.models.splits import Split, check_learnable, hold_out_for_tuning
@@ -51,6 +55,8 @@ def prepare_features(
     features = plan.unfitted_features(workspace)
     if plan.selection.needs_encoder:
         features.encoder.check()
+    plan.credit.judge_ahead(corpus, features)
+    corpus = plan.credit.for_text_fits(corpus, features)
     if fit_on_text:
         features = fit_features(features, corpus)
     measure_ahead(features, corpus)
@@ -69,29 +75,54 @@ def fit_model(
     scratch: Path | None = None,
 ) -> Model:
     """Fit on `split`. Featurizers that learn from text and are not fitted yet read `texts`."""
-    features = fit_features(features, texts, split.train)
-    measure_ahead(features, split.both)
     parts: dict[str | None, Split] = {None: split}
     if plan.protocol != CROSS_PROMPT:
         parts = dict(split.by_prompt().items())
-    tasks = [_task(plan, features, part, scratch) for part in parts.values()]
+    credits = {prompt: plan.credit.fit(part.both, features) for prompt, part in parts.items()}
+    credited: dict[str, Credited] = {}
+    for prompt, part in parts.items():
+        credited |= plan.credit.credit(credits[prompt], part.both, features)
+    texts = plan.credit.for_text_fits(texts, features)
+    features = fit_features(features, texts, as_credited(split.train, credited))
+    measure_ahead(features, as_credited(split.both, credited))
+    tasks = [_task(plan, features, part, credited, scratch) for part in parts.values()]
     with running(plan.scorer):
         fits = plan.scorer.fit_together(tasks)
     regressors = {
         prompt: Regressor(
             fit.state,
-            plan.calibrator.fit(fit, task),
-            plan.screen.fit(task) if with_flags else None,
+            plan.calibrator.fit(_less_losses(fit, credited), task),
+            plan.screen.fit(_as_written(task, part)) if with_flags else None,
             dict(fit.chosen),
-            text_marks(task.train.corpus.texts + task.tune.corpus.texts),
+            text_marks(part.train.texts + part.tune.texts),
+            credits[prompt],
         )
-        for prompt, task, fit in zip(parts, tasks, fits, strict=True)
+        for (prompt, part), task, fit in zip(parts.items(), tasks, fits, strict=True)
     }
     return Model(plan, features, split.both.prompts, regressors, split.train.target)
 
 
-def _task(plan: Plan, features: Features, split: Split, scratch: Path | None) -> Task:
-    train, tune = _without_groups(split.train), _without_groups(split.tune)
+def _less_losses(fit: Fit, credited: Mapping[str, Credited]) -> Fit:
+    """Calibration learns from raw scores as they will be given."""
+    corpus = fit.held_out.corpus
+    losses = [credited[e.id].loss * corpus.prompts[e.prompt].known_scale.span for e in corpus]
+    return replace(fit, held_out_raw=fit.held_out_raw - np.array(losses))
+
+
+def _as_written(task: Task, split: Split) -> Task:
+    """Flags judge the whole essay, padding included."""
+    train = replace(task.train, corpus=_without_groups(split.train))
+    return replace(task, train=train, tune=replace(task.tune, corpus=_without_groups(split.tune)))
+
+
+def _task(
+    plan: Plan,
+    features: Features,
+    split: Split,
+    credited: Mapping[str, Credited],
+    scratch: Path | None,
+) -> Task:
+    train, tune = (_without_groups(as_credited(c, credited)) for c in (split.train, split.tune))
     trained = Examples(train, training_blocks(features, train), features)
     tuned = Examples(tune, features.blocks(tune), features)
     return Task(trained, tuned, plan.protocol, plan.seed, scratch)

@@ -106,6 +106,7 @@ def test_the_encoders_recorded_revision_is_loaded(tmp_path, monkeypatch):
 
     monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", cached)
     main, command = "a", (*ONE_PROMPT, "--features", "bert", "--encoder", "school/tiny")
+    command += ("--set", "credit.meaning=false")
     succeed("train", *command, "--out", tmp_path / "model")
     first = scored(tmp_path / "first", *command, "--folds", 2)
     saved = scored(tmp_path / "saved", *ONE_PROMPT, "--model", tmp_path / "model")
@@ -119,7 +120,14 @@ def test_the_encoders_recorded_revision_is_loaded(tmp_path, monkeypatch):
 def test_a_released_record_gives_its_recipe(service):
     recipe = Recipe.from_record(read_json(HERE / "format-1/run.json"), [NEWER])
     versions = train(service, recipe).plan.describe()["versions"]
-    assert versions == {"svr": 1, "calibration": 1, "flags": 1, "surface": 2, "ngrams": 1}
+    assert versions == {
+        "credit": 1,
+        "calibration": 1,
+        "flags": 1,
+        "svr": 1,
+        "surface": 2,
+        "ngrams": 1,
+    }
 
 
 def test_every_released_public_name_remains():

@@ -20,7 +20,7 @@ from aesfeat.featurizers.cache import CacheEntry
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.keys import corpus_key, identity, plugin_code
 from aesfeat.models.recipe import Plan
-from aesfeat.models.scores import Flag, Score, with_none
+from aesfeat.models.scores import Discounted, Flag, Score, with_none
 from aesfeat.support.files import CACHE_LAYOUT, check_writable, file_hash
 from aesfeat.support.progress import tally
 from aesfeat.support.state import State, digest
@@ -112,6 +112,10 @@ class ReusingExperiment(Experiment):
             Score(e.id, e.prompt, score, raw, e.human, tuple(map(_flag, flags)), *rest)
             for e, (score, raw, *rest), flags in rows
         )
+        scores = tuple(
+            replace(score, discounted=tuple(Discounted(*fields) for fields in found))
+            for score, found in zip(scores, state["discounted"], strict=True)
+        )
         kept = state["record"], state["contributions"], tuple(state["notices"])
         return Results(self.corpus, scores, plan.protocol, str(self.adapt), *kept)
 
@@ -143,6 +147,7 @@ def _as_state(results: Results) -> State:
     return {
         "numbers": np.array(numbers, dtype=float),
         "flags": [list(map(astuple, score.flags)) for score in results.scores],
+        "discounted": [list(map(astuple, score.discounted)) for score in results.scores],
         "contributions": results.contributions,
         "record": results.record,
         "notices": results.notices,

@@ -29,6 +29,11 @@ class Explanation:
     interval_is_guaranteed: bool = True
     """False on a prompt that the model has seen no rated essays for."""
 
+    @property
+    def discounted(self) -> list[tuple[str, str]]:
+        """The sentences that earned no credit, each with the reason."""
+        return [(self.essay.text[d.start : d.stop], d.reason) for d in self.score.discounted]
+
     def strongest(self, sign: int, most: int = 5) -> list[tuple[str, FeaturePart]]:
         """The named features that most raised (1) or lowered (-1) the score, with their blocks."""
         named = [

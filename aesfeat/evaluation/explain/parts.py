@@ -11,6 +11,7 @@ from aesfeat.featurizers.base import Block
 from aesfeat.featurizers.encoder_vector import EncoderLayers
 from aesfeat.featurizers.prompt_match import PromptMatch
 from aesfeat.models.base import Examples, Explained
+from aesfeat.models.credit import Credited
 from aesfeat.models.model import Model
 from aesfeat.models.scoring import raw_scores
 from aesfeat.support.messages import counted
@@ -63,6 +64,14 @@ class PartFinder:
         self.peers = peers.take(spread)
 
     def divide(self, essays: Corpus) -> list[Parts]:
+        (prompt,) = essays.prompts.values()
+        span, credited = prompt.known_scale.span, self.model.credited(essays).values()
+        return [
+            replace(parts, blocks=_largest_first([*parts.blocks, *_losses(essay, span)]))
+            for parts, essay in zip(self._of_blocks(essays), credited, strict=True)
+        ]
+
+    def _of_blocks(self, essays: Corpus) -> list[Parts]:
         (prompt,) = essays.prompts
         examples = self.model.examples(essays)
         explained = self.model.plan.scorer.explain(self.model.regressor(prompt).weights, examples)
@@ -120,6 +129,18 @@ class PartFinder:
     def _block(self, name: str, part: float, features: tuple[FeaturePart, ...] = ()) -> BlockPart:
         summary = self.model.plan.selection.featurizers[name].summary()
         return BlockPart(name, summary, float(part), features)
+
+
+def _losses(essay: Credited, span: float) -> list[BlockPart]:
+    losses = (
+        ("padding", "Part of the essay adds nothing.", essay.padding_loss),
+        ("disorder", "Sentences do not follow from one another.", essay.disorder_loss),
+    )
+    return [
+        BlockPart(name, summary, -loss * span, (FeaturePart("taken off", -loss * span),))
+        for name, summary, loss in losses
+        if loss
+    ]
 
 
 def _row(block: Block, row: int) -> np.ndarray:

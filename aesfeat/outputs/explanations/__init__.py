@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, count
+from itertools import chain, count, pairwise
 from pathlib import Path
 
 from aesfeat.evaluation.explain import Explanation
+from aesfeat.models.scores import REASONS
 from aesfeat.outputs.explanations import wording
 from aesfeat.outputs.render import render, write_page
 from aesfeat.support.output_folders import Output
@@ -39,7 +40,8 @@ def write_explanations(
 
 def explanation_page(explanation: Explanation) -> str:
     passages = list(_passages(explanation))
-    return render("explanation.html", explanation=explanation, wording=wording, passages=passages)
+    shown = {"explanation": explanation, "passages": passages, "reasons": REASONS}
+    return render("explanation.html", wording=wording, **shown)
 
 
 def _file_name(essay_id: str, taken: set[str]) -> str:
@@ -65,10 +67,11 @@ def _entry(explanation: Explanation, file: str) -> dict[str, str]:
     }
 
 
-def _passages(explanation: Explanation) -> Iterator[tuple[str, bool]]:
-    """The whole essay in pieces, each with whether it is one of the least relevant sentences."""
-    text, done = explanation.essay.text, 0
-    for sentence in sorted(explanation.least_relevant, key=lambda sentence: sentence.start):
-        yield from ((text[done : sentence.start], False), (sentence.text, True))
-        done = sentence.start + len(sentence.text)
-    yield text[done:], False
+def _passages(explanation: Explanation) -> Iterator[tuple[str, bool, str]]:
+    """The whole essay in pieces: each with whether it is least relevant, and why discounted."""
+    text, discounted = explanation.essay.text, explanation.score.discounted
+    marked = [(s.start, s.start + len(s.text)) for s in explanation.least_relevant]
+    edges = {0, len(text), *chain(*marked), *(at for d in discounted for at in (d.start, d.stop))}
+    for start, stop in pairwise(sorted(edges)):
+        reason = next((d.reason for d in discounted if d.start <= start < d.stop), "")
+        yield text[start:stop], any(a <= start < b for a, b in marked), reason

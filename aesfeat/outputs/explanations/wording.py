@@ -2,10 +2,11 @@
 
 import textwrap
 from collections.abc import Iterator
+from itertools import groupby
 
 from aesfeat.evaluation.explain import Explanation
 from aesfeat.evaluation.explain.parts import FEWEST_PEERS
-from aesfeat.models.scores import describe_flags
+from aesfeat.models.scores import REASONS, describe_flags
 from aesfeat.outputs.render import plain
 from aesfeat.outputs.report import FLAG_MEANINGS
 from aesfeat.outputs.scores_file import level_name
@@ -20,7 +21,7 @@ def explanation_text(explanation: Explanation) -> str:
     """With no control characters but line breaks. Print it as it is, not as markup."""
     sections = [_summary(explanation)]
     if explanation.score.score is not None:
-        sections += [_parts(explanation), _content(explanation)]
+        sections += [_parts(explanation), _discounted(explanation), _content(explanation)]
     texts = ("\n".join(map(harmless, lines)) for lines in sections)
     return "\n\n".join(filter(None, texts))
 
@@ -57,7 +58,7 @@ def parts_note(explanation: Explanation) -> str:
             "The average training essay’s raw score and the parts add up to this essay’s. "
             "Calibration then puts the raw score on the scale."
         )
-    if parts.blocks:
+    if parts.compared_with:
         return (
             f"The {explanation.scorer} scorer is not linear, so these effects do not add up. Each "
             f"is the raw score less what it would be with that block at the mean of "
@@ -109,6 +110,15 @@ def _parts(explanation: Explanation) -> Iterator[str]:
             yield from ("", f"Features that most {heading} it")
         for block, feature in strongest:
             yield f"  {feature.part:+z8.3f}  {block}: {shorten(feature.name)} = {feature.value:.3g}"
+
+
+def _discounted(explanation: Explanation) -> Iterator[str]:
+    if explanation.discounted:
+        yield "Sentences that earned no credit"
+    for reason, run in groupby(explanation.discounted, key=lambda pair: pair[1]):
+        yield from _wrapped(f"[{reason}] {REASONS[reason]}")
+        for sentence, _ in run:
+            yield from _wrapped(shorten(" ".join(sentence.split()), LONGEST_QUOTE), 6)
 
 
 def _content(explanation: Explanation) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Gathers what `report.html` shows. Every list is capped, so the page stays light."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
@@ -11,7 +12,7 @@ from aesfeat.corpora.corpus import Essay
 from aesfeat.evaluation.ablation import Ablation
 from aesfeat.evaluation.metrics import Json, metrics
 from aesfeat.evaluation.results import Evaluated, Results
-from aesfeat.models.scores import Score, describe_flags
+from aesfeat.models.scores import REASONS, Score, describe_flags
 from aesfeat.outputs.render import render, write_page
 from aesfeat.outputs.report.headline import TARGETS, headline
 from aesfeat.outputs.report.panels import panels
@@ -62,6 +63,14 @@ def flagged(results: Results) -> Flagged:
     )
 
 
+def discounts(results: Results) -> Flagged:
+    """Essays with each reason for discounting, and those that lost most text."""
+    cut = [(e, s) for e, s in zip(results.corpus, results.scores, strict=True) if s.discounted]
+    cut.sort(key=lambda pair: sum(found.start - found.stop for found in pair[1].discounted))
+    counts = Counter(r for _, s in cut for r in dict.fromkeys(d.reason for d in s.discounted))
+    return Flagged(dict(counts.most_common()), cut[:MOST_FLAGGED])
+
+
 def disagreements(results: Results, evaluated: Evaluated) -> list[Example]:
     """Ranked by the gap as a share of the scale, so that wide scales don't fill the list."""
     sample = evaluated.sample
@@ -102,6 +111,8 @@ def write_report(
         block_shares=_block_shares(results.contributions),
         flagged=flagged(results),
         flag_meanings=FLAG_MEANINGS,
+        discounts=discounts(results),
+        reasons=REASONS,
         disagreements=disagreements(results, evaluated),
         ablation=ablation,
         criteria=CRITERIA,

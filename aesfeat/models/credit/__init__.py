@@ -1,0 +1,183 @@
+"""Credit only what counts: featurizers and scorers get an essay without its padding."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from pydantic import NonNegativeFloat
+
+from aesfeat.corpora.corpus import Corpus
+from aesfeat.featurizers.features import Features
+from aesfeat.featurizers.fitting import measure_ahead
+from aesfeat.featurizers.selection import Selection
+from aesfeat.models.credit.judge import MeaningJudge, Verdict, WordJudge
+from aesfeat.models.credit.meaning import MODEL, has_sentence_encoder, sentence_encoder
+from aesfeat.models.scores import REASONS, Discounted
+from aesfeat.support.messages import notice
+from aesfeat.support.settings import Component
+from aesfeat.support.settings import Settings as BaseSettings
+from aesfeat.support.state import State
+
+PLAIN_PADDING = ("stock", "no-language")
+"""Raters seldom credit these. The other reasons also fit some honest writing."""
+RARE_SHARE, RARE_PLAIN_SHARE = 0.02, 0.05
+"""A reason must be stronger than it is in all but this share of the training essays."""
+HIGHEST_BAR = 8.0
+"""This strength is always enough, since some training essays may be padded too."""
+USUAL_SHARE = 0.25
+"""What is found in more of them even so belongs to the task, and is not held against any."""
+FREE_SHARE = 0.25
+"""Of an essay's text, so much can be discounted for the other reasons at no further cost."""
+
+
+@dataclass(frozen=True)
+class Credited:
+    """An essay as it is scored."""
+
+    text: str
+    discounted: tuple[Discounted, ...] = ()
+    padding_loss: float = 0.0
+    disorder_loss: float = 0.0
+    """With `padding_loss`, what is taken off the raw score, as a share of the scale."""
+
+    @property
+    def loss(self) -> float:
+        return self.padding_loss + self.disorder_loss
+
+
+class Credit(Component):
+    """Sentences that add nothing are not measured, and padding and disorder cost a little."""
+
+    name = "credit"
+    version = 2
+    paper = {"enabled": False}
+
+    class Settings(BaseSettings):
+        enabled: bool = True
+        """Off, every essay is measured as written."""
+        meaning: bool | None = None
+        """Judge with the sentence encoder too. Default: if the features use an encoder."""
+        padding_cost: NonNegativeFloat = 1.0
+        """Standard deviations of the ratings lost, times the share of the text that is padding."""
+        disorder_cost: NonNegativeFloat = 0.25
+        """Standard deviations of the ratings that a wholly disordered essay loses."""
+
+    def settled(self, selection: Selection, encoder: str) -> Self:
+        """With `meaning` decided, so that a saved model or a repeated run judges alike."""
+        if self.settings.meaning is not None:
+            return self
+        meaning = self.settings.enabled and selection.needs_encoder
+        if meaning and not has_sentence_encoder(encoder):
+            notice(
+                f"Padding is judged by its words alone, which finds less of it. Put {MODEL} in "
+                "the encoder's folder, or let it be downloaded with --set credit.meaning=true."
+            )
+            meaning = False
+        return type(self)(**self.settings.model_dump() | {"meaning": meaning})
+
+    def fit(self, rated: Corpus, features: Features) -> State | None:
+        """What is usual in one regressor's essays, and the spread of their ratings."""
+        if not self.settings.enabled:
+            return None
+        spreads = [
+            part.prompts[name].known_scale.to_unit(part.human).var() * len(part)
+            for name, part in rated.by_prompt().items()
+        ]
+        usual = _usual(self._verdicts(rated, features).values())
+        return usual | {"spread": float(np.sqrt(sum(spreads) / len(rated)))}
+
+    def credit(
+        self, state: State | None, corpus: Corpus, features: Features
+    ) -> dict[str, Credited]:
+        """By essay ID. None depends on the other essays."""
+        if state is None:
+            return {essay.id: Credited(essay.text) for essay in corpus}
+        found = self._verdicts(corpus, features)
+        return {e.id: self._credited(e.text, found.get(e.id, Verdict()), state) for e in corpus}
+
+    def for_text_fits(self, corpus: Corpus, features: Features) -> Corpus:
+        """What counts of any essays, by what is usual on their own prompt and with no rating."""
+        verdicts, texts = self._verdicts(corpus, features), {}
+        for part in corpus.where(lambda essay: essay.id in verdicts).by_prompt().values():
+            state = _usual([verdicts[name] for name in part.ids]) | {"spread": 0.0}
+            texts |= {e.id: self._credited(e.text, verdicts[e.id], state) for e in part}
+        return as_credited(corpus, texts)
+
+    def judge_ahead(self, corpus: Corpus, features: Features) -> None:
+        """Fill the cache, using every worker."""
+        if self.settings.enabled:
+            measure_ahead(self._judge(features), corpus)
+
+    def _judge(self, features: Features) -> Features:
+        meaning = self.settings.meaning
+        judge = MeaningJudge() if meaning else WordJudge()
+        encoder = sentence_encoder(features.encoder) if meaning else features.encoder
+        return Features(Selection.of([judge.name], lambda _: judge), encoder, features.workspace)
+
+    def _verdicts(self, corpus: Corpus, features: Features) -> dict[str, Verdict]:
+        written = corpus.written()
+        if not (written and self.settings.enabled):
+            return {}
+        rows = self._judge(features).block(WordJudge.name, written).values
+        return dict(zip(written.ids, map(Verdict.from_row, rows), strict=True))
+
+    def _credited(self, text: str, verdict: Verdict, state: State) -> Credited:
+        reasons: dict[int, Discounted] = {}
+        for found, strength in verdict.suspects.items():
+            if (bar := state["bars"][found.reason]) is not None and strength > bar:
+                reasons.setdefault(found.start, found)
+        discounted = tuple(reasons.values())
+        shares = [(d.reason in PLAIN_PADDING, (d.stop - d.start) / len(text)) for d in discounted]
+        doubtful = sum(share for is_plain, share in shares if not is_plain)
+        charged = sum(share for _, share in shares) - min(doubtful, FREE_SHARE)
+        disorder = verdict.disorder * state["judges_order"]
+        return Credited(
+            without(text, discounted),
+            discounted,
+            self.settings.padding_cost * state["spread"] * charged,
+            self.settings.disorder_cost * state["spread"] * disorder,
+        )
+
+
+class CreditV1(Credit):
+    """Every essay is measured as written."""
+
+    version = 1
+
+    class Settings(Credit.Settings):
+        enabled: bool = False
+
+
+def as_credited(corpus: Corpus, credited: Mapping[str, Credited]) -> Corpus:
+    return corpus.with_essays(
+        replace(essay, text=credited[essay.id].text) if essay.id in credited else essay
+        for essay in corpus
+    )
+
+
+def without(text: str, discounted: Sequence[Discounted]) -> str:
+    """Paragraph breaks stay. If nothing counts, the first sentence is left to be measured."""
+    if not discounted:
+        return text
+    starts, stops = [d.start for d in discounted], [d.stop for d in discounted]
+    kept, gap = "", ""
+    for piece in map(text.__getitem__, map(slice, [0, *stops], [*starts, None])):
+        words = piece.strip()
+        before, _, after = piece.partition(words) if words else (piece, "", "")
+        gap = max(gap, before, key=lambda space: (space.count("\n"), len(space)))
+        if words:
+            kept, gap = kept + (gap or " ") * bool(kept) + words, after
+    return kept if any(map(str.isalnum, kept)) else text[starts[0] : stops[0]]
+
+
+def _usual(verdicts: Collection[Verdict]) -> State:
+    """For each reason, the strength that it must exceed; None if it describes the task itself."""
+    bars: dict[str, float | None] = {}
+    for reason in REASONS:
+        strengths = np.array([verdict.strength(reason) for verdict in verdicts])
+        rare = RARE_PLAIN_SHARE if reason in PLAIN_PADDING else RARE_SHARE
+        bar = min(np.quantile(strengths, 1 - rare, method="lower"), HIGHEST_BAR)
+        bars[reason] = None if np.mean(strengths > bar) > USUAL_SHARE else float(bar)
+    disordered = np.mean([verdict.disorder > 0.5 for verdict in verdicts])
+    return {"bars": bars, "judges_order": bool(disordered <= USUAL_SHARE)}

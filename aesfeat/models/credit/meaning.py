@@ -1,0 +1,159 @@
+"""What sentences mean, as a sentence encoder's unit vectors, and how little they say."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from aesfeat.models.credit.wording import lines
+from aesfeat.models.subject import SUBJECT_ENCODER
+from aesfeat.support.messages import AesfeatError
+from aesfeat.text.encoder import Encoder
+from aesfeat.text.encoder.files import encoder_folder, fingerprint_of
+
+# The evidence was weighed for this one model, so it is known by its files and is no setting.
+MODEL = "all-MiniLM-L6-v2"
+WEIGHTS = "237e3fffc80f8d77806eecb063d4c803"
+SENTENCE_TOKENS, PROMPT_TOKENS = 30, 126
+"""How many are read. A long sentence's beginning tells enough, and reading is the main cost."""
+TOKENS_AT_ONCE = 256
+# Lengths that fill the processor's vectors are quicker.
+TOKEN_MULTIPLE = 32
+TOPICS_FOR_EACH_FRAME = 4
+RIDGE = 2.0
+PHRASING_LAYER = -3
+"""It still shows how a thing is said. The last layer keeps little but the topic."""
+
+
+@dataclass(frozen=True)
+class Meaning:
+    vectors: np.ndarray
+    prompt: np.ndarray
+    """Zeros where the prompt has no text."""
+    stock: np.ndarray
+    """For each sentence, about 1 if like the stock examples and -1 if like the substantive."""
+    empty: np.ndarray
+    """The same for the examples that name a topic and say nothing of it."""
+
+    @classmethod
+    def of(cls, texts: Sequence[str], prompt: str, encoder: Encoder) -> "Meaning":
+        reader = _reader(encoder, encoder.fingerprint)
+        phrasing, vectors = reader.vectors(texts)
+        stock, empty = reader.stock(vectors), reader.empty(phrasing)
+        return cls(vectors, reader.prompt_vector(prompt), stock, empty)
+
+
+def has_sentence_encoder(encoder: str) -> bool:
+    """Whoever gives an encoder as a folder may be offline, so nothing is downloaded for them."""
+    return not Path(encoder).is_dir() or _local_copy(encoder) is not None
+
+
+def sentence_encoder(encoder: Encoder) -> Encoder:
+    """On the same device as the model's own encoder."""
+    found = replace(encoder, name=_local_copy(encoder.name) or SUBJECT_ENCODER)
+    try:
+        encoder_folder(found.name)
+    except AesfeatError as error:
+        raise AesfeatError(
+            f"Judging padding needs sentence-transformers/{MODEL}, which could not be downloaded. "
+            f"Put it in a folder named {MODEL} inside the folder that --encoder gives, or train "
+            "with --set credit.meaning=false."
+        ) from error
+    return found
+
+
+def _local_copy(encoder: str) -> str | None:
+    folders = (Path(encoder) / MODEL, Path(encoder))
+    return next((str(f) for f in folders if f.is_dir() and _is_model(f)), None)
+
+
+def _is_model(folder: Path) -> bool:
+    return fingerprint_of(encoder_folder(str(folder)), with_config=False) == WEIGHTS
+
+
+class _Reader:
+    def __init__(self, encoder: Encoder) -> None:
+        self.encoder = encoder
+        self.model = _frozen_model(encoder)
+        self.prompt_vector = lru_cache(64)(self._prompt_vector)
+        stock, substantive = self.vectors(lines("stock")), self.vectors(lines("substantive"))
+        empty = self.vectors(list(_empty_sentences()))
+        self.stock = _probe(np.vstack([stock[1], empty[1]]), substantive[1])
+        self.empty = _probe(empty[0], substantive[0])
+
+    def vectors(self, texts: Sequence[str], most: int = SENTENCE_TOKENS) -> np.ndarray:
+        """(2, sentences, width): at the phrasing layer, and at the last.
+
+        Sentences are read side by side, each blind to the others, which wastes little padding.
+        """
+        import torch
+
+        groups: list[list[list[int]]] = [[]]
+        for text in texts:
+            opening, *read, closing = self.encoder.windows(text)[0]
+            ids = [opening, *read[:most], closing]
+            if sum(map(len, groups[-1])) + len(ids) > TOKENS_AT_ONCE:
+                groups.append([])
+            groups[-1].append(ids)
+        sums = []
+        with torch.inference_mode(), torch.device(self.encoder.device):
+            for group in groups:
+                padded = [*group, [0] * (-sum(map(len, group)) % TOKEN_MULTIPLE)]
+                owner = torch.tensor([row for row, ids in enumerate(padded) for _ in ids])
+                hidden = torch.where(owner[:, None] == owner, 0, -torch.inf)
+                layers = self.model(
+                    input_ids=torch.tensor([[token for ids in padded for token in ids]]),
+                    position_ids=torch.tensor([[at for ids in padded for at in range(len(ids))]]),
+                    attention_mask=hidden[None, None].to(self.model.dtype),
+                    output_hidden_states=True,
+                ).hidden_states
+                tokens = torch.cat([layers[PHRASING_LAYER], layers[-1]])
+                belongs = torch.arange(len(group))[:, None] == owner
+                sums.append((belongs.float() @ tokens.float()).cpu().numpy())
+        return unit(np.concatenate(sums, axis=1))
+
+    def _prompt_vector(self, prompt: str) -> np.ndarray:
+        return self.vectors([prompt], PROMPT_TOKENS)[1, 0] * bool(prompt.strip())
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
+
+
+@lru_cache(maxsize=1)
+def _reader(encoder: Encoder, fingerprint: str) -> _Reader:
+    return _Reader(encoder)
+
+
+def _frozen_model(encoder: Encoder) -> Any:
+    import torch
+
+    from aesfeat.text.encoder.cpu_kernels import speed_up
+
+    model = encoder.new_model().to(encoder.device, getattr(torch, encoder.precision)).eval()
+    if (encoder.device, encoder.precision) == ("cpu", "bfloat16"):
+        speed_up(model)
+    model.set_attn_implementation("eager")  # On short inputs it beats the fused kernel.
+    return model
+
+
+def _empty_sentences() -> Iterator[str]:
+    """Each frame with several topics, so that the probe learns the frames and not the topics."""
+    topics = lines("topics")
+    for number, frame in enumerate(lines("empty")):
+        for turn in range(TOPICS_FOR_EACH_FRAME):
+            yield frame.replace("X", topics[(number * TOPICS_FOR_EACH_FRAME + turn) % len(topics)])
+
+
+def _probe(positive: np.ndarray, negative: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """A ridge regression that tells the two apart."""
+    vectors = np.vstack([positive, negative]).astype(float)
+    targets = np.repeat([1.0, -1.0], [len(positive), len(negative)])
+    centred = vectors - vectors.mean(0)
+    system = centred.T @ centred + RIDGE * np.eye(vectors.shape[1])
+    weights = np.linalg.solve(system, centred.T @ targets)
+    bias = targets.mean() - vectors.mean(0) @ weights
+    return lambda others: others @ weights + bias
