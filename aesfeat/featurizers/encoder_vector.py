@@ -1,7 +1,6 @@
 """The kind of featurizer whose columns are the encoder's pooled vector of the essay."""
 
 from collections.abc import Iterable, Sequence
-from itertools import product
 
 import numpy as np
 
@@ -10,8 +9,9 @@ from aesfeat.featurizers.base import Batch, Featurizer
 from aesfeat.support.state import State
 from aesfeat.text.encoder import Encoder
 
-STOP_LAYER = 5
-"""A masked language model's lower layers tell most of what raters notice, at a part of the cost."""
+# A masked language model's lower layers tell most of what raters notice, at a part of the cost.
+# Above the seventh, nothing more was gained.
+STOP_LAYER, BEST_STOP_LAYER = 5, 7
 
 
 class EncoderVector(Featurizer):
@@ -69,30 +69,27 @@ class EncoderLayers(Featurizer):
 
 
 class LowerLayers(EncoderLayers):
-    """A pass that stops early: the means of its last two layers, then some layers' neurons."""
+    """A pass that stops early: the means of its last two layers, then the last one's neurons."""
 
-    def __init__(self, layers: Sequence[int] = (STOP_LAYER,)) -> None:
+    def __init__(self, stop: int) -> None:
         super().__init__()
-        self.wanted = sorted(set(layers))
-        vars(self)["name"] = "-".join(map(str, [self.name, *self.wanted]))
-
-    def pooled(self, encoder: Encoder) -> list[int]:
-        return sorted({min(layer, encoder.depth) for layer in self.wanted})
+        self.stop = stop
+        vars(self)["name"] = f"{self.name}-{stop}"
 
     def kept(self, encoder: Encoder) -> range:
-        top = self.pooled(encoder)[-1]
+        top = min(self.stop, encoder.depth)
         return range(top - 1, top + 1)
 
     def neuron_names(self, encoder: Encoder) -> list[str]:
-        cells = product(self.pooled(encoder), ("mean", "max"), range(encoder.neurons))
-        return [f"layer{layer}_{pool}{neuron}" for layer, pool, neuron in cells]
+        top, neurons = self.kept(encoder)[-1], range(encoder.neurons)
+        return [f"layer{top}_{pool}{neuron}" for pool in ("mean", "max") for neuron in neurons]
 
     def columns(self, batch: Batch, state: State) -> Sequence[str]:
         return [*super().columns(batch, state), *self.neuron_names(batch.encoder)]
 
     def measure(self, batch: Batch, state: State) -> np.ndarray:
-        encoder, pooled = batch.encoder, self.pooled(batch.encoder)
-        readings = (encoder.read(text, pooled[-1], pooled) for text in batch.texts)
+        top = self.kept(batch.encoder)[-1]
+        readings = (batch.encoder.read(text, top) for text in batch.texts)
         return np.array([np.append(means[-2:], pools) for means, pools in readings])
 
 

@@ -6,7 +6,7 @@ import torch
 from transformers import AutoConfig, AutoModel
 
 from aesfeat import Recipe, Workspace, featurize, read_corpus
-from aesfeat.featurizers.builtin.neurons import Neurons
+from aesfeat.featurizers.builtin.bert import Bert
 from aesfeat.models.recipe import Plan
 from aesfeat.support.progress import counting
 from aesfeat.text.encoder import Encoder
@@ -16,6 +16,14 @@ TEXT = "the cat sat on the mat because school is good " * 15
 NEURONS = 24
 ARCHITECTURES = {
     "bert": ("encoder.layer.{}.intermediate", {"intermediate_size": NEURONS}),
+    "albert": (
+        "encoder.albert_layer_groups.0.albert_layers.0.activation",
+        {"intermediate_size": NEURONS, "embedding_size": 8},
+    ),
+    "modernbert": (
+        "layers.{}.mlp.drop",
+        {"intermediate_size": NEURONS, "pad_token_id": 0},
+    ),
     "distilbert": ("transformer.layer.{}.ffn.activation", {"hidden_dim": NEURONS}),
 }
 
@@ -44,7 +52,7 @@ def blocks(texts, features, encoder, **workspace):
 
 @pytest.mark.parametrize(
     ("kind", "precision", "error"),
-    [("bert", "float32", 1e-4), ("bert", "bfloat16", 0.1), ("distilbert", "float32", 1e-4)],
+    [("bert", "bfloat16", 0.1), *((kind, "float32", 1e-4) for kind in ARCHITECTURES)],
 )
 def test_stopping_early_gives_the_whole_models_fifth_layer(
     tiny_encoder, tmp_path, kind, precision, error
@@ -56,12 +64,15 @@ def test_stopping_early_gives_the_whole_models_fifth_layer(
         for window in Encoder(str(tmp_path)).windows(TEXT):
             layers = model(torch.tensor([window]), output_hidden_states=True).hidden_states
             states.append(torch.cat(layers[4:6], dim=-1)[0])
+    fired = fired[4::7] if kind == "albert" else fired  # Its seven layers are one.
     assert len(fired) == 3
     found = blocks([TEXT], ["neurons", "bert"], tmp_path, precision=precision)
     expected = torch.cat([torch.cat(fired).mean(0), torch.cat(fired).amax(0)]).numpy()
     assert list(found["neurons"].columns[::NEURONS]) == ["layer5_mean0", "layer5_max0"]
     assert found["neurons"].values[0] == pytest.approx(expected, abs=error)
-    assert found["bert"].values[0] == pytest.approx(torch.cat(states).mean(0).numpy(), abs=error)
+    if kind != "modernbert":  # It normalises whichever layer is its last.
+        expected = torch.cat(states).mean(0).numpy()
+        assert found["bert"].values[0] == pytest.approx(expected, abs=error)
 
 
 def test_neurons_and_bert_share_one_reading(tiny_encoder, tmp_path):
@@ -70,20 +81,22 @@ def test_neurons_and_bert_share_one_reading(tiny_encoder, tmp_path):
     assert sum(work.values()) == 2
 
 
-def test_layers_above_the_top_stand_for_it_once(tiny_encoder):
-    block = blocks([TEXT], [Neurons(layers="9,1,5")], tiny_encoder)["neurons"]
-    assert list(block.columns[:: 4 * WIDTH]) == ["layer1_mean0", "layer2_mean0"]
+def test_a_shallower_encoder_is_read_at_its_top(tiny_encoder):
+    found = blocks([TEXT], ["neurons", Bert(stop=1)], tiny_encoder)
+    assert list(found["neurons"].columns[:: 2 * WIDTH]) == ["layer2_mean0", "layer2_max0"]
+    assert list(found["bert"].columns[::WIDTH]) == ["layer0_0", "layer1_0"]
 
 
 def test_a_text_without_tokens_fires_nothing(tiny_encoder):
-    _, pools = Encoder(tiny_encoder).read("\u200b", 2, [2])
-    assert pools.shape == (1, 2, 2 * WIDTH)
+    _, pools = Encoder(tiny_encoder).read("\u200b", 2)
+    assert pools.shape == (2, 2 * WIDTH)
     assert not np.any(pools)
 
 
-def test_the_best_preset_reads_deeper_unless_told_otherwise(sample):
-    def layers(**recipe):
-        return Plan.of(Recipe(**recipe), sample).describe()["settings"]["neurons"]["layers"]
+@pytest.mark.parametrize(("model", "name"), [("svr", "neurons"), ("pann", "bert")])
+def test_the_best_preset_reads_deeper_unless_told_otherwise(sample, model, name):
+    def stop(**recipe):
+        return Plan.of(Recipe(model, **recipe), sample).describe()["settings"][name]["stop"]
 
-    assert max(layers(preset="best")) > max(layers())
-    assert layers(preset="best", settings={"neurons": {"layers": 3}}) == [3]
+    assert stop(preset="best") > stop()
+    assert stop(preset="best", settings={name: {"stop": 3}}) == 3

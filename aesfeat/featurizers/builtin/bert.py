@@ -1,8 +1,14 @@
 """Pooled encoder vectors of the whole essay."""
 
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
-from aesfeat.featurizers.encoder_vector import EncoderLayers, EncoderVector, LowerLayers
+from aesfeat.featurizers.encoder_vector import (
+    BEST_STOP_LAYER,
+    STOP_LAYER,
+    EncoderLayers,
+    EncoderVector,
+    LowerLayers,
+)
 from aesfeat.support.messages import AesfeatError
 from aesfeat.support.settings import Settings as BaseSettings
 from aesfeat.text.encoder import Encoder
@@ -14,14 +20,17 @@ class Bert(EncoderVector):
     name = "bert"
     version = 2
     paper = {"layers": ("last",)}
+    best = {"stop": BEST_STOP_LAYER}
 
     class Settings(BaseSettings):
         layers: tuple[int | str, ...] | None = Field(None, min_length=1)
-        """Layer numbers (0 is the embeddings), `middle` or `last`. None: stop early, at 4 and 5."""
+        """Layer numbers (0 is the embeddings), `middle` or `last`."""
+        stop: PositiveInt = STOP_LAYER
+        """Without `layers`: take this layer and the one below, and run the encoder no further."""
 
     @property
     def step(self) -> EncoderLayers:
-        return EncoderLayers() if self.settings.layers else LowerLayers()
+        return EncoderLayers() if self.settings.layers else LowerLayers(self.settings.stop)
 
     def layers(self, encoder: Encoder) -> list[int]:
         if not self.settings.layers:
@@ -39,6 +48,7 @@ class Bert(EncoderVector):
 
 class BertV1(Bert):
     version = 1
+    best = {}
 
     class Settings(BaseSettings):
         layers: tuple[int | str, ...] = Field(("middle", "last"), min_length=1)

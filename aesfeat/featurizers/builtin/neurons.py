@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from pydantic import Field, PositiveInt
+from pydantic import PositiveInt
 
 from aesfeat.featurizers.base import Batch, Featurizer
-from aesfeat.featurizers.encoder_vector import STOP_LAYER, LowerLayers
+from aesfeat.featurizers.encoder_vector import BEST_STOP_LAYER, STOP_LAYER, LowerLayers
 from aesfeat.support.settings import Settings as BaseSettings
 from aesfeat.support.state import State
 
@@ -19,15 +19,15 @@ class Neurons(Featurizer):
     needs_encoder = True
     cached = False
     block_weight = 1.0
-    best = {"layers": (STOP_LAYER, 8)}
+    best = {"stop": BEST_STOP_LAYER}
 
     class Settings(BaseSettings):
-        layers: tuple[PositiveInt, ...] = Field((STOP_LAYER,), min_length=1)
-        """Reading stops at the highest. A layer above the encoder's top stands for the top."""
+        stop: PositiveInt = STOP_LAYER
+        """The layer to read, above which the encoder is not run; or its top, if that is lower."""
 
     @property
     def step(self) -> LowerLayers:
-        return LowerLayers(self.settings.layers)
+        return LowerLayers(self.settings.stop)
 
     def needs(self, selected: Sequence[str]) -> Sequence[Featurizer]:
         return [self.step]

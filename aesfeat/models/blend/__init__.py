@@ -1,5 +1,7 @@
 """The `blend` scorer."""
 
+from typing import ClassVar
+
 import numpy as np
 from pydantic import Field, PositiveFloat
 
@@ -22,7 +24,13 @@ class Blend(Scorer):
 
     name = "blend"
     version = 2
-    default_features = ("extent", "surface", "char-ngrams", "neurons", "relevance")
+    default_features: ClassVar[tuple[str, ...]] = (
+        "extent",
+        "surface",
+        "char-ngrams",
+        "neurons",
+        "relevance",
+    )
 
     class Settings(WeightSettings):
         penalties: tuple[PositiveFloat, ...] = Field((0.5, 1.0, 2.0), min_length=1)

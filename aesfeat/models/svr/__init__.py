@@ -1,7 +1,7 @@
 """The `svr` scorer: a weighted sum of columns, tuned on held-out essays."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat
@@ -28,7 +28,13 @@ class Svr(Scorer):
     name = "svr"
     version = 2
     metric_setting = "tune"
-    default_features = ("extent", "surface", "char-ngrams", "neurons", "relevance")
+    default_features: ClassVar[tuple[str, ...]] = (
+        "extent",
+        "surface",
+        "char-ngrams",
+        "neurons",
+        "relevance",
+    )
     paper_features = (
         *("ri", "ngrams", "thesis-keywords", "prompt-keywords"),
         *("lda", "rated-topics", "thesis-errors"),

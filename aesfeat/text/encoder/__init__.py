@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -125,41 +125,36 @@ class Encoder:
 
     def layer_means(self, texts: Sequence[str]) -> np.ndarray:
         """Each text's mean token vector at every layer: (texts, depth + 1, width)."""
-        return np.array([self.read(text, self.depth)[0] for text in texts])
+        return np.array([self._layer_means(self.windows(text), self.depth) for text in texts])
 
-    def read(
-        self, text: str, depth: int, pooled: Sequence[int] = ()
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Read a text up to layer `depth`, and no further.
+    def read(self, text: str, depth: int) -> tuple[np.ndarray, np.ndarray]:
+        """Run the encoder up to layer `depth`, and no further.
 
-        Gives its mean token vectors (depth + 1, width), and in the `pooled` layers each neuron's
-        mean and maximum over the text's own tokens (layers, 2, neurons).
+        Gives the text's mean token vectors (depth + 1, width), and the mean and maximum of each of
+        that layer's neurons over the text's own tokens (2, neurons).
         """
+        from aesfeat.text.encoder.neurons import listening, mean_and_maximum
+
+        with listening(self._loaded.frozen_model(self.device, self.precision, depth)) as heard:
+            means = self._layer_means(windows := self.windows(text), depth)
+        opening, closing = map(len, self._loaded.special_tokens)
+        # An encoder whose layers share their weights is heard at each of them.
+        calls = len(heard) // len(windows)
+        own = [rows[opening : len(rows) - closing] for rows in heard[calls - 1 :: calls]]
+        return means, mean_and_maximum(own)
+
+    def _layer_means(self, windows: Sequence[list[int]], depth: int) -> np.ndarray:
         import torch
 
-        from aesfeat.text.encoder.neurons import listening
-
         model = self._loaded.frozen_model(self.device, self.precision, depth)
-        opening, closing = map(len, self._loaded.special_tokens)
-        windows, sums = self.windows(text), np.zeros((depth + 1, self.width), dtype=np.float32)
-        fired: dict[int, list[torch.Tensor]] = {layer: [] for layer in pooled}
-        with torch.inference_mode(), listening(model) if pooled else nullcontext([]) as heard:
+        sums = np.zeros((depth + 1, self.width), dtype=np.float32)
+        with torch.inference_mode():
             # One unpadded window at a time: in bfloat16, padding would change the vector.
             for window in windows:
                 ids = torch.tensor([window], device=self.device)
                 layers = model(input_ids=ids, output_hidden_states=True).hidden_states
                 sums += torch.cat(layers).sum(1, dtype=torch.float32).cpu().numpy()
-                for layer, parts in fired.items():
-                    parts.append(heard[layer - 1][opening : len(window) - closing])
-                heard.clear()
-        pools = [_mean_and_maximum(torch.cat(parts)) for parts in fired.values()]
-        return sums / np.float32(sum(map(len, windows))), np.array(pools, dtype=np.float32)
-
-
-def _mean_and_maximum(rows: Any) -> np.ndarray:
-    if not len(rows):  # A tokenizer may empty a text, such as one zero-width space.
-        return np.zeros((2, rows.shape[1]))
-    return np.array([rows.float().mean(0).cpu().numpy(), rows.amax(0).float().cpu().numpy()])
+        return sums / np.float32(sum(map(len, windows)))
 
 
 class _Loaded:

@@ -1,9 +1,10 @@
-"""Listening to the neurons of an encoder's feed-forward layers."""
+"""Listening to the feed-forward neurons of an encoder's top layer."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 import torch
 
 from aesfeat.text.encoder.cpu_kernels import PackedLinear
@@ -11,14 +12,19 @@ from aesfeat.text.encoder.cpu_kernels import PackedLinear
 
 @contextmanager
 def listening(model: Any) -> Iterator[list[torch.Tensor]]:
-    """A list that gains each layer's activations, (tokens, neurons), as the model reads a window.
+    """A list that gains the activations, (tokens, neurons), whenever that layer runs.
 
     Whatever an architecture calls it, the last linear map of a layer is the one that takes them.
     """
     heard: list[torch.Tensor] = []
     layers = next(module for module in model.modules() if isinstance(module, torch.nn.ModuleList))
-    with ExitStack() as hooks:
-        for layer in layers:
-            *_, last = (m for m in layer.modules() if isinstance(m, torch.nn.Linear | PackedLinear))
-            hooks.enter_context(last.register_forward_pre_hook(lambda _, x: heard.append(x[0][0])))
+    *_, last = (part for part in layers.modules() if type(part) in (torch.nn.Linear, PackedLinear))
+    with last.register_forward_pre_hook(lambda _, inputs: heard.append(inputs[0][0])):
         yield heard
+
+
+def mean_and_maximum(parts: Sequence[torch.Tensor]) -> np.ndarray:
+    rows = torch.cat(list(parts))
+    if not len(rows):  # A tokenizer may empty a text, such as one zero-width space.
+        return np.zeros((2, rows.shape[1]), dtype=np.float32)
+    return torch.stack([rows.float().mean(0), rows.amax(0).float()]).cpu().numpy()
