@@ -1,15 +1,19 @@
 """The accuracy tables of docs/results.md.
 
-    AESFEAT_DATA=DIR python benchmarks/accuracy.py within [--model svr blend]
+    AESFEAT_DATA=DIR python benchmarks/accuracy.py within [--model svr blend] [--preset best]
     AESFEAT_DATA=DIR python benchmarks/accuracy.py across [--seeds 5] [--task holistic ...]
+    AESFEAT_DATA=DIR python benchmarks/accuracy.py aside
 
-`within` uses ASAP's standard folds. `across` holds each prompt out in turn, and scores it at every
-adapt level with one fitted `pann`, which gives what `aesfeat score --adapt ... --seed N` gives.
+`within` uses ASAP's standard folds, and five drawn ones for PERSUADE. `across` holds each prompt
+out in turn, and scores it at every adapt level with one fitted `pann`, which gives what `aesfeat
+score --adapt ... --seed N` gives. `aside` is for essays that must never choose a default.
 """
 
 import argparse
+import hashlib
 import os
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -23,20 +27,30 @@ from aesfeat.models.scoring import ScoredPart, score_chunks
 from aesfeat.models.training import fit_model, prepare_features
 from aesfeat.support.workers import run_tasks
 
-LEVELS = {
-    "holistic": ["none", "cohort", "anchors:30"],
-    "adherence": ["none", "cohort", "anchors:30"],
-    "ellipse": ["none", "cohort"],
+EVERY_LEVEL = ["none", "cohort", "anchors:30"]
+TASKS = {
+    "within": ["holistic", "adherence", "persuade"],
+    "across": ["holistic", "holistic-graded", "adherence", "ellipse"],
+    "aside": ["persuade-aside", "ellipse-aside"],
 }
+PERSUADE_ASIDE = ("Does the electoral college work?", "Facial action coding system")
+TRAITS = ("cohesion", "syntax", "vocabulary", "phraseology", "grammar", "conventions")
 
 
-def corpus_for(task, data):
-    asap = data / "asap"
+def corpus_for(task, data, trait=None):
     if task == "ellipse":
         return read_corpus(data / "ellipse" / "ellipse.csv")
+    if task == "ellipse-aside":
+        corpus = read_corpus(data / "ellipse" / "train.csv.gz", target=trait, scale="1:5:0.5")
+        return corpus.where(lambda essay: hashlib.sha256(essay.id.encode()).digest()[0] % 3 == 0)
+    if task.startswith("persuade"):
+        corpus, aside = read_corpus(data / "persuade" / "essays.csv.gz"), task != "persuade"
+        return corpus.where(lambda essay: (essay.prompt in PERSUADE_ASIDE) == aside)
+    asap = data / "asap"
+    prompts = asap / ("prompts-full.csv" if task == "holistic-graded" else "prompts.csv")
     traits = {"labels": asap / "traits", "target": "Prompt Adherence", "only_prompts": [*"3456"]}
     options = traits if task == "adherence" else {}
-    return read_corpus(asap / "training_set_rel3.tsv", prompts=asap / "prompts.csv", **options)
+    return read_corpus(asap / "training_set_rel3.tsv", prompts=prompts, **options)
 
 
 def show(label, runs, overall):
@@ -54,17 +68,24 @@ def show(label, runs, overall):
     rows = [(s, scale) for s, scale in rows if s.score is not None and not s.is_anchor]
     covered = np.mean([s.low <= s.human <= s.high for s, _ in rows])
     width = np.mean([(s.high - s.low) / scale.span for s, scale in rows])
-    flagged = np.mean([bool(s.flags) for s, _ in rows])
-    print(
-        f"  intervals cover {covered:.1%} and span {width:.0%} of the scale; {flagged:.1%} flagged"
-    )
+    print(f"  intervals cover {covered:.1%} and span {width:.0%} of the scale")
+    flagged = {}
+    for score, _ in rows:
+        flagged.setdefault(score.prompt if overall == "mean" else "", []).append(
+            score.warnings != ()
+        )
+    print("  flagged:", *(f"{np.mean(each):.1%}" for each in flagged.values()))
+    for column, groups in measured[0]["groups"].items():
+        large = (name for name, entry in groups.items() if entry["n"] >= 100)
+        gaps = {n: np.mean([each["groups"][column][n]["dsm"] for each in measured]) for n in large}
+        print(f"  DSM by {column}:", "; ".join(f"{n} {gap:+.3f}" for n, gap in gaps.items()))
 
 
-def within(task, data, models, encoder, workspace):
-    for model in models:
-        folds, recipe = data / "asap" / "folds.csv", Recipe(model, encoder=encoder)
-        run = evaluate(corpus_for(task, data), recipe, folds=folds, workspace=workspace)
-        show(f"{task}, {model}", [run], "mean")
+def within(task, data, recipe, workspace):
+    folds = data / "asap" / "folds.csv" if task in ("holistic", "adherence") else None
+    for trait in TRAITS if task == "ellipse-aside" else [None]:
+        run = evaluate(corpus_for(task, data, trait), recipe, folds=folds, workspace=workspace)
+        show(f"{task}, {trait or recipe.model}", [run], "mean")
 
 
 def at_every_level(plan, features, levels, round_):
@@ -72,11 +93,11 @@ def at_every_level(plan, features, levels, round_):
     return [list(score_chunks(model, round_.test, Adapt.parse(level), None)) for level in levels]
 
 
-def across(task, data, seeds, encoder, workspace):
-    corpus, levels = corpus_for(task, data), LEVELS[task]
+def across(task, data, seeds, recipe, workspace):
+    corpus, levels = corpus_for(task, data), EVERY_LEVEL[: 2 if task == "ellipse" else 3]
     runs = {level: [] for level in levels}
     for seed in range(seeds):
-        plan = Plan.of(Recipe("pann", encoder=encoder, seed=seed), corpus)
+        plan = Plan.of(replace(recipe, seed=seed), corpus)
         rounds = plan_rounds(corpus, plan, None)
         features = prepare_features(plan, corpus, workspace, fit_on_text=False)
         work = partial(at_every_level, plan, features, levels)
@@ -90,20 +111,23 @@ def across(task, data, seeds, encoder, workspace):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("table", choices=["within", "across"])
-    parser.add_argument("--task", nargs="+", choices=list(LEVELS), default=list(LEVELS))
-    parser.add_argument("--model", nargs="+", default=["svr", "blend"])
+    parser.add_argument("table", choices=list(TASKS))
+    parser.add_argument("--task", nargs="+", help="default: all of the table's")
+    parser.add_argument("--model", nargs="+", default=["svr"])
+    parser.add_argument("--preset")
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--encoder", help="default: aesfeat's own")
     parser.add_argument("--jobs", type=int)
     args = parser.parse_args()
     data, workspace = Path(os.environ["AESFEAT_DATA"]), Workspace(jobs=args.jobs)
-    for task in args.task:
+    recipe = Recipe("pann", encoder=args.encoder, preset=args.preset)
+    for task in args.task or TASKS[args.table]:
         start = time.perf_counter()
         if args.table == "across":
-            across(task, data, args.seeds, args.encoder, workspace)
-        elif task != "ellipse":  # It has no standard folds.
-            within(task, data, args.model, args.encoder, workspace)
+            across(task, data, args.seeds, recipe, workspace)
+        else:
+            for model in args.model:
+                within(task, data, replace(recipe, model=model), workspace)
         print(f"{task}: {time.perf_counter() - start:.0f} s", flush=True)
 
 

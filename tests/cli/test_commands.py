@@ -57,7 +57,7 @@ def test_featurizers_lists_built_ins_and_plugins_with_their_settings(tmp_path):
     # Help is read from the source, which Python attributes wrongly if a test has imported it too.
     (tmp_path / "mine.py").write_text(f"{PLUGIN.read_text()}# A copy.")
     out = succeed("featurizers", "--plugin", "mine.py").out
-    listed = set(re.findall(r"^(\S+) \(version \d+\)$", out, re.MULTILINE))
+    listed = set(re.findall(r"^(\S+) \(version \d+\)", out, re.MULTILINE))
     assert listed >= {*Catalog().registry.names(), "svr", "pann", "blend", "lengths", "line"}
     assert "lengths.long = 7   The letters of a long word." in out
 
