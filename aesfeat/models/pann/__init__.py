@@ -144,12 +144,12 @@ class Pann(Scorer):
         return fit
 
     def predict(self, state: State, examples: Examples) -> np.ndarray:
-        from aesfeat.models.pann.ensemble import raw_scores
+        from aesfeat.models.pann.ensemble import ensemble_scores
         from aesfeat.models.pann.inputs import Feed
 
         _warn_of_no_penalty(state)
         with _explaining_memory_errors(examples.features.encoder.device, None):
-            return raw_scores(state, Feed(examples, self.reads_plugins, state["layout"]))
+            return ensemble_scores(state, Feed(examples, self.reads_plugins, state["layout"]))
 
     def _settled(self, task: Task) -> PannSettings:
         """The settings, with those that depend on the task filled in."""

@@ -212,7 +212,7 @@ def held_out_essays(
     return held_out_essays(task, prompt, members, "essays", random)
 
 
-def raw_scores(state: State, feed: Feed) -> np.ndarray:
+def ensemble_scores(state: State, feed: Feed) -> np.ndarray:
     """In float64 on the CPU, so that no batch or device changes them."""
     examples, inputs = feed.examples, feed.inputs("cpu", torch.float64)
     network, vectors = restored(state, feed)

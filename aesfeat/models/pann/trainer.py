@@ -110,7 +110,7 @@ class Trainer:
         with torch.no_grad():
             for start in range(0, len(essays), ESSAYS_SCORED_AT_ONCE):
                 batch = essays[start : start + ESSAYS_SCORED_AT_ONCE]
-                for piece in pieces(batch, self.sizes, self.settings.batch_tokens):
+                for piece in within_tokens(batch, self.sizes, self.settings.batch_tokens):
                     pairs, predicted = self._scores(piece, wanted)
                     scores[:, pairs] = predicted
         return scores
@@ -139,7 +139,7 @@ class Trainer:
             self.noise.manual_seed(seeds[self.step])
             if self.encoder:  # Its dropout draws from the global generator.
                 torch.manual_seed(seeds[self.step])
-            for piece in pieces(batch, sizes, settings.batch_tokens):
+            for piece in within_tokens(batch, sizes, settings.batch_tokens):
                 if partner is None:
                     pairs, predicted = self._scores(piece, self.is_real | (stage == SELF_TRAIN))
                     loss = scoring_loss(predicted, self.target[:, pairs], self.is_learnt[:, pairs])
@@ -250,7 +250,7 @@ def bucketed(lengths: np.ndarray, size: int, random: np.random.Generator) -> lis
     return [batches[index] for index in random.permutation(len(batches))]
 
 
-def pieces(rows: np.ndarray, sizes: np.ndarray, most_tokens: int) -> list[np.ndarray]:
+def within_tokens(rows: np.ndarray, sizes: np.ndarray, most_tokens: int) -> list[np.ndarray]:
     """Runs of `rows`, each sorted, that hold at most `most_tokens` once padded, or a lone row.
 
     `sizes` gives each row's number of windows and the length of its longest.

@@ -20,7 +20,7 @@ from aesfeat.models.pann.synthetic import (
     quality_levels,
     scramble,
 )
-from aesfeat.models.pann.trainer import bucketed, pieces, stages
+from aesfeat.models.pann.trainer import bucketed, stages, within_tokens
 
 # Norms 5, 5, 5, 1 against 1, 1, 4.5, 1; cosines 0.6, 0.6, 0.8, -1.
 FIRST = torch.tensor([[3.0, 4], [3, 4], [3, 4], [1, 0]])
@@ -117,7 +117,7 @@ def test_batches_hold_each_row_once_with_little_padding(seed):
     batches = bucketed(sizes[:, 1], 32, random)
     assert max(map(len, batches)) <= 32
     assert sum(len(rows) * sizes[rows, 1].max() for rows in batches) < 1.2 * sizes[:, 1].sum()
-    parts = [part for rows in batches for part in pieces(rows, sizes, 2048)]
+    parts = [part for rows in batches for part in within_tokens(rows, sizes, 2048)]
     assert sorted(np.concatenate(parts)) == list(range(500))
     assert max(sizes[rows, 0].sum() * sizes[rows, 1].max() for rows in parts) <= 2048
 
