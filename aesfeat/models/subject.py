@@ -12,27 +12,55 @@ from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.base import Batch, Featurizer
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.selection import Selection
+from aesfeat.support.messages import AesfeatError
 from aesfeat.support.state import State
 from aesfeat.text.dictionary import is_misspelt
 from aesfeat.text.encoder import Encoder
+from aesfeat.text.encoder.files import encoder_folder, fingerprint_of
 from aesfeat.text.lexicon import stop_words
 from aesfeat.text.vectors import unit_rows
 
 SUBJECT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 """Trained to tell topics apart, which the encoders that judge writing best do poorly."""
+# Credit's evidence was weighed for this one model, so it is known by its files and is no setting.
+MODEL = "all-MiniLM-L6-v2"
+WEIGHTS = "237e3fffc80f8d77806eecb063d4c803"
 LIKENESS = 0.7
 """How alike, by difflib's ratio, a misspelling and a topic word must be to count as one word."""
 _WORD = re.compile(r"[^\W\d_]{4,40}")
 
 
-def has_subject_encoder(features: Features) -> bool:
-    """An encoder that is given as a folder must serve alone, since its user may be offline."""
-    return not Path(features.encoder.name).is_dir()
+def has_sentence_encoder(encoder: str) -> bool:
+    """Whoever gives an encoder as a folder may be offline, so nothing is downloaded for them."""
+    return not Path(encoder).is_dir() or _local_copy(encoder) is not None
+
+
+def sentence_encoder(encoder: Encoder) -> Encoder:
+    """On the same device as the model's own encoder."""
+    found = replace(encoder, name=_local_copy(encoder.name) or SUBJECT_ENCODER)
+    try:
+        encoder_folder(found.name)
+    except AesfeatError as error:
+        raise AesfeatError(
+            f"Judging padding and topics needs sentence-transformers/{MODEL}, which could not be "
+            f"downloaded. Put it in a folder named {MODEL} inside the folder that --encoder gives, "
+            "or train with --set credit.meaning=false."
+        ) from error
+    return found
+
+
+def _local_copy(encoder: str) -> str | None:
+    folders = (Path(encoder) / MODEL, Path(encoder))
+    return next((str(f) for f in folders if f.is_dir() and _is_model(f)), None)
+
+
+def _is_model(folder: Path) -> bool:
+    return fingerprint_of(encoder_folder(str(folder)), with_config=False) == WEIGHTS
 
 
 def subject_features(features: Features) -> Features:
     selection = Selection.of([_Subject.name], lambda name: _Subject())
-    return Features(selection, replace(features.encoder, name=SUBJECT_ENCODER), features.workspace)
+    return Features(selection, sentence_encoder(features.encoder), features.workspace)
 
 
 def subject_vectors(corpus: Corpus, features: Features) -> np.ndarray:

@@ -89,11 +89,11 @@ def _forecast(
     scores: list[Score], scale: Scale, *, is_adapted: bool
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """On the unit scale: one prompt's marks, the ratings to expect, and their standard error."""
-    numbers = [(s.score, s.raw_score, s.calibrated, s.low, s.high) for s in scores]
-    mark, raw, calibrated, low, high = scale.to_unit(np.array(numbers, dtype=float)).round(9).T
-    centre: np.ndarray = np.where(np.isnan(raw), mark, raw)
-    if is_adapted:
-        centre = np.where(np.isnan(calibrated), centre, calibrated)
+    numbers = [
+        (s.score, s.calibrated if is_adapted else s.raw_score, s.low, s.high) for s in scores
+    ]
+    mark, centre, low, high = scale.to_unit(np.array(numbers, dtype=float)).round(9).T
+    centre[np.isnan(centre)] = mark[np.isnan(centre)]
     # Intervals are rounded inwards and clipped, so the longest reach shows their radius.
     middle = (low + high) / 2 if is_adapted else centre.clip(0, 1)
     reach = np.fmax.reduce(np.r_[high - middle, middle - low])

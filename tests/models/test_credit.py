@@ -13,11 +13,10 @@ from aesfeat.evaluation.results import Results
 from aesfeat.models.credit import without
 from aesfeat.models.credit.evidence import Evidence
 from aesfeat.models.credit.judge import disorder, judge, passages
-from aesfeat.models.credit.meaning import sentence_encoder
 from aesfeat.models.credit.sentences import sentences
 from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import Discounted
-from aesfeat.models.subject import SUBJECT_ENCODER
+from aesfeat.models.subject import SUBJECT_ENCODER, sentence_encoder
 from aesfeat.outputs.explanations import explanation_page
 from aesfeat.outputs.explanations.wording import explanation_text
 from aesfeat.outputs.report import write_report

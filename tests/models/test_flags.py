@@ -183,7 +183,8 @@ def test_an_encoder_from_the_hub_leaves_the_topic_to_the_subject_encoder(
     from aesfeat.text import encoder
 
     wanted = subject.SUBJECT_ENCODER
-    monkeypatch.setattr(encoder, "encoder_folder", {wanted: Path(tiny_encoder)}.__getitem__)
+    for module in (encoder, subject):
+        monkeypatch.setattr(module, "encoder_folder", {wanted: Path(tiny_encoder)}.__getitem__)
     few = sample.with_essays(sample.essays[::8])
     fitted = Screen(few, CROSS_PROMPT, Bert(), "school/other")
     last = Encoder(wanted, "cpu", "float32").layer_means(few.texts)[:, -1]

@@ -12,8 +12,8 @@ from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.fitting import measure_ahead
 from aesfeat.featurizers.selection import Selection
 from aesfeat.models.credit.judge import MeaningJudge, Verdict, WordJudge
-from aesfeat.models.credit.meaning import MODEL, has_sentence_encoder, sentence_encoder
 from aesfeat.models.scores import REASONS, Discounted
+from aesfeat.models.subject import MODEL, has_sentence_encoder, sentence_encoder
 from aesfeat.support.messages import notice
 from aesfeat.support.settings import Component
 from aesfeat.support.settings import Settings as BaseSettings

@@ -1,22 +1,15 @@
 """What sentences mean, as a sentence encoder's unit vectors, and how little they say."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from aesfeat.models.credit.wording import lines
-from aesfeat.models.subject import SUBJECT_ENCODER
-from aesfeat.support.messages import AesfeatError
 from aesfeat.text.encoder import Encoder
-from aesfeat.text.encoder.files import encoder_folder, fingerprint_of
 
-# The evidence was weighed for this one model, so it is known by its files and is no setting.
-MODEL = "all-MiniLM-L6-v2"
-WEIGHTS = "237e3fffc80f8d77806eecb063d4c803"
 SENTENCE_TOKENS, PROMPT_TOKENS = 30, 126
 """How many are read. A long sentence's beginning tells enough, and reading is the main cost."""
 TOKENS_AT_ONCE = 256
@@ -44,34 +37,6 @@ class Meaning:
         phrasing, vectors = reader.vectors(texts)
         stock, empty = reader.stock(vectors), reader.empty(phrasing)
         return cls(vectors, reader.prompt_vector(prompt), stock, empty)
-
-
-def has_sentence_encoder(encoder: str) -> bool:
-    """Whoever gives an encoder as a folder may be offline, so nothing is downloaded for them."""
-    return not Path(encoder).is_dir() or _local_copy(encoder) is not None
-
-
-def sentence_encoder(encoder: Encoder) -> Encoder:
-    """On the same device as the model's own encoder."""
-    found = replace(encoder, name=_local_copy(encoder.name) or SUBJECT_ENCODER)
-    try:
-        encoder_folder(found.name)
-    except AesfeatError as error:
-        raise AesfeatError(
-            f"Judging padding needs sentence-transformers/{MODEL}, which could not be downloaded. "
-            f"Put it in a folder named {MODEL} inside the folder that --encoder gives, or train "
-            "with --set credit.meaning=false."
-        ) from error
-    return found
-
-
-def _local_copy(encoder: str) -> str | None:
-    folders = (Path(encoder) / MODEL, Path(encoder))
-    return next((str(f) for f in folders if f.is_dir() and _is_model(f)), None)
-
-
-def _is_model(folder: Path) -> bool:
-    return fingerprint_of(encoder_folder(str(folder)), with_config=False) == WEIGHTS
 
 
 class _Reader:

@@ -15,7 +15,7 @@ from aesfeat.models.flags import limits, topic
 from aesfeat.models.flags.measures import FlagMeasures
 from aesfeat.models.flags.shared import shared_passages
 from aesfeat.models.scores import Flag
-from aesfeat.models.subject import despite_spelling, has_subject_encoder, subject_features
+from aesfeat.models.subject import despite_spelling, has_sentence_encoder, subject_features
 from aesfeat.support.messages import notice
 from aesfeat.support.settings import Component
 from aesfeat.support.state import State
@@ -104,7 +104,7 @@ class Screen(Component):
         return selection.first(EncoderVector) is not None
 
     def _has_subject_encoder(self, features: Features) -> bool:
-        return has_subject_encoder(features)
+        return has_sentence_encoder(features.encoder.name)
 
 
 class ScreenV1(Screen):

@@ -8,7 +8,7 @@ from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.encoder_vector import as_essays
 from aesfeat.models.assignments import asks_for_a_story
 from aesfeat.models.pann.inputs import Feed
-from aesfeat.models.subject import despite_spelling, has_subject_encoder, subject_vectors
+from aesfeat.models.subject import despite_spelling, has_sentence_encoder, subject_vectors
 from aesfeat.support.state import State
 from aesfeat.text.vectors import unit_rows
 
@@ -25,7 +25,7 @@ def fit_mismatch(feed: Feed, random: np.random.Generator, version: int) -> State
     """
     if not feed.vector:
         return None
-    by_subject = version > 1 and has_subject_encoder(feed.features)
+    by_subject = version > 1 and has_sentence_encoder(feed.features.encoder.name)
     essays, wordings, own = _directions(feed, by_subject, feed.examples.corpus)
     if len(wordings) < 2 or (own >= 0).sum() < FEWEST_MISMATCHED:
         return None
