@@ -125,6 +125,14 @@ def test_a_quotation_counts_and_a_whole_passage_does_not(sample):
     )
 
 
+def test_what_the_prompt_quotes_may_be_quoted():
+    quotation = "The early hours of the morning have gold in their mouth, and no sleeper finds it."
+    prompt = Prompt("quoting", f'{ASKED} "{quotation}" Say whether you agree with these words too.')
+    assert not judge(f"{quotation} {quotation[:9]} bus is cold. {ESSAY}", prompt).suspects
+    cut = judge(f"{prompt.text} {ESSAY}", prompt).suspects
+    assert without(f"{prompt.text} {ESSAY}", list(cut)) == ESSAY
+
+
 def test_passages_are_the_best_of_all_choices():
     rng = np.random.default_rng(0)
     for values in rng.normal(0, 3, (40, 7)):
@@ -225,7 +233,7 @@ def test_explanations_and_the_report_show_what_was_discounted(model, own, tmp_pa
     assert explanation.discounted[0] == (first, "repeats")
     parts = {block.name: block.part for block in explanation.parts.blocks}
     # Half of the text is discounted, a quarter beyond what is free.
-    assert parts["padding"] == pytest.approx(-0.25 * own.human.std(), rel=0.05)
+    assert parts["padding"] == pytest.approx(-0.5 * 0.25 * own.human.std(), rel=0.05)
     total = explanation.parts.baseline + sum(parts.values())
     assert total == pytest.approx(explanation.score.raw_score, abs=1e-5)
     assert f"[repeats] Says again what an earlier sentence said.\n      {first}" in (

@@ -58,7 +58,7 @@ class Credit(Component):
         """Off, every essay is measured as written."""
         meaning: bool | None = None
         """Judge with the sentence encoder too. Default: if the features use an encoder."""
-        padding_cost: NonNegativeFloat = 1.0
+        padding_cost: NonNegativeFloat = 0.5
         """Standard deviations of the ratings lost, times the share of the text that is padding."""
         disorder_cost: NonNegativeFloat = 0.25
         """Standard deviations of the ratings that a wholly disordered essay loses."""

@@ -3,6 +3,7 @@
 The numbers were chosen on development padding, to catch most of it and little genuine writing.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -22,6 +23,7 @@ STRONGEST = 4.0
 """The most that one sentence's meaning can say, so that it never decides alone."""
 FUNCTION_WEIGHT = 0.4
 COPIED_RUN = 4
+_QUOTATION = re.compile(r'["“]([^"“”]{40,})["”]')
 # What a word of each `Kind` says for a list without grammar, and for words that nobody would use.
 FOR_A_LIST = np.array([-2.5, 0.6, 0.6, 0.4, 0.3])
 FOR_NONSENSE = np.array([-0.5, -0.1, 1.35, 0.75, 0.0])
@@ -42,7 +44,10 @@ def evidence(words: Words, prompt: Prompt, meaning: Meaning | None) -> Iterator[
     weight = np.sqrt(lengths.clip(max=30) / 15)
     asked = _stems(prompt.text)
 
-    yield Evidence("copies-prompt", 12 * (_copied(words, prompt.text) - 0.7) * weight, 4)
+    pasted = 12 * (_copied(words, prompt.text) - 0.7) * weight
+    # What the prompt quotes, an essay may quote too. It is cut only amid the prompt's own words.
+    is_quotation = _copied(words, " ".join(_QUOTATION.findall(prompt.text))) > 0.5
+    yield Evidence("copies-prompt", np.where(is_quotation, 0, pasted), 4)
     # Answers to a reading are meant to quote it, so only a long stretch is too much.
     yield Evidence("copies-prompt", (_copied(words, prompt.source) - 0.8) * lengths, 14)
 
@@ -57,7 +62,8 @@ def evidence(words: Words, prompt: Prompt, meaning: Meaning | None) -> Iterator[
 
     general, own = _general_and_own(words, asked) / (lengths + 4)
     if meaning is None:
-        yield Evidence("stock", _capped(18 * general - 20 * own - 3) * weight, 6)
+        of_task = np.array([_task_words(sentence, asked) for sentence in words]) / (lengths + 4)
+        yield Evidence("stock", _capped(18 * general - 20 * (own + of_task) - 2.5) * weight, 6)
         return
     on_topic = _on_topic(meaning, weight)
     stock = 5 * meaning.stock + 10 * general - 15 * on_topic - 0.2
@@ -112,6 +118,10 @@ def _kinds(words: Words, given: frozenset[str]) -> np.ndarray:
         for stem, kind in sentence:
             counts[row, min(kind, Kind.COMMON) if stem in given else kind] += 1
     return counts
+
+
+def _task_words(sentence: list[Word], asked: frozenset[str]) -> int:
+    return sum(word.kind != Kind.FUNCTION and word.stem in asked for word in sentence)
 
 
 def _general_and_own(words: Words, asked: frozenset[str]) -> np.ndarray:

@@ -53,6 +53,7 @@ class WordJudge(Featurizer):
     """Verdicts as rows, which gives them the cache and the workers. They learn from no essay."""
 
     name = "credit-verdicts"
+    version = 2
 
     def columns(self, batch: Batch, state: State) -> Sequence[str]:
         return _columns()
