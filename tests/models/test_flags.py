@@ -165,6 +165,14 @@ def test_the_encoder_judges_a_new_prompt_where_the_model_has_it(sample, tiny_enc
     assert flag.threshold == fitted.state["story_cosine"]
 
 
+def test_a_short_answer_on_a_new_prompt_may_quote_more(sample):
+    fitted, text = Screen(sample, CROSS_PROMPT), f"{GEOLOGY} {sample.texts[0][:90]}"
+    for wording, is_flagged in (("Why does it erupt?", False), ("Write an essay on lava.", True)):
+        assert (
+            "copies-prompt" in fitted.names(Prompt("new", wording, GEOLOGY), text)
+        ) == is_flagged
+
+
 def test_a_misspelt_topic_word_is_still_on_the_topic():
     fillers = GEOLOGY.lower().replace(",", "").replace(".", "").split()
     essays = [f"The computer is a {word} and the computer is good for us." for word in fillers]

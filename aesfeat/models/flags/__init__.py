@@ -9,7 +9,7 @@ from aesfeat.featurizers.encoder_vector import EncoderVector
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.fitting import measure_ahead
 from aesfeat.featurizers.selection import Selection
-from aesfeat.models.assignments import asks_for_a_story
+from aesfeat.models.assignments import asks_for_a_short_answer, asks_for_a_story
 from aesfeat.models.base import CROSS_PROMPT, Examples, Task
 from aesfeat.models.flags import limits, topic
 from aesfeat.models.flags.measures import FlagMeasures
@@ -69,6 +69,10 @@ class Screen(Component):
 
     def flags(self, state: State, examples: Examples) -> list[tuple[Flag, ...]]:
         """Each essay's flags, for one prompt's essays. None of them is empty."""
+        (prompt,) = examples.corpus.prompts.values()
+        if self.version > 1 and "topic" not in state and asks_for_a_short_answer(prompt):
+            # How much honest answers quote varies too widely to learn from other prompts.
+            state = state | {"copied": limits.MOST_COPIED}
         measures = FlagMeasures.of(examples.corpus, examples.features)
         values, distances = measures.values, limits.distances(state["usual"], measures)
         order = limits.order_gain(state["order_table"], measures.pairs)

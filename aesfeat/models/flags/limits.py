@@ -20,6 +20,7 @@ FOLDS = 5
 RARE = 0.003
 STORY_QUANTILE = 0.25
 PASTED = 0.9
+MOST_COPIED = 0.85
 # The least standard deviation of each profile measure, since a few essays can be alike by chance.
 LEAST_SPREAD = np.array([0.35, 0.2, 0.04, 0.04, 0.03, 0.02])
 
@@ -56,7 +57,7 @@ def fit_limits(measures: FlagMeasures, *, across_prompts: bool) -> State:
     return {
         "words": float(np.clip(np.ceil(shortest), 1, 10 if across_prompts else 25)),
         "repeated": _high(values["repeated"], 0.3, 0.45),
-        "copied": _high(values["copied"], 0.6, 0.85),
+        "copied": _high(values["copied"], 0.6, MOST_COPIED),
         "prompt_pasted": None if quoted_whole else PASTED,
         "foreign": 0.25,
         "unknown": _high(values["unknown"], 0.4, 0.6),
