@@ -107,14 +107,12 @@ class ReusingExperiment(Experiment):
 
     def _restored(self, state: State, plan: Plan) -> Results:
         numbers = map(with_none, state["numbers"])
-        rows = zip(self.corpus, numbers, state["flags"], strict=True)
+        flags = (tuple(map(_flag, row)) for row in state["flags"])
+        cuts = (tuple(Discounted(*found) for found in row) for row in state["discounted"])
+        rows = zip(self.corpus, numbers, flags, cuts, strict=True)
         scores = tuple(
-            Score(e.id, e.prompt, score, raw, e.human, tuple(map(_flag, flags)), *rest)
-            for e, (score, raw, *rest), flags in rows
-        )
-        scores = tuple(
-            replace(score, discounted=tuple(Discounted(*fields) for fields in found))
-            for score, found in zip(scores, state["discounted"], strict=True)
+            Score(e.id, e.prompt, score, raw, e.human, found, low, high, calibrated, cut)
+            for e, (score, raw, low, high, calibrated), found, cut in rows
         )
         kept = state["record"], state["contributions"], tuple(state["notices"])
         return Results(self.corpus, scores, plan.protocol, str(self.adapt), *kept)

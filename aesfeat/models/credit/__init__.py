@@ -98,7 +98,8 @@ class Credit(Component):
 
     def for_text_fits(self, corpus: Corpus, features: Features) -> Corpus:
         """What counts of any essays, by what is usual on their own prompt and with no rating."""
-        verdicts, texts = self._verdicts(corpus, features), {}
+        verdicts = self._verdicts(corpus, features)
+        texts: dict[str, Credited] = {}
         for part in corpus.where(lambda essay: essay.id in verdicts).by_prompt().values():
             state = _usual([verdicts[name] for name in part.ids]) | {"spread": 0.0}
             texts |= {e.id: self._credited(e.text, verdicts[e.id], state) for e in part}
