@@ -73,6 +73,7 @@ def read_scores(folder):
 def test_forty_ratings_score_three_hundred_word_files(school, tiny_encoder, tmp_path):
     folder, truth, sheet, rated = school
     options = ["--labels", sheet, "--scale", "1:6", "--encoder", tiny_encoder]
+    options += ["--set", "credit.enabled=false"]  # These made essays repeat ten phrases.
     run("score", folder, "--model", "svr", *options, "--out", tmp_path / "scores")
     rows = read_scores(tmp_path / "scores")
     assert len(rated) == 40

@@ -176,6 +176,7 @@ def test_a_researchers_columns_follow_the_text(tmp_path):
     mine = [{"id": n, "essay": r["essay"], "hint": r["score"]} for n, r in enumerate(ROWS, 1)]
     essays = [{"essay": row["essay"], "score": row["score"]} for row in shuffled(ROWS)]
     features = ("--features", f"file:{write_rows(tmp_path / 'mine.csv', mine)}")
+    features += ("--set", "credit.enabled=false")
     rows = scored(tmp_path / "out", write_rows(tmp_path / "essays.csv", essays), *LINE, *features)
     assert [float(r["raw_score"]) for r in rows] == pytest.approx([float(r["human"]) for r in rows])
 

@@ -14,6 +14,7 @@ from tests.commands import (
 )
 
 LINE = ("--plugin", PLUGIN, "--model", "line")
+AS_WRITTEN = ("--set", "credit.enabled=false")
 
 
 def oracle():
@@ -28,7 +29,7 @@ def test_columns_are_joined_by_id(suffix, tmp_path):
         write_rows(path, oracle())
     else:
         parquet.write_table(pa.Table.from_pylist(oracle()), path)
-    rows = scored(tmp_path / "out", *ONE_PROMPT, *LINE, "--features", f"file:{path}")
+    rows = scored(tmp_path / "out", *ONE_PROMPT, *LINE, *AS_WRITTEN, "--features", f"file:{path}")
     assert [float(r["raw_score"]) for r in rows] == pytest.approx([float(r["human"]) for r in rows])
 
 
