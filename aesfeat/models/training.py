@@ -18,9 +18,13 @@ from aesfeat.models.splits import Split, check_learnable, hold_out_for_tuning
 from aesfeat.models.trained import Regressor, text_marks
 from aesfeat.support.files import check_writable
 from aesfeat.support.messages import collect_notices
+from aesfeat.support.progress import counting
 from aesfeat.support.registry import running
-from aesfeat.support.workers import run_tasks
+from aesfeat.support.workers import run_tasks, stop_processes
 from aesfeat.support.workspace import Workspace
+
+# After measuring so many, workers hold encoders and analyses that fitting has no use for.
+ESSAYS_WORTH_NEW_WORKERS = 5000
 
 
 def train(
@@ -55,13 +59,16 @@ def prepare_features(
     features = plan.unfitted_features(workspace)
     if plan.selection.needs_encoder:
         features.encoder.check()
-    plan.credit.judge_ahead(corpus, features)
-    corpus = plan.credit.for_text_fits(corpus, features)
-    if fit_on_text:
-        features = fit_features(features, corpus)
-    measure_ahead(features, corpus)
-    if plan.protocol == CROSS_PROMPT:
-        plan.screen.measure_ahead(features, corpus)
+    with counting() as work:
+        plan.credit.judge_ahead(corpus, features)
+        corpus = plan.credit.for_text_fits(corpus, features)
+        if fit_on_text:
+            features = fit_features(features, corpus)
+        measure_ahead(features, corpus)
+        if plan.protocol == CROSS_PROMPT:
+            plan.screen.measure_ahead(features, corpus)
+    if max(work.values(), default=0) >= ESSAYS_WORTH_NEW_WORKERS:
+        stop_processes()
     return replace(features, workspace=plan.for_fitting(workspace))
 
 

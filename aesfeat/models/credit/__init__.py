@@ -23,12 +23,12 @@ PLAIN_PADDING = ("stock", "no-language")
 """Raters seldom credit these. The other reasons also fit some honest writing."""
 RARE_SHARE, RARE_PLAIN_SHARE = 0.02, 0.05
 """A reason must be stronger than it is in all but this share of the training essays."""
-HIGHEST_BAR = 8.0
-"""This strength is always enough, since some training essays may be padded too."""
+LOWEST_BAR, HIGHEST_BAR = 1.0, 8.0
+"""Less is never enough. The highest always is, since some training essays may be padded too."""
 USUAL_SHARE = 0.25
 """What is found in more of them even so belongs to the task, and is not held against any."""
-FREE_SHARE = 0.25
-"""Of an essay's text, so much can be discounted for the other reasons at no further cost."""
+CHARGED_FROM, CHARGED_IN_FULL = 1.0, 6.0
+"""Strengths above the bar. Honest writing that passes it mostly does so narrowly."""
 
 
 @dataclass(frozen=True)
@@ -58,9 +58,9 @@ class Credit(Component):
         """Off, every essay is measured as written."""
         meaning: bool | None = None
         """Judge with the sentence encoder too. Default: if the features use an encoder."""
-        padding_cost: NonNegativeFloat = 0.5
+        padding_cost: NonNegativeFloat = 0.25
         """Standard deviations of the ratings lost, times the share of the text that is padding."""
-        disorder_cost: NonNegativeFloat = 0.25
+        disorder_cost: NonNegativeFloat = 0.15
         """Standard deviations of the ratings that a wholly disordered essay loses."""
 
     def settled(self, selection: Selection, encoder: str) -> Self:
@@ -125,13 +125,14 @@ class Credit(Component):
 
     def _credited(self, text: str, verdict: Verdict, state: State) -> Credited:
         reasons: dict[int, Discounted] = {}
+        charges: dict[int, float] = {}
         for found, strength in verdict.suspects.items():
             if (bar := state["bars"][found.reason]) is not None and strength > bar:
                 reasons.setdefault(found.start, found)
-        discounted = tuple(reasons.values())
-        shares = [(d.reason in PLAIN_PADDING, (d.stop - d.start) / len(text)) for d in discounted]
-        doubtful = sum(share for is_plain, share in shares if not is_plain)
-        charged = sum(share for _, share in shares) - min(doubtful, FREE_SHARE)
+                sureness = np.interp(strength - bar, (CHARGED_FROM, CHARGED_IN_FULL), (0, 1))
+                charge = float(sureness) * (found.stop - found.start) / len(text)
+                charges[found.start] = max(charge, charges.get(found.start, 0))
+        discounted, charged = tuple(reasons.values()), sum(charges.values())
         disorder = verdict.disorder * state["judges_order"]
         return Credited(
             without(text, discounted),
@@ -178,7 +179,7 @@ def _usual(verdicts: Collection[Verdict]) -> State:
     for reason in REASONS:
         strengths = np.array([verdict.strength(reason) for verdict in verdicts])
         rare = RARE_PLAIN_SHARE if reason in PLAIN_PADDING else RARE_SHARE
-        bar = min(np.quantile(strengths, 1 - rare, method="lower"), HIGHEST_BAR)
+        bar = np.clip(np.quantile(strengths, 1 - rare, method="lower"), LOWEST_BAR, HIGHEST_BAR)
         bars[reason] = None if np.mean(strengths > bar) > USUAL_SHARE else float(bar)
     disordered = np.mean([verdict.disorder > 0.5 for verdict in verdicts])
     return {"bars": bars, "judges_order": bool(disordered <= USUAL_SHARE)}

@@ -49,7 +49,7 @@ class Svr(Scorer):
     }
 
     class Settings(WeightSettings):
-        c: tuple[PositiveFloat, ...] = Field((0.1, 0.25, 0.5, 1.0, 3.0), min_length=1)
+        c: tuple[PositiveFloat, ...] = Field((0.1, 0.16, 0.25, 0.5, 1.0, 3.0), min_length=1)
         """The values of C to try."""
         epsilon: NonNegativeFloat = 0.25
         """Errors below this cost nothing; in standard deviations if `standardize`."""
