@@ -107,6 +107,10 @@ class SvrV1(Svr):
     reads_plugins = False
     default_features = ("surface", "char-ngrams", "bert", "relevance")
 
+    class Settings(Svr.Settings):
+        c: tuple[PositiveFloat, ...] = Field((0.1, 0.25, 0.5, 1.0, 3.0), min_length=1)
+        vary_with: str | None = None
+
 
 def _waves(scaled: Matrix) -> np.ndarray:
     """A constant, a cosine and a sine of each row's mean. Near essays then share their weights."""
