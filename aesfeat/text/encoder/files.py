@@ -1,6 +1,9 @@
 """Finding, checking and fingerprinting an encoder's files."""
 
+import json
+from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +15,8 @@ DEFAULT_ENCODER = "FacebookAI/roberta-base"
 TOKENIZER_FILES = ("tokenizer.json", "vocab.txt", "vocab.json", "*.model")
 DOWNLOADED = ["config.json", "model*.safetensors*", "*token*.json", "merges.txt", *TOKENIZER_FILES]
 RENAMED_ON_THE_HUB = {"bert-base-uncased": "google-bert/bert-base-uncased"}
+WEIGHTS, SHARD_INDEX = "model.safetensors", "model.safetensors.index.json"
+PICKLED_WEIGHTS = "pytorch_model*.bin"
 
 
 def located(encoder: str | Path) -> str:
@@ -28,20 +33,53 @@ def encoder_folder(name: str) -> Path:
         if path.is_absolute() or name.startswith(".") or name.count("/") > 1 or path.exists():
             raise AesfeatError(f"--encoder {name} is not a folder. Check the path.")
         path = _from_hub(name)
-    if missing := _missing(path):
+    if (missing := _missing(path)) == WEIGHTS and any(path.glob(PICKLED_WEIGHTS)):
+        raise _only_pickled(name, path)
+    if missing:
         raise AesfeatError(
-            f"The encoder folder {path} has no {missing}. "
-            "Save both the model and its tokenizer there with save_pretrained()."
+            f"The encoder folder {path} has no {missing}. If a copy or download was cut short, "
+            "repeat it; or save both the model and its tokenizer there with save_pretrained()."
         )
+    if needed := _tokenizer_needs(path):
+        raise AesfeatError(f"The encoder {name} has no tokenizer.json. {needed}")
     return path
 
 
 def _missing(folder: Path) -> str | None:
-    if not (folder / "config.json").is_file():
-        return "config.json"
-    if not any(folder.glob("model*.safetensors")):
-        return "model.safetensors"
+    for name in ("config.json", *_weight_files(folder)):
+        if not (folder / name).is_file():
+            return name
     return None if _tokenizer_file(folder) else "tokenizer.json"
+
+
+def _weight_files(folder: Path) -> list[str]:
+    """Those that the model needs, whether or not they have arrived."""
+    is_sharded = (folder / SHARD_INDEX).is_file() or any(folder.glob("model-*.safetensors"))
+    if (folder / WEIGHTS).is_file() or not is_sharded:
+        return [WEIGHTS]
+    try:
+        return sorted(set(json.loads((folder / SHARD_INDEX).read_bytes())["weight_map"].values()))
+    except (OSError, ValueError, KeyError):  # If it is there but damaged, loading will say so.
+        return [SHARD_INDEX]
+
+
+def _only_pickled(name: str, folder: Path) -> AesfeatError:
+    return AesfeatError(
+        f"The encoder {name} has its weights only in a .bin file, a pickle that aesfeat does not "
+        "open. If you trust it, load the model and its tokenizer with transformers, call "
+        f"save_pretrained(DIR) on both, and give --encoder DIR. {_tokenizer_needs(folder)}".strip()
+    )
+
+
+def _tokenizer_needs(folder: Path) -> str:
+    """What to install first, if anything. transformers would ask for tiktoken, which is no help."""
+    if (file := _tokenizer_file(folder)) and file.suffix == ".model":
+        try:
+            import_module("sentencepiece")
+            import_module("google.protobuf")
+        except ImportError:
+            return f"Reading its {file.name} needs `pip install sentencepiece protobuf`."
+    return ""
 
 
 def _tokenizer_file(folder: Path) -> Path | None:
@@ -53,29 +91,52 @@ def _repository(name: str) -> dict[str, Any]:
     return {"repo_id": RENAMED_ON_THE_HUB.get(repository, repository), "revision": revision or None}
 
 
-def _downloaded(name: str) -> Path | None:
+def _snapshot(name: str) -> Path | None:
+    """The folder of a download, finished or not."""
     from huggingface_hub import try_to_load_from_cache
 
     config = try_to_load_from_cache(filename="config.json", **_repository(name))
-    whole = isinstance(config, str) and not _missing(Path(config).parent)
-    return Path(config).parent if whole else None
+    return Path(config).parent if isinstance(config, str) else None
+
+
+def _downloaded(name: str) -> Path | None:
+    folder = _snapshot(name)
+    return folder if folder and not _missing(folder) else None
 
 
 def _from_hub(name: str) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import list_repo_files, snapshot_download
 
     try:
         if folder := _downloaded(name):
             return folder
         notice(f"Downloading the encoder {name}. This happens once.")
-        return Path(snapshot_download(allow_patterns=DOWNLOADED, **_repository(name)))
+        folder = Path(snapshot_download(allow_patterns=DOWNLOADED, **_repository(name)))
+        if not (missing := _missing(folder)):
+            return folder
+        # Offline, a half-fetched folder can come back as if it were all that the Hub has.
+        offered = list_repo_files(**_repository(name))
     except Exception as error:  # The hub's client raises many unrelated types.
-        raise AesfeatError(
-            f"The encoder {name!r} is not a folder and could not be downloaded "
-            f"({type(error).__name__}). Give a folder that holds it with --encoder DIR, or leave "
-            "the features that need an encoder out: --features surface,ngrams for svr, "
-            "--features surface for pann."
-        ) from error
+        raise _not_downloaded(name, type(error).__name__) from error
+    if missing in offered:
+        raise _not_downloaded(name, "the connection failed")
+    if missing == WEIGHTS and any(Path(file).match(PICKLED_WEIGHTS) for file in offered):
+        raise _only_pickled(name, folder)
+    raise AesfeatError(f"{name} on the Hub has no {missing}. Choose another --encoder.")
+
+
+def _not_downloaded(name: str, cause: str) -> AesfeatError:
+    with suppress(ValueError, OSError):  # The name or the cache may be what failed.
+        if (folder := _snapshot(name)) and (missing := _missing(folder)):
+            return AesfeatError(
+                f"The download of the encoder {name} is unfinished: {missing} has not arrived "
+                f"({cause}). Run again with a network and enough disk space to fetch the rest."
+            )
+    return AesfeatError(
+        f"The encoder {name!r} is not a folder and could not be downloaded ({cause}). Give a "
+        "folder that holds it with --encoder DIR, or leave the features that need an encoder out: "
+        "--features surface,ngrams for svr, --features surface for pann."
+    )
 
 
 def hub_revision(name: str) -> str | None:
