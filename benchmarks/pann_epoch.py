@@ -22,12 +22,14 @@ from transformers import BertConfig, BertModel
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT))
-# A bare package, since its own __init__ holds the scorer, which needs the other libraries.
-sys.modules["aesfeat.models.pann"] = ModuleType("aesfeat.models.pann")
-sys.modules["aesfeat.models.pann"].__path__ = [str(ROOT / "aesfeat/models/pann")]
+# Bare packages, since their own __init__ files need the other libraries.
+for package in ("aesfeat", "aesfeat.models.pann", "aesfeat.text.encoder"):
+    sys.modules[package] = ModuleType(package)
+    sys.modules[package].__path__ = [str(ROOT.joinpath(*package.split(".")))]
 
 from aesfeat.models.pann import network  # noqa: E402
 from aesfeat.models.pann.trainer import Trainer  # noqa: E402
+from aesfeat.support.devices import resolve_device, resolve_precision  # noqa: E402
 
 WINDOW, LEARNING_RATE = 512, 5e-5
 MEDIAN_TOKENS, LOG_SPREAD, MOST_TOKENS = 215, 0.8, 1400
@@ -71,10 +73,9 @@ def pann_epoch(model: BertModel, essays: list[np.ndarray], options: argparse.Nam
         return np.array_split(essays[first], -(-len(essays[first]) // WINDOW))
 
     network.unfreeze(model, "all")
-    bfloat16 = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    reader = network.LiveReader(model, windows, [model.config.num_hidden_layers], bfloat16).to(
-        device
-    )
+    bfloat16 = device.type == "cuda" and resolve_precision("auto", str(device)) == "bfloat16"
+    layers = [model.config.num_hidden_layers]
+    reader = network.LiveReader(model, windows, layers, bfloat16).to(device)
     head = network.Network(network.shape_of(inputs, reader.width, 1, width)).to(device)
     rates = {"learning_rate": LEARNING_RATE, "encoder_learning_rate": LEARNING_RATE}
     settings = SimpleNamespace(**vars(options), **rates, epochs=1, decay=False)
@@ -97,7 +98,7 @@ def main() -> None:
     parser.add_argument("--batch-size", type=int, default=32)
     parser.add_argument("--batch-tokens", type=int, default=16384)
     options = parser.parse_args()
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    device = torch.device(resolve_device("auto"))
     if device.type == "cpu" and not (options.tiny or options.essays):
         parser.error("with no GPU this takes hours: give --tiny or --essays N")
     config = BertConfig(**TINY, intermediate_size=64) if options.tiny else BertConfig()

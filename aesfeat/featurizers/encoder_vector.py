@@ -88,9 +88,8 @@ class LowerLayers(EncoderLayers):
         return [*super().columns(batch, state), *self.neuron_names(batch.encoder)]
 
     def measure(self, batch: Batch, state: State) -> np.ndarray:
-        top = self.kept(batch.encoder)[-1]
-        readings = (batch.encoder.read(text, top) for text in batch.texts)
-        return np.array([np.append(means[-2:], pools) for means, pools in readings])
+        means, pools = batch.encoder.read_all(batch.texts, self.kept(batch.encoder)[-1])
+        return np.hstack([part.reshape(len(batch), -1) for part in (means[:, -2:], pools)])
 
 
 def as_essays(texts: Iterable[str]) -> Corpus:

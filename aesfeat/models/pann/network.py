@@ -14,6 +14,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from aesfeat.text.encoder.padding import hidden_states, on_device, padded
+
 ATTENTION_WIDTH = 8
 ALIGNMENT = 8  # Tensor cores work on multiples of eight.
 NO_TEXT = -1
@@ -90,18 +92,18 @@ class Network(nn.Module):
         """Scores in (0, 1) for `pairs`. `vectors` has a row for each of their essays, in order."""
         device = vectors.device
         essays, essay_of_pair = np.unique(inputs.essay[pairs], return_inverse=True)
-        hidden = self.from_essay(self._drop(inputs.essay_columns[on_device(essays, device)]))
+        hidden = self.from_essay(self._drop(_rows(inputs.essay_columns, essays)))
         if self.shape["vector"]:
             hidden = hidden + self.from_quality(self.quality(self._drop(vectors)))
         hidden = hidden.index_select(1, on_device(essay_of_pair, device))
-        hidden = hidden + self.from_pair(inputs.pair_columns[on_device(pairs, device)])
+        hidden = hidden + self.from_pair(_rows(inputs.pair_columns, pairs))
         if inputs.matches is not None:
             adherence = self.attention(inputs.matches, inputs.match[pairs])
             hidden = hidden + self.from_adherence(adherence)
         return self.score(self.second(hidden.relu()).relu()).squeeze(-1).sigmoid()
 
     def _drop(self, values: Tensor) -> Tensor:
-        if not (self.training and self.dropout):
+        if not (self.training and self.dropout and values.numel()):
             return values
         draws = torch.rand(values.shape, generator=self.noise, device=values.device)
         return values * ((draws >= self.dropout) / (1 - self.dropout))
@@ -119,8 +121,10 @@ class MemberLinear(nn.Module):
     def forward(self, values: Tensor) -> Tensor:
         if values.dim() == 3:
             return torch.baddbmm(self.bias, values, self.weight.mT)
-        # An input that all members share takes one wide product.
-        wide = functional.linear(values, self.weight.flatten(0, 1), self.bias.flatten())
+        if values.shape[1]:  # An input that all members share takes one wide product.
+            wide = functional.linear(values, self.weight.flatten(0, 1), self.bias.flatten())
+        else:  # On MPS a product with no columns aborts the process.
+            wide = self.bias.flatten().expand(len(values), -1).contiguous()
         return wide.unflatten(1, self.weight.shape[:2]).transpose(0, 1)
 
 
@@ -156,6 +160,8 @@ class FrozenReader(nn.Module):
 
     def forward(self, texts: np.ndarray) -> Tensor:
         device = self.vectors.device
+        if not self.width:
+            return _rows(self.vectors, texts)
         first = self.vectors.index_select(0, on_device(texts[:, 0], device))
         if (texts[:, 1] == NO_TEXT).all():
             return first
@@ -185,13 +191,10 @@ class LiveReader(nn.Module):
     def forward(self, texts: np.ndarray) -> Tensor:
         device = self.centre.device
         ids, real, shares = (on_device(array, device) for array in self._padded(texts))
-        # Given a ready mask, transformers does not stop the GPU to look at it.
-        fused = self.model.config._attn_implementation == "sdpa"
-        mask = real[:, None, None, :] if fused else real.long()
         with torch.autocast(device.type, torch.bfloat16, enabled=self.autocasts):
-            states = self.model(input_ids=ids, attention_mask=mask, output_hidden_states=True)
+            states = hidden_states(self.model, ids, real)
         weights = real.float().unsqueeze(1)
-        sums = [torch.bmm(weights, states.hidden_states[layer].float()) for layer in self.layers]
+        sums = [torch.bmm(weights, states[layer].float()) for layer in self.layers]
         return (shares @ torch.cat(sums, dim=-1).squeeze(1) - self.centre) / self.scale
 
     def sizes(self, texts: np.ndarray) -> np.ndarray:
@@ -202,15 +205,9 @@ class LiveReader(nn.Module):
     def _padded(self, texts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Token IDs, which are not padding, and the matrix that turns window sums into means."""
         parts = [self.windows(*text) for text in texts.tolist()]
-        windows = [window for part in parts for window in part]
-        lengths = np.array(list(map(len, windows)))
-        aligned = -(-lengths.max() // ALIGNMENT) * ALIGNMENT
-        longest = min(aligned, max(lengths.max(), self.model.config.max_position_embeddings - 2))
-        real = np.arange(longest) < lengths[:, None]
-        ids = np.full(real.shape, self.model.config.pad_token_id or 0)
-        ids[real] = np.concatenate(windows)
+        ids, real = padded(self.model, [window for part in parts for window in part], ALIGNMENT)
         owns = np.arange(len(parts))[:, None] == np.repeat(range(len(parts)), list(map(len, parts)))
-        return ids, real, (owns / (owns @ lengths)[:, None]).astype(np.float32)
+        return ids, real, (owns / (owns @ real.sum(1))[:, None]).astype(np.float32)
 
 
 Reader = FrozenReader | LiveReader
@@ -234,12 +231,11 @@ def alone(texts: np.ndarray) -> np.ndarray:
     return np.column_stack([texts, np.full(len(texts), NO_TEXT)])
 
 
-def on_device(values: np.ndarray, device: torch.device) -> Tensor:
-    """Copy without waiting for the GPU, so that the host can prepare the next batch."""
-    tensor = torch.from_numpy(np.ascontiguousarray(values))
-    if device.type == "cuda":
-        return tensor.pin_memory().to(device, non_blocking=True)
-    return tensor.to(device)
+def _rows(matrix: Tensor, rows: np.ndarray) -> Tensor:
+    """No kernel runs on a matrix without columns: several of MPS's fail on one."""
+    if not matrix.shape[1]:
+        return matrix.new_empty(len(rows), 0)
+    return matrix[on_device(rows, matrix.device)]
 
 
 def arrays(values: Mapping[str, Tensor]) -> dict[str, np.ndarray]:

@@ -1,5 +1,6 @@
 """Listening to the feed-forward neurons of an encoder's top layer."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -11,15 +12,16 @@ from aesfeat.text.encoder.cpu_kernels import PackedLinear
 
 
 @contextmanager
-def listening(model: Any) -> Iterator[list[torch.Tensor]]:
-    """A list that gains the activations, (tokens, neurons), whenever that layer runs.
+def listening(model: Any) -> Iterator[Sequence[torch.Tensor]]:
+    """Holds that layer's latest activations: (windows, tokens, neurons).
 
     Whatever an architecture calls it, the last linear map of a layer is the one that takes them.
+    Where layers share their weights it runs for each, and last for the top one.
     """
-    heard: list[torch.Tensor] = []
+    heard: deque[torch.Tensor] = deque(maxlen=1)
     layers = next(module for module in model.modules() if isinstance(module, torch.nn.ModuleList))
     *_, last = (part for part in layers.modules() if type(part) in (torch.nn.Linear, PackedLinear))
-    with last.register_forward_pre_hook(lambda _, inputs: heard.append(inputs[0][0])):
+    with last.register_forward_pre_hook(lambda _, inputs: heard.append(inputs[0])):
         yield heard
 
 

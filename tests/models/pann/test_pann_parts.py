@@ -5,10 +5,11 @@ import math
 import numpy as np
 import pytest
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
 from aesfeat.corpora.scale import Scale
-from aesfeat.models.pann import trainer
+from aesfeat.models.pann import network, trainer
 from aesfeat.models.pann.ensemble import fit_linear
 from aesfeat.models.pann.mismatch import ramp
 from aesfeat.models.pann.network import NO_TEXT, FrozenReader, Matches, PromptAttention
@@ -43,6 +44,26 @@ def test_scoring_loss_leaves_out_what_a_member_holds_out():
     predicted, weight = torch.tensor([[0.5, 0.25], [1, 1]]), torch.tensor([[1.0, 1], [0, 1]])
     found = trainer.scoring_loss(predicted, torch.tensor([0, 0.75]), weight)
     assert found.tolist() == [0.5, 0.0625]
+
+
+def test_nothing_is_computed_on_an_input_without_columns():
+    """On MPS that aborts the process."""
+
+    class AsMps(TorchDispatchMode):
+        def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+            if any(isinstance(arg, torch.Tensor) and not arg.numel() for arg in args):
+                assert operation is torch.ops.aten.new_empty.default
+            return operation(*args, **kwargs or {})
+
+    rows, nothing = np.arange(3), torch.zeros(3, 0)
+    inputs = network.Inputs(nothing, rows, nothing, rows, None)
+    net = network.Network(network.shape_of(inputs, 0, 2, 4), dropout=0.5)
+    with AsMps():
+        scores = net(FrozenReader(nothing, rows)(network.alone(rows)), inputs, rows)
+        scores.sum().backward()
+    assert scores.tolist() == [[0.5] * 3] * 2
+    net.from_essay.bias.data.normal_()
+    assert torch.equal(net.from_essay(nothing), net.from_essay.bias.expand(2, 3, 4))
 
 
 def test_counterfactual_scores():

@@ -1,0 +1,40 @@
+"""Windows of unequal length as one batch on a device."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+Window = Sequence[int] | np.ndarray
+
+
+def padded(model: Any, windows: Sequence[Window], multiple: int) -> tuple[np.ndarray, np.ndarray]:
+    """Token IDs, filled up to a `multiple` if the model has the positions, and which are real."""
+    lengths = np.array(list(map(len, windows)))
+    aligned = -(-lengths.max() // multiple) * multiple
+    longest = min(aligned, max(lengths.max(), model.config.max_position_embeddings - 2))
+    real = np.arange(longest) < lengths[:, None]
+    ids = np.full(real.shape, model.config.pad_token_id or 0)
+    ids[real] = np.concatenate(windows)
+    return ids, real
+
+
+def hidden_states(model: Any, ids: Tensor, real: Tensor) -> Sequence[Tensor]:
+    """Each layer's token vectors, with the real tokens blind to the padding."""
+    # Given a ready mask, transformers does not stop the GPU to look at it. But it then leaves out
+    # the limit of layers that see only nearby tokens, as ModernBERT's do.
+    config = model.config
+    is_local = any(getattr(config, name, None) for name in ("local_attention", "sliding_window"))
+    is_ready = config._attn_implementation == "sdpa" and not is_local
+    mask = real[:, None, None, :] if is_ready else real.long()
+    return model(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
+
+
+def on_device(values: np.ndarray, device: torch.device) -> Tensor:
+    """Copy without waiting for the GPU, so that the host can prepare the next batch."""
+    tensor = torch.from_numpy(np.ascontiguousarray(values))
+    if device.type == "cuda":
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)

@@ -1,0 +1,58 @@
+"""Choosing a device and a precision, with stand-ins for two cards."""
+
+from contextlib import contextmanager
+
+import pytest
+import torch
+
+from aesfeat import AesfeatError
+from aesfeat.support import devices
+from aesfeat.support.messages import collect_notices
+
+# Past their caches, which other tests share.
+resolve_device = devices.resolve_device.__wrapped__
+resolve_precision = devices.resolve_precision.__wrapped__
+
+
+def with_two_cards(monkeypatch, failure=None):
+    def ones(*shape, device):
+        if failure:
+            raise RuntimeError(failure)
+        return torch.full(shape, 1.0)
+
+    monkeypatch.setattr(devices, "may_be_gpu", lambda device: True)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch, "ones", ones)
+
+
+@pytest.mark.parametrize("failure", [None, "CUDA error: out of memory"])
+def test_a_card_that_works_is_chosen_even_if_it_is_full(failure, monkeypatch):
+    with_two_cards(monkeypatch, failure)
+    assert [resolve_device(name) for name in ("auto", "cuda:1")] == ["cuda", "cuda:1"]
+    with pytest.raises(AesfeatError, match="finds no device 'cuda:2'"):
+        resolve_device("cuda:2")
+
+
+def test_a_card_without_kernels_is_passed_over_unless_it_was_asked_for(monkeypatch):
+    with_two_cards(monkeypatch, "CUDA error: no kernel image is available\nFor debugging, …")
+    with collect_notices() as notices:
+        assert resolve_device("auto") == "cpu"
+    assert "(CUDA error: no kernel image is available)" in notices[0]
+    with pytest.raises(AesfeatError, match=r"cannot compute on it.*no kernel image.*--device cpu"):
+        resolve_device("cuda:1")
+
+
+def test_precision_follows_the_chosen_card_not_the_first(monkeypatch):
+    current = ["cuda:0"]
+
+    @contextmanager
+    def choose(device):
+        current.append(device)
+        yield
+        current.pop()
+
+    monkeypatch.setattr(torch.cuda, "device", choose)
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: current[-1] == "cuda:0")
+    assert resolve_precision("auto", "cuda:0") == "bfloat16"
+    assert resolve_precision("auto", "cuda:1") == "float32"
