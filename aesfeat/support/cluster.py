@@ -1,13 +1,16 @@
 """Running tasks on a Dask cluster."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 from aesfeat.support import VERSION
+from aesfeat.support.devices import may_be_gpu
 from aesfeat.support.files import probe_file
 from aesfeat.support.messages import AesfeatError
 from aesfeat.support.workspace import Workspace
@@ -29,14 +32,17 @@ def run_on_cluster(
     from distributed import KilledWorker
     from distributed.client import ClosedClientError
 
-    ahead = QUEUED_FOR_EACH_THREAD * max(1, sum(client.nthreads().values()))
+    feeders = _gpu_feeders(client, workspace.device) if workspace.jobs == 1 else []
+    # A feeder has one task at a time, since idle workers would take any that waited for it.
+    ahead = len(feeders) or QUEUED_FOR_EACH_THREAD * max(1, sum(client.nthreads().values()))
+    places = [{"workers": [feeder], "allow_other_workers": True} for feeder in feeders]
     running: deque[Any] = deque()
     try:
-        for task in tasks:
+        for task, place in zip(tasks, cycle(places or [{}])):
             # As bytes, so that Dask does not search a corpus for tasks of its own.
             call = cloudpickle.dumps(partial(function, task))
             with dask.config.set({"distributed.admin.large-graph-warning-threshold": "2GB"}):
-                running.append(client.submit(_call, call, pure=False))
+                running.append(client.submit(_call, call, pure=False, **place))
             if len(running) >= ahead:
                 yield running.popleft().result()
         while running:
@@ -54,6 +60,19 @@ def run_on_cluster(
     finally:
         if running and client.status == "running":
             client.cancel(list(running))
+
+
+def _gpu_feeders(client: Any, device: str) -> list[str]:
+    """One worker for each GPU, the same every time, so that only one holds the encoder there."""
+    from distributed.comm import get_address_host
+
+    seen = sorted(client.run(_visible_gpus, device, on_error="ignore").items())
+    feeders = {(get_address_host(worker), gpus): worker for worker, gpus in seen if gpus}
+    return list(feeders.values())
+
+
+def _visible_gpus(device: str) -> str:
+    return os.environ.get("CUDA_VISIBLE_DEVICES", "all") if may_be_gpu(device) else ""
 
 
 def _call(call: bytes) -> Any:

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from aesfeat import Workspace
 from aesfeat.support import cluster as clusters
 from aesfeat.support import workers
 from aesfeat.support.progress import counting
@@ -116,6 +117,16 @@ def test_a_cluster_gives_the_local_ablation(cluster, tmp_path):
     succeed(*command, tmp_path / "far", *on(cluster, tmp_path))
     succeed(*command, tmp_path / "near")
     assert read_rows(tmp_path / "far/ablation.csv") == read_rows(tmp_path / "near/ablation.csv")
+
+
+def test_one_worker_feeds_a_gpu(cluster, tmp_path):
+    def processes():
+        workspace = Workspace(tmp_path, 1, "cuda", scheduler=cluster.address)
+        return set(clusters.run_on_cluster(lambda _: os.getpid(), range(12), workspace))
+
+    assert len(processes() | processes()) == 1
+    (client, *_) = clusters._clients.values()
+    assert clusters._gpu_feeders(client, "cpu") == []
 
 
 def test_a_worker_that_cannot_see_the_cache_is_refused(cluster, tmp_path, monkeypatch):
