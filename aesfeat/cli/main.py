@@ -15,11 +15,13 @@ from aesfeat.support.progress import show_progress
 USER_ERROR, INTERRUPTED = 2, 130
 COMMANDS = (
     *("demo", "inspect", "extract", "score", "train", "explain", "report", "ablate", "compare"),
-    *("anchors", "keywords", "topics", "featurizers", "cache"),
+    *("anchors", "keywords", "topics", "featurizers", "cache", "doctor"),
 )
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Threads that spin while they wait stall a busy machine. OpenMP reads this as it loads.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(logging.Formatter("Note: %(message)s"))
     LOGGER.addHandler(handler)

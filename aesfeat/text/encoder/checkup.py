@@ -1,0 +1,80 @@
+"""Trying the encoder on this machine: are its device's results right, and how fast do they come."""
+
+import time
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+
+from aesfeat.corpora.read import read_corpus
+from aesfeat.corpora.sample import ESSAYS, PROMPTS
+from aesfeat.support.messages import AesfeatError
+from aesfeat.text.encoder import Encoder
+
+COMPARED_ESSAYS = 8
+ENOUGH_SECONDS = 3
+MOST_ERROR = {"float32": 0.01, "bfloat16": 0.15}
+
+
+@dataclass(frozen=True)
+class Checkup:
+    encoder: Encoder
+    depth: int
+    error: float | None
+    """The worst essay's distance from the CPU's float32 result, as a share of the essays' own
+    spread. None on the CPU in float32."""
+    essays_a_second: float
+    words_an_essay: float
+
+    @property
+    def most_error(self) -> float:
+        return MOST_ERROR[self.encoder.precision]
+
+    def require_agreement(self) -> None:
+        if self.error is not None and not self.error <= self.most_error:  # NaN fails too.
+            is_rounded = self.encoder.precision != "float32"
+            raise AesfeatError(
+                f"On {self.encoder.device} in {self.encoder.precision} the encoder's results are "
+                "too far from the CPU's in float32 to score with. Use "
+                f"{'--precision float32' if is_rounded else '--device cpu'}."
+            )
+
+
+def check_up(encoder: Encoder, stop: int) -> Checkup:
+    """Read the bundled sample up to layer `stop`, past the cache."""
+    texts = sorted(read_corpus(ESSAYS, prompts=PROMPTS).texts, key=len)
+    depth = min(stop, encoder.depth)
+    found = encoder.read_all(compared := _spread(texts, COMPARED_ESSAYS), depth)
+    # Ever more essays, so that a slow machine is done soon and a fast one has enough to do.
+    count = COMPARED_ESSAYS
+    while True:
+        start = time.perf_counter()
+        encoder.read_all(timed := _spread(texts, count), depth)
+        seconds = time.perf_counter() - start
+        if seconds >= ENOUGH_SECONDS or count == len(texts):
+            break
+        count = min(2 * count, len(texts))
+    error = None
+    if (encoder.device, encoder.precision) != ("cpu", "float32"):
+        plain = replace(encoder, requested_device="cpu", requested_precision="float32")
+        error = float(np.max(list(map(_error, found, plain.read_all(compared, depth)))))
+    words = len(" ".join(timed).split())
+    return Checkup(encoder, depth, error, count / seconds, words / count)
+
+
+def describe_device(device: str) -> str:
+    if device.startswith("cuda"):
+        detail = torch.cuda.get_device_name(device)
+    else:
+        detail = "Apple's GPU" if device == "mps" else f"threads: {torch.get_num_threads()}"
+    return f"{device} ({detail}), PyTorch {torch.__version__}"
+
+
+def _spread(texts: list[str], count: int) -> list[str]:
+    return [texts[row] for row in np.linspace(0, len(texts) - 1, count, dtype=int)]
+
+
+def _error(found: np.ndarray, expected: np.ndarray) -> float:
+    """Not a cosine: all essays' vectors share most of their direction, and so would wrong ones."""
+    spread = np.square(expected - expected.mean(0)).sum((1, 2)).mean()
+    return float(np.sqrt(np.square(found - expected).sum((1, 2)).max() / spread))
