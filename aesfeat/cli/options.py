@@ -79,7 +79,7 @@ def add_machine(parser: ArgumentParser) -> None:
     add("--jobs", metavar="N", type=int, help="local processes (default: the cores, up to 4)")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     add("--device", help="auto (default), cpu, cuda, cuda:N or mps")
-    add("--precision", help="the encoder's arithmetic: auto (default), float32 or bfloat16")
+    add("--precision", help="the encoder's arithmetic: auto (default), float32, bfloat16 or int8")
     add("--encoder", metavar="NAME_OR_DIR", help="a Hugging Face encoder, or a folder with one")
     add_cache(parser)
     add_plugins(parser)

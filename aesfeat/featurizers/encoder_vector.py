@@ -91,6 +91,9 @@ class LowerLayers(EncoderLayers):
         means, pools = batch.encoder.read_all(batch.texts, self.kept(batch.encoder)[-1])
         return np.hstack([part.reshape(len(batch), -1) for part in (means[:, -2:], pools)])
 
+    def cache_tag(self, encoder: Encoder) -> str:
+        return f"{encoder.device.partition(':')[0]} {encoder.arithmetic}"
+
 
 def as_essays(texts: Iterable[str]) -> Corpus:
     """For measuring prompts' wordings as if they were essays."""

@@ -42,7 +42,7 @@ def encoder_record(features: Features) -> dict[str, Any] | None:
         "weights": fingerprint_of(encoder_folder(encoder.name), with_config=False),
         "revision": hub_revision(encoder.name),
         "device": encoder.device,
-        "precision": encoder.precision,
+        "precision": encoder.arithmetic,
     }
 
 
@@ -54,13 +54,13 @@ def as_recorded(
         name = at_revision(encoder.name, recorded.get("revision"), recorded["fingerprint"])
         encoder = replace(encoder, name=name)
     precision = recorded.get("precision")
-    # bfloat16 is not forced on hardware that would emulate it, many times slower.
-    if encoder.requested_precision == "auto" and precision == "float32":
+    # None is forced on hardware that would emulate it, many times slower.
+    if encoder.requested_precision == "auto" and precision in ("float32", encoder.precision):
         encoder = replace(encoder, requested_precision=precision)
-    if precision not in (None, encoder.precision):
+    if precision not in (None, encoder.arithmetic):
         notice(
             f"{owner} was made with the encoder in {precision}, and here it runs in "
-            f"{encoder.precision}, so raw scores may differ slightly. Add --precision {precision} "
+            f"{encoder.arithmetic}, so raw scores may differ slightly. Add --precision {precision} "
             "to avoid that."
         )
     return encoder

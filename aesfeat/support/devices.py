@@ -42,6 +42,8 @@ def resolve_device(device: str) -> str:
 @cache
 def resolve_precision(precision: str, device: str) -> str:
     """Emulated bfloat16 is slower than float32, so `auto` asks the hardware."""
+    if precision == "int8" and device != "cpu":
+        raise AesfeatError(f"--precision int8 is for the CPU. On {device}, use auto or bfloat16.")
     if precision != "auto":
         return precision
     if device.startswith("cuda"):
@@ -49,11 +51,17 @@ def resolve_precision(precision: str, device: str) -> str:
 
         with torch.cuda.device(device):  # The question is about the current card.
             native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        cpu = Path("/proc/cpuinfo")
-        flags = cpu.read_text().split() if device == "cpu" and cpu.exists() else []
-        native = "avx512_bf16" in flags or "amx_bf16" in flags
-    return "bfloat16" if native else "float32"
+        return "bfloat16" if native else "float32"
+    cpu = Path("/proc/cpuinfo")
+    flags = cpu.read_text().split() if device == "cpu" and cpu.exists() else []
+    if "amx_bf16" in flags:  # Its products are so quick that rounding for them may not pay.
+        return "bfloat16"
+    return "int8" if "avx512_bf16" in flags else "float32"
+
+
+def float_type(precision: str) -> str:
+    """Under int8, all but the linear layers work in bfloat16."""
+    return "bfloat16" if precision == "int8" else precision
 
 
 def may_be_gpu(device: str) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from aesfeat.support.messages import AesfeatError, unknown
 
-PRECISIONS = ("auto", "float32", "bfloat16")
+PRECISIONS = ("auto", "float32", "bfloat16", "int8")
 # Each process holds its own copy of spaCy and the encoder, about 1 GB.
 MOST_DEFAULT_JOBS = 4
 
@@ -22,7 +22,7 @@ class Workspace:
     """Local processes. Default: one for each core, up to four."""
     device: str = "auto"
     precision: str = "auto"
-    """The encoder's arithmetic. `auto` takes bfloat16 where the hardware has it."""
+    """The encoder's arithmetic. `auto` takes the quickest that the hardware has."""
     scheduler: str | None = None
     """The address of a Dask scheduler, whose workers take the place of local processes."""
 

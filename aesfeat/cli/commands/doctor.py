@@ -9,7 +9,7 @@ from aesfeat.support.messages import harmless
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--device", default="auto", help="auto (default), cpu, cuda, cuda:N or mps")
-    add("--precision", default="auto", help="auto (default), float32 or bfloat16")
+    add("--precision", default="auto", help="auto (default), float32, bfloat16 or int8")
     add("--encoder", metavar="NAME_OR_DIR", help="a Hugging Face encoder, or a folder with one")
 
 
@@ -21,7 +21,7 @@ def run(args: Namespace) -> None:
     workspace = aesfeat.Workspace(device=args.device, precision=args.precision)
     encoder = Encoder(args.encoder or DEFAULT_ENCODER, workspace.device, workspace.precision)
     print(f"Device     {describe_device(encoder.device)}")
-    print(f"Precision  {encoder.precision}", flush=True)
+    print(f"Precision  {encoder.arithmetic}", flush=True)
     found = check_up(encoder, STOP_LAYER)
     print(harmless(f"Encoder    {encoder.name}, up to layer {found.depth}"))
     if found.error is None:

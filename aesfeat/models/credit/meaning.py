@@ -13,8 +13,6 @@ from aesfeat.text.encoder import Encoder
 SENTENCE_TOKENS, PROMPT_TOKENS = 30, 126
 """How many are read. A long sentence's beginning tells enough, and reading is the main cost."""
 TOKENS_AT_ONCE = 256
-# Lengths that fill the processor's vectors are quicker.
-TOKEN_MULTIPLE = 32
 TOPICS_FOR_EACH_FRAME = 4
 RIDGE = 2.0
 PHRASING_LAYER = -3
@@ -42,7 +40,7 @@ class Meaning:
 class _Reader:
     def __init__(self, encoder: Encoder) -> None:
         self.encoder = encoder
-        self.model = _frozen_model(encoder)
+        self.model = encoder.frozen_model()
         self.prompt_vector = lru_cache(64)(self._prompt_vector)
         stock, substantive = self.vectors(lines("stock")), self.vectors(lines("substantive"))
         empty = self.vectors(list(_empty_sentences()))
@@ -50,12 +48,7 @@ class _Reader:
         self.empty = _probe(empty[0], substantive[0])
 
     def vectors(self, texts: Sequence[str], most: int = SENTENCE_TOKENS) -> np.ndarray:
-        """(2, sentences, width): at the phrasing layer, and at the last.
-
-        Sentences are read side by side, each blind to the others, which wastes little padding.
-        """
-        import torch
-
+        """(2, sentences, width): at the phrasing layer, and at the last."""
         groups: list[list[list[int]]] = [[]]
         for text in texts:
             opening, *read, closing = self.encoder.windows(text)[0]
@@ -63,22 +56,7 @@ class _Reader:
             if sum(map(len, groups[-1])) + len(ids) > TOKENS_AT_ONCE:
                 groups.append([])
             groups[-1].append(ids)
-        sums = []
-        with torch.inference_mode(), torch.device(self.encoder.device):
-            for group in groups:
-                padded = [*group, [0] * (-sum(map(len, group)) % TOKEN_MULTIPLE)]
-                owner = torch.tensor([row for row, ids in enumerate(padded) for _ in ids])
-                hidden = torch.where(owner[:, None] == owner, 0, -torch.inf)
-                layers = self.model(
-                    input_ids=torch.tensor([[token for ids in padded for token in ids]]),
-                    position_ids=torch.tensor([[at for ids in padded for at in range(len(ids))]]),
-                    attention_mask=hidden[None, None].to(self.model.dtype),
-                    output_hidden_states=True,
-                ).hidden_states
-                tokens = torch.cat([layers[PHRASING_LAYER], layers[-1]])
-                belongs = torch.arange(len(group))[:, None] == owner
-                sums.append((belongs.float() @ tokens.float()).cpu().numpy())
-        return unit(np.concatenate(sums, axis=1))
+        return unit(np.concatenate([_token_sums(self.model, group) for group in groups], axis=1))
 
     def _prompt_vector(self, prompt: str) -> np.ndarray:
         return self.vectors([prompt], PROMPT_TOKENS)[1, 0] * bool(prompt.strip())
@@ -93,16 +71,34 @@ def _reader(encoder: Encoder, fingerprint: str) -> _Reader:
     return _Reader(encoder)
 
 
-def _frozen_model(encoder: Encoder) -> Any:
+def _token_sums(model: Any, sentences: Sequence[list[int]]) -> np.ndarray:
+    """BERT on the sentences end to end. Only attention, within each sentence, sees padding."""
     import torch
 
-    from aesfeat.text.encoder.cpu_kernels import speed_up
-
-    model = encoder.new_model().to(encoder.device, getattr(torch, encoder.precision)).eval()
-    if (encoder.device, encoder.precision) == ("cpu", "bfloat16"):
-        speed_up(model)
-    model.set_attn_implementation("eager")  # On short inputs it beats the fused kernel.
-    return model
+    lengths = np.array(list(map(len, sentences)))
+    real = np.arange(lengths.max()) < lengths[:, None]
+    owner, place = np.nonzero(real)
+    spread_out, gathered = real.cumsum() - 1, np.flatnonzero(real)
+    belongs = np.arange(len(lengths))[:, None] == owner
+    given = np.concatenate(sentences), place, real, spread_out, gathered, belongs
+    ids, place, real, spread_out, gathered, belongs = (
+        torch.as_tensor(array, device=model.device) for array in given
+    )
+    layers = []
+    with torch.inference_mode():
+        hidden = model.embeddings(input_ids=ids[None], position_ids=place[None])[0]
+        for layer in model.encoder.layer:
+            own = layer.attention.self
+            parts = (f(hidden).index_select(0, spread_out) for f in (own.query, own.key, own.value))
+            heads = (p.float().view(*real.shape, own.num_attention_heads, -1) for p in parts)
+            mixed = torch.nn.functional.scaled_dot_product_attention(
+                *(head.transpose(1, 2) for head in heads), real[:, None, None]
+            )
+            mixed = mixed.transpose(1, 2).reshape(len(spread_out), -1).index_select(0, gathered)
+            hidden = layer.attention.output(mixed.to(hidden), hidden)
+            layers.append(hidden := layer.output(layer.intermediate(hidden), hidden))
+        tokens = torch.stack([layers[PHRASING_LAYER], layers[-1]])
+        return (belongs.float() @ tokens.float()).cpu().numpy()
 
 
 def _empty_sentences() -> Iterator[str]:

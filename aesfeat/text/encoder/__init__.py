@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from aesfeat.support.devices import lacks_room, resolve_device, resolve_precision
+from aesfeat.support.devices import float_type, lacks_room, resolve_device, resolve_precision
 from aesfeat.support.messages import AesfeatError
 from aesfeat.text.encoder.files import DEFAULT_ENCODER, encoder_folder
 from aesfeat.text.encoder.loading import Loaded, load
@@ -26,6 +26,12 @@ class Encoder:
 
     @property
     def precision(self) -> str:
+        """The type of its floats, in which all but `read` and `read_all` work."""
+        return float_type(self.arithmetic)
+
+    @property
+    def arithmetic(self) -> str:
+        """The precision of `read` and `read_all`, which may also be int8."""
         return resolve_precision(self.requested_precision, self.device)
 
     @property
@@ -80,9 +86,13 @@ class Encoder:
         """A float32 `transformers` model of the caller's own, cut off above layer `depth`."""
         return self._loaded.new_model("float32", depth)
 
+    def frozen_model(self) -> Any:
+        """The whole model, shared and ready to read."""
+        return self._loaded.frozen_model(self.device, self.precision, self.depth)
+
     def layer_means(self, texts: Sequence[str]) -> np.ndarray:
         """Each text's mean token vector at every layer: (texts, depth + 1, width)."""
-        return self._read(texts, self.depth, None)[0]
+        return self._read(texts, self.depth, self.precision, None)[0]
 
     def read(self, text: str, depth: int) -> tuple[np.ndarray, np.ndarray]:
         """Run the encoder up to layer `depth`, and no further.
@@ -96,16 +106,16 @@ class Encoder:
     def read_all(self, texts: Sequence[str], depth: int) -> tuple[np.ndarray, np.ndarray]:
         """As `read`, with a row for each text. A GPU takes them in batches."""
         opening, closing = map(len, self._loaded.special_tokens)
-        return self._read(texts, depth, (opening, closing))
+        return self._read(texts, depth, self.arithmetic, (opening, closing))
 
     def _read(
-        self, texts: Sequence[str], depth: int, margins: tuple[int, int] | None
+        self, texts: Sequence[str], depth: int, precision: str, margins: tuple[int, int] | None
     ) -> tuple[np.ndarray, np.ndarray]:
         from aesfeat.text.encoder.reading import read_in_batches, read_singly
 
         read = read_singly if self.device == "cpu" else read_in_batches
         try:
-            model = self._loaded.frozen_model(self.device, self.precision, depth)
+            model = self._loaded.frozen_model(self.device, precision, depth)
             return read(model, list(map(self.windows, texts)), margins)
         except RuntimeError as error:
             if not lacks_room(error):

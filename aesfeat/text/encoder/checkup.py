@@ -13,7 +13,7 @@ from aesfeat.text.encoder import Encoder
 
 COMPARED_ESSAYS = 8
 ENOUGH_SECONDS = 3
-MOST_ERROR = {"float32": 0.01, "bfloat16": 0.15}
+MOST_ERROR = {"float32": 0.01, "bfloat16": 0.15, "int8": 0.4}
 
 
 @dataclass(frozen=True)
@@ -28,13 +28,13 @@ class Checkup:
 
     @property
     def most_error(self) -> float:
-        return MOST_ERROR[self.encoder.precision]
+        return MOST_ERROR[self.encoder.arithmetic]
 
     def require_agreement(self) -> None:
         if self.error is not None and not self.error <= self.most_error:  # NaN fails too.
             is_rounded = self.encoder.precision != "float32"
             raise AesfeatError(
-                f"On {self.encoder.device} in {self.encoder.precision} the encoder's results are "
+                f"On {self.encoder.device} in {self.encoder.arithmetic} the encoder's results are "
                 "too far from the CPU's in float32 to score with. Use "
                 f"{'--precision float32' if is_rounded else '--device cpu'}."
             )

@@ -5,6 +5,8 @@ from typing import Any
 import torch
 from torch.nn import functional
 
+from aesfeat.text.encoder.eight_bit import EightBitLinear, input_sizes
+
 ATTENTION = "aesfeat_products"
 FULL_ATTENTION = ("bert", "distilbert", "roberta", "xlm-roberta")
 TYPICAL_ROWS = 256
@@ -32,23 +34,32 @@ class PackedLinear(torch.nn.Module):
         return outputs[: len(rows)].reshape(*inputs.shape[:-1], -1)
 
 
-def speed_up(model: Any) -> None:
+def speed_up(model: Any, *, eight_bit: bool = False) -> None:
     """Change the model in place, as far as this build of PyTorch and its architecture allow."""
     from transformers import AttentionInterface
 
     if model.config.model_type in FULL_ATTENTION and model._supports_attention_backend:
         AttentionInterface.register(ATTENTION, _attend)
         model.set_attn_implementation(ATTENTION)
-    if not _can_pack():
+    eight_bit &= model.config.model_type in FULL_ATTENTION
+    if not (eight_bit or _can_pack()):
         return
+    sizes = input_sizes(model) if eight_bit else {}
     for parent in list(model.modules()):
         # BERT's feed-forward layer applies its GELU while the products are still in the cache.
         fused = hasattr(parent, "intermediate_act_fn") and model.config.hidden_act == "gelu"
         for name, child in list(parent.named_children()):
             if type(child) is torch.nn.Linear:
-                setattr(parent, name, PackedLinear(child, "gelu" if fused else "none"))
+                setattr(parent, name, _quicker(child, sizes.get(child), fused))
         if fused:
             parent.intermediate_act_fn = torch.nn.Identity()
+
+
+def _quicker(layer: torch.nn.Linear, sizes: torch.Tensor | None, gelu: bool) -> torch.nn.Module:
+    activation = "gelu" if gelu else "none"
+    if sizes is None:
+        return PackedLinear(layer, activation)
+    return EightBitLinear(layer, sizes, activation)
 
 
 def _can_pack() -> bool:

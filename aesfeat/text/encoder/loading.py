@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from aesfeat.support.devices import float_type
 from aesfeat.support.messages import AesfeatError
 from aesfeat.text.encoder.files import fingerprint_of
 
@@ -87,11 +88,11 @@ class Loaded:
 
     def frozen_model(self, device: str, precision: str, depth: int) -> Any:
         if (device, precision, depth) not in self._frozen:
-            model = self.new_model(precision, depth).to(device).eval()
-            if (device, precision) == ("cpu", "bfloat16"):
+            model = self.new_model(float_type(precision), depth).to(device).eval()
+            if device == "cpu" and precision != "float32":
                 from aesfeat.text.encoder.cpu_kernels import speed_up
 
-                speed_up(model)
+                speed_up(model, eight_bit=precision == "int8")
             self._frozen[device, precision, depth] = model
         return self._frozen[device, precision, depth]
 

@@ -9,6 +9,9 @@ import numpy as np
 import torch
 
 from aesfeat.text.encoder.cpu_kernels import PackedLinear
+from aesfeat.text.encoder.eight_bit import EightBitLinear
+
+LINEAR = (torch.nn.Linear, PackedLinear, EightBitLinear)
 
 
 @contextmanager
@@ -20,7 +23,7 @@ def listening(model: Any) -> Iterator[Sequence[torch.Tensor]]:
     """
     heard: deque[torch.Tensor] = deque(maxlen=1)
     layers = next(module for module in model.modules() if isinstance(module, torch.nn.ModuleList))
-    *_, last = (part for part in layers.modules() if type(part) in (torch.nn.Linear, PackedLinear))
+    *_, last = (part for part in layers.modules() if type(part) in LINEAR)
     with last.register_forward_pre_hook(lambda _, inputs: heard.append(inputs[0])):
         yield heard
 
