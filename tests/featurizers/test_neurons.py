@@ -52,7 +52,10 @@ def blocks(texts, features, encoder, **workspace):
 
 @pytest.mark.parametrize(
     ("kind", "precision", "error"),
-    [("bert", "bfloat16", 0.1), *((kind, "float32", 1e-4) for kind in ARCHITECTURES)],
+    [
+        *(("bert", precision, 0.1) for precision in ("bfloat16", "int8")),
+        *((kind, "float32", 1e-4) for kind in ARCHITECTURES),
+    ],
 )
 def test_stopping_early_gives_the_whole_models_fifth_layer(
     tiny_encoder, tmp_path, kind, precision, error

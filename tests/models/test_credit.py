@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from aesfeat import Recipe, Workspace, explain, load_model, train
 from aesfeat.corpora.corpus import Prompt
@@ -13,6 +14,7 @@ from aesfeat.evaluation.results import Results
 from aesfeat.models.credit import without
 from aesfeat.models.credit.evidence import Evidence
 from aesfeat.models.credit.judge import disorder, judge, passages
+from aesfeat.models.credit.meaning import _token_sums
 from aesfeat.models.credit.sentences import sentences
 from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import Discounted
@@ -105,6 +107,18 @@ def test_padding_is_not_measured_and_earns_nothing(kind, model):
 def test_padding_that_only_meaning_shows_is_found_anywhere(kind, at, minilm):
     padded = f"{ESSAY} "[:at] + f"{BY_MEANING[kind]} " + ESSAY[at:]
     assert what_counts(padded, minilm) == ESSAY
+
+
+def test_sentences_read_end_to_end_get_the_vectors_that_they_get_alone(tiny_encoder):
+    model = Encoder(tiny_encoder).new_model().eval()
+    model.encoder.layer.append(model.encoder.layer[0])  # The phrasing layer is two below the top.
+    read = [[2, 9, 3], [2, 11, 12, 13, 14, 15, 3], [2, 3]]
+    for ids, found in zip(read, _token_sums(model, read).swapaxes(0, 1), strict=True):
+        with torch.no_grad():
+            states = [model.embeddings(torch.tensor([ids]))]
+            for layer in model.encoder.layer:
+                states.append(layer(states[-1]))
+        assert found == pytest.approx(torch.cat([states[1], states[3]]).sum(1).numpy(), abs=1e-4)
 
 
 def test_weak_writing_counts(minilm):

@@ -9,8 +9,10 @@ import pytest
 
 import aesfeat
 from aesfeat import AesfeatError, Recipe, Workspace, load_model, train
+from aesfeat.models.environment import as_recorded
 from aesfeat.support.messages import collect_notices
 from aesfeat.support.state import digest
+from aesfeat.text.encoder import Encoder
 from tests.commands import ONE_PROMPT, read_json, refusal, scored, succeed
 from tests.tiny_encoder import build_tiny_encoder
 
@@ -83,6 +85,18 @@ def test_other_word_lists_and_precision_are_named(service, tiny_encoder, tmp_pat
     )
     edit_manifest(tmp_path, lambda manifest: manifest["libraries"].update(wordfreq="0.1"))
     assert "made with wordfreq 0.1 (here 3." in notices_of(load_model, tmp_path)
+
+
+@pytest.mark.parametrize("saved", ["bfloat16", "int8"])
+@pytest.mark.parametrize("native", ["float32", "bfloat16", "int8"])
+def test_a_model_keeps_its_precision_where_the_hardware_has_it(saved, native, monkeypatch):
+    monkeypatch.setattr(
+        "aesfeat.text.encoder.resolve_precision", lambda asked, _: asked.replace("auto", native)
+    )
+    with collect_notices() as notices:
+        found = as_recorded(Encoder("any", "cpu"), {"precision": saved}, "It", moved=True)
+    has_it = native in (saved, "int8")
+    assert (found.arithmetic, len(notices)) == ((saved, 0) if has_it else (native, 1))
 
 
 def test_an_encoder_that_was_saved_again_still_serves(service, tiny_encoder, tmp_path):

@@ -1,4 +1,4 @@
-"""Quicker bfloat16 arithmetic for a frozen encoder on the CPU. The model's function is the same."""
+"""Quicker arithmetic for a frozen bfloat16 encoder on the CPU."""
 
 from typing import Any
 

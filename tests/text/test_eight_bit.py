@@ -1,0 +1,48 @@
+import pytest
+import torch
+
+from aesfeat import AesfeatError
+from aesfeat.text.encoder import Encoder
+from aesfeat.text.encoder.eight_bit import EightBitLinear
+
+
+@pytest.fixture
+def layer():
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        return torch.nn.Linear(64, 32).requires_grad_(False)
+
+
+def test_one_large_input_does_not_drown_the_others(layer):
+    inputs = torch.randn(20, 64, generator=torch.Generator().manual_seed(1))
+    inputs[:, 0] = 100
+    layer.weight[:, 0] /= 100
+    sizes = inputs.abs().amax(0)
+    errors = [
+        (EightBitLinear(layer, given, "none")(inputs) - layer(inputs)).std()
+        for given in (sizes, torch.ones(64))
+    ]
+    # Steps of 100/127 leave an error of 0.23 in each input, and so 0.13 in an output.
+    assert errors[1] == pytest.approx(0.13, abs=0.02)
+    assert errors[0] < 0.03
+
+
+def test_a_token_is_rounded_alike_beside_any_other(layer):
+    rounded = EightBitLinear(layer, torch.ones(64), "gelu")
+    inputs = torch.linspace(-1, 1, 64) * torch.tensor([[1.0], [1000.0], [0.0]])
+    found = rounded(inputs)
+    assert torch.equal(found[:1], rounded(inputs[:1]))
+    assert torch.equal(found[2], torch.nn.functional.gelu(layer.bias))
+
+
+def test_only_reading_is_rounded_so_older_models_keep_their_vectors(tiny_encoder):
+    rounded, plain = (Encoder(tiny_encoder, "cpu", name) for name in ("int8", "bfloat16"))
+    text = "the cat sat on the mat"
+    assert (rounded.layer_means([text]) == plain.layer_means([text])).all()
+    assert (rounded.read(text, 2)[1] != plain.read(text, 2)[1]).any()
+
+
+def test_a_gpu_refuses_it(monkeypatch):
+    monkeypatch.setattr(Encoder, "device", "cuda")
+    with pytest.raises(AesfeatError, match="int8 is for the CPU"):
+        Encoder(requested_precision="int8").read("the cat", 2)
