@@ -4,6 +4,8 @@ from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 from pathlib import Path
 
+from aesfeat.support.workspace import PRECISIONS
+
 METRICS = ["qwk", "s1", "s2", "s3", "pc"]
 CORPUS_KEYWORDS = (
     *("id_col", "text_col", "prompt_col", "target", "second_rater", "groups", "scale", "prompts"),
@@ -79,7 +81,7 @@ def add_machine(parser: ArgumentParser) -> None:
     add("--jobs", metavar="N", type=int, help="local processes (default: the cores, up to 4)")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     add("--device", help="auto (default), cpu, cuda, cuda:N or mps")
-    add("--precision", help="the encoder's arithmetic: auto (default), float32, bfloat16 or int8")
+    add("--precision", help=f"the encoder's arithmetic: {', '.join(PRECISIONS)}")
     add("--encoder", metavar="NAME_OR_DIR", help="a Hugging Face encoder, or a folder with one")
     add_cache(parser)
     add_plugins(parser)

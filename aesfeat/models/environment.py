@@ -7,6 +7,7 @@ from importlib.metadata import version
 from typing import Any
 
 from aesfeat.featurizers.features import Features
+from aesfeat.support.devices import native_precisions
 from aesfeat.support.messages import notice
 from aesfeat.text.dictionary import WORD_LISTS
 from aesfeat.text.encoder import Encoder
@@ -55,7 +56,7 @@ def as_recorded(
         encoder = replace(encoder, name=name)
     precision = recorded.get("precision")
     # None is forced on hardware that would emulate it, many times slower.
-    if encoder.requested_precision == "auto" and precision in ("float32", encoder.precision):
+    if encoder.requested_precision == "auto" and precision in native_precisions(encoder.device):
         encoder = replace(encoder, requested_precision=precision)
     if precision not in (None, encoder.arithmetic):
         notice(

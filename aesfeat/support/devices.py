@@ -39,29 +39,33 @@ def resolve_device(device: str) -> str:
     return "cpu"
 
 
-@cache
 def resolve_precision(precision: str, device: str) -> str:
-    """Emulated bfloat16 is slower than float32, so `auto` asks the hardware."""
-    if precision == "int8" and device != "cpu":
-        raise AesfeatError(f"--precision int8 is for the CPU. On {device}, use auto or bfloat16.")
-    if precision != "auto":
-        return precision
+    if precision.startswith("int8") and device != "cpu":
+        raise AesfeatError(f"--precision {precision} is for the CPU. On {device}, use auto.")
+    return native_precisions(device)[0] if precision == "auto" else precision
+
+
+@cache
+def native_precisions(device: str) -> tuple[str, ...]:
+    """The quickest first. An emulated one is slower than float32, so the hardware is asked."""
     if device.startswith("cuda"):
         import torch
 
         with torch.cuda.device(device):  # The question is about the current card.
             native = torch.cuda.is_bf16_supported(including_emulation=False)
-        return "bfloat16" if native else "float32"
+        return ("bfloat16", "float32") if native else ("float32",)
     cpu = Path("/proc/cpuinfo")
     flags = cpu.read_text().split() if device == "cpu" and cpu.exists() else []
     if "amx_bf16" in flags:  # Its products are so quick that rounding for them may not pay.
-        return "bfloat16"
-    return "int8" if "avx512_bf16" in flags else "float32"
+        return "bfloat16", "int8-bfloat16", "int8", "float32"
+    if "avx512_bf16" in flags:
+        return "int8-bfloat16", "bfloat16", "int8", "float32"
+    return ("int8", "float32") if "avx2" in flags else ("float32",)
 
 
 def float_type(precision: str) -> str:
-    """Under int8, all but the linear layers work in bfloat16."""
-    return "bfloat16" if precision == "int8" else precision
+    """That of all but the linear layers."""
+    return "bfloat16" if precision.endswith("bfloat16") else "float32"
 
 
 def may_be_gpu(device: str) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from aesfeat.support.messages import AesfeatError, unknown
 
-PRECISIONS = ("auto", "float32", "bfloat16", "int8")
+PRECISIONS = ("auto", "float32", "bfloat16", "int8", "int8-bfloat16")
 # Each process holds its own copy of spaCy and the encoder, about 1 GB.
 MOST_DEFAULT_JOBS = 4
 

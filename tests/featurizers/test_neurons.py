@@ -53,7 +53,7 @@ def blocks(texts, features, encoder, **workspace):
 @pytest.mark.parametrize(
     ("kind", "precision", "error"),
     [
-        *(("bert", precision, 0.1) for precision in ("bfloat16", "int8")),
+        *(("bert", precision, 0.1) for precision in ("bfloat16", "int8", "int8-bfloat16")),
         *((kind, "float32", 1e-4) for kind in ARCHITECTURES),
     ],
 )

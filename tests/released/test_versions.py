@@ -87,16 +87,15 @@ def test_other_word_lists_and_precision_are_named(service, tiny_encoder, tmp_pat
     assert "made with wordfreq 0.1 (here 3." in notices_of(load_model, tmp_path)
 
 
-@pytest.mark.parametrize("saved", ["bfloat16", "int8"])
-@pytest.mark.parametrize("native", ["float32", "bfloat16", "int8"])
-def test_a_model_keeps_its_precision_where_the_hardware_has_it(saved, native, monkeypatch):
-    monkeypatch.setattr(
-        "aesfeat.text.encoder.resolve_precision", lambda asked, _: asked.replace("auto", native)
-    )
+@pytest.mark.parametrize(
+    ("saved", "used"), [("float32", "float32"), ("int8", "int8"), ("bfloat16", "int8")]
+)
+def test_a_model_keeps_its_precision_where_the_hardware_has_it(saved, used, monkeypatch):
+    for module in ("support.devices", "models.environment"):
+        monkeypatch.setattr(f"aesfeat.{module}.native_precisions", lambda _: ("int8", "float32"))
     with collect_notices() as notices:
         found = as_recorded(Encoder("any", "cpu"), {"precision": saved}, "It", moved=True)
-    has_it = native in (saved, "int8")
-    assert (found.arithmetic, len(notices)) == ((saved, 0) if has_it else (native, 1))
+    assert (found.arithmetic, len(notices)) == (used, saved != used)
 
 
 def test_an_encoder_that_was_saved_again_still_serves(service, tiny_encoder, tmp_path):

@@ -11,7 +11,7 @@ from aesfeat.support.messages import collect_notices
 
 # Past their caches, which other tests share.
 resolve_device = devices.resolve_device.__wrapped__
-resolve_precision = devices.resolve_precision.__wrapped__
+native_precisions = devices.native_precisions.__wrapped__
 
 
 def with_two_cards(monkeypatch, failure=None):
@@ -54,5 +54,5 @@ def test_precision_follows_the_chosen_card_not_the_first(monkeypatch):
 
     monkeypatch.setattr(torch.cuda, "device", choose)
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: current[-1] == "cuda:0")
-    assert resolve_precision("auto", "cuda:0") == "bfloat16"
-    assert resolve_precision("auto", "cuda:1") == "float32"
+    assert native_precisions("cuda:0") == ("bfloat16", "float32")
+    assert native_precisions("cuda:1") == ("float32",)

@@ -22,9 +22,17 @@ def test_one_large_input_does_not_drown_the_others(layer):
         (EightBitLinear(layer, given, "none")(inputs) - layer(inputs)).std()
         for given in (sizes, torch.ones(64))
     ]
-    # Steps of 100/127 leave an error of 0.23 in each input, and so 0.13 in an output.
-    assert errors[1] == pytest.approx(0.13, abs=0.02)
+    # The inputs' steps of 102/255 leave an error of 0.067 in an output. The weights' steps of
+    # 0.125/63, times the large input, leave 0.057.
+    assert errors[1] == pytest.approx((0.067**2 + 0.057**2) ** 0.5, abs=0.01)
     assert errors[0] < 0.03
+
+
+def test_the_largest_products_do_not_overflow(layer):
+    layer.weight[:], layer.bias[:] = 1, 0
+    inputs = torch.tensor([[-1.0] + [2.0] * 63])
+    found = EightBitLinear(layer, torch.ones(64), "none")(inputs)
+    assert found.tolist() == [pytest.approx([125] * 32)]
 
 
 def test_a_token_is_rounded_alike_beside_any_other(layer):
@@ -32,11 +40,11 @@ def test_a_token_is_rounded_alike_beside_any_other(layer):
     inputs = torch.linspace(-1, 1, 64) * torch.tensor([[1.0], [1000.0], [0.0]])
     found = rounded(inputs)
     assert torch.equal(found[:1], rounded(inputs[:1]))
-    assert torch.equal(found[2], torch.nn.functional.gelu(layer.bias))
+    assert torch.allclose(found[2], torch.nn.functional.gelu(layer.bias))
 
 
 def test_only_reading_is_rounded_so_older_models_keep_their_vectors(tiny_encoder):
-    rounded, plain = (Encoder(tiny_encoder, "cpu", name) for name in ("int8", "bfloat16"))
+    rounded, plain = (Encoder(tiny_encoder, "cpu", name) for name in ("int8", "float32"))
     text = "the cat sat on the mat"
     assert (rounded.layer_means([text]) == plain.layer_means([text])).all()
     assert (rounded.read(text, 2)[1] != plain.read(text, 2)[1]).any()

@@ -4,12 +4,13 @@ from argparse import ArgumentParser, Namespace
 
 import aesfeat
 from aesfeat.support.messages import harmless
+from aesfeat.support.workspace import PRECISIONS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--device", default="auto", help="auto (default), cpu, cuda, cuda:N or mps")
-    add("--precision", default="auto", help="auto (default), float32, bfloat16 or int8")
+    add("--precision", default="auto", help=", ".join(PRECISIONS))
     add("--encoder", metavar="NAME_OR_DIR", help="a Hugging Face encoder, or a folder with one")
 
 

@@ -13,7 +13,7 @@ from aesfeat.text.encoder import Encoder
 
 COMPARED_ESSAYS = 8
 ENOUGH_SECONDS = 3
-MOST_ERROR = {"float32": 0.01, "bfloat16": 0.15, "int8": 0.4}
+MOST_ERROR = {"float32": 0.01, "bfloat16": 0.15, "int8": 0.4, "int8-bfloat16": 0.4}
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Checkup:
 
     def require_agreement(self) -> None:
         if self.error is not None and not self.error <= self.most_error:  # NaN fails too.
-            is_rounded = self.encoder.precision != "float32"
+            is_rounded = self.encoder.arithmetic != "float32"
             raise AesfeatError(
                 f"On {self.encoder.device} in {self.encoder.arithmetic} the encoder's results are "
                 "too far from the CPU's in float32 to score with. Use "
@@ -55,7 +55,7 @@ def check_up(encoder: Encoder, stop: int) -> Checkup:
             break
         count = min(2 * count, len(texts))
     error = None
-    if (encoder.device, encoder.precision) != ("cpu", "float32"):
+    if (encoder.device, encoder.arithmetic) != ("cpu", "float32"):
         plain = replace(encoder, requested_device="cpu", requested_precision="float32")
         error = float(np.max(list(map(_error, found, plain.read_all(compared, depth)))))
     words = len(" ".join(timed).split())

@@ -1,17 +1,16 @@
-"""Quicker arithmetic for a frozen bfloat16 encoder on the CPU."""
+"""Quicker arithmetic for a frozen bfloat16 or int8 encoder on the CPU."""
 
 from typing import Any
 
 import torch
 from torch.nn import functional
 
+from aesfeat.support.messages import AesfeatError
 from aesfeat.text.encoder.eight_bit import EightBitLinear, input_sizes
+from aesfeat.text.encoder.padding import ROW_MULTIPLE, TYPICAL_ROWS, pad_rows
 
 ATTENTION = "aesfeat_products"
 FULL_ATTENTION = ("bert", "distilbert", "roberta", "xlm-roberta")
-TYPICAL_ROWS = 256
-# oneDNN compiles and keeps about 2 MB of code for each number of rows, so few numbers may occur.
-ROW_MULTIPLE = 16
 # Softmax is slow on rows that do not fill the processor's vectors.
 KEY_MULTIPLE = 32
 
@@ -29,7 +28,7 @@ class PackedLinear(torch.nn.Module):
         variant = "none" if self.activation == "gelu" else ""
         rows = inputs.reshape(-1, inputs.shape[-1])
         outputs = torch.ops.mkldnn._linear_pointwise(
-            _pad_rows(rows, ROW_MULTIPLE), self.packed, self.offsets, self.activation, [], variant
+            pad_rows(rows, ROW_MULTIPLE), self.packed, self.offsets, self.activation, [], variant
         )
         return outputs[: len(rows)].reshape(*inputs.shape[:-1], -1)
 
@@ -42,7 +41,9 @@ def speed_up(model: Any, *, eight_bit: bool = False) -> None:
         AttentionInterface.register(ATTENTION, _attend)
         model.set_attn_implementation(ATTENTION)
     eight_bit &= model.config.model_type in FULL_ATTENTION
-    if not (eight_bit or _can_pack()):
+    if eight_bit and not _works(EightBitLinear, torch.ones(8)):
+        raise AesfeatError("This PyTorch cannot work in int8 here. Use --precision float32.")
+    if not (eight_bit or (model.dtype == torch.bfloat16 and _works(PackedLinear))):
         return
     sizes = input_sizes(model) if eight_bit else {}
     for parent in list(model.modules()):
@@ -62,14 +63,14 @@ def _quicker(layer: torch.nn.Linear, sizes: torch.Tensor | None, gelu: bool) -> 
     return EightBitLinear(layer, sizes, activation)
 
 
-def _can_pack() -> bool:
+def _works(kind: type[torch.nn.Module], *settings: torch.Tensor) -> bool:
     """The operators are not public, so they are tried before they are trusted."""
     layer = torch.nn.Linear(8, 8, dtype=torch.bfloat16)
     inputs = torch.ones(1, 2, 8, dtype=torch.bfloat16)
     try:
         with torch.inference_mode():
-            packed = PackedLinear(layer, "gelu")(inputs)
-            return torch.allclose(packed, functional.gelu(layer(inputs)), atol=0.05)
+            quicker = kind(layer, *settings, "gelu")(inputs)
+            return torch.allclose(quicker, functional.gelu(layer(inputs)), atol=0.05)
     except (AttributeError, RuntimeError, TypeError):
         return False
 
@@ -87,14 +88,9 @@ def _attend(
     if mask is not None or len(query) != 1:
         raise ValueError("The frozen encoder reads one unpadded window at a time.")
     _, _, length, width = query.shape
-    query = _pad_rows(query[0] * (scaling or width**-0.5), ROW_MULTIPLE)
-    key, value = _pad_rows(key[0], KEY_MULTIPLE), _pad_rows(value[0], KEY_MULTIPLE)
+    query = pad_rows(query[0] * (scaling or width**-0.5), ROW_MULTIPLE)
+    key, value = pad_rows(key[0], KEY_MULTIPLE), pad_rows(value[0], KEY_MULTIPLE)
     scores = torch.bmm(query, key.transpose(1, 2))
     scores[..., length:] = -torch.inf
     mixed = torch.bmm(scores.softmax(-1), value)
     return mixed[None, :, :length].transpose(1, 2).contiguous(), None
-
-
-def _pad_rows(matrices: torch.Tensor, multiple: int) -> torch.Tensor:
-    missing = -matrices.shape[-2] % multiple
-    return functional.pad(matrices, (0, 0, 0, missing)) if missing else matrices.contiguous()

@@ -1,11 +1,15 @@
-"""Linear layers in 8-bit integers, whose products take half the time of bfloat16's on a CPU."""
+"""Linear layers in 8-bit integers, whose products take half the time of floats' on a CPU."""
 
 from typing import Any
 
 import torch
 from torch import Tensor
 
-LARGEST = 127
+from aesfeat.text.encoder.padding import ROW_MULTIPLE, TYPICAL_ROWS, pad_rows
+
+LARGEST_INPUT = 255
+# Without VNNI, two products are added in 16 bits, which a larger weight would overflow.
+LARGEST_WEIGHT = 63
 PROBE = range(1000, 1064)
 """Any tokens will do: the inputs that are far larger than the others are so in every text."""
 
@@ -19,15 +23,26 @@ class EightBitLinear(torch.nn.Module):
         """
         super().__init__()
         self.shrink = (sizes / sizes.median()).nan_to_num(1, 1).clamp(min=1).rsqrt()
-        weights, steps = _rounded(layer.weight.data / self.shrink)
-        self.weights, self.steps = weights.T.contiguous(), steps.T
-        self.offsets = 0.0 if layer.bias is None else layer.bias.data.float()
+        weights = layer.weight.data / self.shrink
+        self.steps = weights.abs().amax(1).clamp(min=1e-12) / LARGEST_WEIGHT
+        whole = (weights / self.steps[:, None]).round().to(torch.int8)
+        self.packed = torch.ops.onednn.qlinear_prepack(whole, [TYPICAL_ROWS, len(sizes)])
+        self.zeros = torch.zeros(len(whole), dtype=torch.long)
+        bias = self.zeros if layer.bias is None else layer.bias.data
+        # Inputs count up from their token's lowest, whose share is added with the bias.
+        self.offsets = torch.stack([whole.sum(1) * self.steps, bias.float()])
         self.activation = activation
 
     def forward(self, inputs: Tensor) -> Tensor:
-        rows, steps = _rounded(inputs.reshape(-1, inputs.shape[-1]) * self.shrink)
-        outputs = torch._int_mm(rows, self.weights).float()
-        outputs.mul_(steps).mul_(self.steps).add_(self.offsets)
+        rows = inputs.reshape(-1, inputs.shape[-1]) * self.shrink
+        lowest = rows.amin(1, keepdim=True)
+        steps = (rows.amax(1, keepdim=True) - lowest).clamp_(min=1e-12) / LARGEST_INPUT
+        whole = pad_rows(rows.sub_(lowest).mul_(1 / steps).round_().to(torch.uint8), ROW_MULTIPLE)
+        outputs = torch.ops.onednn.qlinear_pointwise(
+            whole, 1.0, 0, self.packed, self.steps, self.zeros, None, 1.0, 0, torch.float32,
+            "none", [], "",
+        )[: len(rows)]  # fmt: skip
+        outputs.mul_(steps).addmm_(torch.cat([lowest, torch.ones_like(lowest)], 1), self.offsets)
         outputs = outputs.to(inputs.dtype).reshape(*inputs.shape[:-1], -1)
         return torch.nn.functional.gelu(outputs) if self.activation == "gelu" else outputs
 
@@ -47,9 +62,3 @@ def input_sizes(model: Any) -> dict[torch.nn.Module, Tensor]:
     for hook in hooks:
         hook.remove()
     return sizes
-
-
-def _rounded(rows: Tensor) -> tuple[Tensor, Tensor]:
-    """Whole numbers, and what 1 stands for in each row. `rows` is overwritten."""
-    steps = torch.maximum(rows.amax(1), -rows.amin(1)).clamp_(min=1e-12)[:, None] / LARGEST
-    return rows.mul_(1 / steps).round_().to(torch.int8), steps

@@ -92,7 +92,7 @@ class Loaded:
             if device == "cpu" and precision != "float32":
                 from aesfeat.text.encoder.cpu_kernels import speed_up
 
-                speed_up(model, eight_bit=precision == "int8")
+                speed_up(model, eight_bit=precision.startswith("int8"))
             self._frozen[device, precision, depth] = model
         return self._frozen[device, precision, depth]
 

@@ -6,7 +6,11 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
+TYPICAL_ROWS = 256
+# oneDNN compiles and keeps about 2 MB of code for each number of rows, so few numbers may occur.
+ROW_MULTIPLE = 16
 Window = Sequence[int] | np.ndarray
 
 
@@ -38,3 +42,8 @@ def on_device(values: np.ndarray, device: torch.device) -> Tensor:
     if device.type == "cuda":
         return tensor.pin_memory().to(device, non_blocking=True)
     return tensor.to(device)
+
+
+def pad_rows(matrices: Tensor, multiple: int) -> Tensor:
+    missing = -matrices.shape[-2] % multiple
+    return functional.pad(matrices, (0, 0, 0, missing)) if missing else matrices.contiguous()
