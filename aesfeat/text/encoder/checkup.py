@@ -47,13 +47,12 @@ def check_up(encoder: Encoder, stop: int) -> Checkup:
     found = encoder.read_all(compared := _spread(texts, COMPARED_ESSAYS), depth)
     # Ever more essays, so that a slow machine is done soon and a fast one has enough to do.
     count = COMPARED_ESSAYS
-    while True:
-        start = time.perf_counter()
-        encoder.read_all(timed := _spread(texts, count), depth)
-        seconds = time.perf_counter() - start
-        if seconds >= ENOUGH_SECONDS or count == len(texts):
+    while _seconds(encoder, timed := _spread(texts, count), depth) < ENOUGH_SECONDS:
+        if count == len(texts):
             break
         count = min(2 * count, len(texts))
+    # Again, as the first reading of each length also compiled its kernels.
+    seconds = _seconds(encoder, timed, depth)
     error = None
     if (encoder.device, encoder.arithmetic) != ("cpu", "float32"):
         plain = replace(encoder, requested_device="cpu", requested_precision="float32")
@@ -68,6 +67,12 @@ def describe_device(device: str) -> str:
     else:
         detail = "Apple's GPU" if device == "mps" else f"threads: {torch.get_num_threads()}"
     return f"{device} ({detail}), PyTorch {torch.__version__}"
+
+
+def _seconds(encoder: Encoder, texts: list[str], depth: int) -> float:
+    start = time.perf_counter()
+    encoder.read_all(texts, depth)
+    return time.perf_counter() - start
 
 
 def _spread(texts: list[str], count: int) -> list[str]:
