@@ -1,9 +1,6 @@
-"""A reduced fine-tuning run on ASAP, beside the frozen encoder on the same essays.
+"""Fine-tuning on ASAP, beside the frozen encoder on the same essays.
 
-    AESFEAT_DATA=... python benchmarks/pann_fine_tune.py [--essays 50] [--layers 2] [--epochs 2]
-
-One prompt is held out. Both models get `bert` and `panet` alone, the same epochs and batches, and
-no linear path, so that the encoder is all that differs. The frozen defaults follow, for scale.
+AESFEAT_DATA=... python benchmarks/pann_fine_tune.py [--held-out 5 7] [--essays 250]
 """
 
 import argparse
@@ -13,41 +10,33 @@ from pathlib import Path
 
 import numpy as np
 
-from aesfeat import Recipe, Workspace, metrics, read_corpus, score, train
+from aesfeat import Recipe, metrics, read_corpus, score, train
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--held-out", default="5")
-    parser.add_argument("--essays", type=int, default=50, help="from each source prompt")
-    parser.add_argument("--test-essays", type=int, default=200)
-    parser.add_argument("--layers", default="2")
-    parser.add_argument("--epochs", type=int, default=2)
+    parser.add_argument("--held-out", nargs="+", default=[*"12345678"])
+    parser.add_argument("--essays", type=int, help="from each prompt; default: all")
+    parser.add_argument("--layers", default="1")
     options = parser.parse_args()
     asap = Path(os.environ["AESFEAT_DATA"], "asap")
     corpus = read_corpus(asap / "training_set_rel3.tsv", prompts=asap / "prompts.csv")
-    random, drawn = np.random.default_rng(0), []
-    for name, rows in corpus.rows_by_prompt().items():
-        count = options.test_essays if name == options.held_out else options.essays
-        drawn += [corpus.essays[row] for row in random.permutation(rows)[:count]]
-    sources = corpus.with_essays(essay for essay in drawn if essay.prompt != options.held_out)
-    test = corpus.with_essays(essay for essay in drawn if essay.prompt == options.held_out)
-    print(f"{len(sources)} source essays; {len(test)} essays of prompt {options.held_out}")
-
-    shared = {"epochs": options.epochs, "batch_size": 8, "members": 1}
-    shared |= {"linear_share": 0, "mismatch_penalty": 0}
-    tuned = shared | {"trainable_layers": options.layers}
-    recipes = {
-        "frozen": Recipe("pann", ["bert", "panet"], settings={"pann": shared}),
-        "fine-tuned": Recipe("pann", ["bert", "panet"], settings={"pann": tuned}),
-        "frozen, all defaults": Recipe("pann"),
-    }
-    for label, recipe in recipes.items():
-        start = time.process_time()
-        model = train(sources, recipe, Workspace(jobs=1))
-        seconds = time.process_time() - start
-        mean = metrics(score(test, model))["mean"]
-        print(f"{label}: QWK {mean['qwk']:.3f}, Pearson {mean['pc']:.3f}, {seconds:.0f} CPU s")
+    random = np.random.default_rng(0)
+    rows = (random.permutation(r)[: options.essays] for r in corpus.rows_by_prompt().values())
+    drawn = [corpus.essays[row] for part in rows for row in part]
+    for prompt in options.held_out:
+        sources = corpus.with_essays(essay for essay in drawn if essay.prompt != prompt)
+        test = corpus.with_essays(essay for essay in drawn if essay.prompt == prompt)
+        for layers in (0, options.layers):
+            start = time.perf_counter()
+            model = train(sources, Recipe("pann", settings={"pann": {"trainable_layers": layers}}))
+            seconds, kept = time.perf_counter() - start, model.regressor(None).chosen
+            mean = metrics(score(test, model))["mean"]
+            print(
+                f"set {prompt}, {layers} layers move: QWK {mean['qwk']:.3f}, Pearson "
+                f"{mean['pc']:.3f}, {seconds:.0f} s, {kept.get('tuning_epochs', 0)} epochs kept",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

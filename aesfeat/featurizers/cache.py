@@ -169,12 +169,16 @@ def cache_sizes(cache: Path) -> dict[str, int]:
 
 
 def prune_cache(
-    cache: Path, *, unused_days: float | None = None, most_bytes: float | None = None
+    cache: Path,
+    *,
+    unused_days: float | None = None,
+    most_bytes: float | None = None,
+    kind: str = "",
 ) -> int:
     """Drop files unused for so long, then the least recently used; give the bytes freed."""
     if not all(limit is None or limit >= 0 for limit in (unused_days, most_bytes)):
         raise AesfeatError("--prune and --max-size must be 0 or more.")
-    files = sorted(_files(cache), key=lambda found: found[1].st_mtime)
+    files = sorted(_files(cache, kind), key=lambda found: found[1].st_mtime)
     total, freed = sum(status.st_size for _, status in files), 0
     for path, status in files:
         age = (time.time() - status.st_mtime) / DAY
@@ -185,7 +189,7 @@ def prune_cache(
         if is_abandoned(path) or (wanted and not in_use):
             path.unlink(missing_ok=True)
             freed += status.st_size
-    for folder, inner, _ in os.walk(cache / CACHE_LAYOUT, topdown=False):
+    for folder, inner, _ in os.walk(cache / CACHE_LAYOUT / kind, topdown=False):
         # The top folders stay, since a run may be about to take a lock in one.
         for name in inner if Path(folder) != cache / CACHE_LAYOUT else ():
             with suppress(OSError):  # It is not empty.
@@ -193,9 +197,9 @@ def prune_cache(
     return freed
 
 
-def _files(cache: Path) -> list[tuple[Path, os.stat_result]]:
+def _files(cache: Path, kind: str = "") -> list[tuple[Path, os.stat_result]]:
     files = []
-    for folder, _, names in os.walk(cache / CACHE_LAYOUT):
+    for folder, _, names in os.walk(cache / CACHE_LAYOUT / kind):
         for name in names:
             with suppress(FileNotFoundError):  # Another run merged it.
                 files.append((Path(folder, name), Path(folder, name).lstat()))

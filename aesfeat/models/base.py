@@ -116,6 +116,11 @@ class Scorer(Component):
         return False
 
     @property
+    def trains_encoder(self) -> bool:
+        """If so, its models are fitted one at a time, each on every core."""
+        return False
+
+    @property
     def replaces(self) -> Sequence[str]:
         """Selected featurizers whose columns the scorer computes itself."""
         return ()

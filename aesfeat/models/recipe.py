@@ -169,7 +169,8 @@ class Plan:
 
     def for_fitting(self, workspace: Workspace) -> Workspace:
         """An encoder that is fine-tuned takes the whole machine, and so does one that was."""
-        return replace(workspace, jobs=1) if self.selection.replaced else workspace
+        is_alone = self.scorer.trains_encoder or self.selection.replaced
+        return replace(workspace, jobs=1) if is_alone else workspace
 
     def unfitted_features(self, workspace: Workspace) -> Features:
         encoder = Encoder(self.encoder, workspace.device, workspace.precision)

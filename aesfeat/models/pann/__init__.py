@@ -10,6 +10,7 @@ from pydantic import Field
 from aesfeat.featurizers.encoder_vector import EncoderVector
 from aesfeat.featurizers.selection import Selection
 from aesfeat.models.base import CROSS_PROMPT, Examples, Fit, Scorer, Task
+from aesfeat.support.devices import lacks_room
 from aesfeat.support.messages import AesfeatError, notice
 from aesfeat.support.settings import Settings
 from aesfeat.support.state import State
@@ -22,10 +23,14 @@ LEAST_STEPS_AN_EPOCH = 20
 class PannSettings(Settings):
     trainable_layers: Annotated[int, Field(ge=0)] | Literal["all"] = 0
     """How many of the encoder's top layers are fine-tuned; `all` includes the embeddings."""
+    from_frozen: bool = True
+    """Fine-tune the fitted frozen model, and keep that where it does better. Off: from scratch."""
+    tuning_epochs: int = Field(1, ge=1)
+    """Most passes of fine-tuning after the frozen fit. One that does not help is the last."""
     epochs: int = Field(5, ge=1)
     """Passes over the rated essays, after CNAA's. The one best on held-out essays is kept."""
     batch_size: int | None = Field(None, ge=1)
-    """Essays for each update. Default: 32 when fine-tuning, else a twentieth of them."""
+    """Essays for each update. Default: 32 while the encoder moves, else a twentieth of them."""
     batch_tokens: int | None = Field(None, ge=1)
     """Most tokens that a fine-tuned encoder reads at once. Default: 16,384, or 2,048 on a CPU."""
     learning_rate: float = Field(2e-3, gt=0)
@@ -39,7 +44,7 @@ class PannSettings(Settings):
     width: int = Field(32, ge=1)
     """The size of the quality vector and of the fully connected layers."""
     members: int = Field(8, ge=1)
-    """Most networks in the ensemble; each holds out other data. Fine-tuning trains one."""
+    """Most networks in the ensemble; each holds out other data. From scratch, one is tuned."""
     validation: Literal["prompts", "essays"] = "prompts"
     """What members hold out: whole source prompts, or random essays as in the paper."""
     placement: bool = True
@@ -89,6 +94,7 @@ class Pann(Scorer):
     paper_encoder = "bert-base-uncased"
     paper = {
         "trainable_layers": "all",
+        "from_frozen": False,
         "epochs": 5,
         "batch_size": 32,
         "learning_rate": 5e-5,
@@ -126,20 +132,29 @@ class Pann(Scorer):
                 f"pann.low cannot be {self.settings.low:g}: it must be below pann.high."
             )
 
+    @property
+    def trains_encoder(self) -> bool:
+        return bool(self.settings.trainable_layers)
+
     def replaced(self, selection: Selection) -> Sequence[str]:
         vector = selection.first(EncoderVector, plugins=self.reads_plugins)
-        return (vector.name,) if vector and self.settings.trainable_layers else ()
+        is_replaced = self.trains_encoder and not self.settings.from_frozen
+        return (vector.name,) if vector and is_replaced else ()
 
     def fit(self, task: Task) -> Fit:
         from aesfeat.models.pann.ensemble import Fitting
 
         settings, device = self._settled(task), task.train.features.encoder.device
-        is_live = bool(settings.trainable_layers)
+        is_live = bool(task.train.features.selection.replaced)
         with (
             _explaining_memory_errors(device, settings.batch_tokens if is_live else None),
             nullcontext() if is_live else _repeatably(device),
         ):
-            fit = Fitting(settings, task, self.reads_plugins, min(self.version, 2)).run()
+            fitting = Fitting(settings, task, self.reads_plugins, min(self.version, 2))
+            fit = fitting.run()
+        if settings.trainable_layers and not is_live:
+            with _explaining_memory_errors(device, settings.batch_tokens):
+                fitting.tune(self.settings.batch_size or FINE_TUNING_BATCH)
         _warn_of_no_penalty(fit.state)
         return fit
 
@@ -154,11 +169,13 @@ class Pann(Scorer):
     def _settled(self, task: Task) -> PannSettings:
         """The settings, with those that depend on the task filled in."""
         settings, features = self.settings, task.train.features
-        layers = settings.trainable_layers if features.selection.replaced else 0
+        vector = features.selection.first(EncoderVector, plugins=self.reads_plugins)
+        layers = settings.trainable_layers if vector else 0
         if settings.trainable_layers and not layers:
             notice("PANN has no encoder to fine-tune, since its vector is not among the features.")
         size = (len(task.train) + len(task.tune)) // LEAST_STEPS_AN_EPOCH
-        size = FINE_TUNING_BATCH if layers else min(max(size, SMALLEST_BATCH), LARGEST_BATCH)
+        size = min(max(size, SMALLEST_BATCH), LARGEST_BATCH)
+        size = FINE_TUNING_BATCH if features.selection.replaced else size
         tokens = CPU_BATCH_TOKENS if features.encoder.device == "cpu" else GPU_BATCH_TOKENS
         sizes = {
             "batch_size": settings.batch_size or size,
@@ -170,6 +187,9 @@ class Pann(Scorer):
 class PannV1(Pann):
     version = 1
     reads_plugins = False
+
+    class Settings(PannSettings):
+        from_frozen: bool = False
 
     def _settled(self, task: Task) -> PannSettings:
         dropped = {"mismatch_penalty": 0.0} if task.train.features.selection.replaced else {}
@@ -188,13 +208,10 @@ def _warn_of_no_penalty(state: State) -> None:
 @contextmanager
 def _explaining_memory_errors(device: str, batch_tokens: int | None) -> Iterator[None]:
     """`batch_tokens` is None for a frozen encoder, whose batches are small already."""
-    import torch
-
     try:
         yield
     except (RuntimeError, MemoryError) as error:
-        said = any(words in str(error) for words in ("out of memory", "can't allocate memory"))
-        if not (said or isinstance(error, MemoryError | torch.OutOfMemoryError)):
+        if not (isinstance(error, MemoryError) or lacks_room(error)):
             raise
         fix = "Use fewer --features or a lower --jobs, or --device cpu."
         if batch_tokens:

@@ -11,7 +11,7 @@ from aesfeat.featurizers.encoder_vector import as_essays
 from aesfeat.featurizers.keys import corpus_key
 from aesfeat.models.base import Fit, Task
 from aesfeat.models.pann import synthetic
-from aesfeat.models.pann.fine_tuning import fine_tune, trainable_reader, tuned_vectors
+from aesfeat.models.pann.fine_tuning import Tuner, fine_tune, trainable_reader, tuned_vectors
 from aesfeat.models.pann.inputs import GAIN, Feed
 from aesfeat.models.pann.mismatch import fit_mismatch, mismatches
 from aesfeat.models.pann.network import FrozenReader, LiveReader, Network, arrays, shape_of, tensors
@@ -76,7 +76,7 @@ class Fitting:
         self.prompts = [examples.corpus.prompts[name] for name in number]
         self.prompt = np.array([number[essay.prompt] for essay in examples.corpus])
         # Members would share a live encoder, through which each would see the others' data.
-        members = 1 if settings.trainable_layers else settings.members
+        members = 1 if self.features.selection.replaced else settings.members
         self.held = held_out_essays(
             task, self.prompt, members, settings.validation, self._random(0)
         )
@@ -92,6 +92,20 @@ class Fitting:
         rows = np.flatnonzero(self.held.any(0) | ~self.held.any())
         raw = self.examples.from_unit(unit)[rows]
         return Fit(self.state, self.examples.take(rows), raw, self.chosen)
+
+    def tune(self, batch_size: int) -> None:
+        """Go on from `run` with a moving encoder, and change the state if that does better."""
+        if not self.held[0].any():
+            notice("PANN has too few essays to test fine-tuning on, so its encoder stays frozen.")
+            return
+        reader = self._live_reader([])
+        tuner = Tuner(self.trainer, reader, self.feed, batch_size)
+        weights = fine_tune(tuner, reader, self._checkpoints())
+        self.chosen["tuning_epochs"] = tuner.best_epoch
+        if tuner.best_epoch:
+            self.state |= {"encoder": weights, "network": arrays(tuner.network.state_dict())}
+        else:
+            notice("Where fine-tuning did no better on held-out essays, the frozen model is kept.")
 
     def _rank_and_place(self) -> np.ndarray:
         columns, prompt = self.feed.columns(), self.prompt
@@ -128,7 +142,7 @@ class Fitting:
         shape = shape_of(inputs, reader.width, len(self.held), settings.width)
         network = Network(shape, self.seed, settings.dropout).to(encoder.device)
         group = self.prompt if settings.placement else None
-        trainer = Trainer(
+        self.trainer = trainer = Trainer(
             network, reader, inputs, target, self.held, settings, self.seed, contrasts, group
         )
         if isinstance(reader, LiveReader):
@@ -156,8 +170,8 @@ class Fitting:
     def _reader(self, wordings: list[str]) -> FrozenReader | LiveReader:
         """Of the essays, and then of the prompts' wordings that CNAA joins to them."""
         feed, texts = self.feed, [*self.examples.corpus.texts, *wordings]
-        if layers := self.settings.trainable_layers:
-            return trainable_reader(feed, texts, layers, self._random(3))
+        if self.features.selection.replaced:
+            return self._live_reader(wordings)
         vectors = feed.frozen_vectors()
         if feed.vector and wordings:
             block = self.features.block(feed.vector.name, as_essays(wordings))
@@ -165,11 +179,16 @@ class Fitting:
         device = self.features.encoder.device
         return FrozenReader(torch.as_tensor(vectors, device=device), np.array([*map(len, texts)]))
 
+    def _live_reader(self, wordings: list[str]) -> LiveReader:
+        texts, layers = [*self.examples.corpus.texts, *wordings], self.settings.trainable_layers
+        return trainable_reader(self.feed, texts, layers, self._random(3), stores=self.version > 1)
+
     def _checkpoints(self) -> CacheEntry:
         """Keyed by all that training depends on. Smaller pieces may go on from a checkpoint."""
         features = self.features
         key = digest(
             VERSION,
+            self.version,
             self.settings.model_dump(exclude={"batch_tokens"}),
             self.seed,
             corpus_key(self.examples.corpus, rated=True),

@@ -1,6 +1,7 @@
 """The live encoder in the place of its cached vectors: its reader, checkpoints and weights."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
 
 import numpy as np
 import torch
@@ -8,6 +9,7 @@ import torch
 from aesfeat.featurizers.cache import CacheEntry
 from aesfeat.models.pann.inputs import GAIN, Feed
 from aesfeat.models.pann.network import NO_TEXT, LiveReader, alone, arrays, tensors, unfreeze
+from aesfeat.models.pann.stored_layers import ARCHITECTURES, StoredLayers
 from aesfeat.models.pann.trainer import Trainer
 from aesfeat.support.messages import AesfeatError, notice
 from aesfeat.support.progress import progress
@@ -16,6 +18,44 @@ from aesfeat.support.state import State
 ESSAYS_FOR_SCALING = 64
 CPU_OPERATIONS_A_SECOND = 3e10
 """For one thread of a recent server processor."""
+FITTED_RATE = 0.1
+"""The share of its first learning rate at which a fitted network goes on."""
+
+
+class Tuner(Trainer):
+    """Goes on from a fitted ensemble, whose members all read one moving encoder.
+
+    None learns from the essays that the first held out, which alone has never seen them and so
+    judges each epoch. Epoch 0 is the frozen model.
+    """
+
+    encoder_drops = False  # On a CPU it would rule out the fused attention.
+
+    def __init__(self, fitted: Trainer, reader: LiveReader, feed: Feed, batch_size: int) -> None:
+        settings, held = fitted.settings, fitted.held_out
+        changes = {"epochs": settings.tuning_epochs, "batch_size": batch_size}
+        changes["learning_rate"] = FITTED_RATE * settings.learning_rate
+        inputs = feed.inputs(feed.features.encoder.device, torch.float32)
+        fitted.network.noise = None  # A generator cannot be copied on every device.
+        super().__init__(
+            deepcopy(fitted.network),
+            reader,
+            inputs,
+            fitted.given[:, : len(inputs)],
+            held | held[0],
+            settings.model_copy(update=changes),
+            fitted.seed,
+            group=fitted.group,
+        )
+        self.judged = held[:1]
+
+    def _epoch(self) -> Iterator[int]:
+        if not self.best:
+            self._keep_if_best(0)
+        yield from super()._epoch()
+
+    def _next_epoch(self) -> int:
+        return self.epoch + 1 if self.best_epoch > self.epoch else len(self.stages)
 
 
 def fine_tune(trainer: Trainer, reader: LiveReader, checkpoints: CacheEntry) -> State:
@@ -37,7 +77,7 @@ def fine_tune(trainer: Trainer, reader: LiveReader, checkpoints: CacheEntry) -> 
 
 
 def trainable_reader(
-    feed: Feed, texts: Sequence[str], layers: int | str, random: np.random.Generator
+    feed: Feed, texts: Sequence[str], layers: int | str, random: np.random.Generator, stores: bool
 ) -> LiveReader:
     """A fresh copy of the encoder, whose vectors start out centred and scaled."""
     encoder = feed.features.encoder
@@ -54,6 +94,14 @@ def trainable_reader(
             "to train. Add last to it, or raise --trainable-layers."
         )
     unfreeze(reader.model, layers)
+    frozen = min(depth - layers, *reader.layers) if isinstance(layers, int) else 0
+    # A GPU runs the frozen layers faster than a disk gives their outputs.
+    is_stored = stores and frozen and encoder.device == "cpu"
+    if is_stored and reader.model.config.model_type in ARCHITECTURES:
+        StoredLayers(reader, frozen, encoder, feed.features.workspace.cache)
+    if feed.vector and feed.vector.name in feed.blocks:
+        _scale_as_frozen(reader, feed.layout["scalings"][feed.vector.name])
+        return reader
     sample = _read_each(reader, random.permutation(len(texts))[:ESSAYS_FOR_SCALING])
     reader.centre = sample.mean(0)
     spread = (sample - reader.centre).square().sum(1).mean().sqrt()
@@ -61,8 +109,21 @@ def trainable_reader(
     return reader
 
 
+def _scale_as_frozen(reader: LiveReader, scaling: State) -> None:
+    if scaling["axes"] is not None:
+        raise AesfeatError(
+            f"The encoder's vector has {reader.width:,} columns, too many to fine-tune from the "
+            "frozen model. Name fewer layers for it, or set pann.from_frozen=false."
+        )
+    centre, spread = scaling["scaler"]["mean"], scaling["scaler"]["spread"]
+    scale = np.ones(1) if spread is None else np.where(spread > 0, spread, np.inf)
+    reader.centre = reader.centre.new_tensor(centre)
+    reader.scale = reader.scale.new_tensor(scale / (GAIN * scaling["factor"] or 1))
+
+
 def tuned_vectors(feed: Feed, weights: State) -> torch.Tensor:
     reader = _reader(feed, feed.examples.corpus.texts, bfloat16=False)
+    reader.scale = reader.scale.new_empty(weights["scale"].shape)
     reader.load_state_dict(tensors(weights), strict=False)
     return _read_each(reader, np.arange(len(feed.examples)))
 

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from aesfeat.text.encoder.padding import hidden_states, on_device, padded
+from aesfeat.text.encoder.padding import blocks_of, hidden_states, on_device, padded
 
 ATTENTION_WIDTH = 8
 ALIGNMENT = 8  # Tensor cores work on multiples of eight.
@@ -220,10 +220,7 @@ def unfreeze(model: Any, layers: int | str) -> None:
     if getattr(model, "pooler", None) is not None:
         model.pooler.requires_grad_(False)
     if isinstance(layers, int):
-        # Encoders that share one block among their layers have no such list.
-        lists = (module for module in model.modules() if isinstance(module, nn.ModuleList))
-        for block in list(next(lists))[-layers:]:
-            block.requires_grad_(True)
+        blocks_of(model)[-layers:].requires_grad_(True)
 
 
 def alone(texts: np.ndarray) -> np.ndarray:

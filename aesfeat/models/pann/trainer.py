@@ -39,6 +39,9 @@ class Contrasts:
 class Trainer:
     """Every random draw follows from the seed and the step, so a resumed run is the same run."""
 
+    encoder_drops = True
+    """Whether the encoder's own dropout is on."""
+
     def __init__(
         self,
         network: Network,
@@ -56,6 +59,7 @@ class Trainer:
         """
         self.network, self.reader, self.inputs = network, reader, inputs
         self.given, self.held_out, self.group = target, held_out, group
+        self.judged = held_out
         self.settings, self.seed, self.contrasts = settings, seed, contrasts
         self.device = inputs.essay_columns.device
         self.sizes = reader.sizes(alone(np.arange(len(inputs))))
@@ -95,7 +99,7 @@ class Trainer:
                     if save and time.monotonic() - last_saved >= SECONDS_BETWEEN_CHECKPOINTS:
                         save(self._snapshot())
                         last_saved = time.monotonic()
-                self.epoch, self.step = self.epoch + 1, 0
+                self.epoch, self.step = self._next_epoch(), 0
         self._set_weights(self.best)
         if save and not was_finished:
             save(self._snapshot())
@@ -115,6 +119,9 @@ class Trainer:
                     scores[:, pairs] = predicted
         return scores
 
+    def _next_epoch(self) -> int:
+        return self.epoch + 1
+
     def _epoch(self) -> Iterator[int]:
         settings, stage = self.settings, self.stages[self.epoch]
         previous = (None, *self.stages)[self.epoch]
@@ -133,7 +140,7 @@ class Trainer:
         batches = bucketed(sizes[rows, 1], settings.batch_size, random)
         seeds = random.integers(2**62, size=len(batches)).tolist()
         self.network.train()
-        self.reader.train()
+        self.reader.train(self.encoder_drops)
         while self.step < len(batches):
             batch = rows[batches[self.step]]
             self.noise.manual_seed(seeds[self.step])
@@ -150,7 +157,7 @@ class Trainer:
             self.step += 1
             yield len(batch) * (1 + (stage == ALIGN))
         if stage == self.stages[-1]:
-            self._keep_if_best()
+            self._keep_if_best(self.epoch + 1)
 
     def _rows(self, stage: str) -> np.ndarray:
         if stage == ALIGN and self.contrasts:
@@ -190,21 +197,23 @@ class Trainer:
         groups = [{"params": list(part.values())} for part in (self.head, self.encoder)]
         return torch.optim.Adam(groups, fused=True)
 
-    def _keep_if_best(self) -> None:
-        """By the mean squared error of members on the essays that they hold out."""
-        member, essay = cells = np.nonzero(self.held_out)
+    def _held_out_error(self) -> float:
+        """The mean squared error of members on the essays that they hold out."""
+        member, essay = cells = np.nonzero(self.judged)
         scores = self.predict(self.is_real & np.isin(self.inputs.essay, essay))
         errors = scores.cpu().numpy()[cells] - self.given[cells]
         if (group := self.group) is not None:
             cell = np.unique(member * (group.max() + 1) + group[essay], return_inverse=True)[1]
             errors -= (np.bincount(cell, errors) / np.bincount(cell))[cell]
-        error = float(np.mean(errors**2)) if len(errors) else 0.0
-        if not math.isfinite(error):
+        return float(np.mean(errors**2)) if len(errors) else 0.0
+
+    def _keep_if_best(self, epochs: int) -> None:
+        if not math.isfinite(error := self._held_out_error()):
             raise AesfeatError(
                 "PANN's training diverged. Lower pann.learning_rate or pann.encoder_learning_rate."
             )
         if error <= self.best_error:
-            self.best_epoch, self.best_error = self.epoch + 1, error
+            self.best_epoch, self.best_error = epochs, error
             self.best = {name: weight.detach().clone() for name, weight in self.weights.items()}
 
     def _set_weights(self, values: Mapping[str, Tensor]) -> None:

@@ -86,9 +86,9 @@ class Encoder:
         """A float32 `transformers` model of the caller's own, cut off above layer `depth`."""
         return self._loaded.new_model("float32", depth)
 
-    def frozen_model(self) -> Any:
-        """The whole model, shared and ready to read."""
-        return self._loaded.frozen_model(self.device, self.precision, self.depth)
+    def frozen_model(self, depth: int | None = None) -> Any:
+        """The model, or its part up to layer `depth`, shared and ready to read."""
+        return self._loaded.frozen_model(self.device, self.precision, depth or self.depth)
 
     def layer_means(self, texts: Sequence[str]) -> np.ndarray:
         """Each text's mean token vector at every layer: (texts, depth + 1, width)."""

@@ -10,6 +10,7 @@ import torch
 
 from aesfeat.text.encoder.cpu_kernels import PackedLinear
 from aesfeat.text.encoder.eight_bit import EightBitLinear
+from aesfeat.text.encoder.padding import blocks_of
 
 LINEAR = (torch.nn.Linear, PackedLinear, EightBitLinear)
 
@@ -22,8 +23,7 @@ def listening(model: Any) -> Iterator[Sequence[torch.Tensor]]:
     Where layers share their weights it runs for each, and last for the top one.
     """
     heard: deque[torch.Tensor] = deque(maxlen=1)
-    layers = next(module for module in model.modules() if isinstance(module, torch.nn.ModuleList))
-    *_, last = (part for part in layers.modules() if type(part) in LINEAR)
+    *_, last = (part for part in blocks_of(model).modules() if type(part) in LINEAR)
     with last.register_forward_pre_hook(lambda _, inputs: heard.append(inputs[0])):
         yield heard
 

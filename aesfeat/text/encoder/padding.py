@@ -36,6 +36,11 @@ def hidden_states(model: Any, ids: Tensor, real: Tensor) -> Sequence[Tensor]:
     return model(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
 
 
+def blocks_of(model: Any) -> Any:
+    """Its transformer layers; or the one block that they share, as ALBERT's do."""
+    return next(part for part in model.modules() if isinstance(part, torch.nn.ModuleList))
+
+
 def on_device(values: np.ndarray, device: torch.device) -> Tensor:
     """Copy without waiting for the GPU, so that the host can prepare the next batch."""
     tensor = torch.from_numpy(np.ascontiguousarray(values))

@@ -9,7 +9,8 @@ import pytest
 import torch
 
 from aesfeat import AesfeatError, Recipe, Workspace, load_model, train
-from aesfeat.models.pann import trainer
+from aesfeat.featurizers.cache import cache_sizes
+from aesfeat.models.pann import fine_tuning, stored_layers, trainer
 from aesfeat.models.pann.network import LiveReader, alone
 from aesfeat.support.messages import collect_notices
 from aesfeat.support.progress import counting
@@ -23,6 +24,7 @@ def corpus(sample):
 
 def fine_tuned(corpus, encoder, cache, preset=None, features=("bert", "panet"), **settings):
     settings = {"pann": {"trainable_layers": 1, "epochs": 2, "batch_size": 8, **settings}}
+    settings["pann"].setdefault("from_frozen", False)
     recipe = Recipe("pann", features, encoder=encoder, preset=preset, settings=settings)
     return train(corpus, recipe, Workspace(cache, 1, "cpu", "float32"))
 
@@ -86,6 +88,64 @@ def test_a_resumed_run_ends_with_the_same_model(
     steps = len(done)
     assert raw(fine_tuned(corpus, tiny_encoder, tmp_path), corpus) == raw(model, corpus)
     assert len(done) == steps
+
+
+def judged_in_turn(monkeypatch, errors):
+    """Give the tuner's epochs these errors, from epoch 0. The list gains each epoch judged."""
+    judged = []
+
+    def error(self):
+        judged.append(self.epoch + bool(self.step))
+        return errors[judged[-1]]
+
+    monkeypatch.setattr(fine_tuning.Tuner, "_held_out_error", error)
+    return judged
+
+
+def test_tuning_that_does_not_help_leaves_the_frozen_model(
+    corpus, tiny_encoder, tmp_path, monkeypatch
+):
+    judged = judged_in_turn(monkeypatch, [1, 2, 0])
+    with collect_notices() as notices:
+        model = fine_tuned(corpus, tiny_encoder, tmp_path, from_frozen=True, tuning_epochs=2)
+    frozen = fine_tuned(corpus, tiny_encoder, tmp_path, trainable_layers=0)
+    assert (judged, raw(model, corpus)) == ([0, 1], raw(frozen, corpus))
+    assert any("the frozen model is kept" in notice for notice in notices)
+
+
+def test_tuning_starts_at_the_frozen_model_and_stops_when_it_gains_no_more(
+    corpus, tiny_encoder, tmp_path, monkeypatch
+):
+    frozen = raw(fine_tuned(corpus, tiny_encoder, tmp_path, trainable_layers=0), corpus)
+    judged = judged_in_turn(monkeypatch, [3, 2, 1, 2, 0])
+    model = fine_tuned(corpus, tiny_encoder, tmp_path, from_frozen=True, tuning_epochs=4)
+    assert (judged, model.regressor(None).chosen["tuning_epochs"]) == ([0, 1, 2, 3], 2)
+    model.save(tmp_path / "model")
+    loaded = load_model(tmp_path / "model", workspace=Workspace(tmp_path / "empty", 1, "cpu"))
+    assert raw(loaded, corpus) == raw(model, corpus) != pytest.approx(frozen, abs=1e-3)
+    monkeypatch.setattr(fine_tuning.Tuner, "_update", lambda self, done: None)
+    unmoved = fine_tuned(corpus, tiny_encoder, tmp_path, from_frozen=True)
+    assert "encoder" in state(unmoved)
+    assert raw(unmoved, corpus) == pytest.approx(frozen, abs=1e-3)
+
+
+def test_tuning_learns_nothing_from_the_essays_that_judge_it(
+    corpus, tiny_encoder, tmp_path, monkeypatch
+):
+    tuners = []
+    monkeypatch.setattr("aesfeat.models.pann.ensemble.fine_tune", lambda t, *_: tuners.append(t))
+    fine_tuned(corpus, tiny_encoder, tmp_path, from_frozen=True)
+    (judging,) = tuners[0].judged
+    assert len({corpus.rated().essays[row].prompt for row in np.flatnonzero(judging)}) == 1
+    assert tuners[0].is_learnt[:, judging].sum() == 0 < tuners[0].is_learnt[0, ~judging].min()
+
+
+def test_stored_outputs_are_bounded_and_change_no_score(
+    model, corpus, tiny_encoder, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(stored_layers, "MOST_BYTES", 20_000)
+    assert raw(fine_tuned(corpus, tiny_encoder, tmp_path), corpus) == raw(model, corpus)
+    assert 15_000 < cache_sizes(tmp_path)["pann-layers"] < 25_000
 
 
 def test_accumulating_small_pieces_gives_the_same_update(
