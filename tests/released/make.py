@@ -28,8 +28,9 @@ SMALL = {
 }
 EVERY_FEATURIZER = (
     "surface,bert,char-ngrams,ngrams,relevance,panet,ri,thesis-keywords,prompt-keywords,lda,"
-    "rated-topics,thesis-errors"
+    "rated-topics,thesis-errors,extent,neurons"
 )
+TUNED = {"trainable_layers": 1, "epochs": 1}
 ONE_PROMPT = ["essays.csv", "--prompts", "prompts.csv", "--only-prompts", "service"]
 
 
@@ -45,7 +46,7 @@ def write_models(workspace):
         "svr": (service, EVERY_FEATURIZER, SMALL),
         "blend": (service, "surface,bert", {"blend": {"trees": 5}}),
         "pann": (sources, None, {"pann": {"width": 4, "members": 2}}),
-        "pann-tuned": (sources, None, {"pann": {"width": 4, "trainable_layers": 1, "epochs": 1}}),
+        "pann-tuned": (sources, None, {"pann": {"width": 4, "members": 2, **TUNED}}),
     }
     expected = {}
     for name, (essays, features, settings) in recipes.items():
@@ -53,6 +54,7 @@ def write_models(workspace):
             name.removesuffix("-tuned"), features, encoder="tiny", settings=settings
         )
         model = aesfeat.train(essays, recipe, workspace)
+        assert name != "pann-tuned" or "encoder" in model.regressor(None).weights
         model.save(name)
         expected[name] = [
             [s.id, s.raw_score, s.score, s.low, s.high, [flag.name for flag in s.flags]]

@@ -11,12 +11,15 @@ import pytest
 import aesfeat
 from aesfeat.cli.main import main
 from aesfeat.corpora.sample import ESSAYS, PROMPTS
+from aesfeat.text.encoder import files
 
 NEWER = [Path(__file__).with_name("newer_versions.py")]
 
 
-@pytest.fixture(params=["format-1"])
-def stored(request, tmp_path, monkeypatch):
+@pytest.fixture(params=["format-1", "format-2"])
+def stored(request, tmp_path, monkeypatch, tiny_encoder):
+    # It stood in for the sentence encoder too.
+    monkeypatch.setattr(files, "_from_hub", lambda name: Path(tiny_encoder))
     folder = shutil.copytree(Path(__file__).parent / request.param, tmp_path / "stored")
     for source in (ESSAYS, PROMPTS):
         shutil.copy(source, folder)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -74,26 +74,24 @@ def _reader(encoder: Encoder, fingerprint: str) -> _Reader:
 def _token_sums(model: Any, sentences: Sequence[list[int]]) -> np.ndarray:
     """BERT on the sentences end to end. Only attention, within each sentence, sees padding."""
     import torch
+    from torch.nn import functional
 
     lengths = np.array(list(map(len, sentences)))
-    real = np.arange(lengths.max()) < lengths[:, None]
-    owner, place = np.nonzero(real)
-    spread_out, gathered = real.cumsum() - 1, np.flatnonzero(real)
-    belongs = np.arange(len(lengths))[:, None] == owner
-    given = np.concatenate(sentences), place, real, spread_out, gathered, belongs
-    ids, place, real, spread_out, gathered, belongs = (
-        torch.as_tensor(array, device=model.device) for array in given
-    )
-    layers = []
+    filled = np.arange(lengths.max()) < lengths[:, None]
+    owners, places = np.nonzero(filled)
+    tensor = partial(torch.as_tensor, device=model.device)
+    ids, place, real = tensor(np.concatenate(sentences)), tensor(places), tensor(filled)
+    spread_out, gathered = tensor(filled.cumsum() - 1), tensor(np.flatnonzero(filled))
+    belongs = tensor(np.arange(len(lengths))[:, None] == owners)
     with torch.inference_mode():
         hidden = model.embeddings(input_ids=ids[None], position_ids=place[None])[0]
+        layers = [hidden]
         for layer in model.encoder.layer:
             own = layer.attention.self
             parts = (f(hidden).index_select(0, spread_out) for f in (own.query, own.key, own.value))
             heads = (p.float().view(*real.shape, own.num_attention_heads, -1) for p in parts)
-            mixed = torch.nn.functional.scaled_dot_product_attention(
-                *(head.transpose(1, 2) for head in heads), real[:, None, None]
-            )
+            query, key, value = (head.transpose(1, 2) for head in heads)
+            mixed = functional.scaled_dot_product_attention(query, key, value, real[:, None, None])
             mixed = mixed.transpose(1, 2).reshape(len(spread_out), -1).index_select(0, gathered)
             hidden = layer.attention.output(mixed.to(hidden), hidden)
             layers.append(hidden := layer.output(layer.intermediate(hidden), hidden))
