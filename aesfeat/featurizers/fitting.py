@@ -67,18 +67,23 @@ def training_blocks(features: Features, rated: Corpus) -> dict[str, Block]:
     return blocks
 
 
-def measure_ahead(features: Features, corpus: Corpus, only: Sequence[str] | None = None) -> None:
+def measure_ahead(
+    features: Features,
+    corpus: Corpus,
+    only: Sequence[str] | None = None,
+    label: str = "Measuring essays",
+) -> None:
     """Put the rows that can be measured already in the cache, using every worker."""
     wanted = features.cached_steps(features.selection.measured if only is None else only)
     encoded = list(filter(features.selection.uses_encoder, wanted))
     if encoded and features.encoder.device != "cpu":
         # One process feeds a GPU.
-        _measure_missing(features, corpus, encoded, replace(features.workspace, jobs=1))
-    _measure_missing(features, corpus, wanted, features.workspace)
+        _measure_missing(features, corpus, encoded, replace(features.workspace, jobs=1), label)
+    _measure_missing(features, corpus, wanted, features.workspace, label)
 
 
 def _measure_missing(
-    features: Features, corpus: Corpus, wanted: Sequence[str], workspace: Workspace
+    features: Features, corpus: Corpus, wanted: Sequence[str], workspace: Workspace, label: str
 ) -> None:
     tasks: list[tuple[Features, list[str], Corpus]] = []
     for prompt, part in corpus.written().by_prompt().items():
@@ -93,7 +98,7 @@ def _measure_missing(
         tasks += [(own, steps, shard) for shard in part.take(rows).chunks(SHARD_ROWS)]
     # Longest first, so that no worker is left alone with a long shard at the end.
     tasks.sort(key=lambda task: -sum(map(len, task[2].texts)))
-    list(run_tasks(_measure, tasks, workspace, "Measuring essays", [len(t[2]) for t in tasks]))
+    list(run_tasks(_measure, tasks, workspace, label, [len(t[2]) for t in tasks]))
 
 
 def for_prompts(features: Features, corpus: Corpus) -> Features:

@@ -108,7 +108,7 @@ class Credit(Component):
     def judge_ahead(self, corpus: Corpus, features: Features) -> None:
         """Fill the cache, using every worker."""
         if self.settings.enabled:
-            measure_ahead(self._judge(features), corpus)
+            measure_ahead(self._judge(features), corpus, label="Judging sentences")
 
     def _judge(self, features: Features) -> Features:
         meaning = self.settings.meaning

@@ -45,7 +45,7 @@ class Screen(Component):
     def measure_ahead(self, features: Features, corpus: Corpus) -> None:
         """What fits across prompts will need, while every worker is free."""
         if self._has_vector(features.selection) and self._has_subject_encoder(features):
-            measure_ahead(subject_features(features), corpus)
+            measure_ahead(subject_features(features), corpus, label="Reading topics")
 
     def fit(self, task: Task) -> State:
         """Thresholds and word statistics from the task's essays. Their ratings are not used."""
