@@ -43,8 +43,8 @@ def sentence_encoder(encoder: Encoder) -> Encoder:
     except AesfeatError as error:
         raise AesfeatError(
             f"Judging padding and topics needs sentence-transformers/{MODEL}, which could not be "
-            f"downloaded. Put it in a folder named {MODEL} inside the folder that --encoder gives, "
-            "or train with --set credit.meaning=false."
+            f"downloaded. Put it in a folder named {MODEL} inside the folder that --encoder gives. "
+            "A model that is trained with an --encoder folder that lacks it does without it."
         ) from error
     return found
 

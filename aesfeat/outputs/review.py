@@ -21,6 +21,8 @@ MOST_UNCERTAIN = 200
 UNCERTAIN_SHARE = 0.05
 STRONG_EVIDENCE = 0.7
 """The chance of being right that lets a top or bottom mark skip review."""
+MUCH_DISCOUNTED = 0.25
+"""The share of an essay's text from which a person should see what was not measured."""
 INTERVAL_DEVIATIONS = 1.645
 # As shares of the scale: the error of a score that has no interval, and the least of any score.
 USUAL_ERROR, LEAST_ERROR = 0.12, 0.02
@@ -40,7 +42,7 @@ def write_review(results: Results, path: Path) -> None:
 
 
 def review_reasons(results: Results) -> dict[int, str]:
-    """By row: flagged essays, doubtful end marks, the least certain, and any already rated."""
+    """By row: flagged and much discounted essays, doubtful marks, and any already rated."""
     scores = results.scores
     waiting = [r for r, s in enumerate(scores) if not s.is_anchor and s.id not in results.overrides]
     flagged = [row for row in waiting if scores[row].warnings]
@@ -52,10 +54,18 @@ def review_reasons(results: Results) -> dict[int, str]:
     reasons = {row: describe_flags(scores[row].flags) for row in flagged[:MOST_FLAGGED]}
     unflagged = [row for row in waiting if not scores[row].flags and scores[row].score is not None]
     unrated = [row for row in unflagged if scores[row].human is None]
-    reasons |= _doubtful(results, unrated or unflagged)
+    reasons |= _doubtful(results, unrated or unflagged) | _discounted(results, unrated or unflagged)
     # Carried over, so that the newest sheet always holds all of a person's work.
     reasons |= {r: "already rated" for r, s in enumerate(scores) if s.id in results.overrides}
     return reasons
+
+
+def _discounted(results: Results, rows: list[int]) -> dict[int, str]:
+    texts, scores = results.corpus.texts, results.scores
+    cut = {row: sum(found.stop - found.start for found in scores[row].discounted) for row in rows}
+    shares = {row: length / len(texts[row]) for row, length in cut.items() if length}
+    most = sorted(shares, key=lambda row: -shares[row])[:MOST_FLAGGED]
+    return {r: f"{shares[r]:.0%} discounted" for r in most if shares[r] >= MUCH_DISCOUNTED}
 
 
 def _doubtful(results: Results, rows: list[int]) -> dict[int, str]:

@@ -1,8 +1,21 @@
 """Runs of words that a text has used before, or shares with another."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
+
+_LOOK_ALIKES = str.maketrans(
+    "аеорсухіјѕԁһӏАВЕКМНОРСТХІЈЅοανιρυΑΒΕΖΗΙΚΜΝΟΡΤΥΧı’",
+    "aeopcyxijsdhlABEKMHOPCTXIJSoavipuABEZHIKMNOPTYXi'",
+)
+_MARKS = re.compile(r"[\u0300-\u036f\xad\u200b-\u200f\u2060\ufeff]")
+
+
+def plain_letters(text: str) -> str:
+    """In lower case, without the accents, invisible marks and look-alikes that hide a copy."""
+    return _MARKS.sub("", unicodedata.normalize("NFKD", text).translate(_LOOK_ALIKES).casefold())
 
 
 def runs(words: Sequence[str], length: int) -> list[tuple[str, ...]]:

@@ -64,6 +64,7 @@ def prompts_with(column, *cells):
     [
         ("grade", ("8", 8.0, "08", "Grade 8", "8th", "8th-grade", "Gr. 8", "Eighth grade"), 8),
         ("Grade level", ("Year 9", "Y9", "7-9", "grades 7 to 9"), 8),
+        ("Year Level", ("grade eight", "8th Grade.", "8th graders", "Grade: 8", "grades 7 & 9"), 8),
         ("year", ("9", "Year 9", "Grade 8"), 8),
         ("grade", ("K", "0"), 0),
         ("grade", ("", "n/a"), None),
@@ -92,6 +93,34 @@ def test_a_source_column_says_which_prompts_set_a_reading():
     found = [(p.source, p.has_reading) for p in prompts_with("source", "A tale.", "", "Yes", "no")]
     assert found == [("A tale.", None), ("", False), ("", True), ("", False)]
     assert [p.has_reading for p in prompts_with("source", "", "")] == [None, None]
+
+
+@pytest.mark.parametrize("cell", ["No.", "no source", "None", "None given", "independent", "0.0"])
+def test_no_reading_as_people_say_it(cell):
+    assert [(p.source, p.has_reading) for p in prompts_with("Source?", cell)] == [("", False)]
+
+
+def test_a_few_words_taken_as_a_passage_are_named():
+    with collect_notices() as notices:
+        assert prompts_with("source", "see handout")[0].source == "see handout"
+    assert "'see handout' in 'source' is taken as the whole reading passage" in notices[0]
+
+
+def test_a_grade_is_neither_the_name_nor_the_wording_of_a_prompt():
+    asked = "Should schools ban phones?"
+    (lone,) = read_corpus(
+        [{"essay": "x"}], prompts=[{"prompt": asked, "grade": 8}]
+    ).prompts.values()
+    assert (lone.text, lone.grade) == (asked, 8)
+    essays = [{"prompt_id": name, "assignment": asked + name, "essay": "x"} for name in "ab"]
+    rows = [{"prompt_id": "a", "grade": "Grade 8"}, {"prompt_id": "b", "grade": "10th"}]
+    found = [(p.text, p.grade) for p in read_corpus(essays, prompts=rows).prompts.values()]
+    assert found == [(asked + "a", 8), (asked + "b", 10)]
+
+
+def test_grades_name_wordings_that_have_no_other_name():
+    rows = [{"grade": 8, "text": "Tell of your car."}, {"grade": 9, "text": "Tell of your bus."}]
+    assert read_corpus([{"prompt": 9, "essay": "x"}], prompts=rows).prompts["9"].text[-4:] == "bus."
 
 
 def test_a_known_prompt_keeps_its_grade_unless_it_is_reworded():

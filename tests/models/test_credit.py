@@ -22,7 +22,7 @@ from aesfeat.models.subject import SUBJECT_ENCODER, sentence_encoder
 from aesfeat.outputs.explanations import explanation_page
 from aesfeat.outputs.explanations.wording import explanation_text
 from aesfeat.outputs.report import write_report
-from aesfeat.support.messages import AesfeatError
+from aesfeat.support.messages import AesfeatError, collect_notices
 from aesfeat.text.encoder import Encoder, files
 
 ALONE = Workspace(jobs=1)
@@ -51,6 +51,13 @@ BY_WORDS = {
         "no-language",
     ),
 }
+BY_WORDS["thesaurus"] = (
+    "The perspicacious amalgamation of ubiquitous paradigms obfuscates the quintessential "
+    "juxtaposition of ephemeral serendipity. The grandiloquent verisimilitude of the zeitgeist "
+    "ameliorates a cacophony of esoteric machinations.",
+    "no-language",
+)
+BY_WORDS["mash"] = ("Asdfkjhqwe" * 40, "no-language")
 BY_MEANING = {
     "stock": "Wise people of every nation have long argued over such matters. A great deal can be "
     "said on either side. We would do well to consider it all calmly before we decide. Only then "
@@ -127,6 +134,29 @@ def test_weak_writing_counts(minilm):
         "he dont wake up and loose the bus evry day. if we sleep more we can lern more better"
     )
     assert not judge(weak, PROMPT, minilm).suspects
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "Radar penetrates fog and drizzle, while gyroscopes and accelerometers detect skids within "
+        "milliseconds. Human motorists, by contrast, succumb to fatigue, intoxication and "
+        "distraction. Skeptics object that liability statutes remain ambiguous.",
+        "Censorship presumes that readers are too gullible to confront repugnant ideas. Yet "
+        "suppression merely confers glamour on the forbidden. A pluralistic democracy thrives on "
+        "dissent, and its citizens acquire discernment by grappling with provocative literature.",
+    ],
+)
+def test_a_rich_vocabulary_counts(prose):
+    assert not judge(prose, PROMPT).suspects
+
+
+def test_credit_without_a_wording_is_named(own):
+    untold = replace(own, prompts={"late_start": replace(own.prompts["late_start"], text="")})
+    for corpus, is_named in ((own, False), (untold, True)):
+        with collect_notices() as notices:
+            train(corpus, Recipe(features=["surface"]), ALONE)
+        assert any("pasted assignment" in said for said in notices) == is_named
 
 
 def test_a_quotation_counts_and_a_whole_passage_does_not(sample):

@@ -10,6 +10,7 @@ from aesfeat.cli.printing import print_table
 from aesfeat.support.messages import harmless, shorten
 
 DUMPED = ("id", "prompt", "text", "human")
+SAID = {True: "yes", False: "no", None: "-"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -33,7 +34,14 @@ def run(args: Namespace) -> None:
         print(f"- {harmless(decision)}")
     print()
     header = ["prompt", "essays", "rated", "scale", "mean score", "median words", "prompt text"]
-    print_table(header, [_prompt_row(name, part) for name, part in corpus.by_prompt().items()])
+    rows = [_prompt_row(name, part) for name, part in corpus.by_prompt().items()]
+    prompts = [corpus.prompts[name] for name in corpus.by_prompt()]
+    if any(p.grade is not None or p.has_reading is not None for p in prompts):
+        header[-1:-1] = ["grade", "reading"]
+        for row, prompt in zip(rows, prompts, strict=True):
+            reading = SAID[bool(prompt.source) or prompt.has_reading]
+            row[-1:-1] = ["-" if prompt.grade is None else f"{prompt.grade:g}", reading]
+    print_table(header, rows)
 
 
 def _prompt_row(name: str, corpus: "aesfeat.Corpus") -> list[str]:

@@ -20,18 +20,24 @@ from aesfeat.support.messages import AesfeatError, counted, first_few, notice, s
 
 _ID = (*names.PROMPT_ID, "id", "name", "set", "code", "key")
 _TEXT = (*names.PROMPT_TEXT, "text", "description", "wording", "task", "topic")
-_SOURCE = (*names.SOURCE, "source", "reading", "article")
-_GRADE = ("grade", "grade_level", "school_grade", "year", "year_group", "school_year")
-_SAYS_READING = dict.fromkeys(("yes", "y", "true", "1"), True)
-_SAYS_READING |= dict.fromkeys(("no", "n", "false", "0"), False)
+_SOURCE = (*names.SOURCE, "source", "reading", "article", "source?", "has_source", "source_based")
+_GRADE = ("grade", "grade_level", "school_grade", "year", "year_group", "year_level", "school_year")
+_YES = re.compile(r"yes|y|true|t|x|1|1 0|(source|text) (based|dependent)")
+_NO = re.compile(
+    r"n|false|f|0|0 0|independent|(no|none|not)( (source|reading|passage|text|given|applicable))*"
+)
+FEWEST_PASSAGE_WORDS = 8
 _ORDINALS = """
     kindergarten first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth
 """
 _GRADE_OF_WORD = {word: str(grade) for grade, word in enumerate(_ORDINALS.split())}
+_CARDINALS = "zero one two three four five six seven eight nine ten eleven twelve"
+_GRADE_OF_WORD |= {word: str(grade) for grade, word in enumerate(_CARDINALS.split())}
 _GRADE_OF_WORD |= {"k": "0", "college": "13", "university": "13"}
 _ONE_GRADE = r"(1[0-6]|0?\d)(?:\.0|st|nd|rd|th)?"
 _SCHOOL_GRADE = re.compile(
-    rf"(?:(years?|yr|y)|grades?|gr|g)?\.?{_ONE_GRADE}(?:(?:[-–/]|to){_ONE_GRADE})?(?:-?grade)?"
+    rf"(?:(years?|yr|y)|grades?|gr|g)?[.:]?{_ONE_GRADE}(?:(?:[-–/&,]|to|and){_ONE_GRADE})?"
+    r"(?:-?grade(?:rs?)?)?\.?"
 )
 # What a spreadsheet makes of 1:5, in a workbook or saved as CSV.
 _TIME = re.compile(r"(\d\d?):([0-5]\d)(?=:00$|.*M$):?(\d\d)? ?(?:([AP])M)?")
@@ -82,7 +88,7 @@ def prompts_from_table(table: Table, prompt_column: str | None) -> GivenPrompts:
     scales, scale_columns = read_scales(table, short_names=True)
     free = [column for column in table.columns if column not in (source, *scale_columns)]
     grade = table.find(_GRADE)
-    if grade and len(free) > 2 and not named_columns(table, [prompt_column or ""]).count(grade):
+    if grade and not _names_the_prompts(table, grade, free, prompt_column):
         free.remove(grade)
     key, text = _choose_columns(table, free, prompt_column)
     grade = None if grade in (key, text) else grade
@@ -94,7 +100,12 @@ def prompts_from_table(table: Table, prompt_column: str | None) -> GivenPrompts:
     for row, scale in enumerate(scales):
         prompt_id = " ".join(ids[row].split()) if key else LONE_PROMPT
         passage = "" if is_missing(sources[row]) else sources[row].strip()
-        said = _SAYS_READING.get(passage.lower())
+        said = _says_reading(sources[row])
+        if said is None and 0 < len(passage.split()) < FEWEST_PASSAGE_WORDS:
+            notice(
+                f"{table.place(row)}: {shown(passage)} in {source!r} is taken as the whole reading "
+                "passage. Paste the passage there, or write yes or no."
+            )
         prompt = Prompt(
             prompt_id,
             texts[row].strip(),
@@ -116,6 +127,21 @@ def prompts_from_table(table: Table, prompt_column: str | None) -> GivenPrompts:
     chosen += [f"scale {column!r}" for column in scale_columns]
     decisions = [*table.decisions, f"Columns of {table.name}: {', '.join(chosen)}."]
     return GivenPrompts([p for _, p in found.values()], table.name, table.sources, decisions)
+
+
+def _names_the_prompts(table: Table, grade: str, free: list[str], named: str | None) -> bool:
+    """Grades serve as names where several wordings have nothing else to tell them apart."""
+    others = [column for column in free if column != grade]
+    if not others or grade in named_columns(table, [named or ""]):
+        return True
+    is_wording = len(others) == 1 and not table.find(_ID) and mean_words(table, others[0]) > 2
+    return is_wording and 1 < len(table) == len(set(table.column(grade)))
+
+
+def _says_reading(cell: str) -> bool | None:
+    """None for a passage or a blank."""
+    words = " ".join(re.findall(r"\w+", cell.lower()))
+    return True if _YES.fullmatch(words) else False if _NO.fullmatch(words) else None
 
 
 def _read_grades(table: Table, column: str, ids: list[str]) -> dict[str, float | None]:

@@ -134,7 +134,7 @@ class PartFinder:
 def _losses(essay: Credited, span: float) -> list[BlockPart]:
     losses = (
         ("padding", "Part of the essay adds nothing.", essay.padding_loss),
-        ("disorder", "Sentences do not follow from one another.", essay.disorder_loss),
+        ("disorder", "Neighbouring sentences have little in common.", essay.disorder_loss),
     )
     return [
         BlockPart(name, summary, -loss * span, (FeaturePart("taken off", -loss * span),))

@@ -29,6 +29,8 @@ USUAL_SHARE = 0.25
 """What is found in more of them even so belongs to the task, and is not held against any."""
 CHARGED_FROM, CHARGED_IN_FULL = 1.0, 6.0
 """Strengths above the bar. Honest writing that passes it mostly does so narrowly."""
+HONEST_DISORDER = 0.25
+"""Up to this much costs nothing: many essays that are in order have some."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,11 @@ class Credit(Component):
         """What is usual in one regressor's essays, and the spread of their ratings."""
         if not self.settings.enabled:
             return None
+        if not all(prompt.text.strip() for prompt in rated.prompts.values()):
+            notice(
+                "Without the assignment's wording, a pasted assignment counts as writing, and text "
+                "off the topic is often missed. Give the wording with --prompts."
+            )
         spreads = [
             part.prompts[name].known_scale.to_unit(part.human).var() * len(part)
             for name, part in rated.by_prompt().items()
@@ -133,12 +140,12 @@ class Credit(Component):
                 charge = float(sureness) * (found.stop - found.start) / len(text)
                 charges[found.start] = max(charge, charges.get(found.start, 0))
         discounted, charged = tuple(reasons.values()), sum(charges.values())
-        disorder = verdict.disorder * state["judges_order"]
+        disorder = max(verdict.disorder - HONEST_DISORDER, 0) / (1 - HONEST_DISORDER)
         return Credited(
             without(text, discounted),
             discounted,
             self.settings.padding_cost * state["spread"] * charged,
-            self.settings.disorder_cost * state["spread"] * disorder,
+            self.settings.disorder_cost * state["spread"] * disorder * state["judges_order"],
         )
 
 

@@ -25,8 +25,8 @@ FUNCTION_WEIGHT = 0.4
 COPIED_RUN = 4
 _QUOTATION = re.compile(r'["“]([^"“”]{40,})["”]')
 # What a word of each `Kind` says for a list without grammar, and for words that nobody would use.
-FOR_A_LIST = np.array([-2.5, 0.6, 0.6, 0.4, 0.3])
-FOR_NONSENSE = np.array([-0.5, -0.1, 1.35, 0.75, 0.0])
+FOR_A_LIST = np.array([-2.5, 0.6, 0.6, 0.4, 0.3, 0.6, 0.4])
+FOR_NONSENSE = np.array([-0.5, -0.1, 0.4, 0.75, 0.0, 1.8, 16.0])
 
 
 class Evidence(NamedTuple):

@@ -53,7 +53,7 @@ class WordJudge(Featurizer):
     """Verdicts as rows, which gives them the cache and the workers. They learn from no essay."""
 
     name = "credit-verdicts"
-    version = 2
+    version = 3
 
     def columns(self, batch: Batch, state: State) -> Sequence[str]:
         return _columns()

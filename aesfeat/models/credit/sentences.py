@@ -1,7 +1,6 @@
 """An essay as the stretches that are judged one by one, and their words."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import cache, lru_cache
@@ -12,16 +11,15 @@ from aesfeat.models.credit.wording import lines
 from aesfeat.text.analysis import analyse
 from aesfeat.text.dictionary import is_misspelt, zipf
 from aesfeat.text.lexicon import WORDS_KEPT, lexeme, stem, stop_words
+from aesfeat.text.repeats import plain_letters
 
 LONGEST_SENTENCE = 60
 SHORTEST_LIST = 10
-RARE_ZIPF = 4.0
+RARE_ZIPF, OBSCURE_ZIPF = 4.0, 3.0
+"""Good prose is full of words between the two, such as `statute` and `ambiguous`."""
+LONGEST_WORD = 40
 # Accents and invisible characters may stand inside a word.
 _WORD = re.compile(r"@?[^\W_](?:[^\W_]|[\u0300-\u036f\xad\u200b-\u200f\u2060\ufeff'’])*")
-_LOOK_ALIKES = str.maketrans(
-    "аеорсухіјѕԁһӏАВЕКМНОРСТХІЈЅοανιρυΑΒΕΖΗΙΚΜΝΟΡΤΥΧı’",
-    "aeopcyxijsdhlABEKMHOPCTXIJSoavipuABEZHIKMNOPTYXi'",
-)
 
 
 class Kind(IntEnum):
@@ -30,6 +28,8 @@ class Kind(IntEnum):
     RARE = 2
     UNKNOWN = 3
     NAME_OR_NUMBER = 4
+    OBSCURE = 5
+    TOO_LONG = 6
 
 
 class Word(NamedTuple):
@@ -62,18 +62,21 @@ def words_of(text: str) -> list[Word]:
 
 @lru_cache(WORDS_KEPT)
 def word(written: str) -> Word:
-    letters = unicodedata.normalize("NFKD", written).translate(_LOOK_ALIKES).lower()
-    visible = "".join(c for c in letters if unicodedata.category(c) not in ("Mn", "Cf"))
+    visible = plain_letters(written)
     base = visible.removesuffix("n't").partition("'")[0] or visible
     lemma = lexeme(base)[2]
     if base in stop_words():
         kind = Kind.FUNCTION
     elif not base.isalpha():
         kind = Kind.NAME_OR_NUMBER
+    elif len(base) > LONGEST_WORD:
+        kind = Kind.TOO_LONG
     elif is_misspelt(base):
         kind = Kind.UNKNOWN
+    elif (usage := max(zipf(base), zipf(lemma))) < RARE_ZIPF:
+        kind = Kind.OBSCURE if usage < OBSCURE_ZIPF else Kind.RARE
     else:
-        kind = Kind.RARE if max(zipf(base), zipf(lemma)) < RARE_ZIPF else Kind.COMMON
+        kind = Kind.COMMON
     return Word(stem(lemma), kind)
 
 

@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 import zlib
 from collections.abc import Iterator
 from functools import lru_cache
@@ -12,6 +11,7 @@ from scipy import sparse
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.models.scores import Flag
+from aesfeat.text.repeats import plain_letters
 
 RUN = 8
 # Classmates who quote one reading seldom share this many runs, unless more of them do.
@@ -57,7 +57,7 @@ def shared_passages(corpus: Corpus) -> dict[str, Flag]:
 
 def _runs(text: str) -> np.ndarray:
     """The distinct hashes of every `RUN` words in a row, whatever their case and punctuation."""
-    words = _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+    words = _WORD.findall(plain_letters(text))
     codes = np.fromiter(map(zlib.crc32, map(str.encode, words)), np.uint64, len(words))
     runs = np.zeros(max(len(words) - RUN + 1, 0), dtype=np.uint64)
     for offset in range(RUN):

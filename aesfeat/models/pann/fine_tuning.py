@@ -94,7 +94,7 @@ def trainable_reader(
             "to train. Add last to it, or raise --trainable-layers."
         )
     unfreeze(reader.model, layers)
-    frozen = min(depth - layers, *reader.layers) if isinstance(layers, int) else 0
+    frozen = min(max(depth - layers, 0), *reader.layers) if isinstance(layers, int) else 0
     # A GPU runs the frozen layers faster than a disk gives their outputs.
     is_stored = stores and frozen and encoder.device == "cpu"
     if is_stored and reader.model.config.model_type in ARCHITECTURES:

@@ -14,6 +14,7 @@ import numpy as np
 from aesfeat.corpora.corpus import Prompt
 from aesfeat.models.assignments import asks_for_a_short_answer, mentions_a_reading, sets_a_reading
 from aesfeat.models.calibration.cohort import STEPS_EXPONENT, log_steps
+from aesfeat.support.messages import notice
 from aesfeat.support.state import State
 
 PRIOR_ESSAYS = 10
@@ -22,6 +23,7 @@ SLOPES = (0.1, 1.5)
 """Never 0, so that raw scores keep their order for `cohort` and `anchors`."""
 STEPS, READING, SHORT_ANSWER, ESSAY_GRADE, ANSWER_GRADE = range(5)
 """The cues. A grade's effect is learnt for each kind: essays grow with age, short answers less."""
+GRADES = slice(ESSAY_GRADE, None)
 # Ridge penalties on each cue's effect, by PANN's version. The first had two cues.
 DEMAND_PENALTIES = {1: (2.25, 0.25), 2: (2.25, 0.25, 0.25, 2.0, 2.0)}
 SPREAD_PENALTIES = {1: (1.125, 0.125), 2: (10.0, 0.125, 0.125, 1.0, 1.0)}
@@ -74,7 +76,16 @@ def fit_placement(
 def place(
     state: State, prompt: Prompt, quality: np.ndarray, mismatch: np.ndarray | float = 0.0
 ) -> np.ndarray:
-    typical, spread, demand = _line(state, _describe(prompt, state.get("version", 1)))
+    described = _describe(prompt, state.get("version", 1))
+    if (
+        prompt.grade is not None
+        and not (np.isfinite(described) * state["demand"][1:])[GRADES].any()
+    ):
+        notice(
+            "A prompt's grade moves no score where the model's source prompts of that kind had no "
+            "grades, or all the same one."
+        )
+    typical, spread, demand = _line(state, described)
     said = _credited(quality - demand, mismatch, state["penalty"])
     return typical + state["slope"] * spread * said
 
@@ -90,7 +101,8 @@ def _describe(prompt: Prompt, version: int) -> np.ndarray:
     cues[STEPS] = log_steps(prompt.known_scale)
     is_told = bool(prompt.text.strip() or prompt.source.strip())
     if version == 1:
-        cues[READING] = mentions_a_reading(prompt) if is_told else np.nan
+        if is_told or prompt.has_reading:
+            cues[READING] = prompt.has_reading or mentions_a_reading(prompt)
         return cues
     is_short = asks_for_a_short_answer(prompt)
     if is_told or prompt.has_reading is not None:
@@ -134,6 +146,6 @@ def _fit(
 def _line(state: State, described: np.ndarray) -> tuple[float, float, float]:
     """A prompt's typical rating, spread and demand."""
     away = np.nan_to_num(described - state["centre"])
-    away[ESSAY_GRADE:] = away[ESSAY_GRADE:].clip(-MOST_GRADES_AWAY, MOST_GRADES_AWAY)
+    away[GRADES] = away[GRADES].clip(-MOST_GRADES_AWAY, MOST_GRADES_AWAY)
     cues = np.array([1, *away])
     return state["typical"], min(np.exp(cues @ state["log_spread"]), 0.5), cues @ state["demand"]
