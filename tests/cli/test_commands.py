@@ -53,6 +53,13 @@ def test_inspect_counts_and_says_what_it_decided():
     assert re.search(r"service +40 +40 +1:5", out)
 
 
+def test_inspect_shows_a_grade_and_a_reading_as_read(tmp_path):
+    (tmp_path / "one.csv").write_text("id,essay\n1,Phones help us.\n")
+    (tmp_path / "asked.csv").write_text("prompt,year,source\nShould schools ban phones?,9,No.\n")
+    out = succeed("inspect", "one.csv", "--prompts", "asked.csv").out
+    assert re.search(r" 8 +no +Should schools", out)
+
+
 def test_featurizers_lists_built_ins_and_plugins_with_their_settings(tmp_path):
     # Help is read from the source, which Python attributes wrongly if a test has imported it too.
     (tmp_path / "mine.py").write_text(f"{PLUGIN.read_text()}# A copy.")

@@ -31,6 +31,12 @@ def test_both_essays_are_flagged_whatever_the_case_and_punctuation():
     }
 
 
+@pytest.mark.parametrize("disguise", ["\u0430", "a\u200b", "\u00e1"])
+def test_disguised_letters_hide_no_copy(disguise):
+    text = words(1, 100).replace("w", "wa")
+    assert named({"a": text, "b": text.replace("a", disguise)}) == {"a": ("b",), "b": ("a",)}
+
+
 @pytest.mark.parametrize(("length", "is_flagged"), [(66, False), (67, True)])
 def test_a_passage_of_sixty_runs_is_too_long_for_a_quotation(length, is_flagged):
     texts = {seed: f"{words(seed, 200)} {words(0, length)}" for seed in (1, 2)}
@@ -86,6 +92,8 @@ def test_copies_are_flagged_across_folds_and_change_no_score(sample):
     together, (alone,) = model.score(corpus)[-1], model.score(corpus.with_essays([copier]))
     assert [flag.name for flag in set(together.flags) - set(alone.flags)] == ["shared-passage"]
     assert (together.raw_score, together.score) == (alone.raw_score, alone.score)
+    (explained,) = aesfeat.explain(model, corpus, "copier")
+    assert explained.score.flags == together.flags
 
     old = aesfeat.train(part, aesfeat.Recipe(features=["surface"], versions={"flags": 1}))
     assert not any(flag.others for score in old.score(corpus) for flag in score.flags)

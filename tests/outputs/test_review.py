@@ -5,7 +5,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from aesfeat.corpora.scale import Scale
-from aesfeat.models.scores import Flag
+from aesfeat.models.scores import Discounted, Flag
 from aesfeat.outputs import review
 from aesfeat.outputs.review import review_reasons, with_overrides, write_review
 from aesfeat.outputs.sheets import write_rating_sheet
@@ -64,6 +64,16 @@ def test_an_end_mark_skips_review_only_on_strong_evidence():
         3: "top mark on weak evidence",
         5: "least certain",
     }
+
+
+def test_an_essay_that_lost_a_quarter_of_its_text_is_reviewed():
+    results = given([None] * 40, [3.0] * 40)
+    long = results.corpus.with_essays(replace(e, text="x" * 100) for e in results.corpus)
+    results = replace(results, corpus=long)
+    for row, stop in ((30, 24), (31, 25)):
+        results = changed(results, row, discounted=(Discounted(0, stop, "stock"),))
+    reasons = review_reasons(results)
+    assert (reasons.get(30), reasons[31]) == (None, "25% discounted")
 
 
 def test_wide_intervals_weaken_the_evidence():

@@ -69,7 +69,7 @@ def explain(
             batch = model.plan.screen.batch_flags(with_model_prompts(model, corpus))
             for name, score in scores.items():
                 own = tuple(flag for flag in score.flags if not flag.others)
-                scores[name] = replace(score, flags=own + (batch[name],) if name in batch else own)
+                scores[name] = replace(score, flags=(*own, batch[name]) if name in batch else own)
         asked = corpus.where(lambda essay: essay.prompt in wanted.prompts)
         peers, wanted = with_model_prompts(model, asked), with_model_prompts(model, wanted)
     return _explanations(model, wanted, peers, scores, most_features)

@@ -77,10 +77,8 @@ def place(
     state: State, prompt: Prompt, quality: np.ndarray, mismatch: np.ndarray | float = 0.0
 ) -> np.ndarray:
     described = _describe(prompt, state.get("version", 1))
-    if (
-        prompt.grade is not None
-        and not (np.isfinite(described) * state["demand"][1:])[GRADES].any()
-    ):
+    effects = np.isfinite(described) * state["demand"][1:]
+    if prompt.grade is not None and np.allclose(effects[GRADES], 0):
         notice(
             "A prompt's grade moves no score where the model's source prompts of that kind had no "
             "grades, or all the same one."

@@ -203,6 +203,15 @@ def test_too_many_layers(corpus, tiny_encoder, tmp_path):
         fine_tuned(corpus, tiny_encoder, tmp_path, trainable_layers=3)
 
 
+def test_more_layers_than_are_read_move_all_that_are(corpus, tiny_encoder, tmp_path):
+    pann = {"trainable_layers": 2, "epochs": 1, "from_frozen": False}
+    recipe = Recipe(
+        "pann", ["bert"], encoder=tiny_encoder, settings={"pann": pann, "bert": {"stop": 1}}
+    )
+    weights = state(train(corpus, recipe, Workspace(tmp_path, 1, "cpu", "float32")))["encoder"]
+    assert {name[:21] for name in weights} == {"model.encoder.layer.0", "centre", "scale"}
+
+
 def test_the_epoch_benchmark_needs_none_of_the_other_libraries():
     code = (
         "import sys; sys.modules.update(dict.fromkeys(['pydantic', 'scipy', 'sklearn', 'spacy']));"

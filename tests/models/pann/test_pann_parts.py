@@ -22,6 +22,7 @@ from aesfeat.models.pann.synthetic import (
     scramble,
 )
 from aesfeat.models.pann.trainer import bucketed, stages, within_tokens
+from aesfeat.support.messages import collect_notices
 
 # Norms 5, 5, 5, 1 against 1, 1, 4.5, 1; cosines 0.6, 0.6, 0.8, -1.
 FIRST = torch.tensor([[3.0, 4], [3, 4], [3, 4], [1, 0]])
@@ -176,9 +177,23 @@ def test_a_grade_s_demand_is_learnt_for_each_kind_of_task():
     assert placed_by(sources, version=1)(ESSAY, 6) == pytest.approx(0.5)
 
 
-def test_a_grade_changes_nothing_where_no_source_has_one():
-    rating = placed_by([(ESSAY, None, 1), (ANSWER, None, -1)])
-    assert rating(ESSAY, 3) == rating(ESSAY)
+@pytest.mark.parametrize("grade", [None, 7])
+def test_a_grade_changes_nothing_where_the_sources_do_not_differ_in_it(grade):
+    rating = placed_by([(ESSAY, grade, 1), (ANSWER, grade, -1)])
+    with collect_notices() as notices:
+        assert rating(ESSAY, 3) == pytest.approx(rating(ESSAY))
+    assert "grade moves no score" in notices[0]
+
+
+def test_version_1_takes_a_stated_reading_as_it_takes_a_passage():
+    sources = [Prompt("p", text, scale=Scale(0, 10)) for text in (ESSAY, ANSWER)]
+    prompt, own = np.repeat([0, 1], 50), np.tile([-1.0, 1], 50)
+    state, _ = fit_placement(sources, prompt, 0.5 + 0.1 * own, own + prompt, version=1)
+    plain, stated, given = (
+        place(state, Prompt("new", ESSAY, scale=Scale(0, 10), **said), np.zeros(1))[0]
+        for said in ({}, {"has_reading": True}, {"source": "A tale."})
+    )
+    assert plain != stated == given
 
 
 def test_a_whole_essay_on_a_reading_is_placed_as_an_essay():
