@@ -97,7 +97,7 @@ def desk(tmp_path, monkeypatch):
         raise ConnectionError
 
     monkeypatch.setattr("huggingface_hub.snapshot_download", offline)
-    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *arguments: None)
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *given, **named: None)
     write_rows(tmp_path / "one.csv", sample_rows("service"))
     write_rows(tmp_path / "all.csv", sample_rows())
     (tmp_path / "prompt.txt").write_text("Should service be required?")

@@ -43,7 +43,7 @@ def scores(sample, tiny_encoder):
         recipe = aesfeat.Recipe(
             name, features, "cross-prompt", tiny_encoder, settings={name: settings}
         )
-        workspace = aesfeat.Workspace(jobs=1, device="cpu")
+        workspace = aesfeat.Workspace(jobs=1, device="cpu", precision="float32")
         recipe = replace(recipe, versions=versions or {})
         model = aesfeat.train(sample.with_essays(sample.essays[::4]), recipe, workspace)
         found = model.score(sample.with_essays(sample.essays[1::12]))

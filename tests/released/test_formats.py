@@ -20,11 +20,13 @@ NEWER = [Path(__file__).with_name("newer_versions.py")]
 def stored(request, tmp_path, monkeypatch, tiny_encoder):
     # It stood in for the sentence encoder too.
     monkeypatch.setattr(files, "_from_hub", lambda name: Path(tiny_encoder))
+    files.encoder_folder.cache_clear()
     folder = shutil.copytree(Path(__file__).parent / request.param, tmp_path / "stored")
     for source in (ESSAYS, PROMPTS):
         shutil.copy(source, folder)
     monkeypatch.chdir(folder)
-    return folder
+    yield folder
+    files.encoder_folder.cache_clear()
 
 
 @pytest.fixture

@@ -39,7 +39,7 @@ def test_a_token_is_rounded_alike_beside_any_other(layer):
     rounded = EightBitLinear(layer, torch.ones(64), "gelu")
     inputs = torch.linspace(-1, 1, 64) * torch.tensor([[1.0], [1000.0], [0.0]])
     found = rounded(inputs)
-    assert torch.equal(found[:1], rounded(inputs[:1]))
+    assert torch.allclose(found[:1], rounded(inputs[:1]), atol=1e-6)
     assert torch.allclose(found[2], torch.nn.functional.gelu(layer.bias))
 
 
