@@ -2,7 +2,7 @@
 
     AESFEAT_DATA=DIR python benchmarks/speed.py encoder|svr|extract|whole|latency
 
-`extract` and `whole` take all of ASAP from an empty cache, so about ten minutes each; give
+`extract` and `whole` take all of ASAP from an empty cache, so about half an hour each; give
 --cache-dir a new folder to keep what they compute.
 """
 
