@@ -6,8 +6,10 @@ ESSAY_CHARACTERS = 100_000
 CELL_CHARACTERS = 2_000_000
 """Any one cell, such as a reading passage; it also bounds the search for a closing quote."""
 LINE_CHARACTERS = 20_000_000
-DOCUMENT_BYTES = 50_000_000
-"""One text file, or the unpacked text and markup of one Word file."""
+DOCUMENT_BYTES = 200_000_000
+"""One essay's file, with its pictures."""
+MARKUP_BYTES = 50_000_000
+"""One text file, or the unpacked text and markup of one document."""
 ARCHIVE_BYTES = 2_000_000_000
 """What a zip file or a workbook unpacks to."""
 ARCHIVE_FILES = 500_000
@@ -26,3 +28,7 @@ def check_limit(size: int, limit: int, what: str, unit: str, fix: str) -> None:
 def check_essay_length(characters: int, what: str) -> None:
     fix = "Check that it is one essay, then shorten it or leave it out."
     check_limit(characters, ESSAY_CHARACTERS, what, "characters", fix)
+
+
+def check_document(size: int, limit: int, what: str, unit: str) -> None:
+    check_limit(size, limit, what, unit, "Check that it is one essay.")

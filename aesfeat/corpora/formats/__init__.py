@@ -3,7 +3,8 @@
 from typing import Any, NamedTuple
 
 from aesfeat.corpora.formats.delimited import looks_like_table, read_delimited
-from aesfeat.corpora.formats.document import read_text
+from aesfeat.corpora.formats.document import REFUSED_SUFFIXES, formatted_reader, read_text
+from aesfeat.corpora.formats.document.refusals import refuse_by_content
 from aesfeat.corpora.formats.files import File, is_path, load
 from aesfeat.corpora.formats.records import is_json, read_json, read_parquet, read_python_data
 from aesfeat.corpora.formats.table import Table
@@ -31,15 +32,18 @@ def read_table(source: Any, options: FileOptions = DETECTED) -> Table:
 
 
 def is_document(file: File, encoding: str | None = None) -> bool:
-    """Whether this is a Word file, or a .txt file of prose rather than of rows."""
+    """Whether this is meant as one essay: a document, or a .txt file of prose, not of rows."""
+    if formatted_reader(file) or file.name.lower().endswith(REFUSED_SUFFIXES):
+        return True
     if file.kind != "text" or not file.name.lower().endswith(".txt"):
-        return file.kind == "Word"
+        return False
     with collect_notices(mute=True):
         text, _ = read_text(file, encoding)
     return not (is_json(text, file.name) or looks_like_table(text))
 
 
 def read_file(file: File, options: FileOptions = DETECTED) -> Table:
+    refuse_by_content(file)
     if file.kind == "workbook":
         table, form = read_workbook(file, options.sheet), "a workbook"
     elif file.kind == "Parquet":
