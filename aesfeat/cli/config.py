@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from aesfeat.cli import inputs
-from aesfeat.cli.options import names, number_or_file
+from aesfeat.cli.options import OneOrSeveral, names, number_or_file
 from aesfeat.support.files import input_hash
 from aesfeat.support.messages import AesfeatError, check_format, notice, unknown
 from aesfeat.support.registry import split_version
@@ -171,7 +171,7 @@ def _parsed(action: Action, value: Any, folder: Path) -> Any:
         raise ValueError(value)
     if action.type in (Path, number_or_file):
         parsed = [_beside(folder, item) if isinstance(item, Path) else item for item in parsed]
-    if type(action).__name__ == "_AppendAction":
+    if type(action).__name__ == "_AppendAction" or (type(action) is OneOrSeveral and parsed[1:]):
         return parsed
     (only,) = parsed
     return only

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import aesfeat
-from aesfeat.cli.options import CORPUS_KEYWORDS
-from aesfeat.support.messages import AesfeatError, notice
+from aesfeat.cli.options import CORPUS_KEYWORDS, several
+from aesfeat.support.messages import AesfeatError, first_few, notice
 from aesfeat.support.workspace import Workspace
 
 if TYPE_CHECKING:
     from aesfeat import Corpus, Model, Recipe
     from aesfeat.featurizers.catalog import Catalog
+    from aesfeat.models.bundle import Bundle
 
 SETTING_FLAGS = {
     **{name: name for name in ("keywords", "background", "vectors", "tune", "trainable_layers")},
@@ -24,18 +25,51 @@ SETTING_FLAGS = {
 FITTING_FLAGS = (*SETTING_FLAGS, "preset", "set", "folds", "seeds")
 
 
-def corpus_from(args: Namespace, model: "Model | None" = None) -> "Corpus":
+def traits_from(args: Namespace, bundle: "Bundle | None" = None) -> "dict[str, Corpus]":
+    """A corpus for each `--target`, or for each of a saved model's."""
+    from aesfeat.corpora.traits import read_traits
+
     if args.corpus is None:
         raise AesfeatError(f"Name a corpus: aesfeat {args.command} CORPUS. `--help` says more.")
+    source = "-" if str(args.corpus) == "-" else args.corpus
     keywords = {name: getattr(args, name) for name in CORPUS_KEYWORDS}
-    if model:
-        keywords |= {"known_prompts": model.prompts, "known_target": model.target}
-    return aesfeat.read_corpus("-" if str(args.corpus) == "-" else args.corpus, **keywords)
+    keywords["scale"] = _scales(args)
+    if bundle and len(bundle) == 1 and args.target not in (None, "all", *bundle):
+        # A lone model may be tested against a column of any name.
+        ((target, prompts),) = bundle.prompts.items()
+        column = several(keywords.pop("target"))[0]
+        (corpus,) = read_traits(source, column, known_prompts=prompts, **keywords).values()
+        return {target: corpus}
+    return read_traits(source, known=bundle and bundle.prompts, **keywords)
+
+
+def _scales(args: Namespace) -> dict[str, str]:
+    pairs = (
+        text.split("=") if text.count("=") == 1 else ("all", text) for text in several(args.scale)
+    )
+    return {target.strip(): scale for target, scale in pairs}
+
+
+def corpus_from(args: Namespace, model: "Model | None" = None) -> "Corpus":
+    """For commands that need one target at most: the first one's corpus."""
+    if model is None:
+        return next(iter(traits_from(args).values()))
+    from aesfeat.models.bundle import Bundle
+
+    return next(iter(traits_from(args, Bundle.of(model)).values()))
 
 
 def with_anchors(args: Namespace, corpus: "Corpus") -> tuple["Corpus", list[str] | None]:
     """The corpus with the ratings of the `--anchors` sheet, and the IDs of those essays."""
     return aesfeat.with_ratings(corpus, args.anchors) if args.anchors else (corpus, None)
+
+
+def traits_with_anchors(
+    args: Namespace, traits: "dict[str, Corpus]"
+) -> "tuple[dict[str, Corpus], list[str] | None]":
+    from aesfeat.corpora.traits import with_trait_ratings
+
+    return with_trait_ratings(traits, args.anchors) if args.anchors else (traits, None)
 
 
 def protocol_from(args: Namespace) -> dict[str, Any]:
@@ -152,6 +186,16 @@ def names_a_folder(model: str, beside: Path, plugins: Sequence[Path] = ()) -> bo
 
 
 def saved_model_from(args: Namespace) -> "Model":
+    model, *others = (bundle := saved_bundle_from(args)).values()
+    if others:
+        raise AesfeatError(f"The model scores {first_few(bundle, 12)}. Choose one with --target.")
+    return model
+
+
+def saved_bundle_from(args: Namespace) -> "Bundle":
+    """The saved model's targets, or those of them that `--target` names."""
+    from aesfeat.models.bundle import load_bundle
+
     if not is_saved_model(args):
         raise AesfeatError(
             f"`aesfeat {args.command}` needs --model FOLDER, a folder that holds a model. "
@@ -162,13 +206,14 @@ def saved_model_from(args: Namespace) -> "Model":
             f"A saved model is already fitted, so --{fixed[0].replace('_', '-')} cannot apply. "
             "Leave it out, or give --model a scorer's name."
         )
-    model = aesfeat.load_model(
+    bundle = load_bundle(
         args.model,
         encoder=args.encoder,
         plugins=args.plugin or (),
         tables=_tables(args),
         workspace=workspace_from(args),
     )
+    model = next(iter(bundle.values()))
     if vars(args).get("protocol") not in (None, model.plan.protocol):
         raise AesfeatError(
             f"The model {args.model} is {model.plan.protocol}, and --protocol cannot change that. "
@@ -181,4 +226,5 @@ def saved_model_from(args: Namespace) -> "Model":
             f"The model {args.model} uses {','.join(sorted(own))}, and --features cannot change "
             "that. Leave it out, or train another model."
         )
-    return model
+    wanted = several(vars(args).get("target"))
+    return bundle.only(wanted) if len(bundle) > 1 or len(wanted) > 1 else bundle

@@ -1,8 +1,9 @@
 """The options that several commands share. Nothing here may import a heavy library."""
 
-from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
+from argparse import SUPPRESS, Action, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from aesfeat.support.workspace import PRECISIONS
 
@@ -11,6 +12,18 @@ CORPUS_KEYWORDS = (
     *("id_col", "text_col", "prompt_col", "target", "second_rater", "groups", "scale", "prompts"),
     *("encoding", "delimiter", "sheet", "labels", "only_prompts", "split_col"),
 )
+
+
+class OneOrSeveral(Action):
+    """A text, or a list where the flag is repeated. Unlike `append`, it replaces a default."""
+
+    def __call__(self, parser: Any, args: Namespace, value: Any, flag: str | None = None) -> None:
+        earlier = getattr(args, self.dest)
+        setattr(args, self.dest, value if earlier is self.default else [*several(earlier), value])
+
+
+def several(value: str | list[str] | None) -> list[str]:
+    return [value] if isinstance(value, str) else value or []
 
 
 def names(text: str) -> list[str]:
@@ -32,10 +45,12 @@ def add_columns(parser: ArgumentParser) -> None:
     add("--id-col", metavar="COLUMN", help="essay IDs")
     add("--text-col", metavar="COLUMN", help="the essays")
     add("--prompt-col", metavar="COLUMN", help="each essay's prompt: its name or its text")
-    add("--target", metavar="COLUMN", help="the human ratings")
+    help_ = "the human ratings; repeat it for several traits, or give `all`"
+    add("--target", metavar="COLUMN", action=OneOrSeveral, help=help_)
     add("--second-rater", metavar="COLUMN", help="an independent second rating")
     add("--groups", metavar="A,B", type=names, help="columns to report fairness by")
-    add("--scale", metavar="MIN:MAX[:STEP]", help="the score scale, or its levels: low,medium,high")
+    help_ = "the score scale, or its levels: low,medium,high; TRAIT=1:4 is one trait's (repeatable)"
+    add("--scale", metavar="MIN:MAX[:STEP]", action=OneOrSeveral, help=help_)
     add("--prompts", metavar="FILE", type=Path, help="prompt texts, source passages and scales")
     add("--encoding", help="the file's encoding, where it cannot be told")
     add("--delimiter", help="the file's separator, where it cannot be told")

@@ -1,6 +1,6 @@
 """Essays, their prompts and their ratings, as plain data."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -113,6 +113,9 @@ class Corpus:
 
     def where(self, keep: Callable[[Essay], bool]) -> "Corpus":
         return self.with_essays(filter(keep, self.essays))
+
+    def on_prompts(self, prompts: Container[str]) -> "Corpus":
+        return self.where(lambda essay: essay.prompt in prompts)
 
     def take(self, rows: Iterable[int]) -> "Corpus":
         return self.with_essays(self.essays[row] for row in rows)

@@ -1,6 +1,7 @@
 """A model as a folder of JSON and safetensors files. Loading one runs no code from it."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
@@ -26,9 +27,10 @@ from aesfeat.support.output_folders import Output, finish_replacing
 from aesfeat.support.state import digest, pack, unpack
 from aesfeat.support.workspace import Workspace
 
-MODEL_FORMAT = 2
+MODEL_FORMAT, BUNDLE_FORMAT = 2, 1
 MODEL = Output("model")
 MANIFEST, TREE, ARRAYS = "model.json", "state.json", "state.safetensors"
+BUNDLE = "targets.json"
 
 
 def model_card(model: Trained) -> str:
@@ -92,6 +94,35 @@ def save_model(model: Trained, folder: Path, inputs: Iterable[Path] = ()) -> Non
         (staging / "README.md").write_text(model_card(model), encoding="utf-8")
 
 
+def save_bundle(models: Mapping[str, Trained], folder: Path, inputs: Iterable[Path] = ()) -> None:
+    """Each target's model is an ordinary one, in a subfolder."""
+    stems = (re.sub("[^a-z0-9]+", "-", target.lower())[:30] for target in models)
+    folders = [f"{number}-{stem}".rstrip("-") for number, stem in enumerate(stems, start=1)]
+    with MODEL.writing(folder, inputs) as staging:
+        for name, model in zip(folders, models.values(), strict=True):
+            save_model(model, staging / name)
+        manifest = {
+            "format_version": BUNDLE_FORMAT,
+            "aesfeat": VERSION,
+            "targets": dict(zip(models, folders, strict=True)),
+            "agreement": {target: m.agreement for target, m in models.items() if m.agreement},
+        }
+        (staging / BUNDLE).write_text(
+            json.dumps(manifest | {"checksum": digest(manifest)}, indent=1)
+        )
+        cards = "\n".join(f"#{model_card(model)}" for model in models.values())
+        card = f"# An aesfeat model of {len(models)} targets\n\n{cards}"
+        (staging / "README.md").write_text(card, encoding="utf-8")
+
+
+def bundle_folders(folder: Path) -> dict[str, Path]:
+    """Each target's folder, or nothing where the folder holds a single model."""
+    if not (folder / BUNDLE).is_file():
+        return {}
+    targets = _read_manifest(folder, BUNDLE, BUNDLE_FORMAT, ())["targets"]
+    return {target: folder / Path(name).name for target, name in targets.items()}
+
+
 def read_model(
     folder: Path,
     encoder: str | Path | None,
@@ -100,7 +131,13 @@ def read_model(
     workspace: Workspace,
 ) -> Trained:
     folder = model_folder(folder)
-    manifest, owner = _migrated(_read_manifest(folder)), f"The model {folder}"
+    if inner := bundle_folders(folder):
+        raise AesfeatError(
+            f"{folder} holds a model for each of {first_few(inner, 12)}. Open them all with "
+            f"load_bundle, or give one's folder, such as {next(iter(inner.values()))}."
+        )
+    manifest = _migrated(_read_manifest(folder, MANIFEST, MODEL_FORMAT, (TREE, ARRAYS)))
+    owner = f"The model {folder}"
     try:
         plan = _plan(manifest["plan"], plugins, encoder, tables)
     except AesfeatError as error:
@@ -131,7 +168,7 @@ def model_folder(folder: Path) -> Path:
     """The folder that holds the model's own files."""
     for written in (folder.absolute().parent, folder):
         finish_replacing(written)
-    if not (folder / MANIFEST).is_file():
+    if not any((folder / name).is_file() for name in (MANIFEST, BUNDLE)):
         with suppress(OSError, ValueError, KeyError, TypeError):  # It is no run with a model.
             return (
                 folder / Path(json.loads((folder / "run.json").read_bytes())["model_folder"]).name
@@ -147,20 +184,19 @@ def _migrated(manifest: dict[str, Any]) -> dict[str, Any]:
     return manifest
 
 
-def _read_manifest(folder: Path) -> dict[str, Any]:
-    if not (folder / MANIFEST).is_file():
+def _read_manifest(folder: Path, name: str, newest: int, files: Sequence[str]) -> dict[str, Any]:
+    if not (folder / name).is_file():
         inner = first_few(path.parent for path in sorted(folder.glob(f"*/{MANIFEST}")))
         raise AesfeatError(
             f"{folder} has no {MANIFEST}. Give a folder that `aesfeat train` wrote, or that of a "
             f"run in which some essays were rated and the rest scored.{inner and f' Try {inner}.'}"
         )
-    name = MANIFEST
     try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-        check_format(f"The model {folder}", manifest["format_version"], MODEL_FORMAT)
+        manifest = json.loads((folder / name).read_bytes())
+        check_format(f"The model {folder}", manifest["format_version"], newest)
         if manifest.pop("checksum") != digest(manifest):
             raise ValueError(name)
-        for name in (TREE, ARRAYS):
+        for name in files:
             if file_hash(folder / name) != manifest["files"][name]:
                 raise ValueError(name)
     except (OSError, ValueError, KeyError, TypeError) as error:

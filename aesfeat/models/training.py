@@ -8,9 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from aesfeat.corpora.corpus import Corpus
+from aesfeat.corpora.traits import Traits
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.fitting import fit_features, for_prompts, measure_ahead, training_blocks
 from aesfeat.models.base import CROSS_PROMPT, Examples, Fit, Task
+from aesfeat.models.bundle import Bundle
 from aesfeat.models.credit import Credited, as_credited
 from aesfeat.models.model import Model
 from aesfeat.models.recipe import Plan, Recipe
@@ -44,6 +46,15 @@ def train(
         sizes = [len(part.train) + len(part.tune) for part in splits]
         work = partial(_fit_prompt, plan)
         return Model.joined(list(run_tasks(work, jobs, features.workspace, "Training", sizes)))
+
+
+def train_traits(
+    traits: Traits, recipe: Recipe | None = None, workspace: Workspace | None = None
+) -> Bundle:
+    """Fit a model for each target, on the prompts that have it."""
+    with collect_notices():
+        parts = {t: corpus.on_prompts(corpus.rated().prompts) for t, corpus in traits.items()}
+        return Bundle({target: train(part, recipe, workspace) for target, part in parts.items()})
 
 
 def _fit_prompt(plan: Plan, job: tuple[Features, Split]) -> Model:
