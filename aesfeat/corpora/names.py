@@ -8,6 +8,8 @@ LONGEST_USUAL_NAME = 40
 _WORD = re.compile(r"[a-z0-9]+|[^\W\x00-\u02ff]+")
 _SEPARATORS = re.compile(r"[\s_\-.\ufeff\u200b]+")
 
+_KIND = re.compile(r"\b(type|kind|genre|category|mode)\b", re.IGNORECASE)
+
 
 def column_key(name: str) -> str:
     """What is left of a column's name without letter case, spaces, hyphens and underscores."""
@@ -62,7 +64,7 @@ SCORE_TIERS = (
         "holistic holistic_score holistic_essay_score overall overall_score total_score rating "
         "human_rating mark marks final_grade final_mark score_level band band_score"
     ),
-    _names("grade label target level total points result cefr proficiency"),
+    _names("grade label target level total points result cefr cefr_level proficiency"),
 )
 SCORE = tuple(name for tier in SCORE_TIERS for name in tier)
 FIRST_RATING = _names("score1 rating1 rater1 rater1_score human1 mark1 sc1 h1 first_score")
@@ -75,10 +77,19 @@ TEXT_KEYS = frozenset(map(column_key, TEXT))
 USUAL_KEYS = TEXT_KEYS | frozenset(
     map(column_key, (*ID, *WRITER_ID, *PROMPT_ID, *PROMPT_EITHER, *PROMPT_TEXT, *SCORE, *FOLD))
 )
+# These play no part, but tell a platform's header from a row with a value such as "Student".
+_HEADER_KEYS = USUAL_KEYS | frozenset(
+    _names("lastname surname firstname fullname emailaddress timestamp starttime response1")
+)
+
+
+def names_a_kind(column: str) -> bool:
+    """Whether a column, such as type_of_essay, is named as one of labels."""
+    return bool(_KIND.search(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", column)))
 
 
 def usual_name_count(row: Sequence[str]) -> int:
-    return len({column_key(cell) for cell in row if len(cell) < LONGEST_USUAL_NAME} & USUAL_KEYS)
+    return len({column_key(cell) for cell in row if len(cell) < LONGEST_USUAL_NAME} & _HEADER_KEYS)
 
 
 def listed(values: Sequence[str]) -> list[str]:

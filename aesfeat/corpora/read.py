@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from aesfeat.corpora import names
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
 from aesfeat.corpora.fields import extras
 from aesfeat.corpora.fields.columns import choose_id, choose_prompt, choose_target, choose_text
@@ -14,14 +15,17 @@ from aesfeat.corpora.fields.prompts import describe_prompts, keep_prompts, name_
 from aesfeat.corpora.fields.ratings import with_ratings as with_ratings
 from aesfeat.corpora.fields.scales import settle_scales
 from aesfeat.corpora.formats import FileOptions
+from aesfeat.corpora.formats.cleaning import clean_essays
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.limits import ESSAY_CHARACTERS, check_essay_length
+from aesfeat.corpora.platforms import find_export, find_gradebook
+from aesfeat.corpora.platforms.quizzes import read_export
 from aesfeat.corpora.public import recognise
 from aesfeat.corpora.scale import Scale, parse_scale
 from aesfeat.corpora.sources import read_source
 from aesfeat.support.messages import AesfeatError, counted, notice
 
-_TOTALS = re.compile(r"(grand |class )?(totals?|sum|average|mean):?", re.IGNORECASE)
+_TOTALS = re.compile(r"(grand |class |overall |group )?(totals?|sum|average|mean):?", re.IGNORECASE)
 
 
 def read_corpus(
@@ -53,14 +57,23 @@ def read_corpus(
     given_scale = None if scale is None else parse_scale(scale)
     options = FileOptions(encoding, delimiter, sheet)
     table, given = read_source(source, options, is_table=bool(text_col))
+    export = find_export(table) if len(table) and not table.roles else None
     if not len(table):
         raise AesfeatError(f"{table.name} holds no essays. It needs a header and a row for each.")
+    if export:
+        table, asked = read_export(table, export, id_col, text_col, prompt_col, target)
+        given, id_col, text_col = given if given.prompts else asked, None, "essay"
+    elif not (text_col or table.roles or table.find(names.TEXT)) and find_gradebook(table):
+        raise AesfeatError(
+            f"{table.name} is a gradebook, and holds no essays. Give the assignment's download of "
+            "submissions instead, and this file as --gradebook."
+        )
     known, roles = recognise(table), table.roles
     # A table of a system's scores needs no essays.
     if text_col or "system" not in roles:
         text_col = choose_text(table, text_col)
         _drop_totals(table, text_col)
-    id_col = choose_id(table, id_col, text_col)
+    id_col = choose_id(table, id_col or roles.get("ID"), text_col)
     if known:
         table.decisions.append(f"The columns are those of {known.name}.")
         if known.repeats_essays and id_col:
@@ -116,19 +129,19 @@ def _drop_totals(table: Table, text_col: str) -> None:
 
 
 def _read_texts(table: Table, column: str) -> list[str]:
-    cells = table.column(column)
-    texts = [cell.strip() for cell in cells]
+    texts, repairs = clean_essays(table.column(column))
+    table.decisions += repairs
     for row in (row for row, text in enumerate(texts) if len(text) > ESSAY_CHARACTERS):
         check_essay_length(len(texts[row]), f"The essay in {table.place(row)}")
-    if trimmed := sum(map(str.__ne__, texts, cells)):
-        table.decisions.append(f"Trimmed the spaces around {counted(trimmed, 'essay')}.")
-    if empty := [row for row, text in enumerate(texts) if not text]:
+    # Where causes are kept, each of these students has been named already.
+    if "cause" not in table.roles and (empty := [row for row, x in enumerate(texts) if not x]):
         notice(f"No text in {counted(len(empty), 'essay')}, the first in {table.place(empty[0])}.")
     return texts
 
 
 def _record_columns(table: Table, groups: Sequence[str]) -> None:
-    chosen = [f"{role} {column!r}" for role, column in table.roles.items() if column is not None]
+    roles = {role: c for role, c in table.roles.items() if role not in ("cause", "out of")}
+    chosen = [f"{role} {column!r}" for role, column in roles.items() if column is not None]
     chosen += [f"group {column!r}" for column in groups]
     table.decisions.append(f"Columns: {', '.join(chosen)}.")
     absent = {

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from aesfeat.corpora.formats.cells import parse_number
+from aesfeat.corpora.formats.cells import is_missing, parse_number
 from aesfeat.corpora.limits import SCALE_POINTS, check_limit
 from aesfeat.corpora.names import name_key
 from aesfeat.support.messages import AesfeatError, shown
@@ -16,6 +16,12 @@ from aesfeat.support.messages import AesfeatError, shown
 CONTINUOUS_BINS = 100
 _RANGE = re.compile(r"(-?[\d.,]+?)\s*(?:-|–|\.\.|to)\s*(-?[\d.,]+)")
 _NO_STEP = ("continuous", "any", "0")
+_OUT_OF = re.compile(r"([^/]{0,30}?)\s*(?:/|out of)\s*(\d+(?:[.,]\d+)?)")
+_NOT_RATED = re.compile(
+    r"(not (yet )?|un)(graded|marked|rated|scored)( yet)?|(needs|requires) grading|'-+|"
+    r"(bisher |noch )?nicht bewertet|pas encore évaluée?|sin calificar( aún)?",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -97,6 +103,21 @@ def parse_scale(written: Scale | str | Sequence[str]) -> Scale:
     fix = "Use a larger step, or MIN:MAX:continuous."
     check_limit(scale.point_count, SCALE_POINTS, f"The scale {scale}", "points", fix)
     return scale
+
+
+def split_mark(cell: str) -> tuple[str, float | None]:
+    """The rating in a cell such as 3 / 6, and what it is out of."""
+    found = _OUT_OF.fullmatch(cell.strip())
+    return (found[1], parse_number(found[2])) if found else (cell, None)
+
+
+def parse_mark(cell: str) -> float | None:
+    return parse_number(split_mark(cell)[0])
+
+
+def is_unrated(cell: str) -> bool:
+    mark = split_mark(cell)[0]
+    return is_missing(mark) or bool(_NOT_RATED.fullmatch(mark.strip()))
 
 
 def level_scale(levels: Sequence[str], *, inferred: bool = False) -> Scale:

@@ -2,21 +2,30 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from aesfeat.corpora import formats, limits, public
+from aesfeat.corpora import formats, limits, names, platforms, public
 from aesfeat.corpora.corpus import LONE_PROMPT, Prompt
+from aesfeat.corpora.fields.columns import PROSE_WORDS, mean_words, named_columns
 from aesfeat.corpora.fields.labels import find_id_column, join_labels
 from aesfeat.corpora.fields.prompt_files import GivenPrompts, prompts_from_table
 from aesfeat.corpora.formats import FileOptions, files, read_file, read_table
-from aesfeat.corpora.formats.document import DOCUMENT_SUFFIXES, read_document, read_member
+from aesfeat.corpora.formats.document import (
+    DOCUMENT_SUFFIXES,
+    REFUSED_SUFFIXES,
+    read_document,
+    read_member,
+)
 from aesfeat.corpora.formats.files import Member
 from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.platforms.downloads import read_submissions
 from aesfeat.support.messages import AesfeatError, counted, first_few, notice
 
 NAMED_IN_NOTICE = 30
-_SHEET_STEMS = ("scores", "ratings", "marks", "grades", "labels", "metadata", "prompts")
+_SHEET_STEMS = ("scores", "ratings", "marks", "grades", "labels", "metadata", "index", "prompts")
+_PLAIN_FOLDERS = ("essays", "texts", "files", "documents", "submissions", "responses")
+_SUBFOLDERS = "Each subfolder is a prompt."
 _NOT_ESSAYS = ("readme", "read me", "license", "licence", "rubric")
 
 
@@ -30,12 +39,13 @@ def read_source(source: Any, options: FileOptions, *, is_table: bool) -> tuple[T
     if files.is_folder(source):
         return _read_folder(files.list_folder(path), str(source), [path], options)
     file = files.load(source)
-    if file.kind == "zip":
+    is_document = formats.is_document(file, options.encoding)
+    if file.kind == "zip" and not is_document:
         return _read_folder(files.list_archive(file), file.name, file.paths, options)
-    if is_table or options.delimiter or not formats.is_document(file, options.encoding):
+    if is_table or options.delimiter or not is_document:
         return read_file(file, options), GivenPrompts()
-    notice(f"{file.name} is read as one essay. If it is a table, name its --text-col.")
     row = [Path(file.name).stem, read_document(file, options.encoding)]
+    notice(f"{file.name} is read as one essay. If it is a table, name its --text-col.")
     table = Table(file.name, ["id", "essay"], [row], [file.name], sources=list(file.paths))
     table.decisions.append(f"Read {file.name} as one essay.")
     return table, GivenPrompts()
@@ -62,8 +72,11 @@ def _read_class(
 ) -> tuple[Table, GivenPrompts, list[str]]:
     """Documents, with a subfolder for each prompt, and perhaps sheets of scores and prompts."""
     given = GivenPrompts(name=f"The prompt file in {name}")
-    essays, prompt_texts, sheets, unread = [], [], [], []
-    for member in members:
+    platform, submissions = platforms.find_submissions(members)
+    # Whatever a student's file is called, it is never a sheet of scores or a prompt.
+    handed_in = {submission.member for submission in submissions}
+    essays, refused, prompt_texts, sheets, unread = [], [], [], [], []
+    for member in (member for member in members if member not in handed_in):
         stem, suffix = member.path.stem.casefold(), member.path.suffix.lower()
         if member.is_hidden or stem in _NOT_ESSAYS:
             unread.append(str(member.path))
@@ -75,8 +88,10 @@ def _read_class(
                 given.decisions += listed.decisions
             else:
                 sheets.append((member.path, sheet))
+        elif suffix in REFUSED_SUFFIXES:
+            refused.append(member)
         elif suffix not in DOCUMENT_SUFFIXES:
-            unread.append(f"{member.path} (not .txt or .docx)")
+            unread.append(f"{member.path} (not a document)")
         elif stem == "prompt" or member.path.parent.name.casefold() == "prompts":
             prompt_texts.append(member)
         else:
@@ -87,25 +102,66 @@ def _read_class(
         prompt = _subfolder(member, depth) if stem.casefold() == "prompt" else stem
         given.prompts.append(Prompt(prompt, read_member(member, options.encoding)))
         given.decisions.append(f"Read a prompt's text from {member.name}.")
-    if not essays and len(sheets) == 1:
-        return sheets[0][1], given, unread
-    if not essays:
+    if submissions:
+        unread += [f"{m.path} (not named as {platform} names them)" for m in (*essays, *refused)]
+        table, asked = read_submissions(submissions, name, options.encoding, unread)
+        table.decisions.append(f"The layout is {platform}'s, whose numbers are the IDs.")
+        given = given if given.prompts else asked
+    elif len(sheets) == 1 and _holds_the_essays(sheets[0][1], essays):
+        return sheets[0][1], given, [*unread, *(str(m.path) for m in (*essays, *refused))]
+    elif essays or refused:
+        documents = set(essays + refused)
+        table = _read_essays([m for m in members if m in documents], name, options.encoding, unread)
+        _settle_lone_subfolder(table, [sheet for _, sheet in sheets], given)
+    else:
         held = first_few(member.path for member in members if not member.is_hidden) or "nothing"
         raise AesfeatError(
-            f"{name} holds no .txt or .docx essays, but {held}. Save the essays in one of those "
-            "forms, or give the path of one table."
+            f"{name} holds no essays, but {held}. Save each essay as Word, PDF or text, or give "
+            "the path of one table."
         )
-    table = _read_essays(essays, name, depth, options.encoding, unread)
     ids = table.column(table.columns[0])
-    for path, sheet in sheets:
+    for path, sheet in ((path, platforms.as_ratings(sheet)) for path, sheet in sheets):
         try:
-            find_id_column(sheet)
+            key = _column_of_files(sheet, essays) or find_id_column(sheet)
         except AesfeatError:
             unread.append(f"{path} (it has no column of IDs)")
             continue
-        if not join_labels(table, ids, sheet):
+        if platforms.find_gradebook(sheet):
+            unread.append(f"{path} (a gradebook, to give as --gradebook)")
+        elif not join_labels(table, ids, sheet, key):
             unread.append(f"{path} (it has no ID of these essays)")
     return table, given, unread
+
+
+def _column_of_files(sheet: Table, essays: Sequence[Member]) -> str | None:
+    """An index may have IDs of its own, and name the files in another column."""
+    files = {member.path.name for member in essays}
+    for at, column in enumerate(sheet.columns):
+        if any(PureWindowsPath(row[at][-300:].strip()).name in files for row in sheet.rows[:20]):
+            return column if len({row[at] for row in sheet.rows}) == len(sheet) else None
+    return None
+
+
+def _holds_the_essays(sheet: Table, documents: Sequence[Member]) -> bool:
+    """A table of essays may come with a few documents about them."""
+    is_prose = any(mean_words(sheet, c) >= PROSE_WORDS for c in named_columns(sheet, names.TEXT))
+    listed = {cell for row in sheet.rows for cell in row}
+    is_index = any(not listed.isdisjoint((m.path.stem, m.path.name)) for m in documents)
+    return not documents or (is_prose and len(sheet) > len(documents) and not is_index)
+
+
+def _settle_lone_subfolder(table: Table, sheets: Sequence[Table], given: GivenPrompts) -> None:
+    """It is no prompt if an index names the prompts, or if it is only called essays."""
+    if "prompt" not in table.roles or len(found := set(table.column("prompt_id"))) > 1:
+        return
+    is_indexed = any(sheet.find((*names.PROMPT_ID, *names.PROMPT_EITHER)) for sheet in sheets)
+    is_named = any(prompt.id in found for prompt in given.prompts)
+    if is_indexed or (found.pop().casefold() in _PLAIN_FOLDERS and not is_named):
+        at = table.columns.index("prompt_id")
+        for row in (table.columns, *table.rows):
+            del row[at]
+        del table.roles["prompt"]
+        table.decisions.remove(_SUBFOLDERS)
 
 
 def _wrapping_depth(essays: Sequence[Member]) -> int:
@@ -122,31 +178,37 @@ def _subfolder(member: Member, depth: int) -> str:
     return next(iter(member.path.parts[depth:-1]), LONE_PROMPT)
 
 
-def _read_essays(
-    essays: list[Member], name: str, depth: int, encoding: str | None, unread: list[str]
-) -> Table:
-    read, texts = [], []
+def _read_essays(essays: list[Member], name: str, encoding: str | None, unread: list[str]) -> Table:
+    found, causes = {}, {}
     for member in essays:
         try:
-            texts.append(read_member(member, encoding))
+            found[member] = read_member(member, encoding)
         except files.UnreadableFile as error:
+            causes[member] = str(error)
             unread.append(str(error).rstrip("."))
         else:
-            limits.check_essay_length(len(texts[-1]), f"The essay in {member.name}")
-            read.append(member)
-    if not read:
+            limits.check_essay_length(len(found[member]), f"The essay in {member.name}")
+    if not found:
         raise AesfeatError(f"No essay in {name} can be read: {unread[-1]}.")
+    # A file that cannot be read keeps its row, unless it was saved again or lies among pictures.
+    stems, folders = {m.path.with_suffix("") for m in found}, {m.path.parent for m in found}
+    lost = {m for m in causes if m.path.parent in folders and m.path.with_suffix("") not in stems}
+    read = [member for member in essays if member in found or member in lost]
+    texts, depth = [found.get(member, "") for member in read], _wrapping_depth(read)
     rows = [list(pair) for pair in zip(_essay_ids(read, depth), texts, strict=True)]
     table = Table(name, ["id", "essay"], rows, [member.name for member in read])
-    table.decisions.append(f"Read {counted(len(read), 'document')} in {name}; file names are IDs.")
+    table.decisions.append(f"Read {counted(len(found), 'document')} in {name}; file names are IDs.")
     subfolders = [_subfolder(member, depth) for member in read]
     if not public.clean_icle(table) and set(subfolders) != {LONE_PROMPT}:
         table.add_column("prompt_id", subfolders)
         table.roles["prompt"] = "prompt_id"
-        table.decisions.append("Each subfolder is a prompt.")
+        table.decisions.append(_SUBFOLDERS)
         if loose := [m.path.name for m in read if len(m.path.parts) == depth + 1]:
             notice(f"Outside any subfolder, so on the prompt {LONE_PROMPT!r}: {first_few(loose)}.")
     table.roles |= {"ID": table.columns[0], "essay": "essay"}
+    if lost:
+        table.add_column("cause", (causes.get(member, "") for member in read))
+        table.roles["cause"] = "cause"
     return table
 
 

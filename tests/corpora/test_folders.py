@@ -29,7 +29,12 @@ def test_subfolders_sheet_and_unread_files(tmp_path, zipped):
     with collect_notices() as notices:
         corpus = read_corpus(source)
     found = [(e.id, e.prompt, e.text, e.human) for e in corpus]
-    assert found == [("p/a", "p", "One.", None), ("q/a", "q", "Two.", 1), ("b", "q", "Three.", 4)]
+    assert found[:3] == [
+        ("p/a", "p", "One.", None),
+        ("q/a", "q", "Two.", 1),
+        ("b", "q", "Three.", 4),
+    ]
+    assert found[3:] == [("c", "q", "", None), ("d", "q", "", None)]
     assert corpus.prompts["q"].text == "Why?"
     assert all(name in " ".join(notices) for name in ("~$b.docx", "c.pdf", "d.docx"))
 
@@ -47,9 +52,9 @@ def test_word_changes_are_accepted_and_tables_included(tmp_path):
 
 
 def test_an_archive_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "ARCHIVE_BYTES", 100)
-    packed = shutil.make_archive(tmp_path / "z", "zip", write(tmp_path / "e", {"a.txt": "a" * 101}))
-    with pytest.raises(AesfeatError, match="101 bytes unpacked"):
+    monkeypatch.setattr(limits, "ARCHIVE_BYTES", 200)
+    packed = shutil.make_archive(tmp_path / "z", "zip", write(tmp_path / "e", {"a.txt": "a" * 201}))
+    with pytest.raises(AesfeatError, match="201 bytes unpacked"):
         read_corpus(packed)
 
 
@@ -84,3 +89,26 @@ def test_icle(tmp_path):
     ]
     assert str(corpus.prompts["Money"].scale) == "1:4:0.5"
     assert read_folds(tmp_path / "folds.txt", corpus) == {"AA1": 1, "AA2": 0}
+
+
+@pytest.mark.parametrize("files_column", ["file", "id,path"])
+def test_a_lone_subfolder_leaves_the_prompts_to_the_index(tmp_path, files_column):
+    first, second = ("", "") if files_column == "file" else ("1,", "2,")
+    index = f"{files_column},prompt,score\n{first}essays/a.txt,cars,1\n{second}b.txt,buses,4"
+    write(tmp_path, {"essays/a.txt": "One.", "essays/b.txt": "Two.", "index.csv": index})
+    found = [(e.id, e.prompt, e.human) for e in read_corpus(tmp_path)]
+    assert found == [("a", "cars", 1), ("b", "buses", 4)]
+
+
+def test_a_table_of_essays_beats_a_document_about_them(tmp_path):
+    rows = "".join(f"{n},We think that the school day should start later.\n" for n in (1, 2))
+    write(tmp_path, {"essays.csv": f"id,essay\n{rows}", "about.html": "<p>A study.</p>"})
+    assert read_corpus(tmp_path).ids == ["1", "2"]
+
+
+def test_a_file_that_was_saved_again_is_one_essay(tmp_path):
+    files = {"a.txt": "One.", "a.pages": "\0", "b.pages": "\0", "pictures/logo.png": "\0"}
+    assert [(e.id, e.text) for e in read_corpus(write(tmp_path, files))] == [
+        ("a", "One."),
+        ("b", ""),
+    ]

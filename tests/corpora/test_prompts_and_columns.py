@@ -30,6 +30,13 @@ def test_a_prompt_given_by_its_text_keeps_its_id():
     assert read_corpus([{"prompt": "other", "essay": "y"}, row]).essays[1].prompt == alone.id
 
 
+@pytest.mark.parametrize("column", ["type_of_essay", "Writing"])
+def test_labels_are_no_wording(column):
+    kinds = ["persuasive / narrative / expository", *["source dependent responses"] * 2]
+    rows = [{"essay_set": number, column: kind} for number, kind in enumerate(kinds)]
+    assert read_corpus([{"essay_set": 0, "essay": "x"}], prompts=rows).prompts["0"].text == ""
+
+
 def test_raters_groups_splits_and_labels():
     row = {"essay": "x", "score": 3, "score2": 4, "L1": "de", "part": "Dev", "off_topic": "yes"}
     (essay,) = read_corpus([row], groups=["l1"], split_col="part")

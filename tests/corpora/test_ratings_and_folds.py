@@ -7,7 +7,9 @@ from aesfeat.corpora.fields.ratings import read_ratings
 from aesfeat.corpora.folds import draw_folds, group_prompts, read_folds
 from aesfeat.corpora.read import read_corpus, with_ratings
 from aesfeat.corpora.scale import Scale
-from aesfeat.support.messages import AesfeatError
+from aesfeat.support.messages import AesfeatError, collect_notices
+
+CEFR = ("A1", "A2", "B1", "B2", "C1")
 
 
 def rated(scores, prompt="p"):
@@ -25,11 +27,25 @@ def rated(scores, prompt="p"):
         ([1.5, 4], "1.5:4:0.5", [1.5, 4]),
         ([0.137, 0.9], "0.137:0.9 (continuous)", [0.137, 0.9]),
         ([3, 3], "0:3", [3, 3]),
+        (["3 / 6", "4/6"], "0:6", [3, 4]),
+        (["2,5 / 20", "17 out of 20"], "0:20:0.5", [2.5, 17]),
+        (["A2", "b1+"], "A1 < A2 < B1 < B1+ < B2 < C1 < C2", [2, 4]),
+        (["A2.ii", "C2"], " < ".join(f"{x}.i < {x}.ii" for x in CEFR) + " < C2", [4, 11]),
     ],
 )
 def test_inferred_scales(scores, scale, human):
     corpus = read_corpus(rated(scores))
     assert (str(corpus.prompts["p"].scale), list(corpus.human)) == (scale, human)
+
+
+def test_marks_as_platforms_write_them():
+    corpus = read_corpus(rated(["Not yet graded", "-", "-- / 6", "4 / 6"]), scale="1:6")
+    assert [essay.human for essay in corpus] == [None, None, None, 4]
+    with pytest.raises(AesfeatError, match=r"item 2: '4 / 5' .* not out of 6"):
+        read_corpus(rated(["3 / 6", "4 / 5"]))
+    with collect_notices() as notices:
+        read_corpus(rated(["4 / 10"]), scale="1:6")
+    assert "out of 10" in notices[0]
 
 
 def test_prompts_share_a_scale_unless_their_ratings_show_otherwise():

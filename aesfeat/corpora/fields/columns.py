@@ -4,10 +4,11 @@ import re
 from collections.abc import Collection, Sequence
 
 from aesfeat.corpora import names
-from aesfeat.corpora.formats.cells import is_missing, parse_number
+from aesfeat.corpora.formats.cells import parse_number
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import column_key
 from aesfeat.corpora.public import KnownCorpus
+from aesfeat.corpora.scale import is_unrated, split_mark
 from aesfeat.support.messages import AesfeatError, first_few, notice, shown
 
 PROSE_WORDS = 8
@@ -16,9 +17,9 @@ _SCORE_LIKE = re.compile(r"score|rating|(?<![a-z])(mark|grade)s?(?![a-z_ ]*level
 _NOT_SCORES = (*names.SECOND_RATING, *names.MINIMUM, *names.MAXIMUM, *names.SCALE, *names.STEP)
 
 
-def mean_words(table: Table, column: str) -> float:
+def mean_words(table: Table, column: str | int) -> float:
     """The mean length of the column's filled cells, over a spread of rows."""
-    index = table.columns.index(column)
+    index = column if isinstance(column, int) else table.columns.index(column)
     rows = table.rows[:: len(table) // SAMPLED_ROWS + 1]
     lengths = [words for row in rows if (words := len(row[index][:2000].split()))]
     return sum(lengths) / len(lengths) if lengths else 0.0
@@ -96,6 +97,11 @@ def choose_prompt(table: Table, given: str | None, known: KnownCorpus | None) ->
     table.roles |= {"prompt": prompt, "prompt text": wording}
 
 
+def _holds_marks(table: Table, column: str) -> bool:
+    cells = table.column(column)[:SAMPLED_ROWS]
+    return mean_words(table, column) < 3 or any(split_mark(cell)[1] for cell in cells)
+
+
 def choose_target(
     table: Table, given: str | None, known: KnownCorpus | None, taken: Collection[str | None]
 ) -> str | None:
@@ -108,7 +114,7 @@ def choose_target(
     joined = [[column for column in tier if column in table.cell_places] for tier in tiers[:2]]
     own = named_columns(table, [known.target]) if known else []
     score_like = [column for column in free if _SCORE_LIKE.search(column) and len(column) < 40]
-    score_like = [column for column in score_like if mean_words(table, column) < 3]
+    score_like = [column for column in score_like if _holds_marks(table, column)]
     first = named_columns(table, names.FIRST_RATING)
     if known:
         # PERSUADE's and ELLIPSE's "grade" is the writer's year at school.
@@ -118,7 +124,7 @@ def choose_target(
     empty = None
     for tier in ranked:
         found = [column for column in tier if column in free]
-        filled = [column for column in found if not all(map(is_missing, table.column(column)))]
+        filled = [column for column in found if not all(map(is_unrated, table.column(column)))]
         if len(filled) > 1:
             raise AesfeatError(
                 f"{table.name}: the ratings could be in {first_few(map(repr, filled), 12)}. "

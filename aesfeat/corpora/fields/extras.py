@@ -7,11 +7,11 @@ from aesfeat.corpora import names
 from aesfeat.corpora.corpus import Prompt
 from aesfeat.corpora.fields import ratings
 from aesfeat.corpora.fields.ratings import Ratings
-from aesfeat.corpora.formats.cells import YES_NO, is_missing, parse_number
+from aesfeat.corpora.formats.cells import YES_NO, is_missing
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import column_key, name_key
 from aesfeat.corpora.public import KnownCorpus
-from aesfeat.corpora.scale import Scales
+from aesfeat.corpora.scale import Scales, is_unrated, parse_mark
 from aesfeat.support.messages import AesfeatError, counted, notice
 
 SPLITS = {
@@ -58,7 +58,7 @@ def _usable(
         # Below the scale, 0 is a usual code for an essay that was not rated.
         nonzero = [x or None for x in ratings.parse_ratings(table, column, prompt_ids, scales)]
         ratings.check_ratings(table, column, prompt_ids, nonzero, ranges)
-    filled = [row for row, cell in enumerate(cells) if not is_missing(cell)]
+    filled = [row for row, cell in enumerate(cells) if not is_unrated(cell)]
     off = {row for row in filled if values[row] is None}
     off.update(ratings.misfits(values, prompt_ids, ranges))
     if off:
@@ -156,8 +156,8 @@ def read_labels(table: Table, taken: Collection[str | None]) -> list[Mapping[str
 def _label_values(cells: set[str]) -> dict[str, float]:
     values = {}
     for cell in cells:
-        if not is_missing(cell):
-            value = YES_NO.get(cell.strip().casefold(), parse_number(cell))
+        if not is_unrated(cell):
+            value = YES_NO.get(cell.strip().casefold(), parse_mark(cell))
             if value is None:
                 return {}
             values[cell] = value

@@ -3,12 +3,15 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from aesfeat.corpora import names
 from aesfeat.corpora.corpus import LONE_PROMPT, Corpus, Essay
 from aesfeat.corpora.fields.columns import PROSE_WORDS, mean_words, named_columns
 from aesfeat.corpora.formats.cells import as_number_cell, unguarded
+from aesfeat.corpora.formats.cleaning import clean_essay
+from aesfeat.corpora.formats.document import DOCUMENT_SUFFIXES, REFUSED_SUFFIXES
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import name_key, words_of
 from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown
@@ -20,7 +23,9 @@ LEAST_LIKENESS = 0.7
 FEWEST_WORDS_OF_EXCERPT = 30
 _MOVED = "Joined by their text, since their IDs are not their essays'"
 _UNPROVEN = "Joined by their IDs, though their text was changed or left out"
-_EXTENSION = re.compile(r"\.(txt|docx)$", re.IGNORECASE)
+_EXTENSION = re.compile(
+    f"(?:{'|'.join(map(re.escape, (*DOCUMENT_SUFFIXES, *REFUSED_SUFFIXES)))})$", re.IGNORECASE
+)
 
 
 def read_ids(table: Table, column: str | None) -> list[str]:
@@ -68,6 +73,9 @@ def match_rows(sheet: Table, key: str, corpus: Corpus, needed: Collection[int]) 
     found = _by_id(sheet, written, corpus)
     texts = _carried_texts(sheet, key, corpus)
     if texts and any(corpus.texts):
+        # Either side may still have the markup that the other lost on being read.
+        cleaned = (replace(essay, text=clean_essay(essay.text)) for essay in corpus)
+        texts, corpus = list(map(clean_essay, texts)), replace(corpus, essays=tuple(cleaned))
         return _by_text(sheet, texts, found, corpus, needed)
     if texts or NUMBERED in corpus.decisions:
         notice(

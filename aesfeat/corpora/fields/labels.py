@@ -9,10 +9,12 @@ from aesfeat.corpora.corpus import LONE_PROMPT, Corpus, Essay
 from aesfeat.corpora.fields.columns import PROSE_WORDS, mean_words, named_columns
 from aesfeat.corpora.fields.ids import match_rows
 from aesfeat.corpora.formats import TABLE_SUFFIXES, read_table
-from aesfeat.corpora.formats.cells import is_missing, parse_number
+from aesfeat.corpora.formats.cells import parse_number
 from aesfeat.corpora.formats.files import is_folder
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import name_key
+from aesfeat.corpora.platforms import as_ratings
+from aesfeat.corpora.scale import is_unrated, parse_mark
 from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown
 
 
@@ -35,7 +37,7 @@ def add_labels(table: Table, ids: Sequence[str], source: Any) -> dict[str, set[s
 def _read_sheets(source: Any) -> list[Table]:
     """One table, or those in a folder."""
     if not is_folder(source):
-        return [read_table(source)]
+        return [as_ratings(read_table(source))]
     files = [p for p in sorted(Path(source).iterdir()) if not p.name.startswith((".", "~$"))]
     tables = [path for path in files if path.suffix.lower() in TABLE_SUFFIXES]
     tables = tables or [path for path in files if path.suffix.lower() == ".txt"]
@@ -43,7 +45,7 @@ def _read_sheets(source: Any) -> list[Table]:
         raise AesfeatError(f"{source} holds no table. Give --labels a file of IDs and ratings.")
     if unread := [path.name for path in files if path not in tables]:
         notice(f"Not read in {source}, since they are not tables: {', '.join(unread)}.")
-    return [read_table(path) for path in tables]
+    return [as_ratings(read_table(path)) for path in tables]
 
 
 def find_id_column(sheet: Table, preferred: str | None = None) -> str:
@@ -66,20 +68,20 @@ def _name_bare_scores(sheet: Table) -> None:
             sheet.add_column("score2", (second.partition(",")[0] for _, _, second in pairs))
 
 
-def join_labels(table: Table, ids: Sequence[str], sheet: Table) -> bool:
+def join_labels(table: Table, ids: Sequence[str], sheet: Table, key: str | None = None) -> bool:
     """Add the sheet's columns to `table`, but for those that have a role. False if no row fits."""
     text, prompt = table.roles.get("essay"), table.roles.get("prompt")
     texts = table.column(text) if text else [""] * len(table)
     prompts = table.column(prompt) if prompt else [LONE_PROMPT] * len(table)
     essays = tuple(map(Essay, ids, prompts, texts))
     corpus = Corpus(essays, {}, None, tuple(table.decisions), tuple(table.sources))
-    key, sheet.roles["essay"] = find_id_column(sheet, table.roles.get("ID")), text
+    key, sheet.roles["essay"] = find_id_column(sheet, key or table.roles.get("ID")), text
     copies = [c for c in named_columns(sheet, names.TEXT) if mean_words(sheet, c) >= PROSE_WORDS]
     free = [c for c in sheet.columns if (table.find([c]) or c) not in table.roles.values()]
     columns = [column for column in dict.fromkeys(free) if column not in ("", key, *copies)]
     # A sheet names the prompt of every row, rated or not.
     values = [sheet.column(column) for column in columns if column != "prompt"]
-    filled = {row for cells in values for row, cell in enumerate(cells) if not is_missing(cell)}
+    filled = {row for cells in values for row, cell in enumerate(cells) if not is_unrated(cell)}
     rows = match_rows(sheet, key, corpus, filled)
     strays = [shown(i) for i, row in zip(sheet.column(key), rows, strict=True) if row is None]
     if strays:
@@ -102,10 +104,10 @@ def _join_column(table: Table, sheet: Table, column: str, rows: Sequence[int | N
     places = table.cell_places.setdefault(name, {})
     replaced = 0
     for sheet_row, (row, cell) in enumerate(zip(rows, sheet.column(column), strict=True)):
-        if row is None or is_missing(cell):
+        if row is None or is_unrated(cell):
             continue
         old = table.rows[row][index]
-        if not is_missing(old) and _value(old) != _value(cell):
+        if not is_unrated(old) and _value(old) != _value(cell):
             if row in places:
                 raise AesfeatError(
                     f"One essay has two values of {name!r}: {shown(old)} in {places[row]} and "
@@ -119,4 +121,4 @@ def _join_column(table: Table, sheet: Table, column: str, rows: Sequence[int | N
 
 
 def _value(cell: str) -> float | str:
-    return name_key(cell) if (number := parse_number(cell)) is None else number
+    return name_key(cell) if (number := parse_mark(cell)) is None else number

@@ -8,7 +8,7 @@ from typing import Any
 
 from aesfeat.corpora import names
 from aesfeat.corpora.corpus import LONE_PROMPT, Prompt
-from aesfeat.corpora.fields.columns import mean_words, named_columns
+from aesfeat.corpora.fields.columns import PROSE_WORDS, mean_words, named_columns
 from aesfeat.corpora.formats import is_document, read_file, read_table
 from aesfeat.corpora.formats.cells import clean_text, is_missing
 from aesfeat.corpora.formats.document import DOCUMENT_SUFFIXES, read_document, read_member
@@ -70,9 +70,9 @@ def _from_folder(folder: Path) -> GivenPrompts:
     unread = [str(file.path) for file in files if file.path.suffix.lower() not in DOCUMENT_SUFFIXES]
     prompts = [Prompt(f.path.stem, read_member(f)) for f in files if str(f.path) not in unread]
     if not prompts:
-        raise AesfeatError(f"{folder} holds no .txt or .docx file. Save each prompt as NAME.txt.")
+        raise AesfeatError(f"{folder} holds no document. Save each prompt as NAME.txt.")
     if unread:
-        notice(f"Not read in {folder}, since they are not .txt or .docx: {', '.join(unread)}.")
+        notice(f"Not read in {folder}, since they are not documents: {', '.join(unread)}.")
     decision = f"Read {counted(len(prompts), 'prompt')} in {folder}; file names are their names."
     return GivenPrompts(prompts, str(folder), [folder], [decision])
 
@@ -171,6 +171,13 @@ def _parse_grade(cell: str, in_years: bool) -> float | None:
     return (int(found[2]) + int(found[3] or found[2])) / 2 - is_year
 
 
+def _holds_labels(table: Table, column: str) -> bool:
+    """A kind of essay, such as "source dependent responses", is no wording."""
+    cells = list(filter(None, table.column(column)))
+    is_shared = len(set(cells)) < len({tuple(row) for row in table.rows}) / 2 + 1 and len(cells) > 2
+    return mean_words(table, column) < PROSE_WORDS and (names.names_a_kind(column) or is_shared)
+
+
 def _choose_columns(
     table: Table, free: list[str], prompt_column: str | None
 ) -> tuple[str | None, str | None]:
@@ -178,13 +185,14 @@ def _choose_columns(
     words = {column: mean_words(table, column) for column in free}
     key = table.find(_ID)
     usual = [c for c in named_columns(table, _TEXT) if c in free and c != key]
-    others = [column for column in free if column != key and words[column] > 2]
+    unlabelled = [column for column in free if column != key and not _holds_labels(table, column)]
+    others = [column for column in unlabelled if words[column] > 2]
     either = named_columns(table, names.PROMPT_EITHER)
     # Beside a column such as "text", one called "prompt" holds the names.
     plain = [column for column in usual if column not in either]
     text = max(plain or others or usual, key=lambda c: (c in usual, words[c]), default=None)
     if text is None and key:
-        worded = [c for c in free if c != key and any(map(str.isalpha, "".join(table.column(c))))]
+        worded = [c for c in unlabelled if any(map(str.isalpha, "".join(table.column(c))))]
         text = max(worded, key=words.__getitem__, default=None)
     if key is None:
         preferred = named_columns(table, [prompt_column or "prompt", *names.PROMPT_EITHER])

@@ -125,7 +125,8 @@ def describe_prompts(
     """The prompts as the files or else a saved model state them, and that model's scales."""
     name_column, text_column = table.roles["prompt"], table.roles["prompt text"]
     texts = _one_for_each(table, prompt_ids, text_column)
-    wordy_names = _one_for_each(table, prompt_ids, name_column, quiet=True)
+    wordy = None if names.names_a_kind(name_column or "") else name_column
+    wordy_names = _one_for_each(table, prompt_ids, wordy, quiet=True)
     sources = _one_for_each(table, prompt_ids, table.find(names.SOURCE))
     scales = dict(zip(prompt_ids, read_scales(table, short_names=False)[0], strict=True))
     used, by_id = list(dict.fromkeys(prompt_ids)), {prompt.id: prompt for prompt in given.prompts}

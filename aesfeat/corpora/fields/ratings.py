@@ -1,6 +1,6 @@
 """Cells become ratings on a prompt's scale."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -10,11 +10,11 @@ from aesfeat.corpora.fields.columns import choose_target
 from aesfeat.corpora.fields.ids import match_rows
 from aesfeat.corpora.fields.labels import find_id_column
 from aesfeat.corpora.formats import read_table
-from aesfeat.corpora.formats.cells import is_missing, parse_number
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import name_key
-from aesfeat.corpora.scale import Scale, Scales
-from aesfeat.support.messages import AesfeatError, shown
+from aesfeat.corpora.platforms import as_ratings
+from aesfeat.corpora.scale import Scale, Scales, is_unrated, parse_mark, split_mark
+from aesfeat.support.messages import AesfeatError, notice, shown
 
 Ratings = list[float | None]
 TOLERANCE = 1e-6
@@ -35,12 +35,12 @@ def with_ratings(corpus: Corpus, source: Any) -> tuple[Corpus, list[str]]:
 
 def read_ratings(source: Any, corpus: Corpus, column: str | None = None) -> dict[str, float]:
     """The ratings of a filled-in sheet by essay ID, checked against each essay's scale."""
-    sheet = read_table(source)
+    sheet = as_ratings(read_table(source))
     key = find_id_column(sheet)
     column = column or sheet.find(["score", corpus.target or "score"])
     if (column := column or choose_target(sheet, None, None, [key])) is None:
         raise sheet.lacks("a column of ratings", "Name that column score.")
-    filled = [row for row, cell in enumerate(sheet.column(column)) if not is_missing(cell)]
+    filled = [row for row, cell in enumerate(sheet.column(column)) if not is_unrated(cell)]
     found = match_rows(sheet, key, corpus, set(filled))
     essays = []
     for row in filled:
@@ -55,6 +55,7 @@ def read_ratings(source: Any, corpus: Corpus, column: str | None = None) -> dict
     scales = {name: prompt.scale for name, prompt in corpus.prompts.items()}
     values = parse_ratings(sheet, column, prompt_ids, scales)
     check_ratings(sheet, column, prompt_ids, values, scales)
+    announce_other_maxima(sheet, stated_maxima(sheet, column, prompt_ids), scales)
     rated: dict[str, tuple[int, float]] = {}
     for row, (essay, value) in enumerate(zip(essays, values, strict=True)):
         if value is not None and rated.setdefault(essay.id, (row, value))[1] != value:
@@ -70,7 +71,7 @@ def parse_ratings(table: Table, column: str, prompt_ids: Sequence[str], scales: 
     cells = table.column(column)
     values = [rating_of(cell, scales.get(p)) for p, cell in zip(prompt_ids, cells, strict=True)]
     for row, value in enumerate(values):
-        if value is None and not is_missing(cells[row]):
+        if value is None and not is_unrated(cells[row]):
             scale = scales.get(prompt_ids[row])
             expected = f"on the scale {scale}" if scale and scale.levels else "a number"
             raise table.bad_cell(row, column, f"is not {expected}. {_FIX_FOR_WORDS}")
@@ -78,11 +79,31 @@ def parse_ratings(table: Table, column: str, prompt_ids: Sequence[str], scales: 
     return values
 
 
+def stated_maxima(table: Table, column: str, prompt_ids: Sequence[str]) -> dict[str, float]:
+    """For each prompt, what ratings such as 3 / 6 are out of."""
+    cells, maxima = table.column(column), dict[str, float]()
+    splits = {cell: split_mark(cell)[1] for cell in set(cells)}
+    for row, (prompt, most) in enumerate(zip(prompt_ids, map(splits.get, cells), strict=True)):
+        if most and maxima.setdefault(prompt, most) != most:
+            complaint = f"is not out of {maxima[prompt]:g}, as the ratings above it are"
+            raise table.bad_cell(row, column, f"{complaint}. Put them all on one scale.")
+    return maxima
+
+
+def announce_other_maxima(table: Table, maxima: Mapping[str, float], scales: Scales) -> None:
+    for most, scale in dict.fromkeys((most, scales.get(p)) for p, most in maxima.items()):
+        if scale and scale.maximum != most:
+            notice(
+                f"{table.name}: ratings out of {most:g} are read as they stand on the scale "
+                f"{scale}, and are not converted. Check that this is their scale."
+            )
+
+
 @lru_cache(maxsize=4096)
 def rating_of(cell: str, scale: Scale | None) -> float | None:
     if scale and name_key(cell) in (levels := list(map(name_key, scale.levels))):
         return float(scale.points[levels.index(name_key(cell))])
-    return parse_number(cell)
+    return parse_mark(cell)
 
 
 def fits(value: float, scale: Scale) -> bool:

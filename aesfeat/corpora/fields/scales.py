@@ -8,19 +8,27 @@ from dataclasses import replace
 import numpy as np
 
 from aesfeat.corpora.corpus import Corpus, Prompt
-from aesfeat.corpora.fields.ratings import Ratings, check_ratings, fits, misfits, parse_ratings
-from aesfeat.corpora.formats.cells import is_missing, parse_number
+from aesfeat.corpora.fields.ratings import (
+    Ratings,
+    announce_other_maxima,
+    check_ratings,
+    fits,
+    misfits,
+    parse_ratings,
+    stated_maxima,
+)
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.limits import SCALE_POINTS
 from aesfeat.corpora.names import name_key
 from aesfeat.corpora.public import KnownCorpus
-from aesfeat.corpora.scale import Scale, Scales, level_scale
+from aesfeat.corpora.scale import Scale, Scales, is_unrated, level_scale, parse_mark
 from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown
 
 STEPS = (1.0, 0.5, 0.25, 0.2, 0.1)
 FEWEST_FOR_OWN_SCALE = 10
 CHANCE_OF_SHARED_SCALE = 1e-3
 FEWEST_FOR_WIDE_STEP = 30
+_CEFR = ("A1", "A2", "B1", "B2", "C1", "C2")
 
 # A level in brackets belongs to the scale only if a rating uses it.
 LADDERS = (
@@ -29,7 +37,9 @@ LADDERS = (
     "(very low), low, middle, high, (very high)",
     "F, (E), D, C, B, A, (A*)",
     "F, (E), D-, D, D+, C-, C, C+, B-, B, B+, A-, A, (A+)",
-    "A1, (A1+), A2, (A2+), B1, (B1+), B2, (B2+), C1, (C1+), C2",
+    "(A0), (pre-A1), " + ", ".join(f"({x}-), {x}, ({x}+)" for x in _CEFR),
+    ", ".join(f"{x}.i, {x}.ii" for x in _CEFR[:-1]) + ", (C2), (C2.i), (C2.ii), (C2+)",
+    ", ".join(f"{x}.1, {x}.2" for x in _CEFR[:-1]) + ", (C2), (C2.1), (C2.2)",
     "fail, pass, (merit), (distinction)",
     "(very poor), poor, (fair), (average), (satisfactory), good, (very good), excellent",
     "(beginner), (elementary), intermediate, advanced",
@@ -39,6 +49,7 @@ LADDERS = (
 )
 _GIVEN, _STATED = "given with --scale", "stated with the prompt"
 _REMEMBERED, _INFERRED = "remembered by the model", "inferred from the ratings"
+_OUT_OF = "what the file's marks are out of"
 
 
 def infer_levels(words: Collection[str]) -> Scale | None:
@@ -77,13 +88,13 @@ def _stands_apart(own: np.ndarray, pooled: np.ndarray, chance: float) -> bool:
     return bool(((inside - len(own)) / others) ** len(own) < chance)
 
 
-def _covering(ratings: np.ndarray) -> Scale:
+def _covering(ratings: np.ndarray, *, wide: bool = True) -> Scale:
     values = np.unique(ratings)
     low, high = float(values[0]), float(values[-1])
     if low == high:
         low, high = (0.0, high) if high > 0 else (low, low + 1)
     step = next((s for s in STEPS if np.abs(values / s - np.round(values / s)).max() < 1e-9), None)
-    if step == 1 and len(values) > 3 and len(ratings) >= FEWEST_FOR_WIDE_STEP:
+    if wide and step == 1 and len(values) > 3 and len(ratings) >= FEWEST_FOR_WIDE_STEP:
         step = float(math.gcd(*(round(value - low) for value in values)) or 1)
     if step and not 1 <= round((high - low) / step) < SCALE_POINTS:
         step = None
@@ -103,11 +114,14 @@ def settle_scales(
     scales: dict[str, Scale | None] = {}
     origins: dict[str, str] = {}
     fitting = _fitting_known_scales(table, target, prompt_ids, known)
+    maxima = stated_maxima(table, target, prompt_ids) if target else {}
+    marked = _marked_scales(table, target, prompt_ids, maxima) if target else {}
     for name, prompt in prompts.items():
         saved = (remembered.get(name), _REMEMBERED)
         published = (fitting.get(name), f"known for {known.name if known else ''}")
         offers = [(given, _GIVEN), (prompt.scale, _STATED)]
         offers += [published, saved] if target else [saved, published]
+        offers.append((marked.get(name), _OUT_OF))
         scales[name], origins[name] = next((o for o in offers if o[0]), (None, _INFERRED))
     ratings: Ratings = [None] * len(table)
     if target:
@@ -116,12 +130,32 @@ def settle_scales(
         binding = {name: scale for name, scale in scales.items() if origins[name] != _REMEMBERED}
         check_ratings(table, target, prompt_ids, ratings, binding)
         scales |= _inferred_ranges(prompt_ids, ratings, scales)
+        announce_other_maxima(table, maxima, scales)
         # A saved model can still score essays whose ratings are off its scale.
         if off := misfits(ratings, prompt_ids, scales):
             first = table.place(off[0], target)
             notice(f"Off the model's scale: {counted(len(off), 'rating')}, first in {first}.")
     _announce(table, scales, origins)
     return {name: replace(prompt, scale=scales[name]) for name, prompt in prompts.items()}, ratings
+
+
+def _marked_scales(
+    table: Table, target: str, prompt_ids: Sequence[str], maxima: Mapping[str, float]
+) -> dict[str, Scale]:
+    """From 0 to the most points, in the ratings' steps; or a platform's levels."""
+    scales: dict[str, Scale] = {}
+    marks = {name: [most] for name, most in maxima.items()}
+    if (column := table.roles.get("out of")) and target == "rating":
+        for name, stated in set(zip(prompt_ids, table.column(column), strict=True)):
+            scales |= {name: level_scale(stated.split("<"))} if "<" in stated else {}
+            marks |= {name: [most]} if (most := parse_mark(stated)) else {}
+    for name, cell in set(zip(prompt_ids, table.column(target), strict=True) if marks else ()):
+        if name in marks and 0 < (mark := parse_mark(cell) or 0) < marks[name][0]:
+            marks[name].append(mark)
+    for name, values in marks.items():
+        step = _covering(np.array([0, *values]), wide=False).step
+        scales[name] = Scale(0.0, values[0], step)
+    return scales
 
 
 def _fitting_known_scales(
@@ -132,7 +166,7 @@ def _fitting_known_scales(
         return {}
     scales = {name: known.scale_of(target or known.target, name) for name in set(prompt_ids)}
     cells = zip(table.column(target) if target else (), map(scales.get, prompt_ids), strict=False)
-    rated = [(parse_number(cell), scale) for cell, scale in cells if scale and not is_missing(cell)]
+    rated = [(parse_mark(cell), scale) for cell, scale in cells if scale and not is_unrated(cell)]
     off = sum(not scale.levels if x is None else not fits(x, scale) for x, scale in rated)
     # A few misfits are typing mistakes, and are refused by line later.
     if off > max(1, len(rated) / 100):
@@ -148,8 +182,8 @@ def _inferred_levels(
     balance: Counter[str] = Counter()
     words = set()
     for (name, cell), count in Counter(zip(prompt_ids, table.column(target), strict=True)).items():
-        if scales[name] is None and not is_missing(cell):
-            is_word = parse_number(cell) is None
+        if scales[name] is None and not is_unrated(cell):
+            is_word = parse_mark(cell) is None
             balance[name] += count if is_word else -count
             words |= {cell} if is_word else set()
     if (scale := infer_levels(words)) is None:

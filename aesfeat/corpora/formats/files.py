@@ -23,6 +23,10 @@ from aesfeat.support.output_folders import MARKER
 Kind = Literal["text", "workbook", "Parquet", "Word", "zip", "PDF"]
 STANDARD_INPUT = "-"
 CHUNK_BYTES = 1 << 20
+MOST_GROWTH, GROWTH_FROM_BYTES = 200, 100_000_000
+"""Prose unpacks to about 3 times its size, and a table that repeats its essays to some 30."""
+_SPLIT = "Split it, or unpack it and give the folder."
+_UNPACK = f"A packed file may grow at most {MOST_GROWTH}-fold. Check it, then unpack or split it."
 _UTF8_NAME = 0x800
 _SIGNS: dict[bytes, Kind] = {
     b"\xd0\xcf\x11\xe0": "workbook",
@@ -55,15 +59,23 @@ class File:
             return "Word" if any(part.startswith("word/document") for part in parts) else "zip"
         return next((kind for sign, kind in _SIGNS.items() if self.data.startswith(sign)), "text")
 
+    @property
+    def most_unpacked(self) -> int:
+        return min(limits.ARCHIVE_BYTES, max(GROWTH_FROM_BYTES, MOST_GROWTH * len(self.data)))
+
     @cached_property
     def archive(self) -> zipfile.ZipFile:
+        # Listing takes memory, so a long archive is first asked how many files it has.
+        if (end := self.data.rfind(b"PK\x06\x06", -100_000)) > 0:
+            count = int.from_bytes(self.data[end + 32 : end + 36], "little")
+            if self.data[end + 56 : end + 60] == b"PK\x06\x07":
+                limits.check_limit(count, limits.ARCHIVE_FILES, self.name, "files", _SPLIT)
         with explaining_damage(self.name):
             archive = zipfile.ZipFile(io.BytesIO(self.data))
         # The listed sizes can be trusted, since `zipfile` never unpacks more than they say.
         sizes = [part.file_size for part in archive.infolist()]
-        fix = "Split it, or unpack it and give the folder."
-        limits.check_limit(len(sizes), limits.ARCHIVE_FILES, self.name, "files", fix)
-        limits.check_limit(sum(sizes), limits.ARCHIVE_BYTES, self.name, "bytes unpacked", fix)
+        limits.check_limit(len(sizes), limits.ARCHIVE_FILES, self.name, "files", _SPLIT)
+        limits.check_limit(sum(sizes), self.most_unpacked, self.name, "bytes unpacked", _UNPACK)
         return archive
 
 
@@ -74,6 +86,8 @@ class Member:
     path: PurePosixPath
     name: str
     open: Callable[[], IO[bytes]]
+    size: int = 0
+    """As an archive lists it."""
 
     @property
     def is_hidden(self) -> bool:
@@ -81,6 +95,7 @@ class Member:
         return any(part.startswith((".", "~$", "__MACOSX")) for part in self.path.parts)
 
     def load(self, most: int = limits.ARCHIVE_BYTES) -> File:
+        limits.check_limit(self.size, most, self.name, "bytes", "Check it, or split it.")
         with explaining_damage(self.name), _explaining_access(self.name), self.open() as stream:
             return File(self.name, _bytes_of(stream, self.name, most))
 
@@ -128,6 +143,7 @@ def load(source: str | Path) -> File:
     path, name = Path(source).expanduser(), str(source)
     if name != STANDARD_INPUT:
         with _explaining_access(name), path.open("rb") as stream:
+            limits.check_limit(path.stat().st_size, limits.ARCHIVE_BYTES, name, "bytes", _SPLIT)
             file = File(name, _bytes_of(stream, name), (path,) if path.is_file() else ())
     elif sys.stdin is None or sys.stdin.isatty():
         raise AesfeatError("Nothing is piped to standard input. Pipe a file, or give its path.")
@@ -135,8 +151,14 @@ def load(source: str | Path) -> File:
         file = File("standard input", _bytes_of(sys.stdin.buffer, "standard input"))
     if not file.data.startswith(b"\x1f\x8b\x08"):
         return file
-    with explaining_damage(file.name):
-        return replace(file, data=_bytes_of(gzip.open(io.BytesIO(file.data)), file.name))
+    with explaining_damage(file.name), gzip.open(io.BytesIO(file.data)) as unpacked:
+        # Measured before it is kept, since gzip states no size that can be trusted.
+        size = 0
+        while chunk := unpacked.read(CHUNK_BYTES):
+            size += len(chunk)
+            limits.check_limit(size, file.most_unpacked, file.name, "bytes or more", _UNPACK)
+        unpacked.rewind()
+        return replace(file, data=_bytes_of(unpacked, file.name))
 
 
 def _bytes_of(
@@ -166,20 +188,37 @@ def list_folder(folder: Path) -> list[Member]:
         for path in (place / file for file in files):
             relative = _tidy(path.relative_to(folder).as_posix())
             members.append(Member(relative, clean_text(str(path)), partial(_open_file, path)))
-    return sorted(members, key=_natural_order)
+    return _in_order(members)
 
 
 def list_archive(file: File) -> list[Member]:
     """The archive's files, below the one folder that usually wraps them."""
     parts = [(_archived_path(part), part) for part in file.archive.infolist() if not part.is_dir()]
-    members = [Member(p, f"{file.name}/{p}", partial(file.archive.open, part)) for p, part in parts]
+    members = [
+        Member(p, f"{file.name}/{p}", partial(file.archive.open, part), part.file_size)
+        for p, part in parts
+    ]
+    members = _in_order(members)
     tops = {member.path.parts[:-1][:1] for member in members if not member.is_hidden}
     if len(tops) == 1 and (top := tops.pop()):
         members = [
             replace(m, path=m.path.relative_to(top[0])) if m.path.parts[:1] == top else m
             for m in members
         ]
-    return sorted(members, key=_natural_order)
+    return members
+
+
+def _in_order(members: list[Member]) -> list[Member]:
+    """A Pages document that is a folder counts as one file."""
+    files, bundles = [], {}
+    for member in members:
+        outer, inside, inner = str(member.path).partition(".pages/")
+        if inside:
+            path = PurePosixPath(f"{outer}.pages")
+            bundles[path] = Member(path, member.name[: -len(inner) - 1], io.BytesIO)
+        else:
+            files.append(member)
+    return sorted([*files, *bundles.values()], key=_natural_order)
 
 
 def _archived_path(part: zipfile.ZipInfo) -> PurePosixPath:

@@ -1,0 +1,40 @@
+"""Learning platforms and survey tools. Each has a module that knows its layouts, and no more."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from aesfeat.corpora.formats.document import DOCUMENT_SUFFIXES
+from aesfeat.corpora.formats.files import Member
+from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.platforms import canvas, forms, moodle, qualtrics
+from aesfeat.corpora.platforms.layouts import Export, Gradebook, Submission, cells_at
+
+
+def find_submissions(members: Sequence[Member]) -> tuple[str, list[Submission]]:
+    """The platform that named most of the documents, and the files that students handed in."""
+    visible = [member for member in members if not member.is_hidden]
+    documents = sum(member.path.suffix.lower() in DOCUMENT_SUFFIXES for member in visible)
+    for platform in (moodle, canvas):
+        if (found := platform.submissions(visible)) and 2 * len(found) > documents:
+            return platform.NAME, found
+    return "", []
+
+
+def find_export(table: Table) -> Export | None:
+    """The table's layout, if it is a platform's. Rows that are no answers leave the table."""
+    return next(filter(None, (p.export(table) for p in (qualtrics, canvas, moodle, forms))), None)
+
+
+def find_gradebook(table: Table) -> Gradebook | None:
+    return moodle.gradebook(table) or canvas.gradebook(table)
+
+
+def as_ratings(sheet: Table) -> Table:
+    """Moodle's worksheet as IDs and ratings such as 4 / 6. Any other table stays as it is."""
+    if not ((book := moodle.gradebook(sheet)) and book.out_of):
+        return sheet
+    ((column, out_of),) = book.out_of.items()
+    marks, ending = cells_at(sheet, column), f" / {out_of}" if out_of and "<" not in out_of else ""
+    rows = [[student, marks[row] and marks[row] + ending] for row, student in book.students.items()]
+    positions = [sheet.positions[row] for row in book.students]
+    return replace(sheet, columns=["id", "rating"], rows=rows, positions=positions)

@@ -1,0 +1,100 @@
+"""Canvas: an assignment's submissions, a quiz's student analysis, and the gradebook."""
+
+import re
+from collections.abc import Sequence
+
+from aesfeat.corpora.formats.cells import parse_number
+from aesfeat.corpora.formats.files import Member
+from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.names import column_key
+from aesfeat.corpora.platforms.layouts import (
+    Export,
+    Gradebook,
+    Question,
+    Submission,
+    cells_at,
+    cells_of,
+    column_at,
+)
+
+NAME = "Canvas"
+MOST_FILES_EACH = 3
+_HANDED_IN = r"_(?:(?P<file>[1-9]\d*)_.+|(?P<page>text|link)\.html?)"
+_FILES = [
+    re.compile(rf"(?:LATE_)?(?P<name>anon)_(?:LATE_)?(?P<id>[A-Za-z\d]+){_HANDED_IN}"),
+    re.compile(rf"(?P<name>[\w-]+?)_?(?P<id>[1-9]\d*)_question_(?P<question>\d+){_HANDED_IN}"),
+    re.compile(rf"(?P<name>[\w-]+?)(?i:_late)?_(?P<id>[1-9]\d*){_HANDED_IN}"),
+]
+_LINK = "is a link to a web page, not an essay. Ask for the essay as a file."
+_QUESTION = re.compile(r"(\d+): ?(.*)")
+_ASSIGNMENT = re.compile(r".*\(\d+\)")
+
+
+def submissions(members: Sequence[Member]) -> list[Submission]:
+    matches = ((m, pattern.fullmatch(m.path.name)) for pattern in _FILES[::-1] for m in members)
+    found = {member: match.groupdict("") for member, match in matches if match}
+    students = {(member.path.parent, parts["id"]) for member, parts in found.items()}
+    named = {(member.path.parent, parts["id"], parts["name"]) for member, parts in found.items()}
+    files = [parts["file"] for parts in found.values() if parts["file"]]
+    # Names such as essay_2024_1_final.txt fit the pattern too, but not as a whole.
+    is_one_each = len(named) == len(students) and len(set(files)) == len(files)
+    is_alike = len({name for *_, name in named} - {"anon"}) == 1 and len(found) > len(students)
+    most = MOST_FILES_EACH * len({(p["id"], p.get("question")) for p in found.values()})
+    if not is_one_each or (is_alike and len(found) > most):
+        return []
+    return [
+        Submission(
+            member,
+            parts["id"],
+            parts["name"],
+            member.path.parts[:-1],
+            parts.get("question", ""),
+            has_heading=parts["page"] == "text",
+            refusal=_LINK if parts["page"] == "link" else "",
+        )
+        for member in members
+        if (parts := found.get(member))
+    ]
+
+
+def export(table: Table) -> Export | None:
+    """A classic quiz heads each question's points with their maximum. New Quizzes state none."""
+    questions = []
+    for column, (header, after) in enumerate(zip(table.columns, table.columns[1:], strict=False)):
+        is_classic = (asked := _QUESTION.fullmatch(header)) and parse_number(after) is not None
+        if is_classic or (column_key(after) == "earnedpoints" and table.find(["ItemID"])):
+            name, wording, out_of = (
+                (*asked.groups(), after) if asked and is_classic else ("", header, "")
+            )
+            points = cells_at(table, column + 1)
+            questions.append(Question(column, [wording] * len(table), name, points, out_of))
+    if not questions:
+        return None
+    ids = cells_of(table, "id")
+    totals = ("score", "n correct", "n incorrect", "OverallScore", "section_id", "attempt")
+    return Export(
+        "a Canvas quiz",
+        questions,
+        ids,
+        cells_of(table, "name"),
+        students=ids,
+        order=[parse_number(cell) or 0 for cell in cells_of(table, "attempt")],
+        spent=[*(q.column + 1 for q in questions), *(column_at(table, name) for name in totals)],
+        unmarked_is_zero=True,
+    )
+
+
+def gradebook(table: Table) -> Gradebook | None:
+    labels = [column_key(row[0]) for row in table.rows[:3]]
+    if "pointspossible" not in labels or column_at(table, "ID") is None:
+        return None
+    points = [cell.strip() for cell in table.rows[labels.index("pointspossible")]]
+    # Totals, whose names may end in a year, have "(read only)" there.
+    out_of = {
+        column: points[column]
+        for column, header in enumerate(table.columns)
+        if _ASSIGNMENT.fullmatch(header) and not points[column].startswith("(")
+    }
+    students = {row: cell for row, cell in enumerate(cells_of(table, "ID")) if cell}
+    others = [column_at(table, name) for name in ("SIS User ID", "SIS Login ID", "Student")]
+    return Gradebook(students, cells_at(table, 0), out_of, others)

@@ -1,0 +1,70 @@
+"""Google Forms and Microsoft Forms, where each question heads its own column."""
+
+import re
+
+from aesfeat.corpora import names
+from aesfeat.corpora.fields.columns import PROSE_WORDS, mean_words
+from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.platforms.layouts import Export, Question, cells_at, cells_of, column_at
+
+_TIMESTAMP = ("Timestamp", "Zeitstempel", "Horodateur", "Marca temporal")
+_ABOUT_THE_WRITER = re.compile(
+    r"(\S+ ){0,5}(\w*name|e-?mail|address|id|number|class|period|section|group|teacher)\W*",
+    re.IGNORECASE,
+)
+
+
+def export(table: Table) -> Export | None:
+    return _microsoft(table) or _google(table)
+
+
+def _microsoft(table: Table) -> Export | None:
+    if not (table.find(["Start time"]) and table.find(["Completion time"])):
+        return None
+    spent = [
+        column_at(table, name) for name in ("Total points", "Quiz feedback", "Grade posted time")
+    ]
+    spent += [
+        at for at, c in enumerate(table.columns) if c.startswith(("Points - ", "Feedback - "))
+    ]
+    questions = _questions(table, spent, "Points - {}")
+    emails = [cell if "@" in cell else "" for cell in cells_of(table, "Email")]
+    ids, writers = cells_of(table, "ID"), cells_of(table, "Name")
+    return Export(
+        "Microsoft Forms", questions, ids, writers, emails, (), spent, unmarked_is_zero=True
+    )
+
+
+def _google(table: Table) -> Export | None:
+    spent = [at for at, c in enumerate(table.columns) if c.endswith((" [Score]", " [Feedback]"))]
+    # Any table may have a timestamp, and one with the usual names needs no help.
+    is_usual = table.find((*names.TEXT, *names.ID, *names.PROMPT_ID, *names.PROMPT_TEXT))
+    if (stamp := column_at(table, *_TIMESTAMP)) is None or (is_usual and not spent):
+        return None
+    total = column_at(table, "Total score", "Score")
+    questions = _questions(table, [stamp, total, *spent], "{} [Score]")
+    asked = [question for question in questions if not _is_a_detail(table, question.column)]
+    if len(asked) == 1 and total is not None and not spent:
+        questions = [Question(asked[0].column, asked[0].wordings, "", cells_at(table, total))]
+    emails = cells_of(table, "Email Address", "Username", "Email")
+    writers = cells_of(table, "Name", "Full name", "Your name")
+    spent_too = [*spent, total]
+    return Export(
+        "Google Forms", questions, emails, writers, emails, (), spent_too, unmarked_is_zero=True
+    )
+
+
+def _is_a_detail(table: Table, column: int) -> bool:
+    """Such as the writer's name, which earns no points."""
+    is_named_so = _ABOUT_THE_WRITER.fullmatch(table.columns[column]) or not table.columns[column]
+    return bool(is_named_so) and mean_words(table, column) < PROSE_WORDS
+
+
+def _questions(table: Table, spent: list[int | None], points: str) -> list[Question]:
+    questions = []
+    for column, header in enumerate(table.columns):
+        if column not in spent:
+            marked = column_at(table, points.format(header))
+            ratings = () if marked is None else cells_at(table, marked)
+            questions.append(Question(column, [header] * len(table), "", ratings))
+    return questions

@@ -1,0 +1,83 @@
+"""What a platform's module says of its files. The rules that follow from it are shared."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from aesfeat.corpora.formats.files import Member
+from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.names import column_key
+
+
+@dataclass(frozen=True)
+class Submission:
+    """One of the files that a student handed in."""
+
+    member: Member
+    id: str
+    student: str
+    folders: tuple[str, ...] = ()
+    """Those above the platform's own, which part assignments."""
+    question: str = ""
+    is_wording: bool = False
+    """It holds the question, not an answer."""
+    has_heading: bool = False
+    """Its first line is the platform's."""
+    refusal: str = ""
+
+
+@dataclass(frozen=True)
+class Question:
+    """A column of answers. Each sequence has a cell for each row, or is empty."""
+
+    column: int
+    wordings: Sequence[str] = ()
+    name: str = ""
+    ratings: Sequence[str] = ()
+    out_of: str = ""
+    """The most points, or the levels from lowest to highest with < between."""
+
+
+@dataclass(frozen=True)
+class Export:
+    """A table with a row for each attempt and a column for each question."""
+
+    kind: str
+    questions: list[Question]
+    ids: Sequence[str] = ()
+    names: Sequence[str] = ()
+    students: Sequence[str] = ()
+    """What proves two rows to be attempts of one student, as a name does not."""
+    order: Sequence[float] = ()
+    """Higher for later attempts, where the file's order may not show it."""
+    spent: Sequence[int | None] = ()
+    """Columns, such as a quiz's total, that must not pass for an essay's rating."""
+    unmarked_is_zero: bool = False
+
+
+@dataclass(frozen=True)
+class Gradebook:
+    """Where the marks go. Columns and rows are counted from 0, below the header."""
+
+    students: dict[int, str]
+    """Each student's row and ID."""
+    names: Sequence[str]
+    out_of: dict[int, str]
+    """Each assignment's column, with its points or levels as in `Question`."""
+    other_ids: Sequence[int | None] = ()
+    comment: int | None = None
+    locked: set[int] = field(default_factory=set)
+
+
+def column_at(table: Table, *names: str) -> int | None:
+    """The position of the column with the earliest of these names."""
+    keys = list(map(column_key, table.columns))
+    return next((keys.index(key) for key in map(column_key, names) if key in keys), None)
+
+
+def cells_at(table: Table, column: int | None) -> list[str]:
+    """By position, since exports repeat their headers. A missing column is blank."""
+    return ["" if column is None else row[column].strip() for row in table.rows]
+
+
+def cells_of(table: Table, *names: str) -> list[str]:
+    return cells_at(table, column_at(table, *names))

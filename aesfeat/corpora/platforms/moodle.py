@@ -1,0 +1,145 @@
+"""Moodle: an assignment's submissions and grading worksheet, and a quiz's responses."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+
+from aesfeat.corpora.formats.files import Member
+from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.platforms.layouts import (
+    Export,
+    Gradebook,
+    Question,
+    Submission,
+    cells_at,
+    cells_of,
+    column_at,
+)
+from aesfeat.support.messages import first_few, notice
+
+NAME = "Moodle"
+_SUBMITTED = re.compile(r"(.*?)(?:_(\d+))?_assignsubmission_[a-z]+(?:_.*)?")
+_ATTEMPT = r"(?P<name>[^/]+?)_(?P<id>\d+)_\d{8}_\d{6}"
+_ASKED = r"Q(?:uestion)?_(?P<question>\d+)_-_[^/]*?"
+_PART = r"[/_](?:(?P<part>response|questiontext)\.\w+|attachments/.+)$"
+_QUIZ_FILES = [
+    re.compile(rf"(?:^|/){a}/{b}{_PART}") for a, b in ((_ATTEMPT, _ASKED), (_ASKED, _ATTEMPT))
+]
+
+# Headers are in the teacher's language: English, German, French or Spanish.
+_RESPONSE = re.compile(r"(?:response|antwort|réponse|respuesta) (\d+)", re.IGNORECASE)
+_QUESTION = ("Question", "Frage", "Pregunta")
+_POINTS = re.compile(r"(?:\w\. ?(\d+) ?|[^\W\d]+ ?)/ ?(\d+(?:[.,]\d+)?)")
+_SURNAME = ("Last name", "Surname", "Nachname", "Nom de famille", "Nom", "Apellido(s)")
+_FIRST_NAME = ("First name", "Vorname", "Prénom", "Nombre")
+_EMAIL = ("Email address", "E-Mail-Adresse", "Adresse de courriel", "Dirección de correo")
+_IDENTIFIER = ("Identifier", "Identifiant", "Identificador", "ID")
+_FULL_NAME = ("Full name", "Vollständiger Name", "Nom complet", "Nombre completo")
+_GRADE = ("Grade", "Bewertung", "Note", "Calificación")
+_MAXIMUM = ("Maximum Grade", "Bestwertung", "Note maximale", "Calificación máxima")
+_SCALE = ("Scale", "Skala", "Barème", "Escala")
+_TEXT = ("Online text", "Texteingabe online", "Texte en ligne", "Texto en línea")
+_CHANGEABLE = (
+    *("Grade can be changed", "Bewertung kann geändert werden"),
+    *("La note peut être modifiée", "La calificación puede ser cambiada"),
+)
+_COMMENTS = (
+    *("Feedback comments", "Feedback als Kommentar"),
+    *("Feedback par commentaires", "Comentarios de retroalimentación"),
+)
+_PARTICIPANT = re.compile(r"\D+(\d+)")
+_ATTACHMENTS = re.compile(r"\s*^Attachments: .*\d\s*(?:bytes|[KM]B)\)\s*\Z", re.MULTILINE)
+
+
+def submissions(members: Sequence[Member]) -> list[Submission]:
+    found = list(filter(None, map(_submission, members)))
+    attempts = Counter(name for name, _ in {(s.student, s.id) for s in found if s.question})
+    if repeated := sorted(name for name, count in attempts.items() if count > 1):
+        notice(
+            "This download numbers attempts, not students, so every attempt is scored. "
+            f"Several bear the name {first_few(repeated, 30)}."
+        )
+    if any(s.is_wording and s.member.path.suffix == ".pdf" for s in found):
+        notice("Moodle heads each PDF with the student's name. To leave it out, download as TXT.")
+    return found
+
+
+def _submission(member: Member) -> Submission | None:
+    # Its whole name, since a lone student's folder passes for one that wraps the archive.
+    path = member.name.replace("\\", "/")
+    parts = path.split("/")
+    for depth in range(max(len(parts) - len(member.path.parts) - 1, 0), len(parts)):
+        if "_assignsubmission_" in parts[depth] and (found := _SUBMITTED.fullmatch(parts[depth])):
+            return Submission(member, found[2] or found[1], found[1], tuple(parts[:depth]))
+    if "_-_" in path and (found := _QUIZ_FILES[0].search(path) or _QUIZ_FILES[1].search(path)):
+        folders, question = tuple(path[: found.start()].split("/")), f"Q{found['question']}"
+        is_wording = found["part"] == "questiontext"
+        return Submission(member, found["id"], found["name"], folders, question, is_wording)
+    return None
+
+
+def export(table: Table) -> Export | None:
+    if (book := gradebook(table)) is None:
+        return _quiz(table)
+    if (text := column_at(table, *_TEXT)) is None:
+        return None
+    grade, out_of = next(iter(book.out_of.items()), (None, ""))
+    question = Question(text, ratings=cells_at(table, grade), out_of=out_of)
+    ids = [book.students.get(row, "") for row in range(len(table))]
+    spent = range(text if grade is None else grade, max(text, book.comment or 0) + 1)
+    spent_too = column_at(table, "Last modified (grade)")
+    return Export("a Moodle worksheet", [question], ids, book.names, spent=[*spent, spent_too])
+
+
+def _quiz(table: Table) -> Export | None:
+    headers = list(enumerate(table.columns))
+    numbers = {at: found[1] for at, header in headers if (found := _RESPONSE.fullmatch(header))}
+    # By question, and under "" the whole quiz's.
+    points = {m[1] or "": (at, m[2]) for at, header in headers if (m := _POINTS.fullmatch(header))}
+    if not numbers or not (points or (table.find(_SURNAME) and table.find(_FIRST_NAME))):
+        return None
+    questions, spent = [], [at for at, _ in points.values()]
+    for column, number in numbers.items():
+        for row in table.rows:
+            row[column] = "" if row[column].strip() == "-" else _ATTACHMENTS.sub("", row[column])
+        asked = cells_of(table, *(f"{word} {number}" for word in _QUESTION))
+        own = points.get(number) or (points.get("") if len(numbers) == 1 else None)
+        marks = (cells_at(table, own[0]), own[1]) if own else ((), "")
+        wordings = ["" if cell == "-" else cell for cell in asked]
+        questions.append(Question(column, wordings, f"Q{number}", *marks))
+    names = zip(cells_of(table, *_FIRST_NAME), cells_of(table, *_SURNAME), strict=True)
+    keys = [cells_of(table, *name) for name in (["ID number"], _EMAIL, ["Username"])]
+    ids = max(keys, key=lambda cells: sum(map(bool, cells)))
+    order = list(map(_time, cells_of(table, "Completed")))
+    return Export("a Moodle quiz", questions, ids, list(map(" ".join, names)), ids, order, spent)
+
+
+def _time(cell: str) -> float:
+    """An attempt that is still in progress has none, so it comes before those that are finished."""
+    for form in ("%d %B %Y %I:%M %p", "%B %d %Y %I:%M %p"):
+        with suppress(ValueError):
+            return (datetime.strptime(cell.replace(",", ""), form) - datetime.min).total_seconds()
+    return float(cell not in ("", "-"))
+
+
+def gradebook(table: Table) -> Gradebook | None:
+    if not (table.find(_IDENTIFIER) and table.find((*_MAXIMUM, *_CHANGEABLE, *_TEXT))):
+        return None
+    numbered = enumerate(map(_PARTICIPANT.fullmatch, cells_of(table, *_IDENTIFIER)))
+    students = {row: found[1] for row, found in numbered if found}
+    if 2 * len(students) <= len(table):
+        return None
+    # A scale in words has a level on each line.
+    stated = next(filter(None, cells_of(table, *_MAXIMUM, *_SCALE)), "")
+    out_of, grade = "<".join(map(str.strip, stated.splitlines())), column_at(table, *_GRADE)
+    changeable = enumerate(cells_of(table, *_CHANGEABLE))
+    return Gradebook(
+        students,
+        cells_of(table, *_FULL_NAME),
+        {} if grade is None else {grade: out_of},
+        [column_at(table, *names) for names in (_EMAIL, ["ID number"], ["Username"], _FULL_NAME)],
+        column_at(table, *_COMMENTS),
+        {row for row, cell in changeable if cell.lower().startswith("n")},
+    )

@@ -1,0 +1,28 @@
+"""Qualtrics, whose header has three rows: names, question texts and, except in xlsx, import IDs."""
+
+from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.names import column_key
+from aesfeat.corpora.platforms.layouts import Export, Question, cells_of, column_at
+from aesfeat.support.messages import counted, notice
+
+_NO_ANSWERS = ("Survey Preview", "Survey Test", "Spam", "preview", "test")
+
+
+def export(table: Table) -> Export | None:
+    key = column_at(table, "ResponseId")
+    marked = (at for at, row in enumerate(table.rows[:2]) if '{"ImportId":' in "".join(row))
+    headers = next(marked, -1) + 1
+    is_worded = key is not None and column_key(table.rows[0][key]) == "responseid"
+    if not (headers or is_worded):
+        return None
+    wordings = table.rows[0] if is_worded or headers == 2 else table.columns
+    rows = range(headers or 1, len(table))
+    origins = list(
+        zip(cells_of(table, "Status"), cells_of(table, "DistributionChannel"), strict=True)
+    )
+    table.keep_rows([row for row in rows if set(origins[row]).isdisjoint(_NO_ANSWERS)])
+    if previews := len(rows) - len(table):
+        notice(f"{table.name}: skipped {counted(previews, 'row')} of previews, tests or spam.")
+    named = enumerate(zip(wordings, table.columns, strict=True))
+    questions = [Question(at, [wording] * len(table), name) for at, (wording, name) in named]
+    return Export("Qualtrics", questions, cells_of(table, "ResponseId"))
