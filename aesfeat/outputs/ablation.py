@@ -1,13 +1,14 @@
 """An ablation as people see it: as CSV, in LaTeX, as a picture and on the terminal."""
 
-import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from aesfeat.corpora.formats.delimited import write_csv
 from aesfeat.evaluation.ablation import BACKWARD, COMPONENTS, Ablation, AblationRow
 from aesfeat.evaluation.compare import change_cells, figure_text
+from aesfeat.evaluation.results import Evaluated
+from aesfeat.outputs import latex
 from aesfeat.outputs.render import write_page
 from aesfeat.outputs.report import write_report
 from aesfeat.outputs.run_files import write_figures
@@ -18,19 +19,6 @@ from aesfeat.support.output_folders import Output
 COLUMNS = ("step", "removed", "features", "value", "delta", "delta_low", "delta_high", "p")
 MOST_PROMPTS_SHOWN = 8
 ABLATION = Output("ablation")
-ESCAPES = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    # Braces keep these from joining a neighbour, or being read as an option of a row's end.
-    | {character: f"{{{character}}}" for character in "[]*`"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-    }
-)
 BETTER, WORSE, UNCLEAR = "#1a7f4b", "#b3261e", "#6b7280"
 INCHES_A_ROW, TALLEST = 0.28, 100
 
@@ -79,38 +67,24 @@ def _write_rows(ablation: Ablation, path: Path) -> None:
     write_csv(path, [*COLUMNS, "kept", "variant", *prompts], rows)
 
 
-def escaped(text: str) -> str:
-    printable = "".join(character if character.isprintable() else " " for character in text)
-    return re.sub(r"-(?=-)", "-{}", printable.translate(ESCAPES))
-
-
 def latex_table(ablation: Ablation) -> str:
     layout = {BACKWARD: _triangle, COMPONENTS: _by_prompt}.get(ablation.strategy, _changes)
     header, rows, explanation = layout(ablation)
     direction = "higher" if CRITERIA[ablation.metric].higher_is_better else "lower"
-    results = ablation.results
+    results, full = ablation.results, ablation.rows[0]
+    corpus = latex.describe_corpus(results, len(Evaluated.of(results).rows), len(full.by_prompt))
     caption = (
-        f"{ablation.metric.upper()} ({direction} is better; {results.protocol}, adapt "
-        f"{results.adapt}). The full model has {_number(ablation.rows[0].value)}. {explanation}"
+        f"{ablation.metric.upper()} ({direction} is better) on {corpus}; "
+        f"{latex.describe_method(results)}. The full model has {figure_text(full.value)}. "
     )
-    lines = [
-        r"\begin{table}",
-        r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-        rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}",
-        r"\hline",
-        _line([escaped(name) for name in header]),
-        r"\hline",
-        *(_line([*row, *[""] * (len(header) - len(row))]) for row in rows),
-        r"\hline",
-        r"\end{tabular}",
-        rf"\caption{{{caption}}}",
-        r"\end{table}",
-    ]
-    return "\n".join(lines) + "\n"
+    names = ablation.strategy, ablation.metric, latex.corpus_name(results), results.corpus.target
+    return latex.table(
+        header, rows, caption + explanation, "-".join(filter(None, ("ablation", *names)))
+    )
 
 
 _TableParts = tuple[list[str], list[list[str]], str]
-"""A header of plain text, rows of LaTeX, and the end of the caption."""
+"""The header, the rows and the end of the caption."""
 
 
 def _triangle(ablation: Ablation) -> _TableParts:
@@ -119,7 +93,7 @@ def _triangle(ablation: Ablation) -> _TableParts:
     order = [*kept[-1].features, *(row.removed for row in reversed(kept))]
     values = {(row.step, row.removed): row.value for row in ablation.rows}
     rows = [
-        [str(step), *(_number(values[step, name]) for name in order if (step, name) in values)]
+        [str(step), *(figure_text(values[step, name]) for name in order if (step, name) in values)]
         for step in range(1, len(kept) + 1)
     ]
     explanation = "A cell is the result without its column's block. Each step drops the rightmost."
@@ -129,7 +103,7 @@ def _triangle(ablation: Ablation) -> _TableParts:
 def _by_prompt(ablation: Ablation) -> _TableParts:
     """Jiang et al.'s table 3."""
     rows = [
-        [escaped(row.variant), *map(_number, (*row.by_prompt.values(), row.value))]
+        [row.variant, *map(figure_text, (*row.by_prompt.values(), row.value))]
         for row in ablation.rows
     ]
     return ["Variant", *ablation.rows[0].by_prompt, "All"], rows, "A column is a prompt."
@@ -137,7 +111,7 @@ def _by_prompt(ablation: Ablation) -> _TableParts:
 
 def _changes(ablation: Ablation) -> _TableParts:
     rows = [
-        [escaped(ablation.label(row)), _number(row.value), *(_change(row) if row.step else [])]
+        [ablation.label(row), figure_text(row.value), *(_change(row) if row.step else [])]
         for row in ablation.rows
     ]
     header = ["Configuration", ablation.metric.upper(), "Change", "95% interval", "p"]
@@ -145,19 +119,7 @@ def _changes(ablation: Ablation) -> _TableParts:
 
 
 def _change(row: AblationRow) -> list[str]:
-    return list(map(_in_math, change_cells(row.delta, row.delta_low, row.delta_high, row.p)))
-
-
-def _number(value: float | None) -> str:
-    return _in_math(figure_text(value))
-
-
-def _in_math(text: str) -> str:
-    return re.sub(r"(< )?[-+]?\d+\.\d+", r"$\g<0>$", text)
-
-
-def _line(cells: Sequence[str]) -> str:
-    return " & ".join(cells) + r" \\"
+    return change_cells(row.delta, row.delta_low, row.delta_high, row.p)
 
 
 def save_plot(ablation: Ablation, path: Path) -> None:

@@ -62,6 +62,12 @@ def estimate(
     return Estimate(value, np.mean([part.deviations for _, part in parts], axis=0), terms)
 
 
+def bounds(figure: Estimate) -> tuple[float, float]:
+    """The 95% interval of one system's figure."""
+    is_enough = len(figure.terms) >= FEWEST_FOR_AN_INTERVAL
+    return interval(figure.value + figure.deviations) if is_enough else (np.nan, np.nan)
+
+
 def difference(first: Estimate, second: Estimate) -> Difference:
     delta, low, high = second.value - first.value, np.nan, np.nan
     if len(first.terms) >= FEWEST_FOR_AN_INTERVAL:

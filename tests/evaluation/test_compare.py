@@ -73,6 +73,27 @@ def test_essays_are_joined_by_id_and_anchors_are_left_out_of_both():
     assert "A has 120 and B 99" in comparison.notes[0]
 
 
+def test_several_runs_are_each_tested_against_the_first_on_what_all_share():
+    a, b, c = run(0.1), run(0.3), only(run(0.02), range(100))
+    comparison = compare(a, b, c, metrics="qwk")
+    assert comparison.rows[0] == compare(only(a, range(100)), b, metrics="qwk").rows[0]
+    assert [row.better for row in comparison.rows] == ["A", "C"]
+    assert "A has 120 and B 120 and C 100" in comparison.notes[0]
+    own = metrics(c)["mean"]["intervals"]["qwk"]
+    assert [comparison.figures[2].low, comparison.figures[2].high] == pytest.approx(own, abs=0.01)
+    with pytest.raises(AesfeatError, match="in A and 0 in C"):
+        compare(a, b, changed(a, 3, human=0.0))
+
+
+def test_runs_of_several_targets_are_compared_on_those_they_share():
+    good, poor = run(0.02), run(0.3)
+    comparison = compare({"x": good, "y": poor, "z": good}, {"y": good, "x": poor}, metrics="qwk")
+    assert [(row.target, row.better) for row in comparison.rows] == [("x", "A"), ("y", "B")]
+    assert comparison.notes == ("Left out, since not every run has it: z.",)
+    with pytest.raises(AesfeatError, match="No target is in every run"):
+        compare({"x": good, "y": good}, good)
+
+
 def test_other_folds_and_other_scales_are_noted():
     corpus = essays(20)
     first, same, other = (
