@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, ClassVar, Literal, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -21,6 +21,19 @@ Matrix = Any
 Derived = TypeVar("Derived")
 
 DERIVED_KEPT = 6
+ON_TOPIC = "Keeping to the question"
+WORDING = "How far its wording is that of highly marked essays"
+IMPRESSION = "How far it reads like a highly marked essay, to a language model"
+
+
+class Meaning(NamedTuple):
+    """What a column measures, as a parent would be told it."""
+
+    aspect: str
+    """The side of writing that it belongs to. Columns of one aspect make one reason."""
+    words: str = ""
+    merit: int = 0
+    """1 if raters like more and -1 if fewer. `words` must then follow "more" and "fewer"."""
 
 
 @dataclass(frozen=True)
@@ -121,6 +134,8 @@ class Featurizer(Component):
     """False keeps cached rows when spaCy, its lookups, wordfreq or the stemmer is upgraded."""
     block_weight: ClassVar[float | None] = None
     """The block's total variance in scorers that weigh blocks. None: by its width and sparsity."""
+    writing_aspect: ClassVar[str] = ""
+    """The side of writing that it measures, in plain words. By default, its summary."""
 
     @property
     def is_builtin(self) -> bool:
@@ -157,6 +172,10 @@ class Featurizer(Component):
     def cache_tag(self, encoder: Encoder) -> str:
         """Anything else that changes the rows, such as the version of a library."""
         return ""
+
+    def column_meaning(self, column: str) -> tuple[str, str, int]:
+        """The fields of a `Meaning`, for explanations to use."""
+        return Meaning(self.writing_aspect or self.summary().rstrip(".") or self.name)
 
     def prompt_keywords(self, prompt: Prompt, state: State) -> Keywords | dict[str, Any] | None:
         """The prompt's components and their keywords, for explanations to use."""

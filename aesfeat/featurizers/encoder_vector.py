@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.featurizers.base import Batch, Featurizer
+from aesfeat.featurizers.base import IMPRESSION, Batch, Featurizer
 from aesfeat.support.state import State
 from aesfeat.text.encoder import Encoder
 
@@ -21,6 +21,7 @@ class EncoderVector(Featurizer):
     needs_encoder = True
     cached = False
     block_weight = 0.32
+    writing_aspect = IMPRESSION
 
     def layers(self, encoder: Encoder) -> list[int]:
         """Layer 0 is the embeddings."""

@@ -31,6 +31,7 @@ class FileColumns(Featurizer):
     learns_from = "text"  # It learns the column names, so that a model can insist on them.
     reads_prompt = False
     block_weight = 0.05
+    writing_aspect = "Measurements from another program"
     cached = False  # Rows go by ID, and the cache goes by text.
 
     class Settings(BaseSettings):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from aesfeat.featurizers.base import Batch, Featurizer
+from aesfeat.featurizers.base import ON_TOPIC, Batch, Featurizer
 from aesfeat.support.state import State
 from aesfeat.text.encoder import Encoder
 from aesfeat.text.vectors import unit_rows
@@ -40,6 +40,7 @@ class PromptMatch(Featurizer):
     needs_encoder = True
     cached = False
     block_weight = 0.05
+    writing_aspect = ON_TOPIC
 
     def frequencies(self, sums: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """The values to pool, from sums (essays, prompt tokens, kernels) and lengths in tokens."""

@@ -117,17 +117,17 @@ def test_a_prompt_without_text(beavers):
     assert "the prompt has no text" in explanation_text(explanation)
 
 
-def test_a_scorer_that_is_not_linear_gets_effects_that_are_labelled(beavers):
+def test_an_older_model_that_is_not_linear_is_compared_with_the_essays_at_hand(beavers):
     model = train(beavers, Recipe("root", [Length()], plugins=[Root]))
+    model.regressor("beavers").screen.pop("typical", None)
     (explanation,) = explain(model, beavers, "beavers_03")
     lengths = [len(text) for text in beavers.texts]
     (block,) = explanation.parts.blocks
     assert block.part == pytest.approx((lengths[2] ** 0.5 - np.mean(lengths) ** 0.5) / 10, abs=1e-5)
-    assert not explanation.parts.additive
     alone = only(model, beavers)
     assert alone.parts.blocks == ()
     for show in (explanation_text, explanation_page):
-        assert "do not add up" in " ".join(show(explanation).split())
+        assert f"{len(beavers)} essays in the same file" in " ".join(show(explanation).split())
         assert "no exact parts" in " ".join(show(alone).split())
 
 

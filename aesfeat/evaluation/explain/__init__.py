@@ -2,10 +2,16 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from heapq import merge
 
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
+from aesfeat.corpora.traits import UNNAMED, Traits, essays_of
 from aesfeat.evaluation.explain.content import ContentReader, Coverage, RankedSentence
+from aesfeat.evaluation.explain.mark import Mark, issued_scores
 from aesfeat.evaluation.explain.parts import FeaturePart, PartFinder, Parts
+from aesfeat.evaluation.results import Results
+from aesfeat.evaluation.runs import Run, read_run
+from aesfeat.models.bundle import Bundle
 from aesfeat.models.model import Model
 from aesfeat.models.prompt_matching import with_model_prompts
 from aesfeat.models.scores import Score
@@ -28,6 +34,16 @@ class Explanation:
     """The least first: to the prompt and passage or, if it has no text, to the essay's rest."""
     interval_is_guaranteed: bool = True
     """False on a prompt that the model has seen no rated essays for."""
+    target: str = UNNAMED
+    issued: Score | None = None
+    """The essay's row in the run that gave it its mark. `score` is the model's, made just now."""
+    override: float | None = None
+
+    @property
+    def mark(self) -> Mark:
+        machine = self.issued if self.issued and self.issued.score is not None else self.score
+        rating = self.issued.human if self.issued and self.score.human is None else self.score.human
+        return Mark.of(machine, rating, self.override, self.prompt.known_scale)
 
     @property
     def discounted(self) -> list[tuple[str, str]]:
@@ -46,20 +62,47 @@ class Explanation:
 
 
 def explain(
-    model: Model,
-    corpus: Corpus,
+    model: Model | Bundle,
+    corpus: Corpus | Traits,
     ids: str | Sequence[str] | None = None,
     *,
     adapt: str | None = None,
     anchors: Collection[str] | None = None,
     most_features: int | None = 15,
+    run: Run | None = None,
 ) -> Iterator[Explanation]:
-    """An explanation for each of these essays, or for all, made a few at a time.
+    """An explanation for each of these essays, or for all, and each target, a few at a time.
 
     `adapt` and `anchors` are as for `Model.score`. Each block lists its `most_features` largest
-    features, or all if None, and sums the rest on one line.
+    features, or all if None, and sums the rest on one line. `run` is the run that gave the marks,
+    with its ratings and overrides.
     """
-    wanted = _chosen(corpus, ids)
+    bundle = Bundle.of(model)
+    traits = dict.fromkeys(bundle, corpus) if isinstance(corpus, Corpus) else corpus
+    order = {name: at for at, name in enumerate(_chosen(essays_of(traits), ids).ids)}
+    with collect_notices(mute=True):
+        runs = {} if run is None else read_run(run)
+    streams = []
+    for target, own in bundle.items():
+        essays = bundle.essays_for(target, traits[target])
+        rows = sorted((order[name], row) for row, name in enumerate(essays.ids) if name in order)
+        if wanted := essays.take(row for _, row in rows):
+            given = runs.get(target) or runs.get(essays.target or UNNAMED)
+            streams.append(_of_target(own, essays, wanted, adapt, anchors, most_features, given))
+    if order and not streams:
+        raise AesfeatError(f"These essays' prompts have no {first_few(bundle)}. Check --target.")
+    return merge(*streams, key=lambda explanation: order[explanation.essay.id])
+
+
+def _of_target(
+    model: Model,
+    corpus: Corpus,
+    wanted: Corpus,
+    adapt: str | None,
+    anchors: Collection[str] | None,
+    most_features: int | None,
+    run: Results | None,
+) -> Iterator[Explanation]:
     with collect_notices():
         anchors, adapt = settle_anchors(adapt, anchors, corpus), adapt or "none"
         # An adapted score depends on the other essays.
@@ -72,7 +115,13 @@ def explain(
                 scores[name] = replace(score, flags=(*own, batch[name]) if name in batch else own)
         asked = corpus.where(lambda essay: essay.prompt in wanted.prompts)
         peers, wanted = with_model_prompts(model, asked), with_model_prompts(model, wanted)
-    return _explanations(model, wanted, peers, scores, most_features)
+        issued = issued_scores(run, model, corpus, wanted, scores) if run else {}
+    overrides = {name: run.overrides.get(name) for name in issued if run}
+    target = model.target or UNNAMED
+    return (
+        replace(e, target=target, issued=issued.get(e.essay.id), override=overrides.get(e.essay.id))
+        for e in _explanations(model, wanted, peers, scores, most_features)
+    )
 
 
 def _chosen(corpus: Corpus, ids: str | Sequence[str] | None) -> Corpus:

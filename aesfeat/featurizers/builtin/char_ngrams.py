@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 from scipy import sparse
 
-from aesfeat.featurizers.base import Batch, Featurizer
+from aesfeat.featurizers.base import WORDING, Batch, Featurizer, Meaning
 from aesfeat.support.settings import Settings as BaseSettings
 from aesfeat.support.state import State
 from aesfeat.text.grams import GramCounts, GramIndex, Symbols
@@ -23,6 +23,7 @@ class CharNgrams(Featurizer):
     """The commonest character n-grams, as a tf-idf vector of unit length."""
 
     name = "char-ngrams"
+    writing_aspect = WORDING
     learns_from = "text"
     per_prompt = True
     reads_prompt = False
@@ -65,6 +66,9 @@ class CharNgrams(Featurizer):
             counts.data = (1 + np.log(counts.data)) * state["idf"][counts.indices]
             parts.append(unit_rows(counts))
         return sparse.vstack(parts, "csr")
+
+    def column_meaning(self, column: str) -> Meaning:
+        return Meaning(self.writing_aspect, f"the letters “{column.replace(SPACE, ' ')}”")
 
 
 def _spelt_out(text: str) -> str:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from aesfeat.featurizers.base import Batch, Featurizer
+from aesfeat.featurizers.base import Batch, Featurizer, Meaning
+from aesfeat.featurizers.builtin.surface import meanings
 from aesfeat.support.state import State
 
 COLUMNS = (
@@ -33,3 +34,6 @@ class Extent(Featurizer):
     def measure(self, batch: Batch, state: State) -> np.ndarray:
         surface = batch.block("surface")
         return surface.values[:, list(map(surface.columns.index, COLUMNS))]
+
+    def column_meaning(self, column: str) -> Meaning:
+        return meanings()[column]

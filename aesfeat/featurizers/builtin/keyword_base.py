@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from aesfeat.corpora.corpus import Corpus, Prompt
-from aesfeat.featurizers.base import Batch, Featurizer
+from aesfeat.featurizers.base import ON_TOPIC, Batch, Featurizer
 from aesfeat.support.messages import first_few, notice
 from aesfeat.support.settings import Settings as BaseSettings
 from aesfeat.support.state import State
@@ -23,6 +23,7 @@ class KeywordFeaturizer(Featurizer):
     learns_from = "text"
     needs_prompt_text = True
     block_weight = 0.05
+    writing_aspect = ON_TOPIC
     Settings = KeywordSettings
 
     def unavailable(self, corpus: Corpus) -> str | None:

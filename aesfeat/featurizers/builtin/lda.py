@@ -43,6 +43,7 @@ class Lda(TopicFeaturizer):
     """How much of the essay each of its prompt's LDA topics accounts for."""
 
     name = "lda"
+    writing_aspect = "The subjects that it covers"
     standardize = False
     paper = {"topics": 1000}
 

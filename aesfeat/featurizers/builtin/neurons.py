@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import PositiveInt
 
-from aesfeat.featurizers.base import Batch, Featurizer
+from aesfeat.featurizers.base import IMPRESSION, Batch, Featurizer
 from aesfeat.featurizers.encoder_vector import BEST_STOP_LAYER, STOP_LAYER, LowerLayers
 from aesfeat.support.settings import Settings as BaseSettings
 from aesfeat.support.state import State
@@ -15,6 +15,7 @@ class Neurons(Featurizer):
     """How strongly each of the encoder's neurons fires in the essay, on average and at most."""
 
     name = "neurons"
+    writing_aspect = IMPRESSION
     reads_prompt = False
     needs_encoder = True
     cached = False

@@ -11,7 +11,7 @@ from pydantic import Field
 from scipy import sparse
 from scipy.special import xlogy
 
-from aesfeat.featurizers.base import Batch, Featurizer
+from aesfeat.featurizers.base import WORDING, Batch, Featurizer
 from aesfeat.support.settings import Settings as BaseSettings
 from aesfeat.support.state import State
 from aesfeat.text.grams import GramCounts, GramIndex, Symbols
@@ -23,6 +23,7 @@ class Ngrams(Featurizer):
     """The lemma n-grams that say most about the rating, as a vector of unit length."""
 
     name = "ngrams"
+    writing_aspect = WORDING
     learns_from = "ratings"
     per_prompt = True
     reads_prompt = False

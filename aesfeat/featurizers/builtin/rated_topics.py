@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.featurizers.base import Batch, Featurizer
+from aesfeat.featurizers.base import ON_TOPIC, Batch, Featurizer
 from aesfeat.featurizers.builtin.keyword_base import keywords_of
 from aesfeat.featurizers.builtin.lda import TopicFeaturizer, TopicSettings
 from aesfeat.featurizers.builtin.ri import RandomIndexing, space_of
@@ -27,6 +27,7 @@ class RatedTopics(TopicFeaturizer):
     """Ten sums of the essay's topic mixture, over topics rated 0 to 5 for adherence."""
 
     name = "rated-topics"
+    writing_aspect = ON_TOPIC
     needs_prompt_text = True
 
     class Settings(TopicSettings):

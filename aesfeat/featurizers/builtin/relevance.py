@@ -6,7 +6,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from aesfeat.corpora.corpus import Prompt
-from aesfeat.featurizers.base import Batch, Featurizer
+from aesfeat.featurizers.base import ON_TOPIC, Batch, Featurizer, Meaning
 from aesfeat.support.state import State
 from aesfeat.text.analysis import analyse, content_lemmas, sentence_contents
 from aesfeat.text.keywords.draft import draft_keywords
@@ -39,12 +39,17 @@ COLUMNS = (
     "essay_words_from_material",
     "essay_pairs_from_material",
 )
+PLAINEST = {
+    "off_topic_share": ("sentences far from the prompt", -1),
+    "prompt_words_used": ("of the prompt’s key words", 1),
+}
 
 
 class Relevance(Featurizer):
     """Sentence-level similarity of the essay to the prompt, its components and its passage."""
 
     name = "relevance"
+    writing_aspect = ON_TOPIC
     needs_prompt_text = True
     needs_encoder = True
     block_weight = 0.03
@@ -56,6 +61,9 @@ class Relevance(Featurizer):
         assignment = _Assignment(encoder_space(batch.encoder), batch.prompt)
         measured = map(assignment.measure, batch.texts)
         return np.array([[values.get(name, 0.0) for name in COLUMNS] for values in measured])
+
+    def column_meaning(self, column: str) -> Meaning:
+        return Meaning(self.writing_aspect, *PLAINEST.get(column, ("closeness to the prompt", 0)))
 
 
 class _Assignment:

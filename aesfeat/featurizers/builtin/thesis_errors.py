@@ -52,6 +52,7 @@ class ThesisErrors(Featurizer):
     """The probability of each thesis clarity error, from classifiers over types 1 to 6."""
 
     name = "thesis-errors"
+    writing_aspect = "Clarity of its main point"
     learns_from = "ratings"
     per_prompt = True
     block_weight = 0.05

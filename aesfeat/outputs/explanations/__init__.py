@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, count, pairwise
+from itertools import chain, count, groupby, pairwise
 from pathlib import Path
 
 from aesfeat.evaluation.explain import Explanation
@@ -30,17 +30,18 @@ def write_explanations(
     """
     entries, taken = [], set[str]()
     with PAGES.writing(Path(folder), inputs) as staging, progress("Explaining", total) as advance:
-        for explanation in explanations:
-            entries.append(_entry(explanation, _file_name(explanation.essay.id, taken)))
-            write_page(explanation_page(explanation), staging / entries[-1]["file"])
+        for name, group in groupby(explanations, key=lambda explanation: explanation.essay.id):
+            own, file = list(group), _file_name(name, taken)
+            entries += [_entry(explanation, file) for explanation in own]
+            write_page(explanation_page(*own), staging / file)
             advance(1)
         write_page(render("explanations.html", entries=entries), staging / INDEX)
     return Path(folder) / INDEX
 
 
-def explanation_page(explanation: Explanation) -> str:
-    passages = list(_passages(explanation))
-    shown = {"explanation": explanation, "passages": passages, "reasons": REASONS}
+def explanation_page(*targets: Explanation) -> str:
+    """One essay's page, with an explanation for each of its targets."""
+    shown = {"targets": targets, "passages": list(_passages(targets[0])), "reasons": REASONS}
     return render("explanation.html", wording=wording, **shown)
 
 
@@ -55,15 +56,19 @@ def _file_name(essay_id: str, taken: set[str]) -> str:
 
 
 def _entry(explanation: Explanation, file: str) -> dict[str, str]:
-    score = explanation.score
+    mark, score = explanation.mark, explanation.mark.machine
     return {
         "file": file,
         "id": score.id,
         "prompt": score.prompt,
+        "target": explanation.target,
+        "mark": wording.score_name(explanation, mark.value),
+        "giver": wording.GIVERS[mark.given_by],
+        "close": "close call" * wording.is_close(explanation),
         "score": "–" if score.score is None else wording.score_name(explanation, score.score),
         "interval": "–" if score.score is None else wording.interval(explanation),
-        "human": "" if score.human is None else wording.score_name(explanation, score.human),
-        "flags": ", ".join(flag.name for flag in score.flags),
+        "human": "" if mark.rating is None else wording.score_name(explanation, mark.rating),
+        "flags": ", ".join(flag.name for flag in explanation.score.flags),
     }
 
 

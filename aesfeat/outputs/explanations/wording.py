@@ -1,29 +1,54 @@
 """An explanation in words: as plain text, and in the sentences that its page shares."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from aesfeat.evaluation.explain import Explanation
+from aesfeat.evaluation.explain.mark import MACHINE, OVERRIDE, RATER, SAME_RAW_SCORE
 from aesfeat.evaluation.explain.parts import FEWEST_PEERS
+from aesfeat.evaluation.explain.reasons import Column, Reason
 from aesfeat.models.scores import REASONS, describe_flags
 from aesfeat.outputs.render import plain
 from aesfeat.outputs.report import FLAG_MEANINGS
 from aesfeat.outputs.scores_file import level_name
 from aesfeat.support.messages import harmless, shorten
 
-ATTENTION_NOTE = " The effect of {} is that of its pooled columns, without prompt attention."
+ATTENTION_NOTE = " The part of {} is that of its pooled columns, without prompt attention."
 WIDTH = 88
 LONGEST_QUOTE = 300
+GIVERS = {
+    OVERRIDE: "a person, on review",
+    RATER: "a person",
+    MACHINE: "the machine",
+    None: "nobody",
+}
+CLOSE_CALL = 0.1
+"""In steps of the scale."""
+STRENGTHS = {0.06: " a great deal", 0.02: "", 0.005: " a little"}
+"""From which share of the scale. A smaller reason is not worth giving."""
+REASONS_PRINTED, COLUMNS_PRINTED = 4, 3
+
+
+def essays_text(explanations: Sequence[Explanation]) -> str:
+    """An essay with several targets has all of its marks first, and what they share once."""
+    texts = []
+    for _, group in groupby(explanations, key=lambda explanation: explanation.essay.id):
+        first, *others = own = list(group)
+        sections = [[_title(first), *(line for e in own for line in _mark(e, bool(others)))]]
+        for e in own:
+            heading = f"{shorten(e.target)}: the" if others else "The"
+            sections.append([f"{heading} machine’s reading", *_summary(e)])
+            if e.score.score is not None:
+                sections += [list(_reasons(e, 1)), list(_reasons(e, -1)), list(_parts(e))]
+        sections += [list(_discounted(first)), list(_content(first))]
+        texts += ["\n".join(map(harmless, lines)) for lines in sections if lines]
+    return "\n\n".join(texts)
 
 
 def explanation_text(explanation: Explanation) -> str:
     """With no control characters but line breaks. Print it as it is, not as markup."""
-    sections = [_summary(explanation)]
-    if explanation.score.score is not None:
-        sections += [_parts(explanation), _discounted(explanation), _content(explanation)]
-    texts = ("\n".join(map(harmless, lines)) for lines in sections)
-    return "\n\n".join(filter(None, texts))
+    return essays_text([explanation])
 
 
 def score_name(explanation: Explanation, score: float | None) -> str:
@@ -36,7 +61,7 @@ def scale_name(explanation: Explanation) -> str:
 
 
 def interval(explanation: Explanation) -> str:
-    score = explanation.score
+    score = explanation.mark.machine
     return " to ".join(score_name(explanation, end) for end in (score.low, score.high))
 
 
@@ -51,23 +76,89 @@ def flag_lines(explanation: Explanation) -> list[tuple[str, str]]:
     return [(describe_flags((flag,)), FLAG_MEANINGS.get(flag.name, "")) for flag in flags]
 
 
-def parts_note(explanation: Explanation) -> str:
-    parts = explanation.parts
-    if parts.additive:
-        return (
-            "The average training essay’s raw score and the parts add up to this essay’s. "
-            "Calibration then puts the raw score on the scale."
-        )
-    if parts.compared_with:
-        return (
-            f"The {explanation.scorer} scorer is not linear, so these effects do not add up. Each "
-            f"is the raw score less what it would be with that block at the mean of "
-            f"{parts.compared_with} essays on this prompt in the same file."
-        ) + ATTENTION_NOTE.format(parts.prompt_match) * bool(parts.prompt_match)
-    return (
-        f"The {explanation.scorer} scorer is not linear, so its score has no exact parts. With "
-        f"{FEWEST_PEERS} or more essays on this prompt in the file, each block’s effect is shown."
+def mark_note(explanation: Explanation) -> str:
+    """What a person's mark took the place of."""
+    mark, machine = explanation.mark, explanation.mark.machine
+    if mark.value is None or mark.given_by == MACHINE:
+        return ""
+    note = ""
+    if mark.given_by == OVERRIDE and mark.rating is not None:
+        note = f"The first reader gave {score_name(explanation, mark.rating)}. "
+    if machine.score is None:
+        return f"{note}The machine gave no score."
+    note += "The machine agreed." * (machine.score == mark.value) or (
+        f"The machine gave {score_name(explanation, machine.score)}, which does not count."
     )
+    return f"{note} The reasons below are the machine’s, not the person’s."
+
+
+def is_close(explanation: Explanation) -> bool:
+    margin, step = explanation.mark.margin, explanation.prompt.known_scale.step or 1
+    return margin is not None and margin / step < CLOSE_CALL
+
+
+def closeness(explanation: Explanation) -> str:
+    mark, scale = explanation.mark, explanation.prompt.known_scale
+    if mark.margin is None or mark.neighbour is None or mark.machine.score is None:
+        return ""
+    opening = "was a close call" if is_close(explanation) else "was not a close call"
+    distance = f"{mark.margin:.3f}" if mark.margin >= 0.001 else "less than 0.001"
+    return (
+        f"The machine’s {score_name(explanation, mark.machine.score)} {opening}: before rounding "
+        f"it {'' if scale.levels else f'was {mark.machine.calibrated:z.3f}, and '}lay {distance}"
+        f"{' of a level' * bool(scale.levels)} from "
+        f"{'falling' if mark.neighbour < mark.machine.score else 'rising'} to "
+        f"{score_name(explanation, mark.neighbour)}."
+    )
+
+
+def other_model_note(explanation: Explanation) -> str:
+    given, now = explanation.mark.machine.raw_score, explanation.score
+    if given is None or now.raw_score is None or abs(given - now.raw_score) < SAME_RAW_SCORE:
+        return ""
+    return (
+        "The run scored this essay with another fit, as it does for a rated essay or with several "
+        f"seeds. The reasons are those of the saved model, which gives it "
+        f"{score_name(explanation, now.score)}."
+    )
+
+
+def reasons(explanation: Explanation, sign: int) -> list[tuple[Reason, str]]:
+    """The chief reasons for (1) or against (-1), each with its sentences."""
+    span, found = explanation.prompt.known_scale.span, []
+    others = "marked essays" if explanation.parts.against_training else "essays beside it"
+    for reason in explanation.parts.reasons:
+        if reached := [w for least, w in STRENGTHS.items() if sign * reason.part >= least * span]:
+            text = f"This {'raised' if sign > 0 else 'lowered'} the score{reached[0]}."
+            facts = ", and ".join(_fact(fact, others) for fact in reason.facts)
+            found.append((reason, f"{text} The essay has {facts}." if facts else text))
+    return found
+
+
+def _fact(column: Column, others: str) -> str:
+    share = "nearly all" if abs(column.standing) > 0.9 else f"{abs(column.standing):.0%}"
+    side = "more" if column.standing > 0 else "fewer"
+    return f"{side} {column.words} than {share} of the {others}"
+
+
+def parts_note(explanation: Explanation) -> str:
+    parts, opening = explanation.parts, f"The {explanation.scorer} scorer is not linear, so"
+    if not parts.additive:
+        return (
+            f"{opening} its score has no exact parts, and this model has not kept its average "
+            f"essay. Train it again, or give {FEWEST_PEERS} or more essays on the prompt."
+        )
+    note = (
+        "The average essay’s raw score and the parts add up to this essay’s. "
+        "Calibration then puts the raw score on the scale."
+    )
+    if parts.compared_with:
+        where = "that the model learned from" if parts.against_training else "in the same file"
+        note += (
+            f" {opening} each part is an estimate, against the average of "
+            f"{parts.compared_with:,} essays {where}."
+        )
+    return note + ATTENTION_NOTE.format(parts.prompt_match) * bool(parts.prompt_match)
 
 
 def sentences_heading(explanation: Explanation) -> str:
@@ -81,35 +172,57 @@ def _wrapped(text: str, indent: int = 2) -> list[str]:
     return textwrap.wrap(text, WIDTH, initial_indent=margin, subsequent_indent=margin)
 
 
+def _title(explanation: Explanation) -> str:
+    return f"Essay {shorten(explanation.score.id, 80)}, prompt {shorten(explanation.score.prompt)}"
+
+
+def _mark(explanation: Explanation, is_named: bool) -> Iterator[str]:
+    mark, name = explanation.mark, f" for {shorten(explanation.target)}" * is_named
+    if mark.value is None:
+        yield f"  No mark{name}."
+        return
+    yield (
+        f"  Final mark{name}: {score_name(explanation, mark.value)} on a scale of "
+        f"{scale_name(explanation)}, given by {GIVERS[mark.given_by]}"
+    )
+    for note in (mark_note(explanation), closeness(explanation)):
+        yield from _wrapped(note, 4)
+
+
 def _summary(explanation: Explanation) -> Iterator[str]:
-    score = explanation.score
-    yield f"Essay {shorten(score.id, 80)}, prompt {shorten(score.prompt)}"
-    if score.score is None:
+    if (score := explanation.mark.machine.score) is None:
         yield "  No score."
     else:
-        name, scale = score_name(explanation, score.score), scale_name(explanation)
+        name, scale = score_name(explanation, score), scale_name(explanation)
         yield f"  Score {name} on a scale of {scale}; 90% interval {interval(explanation)}"
         if not explanation.interval_is_guaranteed:
             yield from _wrapped(interval_note(explanation))
-    if score.human is not None:
-        yield f"  Human rating {score_name(explanation, score.human)}"
+    yield from _wrapped(other_model_note(explanation))
     for flag, meaning in flag_lines(explanation):
         yield from _wrapped(f"Flag: {flag}. {meaning}")
 
 
+def _reasons(explanation: Explanation, sign: int) -> Iterator[str]:
+    if found := reasons(explanation, sign)[:REASONS_PRINTED]:
+        yield f"What counted {'for' if sign > 0 else 'against'} the essay"
+    for reason, sentences in found:
+        yield f"  {shorten(reason.aspect, 100)} ({reason.part:+z.2f})"
+        yield from _wrapped(sentences, 4)
+        for column in reason.columns[:COLUMNS_PRINTED]:
+            part = " " * 8 if column.part is None else f"{column.part:+z8.3f}"
+            value = "" if column.value is None else f" = {column.value:.3g}"
+            named = f"{column.block}: {shorten(column.name)}{value}"
+            yield f"    {part}  {f'{shorten(column.words)} ({named})' if column.words else named}"
+
+
 def _parts(explanation: Explanation) -> Iterator[str]:
     parts = explanation.parts
-    yield "What raised and lowered the score"
+    yield "How the score adds up"
     if parts.additive:
-        yield f"  {parts.baseline:z8.3f}  average training essay"
+        yield f"  {parts.baseline:z8.3f}  average essay"
     yield from (f"  {block.part:+z8.3f}  {block.name}" for block in parts.blocks)
     yield f"  {explanation.score.raw_score:z8.3f}  raw score"
     yield from _wrapped(parts_note(explanation))
-    for sign, heading in ((1, "raised"), (-1, "lowered")):
-        if strongest := explanation.strongest(sign):
-            yield from ("", f"Features that most {heading} it")
-        for block, feature in strongest:
-            yield f"  {feature.part:+z8.3f}  {block}: {shorten(feature.name)} = {feature.value:.3g}"
 
 
 def _discounted(explanation: Explanation) -> Iterator[str]:

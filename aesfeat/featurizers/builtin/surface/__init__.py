@@ -1,11 +1,13 @@
 """The `surface` featurizer."""
 
+import csv
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
-from aesfeat.featurizers.base import Batch, Featurizer
+from aesfeat.featurizers.base import Batch, Featurizer, Meaning
 from aesfeat.featurizers.builtin.surface import shape, syntax
 from aesfeat.featurizers.builtin.surface.conventions import grammar, mechanics
 from aesfeat.featurizers.builtin.surface.prose import Prose
@@ -50,6 +52,9 @@ class Surface(Featurizer):
         pipeline = self.settings.pipeline
         return syntax.fingerprint(pipeline) if pipeline else ""
 
+    def column_meaning(self, column: str) -> Meaning:
+        return meanings().get(column, Meaning("Building of sentences"))
+
     def _row(self, prose: Prose) -> list[float]:
         pipeline = self.settings.pipeline
         return [*measures(prose).values(), *(syntax.measure(prose, pipeline) if pipeline else ())]
@@ -57,6 +62,17 @@ class Surface(Featurizer):
 
 def measures(prose: Prose) -> dict[str, float]:
     return {name: value for family in FAMILIES for name, value in family(prose).items()}
+
+
+@cache
+def meanings() -> dict[str, Meaning]:
+    """Of every column but a pipeline's."""
+    lines = Path(__file__).with_name("meanings.csv").read_text(encoding="utf-8").splitlines()
+    return {
+        column: Meaning(row["aspect"], row["words"], int(row["merit"]))
+        for row in csv.DictReader(lines)
+        for column in row["columns"].split()
+    }
 
 
 @cache

@@ -1,0 +1,206 @@
+"""An explanation's final mark, and its reasons in plain words."""
+
+import re
+from dataclasses import replace
+from itertools import permutations
+
+import numpy as np
+import pytest
+
+from aesfeat import Featurizer, Fit, Recipe, Scale, Score, Scorer, explain, train
+from aesfeat.corpora.sample import ESSAYS, PROMPTS
+from aesfeat.corpora.traits import read_traits
+from aesfeat.evaluation.explain.mark import Mark
+from aesfeat.featurizers.builtin.surface import _names, meanings
+from aesfeat.models.training import train_traits
+from aesfeat.outputs.explanations import explanation_page, write_explanations
+from aesfeat.outputs.explanations.wording import closeness, essays_text, explanation_text
+from tests.commands import PLUGIN, QUICK, sample_rows, scored, succeed, write_rows
+
+
+class Counts(Featurizer):
+    name = "counts"
+
+    def columns(self, batch, state):
+        return ["words", "commas", "stops"]
+
+    def measure(self, batch, state):
+        return [[len(text.split()), text.count(","), text.count(".")] for text in batch.texts]
+
+    def column_meaning(self, column):
+        return f"Use of <{column}>", column, 1
+
+
+def curved(words, commas, stops):
+    return 1 + np.sqrt(words) * np.log(2 + commas) / 10 + stops / 20
+
+
+class Curved(Scorer):
+    name = "curved"
+
+    def fit(self, task):
+        return Fit({}, task.tune, self.predict({}, task.tune))
+
+    def predict(self, state, examples):
+        return curved(*examples.blocks["counts"].values.T)
+
+
+class ReadsText(Curved):
+    def predict(self, state, examples):
+        return super().predict(state, examples) + np.array([*map(len, examples.corpus.texts)]) / 1e3
+
+
+@pytest.fixture(scope="module")
+def beavers(sample):
+    return sample.by_prompt()["beavers"]
+
+
+def recipe(model="svr", **more):
+    return Recipe(model, [Counts()], settings={"credit": {"enabled": False}}, **more)
+
+
+def flat(text):
+    return " ".join(text.split())
+
+
+@pytest.mark.parametrize(
+    ("scale", "score", "calibrated", "neighbour", "margin"),
+    [
+        (Scale(1, 6), 4, 3.507, 3, 0.007),
+        (Scale(1, 6), 4, 4.4, 5, 0.1),
+        (Scale(1, 6), 6, 6, 5, 0.5),
+        (Scale(1, 5, 0.5), 1, 1.05, 1.5, 0.2),
+        (Scale(0, 1, None), 0.3, 0.3, None, None),
+    ],
+)
+def test_the_nearest_other_mark(scale, score, calibrated, neighbour, margin):
+    mark = Mark.of(Score("a", "p", score, 0, calibrated=calibrated), None, None, scale)
+    assert (mark.given_by, mark.neighbour, mark.margin) == (
+        "machine",
+        neighbour,
+        pytest.approx(margin),
+    )
+
+
+def test_a_close_call_is_told_in_the_scales_own_words(beavers):
+    one = next(explain(train(beavers, recipe()), beavers.without_ratings()))
+    one = replace(one, score=replace(one.score, score=4, calibrated=3.507))
+    assert (
+        "was a close call: before rounding it was 3.507, and lay 0.007 from falling to 3"
+        in flat(explanation_text(one))
+    )
+    letters = replace(one.prompt, scale=Scale(1, 5, levels=tuple("EDCBA")))
+    assert closeness(replace(one, prompt=letters)).endswith("0.007 of a level from falling to C.")
+    zero = replace(one, override=0.0).mark
+    assert (zero.value, zero.given_by) == (0, "override")
+
+
+def test_a_runs_marks_lead_and_never_pass_to_another_essay_of_that_id(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = sample_rows("service")
+    ratings = write_rows(
+        tmp_path / "ratings.csv", [{"id": r["id"], "rating": r["score"]} for r in rows[10:]]
+    )
+    rows = [{"id": row["id"], "essay": row["essay"]} for row in rows]
+    essays = write_rows(tmp_path / "class.csv", rows)
+    sheet = write_rows(
+        tmp_path / "sheet.csv", [{"id": rows[at]["id"], "rating": 5} for at in (1, 11)]
+    )
+    given = scored(tmp_path / "run", essays, *QUICK, "--labels", ratings, "--overrides", sheet)
+
+    def marks(file, *more, model="run"):
+        ids = [word for at in (0, 1, 10, 11) for word in ("--id", rows[at]["id"])]
+        done = succeed("explain", file, "--plugin", PLUGIN, "--model", model, *ids, *more)
+        return re.findall(r"Final mark: (\d) .* given by (.*)", done.out), done
+
+    givers = ["the machine", "a person, on review", "a person", "a person, on review"]
+    expected = [
+        (given[at]["final_score"], who) for at, who in zip((0, 1, 10, 11), givers, strict=True)
+    ]
+    found, done = marks(essays)
+    assert found == expected == marks(essays, model="run/model")[0]
+    assert (
+        f"first reader gave {given[11]['human']}. The machine gave {given[11]['score']},"
+        in done.out
+    )
+    assert flat(done.out).count("with another fit") == 2
+    assert (
+        marks(write_rows(tmp_path / "late.csv", [*rows, {"id": "z", "essay": "Late."}]))[0]
+        == expected
+    )
+
+    others = [
+        row | {"essay": new["essay"]}
+        for row, new in zip(rows, sample_rows("beavers"), strict=False)
+    ]
+    found, done = marks(following := write_rows(tmp_path / "next.csv", others))
+    assert {who for _, who in found} == {"the machine"} and "marks are not used" in done.err
+    assert marks(following, "--overrides", sheet)[0][1] == ("5", "a person, on review")
+    scored(tmp_path / "next", following, "--plugin", PLUGIN, "--model", "run", "--overrides", sheet)
+    assert marks(following, "--run", "next", "--out", "next")[0][3] == ("5", "a person, on review")
+
+
+def test_reasons_add_up_and_their_facts_are_true(beavers):
+    words, told = np.array([len(text.split()) for text in beavers.texts]), 0
+    for own, one in zip(words, explain(train(beavers, recipe()), beavers), strict=True):
+        reasons = {reason.aspect: reason for reason in one.parts.reasons}
+        total = sum(reason.part for reason in reasons.values())
+        assert one.parts.baseline + total == pytest.approx(one.score.raw_score, abs=1e-5)
+        said = re.search(r"(more|fewer) words than (\d+)%", flat(explanation_text(one)))
+        if said:
+            share = np.mean(words < own if said[1] == "more" else words > own)
+            assert int(said[2]) == pytest.approx(100 * share, abs=3)
+            assert (said[1] == "more") == (reasons["Use of <words>"].part > 0)
+            assert "Use of &lt;words&gt;" in explanation_page(one)
+            told += 1
+    assert told >= 5
+
+
+@pytest.mark.parametrize("scorer", [Curved, ReadsText])
+def test_a_scorer_that_is_not_linear_gets_shapley_values(beavers, scorer):
+    (one,) = explain(train(beavers, recipe("curved", plugins=[scorer])), beavers, "beavers_03")
+    columns = np.array(Counts().measure(beavers, {}), dtype=float)
+    expected = np.zeros(3)
+    for order in permutations(range(3)):
+        now = columns.mean(axis=0)
+        for at in order:
+            before, now[at] = curved(*now), columns[2, at]
+            expected[at] += (curved(*now) - before) / 6
+    parts = {reason.aspect: reason.part for reason in one.parts.reasons}
+    found = [parts[f"Use of <{name}>"] for name in ("words", "commas", "stops")]
+    assert found == pytest.approx(expected, abs=1e-5)
+    assert len(parts) == 3 + (scorer is ReadsText)
+    assert one.parts.baseline + sum(parts.values()) == pytest.approx(one.score.raw_score, abs=1e-5)
+
+
+@pytest.mark.parametrize("scorer", ["svr", "blend", "pann"])
+def test_the_built_in_scorers_give_reasons_without_a_columns_name(sample, tiny_encoder, scorer):
+    settings = {"credit": {"enabled": False}}
+    settings |= {"pann": {"epochs": 2, "members": 1}} if scorer == "pann" else {}
+    corpus = sample if scorer == "pann" else sample.by_prompt()["service"]
+    model = train(corpus, Recipe(scorer, encoder=tiny_encoder, settings=settings))
+    (one,) = explain(model, corpus, "service_02")
+    aspects = {reason.aspect: reason for reason in one.parts.reasons}
+    assert {"Spelling", "Vocabulary", "Keeping to the question"} <= aspects.keys()
+    assert not re.search("[_␣]", "".join(aspects))
+    assert all("misspelling" in column.name for column in aspects["Spelling"].columns)
+    for lines in (one.parts.reasons, one.parts.blocks):
+        total = one.parts.baseline + sum(line.part for line in lines)
+        assert total == pytest.approx(one.score.raw_score, abs=1e-5)
+
+
+def test_every_surface_column_has_plain_words():
+    assert meanings().keys() == set(_names())
+
+
+def test_several_targets_share_an_essays_page(tmp_path):
+    traits = read_traits(ESSAYS, ["score", "adherence"], prompts=PROMPTS, only_prompts=["service"])
+    bundle, ids = train_traits(traits, recipe()), ["service_03", "service_01"]
+    found = list(explain(bundle, traits, ids))
+    assert [(e.essay.id, e.target) for e in found] == [(i, t) for i in ids for t in bundle]
+    assert found[1] == next(explain(bundle["adherence"], traits["adherence"], ids))
+    opening = essays_text(found).split("\n\n")[0]
+    assert f"Final mark for adherence: {traits['adherence'].human[2]:g} on" in opening
+    write_explanations(found, tmp_path)
+    assert (tmp_path / "essay-service_03.html").read_text().count("Final mark for") == 2
+    assert len(list(tmp_path.glob("essay-*"))) == 2
