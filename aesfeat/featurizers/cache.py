@@ -6,9 +6,10 @@ locks, and a damaged file is found, dropped and computed again.
 
 import hashlib
 import os
+import shutil
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -17,7 +18,14 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 
 from aesfeat.featurizers.base import Fitted, Matrix, stack_rows
-from aesfeat.support.files import CACHE_LAYOUT, DAY, TEMPORARY_PREFIX, atomic_file, is_abandoned
+from aesfeat.support.files import (
+    CACHE_LAYOUT,
+    DAY,
+    TEMPORARY_PREFIX,
+    atomic_file,
+    file_hash,
+    is_abandoned,
+)
 from aesfeat.support.messages import AesfeatError, notice
 from aesfeat.support.state import State, from_bytes, to_bytes
 
@@ -38,7 +46,7 @@ def as_stored(state: State) -> Fitted:
 
 
 class CacheEntry:
-    """A cache folder for one key: a single state, or the shards of a block's rows."""
+    """A cache folder for one key: a single state or file, or the shards of a block's rows."""
 
     def __init__(self, cache: Path, name: str, key: str) -> None:
         self.folder = cache / CACHE_LAYOUT / "".join(c if c.isalnum() else "-" for c in name) / key
@@ -52,6 +60,19 @@ class CacheEntry:
     def save_state(self, state: State) -> Fitted:
         data = to_bytes(state)
         return Fitted(from_bytes(data), self._write(data))
+
+    def copy_file_to(self, target: Path) -> bool:
+        """Whether a whole file was stored."""
+        for path in self._files():
+            with suppress(FileNotFoundError):  # Another run pruned it.
+                if _file_checksum(shutil.copyfile(path, target)) == path.stem:
+                    os.utime(path)
+                    return True
+                _drop_damaged(path)
+        return False
+
+    def save_file(self, source: Path) -> None:
+        self._store(_file_checksum(source) + source.suffix, lambda to: shutil.copyfile(source, to))
 
     def holds(self, keys: np.ndarray) -> np.ndarray:
         distinct, inverse = np.unique(keys, return_inverse=True)
@@ -102,18 +123,25 @@ class CacheEntry:
 
     def _write(self, data: bytes) -> str:
         checksum = _checksum(data)
+        self._store(f"{checksum}.safetensors", lambda to: to.write_bytes(data))
+        return checksum
+
+    def _store(self, name: str, write: Callable[[Path], object]) -> None:
         try:
-            with atomic_file(self.folder / f"{checksum}.safetensors") as partial:
-                partial.write_bytes(data)
+            with atomic_file(self.folder / name) as partial:
+                write(partial)
         except AesfeatError as error:
             # The folder vanished: someone is clearing the cache, and this run needs none.
             if not isinstance(error.__cause__, FileNotFoundError | FileExistsError):
                 raise
-        return checksum
 
 
 def _checksum(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
+
+
+def _file_checksum(path: Path) -> str:
+    return file_hash(path)[:32]
 
 
 def _positions(keys: np.ndarray, ordered: np.ndarray) -> np.ndarray:

@@ -12,7 +12,9 @@ from scipy import sparse
 from aesfeat.corpora.corpus import Corpus, Essay
 from aesfeat.corpora.formats.delimited import write_csv
 from aesfeat.featurizers.base import Block, stack_rows
+from aesfeat.featurizers.cache import CacheEntry
 from aesfeat.featurizers.features import Features
+from aesfeat.featurizers.keys import corpus_key
 from aesfeat.support import VERSION
 from aesfeat.support.messages import first_few, notice
 from aesfeat.support.output_folders import Output
@@ -23,6 +25,8 @@ from aesfeat.support.workers import stop_processes
 MATRICES_FORMAT = 1
 CHUNK_ESSAYS = 2048
 ESSAYS_FILE = "essays.csv"
+KEPT_FORMAT = "parquet"
+"""Its thousands of columns are slow to write and small to keep, so the cache holds a copy."""
 MATRICES = Output("features")
 Chunks = Iterable[tuple[Corpus, Block]]
 Writer = Callable[[Path, Sequence[str], Chunks], None]
@@ -81,7 +85,11 @@ def _write_matrix(
     first_prompt = corpus.prompts[corpus.essays[0].prompt]
     # The prefix keeps an n-gram such as "id" apart from the ID column and from other blocks.
     columns = [f"{name}.{column}" for column in features.columns(name, first_prompt)]
-    write(path, columns, ((c, features.block(name, c)) for c in corpus.chunks(CHUNK_ESSAYS)))
+    kept = _kept_file(features, name, corpus) if form == KEPT_FORMAT else None
+    if not (kept and kept.copy_file_to(path)):
+        write(path, columns, ((c, features.block(name, c)) for c in corpus.chunks(CHUNK_ESSAYS)))
+        if kept:
+            kept.save_file(path)
     return {
         "path": path.name,
         "featurizer": name,
@@ -90,6 +98,15 @@ def _write_matrix(
         "columns": len(columns),
         "safe_to_cross_validate": not features.selection.uses_ratings(name),
     }
+
+
+def _kept_file(features: Features, name: str, corpus: Corpus) -> CacheEntry | None:
+    """None for a featurizer that reads nothing from the cache, and so is to run every time."""
+    if not features.cached_steps([name]):
+        return None
+    rows = [features.rows_key(name, prompt) for prompt in corpus.prompts.values()]
+    key = digest(VERSION, rows, corpus.ids, corpus_key(corpus, rated=False))
+    return CacheEntry(features.workspace.cache, "matrices", key)
 
 
 def _file_name(name: str) -> str:

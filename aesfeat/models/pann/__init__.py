@@ -16,6 +16,7 @@ from aesfeat.support.settings import Settings
 from aesfeat.support.state import State
 
 GPU_BATCH_TOKENS, CPU_BATCH_TOKENS = 16384, 2048
+CPU_TUNING_TOKENS = 48
 FINE_TUNING_BATCH, LARGEST_BATCH, SMALLEST_BATCH = 32, 1024, 4
 LEAST_STEPS_AN_EPOCH = 20
 
@@ -27,6 +28,8 @@ class PannSettings(Settings):
     """Fine-tune the fitted frozen model, and keep that where it does better. Off: from scratch."""
     tuning_epochs: int = Field(1, ge=1)
     """Most passes of fine-tuning after the frozen fit. One that does not help is the last."""
+    tuning_tokens: int | None = Field(None, ge=2)
+    """How many of a window's tokens such a pass learns from. Default: all, or 48 on a CPU."""
     epochs: int = Field(5, ge=1)
     """Passes over the rated essays, after CNAA's. The one best on held-out essays is kept."""
     batch_size: int | None = Field(None, ge=1)
@@ -176,10 +179,12 @@ class Pann(Scorer):
         size = (len(task.train) + len(task.tune)) // LEAST_STEPS_AN_EPOCH
         size = min(max(size, SMALLEST_BATCH), LARGEST_BATCH)
         size = FINE_TUNING_BATCH if features.selection.replaced else size
-        tokens = CPU_BATCH_TOKENS if features.encoder.device == "cpu" else GPU_BATCH_TOKENS
+        on_cpu = features.encoder.device == "cpu"
+        tokens = CPU_BATCH_TOKENS if on_cpu else GPU_BATCH_TOKENS
         sizes = {
             "batch_size": settings.batch_size or size,
             "batch_tokens": settings.batch_tokens or tokens,
+            "tuning_tokens": settings.tuning_tokens or (CPU_TUNING_TOKENS if on_cpu else None),
         }
         return settings.model_copy(update={"trainable_layers": layers, **sizes})
 

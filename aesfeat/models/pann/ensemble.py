@@ -82,6 +82,8 @@ class Fitting:
         )
         self.feed = Feed(examples, plugins, seed=self.seed % 2**32)
         self.state: State = {"layout": self.feed.layout}
+        if settings.trainable_layers and version > 1:
+            self.state["moved_layers"] = settings.trainable_layers
         self.chosen: dict[str, object] = {}
 
     def run(self) -> Fit:
@@ -252,7 +254,7 @@ def restored(state: State, feed: Feed) -> tuple[Network, torch.Tensor]:
     """The fitted network, and the essays' vectors for its EQ-net."""
     network = Network(state["shape"])
     network.load_state_dict(tensors(state["network"]))
-    vectors = tuned_vectors(feed, state["encoder"]) if "encoder" in state else feed.frozen_vectors()
+    vectors = tuned_vectors(feed, state) if "encoder" in state else feed.frozen_vectors()
     return network.double().eval(), torch.as_tensor(vectors).cpu().double()
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
+from functools import partial
 
 import numpy as np
 import torch
@@ -48,6 +49,21 @@ class Tuner(Trainer):
             group=fitted.group,
         )
         self.judged = held[:1]
+        self.frozen = torch.as_tensor(feed.frozen_vectors(), device=self.device)
+        self.unmoved = {name: weight.detach().clone() for name, weight in self.encoder.items()}
+        if settings.tuning_tokens:
+            self.training_sizes = self.sizes.clip(max=[self.sizes.max(), settings.tuning_tokens])
+
+    def _vectors(self, essays: np.ndarray) -> torch.Tensor:
+        """An excerpt's vector is far from its essay's, so only its change is taken from it."""
+        if not self.best:
+            return self.frozen[essays]
+        if not (self.network.training and self.settings.tuning_tokens):
+            return super()._vectors(essays)
+        given = alone(essays), partial(excerpt, self.settings.tuning_tokens, float(torch.rand(())))
+        with torch.no_grad():
+            before = torch.func.functional_call(self.reader, self.unmoved, given)
+        return self.frozen[essays] + self.reader(*given) - before
 
     def _epoch(self) -> Iterator[int]:
         if not self.best:
@@ -56,6 +72,12 @@ class Tuner(Trainer):
 
     def _next_epoch(self) -> int:
         return self.epoch + 1 if self.best_epoch > self.epoch else len(self.stages)
+
+
+def excerpt(tokens: int, place: float, window: np.ndarray) -> np.ndarray:
+    """The opening token, on which attention rests, and a run that starts at `place`, 0 to 1."""
+    start = 1 + round(place * max(len(window) - tokens, 0))
+    return np.concatenate([window[:1], window[start : start + tokens - 1]])
 
 
 def fine_tune(trainer: Trainer, reader: LiveReader, checkpoints: CacheEntry) -> State:
@@ -67,7 +89,7 @@ def fine_tune(trainer: Trainer, reader: LiveReader, checkpoints: CacheEntry) -> 
             if path.stem != newest:
                 path.unlink(missing_ok=True)
 
-    if trainer.device.type == "cpu":
+    if trainer.device.type == "cpu" and not isinstance(trainer, Tuner):
         _warn_of_cpu_time(reader, trainer.sizes.prod(1).mean() * trainer.texts_to_read)
     if saved := checkpoints.load_state():
         notice("PANN resumes from a checkpoint in the cache.")
@@ -94,11 +116,8 @@ def trainable_reader(
             "to train. Add last to it, or raise --trainable-layers."
         )
     unfreeze(reader.model, layers)
-    frozen = min(max(depth - layers, 0), *reader.layers) if isinstance(layers, int) else 0
-    # A GPU runs the frozen layers faster than a disk gives their outputs.
-    is_stored = stores and frozen and encoder.device == "cpu"
-    if is_stored and reader.model.config.model_type in ARCHITECTURES:
-        StoredLayers(reader, frozen, encoder, feed.features.workspace.cache)
+    if stores:
+        _use_stored_layers(reader, feed, layers, adds=True)
     if feed.vector and feed.vector.name in feed.blocks:
         _scale_as_frozen(reader, feed.layout["scalings"][feed.vector.name])
         return reader
@@ -107,6 +126,16 @@ def trainable_reader(
     spread = (sample - reader.centre).square().sum(1).mean().sqrt()
     reader.scale.fill_(float(spread) / GAIN or 1.0)
     return reader
+
+
+def _use_stored_layers(reader: LiveReader, feed: Feed, layers: int | str, *, adds: bool) -> None:
+    encoder, config = feed.features.encoder, reader.model.config
+    frozen = (
+        min(config.num_hidden_layers - layers, *reader.layers) if isinstance(layers, int) else 0
+    )
+    # A GPU runs the frozen layers faster than a disk gives their outputs.
+    if frozen > 0 and encoder.device == "cpu" and config.model_type in ARCHITECTURES:
+        StoredLayers(reader, frozen, encoder, feed.features.workspace.cache, adds=adds)
 
 
 def _scale_as_frozen(reader: LiveReader, scaling: State) -> None:
@@ -121,8 +150,13 @@ def _scale_as_frozen(reader: LiveReader, scaling: State) -> None:
     reader.scale = reader.scale.new_tensor(scale / (GAIN * scaling["factor"] or 1))
 
 
-def tuned_vectors(feed: Feed, weights: State) -> torch.Tensor:
-    reader = _reader(feed, feed.examples.corpus.texts, bfloat16=False)
+def tuned_vectors(feed: Feed, state: State) -> torch.Tensor:
+    """In the arithmetic of training; or in float32, for a state that names no `moved_layers`."""
+    weights, layers = state["encoder"], state.get("moved_layers")
+    bfloat16 = bool(layers) and feed.features.encoder.precision == "bfloat16"
+    reader = _reader(feed, feed.examples.corpus.texts, bfloat16)
+    if layers:
+        _use_stored_layers(reader, feed, layers, adds=False)
     reader.scale = reader.scale.new_empty(weights["scale"].shape)
     reader.load_state_dict(tensors(weights), strict=False)
     return _read_each(reader, np.arange(len(feed.examples)))

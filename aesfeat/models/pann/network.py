@@ -21,6 +21,8 @@ ALIGNMENT = 8  # Tensor cores work on multiples of eight.
 NO_TEXT = -1
 Windows = Callable[[int, int], Sequence[np.ndarray]]
 """The token windows of a text, or of two joined."""
+Excerpt = Callable[[np.ndarray], np.ndarray]
+"""From a row for each of a window's tokens, those that are to be read."""
 
 
 @dataclass(frozen=True)
@@ -188,9 +190,9 @@ class LiveReader(nn.Module):
         self.register_buffer("centre", torch.zeros(self.width))
         self.register_buffer("scale", torch.ones(1))
 
-    def forward(self, texts: np.ndarray) -> Tensor:
+    def forward(self, texts: np.ndarray, excerpt: Excerpt = np.asarray) -> Tensor:
         device = self.centre.device
-        ids, real, shares = (on_device(array, device) for array in self._padded(texts))
+        ids, real, shares = (on_device(array, device) for array in self._padded(texts, excerpt))
         with torch.autocast(device.type, torch.bfloat16, enabled=self.autocasts):
             states = hidden_states(self.model, ids, real)
         weights = real.float().unsqueeze(1)
@@ -202,9 +204,9 @@ class LiveReader(nn.Module):
         windows = [self.windows(*text) for text in texts.tolist()]
         return np.array([(len(parts), max(map(len, parts))) for parts in windows])
 
-    def _padded(self, texts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _padded(self, texts: np.ndarray, excerpt: Excerpt) -> tuple[np.ndarray, ...]:
         """Token IDs, which are not padding, and the matrix that turns window sums into means."""
-        parts = [self.windows(*text) for text in texts.tolist()]
+        parts = [list(map(excerpt, self.windows(*text))) for text in texts.tolist()]
         ids, real = padded(self.model, [window for part in parts for window in part], ALIGNMENT)
         owns = np.arange(len(parts))[:, None] == np.repeat(range(len(parts)), list(map(len, parts)))
         return ids, real, (owns / (owns @ real.sum(1))[:, None]).astype(np.float32)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from aesfeat.featurizers.cache import CacheEntry, prune_cache
-from aesfeat.models.pann.network import NO_TEXT, LiveReader
+from aesfeat.models.pann.network import NO_TEXT, Excerpt, LiveReader
 from aesfeat.support.state import digest
 from aesfeat.text.encoder import Encoder
 from aesfeat.text.encoder.cpu_kernels import FULL_ATTENTION
@@ -23,12 +23,16 @@ ARCHITECTURES = (*FULL_ATTENTION, "modernbert")
 class StoredLayers:
     """Makes a reader's lowest `depth` layers give their stored output, in half precision."""
 
-    def __init__(self, reader: LiveReader, depth: int, encoder: Encoder, cache: Path) -> None:
+    def __init__(
+        self, reader: LiveReader, depth: int, encoder: Encoder, cache: Path, *, adds: bool = True
+    ) -> None:
+        """Unless it `adds` them, missing outputs are computed and not kept."""
         self.reader, self.depth, self.encoder, self.cache = reader, depth, encoder, cache
-        self.key = digest(encoder.fingerprint, encoder.precision, depth)
+        self.key = digest(encoder.fingerprint, encoder.arithmetic, depth)
         self.stored: set[str] = set()
-        self.room, self.outputs = MOST_BYTES, torch.empty(0)
-        prune_cache(self.cache, most_bytes=MOST_BYTES, kind=KIND)  # Of earlier corpora.
+        self.room, self.outputs = MOST_BYTES * adds, torch.empty(0)
+        if adds:
+            prune_cache(self.cache, most_bytes=MOST_BYTES, kind=KIND)  # Of earlier corpora.
         reader.register_forward_pre_hook(lambda _, inputs: self._gather(*inputs))
         for block in blocks_of(reader.model)[:depth]:
             block.forward = self._hand_on
@@ -37,10 +41,10 @@ class StoredLayers:
         missing = states.shape[1] - self.outputs.shape[1]
         return torch.nn.functional.pad(self.outputs, (0, 0, 0, missing))
 
-    def _gather(self, texts: np.ndarray) -> None:
+    def _gather(self, texts: np.ndarray, excerpt: Excerpt = np.asarray) -> None:
         # A concatenation is seldom drawn twice, so it is not worth its room.
         outputs = [
-            torch.tensor(self._output(window, keep=second == NO_TEXT))
+            torch.tensor(excerpt(self._output(window, keep=second == NO_TEXT)))
             for first, second in texts.tolist()
             for window in self.reader.windows(first, second)
         ]
@@ -60,7 +64,7 @@ class StoredLayers:
 
     def _read(self, ids: list[int]) -> np.ndarray:
         """Taken at the layer itself, since some models normalise what their last one gives."""
-        model, outputs = self.encoder.frozen_model(self.depth), []
+        model, outputs = self.encoder.frozen_model(self.depth, self.encoder.arithmetic), []
         hook = blocks_of(model)[-1].register_forward_hook(lambda *call: outputs.append(call[2]))
         with hook, torch.no_grad():
             model(input_ids=torch.tensor([ids]))

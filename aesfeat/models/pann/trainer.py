@@ -62,7 +62,7 @@ class Trainer:
         self.judged = held_out
         self.settings, self.seed, self.contrasts = settings, seed, contrasts
         self.device = inputs.essay_columns.device
-        self.sizes = reader.sizes(alone(np.arange(len(inputs))))
+        self.sizes = self.training_sizes = reader.sizes(alone(np.arange(len(inputs))))
         self.target = on_device(target.astype(np.float32), self.device)
         self.is_learnt = on_device(~held_out[:, inputs.essay], self.device).float()
         self.is_real = np.arange(len(inputs.essay)) < len(inputs)
@@ -131,7 +131,7 @@ class Trainer:
             merged = merged_score(self.target, self.predict(~self.is_real), settings.alpha)
             self.target = self.target.where(on_device(self.is_real, self.device), merged)
         random = np.random.default_rng([self.seed, self.epoch])
-        rows, sizes, partner = self._rows(stage), self.sizes, None
+        rows, sizes, partner = self._rows(stage), self.training_sizes, None
         if stage == ALIGN and self.contrasts:
             # Each original essay is paired with a text drawn from the original and derived ones.
             partner = random.integers(len(self.contrasts.texts), size=len(rows))
@@ -167,8 +167,11 @@ class Trainer:
     def _scores(self, essays: np.ndarray, wanted: np.ndarray) -> tuple[Tensor, Tensor]:
         """The essays' wanted pairs, and their scores. An essay is read once for all its pairs."""
         pairs = np.flatnonzero(wanted & np.isin(self.inputs.essay, essays, kind="table"))
-        scores = self.network(self.reader(alone(essays)), self.inputs, pairs)
+        scores = self.network(self._vectors(essays), self.inputs, pairs)
         return on_device(pairs, self.device), scores
+
+    def _vectors(self, essays: np.ndarray) -> Tensor:
+        return self.reader(alone(essays))
 
     def _alignment_loss(self, first: np.ndarray, second: np.ndarray) -> Tensor:
         contrasts, settings, losses = self.contrasts, self.settings, []

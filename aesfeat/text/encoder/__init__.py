@@ -86,9 +86,10 @@ class Encoder:
         """A float32 `transformers` model of the caller's own, cut off above layer `depth`."""
         return self._loaded.new_model("float32", depth)
 
-    def frozen_model(self, depth: int | None = None) -> Any:
+    def frozen_model(self, depth: int | None = None, precision: str | None = None) -> Any:
         """The model, or its part up to layer `depth`, shared and ready to read."""
-        return self._loaded.frozen_model(self.device, self.precision, depth or self.depth)
+        precision, depth = precision or self.precision, depth or self.depth
+        return self._loaded.frozen_model(self.device, precision, depth)
 
     def layer_means(self, texts: Sequence[str]) -> np.ndarray:
         """Each text's mean token vector at every layer: (texts, depth + 1, width)."""
@@ -115,8 +116,9 @@ class Encoder:
 
         read = read_singly if self.device == "cpu" else read_in_batches
         try:
-            model = self._loaded.frozen_model(self.device, precision, depth)
-            return read(model, list(map(self.windows, texts)), margins)
+            return read(
+                self.frozen_model(depth, precision), list(map(self.windows, texts)), margins
+            )
         except RuntimeError as error:
             if not lacks_room(error):
                 raise

@@ -37,10 +37,11 @@ def speed_up(model: Any, *, eight_bit: bool = False) -> None:
     """Change the model in place, as far as this build of PyTorch and its architecture allow."""
     from transformers import AttentionInterface
 
-    if model.config.model_type in FULL_ATTENTION and model._supports_attention_backend:
+    is_plain = model.config.model_type in FULL_ATTENTION
+    if is_plain and model.dtype == torch.bfloat16 and model._supports_attention_backend:
         AttentionInterface.register(ATTENTION, _attend)
         model.set_attn_implementation(ATTENTION)
-    eight_bit &= model.config.model_type in FULL_ATTENTION
+    eight_bit &= is_plain
     if eight_bit and not _works(EightBitLinear, torch.ones(8)):
         raise AesfeatError("This PyTorch cannot work in int8 here. Use --precision float32.")
     if not (eight_bit or (model.dtype == torch.bfloat16 and _works(PackedLinear))):
@@ -84,7 +85,7 @@ def _attend(
     scaling: float | None = None,
     **unused: Any,
 ) -> tuple[torch.Tensor, None]:
-    """Two oneDNN products, which beat PyTorch's fused attention on the CPU. No window is padded."""
+    """Two oneDNN products, which in bfloat16 beat the fused attention. No window is padded."""
     if mask is not None or len(query) != 1:
         raise ValueError("The frozen encoder reads one unpadded window at a time.")
     _, _, length, width = query.shape

@@ -28,21 +28,22 @@ class EightBitLinear(torch.nn.Module):
         whole = (weights / self.steps[:, None]).round().to(torch.int8)
         self.packed = torch.ops.onednn.qlinear_prepack(whole, [TYPICAL_ROWS, len(sizes)])
         self.zeros = torch.zeros(len(whole), dtype=torch.long)
-        bias = self.zeros if layer.bias is None else layer.bias.data
+        self.offsets = (self.zeros if layer.bias is None else layer.bias.data).float()
         # Inputs count up from their token's lowest, whose share is added with the bias.
-        self.offsets = torch.stack([whole.sum(1) * self.steps, bias.float()])
+        self.sums = whole.sum(1) * self.steps
         self.activation = activation
 
     def forward(self, inputs: Tensor) -> Tensor:
-        rows = inputs.reshape(-1, inputs.shape[-1]) * self.shrink
+        rows = inputs.reshape(-1, inputs.shape[-1]).float() * self.shrink
         lowest = rows.amin(1, keepdim=True)
         steps = (rows.amax(1, keepdim=True) - lowest).clamp_(min=1e-12) / LARGEST_INPUT
-        whole = pad_rows(rows.sub_(lowest).mul_(1 / steps).round_().to(torch.uint8), ROW_MULTIPLE)
+        # PyTorch turns floats into bytes five times faster by way of 16 bits.
+        whole = pad_rows(rows.sub_(lowest).mul_(1 / steps).round_().short().byte(), ROW_MULTIPLE)
         outputs = torch.ops.onednn.qlinear_pointwise(
             whole, 1.0, 0, self.packed, self.steps, self.zeros, None, 1.0, 0, torch.float32,
             "none", [], "",
         )[: len(rows)]  # fmt: skip
-        outputs.mul_(steps).addmm_(torch.cat([lowest, torch.ones_like(lowest)], 1), self.offsets)
+        outputs.mul_(steps).addcmul_(lowest, self.sums).add_(self.offsets)
         outputs = outputs.to(inputs.dtype).reshape(*inputs.shape[:-1], -1)
         return torch.nn.functional.gelu(outputs) if self.activation == "gelu" else outputs
 

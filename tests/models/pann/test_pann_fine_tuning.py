@@ -140,6 +140,34 @@ def test_tuning_learns_nothing_from_the_essays_that_judge_it(
     assert tuners[0].is_learnt[:, judging].sum() == 0 < tuners[0].is_learnt[0, ~judging].min()
 
 
+@pytest.mark.parametrize(
+    ("tokens", "place", "kept"),
+    [(4, 0, [0, 1, 2, 3]), (4, 0.5, [0, 4, 5, 6]), (4, 1, [0, 7, 8, 9]), (48, 1, [*range(10)])],
+)
+def test_an_excerpt_is_the_opening_token_and_a_run(tokens, place, kept):
+    assert fine_tuning.excerpt(tokens, place, np.arange(10)).tolist() == kept
+
+
+def test_excerpts_as_long_as_the_windows_teach_what_whole_essays_do(
+    corpus, tiny_encoder, tmp_path, monkeypatch
+):
+    def scores(tokens, cache):
+        given = {"from_frozen": True, "tuning_tokens": tokens, "encoder_learning_rate": 1e-3}
+        return raw(fine_tuned(corpus, tiny_encoder, tmp_path / cache, **given), corpus)
+
+    judged_in_turn(monkeypatch, [2, 1])
+    short, long = scores(4, "a"), scores(512, "a")
+    monkeypatch.setattr(fine_tuning.Tuner, "_vectors", trainer.Trainer._vectors)
+    assert long == pytest.approx(scores(512, "b"), abs=1e-3)
+    assert short != pytest.approx(long, abs=1e-3)
+
+
+def test_scoring_stores_no_outputs(model, corpus, tmp_path):
+    model.save(tmp_path / "model")
+    load_model(tmp_path / "model", workspace=Workspace(tmp_path / "new", 1, "cpu")).score(corpus)
+    assert "pann-layers" not in cache_sizes(tmp_path / "new")
+
+
 def test_stored_outputs_are_bounded_and_change_no_score(
     model, corpus, tiny_encoder, tmp_path, monkeypatch
 ):

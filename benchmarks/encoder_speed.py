@@ -1,0 +1,161 @@
+"""The default encoder's layers on a CPU, beside the usual ways to run them, on all cores.
+
+    pip install onnx onnxruntime openvino
+    AESFEAT_DATA=DIR python benchmarks/encoder_speed.py [--every 100] [--only aesfeat]
+
+The plain loop pads batches of 32 and cuts essays at 512 tokens. The others read them whole, one
+unpadded window at a time, and only aesfeat also pools neurons. Each figure is the best of some
+passes after a first that is not timed. The error is that of the top layer's mean vector, as a
+share of its distance from the mean essay's, against float32.
+"""
+
+import argparse
+import os
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from aesfeat import read_corpus
+from aesfeat.featurizers.encoder_vector import STOP_LAYER
+from aesfeat.support.devices import native_precisions
+from aesfeat.text.encoder import Encoder
+from aesfeat.text.encoder.files import encoder_folder
+
+ENCODER, SQUARE = Encoder(requested_device="cpu"), 2048
+
+
+def quickest(work, passes):
+    seconds = []
+    for _ in range(passes):
+        start = time.perf_counter()
+        result = work()
+        seconds.append(time.perf_counter() - start)
+    return result, min(seconds)
+
+
+def product_rate(precision):
+    """Operations a second in one large matrix product."""
+    if precision.startswith("int8"):
+        whole, steps = torch.ones(SQUARE, SQUARE, dtype=torch.int8), torch.ones(SQUARE)
+        packed = torch.ops.onednn.qlinear_prepack(whole, [SQUARE, SQUARE])
+        given = whole.byte(), 1.0, 0, packed, steps, steps.long() * 0, None, 1.0, 0, torch.float32
+        product = partial(torch.ops.onednn.qlinear_pointwise, *given, "none", [], "")
+    else:
+        matrix = torch.ones(SQUARE, SQUARE, dtype=getattr(torch, precision))
+        product = partial(torch.ops.mkldnn._linear_pointwise, matrix, matrix, None, "none", [], "")
+    return 2 * SQUARE**3 / quickest(product, 6)[1]
+
+
+def operations(texts):
+    """In the linear layers and attention."""
+    lengths = np.array([len(window) for text in texts for window in ENCODER.windows(text)])
+    weights = ENCODER.width * (4 * ENCODER.width + 2 * ENCODER.neurons)
+    return STOP_LAYER * (lengths * (2 * weights + 4 * lengths * ENCODER.width)).sum()
+
+
+def plain_loop():
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(encoder_folder(ENCODER.name))
+    model = ENCODER.new_model(STOP_LAYER)
+
+    @torch.no_grad()
+    def read(texts):
+        means, options = [], {"padding": True, "truncation": True, "return_tensors": "pt"}
+        for start in range(0, len(texts), 32):
+            batch = tokenizer(texts[start : start + 32], max_length=512, **options)
+            mask = batch["attention_mask"][..., None]
+            means.append((model(**batch).last_hidden_state * mask).sum(1) / mask.sum(1))
+        return torch.cat(means).numpy()
+
+    return read
+
+
+def ours(precision):
+    encoder = Encoder(requested_device="cpu", requested_precision=precision)
+    return lambda texts: encoder.read_all(texts, STOP_LAYER)[0][:, -1]
+
+
+def by_window(run):
+    def mean(text):
+        return np.vstack([run(np.array([ids]))[0] for ids in ENCODER.windows(text)]).mean(0)
+
+    return lambda texts: np.array([mean(text) for text in texts])
+
+
+def exported(folder):
+    class Top(torch.nn.Module):
+        def forward(self, ids):
+            return self.model(input_ids=ids).last_hidden_state
+
+    if not (path := folder / "model.onnx").exists():
+        top, axes = Top(), {"ids": {1: "tokens"}}
+        top.model = ENCODER.new_model(STOP_LAYER)
+        top.model.set_attn_implementation("eager")
+        ids = torch.tensor(ENCODER.windows("An essay to trace."))
+        torch.onnx.export(
+            top.eval(), ids, path, input_names=["ids"], dynamic_axes=axes, dynamo=False
+        )
+    return path
+
+
+def onnx_runtime(folder, precision):
+    from onnxruntime import InferenceSession
+    from onnxruntime.quantization import quantize_dynamic
+    from onnxruntime.transformers.optimizer import optimize_model
+
+    path = folder / "fused.onnx"
+    optimize_model(str(exported(folder)), "bert", opt_level=0).save_model_to_file(str(path))
+    if precision == "int8":
+        options = {"per_channel": True, "extra_options": {"DefaultTensorType": 1}}
+        quantize_dynamic(path, path := folder / "int8.onnx", ["MatMul", "Attention"], **options)
+    session = InferenceSession(path)
+    return by_window(lambda ids: session.run(None, {"ids": ids})[0])
+
+
+def open_vino(folder, precision):
+    from openvino import Core
+
+    hint = {"INFERENCE_PRECISION_HINT": {"float32": "f32", "bfloat16": "bf16"}[precision]}
+    model = Core().compile_model(exported(folder), "CPU", hint)
+    return by_window(lambda ids: model(ids)[0])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--every", type=int, default=100, help="take every Nth ASAP essay")
+    parser.add_argument("--passes", type=int, default=2)
+    parser.add_argument("--only", default="", help="contenders whose names hold this")
+    options = parser.parse_args()
+    asap = read_corpus(Path(os.environ["AESFEAT_DATA"], "asap", "training_set_rel3.tsv"))
+    texts, native = list(asap.texts[:: options.every]), native_precisions("cpu")
+    whole = np.array([len(ENCODER.windows(text)) == 1 for text in texts])
+    rates = {precision: product_rate(precision) for precision in native}
+    print(", ".join(f"{name} {rate / 1e9:.0f}" for name, rate in rates.items()), "G operations/s")
+    with tempfile.TemporaryDirectory() as folder:
+        contenders = {("plain loop", "float32"): plain_loop}
+        contenders |= {("aesfeat", p): partial(ours, p) for p in native}
+        peers = ("ONNX Runtime", onnx_runtime, "int8"), ("OpenVINO", open_vino, "bfloat16")
+        for name, make, quicker in peers:
+            for precision in sorted({"float32", quicker} & set(native)):
+                contenders[name, precision] = partial(make, Path(folder), precision)
+        exact = ours("float32")(texts)[whole]
+        for (name, precision), make in contenders.items():
+            if options.only not in f"{name} {precision}":
+                continue
+            (read := make())(texts[::4])
+            vectors, seconds = quickest(partial(read, texts), options.passes)
+            error = np.linalg.norm(vectors[whole] - exact) / np.linalg.norm(exact - exact.mean(0))
+            print(
+                f"{name}, {precision}: {len(texts) / seconds:.1f} essays/s, error {error:.1%}, "
+                f"{operations(texts) / seconds / rates[precision]:.0%} of the product's rate",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()
