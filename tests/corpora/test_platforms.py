@@ -337,3 +337,13 @@ def test_a_file_that_grows_past_reason_is_refused(tmp_path, monkeypatch, suffix)
         path.write_bytes(gzip.compress(b"a" * 10**6))
     with pytest.raises(AesfeatError, match="200-fold"):
         read_corpus(path)
+
+
+def test_a_canvas_survey_has_no_points(tmp_path):
+    header = ["section", f"70: {ASKED}", "", "71: Day?", "1.0", "n correct", "score"]
+    assert read(export(tmp_path, header, ["8b", A, "", "Monday", 1, 1, 1]))[1] == {"1": (A, None)}
+
+
+def test_a_worksheet_without_typed_text_is_refused(tmp_path):
+    with pytest.raises(AesfeatError, match="no answers have"):
+        read_corpus(export(tmp_path, WORKSHEET, ["Participant 7", "Student A", "", "6.00", "", D]))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from aesfeat.corpora.formats.cells import parse_number
 from aesfeat.corpora.formats.files import Member
@@ -59,15 +60,17 @@ def submissions(members: Sequence[Member]) -> list[Submission]:
 
 def export(table: Table) -> Export | None:
     """A classic quiz heads each question's points with their maximum. New Quizzes state none."""
-    questions = []
-    for column, (header, after) in enumerate(zip(table.columns, table.columns[1:], strict=False)):
-        is_classic = (asked := _QUESTION.fullmatch(header)) and parse_number(after) is not None
-        if is_classic or (column_key(after) == "earnedpoints" and table.find(["ItemID"])):
-            name, wording, out_of = (
-                (*asked.groups(), after) if asked and is_classic else ("", header, "")
-            )
-            points = cells_at(table, column + 1)
-            questions.append(Question(column, [wording] * len(table), name, points, out_of))
+    questions, is_classic = [], table.find(["n correct"])
+    for column, (header, after) in enumerate(pairwise(table.columns)):
+        asked = _QUESTION.fullmatch(header)
+        if asked and (is_classic or parse_number(after) is not None):
+            name, wording, out_of = asked[1], asked[2], after
+        elif column_key(after) == "earnedpoints" and table.find(["ItemID"]):
+            name, wording, out_of = "", header, ""
+        else:
+            continue
+        points = cells_at(table, column + 1)
+        questions.append(Question(column, [wording] * len(table), name, points, out_of))
     if not questions:
         return None
     ids = cells_of(table, "id")

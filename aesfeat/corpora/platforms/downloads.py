@@ -7,7 +7,7 @@ from itertools import takewhile
 from aesfeat.corpora import limits
 from aesfeat.corpora.fields.prompt_files import GivenPrompts
 from aesfeat.corpora.formats.document import DOCUMENT_SUFFIXES, REFUSED_SUFFIXES, read_member
-from aesfeat.corpora.formats.files import UnreadableFile
+from aesfeat.corpora.formats.files import Member, UnreadableFile
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.platforms.essays import Answer, tabulate
 from aesfeat.corpora.platforms.layouts import Submission
@@ -30,7 +30,7 @@ def read_submissions(
         grouped[question, one.id].append(one)
     answers, several, oversized = [], [], 0
     for (question, student), own in grouped.items():
-        texts, causes, wording = {}, [], ""
+        texts, causes, wording = dict[Member, str](), [], ""
         for one in own:
             try:
                 text = _read(one, encoding)

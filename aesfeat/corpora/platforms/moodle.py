@@ -132,7 +132,7 @@ def gradebook(table: Table) -> Gradebook | None:
     if 2 * len(students) <= len(table):
         return None
     # A scale in words has a level on each line.
-    stated = next(filter(None, cells_of(table, *_MAXIMUM, *_SCALE)), "")
+    stated = cells_of(table, *_MAXIMUM, *_SCALE)[min(students)]
     out_of, grade = "<".join(map(str.strip, stated.splitlines())), column_at(table, *_GRADE)
     changeable = enumerate(cells_of(table, *_CHANGEABLE))
     return Gradebook(

@@ -36,6 +36,10 @@ def read_export(
         ids = table.column(key) if key else [str(row + 1) for row in range(len(table))]
     answers, rows, ratings, out_of, repeated = [], [], [], [], []
     for attempts in _attempts(export, len(table)):
+        texts = (table.rows[attempts[0]][question.column] for question in questions)
+        if not "".join((ids[attempts[0]], _cell(export.names, attempts[0]), *texts)).strip():
+            table.decisions.append(f"Skipped {table.place(attempts[0])}: no student and no text.")
+            continue
         for question in questions:
             written = (row for row in attempts if clean_essay(table.rows[row][question.column]))
             row = next(written, attempts[0])
@@ -92,7 +96,11 @@ def _essay_questions(table: Table, export: Export, text_col: str | None) -> list
             written.append(question)
     prose = [q for q in written if words[q.column] >= PROSE_WORDS]
     prose = prose or [q for q in export.questions if words[q.column] >= PROSE_WORDS]
-    if not prose and len(export.questions) != 1:
+    # A lone question's answers may be short, unless the prose is elsewhere.
+    is_lone = len(words) == 1 and any(words.values())
+    if not prose and not (
+        is_lone and all(mean_words(table, c) < PROSE_WORDS for c in table.columns)
+    ):
         raise AesfeatError(
             f"{table.name} is from {export.kind}, but no answers have {PROSE_WORDS} words on "
             "average. Export it with the responses, or name the essays' column with --text-col."

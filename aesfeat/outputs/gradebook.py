@@ -1,0 +1,183 @@
+"""`gradebook.csv`: the teacher's own Moodle worksheet or Canvas gradebook, with the marks in."""
+
+import html
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from statistics import mean
+from typing import NamedTuple
+
+from aesfeat.corpora import names
+from aesfeat.corpora.corpus import Corpus, Essay
+from aesfeat.corpora.fields.ids import NUMBERED
+from aesfeat.corpora.names import column_key, name_key
+from aesfeat.corpora.platforms.gradebooks import GradebookFile, read_gradebook
+from aesfeat.corpora.scale import Scale
+from aesfeat.evaluation.results import Results
+from aesfeat.outputs.scores_file import level_name
+from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown
+
+NEARLY_FULL = 0.75
+"""Ratings with no stated scale that reach this share of the points were given in points."""
+_OVERALL = [column_key(name) for tier in names.SCORE_TIERS[:2] for name in tier]
+
+
+class LeftOut(NamedTuple):
+    """A student or an essay that got no mark in the gradebook."""
+
+    id: str
+    name: str
+    reason: str
+
+
+def check_gradebook(
+    corpus: Corpus, gradebook: str | Path, *, assignment: str | None = None
+) -> None:
+    """Refuse a gradebook that cannot take these essays' marks. Call it before the long work."""
+    book = read_gradebook(gradebook)
+    column = book.column_for(_match(book, corpus).keys(), assignment)
+    if "<" not in book.layout.out_of[column]:
+        book.points(column)
+    for scale in {p.scale for p in corpus.prompts.values() if p.scale}:
+        _mark([(scale.maximum, scale)], book, column)
+
+
+def write_gradebook(
+    results: Results | Mapping[str, Results],
+    gradebook: str | Path,
+    path: str | Path,
+    *,
+    assignment: str | None = None,
+    comments: Mapping[str, str] | None = None,
+) -> list[LeftOut]:
+    """Write a copy of `gradebook` with the final scores as marks, and give those who got none.
+
+    `assignment` names a column of Canvas's. `comments` are plain text by essay ID, for Moodle.
+    """
+    if Path(path).resolve() == Path(gradebook).expanduser().resolve():
+        raise AesfeatError(f"Writing to {path} would replace your own gradebook. Choose another.")
+    book, counting = read_gradebook(gradebook), _counting(results)
+    essays = {essay.id: essay for part in counting for essay in part.corpus}
+    rows = _match(book, counting[0].corpus.with_essays(essays.values()))
+    column, layout = book.column_for(rows.keys(), assignment), book.layout
+    finals, flags = _finals(counting)
+    left, filled = [], 0
+    for row, student in layout.students.items():
+        essay, cells = rows.get(row), book.table.rows[row]
+        if book.is_marked(row, column):
+            reason = "already marked"
+        elif essay is None:
+            reason = "no essay"
+        elif row in layout.locked:
+            reason = "the grade is locked"
+        elif essay.id in flags:
+            reason = flags[essay.id]
+        else:
+            cells[column], filled = _mark(finals[essay.id], book, column), filled + 1
+            comment = (comments or {}).get(essay.id)
+            if comment and layout.comment is not None and not cells[layout.comment].strip():
+                cells[layout.comment] = _as_html(comment)
+            continue
+        left.append(LeftOut(student, layout.names[row], reason))
+    matched = {essay.id for essay in rows.values()}
+    left += [LeftOut(i, "", "not in the gradebook") for i in essays if i not in matched]
+    book.save(Path(path))
+    scales = dict.fromkeys(p.known_scale for part in counting for p in part.corpus.prompts.values())
+    _announce(book, column, list(scales), filled)
+    return left
+
+
+def _counting(results: Results | Mapping[str, Results]) -> list[Results]:
+    """Of several targets, the overall one gives the mark. Without one, all do."""
+    if isinstance(results, Results):
+        return [results]
+    overall = [target for key in _OVERALL for target in results if column_key(target) == key]
+    if len(results) > 1:
+        source = overall[0] if overall else f"the mean of {', '.join(results)}"
+        notice(f"The gradebook's marks are {source}. To use one target, give only that --target.")
+    return [results[target] for target in overall[:1] or results]
+
+
+def _match(book: GradebookFile, corpus: Corpus) -> dict[int, Essay]:
+    """By row. In an ID such as Q1/101, the student is the last part."""
+    name, students = book.table.name, [essay.id.rpartition("/")[2] for essay in corpus]
+    found = book.rows_of(set(students))
+    # A few equal numbers may be chance, and would give marks to the wrong students.
+    is_few = 2 * len(found) < min(len(set(students)), len(book.layout.students))
+    if not found or is_few or NUMBERED in corpus.decisions:
+        own, theirs = first_few(corpus.ids[:3]), first_few([*book.layout.students.values()][:3])
+        raise AesfeatError(
+            f"The essays' IDs, such as {own}, are not those of the students in {name}, such as "
+            f"{theirs}. Give this assignment's own file, or choose a column of logins or addresses "
+            "with --id-col."
+        )
+    counts = Counter(found[student] for student in students if student in found)
+    if twice := [s for s in found if counts[found[s]] > 1]:
+        raise AesfeatError(
+            f"{name} takes one mark from each student, and {shown(min(twice))} has several essays. "
+            "Choose one question or folder with --only-prompts."
+        )
+    return {found[s]: essay for s, essay in zip(students, corpus, strict=True) if s in found}
+
+
+def _finals(counting: list[Results]) -> tuple[dict[str, list[tuple[float, Scale]]], dict[str, str]]:
+    """Each essay's final scores, or why a person must give them. A rating outweighs a flag."""
+    finals: dict[str, list[tuple[float, Scale]]] = {}
+    reasons = {}
+    for results in counting:
+        for score in results.scores:
+            rating = results.overrides.get(score.id, score.human)
+            if (final := score.score if rating is None else rating) is None:
+                reasons[score.id] = "not scored"
+            elif rating is None and score.warnings:
+                reasons[score.id] = f"flagged {', '.join(flag.name for flag in score.warnings)}"
+            else:
+                scale = results.corpus.prompts[score.prompt].known_scale
+                finals.setdefault(score.id, []).append((final, scale))
+    return finals, reasons
+
+
+def _mark(finals: list[tuple[float, Scale]], book: GradebookFile, column: int) -> str:
+    """A score's share of the scale's top is its share of the points: 4 of 6 is 66.67 of 100."""
+    if len(words := book.layout.out_of[column].split("<")) > 1:
+        ranks = [_rank(score, scale, words, book.table.name) for score, scale in finals]
+        return words[int(mean(ranks) + 0.5)]
+    points, shares = book.points(column), []
+    for score, scale in finals:
+        is_in_points = scale.inferred and NEARLY_FULL * points <= scale.maximum <= points
+        floor, top = (
+            min(scale.minimum, 0),
+            points if is_in_points and not scale.levels else scale.maximum,
+        )
+        shares.append((float(scale.clip(score)) - floor) / (top - floor))
+    return book.written(points * mean(shares), column)
+
+
+def _rank(score: float, scale: Scale, words: list[str], name: str) -> int:
+    """In a scale of words: the level of the same name, or else in the same place."""
+    keys = list(map(name_key, words))
+    own = [name_key(level_name(scale, point) or f"{point:g}") for point in scale.points]
+    place = round(float(scale.to_unit(scale.clip(score))) * (len(own) - 1))
+    if set(own) <= set(keys):
+        return keys.index(own[place])
+    if len(own) != len(words):
+        raise AesfeatError(
+            f"{name} takes the levels {', '.join(words)}, which the scale {scale} doesn't fit. "
+            f'Rate with those levels, and give --scale "{",".join(words)}".'
+        )
+    return place
+
+
+def _as_html(comment: str) -> str:
+    paragraphs = (html.escape(part, quote=False) for part in comment.strip().split("\n\n"))
+    return "".join(f"<p>{'<br>'.join(part.strip().splitlines())}</p>" for part in paragraphs)
+
+
+def _announce(book: GradebookFile, column: int, scales: list[Scale], filled: int) -> None:
+    scale = scales[0]
+    low, high = (_mark([(end, scale)], book, column) for end in (scale.minimum, scale.maximum))
+    guessed = " If that is not the rubric's whole scale, give --scale." if scale.inferred else ""
+    notice(
+        f"{counted(filled, 'mark')} went into {shown(book.table.columns[column])}, where the scale "
+        f"{scale} gives {low} to {high}.{guessed}"
+    )
