@@ -25,8 +25,14 @@ SETTING_FLAGS = {
 FITTING_FLAGS = (*SETTING_FLAGS, "preset", "set", "folds", "seeds")
 
 
-def traits_from(args: Namespace, bundle: "Bundle | None" = None) -> "dict[str, Corpus]":
-    """A corpus for each `--target`, or for each of a saved model's."""
+def traits_from(
+    args: Namespace, bundle: "Bundle | None" = None, *, unrated: bool = False
+) -> "dict[str, Corpus]":
+    """A corpus for each `--target`, or for each of a saved model's.
+
+    `unrated` allows several targets that are no columns yet.
+    """
+    from aesfeat.corpora.names import column_key
     from aesfeat.corpora.traits import read_traits
 
     if args.corpus is None:
@@ -34,13 +40,16 @@ def traits_from(args: Namespace, bundle: "Bundle | None" = None) -> "dict[str, C
     source = "-" if str(args.corpus) == "-" else args.corpus
     keywords = {name: getattr(args, name) for name in CORPUS_KEYWORDS}
     keywords["scale"] = _scales(args)
-    if bundle and len(bundle) == 1 and args.target not in (None, "all", *bundle):
+    named = set(map(column_key, several(args.target))) - {"all"}
+    if bundle and len(bundle) == 1 and named - set(map(column_key, bundle)):
         # A lone model may be tested against a column of any name.
         ((target, prompts),) = bundle.prompts.items()
         column = several(keywords.pop("target"))[0]
         (corpus,) = read_traits(source, column, known_prompts=prompts, **keywords).values()
         return {target: corpus}
-    return read_traits(source, known=bundle and bundle.prompts, **keywords)
+    return read_traits(
+        source, known=bundle.prompts if bundle else None, unrated=unrated, **keywords
+    )
 
 
 def _scales(args: Namespace) -> dict[str, str]:

@@ -43,6 +43,9 @@ def print_summary(measured: Mapping[str, Any]) -> None:
     """The main figures of metrics.json."""
     from aesfeat.outputs.report.headline import SCALE_LEAK, headline
 
+    if "targets" in measured:
+        _print_targets(measured)
+        return
     if measured["counts"]["evaluated"]:
         if measured["protocol"]:
             print(f"Protocol {measured['protocol']}, adapt {measured['adapt']}")
@@ -58,6 +61,22 @@ def print_summary(measured: Mapping[str, Any]) -> None:
     print(harmless(f"{headline(dict(measured)).title}."))
     if measured["scales_from_test_ratings"]:
         print(SCALE_LEAK)
+
+
+def _print_targets(measured: Mapping[str, Any]) -> None:
+    from aesfeat.outputs.report.headline import trait_headline
+
+    if measured["mean"]["n"]:
+        if measured["protocol"]:
+            print(f"Protocol {measured['protocol']}, adapt {measured['adapt']}; means of prompts")
+        rows = []
+        for target, own in measured["targets"].items():
+            figures = [*map(own["mean"].get, SUMMARY), own["difference"]["pearson"]]
+            rows.append([shorten(target), *map(_figure, figures), own["difference"]["verdict"]])
+        rows.append(["mean", *map(_figure, map(measured["mean"].get, SUMMARY)), "", ""])
+        print_table(["target", *SUMMARY.values(), "difference", ""], rows)
+    found = trait_headline(dict(measured))
+    print(harmless(" ".join([f"{found.title}.", *found.sentences])))
 
 
 def _figure(value: float | None) -> str:

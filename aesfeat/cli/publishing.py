@@ -7,9 +7,8 @@ from pathlib import Path
 from aesfeat.cli import inputs
 from aesfeat.cli.config import recorded_options
 from aesfeat.cli.printing import print_summary
-from aesfeat.evaluation.results import Results
 from aesfeat.models.storage import model_folder
-from aesfeat.outputs.review import with_overrides
+from aesfeat.outputs.review import AnyResults, with_overrides
 from aesfeat.outputs.run_files import RESULTS, model_place, write_results
 from aesfeat.support.files import input_hashes
 
@@ -19,7 +18,7 @@ def check_out(args: Namespace) -> None:
     RESULTS.check(args.out, [*inputs.input_paths(args), *model])
 
 
-def with_options(args: Namespace, results: Results) -> Results:
+def with_options(args: Namespace, results: AnyResults) -> AnyResults:
     """Add to the record what `--config run.json` needs."""
     options = recorded_options(args)
     named = [path for path in inputs.input_paths(args) if path != vars(args).get("config")]
@@ -28,15 +27,15 @@ def with_options(args: Namespace, results: Results) -> Results:
     return replace(results, record=record)
 
 
-def publish(args: Namespace, results: Results) -> None:
+def publish(args: Namespace, results: AnyResults) -> None:
     if args.overrides:
         results = with_overrides(results, args.overrides)
     paths, rsmtool = inputs.input_paths(args), args.export == "rsmtool"
     measured = write_results(with_options(args, results), args.out, rsmtool=rsmtool, inputs=paths)
     print_summary(measured)
     # Another system's essays were never screened, so "0 flagged" would mislead.
-    if (flagged := measured["counts"]["flagged"]) or results.protocol:
-        print(f"Flagged: {flagged:,} of {len(results.scores):,} essays.")
+    if (flagged := measured["counts"]["flagged"]) or measured["protocol"]:
+        print(f"Flagged: {flagged:,} of {len(results.corpus):,} essays.")
     print(f"Wrote {args.out / 'scores.csv'} and {args.out / 'report.html'}")
     if results.model and (place := model_place(args.out)).exists():
         # A folder that `train` wrote goes on meaning that model.

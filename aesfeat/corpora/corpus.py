@@ -114,6 +114,10 @@ class Corpus:
     def where(self, keep: Callable[[Essay], bool]) -> "Corpus":
         return self.with_essays(filter(keep, self.essays))
 
+    def among(self, ids: Iterable[str]) -> "Corpus":
+        wanted = set(ids)
+        return self.where(lambda essay: essay.id in wanted)
+
     def on_prompts(self, prompts: Container[str]) -> "Corpus":
         return self.where(lambda essay: essay.prompt in prompts)
 

@@ -45,12 +45,13 @@ def read_traits(
     *,
     scale: Any = None,
     known: Known | None = None,
+    unrated: bool = False,
     **options: Any,
 ) -> dict[str, Corpus]:
     """Read a corpus for each target, or for `all` that are rated. The rest is `read_corpus`'s.
 
     `scale` may map targets to scales, with `all` for the others. `known` is a bundle's `prompts`:
-    its targets are read, and the files need not rate them.
+    its targets are read, and the files need not rate them. Nor need they with `unrated`.
     """
     scales = dict(scale) if isinstance(scale, Mapping) else {ALL: scale}
     wanted = list(known or ([target] if isinstance(target, str) else target or ()))
@@ -70,18 +71,28 @@ def read_traits(
         for name in scales.keys() - {ALL}:
             if not any(part.find([name]) for part in (table, *labels)) and not _of(name, wanted):
                 raise AesfeatError(f"--scale: {unknown('target', name, wanted)}")
-        traits = {}
+        traits, told = {}, dict[str, list[str]]()
         for name in wanted:
             own, stated = deepcopy(table), _of(name, scales)
-            if known and not own.find([name]):
+            if (known or unrated) and not own.find([name]):
                 own.add_column(name, [""] * len(own))
             stating = {"scale": scales.get(stated or ALL)}
             if sheet:
                 stating = _scale_options(sheet, name, stating["scale"], is_own=bool(stated))
             prompts = known[name] if known else None
-            traits[name] = read_corpus(own, target=name, known_prompts=prompts, **options | stating)
+            with collect_notices(mute=True) as notices:
+                corpus = read_corpus(own, target=name, known_prompts=prompts, **options | stating)
+            # `all` may find a column whose ratings are all on prompts that are left out.
+            if not (
+                options.get("only_prompts") and target == ALL and not (known or corpus.rated())
+            ):
+                traits[name] = corpus
+            for message in notices:
+                told.setdefault(message, []).append(name)
             options["second_rater"] = None  # One column can repeat only the first target.
-        return traits
+        for message, whose in told.items():
+            notice(message if whose == wanted else f"{first_few(whose, 12)}: {message}")
+        return traits or {name: corpus}
 
 
 def _read_one(
@@ -121,7 +132,7 @@ def _rated_columns(
 ) -> list[str]:
     roles = [options.get(key) for key in ("id_col", "prompt_col", "split_col", "second_rater")]
     roles += names.listed(options.get("groups") or ())
-    found, passed = [], []
+    found, passed = list[str](), list[str]()
     for table in tables:
         taken = named_columns(table, [*_OTHER_ROLES, *filter(None, roles)])
         taken += named_columns(table, [f"{column}2" for column in table.columns])
@@ -139,7 +150,7 @@ def _rated_columns(
             f"--target all finds no ratings in {first_few(table.name for table in tables)}."
             f"{left_out} Name each column: --target A --target B."
         )
-    notice(f"The targets are {', '.join(dict.fromkeys(found))}.{left_out}")
+    notice(f"Ratings are found in {', '.join(dict.fromkeys(found))}.{left_out}")
     return found
 
 

@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from aesfeat.corpora.corpus import Corpus, Essay
 from aesfeat.corpora.scale import Scale
+from aesfeat.corpora.traits import Traits, essays_of
 from aesfeat.featurizers.base import Featurizer
 from aesfeat.featurizers.catalog import Catalog
 from aesfeat.featurizers.extract import fitted_features
 from aesfeat.models.base import CROSS_PROMPT, Examples
+from aesfeat.models.bundle import Bundle
 from aesfeat.models.calibration.anchors import pick_anchors
 from aesfeat.models.model import Model
 from aesfeat.models.prompt_matching import with_model_prompts
@@ -23,10 +26,10 @@ ANY_SCALE = Scale(1, 6)
 
 
 def choose_anchors(
-    corpus: Corpus,
+    corpus: Corpus | Traits,
     count: int,
     *,
-    model: Model | None = None,
+    model: Model | Bundle | None = None,
     seed: int = 0,
     workspace: Workspace | None = None,
     features: Sequence[str | Featurizer] | None = None,
@@ -34,8 +37,12 @@ def choose_anchors(
 ) -> list[Essay]:
     """For each prompt, `count` essays that are neither empty nor rated, in the corpus's order.
 
-    A `model` brings its own features, encoder and workspace.
+    A `model` brings its own features, encoder and workspace. Among several targets, an essay counts
+    as rated only if it has each rating that its prompt has, and a prompt's first target picks.
     """
+    if isinstance(model, Bundle):
+        return _by_first_target(model.traits_of(corpus), count, model, seed, features, encoder)
+    corpus = corpus if isinstance(corpus, Corpus) else _fully_rated(corpus)
     if count < 1:
         raise AesfeatError(f"--count must be 1 or more, not {count}.")
     if seed < 0:
@@ -59,6 +66,30 @@ def choose_anchors(
             raw = raw_scores(model, examples) if model else None
             chosen.update(part.essays[row].id for row in pick_anchors(examples, raw, count, seed))
     return [essay for essay in corpus if essay.id in chosen]
+
+
+def _by_first_target(
+    traits: Traits, count: int, bundle: Bundle, seed: int, features: Any, encoder: Any
+) -> list[Essay]:
+    left, chosen = _fully_rated(traits), set[str]()
+    for target, model in bundle.items():
+        own = bundle.essays_for(target, replace(left, prompts=traits[target].prompts))
+        if any(essay.human is None and not essay.is_empty for essay in own) or len(bundle) == 1:
+            given = {"seed": seed, "features": features, "encoder": encoder}
+            chosen.update(essay.id for essay in choose_anchors(own, count, model=model, **given))
+        left = left.on_prompts(left.prompts.keys() - own.prompts.keys())
+    if not chosen:
+        _candidates(left, count)  # Refuses, and says why.
+    return [essay for essay in essays_of(traits) if essay.id in chosen]
+
+
+def _fully_rated(traits: Traits) -> Corpus:
+    """The essays, of which those that lack any of their prompt's ratings are unrated."""
+    parts = [corpus.on_prompts(corpus.rated().prompts) or corpus for corpus in traits.values()]
+    lacking = {essay.id for part in parts for essay in part if essay.human is None}
+    rating = {e.id: e.human for part in parts for e in part if e.id not in lacking}
+    corpus = essays_of(traits)
+    return corpus.with_essays(replace(essay, human=rating.get(essay.id)) for essay in corpus)
 
 
 def _candidates(corpus: Corpus, count: int) -> Corpus:

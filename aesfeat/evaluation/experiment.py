@@ -21,7 +21,7 @@ from aesfeat.models.calibration import Adapt
 from aesfeat.models.model import Model
 from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import Score
-from aesfeat.models.scoring import DECIMALS, ScoredPart, score_chunks, settle_adapt
+from aesfeat.models.scoring import DECIMALS, ScoredPart, batch_flags, score_chunks, settle_adapt
 from aesfeat.models.training import fit_model, prepare_features
 from aesfeat.support.messages import AesfeatError, collect_notices, notice
 from aesfeat.support.workers import run_tasks
@@ -33,7 +33,7 @@ Job = tuple[Plan, Features, Round, Path | None]
 
 
 @dataclass(frozen=True)
-class _Played:
+class Played:
     parts: list[ScoredPart]
     chosen: dict[str, Any]
     notices: list[str]
@@ -78,7 +78,7 @@ class Experiment:
             self.anchors = [score.id for score in runs[0][0].scores if score.is_anchor]
             for message in (message for results in runs[-1] for message in results.notices):
                 notice(message)
-        return [_averaged(own) for own in zip(*runs, strict=True)]
+        return [averaged(own) for own in zip(*runs, strict=True)]
 
     def record(self, plan: Plan, results: Results) -> dict[str, Any]:
         """The content of `run.json` for results of this plan."""
@@ -93,10 +93,10 @@ class Experiment:
         workspace = self.workspace
         for plan in plans:
             workspace = plan.for_fitting(workspace)
-        work = partial(_play_round, self.adapt, self.anchors, with_flags)
+        work = partial(play_round, self.adapt, self.anchors, with_flags)
         played = run_tasks(work, jobs, workspace, title, [len(job[2]) for job in jobs])
         for plan in plans:
-            yield self._gathered(plan, list(islice(played, len(self.rounds))), with_flags)
+            yield self.gathered(plan, list(islice(played, len(self.rounds))), with_flags)
         next(played, None)  # Lets the workers and the progress bar close.
 
     def jobs(self, plan: Plan) -> list[Job]:
@@ -105,10 +105,10 @@ class Experiment:
         features = prepare_features(plan, self.corpus, self.workspace, fit_on_text=within)
         return [(plan, for_prompts(features, r.split.train), r, None) for r in self.rounds]
 
-    def _gathered(self, plan: Plan, played: Sequence[_Played], with_flags: bool) -> Results:
+    def gathered(self, plan: Plan, played: Sequence[Played], with_flags: bool) -> Results:
         scored = ScoredPart.gathered((part for one in played for part in one.parts), self.corpus)
         if with_flags:
-            scored.add_flags(plan.screen.batch_flags(self.corpus))
+            scored.add_flags(batch_flags(plan, self.corpus))
         tuning: dict[str, Any] = {}
         for round_, one in zip(self.rounds, played, strict=True):
             tuning.setdefault(round_.name, {}).update(one.chosen)
@@ -125,7 +125,7 @@ class Experiment:
         )
 
 
-def _play_round(adapt: Adapt, anchors: Anchors, with_flags: bool, job: Job) -> _Played:
+def play_round(adapt: Adapt, anchors: Anchors, with_flags: bool, job: Job) -> Played:
     plan, features, round_, scratch = job
     with collect_notices(mute=True) as notices:
         model = fit_model(
@@ -134,10 +134,10 @@ def _play_round(adapt: Adapt, anchors: Anchors, with_flags: bool, job: Job) -> _
         parts = list(score_chunks(model, round_.test, adapt, anchors))
     chosen = {name or "all": regressor.chosen for name, regressor in model.regressors.items()}
     is_kept = round_.name == ALL_RATINGS and scratch is None
-    return _Played(parts, chosen, notices, model if is_kept else None)
+    return Played(parts, chosen, notices, model if is_kept else None)
 
 
-def _averaged(runs: Sequence[Results]) -> Results:
+def averaged(runs: Sequence[Results]) -> Results:
     """The runs' mean scores, with each run kept so that its own figures can be given."""
     first = runs[0]
     if len(runs) == 1:

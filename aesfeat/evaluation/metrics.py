@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from aesfeat.evaluation.results import Evaluated, Results
+from aesfeat.evaluation.differences import differences
+from aesfeat.evaluation.results import Evaluated, Results, TraitResults
 from aesfeat.stats.agreement import CRITERIA, mean, pearson, standardised_differences
 from aesfeat.stats.bootstrap import FEWEST_FOR_AN_INTERVAL, interval
 from aesfeat.stats.summary import Summary, summarise
@@ -21,8 +22,12 @@ PROMPT_CHECKS = ("qwk", "degradation", "smd")
 Json = dict[str, Any]
 
 
-def metrics(results: Results) -> Json:
+def metrics(results: Results | TraitResults) -> Json:
     """Every statistic of the run, as strict JSON: an undefined figure is None, never NaN."""
+    if isinstance(results, TraitResults):
+        return (
+            _by_target(results) if len(results.asked or results) > 1 else metrics(results.settled())
+        )
     evaluated = Evaluated.of(results)
     summaries = {
         prompt: summarise(evaluated.sample.take(rows), _generator(prompt))
@@ -50,6 +55,33 @@ def metrics(results: Results) -> Json:
         "seeds": [{name: run["mean"][name] for name in CRITERIA} for run in seeds],
         "prompts": prompts,
         "groups": groups,
+    }
+
+
+def _by_target(results: TraitResults) -> Json:
+    """The mean has no intervals, since the targets' figures come from the same essays."""
+    targets = {t: metrics(results[t]) | {"difference": d} for t, d in differences(results).items()}
+    means, first = [own["mean"] for own in targets.values()], next(iter(results.values()))
+    figures = {
+        name: defined(mean(np.array([own[name] for own in means if own[name] is not None])))
+        for name in means[0]
+        if name not in ("n", "n_double_rated", "intervals")
+    }
+    essays = results.by_essay().values()
+    counts = {
+        "essays": len(essays),
+        "flagged": sum(any(score.warnings for score in own.values()) for own in essays),
+        "overridden": len({essay for own in results.values() for essay in own.overrides}),
+    }
+    judged = {own.corpus.essays[r].id for own in results.values() for r in Evaluated.of(own).rows}
+    levels = dict.fromkeys(own.adapt for own in results.values())
+    return {
+        "format_version": FORMAT_VERSION,
+        "protocol": first.protocol,
+        "adapt": ", ".join(levels) if first.protocol else None,
+        "counts": counts,
+        "mean": {"n": len(judged), **figures},
+        "targets": targets,
     }
 
 
@@ -121,19 +153,17 @@ def _groups(evaluated: Evaluated) -> dict[str, Json]:
         return {}
     sample, differ = evaluated.sample, evaluated.shared_scale is None
     parts = list(evaluated.by_prompt.values()) if differ else [np.arange(len(sample))]
-    differences = np.full((2, len(sample)), np.nan)
+    gaps = np.full((2, len(sample)), np.nan)
     for rows in parts:
         systems = [sample.unrounded[rows], sample.score[rows]]
-        differences[:, rows] = standardised_differences(sample.human[rows], systems)
-    usable = np.isfinite(differences[0]) if differ else np.ones(len(sample), dtype=bool)
+        gaps[:, rows] = standardised_differences(sample.human[rows], systems)
+    usable = np.isfinite(gaps[0]) if differ else np.ones(len(sample), dtype=bool)
     if differ:
         sample = sample.standardised_within(parts)
 
     def entry(rows: np.ndarray, rng: np.random.Generator) -> Json:
         kept = rows[usable[rows]]
-        found = summarise(
-            sample.take(kept), rng, differences=differences[:, kept], standardised=differ
-        )
+        found = summarise(sample.take(kept), rng, differences=gaps[:, kept], standardised=differ)
         return _entry(found, GROUP_CHECKS)
 
     return {

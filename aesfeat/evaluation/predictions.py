@@ -1,5 +1,6 @@
 """Any system's predictions, read as the results of a run."""
 
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -14,19 +15,28 @@ from aesfeat.corpora.formats.cells import unguarded
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.read import read_corpus
 from aesfeat.evaluation.record import provenance
-from aesfeat.evaluation.results import Results
-from aesfeat.models.scores import SCORE_COLUMNS, Score, parse_flags, with_none
-from aesfeat.support.messages import AesfeatError, collect_notices, notice
+from aesfeat.evaluation.results import Results, TraitResults
+from aesfeat.models.scores import NO_TRAIT, SCORE_COLUMNS, TARGET_AT, Score, parse_flags, with_none
+from aesfeat.support.messages import AesfeatError, collect_notices, first_few, notice, unknown
 
 
-def read_predictions(source: Any, *, system_col: str, target: str, **options: Any) -> Results:
+def read_predictions(
+    source: Any, *, system_col: str, target: str, trait: str | None = None, **options: Any
+) -> Results:
     """Read a table of a system's scores and human ratings; essay text is optional.
 
     The `options` are those of `read_corpus`, and `split_col` keeps only a split's test essays.
-    aesfeat's own `scores.csv` also gives its raw scores, flags, intervals and overrides.
+    aesfeat's own `scores.csv` also gives its raw scores, flags, intervals and overrides. Where it
+    has several targets, `trait` chooses one.
     """
     with collect_notices() as notices:
         table = read_table(source, FileOptions(*map(options.get, FileOptions._fields)))
+        if (traits := traits_in(table)) and trait is None:
+            raise AesfeatError(f"{table.name} scores {first_few(traits, 12)}. Choose one of them.")
+        if traits:
+            if trait not in traits:
+                raise unknown("target", str(trait), traits)
+            table = _one_trait(table, traits[trait])
         if not len(table):
             raise AesfeatError(f"{table.name} holds no predictions. It needs a row for each essay.")
         system_col = table.roles["system"] = table.resolve(system_col)
@@ -50,6 +60,46 @@ def read_predictions(source: Any, *, system_col: str, target: str, **options: An
     columns["groups"] = [table.resolve(name) for name in names.listed(options["groups"]) if name]
     record = provenance(corpus.sources) | {"predictions": table.name, "columns": columns}
     return replace(results, record=record, notices=tuple(notices))
+
+
+def read_trait_predictions(source: Any, **options: Any) -> Results | TraitResults:
+    """As `read_predictions`, with every target of a `scores.csv` that has several."""
+    with collect_notices() as notices:
+        table = read_table(source, FileOptions(*map(options.get, FileOptions._fields)))
+        if not (traits := traits_in(table)):
+            return read_predictions(table, **options)
+        found = {trait: read_predictions(table, trait=trait, **options) for trait in traits}
+    essays = {essay.id: essay for results in found.values() for essay in results.corpus}
+    prompts = {name: p for results in found.values() for name, p in results.corpus.prompts.items()}
+    order = dict.fromkeys(map(unguarded, table.column("id")))
+    first = next(iter(found.values()))
+    corpus = replace(first.corpus, prompts=prompts).with_essays(
+        essays[i] for i in order if i in essays
+    )
+    found = {
+        t: replace(r, corpus=replace(r.corpus, target=t), notices=()) for t, r in found.items()
+    }
+    return TraitResults(found, corpus, first.record, tuple(notices))
+
+
+def traits_in(table: Table) -> dict[str, list[int]]:
+    """Each target's rows, if this is the `scores.csv` of a run of several."""
+    ours = (*SCORE_COLUMNS[:TARGET_AT], "target", *SCORE_COLUMNS[TARGET_AT:])
+    rows: dict[str, list[int]] = {}
+    if tuple(table.columns[: len(ours)]) == ours:
+        for row, (cells, flags) in enumerate(zip(table.rows, table.column("flags"), strict=True)):
+            if flags != NO_TRAIT:
+                rows.setdefault(unguarded(cells[TARGET_AT]), []).append(row)
+    return rows
+
+
+def _one_trait(table: Table, rows: list[int]) -> Table:
+    own = replace(table)
+    own.keep_rows(rows)
+    own = deepcopy(own)
+    for cells in (own.columns, *own.rows):
+        del cells[TARGET_AT]
+    return own
 
 
 def _test_essays(corpus: Corpus, table: Table) -> Corpus:

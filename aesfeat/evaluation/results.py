@@ -1,13 +1,14 @@
 """A scored corpus, and those of its essays that statistics may use."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.scale import Scale
+from aesfeat.models.bundle import Bundle
 from aesfeat.models.model import Model
 from aesfeat.models.scores import Score
 from aesfeat.stats.summary import Sample
@@ -37,6 +38,48 @@ class Results:
     """Each seed's own results, where `scores` are their average."""
     model: Model | None = field(default=None, compare=False)
     """The model that the run fitted to all its ratings, if it had other essays to score."""
+
+
+@dataclass(frozen=True)
+class TraitResults(Mapping[str, Results]):
+    """Results by target. Each holds the essays of the prompts that have that target."""
+
+    targets: Mapping[str, Results]
+    corpus: Corpus
+    """Every essay, in input order."""
+    record: Mapping[str, Any] = field(default_factory=dict)
+    notices: tuple[str, ...] = ()
+    asked: tuple[str, ...] = ()
+    """Every target of the run, even one that no prompt has."""
+
+    def __getitem__(self, target: str) -> Results:
+        return self.targets[target]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.targets)
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+    @property
+    def model(self) -> Bundle | None:
+        models = {target: results.model for target, results in self.items() if results.model}
+        return Bundle(models) if models else None
+
+    def by_essay(self) -> dict[str, dict[str, Score]]:
+        """For each essay's ID, its score on each target that its prompt has."""
+        found: dict[str, dict[str, Score]] = {essay.id: {} for essay in self.corpus}
+        for target, results in self.items():
+            for score in results.scores:
+                found[score.id][target] = score
+        return found
+
+    def settled(self) -> "Results | TraitResults":
+        """A run of one target is an ordinary run, and gives its files."""
+        if len(self.asked or self) > 1:
+            return self
+        (results,) = self.values()
+        return replace(results, record=self.record)
 
 
 @dataclass(frozen=True)

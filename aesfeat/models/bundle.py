@@ -7,7 +7,7 @@ from typing import Any
 
 from aesfeat.corpora.corpus import Corpus, Prompt
 from aesfeat.corpora.names import column_key
-from aesfeat.corpora.traits import ALL, UNNAMED
+from aesfeat.corpora.traits import ALL, UNNAMED, Traits
 from aesfeat.models.base import CROSS_PROMPT
 from aesfeat.models.model import Model, load_model
 from aesfeat.models.prompt_matching import lone_essay
@@ -44,13 +44,29 @@ class Bundle(Mapping[str, Model]):
 
     def only(self, targets: Iterable[str]) -> "Bundle":
         """The models of these targets. None, or `all`, means every one."""
-        spelled, kept = {column_key(target): target for target in self}, []
+        spelled, kept = {column_key(target): target for target in self}, list[str]()
         for given in targets:
             for name in [given] if column_key(given) in spelled else given.split(","):
                 if column_key(name) not in (*spelled, ALL):
                     raise unknown("target of this model", name, self)
                 kept += [spelled[key]] if (key := column_key(name)) in spelled else self
         return Bundle({target: self[target] for target in kept or self})
+
+    def traits_of(self, essays: Traits | Corpus) -> dict[str, Corpus]:
+        """A corpus for each target. A lone corpus's ratings and scales are its own target's."""
+        if not isinstance(essays, Corpus):
+            if absent := [target for target in self if target not in essays]:
+                raise unknown("target", absent[0], essays)
+            return {target: essays[target] for target in self}
+        if len(self) == 1:
+            return dict.fromkeys(self, essays)
+        prompts = essays.prompts
+        if essays.target is not None:
+            prompts = {name: replace(prompt, scale=None) for name, prompt in prompts.items()}
+        unrated = replace(essays, prompts=prompts).with_essays(
+            replace(essay, human=None, raters=()) for essay in essays
+        )
+        return {t: essays if t == essays.target else replace(unrated, target=t) for t in self}
 
     def essays_for(self, target: str, corpus: Corpus) -> Corpus:
         """Without the prompts that have other traits and not this one."""

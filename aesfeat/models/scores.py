@@ -9,6 +9,10 @@ import numpy as np
 
 SCORE_COLUMNS = ("id", "prompt", "score", "raw_score", "human", "flags", "low", "high")
 """The first columns of `scores.csv`."""
+TARGET_AT = 2
+"""Where the column `target` stands among them, in a run of several targets."""
+NO_TRAIT = "no-trait"
+"""The flag of a row whose prompt lacks its target."""
 _NUMBER = r"-?(?:\d+(?:\.\d+)?(?:e[+-]\d+)?|inf|nan)"
 _ID = r'"(?:[^"\\\x00-\x1f]|\\["\\bfnrt]|\\u[0-9a-f]{4})*"'
 _FLAG_DETAIL = re.compile(

@@ -11,7 +11,9 @@ from aesfeat.models.base import Examples
 from aesfeat.models.calibration import Adapt
 from aesfeat.models.calibration.anchors import pick_anchors
 from aesfeat.models.prompt_matching import with_model_prompts
+from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import Flag, Score
+from aesfeat.models.sharing import measured, shared, unshared
 from aesfeat.models.trained import Trained, text_marks
 from aesfeat.support.files import check_writable
 from aesfeat.support.messages import AesfeatError, collect_notices, first_few, notice
@@ -69,10 +71,16 @@ def score_corpus(
         # A chunk measures the rest as it is scored, so that each text is analysed only once.
         selection = model.features.selection
         encoded = list(filter(selection.uses_encoder, selection.measured))
-        model.measure_ahead(corpus, encoded if level.level == "none" else None)
-        scored = ScoredPart.gathered(score_chunks(model, corpus, level, anchors), corpus)
-        scored.add_flags(model.plan.screen.batch_flags(corpus))
+        with unshared():
+            model.measure_ahead(corpus, encoded if level.level == "none" else None)
+            scored = ScoredPart.gathered(score_chunks(model, corpus, level, anchors), corpus)
+        scored.add_flags(batch_flags(model.plan, corpus))
         return scored
+
+
+def batch_flags(plan: Plan, corpus: Corpus) -> dict[str, Flag]:
+    key = tuple((essay.id, essay.prompt, essay.text) for essay in corpus)
+    return shared(("batch flags", key), lambda: plan.screen.batch_flags(corpus))
 
 
 def settle_anchors(
@@ -109,8 +117,7 @@ def settle_adapt(adapt: str, anchors: Collection[str] | None, corpus: Corpus) ->
         return level
     if Adapt.parse(adapt).level == "cohort":
         raise AesfeatError("Anchors replace --adapt cohort. Give one or the other.")
-    wanted = set(anchors)
-    chosen = corpus.rated().where(lambda essay: essay.id in wanted)
+    chosen = corpus.rated().among(anchors)
     if not chosen:
         raise AesfeatError("None of the anchors is a rated essay. Fill in the sheet's ratings.")
     return Adapt("anchors", max(map(len, chosen.rows_by_prompt().values())))
@@ -154,9 +161,10 @@ def _score_chunk(adapt: Adapt, anchors: set[str] | None, job: tuple[Trained, Cor
     score = prompt.known_scale.snap(calibrated)
     low, high = np.minimum(placed.low.round(9), score), np.maximum(placed.high.round(9), score)
     flags: list[tuple[Flag, ...]] = [()] * len(corpus)
-    if regressor.screen is not None:
+    if (screen := regressor.screen) is not None:
         as_written = replace(examples, corpus=corpus.without_ratings())
-        flags = model.plan.screen.flags(regressor.screen, as_written)
+        key = "flags", measured(model.features, corpus), regressor.trained_on.tobytes()
+        flags = shared(key, lambda: model.plan.screen.flags(screen, as_written))
     numbers = np.column_stack([score, raw, low, high, calibrated])
     scores = [
         Score(e.id, e.prompt, row[0], row[1], e.human, (*found, *_anchor_flag(rating)), *row[2:])
@@ -181,7 +189,13 @@ def _anchor_rows(
         return rated[[corpus.essays[row].id in ids for row in rated]]
     if len(rated) <= count:
         return rated
-    return rated[pick_anchors(examples.take(rated), raw[rated], count, seed)]
+
+    def pick() -> np.ndarray:
+        return rated[pick_anchors(examples.take(rated), raw[rated], count, seed)]
+
+    # A person rates an essay on every trait, so targets take the first one's picks if they can.
+    picked = shared(("anchors", *corpus.ids), pick)
+    return picked if np.isin(picked, rated).all() else pick()
 
 
 def _warn_of_training_essays(model: Trained, corpus: Corpus) -> None:

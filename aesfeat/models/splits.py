@@ -1,9 +1,13 @@
 """Dividing the rated essays that a model may see into those that train and those that tune."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.folds import draw_folds, group_prompts
+from aesfeat.corpora.scale import Scale
+from aesfeat.corpora.traits import Traits, essays_of
 from aesfeat.featurizers.selection import check_some_text
 from aesfeat.models.base import CROSS_PROMPT
 from aesfeat.support.messages import AesfeatError, first_few, notice
@@ -39,6 +43,16 @@ def hold_out_for_tuning(rated: Corpus, protocol: str, seed: int) -> Split:
         for part in rated.by_prompt().values():
             tuning |= _tuning_essays(part, seed)
     return Split(rated.where(lambda e: e.id not in tuning), rated.where(lambda e: e.id in tuning))
+
+
+def split_for(rated: Corpus, shared: Split, protocol: str, seed: int) -> Split:
+    """One target's part of a split of all targets. It is divided anew if that cannot serve."""
+    split = Split(rated.among(shared.train.ids), rated.among(shared.tune.ids))
+    if not (split.train or split.tune):
+        raise AesfeatError(f"All ratings of {rated.target} fall in one fold. Check --folds.")
+    if protocol == CROSS_PROMPT or split.train.prompts.keys() != split.tune.prompts.keys():
+        return hold_out_for_tuning(rated.among(split.both.ids), protocol, seed)
+    return split
 
 
 def _without_stray_prompts(rated: Corpus) -> Corpus:
@@ -119,3 +133,42 @@ def check_learnable(corpus: Corpus, protocol: str) -> Corpus:
             "cross-prompt learns from all of them and may score better."
         )
     return rated
+
+
+def learnable_traits(traits: Traits, protocol: str) -> tuple[Corpus, dict[str, Corpus]]:
+    """The essays rated with their mean trait, and each target's on the prompts that have it."""
+    pooled, parts = _pooled(traits), {}
+    check_learnable(pooled, protocol)
+    unrated = pooled.prompts.keys() - pooled.rated().prompts.keys()
+    for target, corpus in traits.items():
+        rated = corpus.rated()
+        taught = rated.where(lambda essay: essay.split != "test").rows_by_prompt()
+        kept = {prompt for prompt, rows in taught.items() if len(rows) >= FEWEST_RATED}
+        if protocol == CROSS_PROMPT and sum(map(len, taught.values())) >= FEWEST_RATED:
+            kept = set(rated.prompts)
+        if few := [prompt for prompt in rated.prompts or corpus.prompts if prompt not in kept]:
+            notice(
+                f"{target} is not scored on prompt {first_few(few)}, since learning it needs "
+                f"{FEWEST_RATED} ratings."
+            )
+        if kept:
+            parts[target] = corpus.on_prompts(
+                kept | {p for p in unrated if corpus.prompts[p].scale}
+            )
+    if not parts:
+        raise AesfeatError(f"No target has the {FEWEST_RATED} ratings that a model needs.")
+    return pooled, parts
+
+
+def _pooled(traits: Traits) -> Corpus:
+    corpus = essays_of(traits)
+    units, prompts = np.full((len(traits), len(corpus)), np.nan), dict(corpus.prompts)
+    for unit, own in zip(units, traits.values(), strict=True):
+        human = own.human
+        for name, rows in own.rows_by_prompt().items():
+            if scale := own.prompts[name].scale:
+                unit[rows] = scale.to_unit(human[rows])
+                prompts[name] = replace(prompts[name], scale=Scale(0, 1, None))
+    means = np.ma.masked_invalid(units).mean(axis=0).tolist()
+    essays = (replace(essay, human=mean) for essay, mean in zip(corpus, means, strict=True))
+    return replace(corpus, essays=tuple(essays), prompts=prompts)

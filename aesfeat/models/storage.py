@@ -94,10 +94,15 @@ def save_model(model: Trained, folder: Path, inputs: Iterable[Path] = ()) -> Non
         (staging / "README.md").write_text(model_card(model), encoding="utf-8")
 
 
+def target_folders(targets: Iterable[str]) -> list[str]:
+    """Names that differ and are safe on any system, such as `2-word-choice`."""
+    stems = (re.sub("[^a-z0-9]+", "-", target.lower())[:30] for target in targets)
+    return [f"{number}-{stem}".rstrip("-") for number, stem in enumerate(stems, start=1)]
+
+
 def save_bundle(models: Mapping[str, Trained], folder: Path, inputs: Iterable[Path] = ()) -> None:
     """Each target's model is an ordinary one, in a subfolder."""
-    stems = (re.sub("[^a-z0-9]+", "-", target.lower())[:30] for target in models)
-    folders = [f"{number}-{stem}".rstrip("-") for number, stem in enumerate(stems, start=1)]
+    folders = target_folders(models)
     with MODEL.writing(folder, inputs) as staging:
         for name, model in zip(folders, models.values(), strict=True):
             save_model(model, staging / name)

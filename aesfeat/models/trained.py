@@ -13,6 +13,7 @@ from aesfeat.featurizers.fitting import for_prompts, measure_ahead
 from aesfeat.models.base import CROSS_PROMPT, Examples
 from aesfeat.models.credit import Credited, as_credited
 from aesfeat.models.recipe import Plan
+from aesfeat.models.sharing import measured, shared
 from aesfeat.support.state import State
 
 
@@ -61,7 +62,8 @@ class Trained:
     def examples(self, corpus: Corpus) -> Examples:
         """What counts of one prompt's non-empty essays, measured, with their ratings hidden."""
         hidden = as_credited(corpus, self.credited(corpus)).without_ratings()
-        return Examples(hidden, self.features.blocks(hidden), self.features)
+        blocks = shared(measured(self.features, hidden), lambda: self.features.blocks(hidden))
+        return Examples(hidden, blocks, self.features)
 
     def part_for(self, corpus: Corpus) -> Self:
         """Only what these essays need, to send to a worker."""

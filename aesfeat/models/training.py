@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.corpora.traits import Traits
+from aesfeat.corpora.traits import Traits, essays_of
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.fitting import fit_features, for_prompts, measure_ahead, training_blocks
 from aesfeat.models.base import CROSS_PROMPT, Examples, Fit, Task
@@ -16,12 +16,20 @@ from aesfeat.models.bundle import Bundle
 from aesfeat.models.credit import Credited, as_credited
 from aesfeat.models.model import Model
 from aesfeat.models.recipe import Plan, Recipe
-from aesfeat.models.splits import Split, check_learnable, hold_out_for_tuning
+from aesfeat.models.sharing import in_turn, measured, shared
+from aesfeat.models.splits import (
+    Split,
+    check_learnable,
+    hold_out_for_tuning,
+    learnable_traits,
+    split_for,
+)
 from aesfeat.models.trained import Regressor, text_marks
 from aesfeat.support.files import check_writable
 from aesfeat.support.messages import collect_notices
 from aesfeat.support.progress import counting
 from aesfeat.support.registry import running
+from aesfeat.support.state import State
 from aesfeat.support.workers import run_tasks, stop_processes
 from aesfeat.support.workspace import Workspace
 
@@ -33,19 +41,8 @@ def train(
     corpus: Corpus, recipe: Recipe | None = None, workspace: Workspace | None = None
 ) -> Model:
     """Fit a model to all rated essays, ready to score new ones and to be saved."""
-    with collect_notices():
-        recipe = recipe or Recipe()
-        rated = check_learnable(corpus, recipe.settled_protocol())
-        plan = Plan.of(recipe, corpus)
-        features = prepare_features(plan, corpus, workspace or Workspace(), fit_on_text=True)
-        split = hold_out_for_tuning(rated, plan.protocol, plan.seed)
-        if plan.protocol == CROSS_PROMPT or plan.fits_prompts_together:
-            return fit_model(plan, features, corpus, split)
-        splits = list(split.by_prompt().values())
-        jobs = [(for_prompts(features, part.train), part) for part in splits]
-        sizes = [len(part.train) + len(part.tune) for part in splits]
-        work = partial(_fit_prompt, plan)
-        return Model.joined(list(run_tasks(work, jobs, features.workspace, "Training", sizes)))
+    (model,) = train_traits({"": corpus}, recipe, workspace).values()
+    return model
 
 
 def train_traits(
@@ -53,13 +50,33 @@ def train_traits(
 ) -> Bundle:
     """Fit a model for each target, on the prompts that have it."""
     with collect_notices():
-        parts = {t: corpus.on_prompts(corpus.rated().prompts) for t, corpus in traits.items()}
-        return Bundle({target: train(part, recipe, workspace) for target, part in parts.items()})
+        recipe, corpus, is_lone = recipe or Recipe(), essays_of(traits), len(traits) == 1
+        if not is_lone:
+            corpus, traits = learnable_traits(traits, recipe.settled_protocol())
+        rated = check_learnable(corpus, recipe.settled_protocol())
+        plan = Plan.of(recipe, corpus)
+        features = prepare_features(plan, corpus, workspace or Workspace(), fit_on_text=True)
+        split = hold_out_for_tuning(rated, plan.protocol, plan.seed)
+        splits = {
+            target: split if is_lone else split_for(part.rated(), split, plan.protocol, plan.seed)
+            for target, part in traits.items()
+        }
+        if plan.protocol == CROSS_PROMPT or plan.fits_prompts_together:
+            return Bundle(_fit_in_turn(plan, (features, corpus, splits)))
+        parts, own = split.by_prompt(), {target: s.by_prompt() for target, s in splits.items()}
+        jobs = [
+            (for_prompts(features, p.train), p.train, {t: s[n] for t, s in own.items() if n in s})
+            for n, p in parts.items()
+        ]
+        sizes = [len(part.train) + len(part.tune) for part in parts.values()]
+        work = partial(_fit_in_turn, plan)
+        fitted = list(run_tasks(work, jobs, features.workspace, "Training", sizes))
+        return Bundle({t: Model.joined([f[t] for f in fitted if t in f]) for t in traits})
 
 
-def _fit_prompt(plan: Plan, job: tuple[Features, Split]) -> Model:
-    features, split = job
-    return fit_model(plan, features, split.train, split)
+def _fit_in_turn(plan: Plan, job: tuple[Features, Corpus, Mapping[str, Split]]) -> dict[str, Model]:
+    features, texts, splits = job
+    return in_turn(lambda target: fit_model(plan, features, texts, splits[target]), splits)
 
 
 def prepare_features(
@@ -110,7 +127,7 @@ def fit_model(
         prompt: Regressor(
             fit.state,
             plan.calibrator.fit(_less_losses(fit, credited), task),
-            plan.screen.fit(_as_written(task, part)) if with_flags else None,
+            _fit_screen(plan, task, part) if with_flags else None,
             dict(fit.chosen),
             text_marks(part.train.texts + part.tune.texts),
             credits[prompt],
@@ -127,10 +144,11 @@ def _less_losses(fit: Fit, credited: Mapping[str, Credited]) -> Fit:
     return replace(fit, held_out_raw=fit.held_out_raw - np.array(losses))
 
 
-def _as_written(task: Task, split: Split) -> Task:
+def _fit_screen(plan: Plan, task: Task, split: Split) -> State:
     """Flags judge the whole essay, padding included."""
     train = replace(task.train, corpus=_without_groups(split.train))
-    return replace(task, train=train, tune=replace(task.tune, corpus=_without_groups(split.tune)))
+    task = replace(task, train=train, tune=replace(task.tune, corpus=_without_groups(split.tune)))
+    return shared(("screen", measured(train.features, task.corpus)), lambda: plan.screen.fit(task))
 
 
 def _task(
@@ -141,8 +159,11 @@ def _task(
     scratch: Path | None,
 ) -> Task:
     train, tune = (_without_groups(as_credited(c, credited)) for c in (split.train, split.tune))
-    trained = Examples(train, training_blocks(features, train), features)
-    tuned = Examples(tune, features.blocks(tune), features)
+    blocks = shared(("train", measured(features, train)), lambda: training_blocks(features, train))
+    trained = Examples(train, blocks, features)
+    tuned = Examples(
+        tune, shared(measured(features, tune), lambda: features.blocks(tune)), features
+    )
     return Task(trained, tuned, plan.protocol, plan.seed, scratch)
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.special import ndtr
@@ -10,10 +10,12 @@ from scipy.special import ndtr
 from aesfeat.corpora.fields.labels import find_id_column
 from aesfeat.corpora.fields.ratings import read_ratings
 from aesfeat.corpora.formats import read_table
+from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.scale import Scale
-from aesfeat.evaluation.results import Results
+from aesfeat.corpora.traits import read_trait_ratings
+from aesfeat.evaluation.results import Results, TraitResults
 from aesfeat.models.scores import Score, describe_flags
-from aesfeat.outputs.sheets import RATING, Cell, shown_score, write_rating_sheet
+from aesfeat.outputs.sheets import RATING, Cell, scales_of, shown_score, write_rating_sheet
 from aesfeat.support.messages import notice
 
 MOST_FLAGGED = 5000
@@ -27,8 +29,13 @@ INTERVAL_DEVIATIONS = 1.645
 # As shares of the scale: the error of a score that has no interval, and the least of any score.
 USUAL_ERROR, LEAST_ERROR = 0.12, 0.02
 
+AnyResults = TypeVar("AnyResults", Results, TraitResults)
 
-def write_review(results: Results, path: Path) -> None:
+
+def write_review(results: Results | TraitResults, path: Path) -> None:
+    if isinstance(results, TraitResults):
+        _write_trait_review(results, path)
+        return
     scores, corpus, reasons = results.scores, results.corpus, review_reasons(results)
     listed = [scores[row] for row in reasons]
     columns: dict[str, list[Cell]] = {
@@ -37,11 +44,38 @@ def write_review(results: Results, path: Path) -> None:
         "machine_low": [None if s.low is None else round(s.low, 2) for s in listed],
         "machine_high": [None if s.high is None else round(s.high, 2) for s in listed],
     }
-    chosen = corpus.take(reasons)
-    write_rating_sheet(chosen, path, columns=columns, ratings=results.overrides)
+    rubric = {RATING: (scales_of(corpus), results.overrides)}
+    write_rating_sheet(corpus.take(reasons), path, columns=columns, rubric=rubric)
 
 
-def review_reasons(results: Results) -> dict[int, str]:
+def _write_trait_review(results: TraitResults, path: Path) -> None:
+    """An essay is read once for all its traits, so they divide the share of least certain ones."""
+    why: dict[str, dict[str, list[str]]] = {}
+    for target, own in results.items():
+        for row, reason in review_reasons(own, UNCERTAIN_SHARE / len(results)).items():
+            why.setdefault(own.scores[row].id, {}).setdefault(reason, []).append(target)
+    scores, essays = results.by_essay(), {essay.id: essay for essay in results.corpus}
+    listed = sorted(why, key=lambda i: not any(score.warnings for score in scores[i].values()))
+    columns: dict[str, list[Cell]] = {
+        "reason": [
+            "; ".join(
+                reason if len(targets) == len(scores[i]) else f"{', '.join(targets)}: {reason}"
+                for reason, targets in why[i].items()
+            )
+            for i in listed
+        ]
+    }
+    rubric = {target: (scales_of(own.corpus), own.overrides) for target, own in results.items()}
+    for target, (scales, _) in rubric.items():
+        found = (scores[i].get(target) for i in listed)
+        columns[f"machine_{target}"] = [
+            shown_score(scales[s.prompt], s.score) if s else None for s in found
+        ]
+    chosen = results.corpus.with_essays(essays[i] for i in listed)
+    write_rating_sheet(chosen, path, columns=columns, rubric=rubric)
+
+
+def review_reasons(results: Results, uncertain: float = UNCERTAIN_SHARE) -> dict[int, str]:
     """By row: flagged and much discounted essays, doubtful marks, and any already rated."""
     scores = results.scores
     waiting = [r for r, s in enumerate(scores) if not s.is_anchor and s.id not in results.overrides]
@@ -54,7 +88,8 @@ def review_reasons(results: Results) -> dict[int, str]:
     reasons = {row: describe_flags(scores[row].flags) for row in flagged[:MOST_FLAGGED]}
     unflagged = [row for row in waiting if not scores[row].flags and scores[row].score is not None]
     unrated = [row for row in unflagged if scores[row].human is None]
-    reasons |= _doubtful(results, unrated or unflagged) | _discounted(results, unrated or unflagged)
+    rest = unrated or unflagged
+    reasons |= _doubtful(results, rest, uncertain) | _discounted(results, rest)
     # Carried over, so that the newest sheet always holds all of a person's work.
     reasons |= {r: "already rated" for r, s in enumerate(scores) if s.id in results.overrides}
     return reasons
@@ -68,7 +103,7 @@ def _discounted(results: Results, rows: list[int]) -> dict[int, str]:
     return {r: f"{shares[r]:.0%} discounted" for r in most if shares[r] >= MUCH_DISCOUNTED}
 
 
-def _doubtful(results: Results, rows: list[int]) -> dict[int, str]:
+def _doubtful(results: Results, rows: list[int], share: float) -> dict[int, str]:
     """Each chosen row's reason. Every prompt gives the same share to the least certain."""
     by_prompt: dict[str, list[int]] = {}
     for row in rows:
@@ -90,7 +125,7 @@ def _doubtful(results: Results, rows: list[int]) -> dict[int, str]:
         others += [(rank / len(own), -len(own), own[at]) for rank, at in enumerate(ranked)]
     if len(ends) > MOST_FLAGGED:
         notice(f"The review lists {MOST_FLAGGED:,} of {len(ends):,} doubtful top and bottom marks.")
-    wanted = min(MOST_UNCERTAIN, max(1, round(UNCERTAIN_SHARE * len(rows))))
+    wanted = max(1, round(share * min(len(rows), MOST_UNCERTAIN / UNCERTAIN_SHARE)))
     reasons = {row: f"{end} on weak evidence" for _, row, end in sorted(ends)[:MOST_FLAGGED]}
     return reasons | {row: "least certain" for *_, row in sorted(others)[:wanted]}
 
@@ -115,13 +150,17 @@ def _forecast(
     return mark, centre, error
 
 
-def with_overrides(results: Results, source: Any) -> Results:
-    """Take a person's ratings from the `rating` column of a sheet. The machine's scores stay."""
+def with_overrides(results: AnyResults, source: Any) -> AnyResults:
+    """Take a person's ratings from a sheet's `rating`, or its traits. The machine's scores stay."""
     table = read_table(source)
+    if isinstance(results, TraitResults):
+        return _with_trait_overrides(results, table)
     key = find_id_column(table)
     others = [column for column in table.columns if column != key]
     only = others[0] if len(others) == 1 and others != ["machine_score"] else None
     column = table.find([RATING]) or only
+    if results.corpus.target and table.find([f"machine_{results.corpus.target}"]):
+        column = column or table.find([results.corpus.target])  # The sheet has several traits.
     if column is None:
         needed = f"a column named {RATING!r} with a person's scores"
         raise table.lacks(needed, "Fill in review.xlsx, or add that column.")
@@ -129,3 +168,13 @@ def with_overrides(results: Results, source: Any) -> Results:
     if not ratings:
         notice(f"{table.name} holds no rating, so no score changes.")
     return replace(results, overrides={**results.overrides, **ratings})
+
+
+def _with_trait_overrides(results: TraitResults, table: Table) -> TraitResults:
+    if len(results.asked or results) == 1:
+        return replace(results, targets={t: with_overrides(r, table) for t, r in results.items()})
+    ratings = read_trait_ratings(table, {target: own.corpus for target, own in results.items()})
+    if not any(ratings.values()):
+        notice(f"{table.name} holds no rating, so no score changes.")
+    merged = {t: {**own.overrides, **ratings.get(t, {})} for t, own in results.items()}
+    return replace(results, targets={t: replace(results[t], overrides=merged[t]) for t in results})

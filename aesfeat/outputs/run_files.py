@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from aesfeat.evaluation.metrics import metrics
-from aesfeat.evaluation.results import Results
-from aesfeat.models.storage import MANIFEST, save_model
+from aesfeat.evaluation.results import Results, TraitResults
+from aesfeat.models.bundle import Bundle
+from aesfeat.models.storage import BUNDLE, MANIFEST, target_folders
 from aesfeat.outputs.report import write_report
 from aesfeat.outputs.review import write_review
 from aesfeat.outputs.rsmtool import export_rsmtool
@@ -22,15 +23,21 @@ RESULTS = Output("results", FILES)
 
 
 def write_results(
-    results: Results, folder: str | Path, *, rsmtool: bool = False, inputs: Iterable[Path] = ()
+    results: Results | TraitResults,
+    folder: str | Path,
+    *,
+    rsmtool: bool = False,
+    inputs: Iterable[Path] = (),
 ) -> dict[str, Any]:
     """Write scores.csv, metrics.json, run.json, review.xlsx and report.html; give the metrics.
 
     A run that fitted a model to all its ratings saves it too, so the folder serves as a model.
     """
     folder = Path(folder)
+    results = results.settled() if isinstance(results, TraitResults) else results
     with RESULTS.writing(folder, [*results.corpus.sources, *inputs]) as staging:
-        if not results.overrides and _earlier(folder / "metrics.json", "counts").get("overridden"):
+        has_overrides = any(own.overrides for own in _by_folder(results).values())
+        if not has_overrides and _earlier(folder / "metrics.json", "counts").get("overridden"):
             notice(
                 f"The run that was in {folder} had overrides, and this one has none. To keep them "
                 "in final_score, give the same --overrides again."
@@ -41,23 +48,33 @@ def write_results(
         measured = write_figures(results, staging)
         write_review(results, staging / "review.xlsx")
         write_report(results, staging / "report.html", measured=measured)
-        if rsmtool:
-            (staging / "rsmtool").mkdir()
-            export_rsmtool(results, staging / "rsmtool")
+        for name, own in _by_folder(results).items() if rsmtool else ():
+            (staging / "rsmtool" / name).mkdir(parents=True)
+            export_rsmtool(own, staging / "rsmtool" / name)
         if results.model:
-            model = replace(results.model, agreement=_agreement(measured))
+            by_target = measured.get("targets", {})
+            models = {
+                target: replace(model, agreement=_agreement(by_target.get(target, measured)))
+                for target, model in Bundle.of(results.model).items()
+            }
             try:
-                save_model(model, staging / model_name)
+                Bundle(models).save(staging / model_name)
             except AesfeatError as error:  # A plugin's state may serve a run and not a file.
                 notice(f"The run's model is not saved. {error}")
     return measured
 
 
+def _by_folder(results: Results | TraitResults) -> dict[str, Results]:
+    if isinstance(results, Results):
+        return {"": results}
+    return dict(zip(target_folders(results), results.values(), strict=True))
+
+
 def model_place(folder: Path) -> Path:
     """A run's model replaces an earlier run's, and never one that `train` or `demo` wrote."""
     usual = folder / "model"
-    is_free = not usual.exists() or _earlier(usual / MANIFEST, "agreement")
-    return usual if is_free else folder / "run-model"
+    is_a_runs = any(_earlier(usual / name, "agreement") for name in (MANIFEST, BUNDLE))
+    return usual if is_a_runs or not usual.exists() else folder / "run-model"
 
 
 def _earlier(path: Path, key: str) -> dict[str, Any]:
@@ -72,7 +89,7 @@ def _agreement(measured: dict[str, Any]) -> dict[str, Any]:
     return {"protocol": measured["protocol"], "adapt": measured["adapt"], **figures}
 
 
-def write_figures(results: Results, folder: Path) -> dict[str, Any]:
+def write_figures(results: Results | TraitResults, folder: Path) -> dict[str, Any]:
     """The files that programs read."""
     measured = metrics(results)
     write_scores(results, folder / "scores.csv")

@@ -1,34 +1,50 @@
-"""`scores.csv`: one row an essay, in input order."""
+"""`scores.csv`: one row an essay, or an essay and target, in input order."""
 
+from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from aesfeat.corpora.formats.delimited import write_csv
 from aesfeat.corpora.scale import Scale
-from aesfeat.evaluation.results import Results
-from aesfeat.models.scores import SCORE_COLUMNS, Score, describe_flags
+from aesfeat.evaluation.results import Results, TraitResults
+from aesfeat.models.scores import NO_TRAIT, SCORE_COLUMNS, TARGET_AT, Score, describe_flags
 
 
-def write_scores(results: Results, path: Path) -> None:
+def write_scores(results: Results | TraitResults, path: Path) -> None:
     """Numbers keep every digit. `final_score` is an override, else a rating, else the score."""
-    scales = {name: prompt.known_scale for name, prompt in results.corpus.prompts.items()}
-    scale_texts = {name: _scale_text(scale) for name, scale in scales.items()}
-    has_levels = any(scale.levels for scale in scales.values())
+    parts = list(results.values()) if isinstance(results, TraitResults) else [results]
+    has_levels = any(p.known_scale.levels for part in parts for p in part.corpus.prompts.values())
+    has_overrides = any(part.overrides for part in parts)
     header = [*SCORE_COLUMNS, "flag_details", "calibrated", "score_scale"]
     header += ["level"] if has_levels else []
-    header += ["override", "final_score"] if results.overrides else ["final_score"]
+    header += ["override", "final_score"] if has_overrides else ["final_score"]
     header += ["final_level"] if has_levels else []
 
-    def cells(score: Score) -> list[str]:
-        override, scale = results.overrides.get(score.id), scales[score.prompt]
+    def cells(part: Results, score: Score) -> list[str]:
+        override, scale = (
+            part.overrides.get(score.id),
+            part.corpus.prompts[score.prompt].known_scale,
+        )
         final = next((x for x in (override, score.human) if x is not None), score.score)
         row = [score.id, score.prompt, *map(_number, (score.score, score.raw_score, score.human))]
         row += [";".join(f.name for f in score.flags), _number(score.low), _number(score.high)]
-        row += [describe_flags(score.flags), _number(score.calibrated), scale_texts[score.prompt]]
+        row += [describe_flags(score.flags), _number(score.calibrated), _scale_text(scale)]
         row += [level_name(scale, score.score)] if has_levels else []
-        row += [_number(override), _number(final)] if results.overrides else [_number(final)]
+        row += [_number(override), _number(final)] if has_overrides else [_number(final)]
         return [*row, level_name(scale, final)] if has_levels else row
 
-    write_csv(path, header, map(cells, results.scores))
+    def by_target(several: TraitResults) -> Iterator[list[str]]:
+        for essay, scores in zip(several.corpus, several.by_essay().values(), strict=True):
+            blank = {"id": essay.id, "prompt": essay.prompt, "flags": NO_TRAIT}
+            for target in several.asked or several:
+                row = [blank.get(column, "") for column in header]
+                row = cells(several[target], scores[target]) if target in scores else row
+                yield [*row[:TARGET_AT], target, *row[TARGET_AT:]]
+
+    if isinstance(results, TraitResults):
+        write_csv(path, [*header[:TARGET_AT], "target", *header[TARGET_AT:]], by_target(results))
+    else:
+        write_csv(path, header, (cells(results, score) for score in results.scores))
 
 
 def level_name(scale: Scale, score: float | None) -> str:
@@ -42,6 +58,7 @@ def _number(value: float | None) -> str:
     return "" if value is None else repr(float(value) + 0.0).removesuffix(".0")
 
 
+@lru_cache(256)
 def _scale_text(scale: Scale) -> str:
     """As `--scale` takes it. Whole steps avoid the colon, which a spreadsheet reads as a time."""
     if scale.levels:

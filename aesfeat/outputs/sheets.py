@@ -1,17 +1,18 @@
 """Sheets in which a person rates essays."""
 
 import io
-import math
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
 from pathlib import Path
 from typing import Any
+from unicodedata import east_asian_width
 
-from aesfeat.corpora.corpus import Corpus, Essay, Prompt
+from aesfeat.corpora.corpus import Corpus, Essay
 from aesfeat.corpora.formats.delimited import write_csv
-from aesfeat.corpora.scale import Scale
+from aesfeat.corpora.scale import Scale, Scales
+from aesfeat.corpora.traits import Traits, essays_of
 from aesfeat.outputs.scores_file import level_name
 from aesfeat.support.files import atomic_file, check_new_file
 from aesfeat.support.messages import AesfeatError
@@ -25,7 +26,13 @@ LIST_CHARACTERS = 255
 """Excel's limit for a list of valid values."""
 ESSAY_WIDTH, LINE_POINTS, TALLEST_ROW = 110, 15, 409
 
+MOST_LINES = TALLEST_ROW // LINE_POINTS - 1
+MOST_PIECES = 200
+_WORD_OR_SPACE = re.compile(r"\S{1,40}[^\S\n]{0,40}|\s")
+
 Cell = str | float | None
+Rubric = Mapping[str, tuple[Scales, Mapping[str, float]]]
+"""For each rating column, its scale on each prompt that has it, and the ratings already made."""
 
 
 def check_anchor_sheet(path: str | Path) -> None:
@@ -36,23 +43,29 @@ def check_anchor_sheet(path: str | Path) -> None:
     check_new_file(path)
 
 
-def write_anchor_sheet(corpus: Corpus, essays: Sequence[Essay], path: str | Path) -> None:
-    """Write a new .xlsx or .csv file with an empty `rating` beside each essay."""
+def write_anchor_sheet(corpus: Corpus | Traits, essays: Sequence[Essay], path: str | Path) -> None:
+    """Write a new .xlsx or .csv file with an empty `rating`, or each trait, beside each essay."""
     path = Path(path)
     check_anchor_sheet(path)
+    traits = {RATING: corpus} if isinstance(corpus, Corpus) else corpus
+    traits = {RATING: essays_of(traits)} if len(traits) == 1 else traits
     if path.suffix.lower() == ".xlsx":
-        # A scale that was only inferred must not keep a rater from going beyond it.
-        prompts = {name: _with_stated_scale(prompt) for name, prompt in corpus.prompts.items()}
-        write_rating_sheet(replace(corpus, prompts=prompts).with_essays(essays), path)
+        rubric: Rubric = {name: (_stated_scales(own), {}) for name, own in traits.items()}
+        write_rating_sheet(Corpus(tuple(essays), {}), path, rubric=rubric)
         return
-    rows = ([essay.id, essay.prompt, essay.text, ""] for essay in essays)
+    rows = ([essay.id, essay.prompt, essay.text, *[""] * len(traits)] for essay in essays)
     # Excel reads a .csv file as UTF-8 only after a byte-order mark.
-    write_csv(path, ["\ufeffid", "prompt", "essay", RATING], rows)
+    write_csv(path, ["\ufeffid", "prompt", "essay", *traits], rows)
 
 
-def _with_stated_scale(prompt: Prompt) -> Prompt:
-    scale = prompt.scale
-    return replace(prompt, scale=None) if scale and scale.inferred and not scale.levels else prompt
+def scales_of(corpus: Corpus) -> Scales:
+    return {name: prompt.scale for name, prompt in corpus.prompts.items()}
+
+
+def _stated_scales(corpus: Corpus) -> Scales:
+    """A scale that was only inferred must not keep a rater from going beyond it."""
+    scales = scales_of(corpus).items()
+    return {name: None if s and s.inferred and not s.levels else s for name, s in scales}
 
 
 def write_rating_sheet(
@@ -60,19 +73,22 @@ def write_rating_sheet(
     path: Path,
     *,
     columns: Mapping[str, Sequence[Cell]] | None = None,
-    ratings: Mapping[str, float] | None = None,
+    rubric: Rubric | None = None,
 ) -> None:
-    """Write `id`, `prompt`, `essay`, a `rating` that accepts only the scale, and `columns`.
+    """Write `id`, `prompt`, `essay`, ratings that accept only their scale, and `columns`.
 
-    `ratings` are those already made, by essay ID. Text stays text: `=1+1` is no formula. An essay
-    too long for one cell goes on in further columns.
+    Text stays text: `=1+1` is no formula. An essay too long to show in one row goes on in
+    further columns, so that there is still a row for each and the sheet can be sorted.
     """
     import xlsxwriter
 
-    further = columns or {}
+    further, rubric = dict(columns or {}), rubric or {RATING: (scales_of(corpus), {})}
     pieces = [_pieces(essay.text) for essay in corpus]
     continued = [f"continued {part}" for part in range(1, max(map(len, pieces), default=1))]
-    header = ["id", "prompt", "essay", RATING, *further, *continued]
+    if continued:
+        hints = ["The essay goes on to the right →" if own[1:] else None for own in pieces]
+        further = {"read on": hints, **further}
+    header = ["id", "prompt", "essay", *rubric, *further, *continued]
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})  # the same essays, the same bytes
@@ -85,15 +101,17 @@ def write_rating_sheet(
             _write(sheet, 0, column, name, heading)
             is_essay = name == "essay" or name in continued
             sheet.set_column(column, column, ESSAY_WIDTH if is_essay else 16)
-        for row, (essay, (first, *rest)) in enumerate(zip(corpus, pieces, strict=True), start=1):
-            rating = shown_score(corpus.prompts[essay.prompt].scale, (ratings or {}).get(essay.id))
+        for row, (essay, own) in enumerate(zip(corpus, pieces, strict=True), start=1):
+            (first, *rest), lines, prompt = *zip(*own, strict=True), essay.prompt
+            ratings = [shown_score(s.get(prompt), r.get(essay.id)) for s, r in rubric.values()]
+            asked = [c for c, (s, _) in enumerate(rubric.values(), RATING_COLUMN) if prompt in s]
             extra = (values[row - 1] for values in further.values())
-            for column, cell in enumerate([essay.id, essay.prompt, first, rating, *extra, *rest]):
-                style = text if isinstance(cell, str) else number
-                _write(sheet, row, column, cell, entry if column == RATING_COLUMN else style)
-            lines = sum(math.ceil(len(line) / ESSAY_WIDTH) or 1 for line in first.split("\n"))
-            sheet.set_row(row, min(TALLEST_ROW, LINE_POINTS * max(lines + 1, 3)))
-        _validate(sheet, [corpus.prompts[essay.prompt].scale for essay in corpus])
+            for column, cell in enumerate([essay.id, prompt, first, *ratings, *extra, *rest]):
+                style = entry if column in asked else text if isinstance(cell, str) else number
+                _write(sheet, row, column, cell, style)
+            sheet.set_row(row, LINE_POINTS * max(max(lines) + 1, 3))
+        for column, (scales, _) in enumerate(rubric.values(), RATING_COLUMN):
+            _validate(sheet, column, [scales.get(essay.prompt) for essay in corpus])
         sheet.freeze_panes(1, 1)
         sheet.autofilter(0, 0, len(corpus), len(header) - 1)
     with atomic_file(path) as partial:
@@ -104,10 +122,21 @@ def shown_score(scale: Scale | None, score: float | None) -> Cell:
     return (scale and level_name(scale, score)) or score
 
 
-def _pieces(text: str) -> list[str]:
-    is_wide = len(text.encode("utf-16-le", "replace")) > 2 * len(text)
-    size = CELL_UNITS // 2 if is_wide else CELL_UNITS
-    return [text[start : start + size] for start in range(0, len(text), size)] or [""]
+def _pieces(text: str) -> list[tuple[str, int]]:
+    """The text in parts that each show whole in one row, with the lines that each wraps to."""
+    pieces, start, lines, used = list[tuple[str, int]](), 0, 1, 0.0
+    for found in _WORD_OR_SPACE.finditer(text):
+        word = found[0]
+        wide = 0 if word.isascii() else sum(east_asian_width(letter) in "WF" for letter in word)
+        width = 0 if word == "\n" else len(word) * (1.3 if word.isupper() else 1) + wide
+        if word == "\n" or used + width > ESSAY_WIDTH:
+            lines, used = lines + 1, 0
+        used += width
+        is_full = lines > MOST_LINES and len(pieces) < MOST_PIECES
+        if is_full or found.end() - start > CELL_UNITS // 2:
+            pieces.append((text[start : found.start()], MOST_LINES))
+            start, lines = found.start(), 1 + (word == "\n")
+    return [*pieces, (text[start:], min(lines, MOST_LINES))]
 
 
 def _write(sheet: Any, row: int, column: int, cell: Cell, style: Any) -> None:
@@ -122,16 +151,19 @@ def _write(sheet: Any, row: int, column: int, cell: Cell, style: Any) -> None:
         sheet.write_string(row, column, cell, style)
 
 
-def _validate(sheet: Any, scales: list[Scale | None]) -> None:
+def _validate(sheet: Any, column: int, scales: list[Scale | None]) -> None:
+    from xlsxwriter.utility import xl_rowcol_to_cell
+
     first = 1
     for scale, rows in groupby(scales):
         last = first + len(list(rows)) - 1
         if scale:
-            sheet.data_validation(first, RATING_COLUMN, last, RATING_COLUMN, _rule(scale, first))
+            rule = _rule(scale, xl_rowcol_to_cell(first, column))
+            sheet.data_validation(first, column, last, column, rule)
         first = last + 1
 
 
-def _rule(scale: Scale, row: int) -> dict[str, Any]:
+def _rule(scale: Scale, cell: str) -> dict[str, Any]:
     steps = f" in steps of {scale.step:g}" if scale.step else ""
     allowed = ", ".join(scale.levels) or f"{scale.minimum:g} to {scale.maximum:g}{steps}"
     message = f"Rate the essay: {allowed}"[:LIST_CHARACTERS]
@@ -142,7 +174,6 @@ def _rule(scale: Scale, row: int) -> dict[str, Any]:
         return rule | {"validate": "list", "source": choices}
     if scale.levels:
         return rule | {"validate": "any"}
-    cell = f"D{row + 1}"
     tests = [f"ISNUMBER({cell})", f"{cell}>={scale.minimum}", f"{cell}<={scale.maximum}"]
     if scale.step:
         tests.append(f"MOD(ROUND(({cell}-{scale.minimum})/{scale.step},6),1)=0")

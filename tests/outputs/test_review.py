@@ -1,3 +1,5 @@
+import re
+import textwrap
 import zipfile
 from dataclasses import replace
 
@@ -107,12 +109,37 @@ def test_text_stays_text(path, text):
     assert "<f>" not in sheet_xml(path)
 
 
-@pytest.mark.parametrize("text", ["abcdefg" * 6000, "a😀" * 15_000], ids=["long", "wide"])
-def test_an_essay_too_long_for_a_cell_is_continued(path, text):
+LONG = {
+    "prose": "\n\n".join(f"Point {n}." + " We should all walk to school." * 30 for n in range(9)),
+    "unbroken": "abcdefg" * 6000,
+    "wide": "a😀" * 15_000,
+    "verse": "\n".join(f"Line {n} of a poem" for n in range(80)),
+}
+
+
+@pytest.mark.parametrize("kind", LONG)
+def test_a_long_essay_shows_whole_and_its_rating_comes_back(path, kind):
+    results = changed(given([1, 1], [1, 1]), 0, essay={"text": LONG[kind]})
+    write_review(replace(results, overrides={"p-0": 2.0, "p-1": 3.0}), path)
+    long, short = rows(path)
+    parts = [cell for name, cell in long.items() if name.startswith(("essay", "continued"))]
+    assert "".join(parts) == LONG[kind]
+    assert (bool(long["read on"]), bool(short["read on"])) == (True, False)
+    height = float(re.search(r'<row r="2"[^>]* ht="([\d.]+)"', sheet_xml(path))[1])
+    for part in parts:
+        lines = sum(len(textwrap.wrap(line, 110)) or 1 for line in part.split("\n"))
+        assert 15 * lines <= height <= 409
+    with collect_notices() as notices:
+        assert with_overrides(results, path).overrides == {"p-0": 2, "p-1": 3}
+    assert not notices
+
+
+def test_an_essay_of_countless_lines_takes_a_bounded_number_of_columns(path):
+    text = "a\n" * 49_000 + "end"
     write_rating_sheet(changed(given([1], [1]), 0, essay={"text": text}).corpus, path)
     (row,) = rows(path)
-    assert row["essay"] + row["continued 1"] == text
-    assert len(row["essay"].encode("utf-16-le")) <= 2 * 32_767
+    assert "".join(c for name, c in row.items() if name.startswith(("essay", "cont"))) == text
+    assert len(row) < 220
 
 
 def test_each_rating_cell_accepts_only_its_prompts_scale(path):

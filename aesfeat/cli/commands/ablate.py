@@ -3,7 +3,6 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
-import aesfeat
 from aesfeat.cli import inputs, options
 from aesfeat.cli.printing import print_table
 from aesfeat.support.messages import harmless
@@ -23,22 +22,27 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from aesfeat.cli.publishing import with_options
+    from aesfeat.evaluation.traits import ablate_traits
     from aesfeat.outputs.ablation import ABLATION, ablation_table
+    from aesfeat.outputs.trait_ablations import write_ablations
 
     paths = inputs.input_paths(args)
     ABLATION.check(args.out, paths)
-    corpus, anchors = inputs.with_anchors(args, inputs.corpus_from(args))
-    study = aesfeat.ablate(
-        corpus,
+    traits, anchors = inputs.traits_with_anchors(args, inputs.traits_from(args))
+    studies = ablate_traits(
+        traits,
         inputs.recipe_from(args),
         metric=args.metric,
         strategy="components" if args.components else args.strategy,
         anchors=anchors,
         **inputs.protocol_from(args),
     )
-    study = replace(study, results=with_options(args, study.results))
-    aesfeat.write_ablation(study, args.out, inputs=paths)
-    print_table(*ablation_table(study))
-    for note in study.notes:
+    studies = {t: replace(s, results=with_options(args, s.results)) for t, s in studies.items()}
+    write_ablations(studies, traits, args.out, inputs=paths)
+    for target, study in studies.items():
+        if len(traits) > 1:
+            print(f"\n{harmless(target)}")
+        print_table(*ablation_table(study))
+    for note in dict.fromkeys(note for study in studies.values() for note in study.notes):
         print(harmless(note))
     print(f"Wrote {args.out / 'ablation.csv'} and {args.out / 'report.html'}")

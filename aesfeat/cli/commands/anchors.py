@@ -20,20 +20,23 @@ def run(args: Namespace) -> None:
     from aesfeat.outputs.sheets import check_anchor_sheet
 
     check_anchor_sheet(args.out)
-    model = inputs.saved_model_from(args) if args.model else None
-    corpus = inputs.corpus_from(args, model)
+    bundle = inputs.saved_bundle_from(args) if args.model else None
+    traits = inputs.traits_from(args, bundle, unrated=True)
     essays = aesfeat.choose_anchors(
-        corpus,
+        traits,
         args.count,
-        model=model,
+        model=bundle,
         seed=args.seed or 0,
         workspace=inputs.workspace_from(args),
-        features=None if model else _configured_features(args),
-        encoder=None if model else args.encoder,
+        features=None if bundle else _configured_features(args),
+        encoder=None if bundle else args.encoder,
     )
-    aesfeat.write_anchor_sheet(corpus, essays, args.out)
-    print(f"Wrote {len(essays):,} essays to {args.out}. Fill in its rating column, then run:")
-    use = ["--model", args.model or aesfeat.Recipe.model, "--anchors" if model else "--labels"]
+    if bundle:
+        traits = {target: bundle.essays_for(target, corpus) for target, corpus in traits.items()}
+    aesfeat.write_anchor_sheet(traits, essays, args.out)
+    columns = "rating column" if len(traits) == 1 else "column for each trait"
+    print(f"Wrote {len(essays):,} essays to {args.out}. Fill in its {columns}, then run:")
+    use = ["--model", args.model or aesfeat.Recipe.model, "--anchors" if bundle else "--labels"]
     words = ["score", args.corpus, *use, args.out, *_repeated_flags(args)]
     print_command(*words, "--out", "scores")
 
@@ -48,7 +51,9 @@ def _configured_features(args: Namespace) -> "list[aesfeat.Featurizer]":
 def _repeated_flags(args: Namespace) -> Iterator[object]:
     """What the next command needs to read the same corpus, with the same encoder and plugins."""
     for name in (*options.CORPUS_KEYWORDS, "encoder"):
-        if name != "labels" and (value := getattr(args, name)) is not None:
+        if name in ("target", "scale"):
+            yield from (w for x in options.several(getattr(args, name)) for w in (f"--{name}", x))
+        elif name != "labels" and (value := getattr(args, name)) is not None:
             yield f"--{name.replace('_', '-')}"
             yield ",".join(value) if isinstance(value, list) else value
     for plugin in args.plugin or ():

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any
 
-import aesfeat
 from aesfeat.cli import options
 from aesfeat.support.messages import AesfeatError
 
@@ -20,10 +20,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from aesfeat.cli.publishing import check_out, publish
+    from aesfeat.evaluation.predictions import read_trait_predictions
 
     check_out(args)
     if args.predictions is None:
         raise AesfeatError("Name a table: aesfeat report PREDICTIONS. `--help` says more.")
+    if isinstance(args.target, list) or isinstance(args.scale, list):
+        raise AesfeatError(
+            "`aesfeat report` takes one --target and one --scale. It finds the targets of "
+            "aesfeat's own scores.csv without them."
+        )
     columns = {name: getattr(args, name) for name in ("system_col", *options.CORPUS_KEYWORDS)}
     source = "-" if str(args.predictions) == "-" else args.predictions
-    publish(args, aesfeat.read_predictions(source, **columns))
+    results: Any = read_trait_predictions(source, **columns)
+    publish(args, results)

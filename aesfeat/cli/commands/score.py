@@ -16,15 +16,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from aesfeat.cli.publishing import check_out, publish
+    from aesfeat.evaluation.traits import evaluate_traits, gathered, score_traits
 
     check_out(args)
-    model = inputs.saved_model_from(args) if inputs.is_saved_model(args) else None
-    corpus, anchors = inputs.with_anchors(args, inputs.corpus_from(args, model))
+    bundle = inputs.saved_bundle_from(args) if inputs.is_saved_model(args) else None
+    traits, anchors = inputs.traits_with_anchors(args, inputs.traits_from(args, bundle))
     if args.overrides:  # A faulty sheet is refused before the long work.
-        aesfeat.with_overrides(aesfeat.Results(corpus, ()), args.overrides)
-    if model:
-        results = aesfeat.score(corpus, model, adapt=args.adapt, anchors=anchors)
+        unscored = {target: aesfeat.Results(corpus, ()) for target, corpus in traits.items()}
+        aesfeat.with_overrides(gathered(unscored, traits, ()), args.overrides)
+    if bundle:
+        results = score_traits(traits, bundle, adapt=args.adapt, anchors=anchors)
     else:
         protocol = inputs.protocol_from(args)
-        results = aesfeat.evaluate(corpus, inputs.recipe_from(args), anchors=anchors, **protocol)
+        results = evaluate_traits(traits, inputs.recipe_from(args), anchors=anchors, **protocol)
     publish(args, results)

@@ -2,7 +2,6 @@
 
 from argparse import ArgumentParser, Namespace
 
-import aesfeat
 from aesfeat.cli import inputs, options
 from aesfeat.cli.printing import print_table
 from aesfeat.support.messages import shorten
@@ -15,18 +14,22 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from aesfeat.models.storage import MODEL, save_model
+    from aesfeat.models.storage import MODEL
+    from aesfeat.models.training import train_traits
 
     paths = inputs.input_paths(args)
     MODEL.check(args.out, paths)
-    corpus, recipe = inputs.corpus_from(args), inputs.recipe_from(args)
-    model = aesfeat.train(corpus, recipe, inputs.workspace_from(args))
-    save_model(model, args.out, paths)
+    traits, recipe = inputs.traits_from(args), inputs.recipe_from(args)
+    bundle = train_traits(traits, recipe, inputs.workspace_from(args))
+    bundle.save(args.out, paths)
     rows = [
-        (shorten(prompt or "any"), f"{len(r.trained_on):,}", _chosen(r.chosen))
+        (shorten(target), shorten(prompt or "any"), f"{len(r.trained_on):,}", _chosen(r.chosen))
+        for target, model in bundle.items()
         for prompt, r in model.regressors.items()
     ]
-    print_table(["prompt", "rated essays", "tuning chose"], rows)
+    header, shown = ["target", "prompt", "rated essays", "tuning chose"], int(len(traits) == 1)
+    print_table(header[shown:], [row[shown:] for row in rows])
+    model = next(iter(bundle.values()))
     print(f"Saved {model.plan.scorer.name} on {', '.join(model.plan.selection.names)}: {args.out}")
 
 

@@ -13,6 +13,7 @@ from aesfeat.featurizers.fitting import measure_ahead
 from aesfeat.featurizers.selection import Selection
 from aesfeat.models.credit.judge import MeaningJudge, Verdict, WordJudge
 from aesfeat.models.scores import REASONS, Discounted
+from aesfeat.models.sharing import measured, shared
 from aesfeat.models.subject import MODEL, has_sentence_encoder, sentence_encoder
 from aesfeat.support.messages import notice
 from aesfeat.support.settings import Component
@@ -127,8 +128,13 @@ class Credit(Component):
         written = corpus.written()
         if not (written and self.settings.enabled):
             return {}
-        rows = self._judge(features).block(WordJudge.name, written).values
-        return dict(zip(written.ids, map(Verdict.from_row, rows), strict=True))
+        judge = self._judge(features)
+
+        def read() -> dict[str, Verdict]:
+            rows = judge.block(WordJudge.name, written).values
+            return dict(zip(written.ids, map(Verdict.from_row, rows), strict=True))
+
+        return shared(("verdicts", measured(judge, written)), read)
 
     def _credited(self, text: str, verdict: Verdict, state: State) -> Credited:
         reasons: dict[int, Discounted] = {}

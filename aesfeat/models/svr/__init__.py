@@ -1,6 +1,6 @@
 """The `svr` scorer: a weighted sum of columns, tuned on held-out essays."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -11,6 +11,7 @@ from aesfeat.corpora.folds import draw_folds
 from aesfeat.featurizers.base import Block, Matrix
 from aesfeat.models.base import WITHIN_PROMPT, Examples, Explained, Fit, Scorer, Task
 from aesfeat.models.scaling import Scaler, WeightSettings, block_weights
+from aesfeat.models.sharing import measured, shared
 from aesfeat.models.svr.solvers import MOST_GRAM_ROWS, Solution, Solver
 from aesfeat.models.svr.tuning import Candidates, best_jointly, climb
 from aesfeat.support.messages import AesfeatError, notice
@@ -124,12 +125,10 @@ class _Search:
 
     def __init__(self, scorer: Svr, task: Task) -> None:
         self.settings = settings = scorer.settings
-        self.examples = task.train + task.tune
-        ratings, given = self.examples.unit_ratings, self.examples.blocks
-        self.scalers = {
-            n: Scaler.fit(b, standardize=settings.standardize) for n, b in given.items()
-        }
-        blocks = {n: s.transform(given[n].values, np.float32) for n, s in self.scalers.items()}
+        key = measured(task.train.features, task.train.corpus, task.tune.corpus)
+        given, self.scalers, blocks = shared(("scaled", key), lambda: self._scaled(task))
+        self.examples = Examples(task.corpus, given, task.train.features)
+        ratings = self.examples.unit_ratings
         self.centre, self.unit = ratings.mean(), ratings.std() or 1.0
         if settings.standardize:
             weights = block_weights(scorer, self.examples)
@@ -149,7 +148,7 @@ class _Search:
         )
         waves = _waves(blocks[settings.vary_with]) if varies else None
         self.solver = Solver(
-            blocks, gains, targets, settings.epsilon, task.seed, task.scratch, waves
+            blocks, gains, targets, settings.epsilon, task.seed, task.scratch, waves, key
         )
         self.costs = sorted(set(settings.c))
 
@@ -164,6 +163,14 @@ class _Search:
         ]
         unit = self.centre + self.unit * np.array(raw)
         self.candidates = Candidates(held_out, held_out.from_unit(unit))
+
+    def _scaled(
+        self, task: Task
+    ) -> tuple[Mapping[str, Block], dict[str, Scaler], dict[str, Matrix]]:
+        given, standardize = (task.train + task.tune).blocks, self.settings.standardize
+        scalers = {name: Scaler.fit(b, standardize=standardize) for name, b in given.items()}
+        blocks = {name: s.transform(given[name].values, np.float32) for name, s in scalers.items()}
+        return given, scalers, blocks
 
     def _tuning_folds(self, task: Task) -> list[np.ndarray]:
         """The tuning fold; or, where that is too small to judge by, every fold in turn."""

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from ctypes import POINTER, c_double, cast
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +14,7 @@ from scipy import sparse
 
 from aesfeat.featurizers.base import Matrix
 from aesfeat.models.gram import gram
+from aesfeat.models.sharing import shared
 
 NODE = np.dtype(svm.svm_node)
 TOLERANCE = 1e-3
@@ -50,12 +51,17 @@ class Solver:
     scratch: Path | None
     waves: np.ndarray | None = None
     """(rows, waves), for the Gram matrix alone: dense columns enter once times each wave."""
+    key: Hashable = None
+    """The same for targets that have the same kernel."""
 
     def on(self, rows: np.ndarray) -> Solve:
         return self._primal(rows) if len(self.targets) > MOST_GRAM_ROWS else self._dual(rows)
 
     @cached_property
     def _kernel(self) -> np.ndarray:
+        return shared(("kernel", self.key), self._summed_grams)
+
+    def _summed_grams(self) -> np.ndarray:
         kernel = np.zeros((len(self.targets),) * 2, dtype=np.float32)
         for name, values in self.blocks.items():
             products = np.float32(self.gains[name]) * gram(name, values, self.scratch)

@@ -11,10 +11,10 @@ import numpy as np
 from aesfeat.corpora.corpus import Essay
 from aesfeat.evaluation.ablation import Ablation
 from aesfeat.evaluation.metrics import Json, metrics
-from aesfeat.evaluation.results import Evaluated, Results
+from aesfeat.evaluation.results import Evaluated, Results, TraitResults
 from aesfeat.models.scores import REASONS, Score, describe_flags
 from aesfeat.outputs.render import render, write_page
-from aesfeat.outputs.report.headline import TARGETS, headline
+from aesfeat.outputs.report.headline import TARGETS, headline, trait_headline
 from aesfeat.outputs.report.panels import panels
 from aesfeat.outputs.scores_file import level_name
 from aesfeat.stats import verdicts
@@ -84,18 +84,35 @@ def disagreements(results: Results, evaluated: Evaluated) -> list[Example]:
 
 
 def write_report(
-    results: Results,
+    results: Results | TraitResults,
     path: Path,
     *,
     measured: Json | None = None,
     ablation: Ablation | None = None,
+    ablations: Mapping[str, Ablation] | None = None,
 ) -> None:
     """Write one self-contained page. `measured` is `metrics(results)`, if the caller has it."""
     measured = measured or metrics(results)
+    if isinstance(results, Results):
+        write_page(_page(results, measured, ablation), path)
+        return
+    parts = {
+        target: _page(results[target], own, (ablations or {}).get(target), f"t{number}-")
+        for number, (target, own) in enumerate(measured["targets"].items(), start=1)
+    }
+    headlines = {target: headline(own) for target, own in measured["targets"].items()}
+    context = {"results": results, "measured": measured, "parts": parts, "headlines": headlines}
+    page = render("traits.html", headline=trait_headline(measured), verdicts=verdicts, **context)
+    write_page(page, path)
+
+
+def _page(results: Results, measured: Json, ablation: Ablation | None, prefix: str = "") -> str:
+    """With a `prefix` for its anchors, only what belongs in a page of several targets."""
     evaluated = Evaluated.of(results)
     prompts = _most_telling(measured["prompts"], MOST_PROMPT_ROWS)
-    page = render(
+    return render(
         "report.html",
+        prefix=prefix,
         results=results,
         measured=measured,
         counts=measured["counts"],
@@ -121,7 +138,6 @@ def write_report(
         describe_flags=describe_flags,
         level_name=level_name,
     )
-    write_page(page, path)
 
 
 def _most_telling(entries: Json, most: int) -> Json:

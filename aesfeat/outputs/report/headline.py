@@ -1,7 +1,8 @@
 """The verdict that the report opens on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from aesfeat.evaluation.differences import ADDS_NOTHING
 from aesfeat.evaluation.metrics import Json
 from aesfeat.outputs.render import decimal, signed
 from aesfeat.stats.verdicts import FAIL, PASS, THRESHOLDS, TOO_FEW, UNDEFINED, worst
@@ -92,6 +93,32 @@ def headline(measured: Json) -> Headline:
     if measured["scales_from_test_ratings"]:
         sentences.append(SCALE_LEAK)
     return Headline(verdict, title, sentences, checks)
+
+
+def trait_headline(measured: Json) -> Headline:
+    """For several targets: which fall short, and which add nothing."""
+    targets, traits = measured["targets"], counted(len(measured["targets"]), "trait")
+    if not measured["mean"]["n"]:
+        essays = counted(measured["counts"]["essays"], "essay")
+        own = headline(next(iter(targets.values())))
+        return replace(own, title=f"{essays} scored on {traits}; accuracy not measured")
+    found = {target: headline(own).verdict for target, own in targets.items()}
+    failed, met = ([t for t in found if found[t] == verdict] for verdict in (FAIL, PASS))
+    verdict, title, sentences = TOO_FEW, "Too few rated essays for a verdict", []
+    if failed:
+        verdict, title = FAIL, f"The scores fall short on {len(failed)} of {traits}"
+        sentences.append(f"A usual check is missed by {first_few(map(shorten, failed), 12)}.")
+    elif met:
+        verdict, title = PASS, f"The scores meet the usual checks on {len(met)} of {traits}"
+    if copies := [t for t, own in targets.items() if own["difference"]["verdict"] == ADDS_NOTHING]:
+        adds, its = ("adds", "its") if len(copies) == 1 else ("add", "their")
+        sentences.append(
+            f"{first_few(map(shorten, copies), 12)} {adds} nothing to the other traits: {its} "
+            "scores do not show what an essay does better or worse than the rest."
+        )
+    if any(own["scales_from_test_ratings"] for own in targets.values()):
+        sentences.append(SCALE_LEAK)
+    return Headline(verdict, title, sentences, [])
 
 
 def _prompt_check(name: str, measured: Json) -> Check:

@@ -1,0 +1,99 @@
+import io
+import sys
+
+import pytest
+
+from aesfeat import AesfeatError, Scale, read_corpus
+from aesfeat.corpora.traits import read_traits, with_trait_ratings
+from tests.commands import write_rows
+from tests.rubric import TRAITS, rubric_file, rubric_rows, unrated
+
+ROWS = rubric_rows(12)
+
+
+def scales(traits, prompt):
+    return {target: str(corpus.prompts[prompt].scale) for target, corpus in traits.items()}
+
+
+def test_each_target_is_what_reading_it_alone_gives(tmp_path):
+    path = rubric_file(tmp_path, ROWS)
+    assert read_traits(path) == {name: read_corpus(path, target=name) for name in TRAITS}
+
+
+@pytest.mark.parametrize("named", [["echo", "WORD_CHOICE", "Echo"], "echo, word choice"])
+def test_targets_take_their_headers_spelling_and_keep_their_order(named):
+    assert list(read_traits(ROWS, named)) == ["Echo", "Word Choice"]
+
+
+def test_all_passes_over_columns_that_are_no_ratings(caplog):
+    others = {"Grade": 8, "word_count": 91, "Student ID": 17, "late": "yes", "fold": 3, "Ideas2": 4}
+    others |= {"TTR": 1.412345, "tick": 1, "SAT": 1200, "note": "see me", "blank": ""}
+    rows = [row | others | {"Spelling": "ABC"[n % 3]} for n, row in enumerate(ROWS)]
+    assert list(read_traits(rows)) == [*TRAITS, "Spelling"]
+    assert "Not taken for ratings: Grade, word_count, TTR, tick, SAT." in caplog.text
+    assert "tick" in read_traits(rows, scale={"tick": "0:1"})
+
+
+def test_with_labels_all_means_their_columns():
+    labels = [{"id": row["id"], "Style": row["Ideas"], "Tone": row["Echo"]} for row in ROWS[:5]]
+    traits = read_traits(ROWS, labels=labels)
+    assert list(traits) == ["Style", "Tone"]
+    assert traits["Tone"].rated().ids == [row["id"] for row in ROWS[:5]]
+
+
+def test_all_keeps_to_the_chosen_prompts_and_a_notice_names_its_trait(caplog):
+    assert list(read_traits(ROWS, only_prompts=["a"])) == list(TRAITS[:3])
+    assert "Word Choice: The scale was inferred from the ratings: 0:3" in caplog.text
+
+
+def test_a_column_called_all_is_one_target():
+    assert list(read_traits([row | {"All": row["Echo"]} for row in ROWS], "all")) == ["All"]
+
+
+def test_standard_input_serves_every_target(tmp_path, monkeypatch):
+    piped = io.TextIOWrapper(io.BytesIO(rubric_file(tmp_path, ROWS).read_bytes()))
+    monkeypatch.setattr(sys, "stdin", piped)
+    assert [len(corpus) for corpus in read_traits("-").values()] == [24] * 4
+
+
+def test_a_traits_own_scale_beats_the_common_one(tmp_path):
+    columns = "prompt_id", "prompt_text", "scale", "Ideas scale", "scale_word_choice"
+    stated = [("a", "On cats.", "0:20", "1:6", "0:4"), ("b", "On barns.", "0:30", "0:8", "0:3")]
+    prompts = write_rows(tmp_path / "p.csv", [dict(zip(columns, r, strict=True)) for r in stated])
+    traits = read_traits(ROWS, TRAITS[:3], prompts=prompts)
+    assert scales(traits, "a") == {"Ideas": "1:6", "Word Choice": "0:4", "Echo": "0:20"}
+    assert scales(traits, "b") == {"Ideas": "0:8", "Word Choice": "0:3", "Echo": "0:30"}
+    assert traits["Ideas"].prompts["b"].text == "On barns."
+    traits = read_traits(ROWS, TRAITS[:3], prompts=prompts, scale={"ideas": "0:9", "all": "0:12"})
+    assert scales(traits, "b") == {"Ideas": "0:9", "Word Choice": "0:3", "Echo": "0:12"}
+    assert read_traits(ROWS, "Ideas", prompts=prompts)["Ideas"].prompts["b"].scale == Scale(0, 8)
+
+
+def test_a_models_trait_takes_no_other_columns_ratings():
+    rows = [row | {"score": "3"} for row in unrated(ROWS)]
+    traits = read_traits(rows, known={"Ideas": {}, "Echo": {}})
+    assert [len(corpus.rated()) for corpus in traits.values()] == [0, 0]
+
+
+def test_a_sheet_rates_each_trait_by_its_column():
+    traits = read_traits(unrated(ROWS), TRAITS[:3], scale="0:6", unrated=True)
+    sheet = [{"id": "a1", "echo": "2", "Ideas": ""}, {"id": "b0", "echo": "4", "Ideas": "5"}]
+    rated, ids = with_trait_ratings(traits, sheet)
+    found = {target: {e.id: e.human for e in corpus.rated()} for target, corpus in rated.items()}
+    assert found == {"Ideas": {"b0": 5}, "Word Choice": {}, "Echo": {"a1": 2, "b0": 4}}
+    assert sorted(ids) == ["a1", "b0"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "message"),
+    [
+        (ROWS, {"target": ["Ideas", "Vioce"]}, "Did you mean 'Voice'"),
+        (ROWS, {"scale": {"Idaes": "1:6"}}, "--scale.*Did you mean 'Ideas'"),
+        (ROWS, {"scale": "0:6"}, "'Echo' is not on the scale 0:6"),
+        (unrated(ROWS), {}, "finds no ratings.*--target A --target B"),
+        ([ROWS[0] | {"Echo": "4x"}, *ROWS[1:]], {}, "'4x' in the column 'Echo'"),
+    ],
+)
+def test_mistakes_are_named(rows, options, message):
+    with pytest.raises(AesfeatError, match=message):
+        read_traits(rows, **options)
