@@ -61,11 +61,13 @@ def _scales(args: Namespace) -> dict[str, str]:
 
 def corpus_from(args: Namespace, model: "Model | None" = None) -> "Corpus":
     """For commands that need one target at most: the first one's corpus."""
+    from aesfeat.corpora.traits import described
+
     if model is None:
-        return next(iter(traits_from(args).values()))
+        return described(traits_from(args))
     from aesfeat.models.bundle import Bundle
 
-    return next(iter(traits_from(args, Bundle.of(model)).values()))
+    return described(traits_from(args, Bundle.of(model)))
 
 
 def with_anchors(args: Namespace, corpus: "Corpus") -> tuple["Corpus", list[str] | None]:

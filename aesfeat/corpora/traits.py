@@ -13,12 +13,12 @@ from aesfeat.corpora.fields.labels import _read_sheets
 from aesfeat.corpora.fields.ratings import rating_of, read_ratings, with_ratings
 from aesfeat.corpora.fields.scales import infer_levels
 from aesfeat.corpora.formats import FileOptions, is_document, read_file, read_table
-from aesfeat.corpora.formats.cells import YES_NO, is_missing
+from aesfeat.corpora.formats.cells import YES_NO
 from aesfeat.corpora.formats.files import is_folder, is_path, load
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import column_key
 from aesfeat.corpora.read import read_corpus
-from aesfeat.corpora.scale import parse_scale
+from aesfeat.corpora.scale import is_unrated, parse_scale
 from aesfeat.corpora.sources import read_source
 from aesfeat.support.messages import AesfeatError, collect_notices, first_few, notice, unknown
 
@@ -156,7 +156,7 @@ def _rated_columns(
 
 def _ratings(table: Table, column: str, scale: Any) -> set[float]:
     """The column's values, if most cells are ratings. A mistyped one is refused later, by line."""
-    cells = [cell for cell in table.column(column) if not is_missing(cell)]
+    cells = [cell for cell in table.column(column) if not is_unrated(cell)]
     words = {cell for cell in cells if len(cell) < names.LONGEST_USUAL_NAME}
     words = {word for word in words if word.strip().casefold() not in YES_NO}
     levels = infer_levels(words) if scale is None else parse_scale(scale)
@@ -237,3 +237,16 @@ def essays_of(traits: Traits) -> Corpus:
     if any(other.ids != first.ids for other in others):
         raise AesfeatError("Every target's corpus must hold the same essays. Use read_traits.")
     return first
+
+
+def described(traits: Traits) -> Corpus:
+    """The first target's corpus, whose decisions also say what was read for each of the others."""
+    corpus, lines = essays_of(traits), []
+    for target, own in list(traits.items())[1:]:
+        rated, sharing = own.rated(), dict[str, list[str]]()
+        for name, prompt in rated.prompts.items():
+            scale = prompt.known_scale
+            sharing.setdefault(f"{scale}{' (inferred)' * scale.inferred}", []).append(name)
+        where = "".join(f"; {scale} on prompt {first_few(on, 12)}" for scale, on in sharing.items())
+        lines.append(f"Also the target {target!r}: {len(rated):,} rated{where}.")
+    return replace(corpus, decisions=(*corpus.decisions, *lines))

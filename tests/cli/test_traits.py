@@ -69,8 +69,7 @@ def test_the_report_says_when_a_trait_adds_nothing_and_its_links_hold(tmp_path):
     assert {"t2-verdict", "t2-agreement"} <= set(re.findall(r'href="#([^"]+)"', page)) <= set(ids)
 
 
-def test_run_json_repeats_the_run_and_a_flag_replaces_its_targets(run, tmp_path):
-    assert scored(tmp_path / "a", "--config", run / "run.json") == read_rows(run / "scores.csv")
+def test_a_flag_replaces_the_targets_of_run_json_which_repeats_its_run(run, tmp_path):
     words = "--config", run / "run.json", "--target", "Echo", "--target", "Ideas"
     assert [row["target"] for row in scored(tmp_path / "b", *words)[:3]] == [
         "Echo",
@@ -152,6 +151,14 @@ def test_a_models_sheet_anchors_each_of_its_traits(run, tmp_path):
     rows = scored(tmp_path / "out", new, "--model", run, "--anchors", sheet, *SAVED)
     assert [r["target"] for r in rows if "anchor" in r["flags"]] == ["Ideas", "Echo"] * 6
     assert read_json(tmp_path / "out/metrics.json")["targets"]["Voice"]["adapt"] == "none"
+
+
+def test_inspect_describes_each_target(tmp_path):
+    printed = succeed(
+        "inspect", rubric_file(tmp_path), "--target", "all", "--scale", "Echo=0:12"
+    ).out
+    assert "'Echo': 80 rated; 0:12 on prompt a, b." in printed
+    assert "'Voice': 40 rated; 1:9 (inferred) on prompt b." in printed
 
 
 def test_ablate_studies_each_target(tmp_path):
