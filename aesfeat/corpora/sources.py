@@ -74,9 +74,9 @@ def _read_class(
     given = GivenPrompts(name=f"The prompt file in {name}")
     platform, submissions = platforms.find_submissions(members)
     # Whatever a student's file is called, it is never a sheet of scores or a prompt.
-    handed_in = {submission.member for submission in submissions}
+    handed_in = {submission.member.name for submission in submissions}
     essays, refused, prompt_texts, sheets, unread = [], [], [], [], []
-    for member in (member for member in members if member not in handed_in):
+    for member in (member for member in members if member.name not in handed_in):
         stem, suffix = member.path.stem.casefold(), member.path.suffix.lower()
         if member.is_hidden or stem in _NOT_ESSAYS:
             unread.append(str(member.path))

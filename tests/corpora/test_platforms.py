@@ -85,11 +85,12 @@ def test_canvas_submissions(tmp_path, zipped):
         "bstudent2_LATE_8_text.html": page(f"<h1>Task: Student B</h1><div><h1>No</h1>{B}</div>"),
         "LATE_anon_x4Kq9_502_essay.txt": C,
         "dstudent_10_link.html": page("<h1>Task: Student D</h1>This submission was a url."),
+        "o'student_12_text.html": page(f"<p>{D}</p>"),
         "estudent_11_text.html": page("<h1>Task: Student E</h1><div></div>"),
     }
     _, found, notices = read(download(tmp_path, contents, zipped))
     found = {key: " ".join(text.split()) for key, (text, _) in found.items()}
-    assert found == {"7": A, "8": f"No {B}", "x4Kq9": C, "10": "", "11": ""}
+    assert found == {"7": A, "8": f"No {B}", "x4Kq9": C, "10": "", "11": "", "12": D}
     assert "dstudent_10_link.html is a link" in notices
     assert "no text: estudent (11)" in notices
 

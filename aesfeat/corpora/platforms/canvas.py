@@ -2,8 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from io import BytesIO
 from itertools import pairwise
 
+from aesfeat.corpora import limits
 from aesfeat.corpora.formats.cells import parse_number
 from aesfeat.corpora.formats.files import Member
 from aesfeat.corpora.formats.table import Table
@@ -19,14 +23,15 @@ from aesfeat.corpora.platforms.layouts import (
 )
 
 NAME = "Canvas"
-MOST_FILES_EACH = 3
+MOST_FILES_EACH, LAST_YEAR = 3, 2100
 _HANDED_IN = r"_(?:(?P<file>[1-9]\d*)_.+|(?P<page>text|link)\.html?)"
 _FILES = [
     re.compile(rf"(?:LATE_)?(?P<name>anon)_(?:LATE_)?(?P<id>[A-Za-z\d]+){_HANDED_IN}"),
     re.compile(rf"(?P<name>[\w-]+?)_?(?P<id>[1-9]\d*)_question_(?P<question>\d+){_HANDED_IN}"),
-    re.compile(rf"(?P<name>[\w-]+?)(?i:_late)?_(?P<id>[1-9]\d*){_HANDED_IN}"),
+    re.compile(rf"(?P<name>.+?)(?i:_late)?_(?P<id>[1-9]\d*){_HANDED_IN}"),
 ]
 _LINK = "is a link to a web page, not an essay. Ask for the essay as a file."
+_HEADING = re.compile(rb"\A((?:(?!<div|<p\b).){0,5000}?)<h1\b.*?</h1>", re.DOTALL)
 _QUESTION = re.compile(r"(\d+): ?(.*)")
 _ASSIGNMENT = re.compile(r".*\(\d+\)")
 
@@ -36,8 +41,8 @@ def submissions(members: Sequence[Member]) -> list[Submission]:
     found = {member: match.groupdict("") for member, match in matches if match}
     students = {(member.path.parent, parts["id"]) for member, parts in found.items()}
     named = {(member.path.parent, parts["id"], parts["name"]) for member, parts in found.items()}
-    files = [parts["file"] for parts in found.values() if parts["file"]]
-    # Names such as essay_2024_1_final.txt fit the pattern too, but not as a whole.
+    files = [n for parts in found.values() if 0 < (n := int(parts["file"] or 0)) <= LAST_YEAR]
+    # Names such as essay_1_2024_final.txt fit the pattern too, but not as a whole.
     is_one_each = len(named) == len(students) and len(set(files)) == len(files)
     is_alike = len({name for *_, name in named} - {"anon"}) == 1 and len(found) > len(students)
     most = MOST_FILES_EACH * len({(p["id"], p.get("question")) for p in found.values()})
@@ -45,17 +50,21 @@ def submissions(members: Sequence[Member]) -> list[Submission]:
         return []
     return [
         Submission(
-            member,
+            replace(member, open=partial(_typed_text, member)) if parts["page"] else member,
             parts["id"],
             parts["name"],
             member.path.parts[:-1],
             parts.get("question", ""),
-            has_heading=parts["page"] == "text",
             refusal=_LINK if parts["page"] == "link" else "",
         )
         for member in members
         if (parts := found.get(member))
     ]
+
+
+def _typed_text(page: Member) -> BytesIO:
+    """Without the heading above it, which names the assignment and the student."""
+    return BytesIO(_HEADING.sub(rb"\1", page.load(limits.MARKUP_BYTES).data, count=1))
 
 
 def export(table: Table) -> Export | None:

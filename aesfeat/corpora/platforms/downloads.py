@@ -70,4 +70,4 @@ def _read(submission: Submission, encoding: str | None) -> str:
         raise UnreadableFile(f"{member.name} is not a document. Ask for the essay as .docx or PDF.")
     text = read_member(member, encoding)
     limits.check_essay_length(len(text), f"The essay in {member.name}")
-    return text.partition("\n")[2].strip() if submission.has_heading else text
+    return text

@@ -19,7 +19,8 @@ def export(table: Table) -> Export | None:
 
 
 def _microsoft(table: Table) -> Export | None:
-    if not (table.find(["Start time"]) and table.find(["Completion time"])):
+    is_timed = table.find(["Start time"]) and table.find(["Completion time"])
+    if not is_timed or (table.find(names.TEXT) and not table.find(["Email", "Total points"])):
         return None
     spent = [
         column_at(table, name) for name in ("Total points", "Quiz feedback", "Grade posted time")

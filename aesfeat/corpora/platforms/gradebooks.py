@@ -61,7 +61,8 @@ class GradebookFile:
         if len(found := found or list(titles)) > 1:
             raise AesfeatError(
                 f"{self.table.name}: the marks could belong in "
-                f"{first_few((shown(titles[c]) for c in found), 30)}. Choose with --assignment."
+                f"{first_few((shown(titles[c]) for c in found), 30)}. "
+                "Choose with --gradebook-column."
             )
         return found[0]
 

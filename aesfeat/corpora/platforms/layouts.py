@@ -20,8 +20,6 @@ class Submission:
     question: str = ""
     is_wording: bool = False
     """It holds the question, not an answer."""
-    has_heading: bool = False
-    """Its first line is the platform's."""
     refusal: str = ""
 
 

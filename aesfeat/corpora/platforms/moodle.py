@@ -8,6 +8,7 @@ from datetime import datetime
 
 from aesfeat.corpora.formats.files import Member
 from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.names import ID
 from aesfeat.corpora.platforms.layouts import (
     Export,
     Gradebook,
@@ -110,7 +111,7 @@ def _quiz(table: Table) -> Export | None:
         wordings = ["" if cell == "-" else cell for cell in asked]
         questions.append(Question(column, wordings, f"Q{number}", *marks))
     names = zip(cells_of(table, *_FIRST_NAME), cells_of(table, *_SURNAME), strict=True)
-    keys = [cells_of(table, *name) for name in (["ID number"], _EMAIL, ["Username"])]
+    keys = [cells_of(table, *name) for name in (ID, ["ID number"], _EMAIL, ["Username"])]
     ids = max(keys, key=lambda cells: sum(map(bool, cells)))
     order = list(map(_time, cells_of(table, "Completed")))
     return Export("a Moodle quiz", questions, ids, list(map(" ".join, names)), ids, order, spent)
