@@ -14,8 +14,8 @@ from aesfeat.support.progress import show_progress
 
 USER_ERROR, INTERRUPTED = 2, 130
 COMMANDS = (
-    *("demo", "inspect", "extract", "score", "train", "explain", "report", "ablate", "compare"),
-    *("anchors", "keywords", "topics", "featurizers", "cache", "doctor"),
+    *("demo", "inspect", "extract", "score", "train", "explain", "feedback", "report", "ablate"),
+    *("compare", "anchors", "keywords", "topics", "featurizers", "cache", "doctor"),
 )
 
 

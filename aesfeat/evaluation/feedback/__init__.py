@@ -1,0 +1,116 @@
+"""Feedback that a student can use: the marks, what went well, and what to do next."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from itertools import islice
+from typing import Any
+
+from aesfeat.corpora.corpus import Prompt
+from aesfeat.corpora.scale import Scale
+from aesfeat.corpora.traits import UNNAMED
+from aesfeat.evaluation.feedback.draft import Draft, Mark, Remark, apart
+from aesfeat.evaluation.feedback.sentences import sentence_marks
+from aesfeat.evaluation.feedback.steps import steps
+from aesfeat.evaluation.feedback.strengths import strengths
+from aesfeat.evaluation.feedback.task import task_steps, thesis_errors, thesis_marks
+from aesfeat.evaluation.feedback.words import word_marks
+from aesfeat.evaluation.results import Results, TraitResults
+from aesfeat.models.bundle import Bundle
+from aesfeat.models.model import Model
+from aesfeat.models.scores import Score
+from aesfeat.support.progress import progress
+
+MOST_STRENGTHS, MOST_STEPS = 2, 3
+NO_PROSE = frozenset(("gibberish", "scrambled"))
+"""Flags of essays in which only single words can be judged."""
+
+
+@dataclass(frozen=True)
+class FinalScore:
+    """An override, else a person's rating, else the machine's score."""
+
+    value: float | None
+    scale: Scale
+    by_person: bool
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """For one essay. It holds nothing of any other."""
+
+    id: str
+    prompt: Prompt
+    text: str
+    scores: Mapping[str, FinalScore]
+    """By target."""
+    strengths: tuple[Remark, ...] = ()
+    steps: tuple[Remark, ...] = ()
+    marks: tuple[Mark, ...] = ()
+    flags: tuple[str, ...] = ()
+    """For the teacher only."""
+
+    @property
+    def comment(self) -> str:
+        """The strengths and steps as plain text, a line each, as for a gradebook."""
+        lines = [f"Well done: {remark.title} {remark.message}" for remark in self.strengths]
+        lines += [f"Next: {remark.title} {remark.message}" for remark in self.steps]
+        return "\n".join(lines)
+
+    def as_dict(self) -> dict[str, Any]:
+        """A line of `feedback.jsonl`."""
+        scores = {target: score.value for target, score in self.scores.items()}
+        lists = {n: list(map(asdict, getattr(self, n))) for n in ("strengths", "steps", "marks")}
+        named = {"id": self.id, "prompt": self.prompt.id}
+        return {**named, "scores": scores, **lists, "text": self.text}
+
+
+def feedback(
+    results: Results | TraitResults, model: Model | Bundle | None = None
+) -> list[Feedback]:
+    """Feedback for each essay, in order.
+
+    The `model` that scored them, by default a run's own, adds its keywords, its thesis errors and
+    its sentence encoder to the check of the task.
+    """
+    lone = results.corpus.target or UNNAMED
+    targets = {lone: results} if isinstance(results, Results) else results
+    fitted = [own.model for own in targets.values() if own.model]
+    models = [*Bundle.of(model).values()] if model else fitted
+    scores = {target: {s.id: s for s in own.scores} for target, own in targets.items()}
+    found = {}
+    with progress("Writing feedback", len(results.corpus)) as advance:
+        for name, part in results.corpus.by_prompt().items():
+            rated = {t: own for t, own in targets.items() if name in own.corpus.prompts}
+            prompt = next((own.corpus for own in rated.values()), part).prompts[name]
+            known = next((m for m in models if name in m.prompts), models[0] if models else None)
+            errors = thesis_errors(replace(part, prompts={name: prompt}), known)
+            for essay in part:
+                final = {t: _final(scores[t][essay.id], own) for t, own in rated.items()}
+                scored = [scores[target][essay.id] for target in rated]
+                bare = Feedback(essay.id, prompt, essay.text, final)
+                found[essay.id] = _with_remarks(bare, scored, errors[essay.id], known)
+                advance(1)
+    return [found[essay.id] for essay in results.corpus]
+
+
+def _final(score: Score, results: Results) -> FinalScore:
+    given = results.overrides.get(score.id, score.human)
+    scale = results.corpus.prompts[score.prompt].known_scale
+    return FinalScore(score.score if given is None else given, scale, given is not None)
+
+
+def _with_remarks(
+    bare: Feedback, scores: list[Score], errors: dict[str, float], model: Model | None
+) -> Feedback:
+    flags = tuple(dict.fromkeys(flag.name for score in scores for flag in score.warnings))
+    if not bare.text.strip() or "not-english" in flags:
+        return replace(bare, flags=flags)
+    draft = Draft(bare.text, bare.prompt, scores[0].discounted if scores else ())
+    marks, praise, to_do = word_marks(draft), list[Remark](), list[Remark]()
+    if NO_PROSE.isdisjoint(flags):
+        marks += apart([*sentence_marks(draft), *thesis_marks(draft, errors)])
+        praise += islice(strengths(draft, marks), MOST_STRENGTHS)
+        to_do += task_steps(draft, marks, "off-topic" in flags, model)
+    marks.sort(key=lambda mark: (mark.start, -mark.end))
+    chosen = (*to_do, *steps(draft, marks))[:MOST_STEPS]
+    return replace(bare, strengths=tuple(praise), steps=chosen, marks=tuple(marks), flags=flags)

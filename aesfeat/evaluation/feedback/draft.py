@@ -1,0 +1,120 @@
+"""A student's text as feedback reads it, and the places in it that feedback points to."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from aesfeat.corpora.corpus import Prompt
+from aesfeat.models.scores import Discounted
+from aesfeat.text.analysis import analyse
+from aesfeat.text.segments import plain
+
+MOST_CHARACTERS = 50_000
+"""What follows is printed and not marked."""
+WORD = re.compile(r"@?\w+(?:['-]\w+)*")
+_QUOTATION = re.compile(
+    r"""(?:“|"(?=\w)|(?<!\S)")[^“”"]{1,500}[”"]|(?<!\S)['‘](?=\w).{1,300}?\S['’](?!\w)"""
+)
+_GREETING = re.compile(r"(?:dear|to whom)\b[^\n,:]{0,60}[\n,:]\s*", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A place to work on, in code points of the essay's text."""
+
+    kind: str
+    start: int
+    end: int
+    message: str
+    fix: str = ""
+    """What to write there, where that is a word or two. `/` stands between two choices."""
+
+    @property
+    def is_on_a_sentence(self) -> bool:
+        return not self.fix and self.kind != "overused"
+
+
+@dataclass(frozen=True)
+class Remark:
+    """A strength or a next step. Only one about a part of the prompt has no place."""
+
+    kind: str
+    title: str
+    message: str
+    start: int | None = None
+    end: int | None = None
+
+
+class Sentence(NamedTuple):
+    start: int
+    end: int
+    text: str
+    words: list[str]
+    """In lower case."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    written: str
+    prompt: Prompt
+    discounted: tuple[Discounted, ...] = ()
+
+    @cached_property
+    def text(self) -> str:
+        """With straight quotes, and the same offsets."""
+        text = self.written
+        if len(text) > MOST_CHARACTERS:
+            text = text[: text.rfind(" ", 0, MOST_CHARACTERS) + 1]
+        return plain(text)
+
+    @cached_property
+    def words(self) -> list[re.Match[str]]:
+        return list(WORD.finditer(self.text))
+
+    @cached_property
+    def given(self) -> str:
+        """The prompt and its passage."""
+        return plain(f"{self.prompt.text} {self.prompt.source}")
+
+    @cached_property
+    def given_words(self) -> frozenset[str]:
+        return frozenset(words_of(self.given))
+
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        """Without a letter's greeting."""
+        greeting = _GREETING.match(self.text)
+        first = greeting.end() if greeting else 0
+        spans = [(max(a, first), b) for a, b in analyse(self.text).sentence_spans if b > first]
+        found = (Sentence(a, b, self.text[a:b], words_of(self.text[a:b])) for a, b in spans)
+        return [sentence for sentence in found if sentence.words]
+
+    @cached_property
+    def quotations(self) -> list[tuple[int, int]]:
+        return [found.span() for found in _QUOTATION.finditer(self.written, 0, len(self.text))]
+
+    def is_quoted(self, at: int) -> bool:
+        return any(start <= at < end for start, end in self.quotations)
+
+
+def words_of(text: str) -> list[str]:
+    return WORD.findall(text.lower())
+
+
+def quoted(text: str, most: int = 12) -> str:
+    """The first words, in quotation marks."""
+    words = text.split()
+    shown = " ".join(words[:most])[: 20 * most].strip('"“”')
+    return f"“{shown.rstrip(',;:')} …”" if len(words) > most else f"“{shown}”"
+
+
+def apart(marks: Iterable[Mark]) -> list[Mark]:
+    """Without those that overlap an earlier one."""
+    kept, taken = [], set[int]()
+    for mark in marks:
+        if taken.isdisjoint(range(mark.start, mark.end)):
+            kept.append(mark)
+            taken.update(range(mark.start, mark.end))
+    return kept

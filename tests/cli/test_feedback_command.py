@@ -1,0 +1,57 @@
+import json
+
+import pytest
+
+from tests.commands import ONE_PROMPT, QUICK, refusal, sample_rows, scored, succeed, write_rows
+
+PLAIN = (*QUICK, "--set", "credit.enabled=false", "--jobs", "1")
+LOAD = (*QUICK[:2], "--jobs", "1")
+
+
+def written(out, *words):
+    succeed("feedback", *words, *LOAD, "--out", out)
+    lines = map(json.loads, (out / "feedback.jsonl").read_text().splitlines())
+    return {line["id"]: line for line in lines}
+
+
+@pytest.fixture(scope="module")
+def school(tmp_path_factory):
+    """A class of 30, of which a teacher rated 24 and then overrode the last."""
+    desk = tmp_path_factory.mktemp("school")
+    rows = sample_rows("service")[:30]
+    write_rows(desk / "class.csv", [{"id": r["id"], "essay": r["essay"]} for r in rows])
+    write_rows(desk / "sheet.csv", [{"id": r["id"], "rating": r["score"]} for r in rows[:24]])
+    write_rows(desk / "reviewed.csv", [{"id": "service_30", "rating": 9}])
+    given = ("--labels", desk / "sheet.csv", "--overrides", desk / "reviewed.csv", "--scale", "1:9")
+    return desk, scored(desk / "run", desk / "class.csv", *given, *PLAIN)
+
+
+def test_a_runs_folder_gives_its_final_marks_with_no_other_option(school, tmp_path):
+    desk, rows = school
+    lines = written(tmp_path, desk / "class.csv", "--model", desk / "run")
+    shown = {name: list(line["scores"].values()) for name, line in lines.items()}
+    assert shown == {row["id"]: [float(row["final_score"])] for row in rows}
+    assert shown["service_30"] == [9]
+    assert "A person gave the score" in (tmp_path / "essay-service_30.html").read_text("utf-8")
+    assert "A computer gave the score" in (tmp_path / "essay-service_29.html").read_text("utf-8")
+
+
+def test_the_next_class_does_not_inherit_marks_by_id(school, tmp_path):
+    desk, _ = school
+    essays = write_rows(tmp_path / "next.csv", [{"id": "service_30", "essay": "I like to help."}])
+    line = written(tmp_path / "out", essays, "--model", desk / "run")["service_30"]
+    assert max(line["scores"].values()) < 9
+
+
+def test_a_model_of_several_targets_gives_each_score_and_takes_overrides(tmp_path):
+    targets = ("--target", "score", "--target", "adherence")
+    succeed("train", *ONE_PROMPT, *targets, *PLAIN, "--out", tmp_path / "model")
+    essays = write_rows(tmp_path / "new.csv", [{"id": "a", "essay": "No."}])
+    sheet = write_rows(tmp_path / "sheet.csv", [{"id": "a", "score": "", "adherence": 5}])
+    lines = written(tmp_path / "out", essays, "--model", tmp_path / "model", "--overrides", sheet)
+    assert list(lines["a"]["scores"]) == ["score", "adherence"]
+    assert lines["a"]["scores"]["score"] < lines["a"]["scores"]["adherence"] == 5
+
+
+def test_a_scorers_name_is_refused(tmp_path):
+    assert "--model FOLDER" in refusal("feedback", *ONE_PROMPT, "--model", "svr", "--out", tmp_path)

@@ -1,0 +1,190 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from aesfeat import Flag, Recipe, score, train
+from aesfeat.evaluation.feedback import feedback, task
+from aesfeat.models.scores import Discounted
+from tests.evaluation.made_feedback import results_of
+
+TWO_PARTS = (
+    "Explain why the farmers planted hedges along the river. "
+    "Then say whether the council repaired the flooded bridge quickly."
+)
+HEDGES = "The farmers planted hedges to hold the soil in place."
+
+
+def one(text, **options):
+    return feedback(results_of(text, **options))[0]
+
+
+def marked(text, **options):
+    return [(m.kind, text[m.start : m.end], m.fix) for m in one(text, **options).marks]
+
+
+def kinds(remarks):
+    return [remark.kind for remark in remarks]
+
+
+def test_marks_count_code_points_and_carry_their_fix():
+    text = "😀 It’s late, so i dont go. They lost there books becuase of a accident. we ran alot."
+    assert marked(text) == [
+        ("capitals", "i", "I"),
+        ("apostrophe", "dont", "don't"),
+        ("grammar", "there", "their"),
+        ("spelling", "becuase", "because"),
+        ("grammar", "a", "an"),
+        ("capitals", "we", "We"),
+        ("spelling", "alot", "a lot"),
+    ]
+    assert "Change “there books” to “their books”." in one(text).comment
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I went with Marek and Becuse to see @CAPS1 and Generic_Name at the lake.",
+        'She wrote "i dont know becuase of the rain" on the wall.',
+        "She wrote ‘we are freinds forever’ on the wall.",
+        "Please write to me at www.exampel.com or at help@exampel.org soon.",
+        "We met Becuse today, and then becuse went home with us.",
+        "It happened duri ng the week, and I ca n't forget it.",
+        "Does he have pens, pencils, etc. and paper? He had had enough.",
+        "Then she told us: nie wiem czy problme jest taki trudny.",
+    ],
+)
+def test_names_quotations_and_other_languages_are_left_alone(text):
+    assert marked(text) == []
+
+
+def test_the_words_of_the_prompt_and_its_passage_are_left_alone():
+    text = "They lived in the wrold of the story."
+    assert marked(text) == [("spelling", "wrold", "world")]
+    assert marked(text, source="Once there was a wrold.") == []
+
+
+def test_a_run_on_is_marked_and_a_long_sound_sentence_is_not():
+    clause = "we walked down to the old mill by the river"
+    run_on = f"Today {' and then '.join([clause] * 5)}"
+    assert marked(f"{run_on}.") == [("run-on", run_on, "")]
+    assert "59 words" in one(f"{run_on}.").steps[0].message
+    listed = ", ".join(f"the {n} bridges over the river near the town" for n in range(2, 9))
+    assert marked(f"Engineers inspected {listed}.") == []
+
+
+def test_only_the_second_copy_of_a_sentence_is_marked():
+    said = "Buses should be free for every student who lives far from school."
+    (mark,) = one(f"{said} Fares are high. {said}").marks
+    assert (mark.kind, mark.start) == ("repeated", len(said) + len(" Fares are high. "))
+
+
+def test_a_discounted_sentence_is_marked_only_if_its_words_bear_the_reason_out():
+    stray = "My cousin collects stamps from Peru and Chile."
+    text = f"{HEDGES} {stray}"
+    discounted = (Discounted(0, len(text), "off-topic"),)
+    assert marked(text, task=TWO_PARTS, discounted=discounted) == [("off-topic", stray, "")]
+
+
+def test_a_vague_word_is_overused_and_the_subject_is_not():
+    text = " ".join(f"Dogs are really {word}." for word in ["kind", "loyal", "warm"] * 2)
+    assert marked(text) == [("overused", "really", "")] * 6
+    assert marked(text, task="Are dogs really our friends?") == []
+
+
+def test_an_unanswered_part_is_named_in_the_prompts_own_words():
+    (step,) = one(HEDGES, task=TWO_PARTS).steps
+    assert "“whether the council repaired the flooded bridge quickly”" in step.message
+    assert step.start is None
+    assert one(f"{HEDGES} The brige took a year.", task=TWO_PARTS).steps[0].kind == "spelling"
+
+
+@pytest.mark.parametrize(
+    "wording",
+    [
+        f"Choose one of the following. {TWO_PARTS}",
+        "Explain why the farmers planted hedges. Write your response in the space provided below.",
+        "Why did the farmers plant hedges? What were the advantages, drawbacks and lessons?",
+    ],
+)
+def test_a_choice_an_instruction_or_an_abstract_question_is_never_called_unanswered(wording):
+    assert one(HEDGES, task=wording).steps == ()
+
+
+def test_an_objection_is_asked_for_only_where_there_is_no_sign_of_one():
+    wording = "Should buses be free? Then answer one objection that the other side might raise."
+    assert kinds(one("Buses should be free.", task=wording).steps) == ["prompt"]
+    assert one("Buses should be free. Some fear the cost.", task=wording).steps == ()
+
+
+def test_an_essay_is_called_off_topic_only_if_it_is_flagged_and_lacks_the_prompts_words():
+    flags = (Flag("off-topic"),)
+    assert one("I like pizza.", task=TWO_PARTS, flags=flags).steps[0].title == "Answer the task."
+    assert one(f"{HEDGES} The council was slow.", task=TWO_PARTS, flags=flags).steps == ()
+
+
+def test_a_persons_thesis_label_reaches_the_opening_sentence():
+    text = "Dear editor, some like buses. Others do not."
+    assert marked(text, labels={"writer_position": 1}) == [("thesis", "some like buses.", "")]
+    assert marked(text, labels={"writer_position": 0}) == []
+
+
+def test_a_models_thesis_errors_are_told_only_when_it_is_sure(sample, monkeypatch):
+    corpus = sample.where(lambda essay: essay.prompt == "service")
+    recipe = Recipe(
+        features=["prompt-keywords", "thesis-errors"], settings={"credit": {"enabled": False}}
+    )
+    model, new = train(corpus, recipe), corpus.take([0]).without_ratings()
+    likeliest = model.features.block("thesis-errors", new).values[0, [0, 2, 3, 4]].max()
+    for bar, is_told in ((likeliest, True), (np.nextafter(likeliest, 1), False)):
+        monkeypatch.setattr(task, "SURE", bar)
+        assert ("thesis" in kinds(feedback(score(new, model), model)[0].steps)) == is_told
+
+
+def test_strengths_quote_the_sentence_that_shows_them():
+    view = "I believe that buses should be free for all students."
+    example = "For example, my neighbour walks four miles through snow to reach school."
+    text = f"{view} {example}"
+    found = one(text, task="Should buses be free?").strengths
+    assert [(r.kind, text[r.start : r.end]) for r in found] == [
+        ("example", example),
+        ("view", view),
+    ]
+    cut = (Discounted(len(view) + 1, len(text), "stock"),)
+    assert kinds(one(text, task="Should buses be free?", discounted=cut).strengths) == ["view"]
+
+
+@pytest.mark.parametrize(("flag", "told"), [("not-english", []), ("scrambled", ["spelling"])])
+def test_an_essay_that_is_no_english_prose_gets_no_praise(flag, told):
+    text = "I believe that all of the buses should be free for my freinds."
+    assert one(text).strengths
+    found = one(text, flags=(Flag(flag),))
+    assert (kinds(found.steps), found.strengths, found.flags) == (told, (), (flag,))
+
+
+def test_an_override_beats_a_rating_which_beats_the_machine():
+    results = results_of("One.", "Two.", "Three.")
+    first, *others = results.scores
+    scores = (first, *(replace(row, human=5.0) for row in others))
+    found = feedback(replace(results, scores=scores, overrides={"e3": 1.0}))
+    shown = [(f.scores["score"].value, f.scores["score"].by_person) for f in found]
+    assert shown == [(3, False), (5, True), (1, True)]
+
+
+PIECES = ["becuase", "i", "dont", "there house", "a apple", "I think", "very", "😀", "\ud800", "é"]
+PIECES += ['"', "’", ".", "\n\n", "Dear X,", "@CAPS1", "the the", "For example", "<b>", "\r"]
+
+
+@settings(max_examples=60, deadline=None, derandomize=True, database=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=40).map(" ".join))
+def test_any_text_gives_feedback_within_the_contract(text):
+    alone, among_others = one(text), feedback(results_of(text, HEDGES))[0]
+    line = json.loads(json.dumps(alone.as_dict()))
+    assert alone == among_others
+    assert len(line["steps"]) <= 3 and len(line["strengths"]) <= 2
+    places = [(mark["start"], mark["end"]) for mark in line["marks"]]
+    assert all(0 <= start < end <= len(line["text"]) for start, end in places)
+    assert all((step["start"], step["end"]) in places for step in line["steps"])
