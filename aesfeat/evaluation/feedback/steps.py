@@ -33,7 +33,7 @@ NEEDS = {
     "capitals": Need(
         "Capital letters",
         "Use capital letters.",
-        "Sentences start with one, and “I” is always one.",
+        "",
         0.8,
     ),
     "apostrophe": Need("Apostrophes", "Put in the apostrophes.", "", 0.8),

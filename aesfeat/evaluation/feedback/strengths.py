@@ -145,6 +145,6 @@ def _of_accuracy(draft: Draft, marks: Sequence[Mark]) -> Iterator[Remark]:
         message = f"The check found no misspelt word among your {len(words):,}."
         yield Remark("spelling", "You spell with care.", message, *whole)
     tidy = [len(s.words) < 35 and _TIDY.fullmatch(s.text) for s in draft.sentences]
-    if all(tidy) and len(tidy) > 2 and "capitals" not in kinds:
+    if all(tidy) and len(tidy) > 2:
         message = f"All {len(tidy)} start with a capital letter and have a mark at the end."
         yield Remark("sentences", "You show where your sentences start and end.", message, *whole)

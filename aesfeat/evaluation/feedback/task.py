@@ -7,7 +7,7 @@ from aesfeat.corpora.corpus import Corpus, Prompt
 from aesfeat.evaluation.feedback.draft import Draft, Mark, Remark, quoted
 from aesfeat.featurizers.builtin.keyword_base import KeywordFeaturizer, keywords_of
 from aesfeat.featurizers.builtin.thesis_errors import ThesisErrors
-from aesfeat.models.assignments import asks_for_a_story
+from aesfeat.models.assignments import asks_for_a_story, sets_a_reading
 from aesfeat.models.credit.sentences import general_stems
 from aesfeat.models.subject import sentence_encoder
 from aesfeat.models.trained import Trained
@@ -53,8 +53,10 @@ def task_steps(
     if asks_for_a_story(prompt) or _CHOICE.search(prompt.text):
         return
     text = " ".join([draft.text, *(mark.fix.replace("/", " ") for mark in marks)])  # As meant.
-    stems, parts, topic = Stems(text), _parts(prompt, model), topic_words(prompt.text)
-    if off_topic and parts and len(topic) > 3 and stems.coverage(topic) < 0.2:
+    stems, parts = Stems(text), _parts(prompt, model)
+    topic = topic_words(" ".join(part.text for part in parts))
+    is_known = len(topic) > 2 and (prompt.source or not sets_a_reading(prompt))
+    if off_topic and is_known and not stems.found(topic):
         message = f"This seems to be about something else. The task is: {quoted(prompt.text, 60)}"
         yield Remark("prompt", "Answer the task.", message)
         return

@@ -26,6 +26,7 @@ _RULES = {
     "EveryTime": ("spelling", ""),
     "CapitalizePersonalPronouns": ("capitals", r"(?<![^\s,])i(?: [a-z]|'[a-z])"),
     "SentenceCapitalization": ("capitals", r"(?:\A|(?<=[a-z]{3}[.!?] )(?<!\be[tc]{2}. ))[a-z]+ "),
+    "OrthographicConsistency": ("capitals", r"[a-z]{3,6}days?\b|(?:english|spanish)\b"),
     "ItsContraction": ("apostrophe", r"[Ii]ts (?:an?|the|not|because|going|just|so|like) "),
     "AnA": ("grammar", r"(?<![A-Z] )a (?!an?\b|every|and\b|in\b|on\b|is\b|of\b|or\b)[a-z]{3}"),
     "ThereOwn": ("grammar", ""),
@@ -57,7 +58,8 @@ def word_marks(draft: Draft) -> list[Mark]:
 def _change(draft: Draft, kind: str, start: int, end: int, fixes: list[str]) -> Mark:
     written = draft.text[start:end]
     # `there` is no fault by itself, so the next word is shown with it.
-    is_real_word = kind in ("grammar", "capitals") or written.lower() == "its"
+    is_name = re.search("day|english|spanish", written)
+    is_real_word = (kind in ("grammar", "capitals") and not is_name) or written.lower() == "its"
     after = "".join(re.findall(r"^ [\w'@]+", draft.text[end : end + 30])) * is_real_word
     choices = " or ".join(f"“{fix}{after}”" for fix in fixes)
     return Mark(kind, start, end, f"Change “{written}{after}” to {choices}.", "/".join(fixes))
