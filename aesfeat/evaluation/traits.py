@@ -48,7 +48,7 @@ def evaluate_traits(
             options: dict[str, Any] = {"adapt": adapt, "seeds": seeds, "workspace": workspace}
             alone = evaluate(essays_of(traits), recipe, folds=folds, anchors=anchors, **options)
             return gathered(dict.fromkeys(traits, alone), traits, notices)
-        pooled, parts = learnable_traits(traits, recipe.settled_protocol())
+        pooled, parts = learnable_traits(traits, recipe)
         plan = Plan.of(recipe, pooled)
         whole = Experiment(pooled, plan, folds, adapt, anchors, seeds, workspace)
         rounds = {target: _rounds_for(target, part, whole, plan) for target, part in parts.items()}
@@ -116,10 +116,10 @@ def ablate_traits(
 ) -> dict[str, Ablation]:
     """A study of each target, as `ablate` makes it. The essays are measured once."""
     with collect_notices():
-        protocol = (recipe or Recipe()).settled_protocol()
-        parts = learnable_traits(traits, protocol)[1] if len(traits) > 1 else dict(traits)
+        recipe = recipe or Recipe()
+        parts = learnable_traits(traits, recipe)[1] if len(traits) > 1 else dict(traits)
         lone = [t for t, part in parts.items() if len(part.rated().prompts) < 2]
-        if protocol == CROSS_PROMPT and 0 < len(lone) < len(parts):
+        if recipe.settled_protocol() == CROSS_PROMPT and 0 < len(lone) < len(parts):
             notice(f"Left out, since only one prompt teaches each: {first_few(lone)}.")
             parts = {target: part for target, part in parts.items() if target not in lone}
         return {target: ablate(part, recipe, **options) for target, part in parts.items()}

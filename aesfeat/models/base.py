@@ -17,6 +17,10 @@ from aesfeat.support.state import State
 WITHIN_PROMPT = "within-prompt"
 CROSS_PROMPT = "cross-prompt"
 PROTOCOLS = (WITHIN_PROMPT, CROSS_PROMPT)
+OTHER_TRAITS = "(other traits)"
+"""Among several targets, the label that holds the mean of an essay's other unit ratings."""
+BORROWED = 0.3
+"""Its share in what a scorer learns. One rating is noisy, and the others tell of the same essay."""
 
 
 @dataclass(frozen=True)
@@ -44,9 +48,16 @@ class Examples:
 
     @property
     def unit_ratings(self) -> np.ndarray:
-        """The ratings, with each prompt's scale mapped to [0, 1]."""
+        """What to learn: ratings mapped to [0, 1], drawn towards the essay's other traits."""
         minimum, span = self._bounds()
-        return (self.corpus.human - minimum) / span
+        unit = (self.corpus.human - minimum) / span
+        others = np.array([essay.labels.get(OTHER_TRAITS, np.nan) for essay in self.corpus])
+        for rows in self.corpus.rows_by_prompt().values():
+            rows = rows[np.isfinite(others[rows])]
+            if len(rows) and (spread := others[rows].std()) > 1e-9:
+                own, standard = unit[rows], (others[rows] - others[rows].mean()) / spread
+                unit[rows] = (own + BORROWED * (own.mean() + own.std() * standard - own)).clip(0, 1)
+        return unit
 
     def from_unit(self, values: np.ndarray) -> np.ndarray:
         minimum, span = self._bounds()

@@ -9,7 +9,8 @@ from aesfeat.corpora.folds import draw_folds, group_prompts
 from aesfeat.corpora.scale import Scale
 from aesfeat.corpora.traits import Traits, essays_of
 from aesfeat.featurizers.selection import check_some_text
-from aesfeat.models.base import CROSS_PROMPT
+from aesfeat.models.base import CROSS_PROMPT, OTHER_TRAITS
+from aesfeat.models.recipe import Recipe
 from aesfeat.support.messages import AesfeatError, first_few, notice
 
 TUNING_FOLDS = 5
@@ -135,12 +136,15 @@ def check_learnable(corpus: Corpus, protocol: str) -> Corpus:
     return rated
 
 
-def learnable_traits(traits: Traits, protocol: str) -> tuple[Corpus, dict[str, Corpus]]:
+def learnable_traits(traits: Traits, recipe: Recipe) -> tuple[Corpus, dict[str, Corpus]]:
     """The essays rated with their mean trait, and each target's on the prompts that have it."""
-    pooled, parts = _pooled(traits), {}
+    units = np.ma.masked_invalid([_unit_ratings(corpus) for corpus in traits.values()])
+    pooled, protocol, parts = _pooled(traits, units), recipe.settled_protocol(), {}
     check_learnable(pooled, protocol)
     unrated = pooled.prompts.keys() - pooled.rated().prompts.keys()
-    for target, corpus in traits.items():
+    for at, (target, corpus) in enumerate(traits.items()):
+        if protocol != CROSS_PROMPT and not recipe.is_paper:  # Across prompts it gained nothing.
+            corpus = _with_others(corpus, units[np.arange(len(units)) != at].mean(axis=0).tolist())
         rated = corpus.rated()
         taught = rated.where(lambda essay: essay.split != "test").rows_by_prompt()
         kept = {prompt for prompt, rows in taught.items() if len(rows) >= FEWEST_RATED}
@@ -160,15 +164,25 @@ def learnable_traits(traits: Traits, protocol: str) -> tuple[Corpus, dict[str, C
     return pooled, parts
 
 
-def _pooled(traits: Traits) -> Corpus:
+def _unit_ratings(corpus: Corpus) -> np.ndarray:
+    units = corpus.human
+    for name, rows in corpus.rows_by_prompt().items():
+        if not np.isnan(units[rows]).all():
+            units[rows] = corpus.prompts[name].known_scale.to_unit(units[rows])
+    return units
+
+
+def _pooled(traits: Traits, units: np.ma.MaskedArray) -> Corpus:
     corpus = essays_of(traits)
-    units, prompts = np.full((len(traits), len(corpus)), np.nan), dict(corpus.prompts)
-    for unit, own in zip(units, traits.values(), strict=True):
-        human = own.human
-        for name, rows in own.rows_by_prompt().items():
-            if scale := own.prompts[name].scale:
-                unit[rows] = scale.to_unit(human[rows])
-                prompts[name] = replace(prompts[name], scale=Scale(0, 1, None))
-    means = np.ma.masked_invalid(units).mean(axis=0).tolist()
-    essays = (replace(essay, human=mean) for essay, mean in zip(corpus, means, strict=True))
+    scaled = (p for own in traits.values() for p in own.prompts.values() if p.scale)
+    prompts = {**corpus.prompts, **{p.id: replace(p, scale=Scale(0, 1, None)) for p in scaled}}
+    essays = (replace(e, human=x) for e, x in zip(corpus, units.mean(axis=0).tolist(), strict=True))
     return replace(corpus, essays=tuple(essays), prompts=prompts)
+
+
+def _with_others(corpus: Corpus, means: list[float | None]) -> Corpus:
+    """They travel with the essay, so they are hidden wherever its own rating is."""
+    return corpus.with_essays(
+        essay if mean is None else replace(essay, labels={**essay.labels, OTHER_TRAITS: mean})
+        for essay, mean in zip(corpus, means, strict=True)
+    )

@@ -52,7 +52,7 @@ def train_traits(
     with collect_notices():
         recipe, corpus, is_lone = recipe or Recipe(), essays_of(traits), len(traits) == 1
         if not is_lone:
-            corpus, traits = learnable_traits(traits, recipe.settled_protocol())
+            corpus, traits = learnable_traits(traits, recipe)
         rated = check_learnable(corpus, recipe.settled_protocol())
         plan = Plan.of(recipe, corpus)
         features = prepare_features(plan, corpus, workspace or Workspace(), fit_on_text=True)

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 import aesfeat
-from aesfeat import Corpus, Essay, Prompt, Results, Scale, Score
+from aesfeat import Corpus, Essay, Prompt, Recipe, Results, Scale, Score
 from aesfeat.corpora.traits import read_traits
 from aesfeat.evaluation.differences import differences
 from aesfeat.evaluation.traits import evaluate_traits, score_traits
+from aesfeat.models.splits import learnable_traits
 from aesfeat.models.training import train_traits
 from aesfeat.support.progress import counting
 from tests.commands import PLUGIN
@@ -22,7 +23,7 @@ ALONE = aesfeat.Workspace(jobs=1)
 def recipe(model="svr", protocol=None, features=("lengths",)):
     settings = {"credit": {"enabled": False}}
     settings |= {"pann": {"epochs": 1, "members": 2}} if model == "pann" else {}
-    return aesfeat.Recipe(model, features, protocol, settings=settings, plugins=[PLUGIN])
+    return Recipe(model, features, protocol, settings=settings, plugins=[PLUGIN])
 
 
 def run(rows, recipe, targets=TRAITS, split_col=None, **options):
@@ -72,6 +73,21 @@ def test_sharing_changes_no_score(protocol, monkeypatch):
     together = run(rows, made, folds=2)
     monkeypatch.setattr("aesfeat.evaluation.traits.in_turn", lambda f, ts: {t: f(t) for t in ts})
     assert together.by_essay() == run(rows, made, folds=2).by_essay()
+
+
+def test_a_scorer_learns_a_rating_drawn_towards_the_essays_other_traits():
+    pairs = [(2, 0), (2, 10), (6, 0), (6, 10), (4, "")] * 2
+    rows = [{"essay": f"Text {n}.", "A": a, "B": b} for n, (a, b) in enumerate(pairs)]
+    traits = read_traits(rows, scale="0:10")
+
+    def learned(recipe):
+        part = learnable_traits(traits, recipe)[1]["A"]
+        return aesfeat.Examples(part, {}, None).unit_ratings[:5]
+
+    # B's ratings, at A's mean and spread, are 0.2 and 0.6.
+    assert learned(Recipe()) == pytest.approx([0.2, 0.7 * 0.2 + 0.3 * 0.6, 0.48, 0.6, 0.4])
+    for alone in (Recipe(preset="paper"), Recipe(protocol="cross-prompt")):
+        assert learned(alone) == pytest.approx([0.2, 0.2, 0.6, 0.6, 0.4])
 
 
 def test_traits_share_their_folds_and_gram_matrices():
