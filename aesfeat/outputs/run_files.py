@@ -35,14 +35,16 @@ def write_results(
     """
     folder = Path(folder)
     results = results.settled() if isinstance(results, TraitResults) else results
-    with RESULTS.writing(folder, [*results.corpus.sources, *inputs]) as staging:
+    model_name = model_place(folder).name
+    # A new model replaces all of the old one, which may have had other targets.
+    output = replace(RESULTS, patterns=(*FILES, f"{model_name}/*")) if results.model else RESULTS
+    with output.writing(folder, [*results.corpus.sources, *inputs]) as staging:
         has_overrides = any(own.overrides for own in _by_folder(results).values())
         if not has_overrides and _earlier(folder / "metrics.json", "counts").get("overridden"):
             notice(
                 f"The run that was in {folder} had overrides, and this one has none. To keep them "
                 "in final_score, give the same --overrides again."
             )
-        model_name = model_place(folder).name
         if results.model:
             results = replace(results, record={**results.record, "model_folder": model_name})
         measured = write_figures(results, staging)

@@ -1,5 +1,6 @@
 import re
 import shlex
+import shutil
 
 import pytest
 import xlsxwriter
@@ -110,6 +111,13 @@ def test_the_runs_model_and_a_trained_one_give_the_runs_scores(run, tmp_path):
     assert load_bundle(run, plugins=[PLUGIN])["Echo"].agreement["n"] == 76
     with pytest.raises(aesfeat.AesfeatError, match="load_bundle"):
         aesfeat.load_model(run)
+
+
+def test_a_run_of_one_target_replaces_the_whole_of_an_earlier_bundle(run, tmp_path):
+    out = shutil.copytree(run, tmp_path / "out")
+    succeed("score", "--config", run / "run.json", "--target", "Ideas", "--out", out)
+    assert list(load_bundle(out, plugins=[PLUGIN])) == ["Ideas"]
+    assert not list(out.glob("model/*/*"))
 
 
 def test_overrides_come_back_by_trait_and_report_reads_the_scores(run, tmp_path):
