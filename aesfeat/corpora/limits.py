@@ -6,15 +6,25 @@ ESSAY_CHARACTERS = 100_000
 CELL_CHARACTERS = 2_000_000
 """Any one cell, such as a reading passage; it also bounds the search for a closing quote."""
 LINE_CHARACTERS = 20_000_000
-DOCUMENT_BYTES = 200_000_000
+DOCUMENT_BYTES = 100_000_000
 """One essay's file, with its pictures."""
 MARKUP_BYTES = 50_000_000
-"""One text file, or the unpacked text and markup of one document."""
+"""A web page, or the unpacked text and markup of one document."""
+TEXT_BYTES = 5_000_000
+"""One essay as plain text, in a cell, or as RTF without its pictures."""
+TAGS = 500_000
+CHUNKS = 20
+PDF_PAGES = 200
+PDF_CHARACTERS = 150_000
+"""An essay at its limit, with headers and line ends."""
+PDF_MEMORY = 600_000_000
+PDF_SECONDS = 5
 ARCHIVE_BYTES = 2_000_000_000
 """What a zip file or a workbook unpacks to."""
 ARCHIVE_FILES = 500_000
 SHEET_CELLS = 50_000_000
-"""The rectangle from A1 to the last used cell."""
+"""The rectangle from A1 to the last used cell, once long gaps are closed."""
+EMPTY_CELLS = 10_000_000
 HEADER_ROWS = 40
 COLUMNS = 100_000
 SCALE_POINTS = 1_001

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from aesfeat.corpora.formats.delimited import looks_like_table, read_delimited
 from aesfeat.corpora.formats.document import REFUSED_SUFFIXES, formatted_reader, read_text
-from aesfeat.corpora.formats.document.refusals import refuse_by_content
+from aesfeat.corpora.formats.document.refusals import refuse_stand_in
 from aesfeat.corpora.formats.files import File, is_path, load
 from aesfeat.corpora.formats.records import is_json, read_json, read_parquet, read_python_data
 from aesfeat.corpora.formats.table import Table
@@ -43,7 +43,7 @@ def is_document(file: File, encoding: str | None = None) -> bool:
 
 
 def read_file(file: File, options: FileOptions = DETECTED) -> Table:
-    refuse_by_content(file)
+    refuse_stand_in(file)
     if file.kind == "workbook":
         table, form = read_workbook(file, options.sheet), "a workbook"
     elif file.kind == "Parquet":

@@ -74,6 +74,10 @@ def cell_text(value: object) -> str:
         return clean_text(value.decode("utf-8", "replace"))
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date().isoformat()
+    if isinstance(value, np.ndarray | tuple):
+        return cell_text(value.tolist() if isinstance(value, np.ndarray) else list(value))
+    if isinstance(value, list) and all(isinstance(part, str) for part in value):
+        return clean_text("\n\n".join(filter(None, map(str.strip, value))))
     if isinstance(value, list | dict):
         return clean_text(json.dumps(value, ensure_ascii=False, default=str))
     return clean_text(str(value))

@@ -168,7 +168,5 @@ def _flatten(record: Mapping[Any, Any], parents: Keys = ()) -> Iterator[tuple[Ke
         path = (*parents, cell_text(key).strip())
         if isinstance(value, dict) and len(path) < DEEPEST_NESTING:
             yield from _flatten(value, path)
-        elif isinstance(value, list) and all(isinstance(part, str) for part in value):
-            yield path, "\n".join(value)
         else:
             yield path, value

@@ -1,31 +1,28 @@
 """Spreadsheets: xlsx, xls and ods."""
 
 import io
-import re
-import zipfile
+from bisect import bisect
 from typing import Any
 
-from aesfeat.corpora import limits
 from aesfeat.corpora.formats.cells import cell_text
-from aesfeat.corpora.formats.files import CHUNK_BYTES, File, explaining_damage
+from aesfeat.corpora.formats.files import File, explaining_damage
+from aesfeat.corpora.formats.gaps import FAR, Moves, without_gaps
 from aesfeat.corpora.formats.table import NumberedRow, Table, build_table, find_header, is_blank
 from aesfeat.corpora.names import TEXT_KEYS, column_key, name_key, usual_name_count
 from aesfeat.support.messages import AesfeatError, first_few, notice, shown, unknown
 
 EXCEL_CELL_CHARACTERS = 32_767
-_ERROR_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3}\d{1,9})"[^<>]{0,80} t="e"')
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^>]*+(?<!/)>')
+STRAY_CHARACTERS = 60
 
 
 def read_workbook(file: File, sheet: str | None) -> Table:
     name = file.name
     # A panic in the library's Rust code is not an Exception.
     with explaining_damage(name, BaseException):
-        if file.data.startswith(b"PK"):
-            _check_cells(file.archive, name)
         grids = {title: rows for title, rows in _read_grids(file, sheet).items() if rows}
     if not grids:
         raise AesfeatError(f"{name} is empty. It needs a header, and rows below it.")
+    grids = {title: _without_strays(rows, name) for title, rows in grids.items()}
     headers = {t: find_header(rows) for t, rows in grids.items()}
     title = _choose_sheet({t: grids[t][at][1] for t, at in headers.items()}, name)
     table = build_table(name, "row", grids[title], headers[title])
@@ -38,35 +35,11 @@ def read_workbook(file: File, sheet: str | None) -> Table:
     return table
 
 
-def _check_cells(archive: zipfile.ZipFile, name: str) -> None:
-    """A sheet is loaded as a full rectangle, so one far-off cell could exhaust the memory.
-
-    Error cells are found here too, since the library gives them as blanks.
-    """
-    for part in (part for part in archive.namelist() if part.startswith("xl/worksheets/")):
-        rows = columns = 0
-        errors: list[bytes] = []
-        with archive.open(part) as markup:
-            while chunk := markup.read(CHUNK_BYTES):
-                errors += _ERROR_CELL.findall(chunk)
-                cells = _FILLED_CELL.findall(chunk)
-                rows = max([rows, *(int(row) for _, row in cells)])
-                columns = max([columns, *map(_column_number, {letters for letters, _ in cells})])
-        fix = "Delete stray cells far from the table, or save it as CSV."
-        limits.check_limit(rows * columns, limits.SHEET_CELLS, f"A sheet of {name}", "cells", fix)
-        if errors:
-            places = first_few(cell.decode() for cell in errors)
-            notice(f"{name}: cells that show an error such as #DIV/0! are read as empty: {places}.")
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
-
-
 def _read_grids(file: File, wanted: str | None) -> dict[str, list[NumberedRow]]:
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-    book = CalamineWorkbook.from_filelike(io.BytesIO(file.data))
+    data, *moves = without_gaps(file)
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     titles = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     if wanted is not None:
         by_key = {str(number): title for number, title in enumerate(book.sheet_names, 1)}
@@ -74,20 +47,36 @@ def _read_grids(file: File, wanted: str | None) -> dict[str, list[NumberedRow]]:
         if (key := name_key(str(wanted))) not in by_key:
             raise unknown("sheet", str(wanted), book.sheet_names)
         titles = [by_key[key]]
-    return {title: _filled_rows(book.get_sheet_by_name(title)) for title in titles}
+    return {title: _filled_rows(book.get_sheet_by_name(title), *moves) for title in titles}
 
 
-def _filled_rows(sheet: Any) -> list[NumberedRow]:
-    grid = sheet.to_python(skip_empty_area=False)
-    for row in grid:
-        row[:] = map(cell_text, row)
-    filled = [(number, row) for number, row in enumerate(grid, 1) if not is_blank(row)]
+def _filled_rows(sheet: Any, rows: Moves, columns: Moves) -> list[NumberedRow]:
+    """Numbered as they were before the gaps were closed."""
+    numbers = {new: old for old, new in rows.items()}
+    filled = []
+    for number, row in enumerate(sheet.to_python(skip_empty_area=False), 1):
+        if row.count("") < len(row):
+            row[:] = map(cell_text, row)
+            filled += [] if is_blank(row) else [(numbers.get(number, number), row)]
     # A cell that is merged downwards, such as a prompt's name, holds for each of its rows.
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
-        if left == right and top < len(grid) and left < len(grid[top]):
-            for row in grid[top + 1 : bottom + 1]:
-                row[left] = grid[top][left]
+        first, end = (bisect(filled, n, key=lambda row: row[0]) for n in (top, bottom + 1))
+        column = columns.get(left + 1, left + 1) - 1
+        is_filled = first < end and filled[first][0] == top + 1 and column < len(filled[0][1])
+        for _, row in filled[first + 1 : end] if left == right and is_filled else ():
+            row[column] = filled[first][1][column]
     return filled
+
+
+def _without_strays(rows: list[NumberedRow], name: str) -> list[NumberedRow]:
+    """A short cell alone in its row, far below the table, is no part of it."""
+    while len(rows) > 1 and rows[-1][0] - rows[-2][0] > FAR:
+        cells = [cell for cell in rows[-1][1] if cell.strip()]
+        if len(cells) > 1 or len(cells[0]) > STRAY_CHARACTERS:
+            break
+        notice(f"{name}: {shown(cells[0])} stands alone far below the table, and is skipped.")
+        rows.pop()
+    return rows
 
 
 def _choose_sheet(headers: dict[str, list[str]], name: str) -> str:

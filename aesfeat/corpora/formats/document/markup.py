@@ -1,41 +1,117 @@
 """HTML and RTF as text."""
 
+import email
 import re
 from html.parser import HTMLParser
 
-_BLOCKS = "p div li h1 h2 h3 h4 h5 h6 blockquote pre td th tr ul ol table hr section article"
+from aesfeat.corpora import limits
+from aesfeat.corpora.formats.document.plain import read_text
+from aesfeat.corpora.formats.document.refusals import LINK, SCAN
+from aesfeat.corpora.formats.files import File, UnreadableFile, explaining_damage
+
+PARAGRAPH = "\n\n"
+_BLOCKS = "p div li h1 h2 h3 h4 h5 h6 blockquote pre td th tr ul ol dt dd table hr section article"
 BLOCKS = frozenset(_BLOCKS.split())
-_UNSEEN = frozenset(("title", "script", "style"))
+_UNSEEN = frozenset(("title", "script", "style", "template", "xml", "del", "svg", "nav"))
+_HIDDEN = re.compile(r"display:\s*none", re.I)
+_KEEPS_LINES = re.compile(r"white-space:\s*pre", re.I)
+_VOID = frozenset(("br", "hr", "img", "input", "meta", "link"))
+_REDIRECT = re.compile(r"""http-equiv=["']?refresh[^>]{0,50}url=""", re.I)
+
+_RTF_PICTURE = re.compile(rb"(?:[0-9a-fA-F]{64,}+\s*+){2,}+")
+_RTF_WORD = re.compile(r"\\\*\\shpinst|\\[a-z]+\d*|\\[\\\n]")
+# What striprtf would otherwise keep (removed or hidden text, bullets, a link's address), lose
+# (a text box), or read as a mere line break.
+_RTF_REWRITES = {
+    **dict.fromkeys((r"\deleted", r"\v", r"\listtext"), r"\*\v"),
+    **dict.fromkeys((r"\field", r"\shp", r"\*\shpinst"), r"\b"),
+    **dict.fromkeys((r"\par", r"\cell", r"\nestcell", r"\shptxt"), r"\sect"),
+    "\\\n": r"\sect ",
+}
+
+
+def tidy(text: str) -> str:
+    """Indents and empty paragraphs are layout, which only some formats can carry."""
+    return re.sub(r"\n{3,}", PARAGRAPH, "\n".join(map(str.strip, text.split("\n")))).strip()
+
+
+def check_markup(markup: bytes, name: str, marks: bytes = b"<") -> None:
+    limits.check_document(len(markup), limits.MARKUP_BYTES, name, "bytes of markup")
+    limits.check_document(sum(map(markup.count, marks)), limits.TAGS, name, "tags")
 
 
 class _Page(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.pieces: list[str] = []
-        self.unseen = False
+        self.unseen: list[str] = []
+        self.keeps_lines = ""
 
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self.unseen = tag in _UNSEEN
-        self.pieces.append("\n" * (tag in BLOCKS or tag == "br"))
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        style = dict(attrs).get("style") or ""
+        if self.unseen:
+            self.unseen += [tag] * (tag == self.unseen[0])
+        elif tag not in _VOID and (tag in _UNSEEN or _HIDDEN.search(style)):
+            self.unseen.append(tag)
+        else:
+            self.pieces.append(PARAGRAPH if tag in BLOCKS else "\n" * (tag == "br"))
+            if tag in ("pre", "textarea") or _KEEPS_LINES.search(style):
+                self.keeps_lines = self.keeps_lines or tag
 
     def handle_endtag(self, tag: str) -> None:
-        self.unseen = False
-        self.pieces.append("\n" * (tag in BLOCKS))
+        if not self.unseen:
+            self.pieces.append(PARAGRAPH * (tag in BLOCKS))
+        elif tag == self.unseen[0]:
+            self.unseen.pop()
+        if tag == self.keeps_lines:
+            self.keeps_lines = ""
 
     def handle_data(self, data: str) -> None:
-        if not self.unseen:
-            self.pieces.append(re.sub(r"\s+", " ", data))
+        if not self.keeps_lines:
+            # A blank line amid words is the writer's; any other line break only wraps the source.
+            parts = re.split(r"(?<=\S)[ \t]*+\n[ \t]*+\n\s*+(?=\S)", data)
+            data = PARAGRAPH.join(re.sub(r"(?<![ \t])[ \t]*+\n[ \t\n]*", " ", p) for p in parts)
+        self.pieces.append("" if self.unseen else data)
 
 
 def html_text(markup: str) -> str:
     page = _Page()
-    page.feed(markup)
+    # The parser gives up on an unknown <![section]>, and Word writes them.
+    page.feed(re.sub("&nbsp;|&#160;|&#x[aA]0;", " ", markup).replace("<![", "<!-["))
     page.close()
-    lines = (" ".join(line.split()) for line in "".join(page.pieces).split("\n"))
-    return "\n\n".join(filter(None, lines))
+    return tidy("".join(page.pieces))
 
 
-def rtf_text(data: bytes) -> str:
+def read_html(file: File) -> str:
+    check_markup(file.data, file.name)
+    text = html_text(markup := read_text(file, None)[0])
+    if _REDIRECT.search(markup):
+        raise UnreadableFile(f"{file.name} {LINK}")
+    if not text and "<img" in markup:
+        raise UnreadableFile(f"{file.name} {SCAN}")
+    return text
+
+
+def read_mhtml(file: File) -> str:
+    """A web page packed as an email, which is how some editors write .doc and .docx files."""
+    limits.check_document(len(file.data), limits.MARKUP_BYTES, file.name, "bytes of markup")
+    for part in email.message_from_bytes(file.data).walk():
+        if part.get_content_type() == "text/html":
+            return read_html(File(file.name, bytes(part.get_payload(decode=True))))  # type: ignore[arg-type]
+    raise UnreadableFile(f"{file.name} holds no web page. Open it, and save it as .docx.")
+
+
+def read_rtf(file: File) -> str:
     from striprtf.striprtf import rtf_to_text
 
-    return rtf_to_text(data.decode("latin-1"), errors="replace")
+    check_markup(markup := _RTF_PICTURE.sub(b"", file.data), file.name, b"\\{")
+    limits.check_document(len(markup), limits.TEXT_BYTES, file.name, "bytes without its pictures")
+    if not markup.rstrip(b"\0\r\n\t ").endswith(b"}"):
+        raise UnreadableFile(f"{file.name} is damaged: it was cut short. Ask for it again.")
+    source = markup.decode("windows-1252", "replace").replace("\r\n", "\n")
+    source = _RTF_WORD.sub(lambda word: _RTF_REWRITES.get(word[0], word[0]), source)
+    with explaining_damage(file.name, LookupError, TypeError, OverflowError):
+        text = rtf_to_text(source, errors="replace")
+    if not text.strip() and r"\pict" in source:
+        raise UnreadableFile(f"{file.name} {SCAN}")
+    return text.replace("\u2011", "-")

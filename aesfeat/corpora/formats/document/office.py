@@ -1,21 +1,63 @@
-"""Word and OpenDocument text: a line for each paragraph, without headers, notes or comments."""
+"""Word and OpenDocument text, as it stands on the page, without headers, notes or comments."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml.ElementTree import fromstring
 
 from aesfeat.corpora import limits
-from aesfeat.corpora.formats.files import File, explaining_damage
+from aesfeat.corpora.formats.document.markup import PARAGRAPH, check_markup
+from aesfeat.corpora.formats.document.refusals import SCAN
+from aesfeat.corpora.formats.files import File, UnreadableFile, explaining_damage
 
 _MAIN_PART = re.compile(r"word/document\d*\.xml")
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_CELL = _CHARACTERS["tc"] = "\0"
+"""A table's cell starts a line, not a paragraph. No XML holds this mark."""
 # Removed text, formatting (whose tab stops are not tabs), and the second copy of a text box.
 _UNSEEN = frozenset(("del", "moveFrom", "pPr", "rPr", "Fallback"))
-_OFF = ("0", "false", "off")
-_ODT_CHARACTERS = {"s": " ", "tab": "\t", "line-break": "\n"}
-_ODT_UNSEEN = frozenset(("tracked-changes", "note", "annotation", "placeholder", "title", "desc"))
+_SWITCHED_OFF_BY = {"r": "rPr/vanish", "tr": "trPr/del", "sdt": "sdtPr/showingPlcHdr"}
+_WINGDINGS = {"F04A": "🙂", "F04B": "😐", "F04C": "🙁", "F0DF": "←", "F0E0": "→"}
+"""What Word's AutoCorrect makes of :) and its kin."""
+_ODT_UNSEEN = {"tracked-changes", "note", "annotation", "placeholder", "title", "desc", "number"}
+
+
+def read_word(file: File, read_chunk: Callable[[File], str]) -> str:
+    def pieces(element: Element, boxes: list[Element]) -> Iterator[str]:
+        tag = _local(element.tag)
+        if tag in _UNSEEN or (tag in _SWITCHED_OFF_BY and _has(element, _SWITCHED_OFF_BY[tag])):
+            return
+        if tag == "txbxContent":
+            boxes.extend(element)
+            return
+        if tag == "altChunk":
+            part = targets[_attribute(element, "id")]
+            yield read_chunk(File(f"{file.name}/{part}", _part(file, part))) + PARAGRAPH
+        elif tag == "symEx":
+            yield chr(int(_attribute(element, "char"), 16))
+        elif tag == "sym":
+            yield _WINGDINGS.get(_attribute(element, "char").upper(), "")
+        yield (element.text or "") if tag == "t" else _CHARACTERS.get(tag, "")
+        boxes = [] if tag == "p" else boxes
+        for child in element:
+            yield from pieces(child, boxes)
+        if tag == "p":
+            # Deleting a paragraph's mark joins it to the next.
+            if not any(_has(element, f"pPr/rPr/{gone}") for gone in ("del", "moveFrom")):
+                yield PARAGRAPH
+            yield from (piece for box in boxes for piece in pieces(box, []))
+
+    with explaining_damage(file.name, ParseError, LookupError, StopIteration, OverflowError):
+        main = next(filter(_MAIN_PART.fullmatch, file.archive.namelist()))
+        root, targets = _xml(file, main), {}
+        if chunks := root.findall(".//{*}altChunk"):
+            limits.check_document(len(chunks), limits.CHUNKS, file.name, "embedded documents")
+            for link in _xml(file, main.replace("/", "/_rels/") + ".rels"):
+                path = link.attrib["Target"]
+                targets[link.get("Id")] = path[1:] if path.startswith("/") else f"word/{path}"
+        text = "\n".join(part.rstrip() for part in "".join(pieces(root, [])).split(_CELL))
+        return _unless_scan(file, text, root.find(".//{*}blip"))
 
 
 def is_odt(file: File) -> bool:
@@ -24,59 +66,61 @@ def is_odt(file: File) -> bool:
 
 
 def read_odt(file: File) -> str:
+    def pieces(element: Element, boxes: list[Element] | None) -> Iterator[str]:
+        """`boxes` is None outside a paragraph, where white space only lays out the markup."""
+        tag = _local(element.tag)
+        if tag in _ODT_UNSEEN or _attribute(element, "style-name") in hidden:
+            return
+        if tag == "frame" and boxes is not None:
+            boxes.extend(element.iterfind("{*}text-box"))
+            return
+        spaces = " " * min(int(_attribute(element, "c") or 1), 100)
+        yield {"s": spaces, "tab": "\t", "line-break": "\n"}.get(tag, "")
+        boxes = [] if tag in ("p", "h") else boxes
+        yield "" if boxes is None else re.sub("[ \t\n]+", " ", element.text or "")
+        for child in element:
+            yield from pieces(child, boxes)
+            yield "" if boxes is None else re.sub("[ \t\n]+", " ", child.tail or "")
+        if tag in ("p", "h"):
+            yield PARAGRAPH
+            yield from (piece for box in boxes or () for piece in pieces(box, None))
+
     with explaining_damage(file.name, ParseError, LookupError):
-        return "".join(_odt_pieces(fromstring(_part(file, "content.xml"))))
+        root = _xml(file, "content.xml")
+        hidden = {
+            _attribute(style, "name")
+            for style in root.iterfind(".//{*}style")
+            if any(_attribute(looks, "display") == "none" for looks in style)
+        }
+        return _unless_scan(file, "".join(pieces(root, None)), root.find(".//{*}image"))
 
 
-def _odt_pieces(element: Element, in_paragraph: bool = False) -> Iterator[str]:
-    tag = element.tag.rpartition("}")[2]
-    if tag in _ODT_UNSEEN:
-        return
-    in_paragraph |= tag in ("p", "h")
-    yield _ODT_CHARACTERS.get(tag, (element.text or "") * in_paragraph)
-    for child in element:
-        yield from _odt_pieces(child, in_paragraph)
-        yield (child.tail or "") * in_paragraph
-    if tag in ("p", "h"):
-        yield "\n"
+def _unless_scan(file: File, text: str, picture: Element | None) -> str:
+    if picture is not None and not text.strip():
+        raise UnreadableFile(f"{file.name} {SCAN}")
+    return text
 
 
 def _part(file: File, name: str) -> bytes:
     size = file.archive.getinfo(name).file_size
-    limits.check_document(size, limits.MARKUP_BYTES, file.name, "bytes")
+    limits.check_document(size, limits.MARKUP_BYTES, file.name, "bytes of markup")
     with explaining_damage(file.name):
         return file.archive.read(name)
 
 
-def read_word(file: File) -> str:
-    with explaining_damage(file.name, ParseError, LookupError, StopIteration):
-        main = next(filter(_MAIN_PART.fullmatch, file.archive.namelist()))
-        return "".join(_pieces(fromstring(_part(file, main))))
+def _xml(file: File, name: str) -> Element:
+    check_markup(markup := _part(file, name), file.name)
+    return fromstring(markup)
 
 
-def _pieces(element: Element) -> Iterator[str]:
-    tag = element.tag.rpartition("}")[2]
-    if tag in _UNSEEN or _is_removed(element, tag):
-        return
-    if tag == "t":
-        yield element.text or ""
-    elif tag in _CHARACTERS:
-        yield _CHARACTERS[tag]
-    for child in element:
-        yield from _pieces(child)
-    # Deleting a paragraph's mark joins it to the next.
-    if tag == "p" and not any(_has(element, f"pPr/rPr/{gone}") for gone in ("del", "moveFrom")):
-        yield "\n"
+def _local(name: str) -> str:
+    return name.rpartition("}")[2]
 
 
-def _is_removed(element: Element, tag: str) -> bool:
-    if tag == "r":
-        hidden = element.find("{*}rPr/{*}vanish")
-        return hidden is not None and not any(value in _OFF for value in hidden.attrib.values())
-    if tag == "sdt":
-        return _has(element, "sdtPr/showingPlcHdr")
-    return tag == "tr" and _has(element, "trPr/del")
+def _attribute(element: Element, name: str) -> str:
+    return next((value for key, value in element.items() if _local(key) == name), "")
 
 
 def _has(element: Element, path: str) -> bool:
-    return element.find("/".join(f"{{*}}{step}" for step in path.split("/"))) is not None
+    found = element.find("/".join(f"{{*}}{step}" for step in path.split("/")))
+    return found is not None and _attribute(found, "val") not in ("0", "false", "off")

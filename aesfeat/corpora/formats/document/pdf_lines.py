@@ -1,0 +1,117 @@
+"""A program that lists the lines of the PDF on its standard input, as JSON.
+
+A tiny PDF can unpack to gigabytes inside PDFium, so this runs alone and under limits. It imports
+nothing from aesfeat, to start quickly. Arguments: the most pages, characters, bytes and seconds.
+"""
+
+import ctypes
+import json
+import math
+import sys
+from collections import Counter
+from contextlib import suppress
+from itertools import groupby, pairwise
+from statistics import median
+from typing import Any, NamedTuple
+
+import pypdfium2
+from pypdfium2 import raw
+
+LINE_END_HYPHEN = 2
+
+
+class Letter(NamedTuple):
+    text: str
+    left: float
+    right: float
+    baseline: float
+    size: float
+    angle: int
+
+
+def turned(x: float, y: float, degrees: int) -> tuple[float, float]:
+    """The point as seen by a reader who has turned the page upright."""
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    return x * cos + y * sin, y * cos - x * sin
+
+
+def letter(text: Any, index: int) -> Letter:
+    code, matrix = raw.FPDFText_GetUnicode(text, index), raw.FS_MATRIX()
+    x, y = ctypes.c_double(), ctypes.c_double()
+    raw.FPDFText_GetMatrix(text, index, matrix)
+    raw.FPDFText_GetCharOrigin(text, index, x, y)
+    angle = round(math.degrees(math.atan2(matrix.b, matrix.a)) / 15) * 15
+    box = text.get_charbox(index, loose=True)
+    left, right = sorted((turned(*box[:2], angle)[0], turned(*box[2:], angle)[0]))
+    size = raw.FPDFText_GetFontSize(text, index) * math.hypot(matrix.c, matrix.d)
+    shown = "-" if code == LINE_END_HYPHEN else chr(code)
+    if raw.FPDFText_HasUnicodeMapError(text, index) == 1:
+        shown = "\ufffd"
+    return Letter(shown, left, right, turned(x.value, y.value, angle)[1], abs(size), angle)
+
+
+def page_lines(page: Any, text: Any) -> list[list[Any]]:
+    """The fields of each `pdf.Line`. Text at another angle, such as a watermark, is left out."""
+    letters = [letter(text, index) for index in range(text.count_chars())]
+    angles = Counter(one.angle for one in letters if not one.text.isspace())
+    angle = max(angles, key=angles.__getitem__, default=0)
+    box = page.get_bbox()
+    foot, head = sorted((turned(*box[:2], angle)[1], turned(*box[2:], angle)[1]))
+    lines: list[list[list[Letter]]] = []
+    for is_space, run in groupby(letters, lambda one: one.text.isspace()):
+        word: list[Letter] = []
+        for one in (one for one in run if one.angle == angle and not is_space):
+            first = lines[-1][0][0] if lines else None
+            if not first or abs(one.baseline - first.baseline) > 0.7 * max(one.size, first.size):
+                lines.append([word := []])
+            elif not word:
+                lines[-1].append(word)
+            word.append(one)
+    return [described(words, foot, head) for words in lines]
+
+
+def described(words: list[list[Letter]], foot: float, head: float) -> list[Any]:
+    gaps = [after[0].left - word[-1].right for word, after in pairwise(words)]
+    space = median(gaps or [0])
+    # PDFium gives two spaces as one.
+    spaces = ["  " if 1.8 * space < gap < 2.2 * space else " " for gap in gaps]
+    spelt = ["".join(one.text for one in word) for word in words]
+    text = "".join(map(str.__add__, spelt, [*spaces, ""]))
+    size, y = median(word[0].size for word in words), median(word[0].baseline for word in words)
+    left = words[0][0].left
+    return [text, left, words[-1][-1].right, words[0][-1].right - left, head - y, y - foot, size]
+
+
+def is_pictured(page: Any) -> bool:
+    """Whether pictures fill much of the page."""
+    boxes = [picture.get_bounds() for picture in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])]
+    return sum((r - left) * (t - b) for left, b, r, t in boxes) > math.prod(page.get_size()) / 5
+
+
+def read(data: bytes, most_pages: int, most_characters: int) -> dict[str, Any]:
+    pdf = pypdfium2.PdfDocument(data)
+    found: dict[str, Any] = {"pages": len(pdf), "characters": 0, "lines": [], "pictured": []}
+    for page in pdf if len(pdf) <= most_pages else ():
+        text = page.get_textpage()
+        found["characters"] += text.count_chars()
+        if found["characters"] > most_characters:
+            break
+        found["lines"].append(page_lines(page, text))
+        found["pictured"].append(is_pictured(page))
+        page.close()
+    return found
+
+
+if __name__ == "__main__":
+    pages, characters, memory, seconds = map(int, sys.argv[1:])
+    # Windows has no such limits, and macOS refuses the last.
+    with suppress(ImportError, ValueError):
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
+        resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
+    try:
+        print(json.dumps(read(sys.stdin.buffer.read(), pages, characters)))
+    except pypdfium2.PdfiumError as error:
+        print(json.dumps({"error": str(error)}))

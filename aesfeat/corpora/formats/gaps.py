@@ -1,0 +1,127 @@
+"""A sheet is loaded as a full rectangle, so the gaps before far-off cells are first made small."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, partial
+
+from aesfeat.corpora import limits
+from aesfeat.corpora.formats.files import CHUNK_BYTES, File
+from aesfeat.support.messages import first_few, notice
+
+FAR = 100
+"""More empty rows or columns than this part a stray cell from its table."""
+_CELL = re.compile(rb'(<(?:\w+:)?c (?:[^<>]*? )?r=")([A-Z]{1,3})(\d{1,9})("[^<>]*+(?<!/)>)')
+_EMPTY_CELL = rb"<table:table-cell\b[^<>]*+(?<=/)>"
+_EMPTY_RUN = re.compile(
+    rb'(?<=-repeated=")\d{4,}(?="[^<>]*+(?:(?<=/)>|>(?:%b)++</table:table-row>))' % _EMPTY_CELL
+)
+_ROW_OR_CELL = re.compile(rb'<table:table(-row|-cell|)[ >](?:[^<>]*?-repeated="(\d+)")?([^<>]*)')
+_FIX = "Delete stray cells far from the table, or save it as CSV."
+Moves = dict[int, int]
+
+
+def without_gaps(file: File) -> tuple[bytes, Moves, Moves]:
+    """The workbook, and the new numbers of its rows and columns, where they are known."""
+    if not file.data.startswith(b"PK"):
+        return file.data, {}, {}
+    if "content.xml" in file.archive.namelist():
+        return _narrow_ods(file), {}, {}
+    sheets = [part for part in file.archive.namelist() if part.startswith("xl/worksheets/")]
+    used = [_used(file, sheet) for sheet in sheets]
+    rows, columns = (_moves(n for found in used for n in found[axis]) for axis in (0, 1))
+    for own_rows, own_columns, filled in (found for found in used if found[2]):
+        _check(rows[max(own_rows)] * columns[max(own_columns)], filled, file.name)
+    if all(old == new for moves in (rows, columns) for old, new in moves.items()):
+        return file.data, rows, columns
+
+    def moved(cell: re.Match[bytes]) -> bytes:
+        letters = _column_letters(columns[_column_number(cell[2])])
+        return b"%b%b%d%b" % (cell[1], letters, rows[int(cell[3])], cell[4])
+
+    changed = {s: map(partial(_CELL.sub, moved), _chunks(file, s)) for s in sheets}
+    return _rewritten(file, changed), rows, columns
+
+
+def _used(file: File, sheet: str) -> tuple[set[int], set[int], int]:
+    """The rows and columns that hold anything, and how many cells do.
+
+    Error cells are found here too, since the library gives them as blanks.
+    """
+    rows, columns, filled, errors = set[int](), set[int](), 0, []
+    for markup in _chunks(file, sheet):
+        cells = _CELL.findall(markup)
+        rows.update(int(cell[2]) for cell in cells)
+        columns.update(map(_column_number, {cell[1] for cell in cells}))
+        errors += [(cell[1] + cell[2]).decode() for cell in cells if b' t="e"' in cell[3]]
+        filled += len(cells)
+        _check(len(rows) * len(columns), limits.SHEET_CELLS, file.name)
+    if errors:
+        places = first_few(errors)
+        notice(
+            f"{file.name}: cells that show an error such as #DIV/0! are read as empty: {places}."
+        )
+    return rows, columns, filled
+
+
+def _moves(used: Iterable[int]) -> Moves:
+    moves, old, new = {}, 0, 0
+    for number in sorted(set(used)):
+        old, new = number, new + min(number - old, FAR + 1)
+        moves[old] = new
+    return moves
+
+
+def _narrow_ods(file: File) -> bytes:
+    """Here a run of empty rows or cells is one element with a count, which is cut down."""
+    size = file.archive.getinfo("content.xml").file_size
+    limits.check_limit(size, limits.ARCHIVE_BYTES // 10, file.name, "bytes unpacked", _FIX)
+    markup = _EMPTY_RUN.sub(b"%d" % FAR, file.archive.read("content.xml"))
+    row = column = width = filled = 0
+    for found in _ROW_OR_CELL.finditer(markup):
+        kind, count = found[1], int(found[2] or 1)
+        if not kind:
+            row = width = filled = 0
+        elif kind == b"-row":
+            row, column = row + count, 0
+        else:
+            column += count
+            if not found[3].endswith(b"/") or b"value" in found[0]:
+                width, filled = max(width, column), filled + 1
+                _check(row * width, filled, file.name)
+    return _rewritten(file, {"content.xml": [markup]})
+
+
+def _check(cells: int, filled: int, name: str) -> None:
+    what = f"A sheet of {name}"
+    limits.check_limit(cells, limits.SHEET_CELLS, what, "cells", _FIX)
+    limits.check_limit(cells - filled, limits.EMPTY_CELLS, what, "empty cells", _FIX)
+
+
+def _chunks(file: File, part: str) -> Iterator[bytes]:
+    """Pieces of the markup, none of which ends inside a tag."""
+    with file.archive.open(part) as stream:
+        rest = b""
+        while chunk := stream.read(CHUNK_BYTES):
+            whole, end, part_tag = chunk.rpartition(b">")
+            yield rest + whole + end
+            rest = part_tag
+        yield rest
+
+
+def _rewritten(file: File, changed: Mapping[str, Iterable[bytes]]) -> bytes:
+    with zipfile.ZipFile(copy := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book:
+        for part in file.archive.namelist():
+            with book.open(part, "w") as stream:
+                stream.writelines(changed.get(part) or _chunks(file, part))
+    return copy.getvalue()
+
+
+@cache
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
+
+
+def _column_letters(number: int) -> bytes:
+    return _column_letters((number - 1) // 26) + bytes([65 + (number - 1) % 26]) if number else b""
