@@ -13,7 +13,12 @@ PARAGRAPH = "\n\n"
 _BLOCKS = "p div li h1 h2 h3 h4 h5 h6 blockquote pre td th tr ul ol dt dd table hr section article"
 BLOCKS = frozenset(_BLOCKS.split())
 _UNSEEN = frozenset(("title", "script", "style", "template", "xml", "del", "svg", "nav"))
-_HIDDEN = re.compile(r"display:\s*none", re.I)
+# Besides what is hidden, the headers, notes and comments of LibreOffice and Word.
+_HIDDEN = re.compile(
+    r"display:\s*none|^title=(head|foot)er$|^id=sd(foot|end)note|^class=sd(foot|end)noteanc"
+    r"|mso-element:\s*(header|foot|endnote|comment)|mso-list:\s*ignore",
+    re.IGNORECASE | re.MULTILINE,
+)
 _KEEPS_LINES = re.compile(r"white-space:\s*pre", re.I)
 _VOID = frozenset(("br", "hr", "img", "input", "meta", "link"))
 _REDIRECT = re.compile(r"""http-equiv=["']?refresh[^>]{0,50}url=""", re.I)
@@ -48,7 +53,7 @@ class _Page(HTMLParser):
         self.keeps_lines = ""
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        style = dict(attrs).get("style") or ""
+        style = "\n".join(f"{name}={value}" for name, value in attrs)
         if self.unseen:
             self.unseen += [tag] * (tag == self.unseen[0])
         elif tag not in _VOID and (tag in _UNSEEN or _HIDDEN.search(style)):

@@ -21,7 +21,6 @@ MARGIN_POINTS = 56
 FEWEST_PAGE_WORDS = 15
 COMMON_ZIPF = 3.5
 _PAGE_NUMBER = re.compile(r"[\W_]*(?:page|p\.?)?\W*\d{1,3}(?:\s*(?:of|/)\s*\d+|\W*p ?a ?g ?e)?\W*")
-_SENTENCE_END = re.compile(r"""[.!?…]["'”’)]*$""")
 _BULLET = re.compile("^[•●○◦▪■\uf0b7\uf0a7] *")
 _SPLIT_WORD = re.compile(r"([^\W\d_]{1,40})[-\u2010]\n(?=([^\W\d_]+))")
 
@@ -38,6 +37,20 @@ class Line(NamedTuple):
     """From the baseline to the top of the page."""
     bottom: float
     size: float
+    ends_in_space: bool
+
+    @property
+    def edge(self) -> float:
+        return min(self.top, self.bottom)
+
+    @property
+    def ends_sentence(self) -> bool:
+        return self.text.rstrip("\"'”’)").endswith(tuple(".!?…"))
+
+    @property
+    def mark(self) -> tuple[str, int]:
+        """What a running header has in common from page to page."""
+        return re.sub(r"\d+", "0", self.text), round(self.top / 4)
 
 
 def read_pdf(file: File) -> str:
@@ -84,43 +97,38 @@ def _extract(file: File) -> dict[str, Any]:
 
 def _without_furniture(pages: list[list[Line]]) -> list[list[Line]]:
     """Headers and footers are peeled off each page, from its edges inwards."""
-
-    def mark(line: Line) -> tuple[str, int]:
-        return re.sub(r"\d+", "0", line.text), round(line.top / 4)
-
-    def is_furniture(line: Line, inner: list[Line], number: int) -> bool:
-        edge, text = min(line.top, line.bottom), line.text
-        if edge > (line.top + line.bottom) / 6:
-            return False
-        if _PAGE_NUMBER.fullmatch(text.lower()):
-            return True
-        if marks[mark(line)] > max(1, len(pages) / 3):
-            return len(text) < 0.75 * usual_length or is_apart(line, inner) or line.size < size
-        is_numbered = re.fullmatch(rf"(\S+\s+){{1,3}}{number}", text) and line.left > indented
-        in_margin = edge < MARGIN_POINTS and not _SENTENCE_END.search(text)
-        is_outside = edge < side - 1 or line.size < 0.9 * size
-        return bool(is_numbered or (in_margin and is_outside and is_apart(line, inner)))
-
-    def is_apart(line: Line, inner: list[Line]) -> bool:
-        return all(abs(line.top - other.top) > 1.15 * pitch for other in inner[:1])
-
     if not (lines := [line for page in pages for line in page]):
         return pages
-    marks = Counter(found for page in pages for found in set(map(mark, page)))
+    marks = Counter(found for page in pages for found in {line.mark for line in page})
     pitch, size = _pitch(lines), median(line.size for line in lines)
-    usual_length = median(len(line.text) for line in lines)
-    indented = min(line.left for line in lines) + 6 * size
-    # Where the text's own margins are narrow, a title or a last line stands near the edge too.
-    side = min(line.left for line in lines if len(line.text) >= usual_length)
+    short = 0.75 * median(len(line.text) for line in lines)
+    full = [line for line in lines if len(line.text) > short and line.size >= size]
+    side = min(line.left for line in full or lines)
+    # Where the text itself comes near the edge, so may its title or its last line.
+    margin = min(MARGIN_POINTS, side, *(line.edge for line in full)) - 1
+    steps = {round(b.top - a.top) for a, b in pairwise(lines) if min(a.edge, b.edge) >= margin}
+
+    def is_furniture(line: Line, inner: Line, number: int) -> bool:
+        text, step = line.text, abs(line.top - inner.top)
+        is_apart = step > 1.15 * pitch and round(step) not in steps
+        if line.edge > (line.top + line.bottom) / 6:
+            return False
+        if line.size < 0.9 * size and line.edge < MARGIN_POINTS:
+            return True
+        if marks[line.mark] > max(1, len(pages) / 3):
+            return len(text) < short or step > 1.15 * pitch or line.size < size
+        is_named = re.fullmatch(rf"(\S+\s+){{1,3}}{number}", text) and line.left > side + 6 * size
+        is_number = is_named or _PAGE_NUMBER.fullmatch(text.lower())
+        return not line.ends_sentence and bool(is_number or (line.edge < margin and is_apart))
+
     kept = []
     for number, page in enumerate(pages, 1):
         rest = sorted(page, key=lambda line: line.top)
         for _ in ("header", "footer"):
-            while rest and is_furniture(rest[0], rest[1:2], number):
+            while rest and is_furniture(rest[0], rest[:2][-1], number):
                 del rest[0]
             rest.reverse()
-        body = set(rest)
-        kept.append([line for line in page if line in body])
+        kept.append(list(filter(set(rest).__contains__, page)))
     return kept
 
 
@@ -131,30 +139,31 @@ def _pitch(lines: list[Line]) -> float:
 
 
 def _paragraphs(lines: list[Line]) -> str:
-    """A paragraph starts after a gap, at an indent, or where its first word would have fitted on
-    the line before."""
+    """A blank line at each gap or indent, and before a word that would have fitted on the last."""
     pitch, pairs = _pitch(lines), list(pairwise(lines))
     marked = []
     for (before, line), after in zip(pairs, [*lines[2:], lines[-1]], strict=False):
         is_gap = line.top - before.top > pitch + 0.35 * line.size
-        ended = _SENTENCE_END.search(before.text)
-        indent = line.left - (min(before.left, after.left) if ended else before.left)
+        indent = line.left - min(before.left, after.left if before.ends_sentence else before.left)
         is_indent = 0.6 * line.size < indent < 7 * line.size and not _BULLET.match(before.text)
         marked.append(is_gap or is_indent or bool(_BULLET.match(line.text)))
     reaches = [before.right + 0.35 * line.size + line.first_word for before, line in pairs]
+    wrapped = sorted(
+        (reach, before.ends_in_space)
+        for reach, (before, line), mark in zip(reaches, pairs, marked, strict=True)
+        if line.text[0].islower() and not (mark or before.ends_sentence)
+    )
     left, right = min(line.left for line in lines), max(line.right for line in lines)
     # Some programs wrap by counting letters, so that lines end early in mid-sentence too.
-    wrapped = sorted(
-        reach
-        for reach, (before, line), mark in zip(reaches, pairs, marked, strict=True)
-        if line.text[0].islower() and not (mark or _SENTENCE_END.search(before.text))
-    )
-    edge = right - 2 * max(0, right - wrapped[len(wrapped) // 10]) if wrapped else right
+    edge = right - 2 * max(0, right - wrapped[len(wrapped) // 10][0]) if wrapped else right
     surely_short = min(edge, right - (right - left) / 5) if sum(marked) > 1 else edge
+    # Some keep the space at which a line was wrapped.
+    keeps_spaces = sum(space for _, space in wrapped) > max(3, 0.9 * len(wrapped))
     pieces = [lines[0].text]
     for (before, line), mark, reach in zip(pairs, marked, reaches, strict=True):
         is_short = reach < (edge if line.top < before.top else surely_short)
-        pieces += [PARAGRAPH if mark or is_short else "\n", line.text]
+        is_closed = keeps_spaces and before.ends_sentence and not before.ends_in_space
+        pieces += [PARAGRAPH if mark or is_short or is_closed else "\n", line.text]
     return "".join(_BULLET.sub("", piece) for piece in pieces)
 
 

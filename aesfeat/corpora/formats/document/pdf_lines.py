@@ -57,20 +57,20 @@ def page_lines(page: Any, text: Any) -> list[list[Any]]:
     angle = max(angles, key=angles.__getitem__, default=0)
     box = page.get_bbox()
     foot, head = sorted((turned(*box[:2], angle)[1], turned(*box[2:], angle)[1]))
-    lines: list[list[list[Letter]]] = []
-    for is_space, run in groupby(letters, lambda one: one.text.isspace()):
-        word: list[Letter] = []
-        for one in (one for one in run if one.angle == angle and not is_space):
-            first = lines[-1][0][0] if lines else None
+    lines: list[list[Letter]] = []
+    for one in letters:
+        if lines and one.text.isspace():
+            lines[-1].append(one)
+        elif one.angle == angle and not one.text.isspace():
+            first = lines[-1][0] if lines else None
             if not first or abs(one.baseline - first.baseline) > 0.7 * max(one.size, first.size):
-                lines.append([word := []])
-            elif not word:
-                lines[-1].append(word)
-            word.append(one)
-    return [described(words, foot, head) for words in lines]
+                lines.append([])
+            lines[-1].append(one)
+    return [described(line, foot, head) for line in lines]
 
 
-def described(words: list[list[Letter]], foot: float, head: float) -> list[Any]:
+def described(line: list[Letter], foot: float, head: float) -> list[Any]:
+    words = [list(run) for blank, run in groupby(line, lambda x: x.text.isspace()) if not blank]
     gaps = [after[0].left - word[-1].right for word, after in pairwise(words)]
     space = median(gaps or [0])
     # PDFium gives two spaces as one.
@@ -78,8 +78,9 @@ def described(words: list[list[Letter]], foot: float, head: float) -> list[Any]:
     spelt = ["".join(one.text for one in word) for word in words]
     text = "".join(map(str.__add__, spelt, [*spaces, ""]))
     size, y = median(word[0].size for word in words), median(word[0].baseline for word in words)
-    left = words[0][0].left
-    return [text, left, words[-1][-1].right, words[0][-1].right - left, head - y, y - foot, size]
+    left, right, first_end = line[0].left, words[-1][-1].right, words[0][-1].right
+    ends_in_space = "".join(one.text for one in line).rstrip("\r\n").endswith(" ")
+    return [text, left, right, first_end - left, head - y, y - foot, size, ends_in_space]
 
 
 def is_pictured(page: Any) -> bool:
@@ -91,7 +92,12 @@ def is_pictured(page: Any) -> bool:
 def read(data: bytes, most_pages: int, most_characters: int) -> dict[str, Any]:
     pdf = pypdfium2.PdfDocument(data)
     found: dict[str, Any] = {"pages": len(pdf), "characters": 0, "lines": [], "pictured": []}
-    for page in pdf if len(pdf) <= most_pages else ():
+    pdf.init_forms()
+    for number in range(len(pdf) if len(pdf) <= most_pages else 0):
+        if pdf.formenv:
+            # What was typed into a form's fields becomes part of the page.
+            pdf[number].flatten()
+        page = pdf[number]
         text = page.get_textpage()
         found["characters"] += text.count_chars()
         if found["characters"] > most_characters:
