@@ -9,16 +9,16 @@ LINE_CHARACTERS = 20_000_000
 DOCUMENT_BYTES = 100_000_000
 """One essay's file, with its pictures."""
 MARKUP_BYTES = 50_000_000
-"""A web page, or the unpacked text and markup of one document."""
-TEXT_BYTES = 5_000_000
-"""One essay as plain text, in a cell, or as RTF without its pictures."""
-TAGS = 500_000
+"""The unpacked text and markup of one Word or OpenDocument file."""
+TEXT_BYTES = 2_000_000
+"""One essay as plain text, or as HTML or RTF without its pictures."""
+TAGS = 300_000
 CHUNKS = 20
 PDF_PAGES = 200
 PDF_CHARACTERS = 150_000
 """An essay at its limit, with headers and line ends."""
 PDF_MEMORY = 600_000_000
-PDF_SECONDS = 5
+PDF_SECONDS = 8
 ARCHIVE_BYTES = 2_000_000_000
 """What a zip file or a workbook unpacks to."""
 ARCHIVE_FILES = 500_000

@@ -184,6 +184,7 @@ REFUSED = [
     ("a.pdf", FORMS["spaced.pdf"][:900], "damaged or cut short"),
     ("a.pdf", pdf(*[""] * 201), "201 pages, and the limit is 200"),
     ("a.pdf", b"\x89PNG\r\n", "is a picture"),
+    ("a.pdf", FORMS["spaced.pdf"].replace(b"x\x9c", b"x\x9c\xff", 1), "damaged"),
     ("a.pdf", b"", "is empty"),
     ("a.docx", OFFICE + "WordDocument".encode("utf-16-le"), r"old \.doc"),
     ("a.docx", OFFICE + "EncryptedPackage".encode("utf-16-le"), "locked by a password"),

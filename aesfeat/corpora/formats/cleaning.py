@@ -3,11 +3,11 @@
 import ast
 import html
 import re
-import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable
 from html.entities import html5
+from unicodedata import normalize
 
 from aesfeat.corpora import limits
 from aesfeat.corpora.formats.cells import clean_text
@@ -37,14 +37,15 @@ _INVISIBLE = re.compile(
     "[\0-\x08\x0e-\x1f\x7f\xad\u034f\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\ufffc]"
     "|[\u200c\u200d](?:(?<![^\0-\x7f].)|(?![^\0-\x7f]))"
 )
-_LOOKALIKES = {ord(c): unicodedata.normalize("NFKC", c) for c in "ﬀﬁﬂﬃﬄﬅﬆ"}
+_ACCENTED = re.compile("[a-zA-Z][\u0300-\u036f]{1,2}")
+_LOOKALIKES = {ord(c): normalize("NFKC", c) for c in "ﬀﬁﬂﬃﬄﬅﬆ"}
 _LOOKALIKES |= {0x0B: "\n", 0x0C: "\n", 0x2028: "\n", 0x2029: PARAGRAPH, 0x2010: "-", 0x2011: "-"}
 _LOOKALIKE = re.compile(f"[{''.join(map(chr, _LOOKALIKES))}]")
 
 
 def _join_list(text: str) -> str:
     """As JSON, Python and NumPy write a list of strings."""
-    if not _LIST.fullmatch(text):
+    if text.count(",") > limits.ESSAY_CHARACTERS or not _LIST.fullmatch(text):
         return text
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -104,7 +105,8 @@ def _plain_characters(text: str) -> str:
     # Writers' own text has a few no-break spaces too, and saved models have scored those.
     if text.count("\xa0") > text.count(" ") / 5:
         text = text.replace("\xa0", " ")
-    return unicodedata.normalize("NFC", _LOOKALIKE.sub(lambda c: _LOOKALIKES[ord(c[0])], text))
+    text = _LOOKALIKE.sub(lambda found: _LOOKALIKES[ord(found[0])], text)
+    return text if text.isascii() else _ACCENTED.sub(lambda c: normalize("NFC", c[0]), text)
 
 
 _REPAIRS: dict[str, Callable[[str], str]] = {
@@ -134,7 +136,7 @@ def clean_essays(texts: Iterable[str]) -> tuple[list[str], list[str]]:
 def _cleaned(text: str) -> tuple[str, set[str]]:
     text, done = clean_text(text), set()
     # A text past this limit is refused for its length, and need not be waited for.
-    for _ in range(MOST_LAYERS if len(text) <= limits.TEXT_BYTES else 0):
+    for _ in range(MOST_LAYERS if len(text) <= limits.CELL_CHARACTERS else 0):
         start = text
         for name, repair in _REPAIRS.items():
             if (repaired := repair(text)) != text:

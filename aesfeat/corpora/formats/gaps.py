@@ -30,7 +30,8 @@ def without_gaps(file: File) -> tuple[bytes, Moves, Moves]:
         return _narrow_ods(file), {}, {}
     sheets = [part for part in file.archive.namelist() if part.startswith("xl/worksheets/")]
     used = [_used(file, sheet) for sheet in sheets]
-    rows, columns = (_moves(n for found in used for n in found[axis]) for axis in (0, 1))
+    rows = _moves(row for found in used for row in found[0])
+    columns = _moves(column for found in used for column in found[1])
     for own_rows, own_columns, filled in (found for found in used if found[2]):
         _check(rows[max(own_rows)] * columns[max(own_columns)], filled, file.name)
     if all(old == new for moves in (rows, columns) for old, new in moves.items()):

@@ -26,7 +26,9 @@ def read_document(file: File, encoding: str | None = None) -> str:
     limits.check_document(len(file.data), limits.DOCUMENT_BYTES, file.name, "bytes")
     refuse_stand_in(file)
     if reader := formatted_reader(file):
-        return tidy(clean_text(reader(file)))
+        text = reader(file)
+        limits.check_document(len(text), limits.CELL_CHARACTERS, file.name, "characters")
+        return tidy(clean_text(text))
     refuse_unless_text(file)
     limits.check_document(len(file.data), limits.TEXT_BYTES, file.name, "bytes")
     return read_text(file, encoding)[0].strip()

@@ -21,9 +21,13 @@ _HIDDEN = re.compile(
 )
 _KEEPS_LINES = re.compile(r"white-space:\s*pre", re.I)
 _VOID = frozenset(("br", "hr", "img", "input", "meta", "link"))
+_HTML_PICTURE = re.compile(rb"(?<=;base64,)[\w+/=\s]*+")
+# The parser is slow on comments and tags that never end, and gives up on Word's <![sections]>.
+_ASIDE = re.compile(r"<!--.*?(?:-->|\Z)|<!\[[^<>]*+>", re.DOTALL)
+_NO_TAG = re.compile(r"<(?![^<>]*+>)")
 _REDIRECT = re.compile(r"""http-equiv=["']?refresh[^>]{0,50}url=""", re.I)
 
-_RTF_PICTURE = re.compile(rb"(?:[0-9a-fA-F]{64,}+\s*+){2,}+")
+_RTF_PICTURE = re.compile(rb"[0-9a-fA-F]{64}[0-9a-fA-F\s]*+")
 _RTF_WORD = re.compile(r"\\\*\\shpinst|\\[a-z]+\d*|\\[\\\n]")
 # What striprtf would otherwise keep (removed or hidden text, bullets, a link's address), lose
 # (a text box), or read as a mere line break.
@@ -40,9 +44,10 @@ def tidy(text: str) -> str:
     return re.sub(r"\n{3,}", PARAGRAPH, "\n".join(map(str.strip, text.split("\n")))).strip()
 
 
-def check_markup(markup: bytes, name: str, marks: bytes = b"<") -> None:
-    limits.check_document(len(markup), limits.MARKUP_BYTES, name, "bytes of markup")
-    limits.check_document(sum(map(markup.count, marks)), limits.TAGS, name, "tags")
+def _without_pictures(file: File, picture: re.Pattern[bytes]) -> bytes:
+    markup = picture.sub(b"", file.data)
+    limits.check_document(len(markup), limits.TEXT_BYTES, file.name, "bytes without its pictures")
+    return markup
 
 
 class _Page(HTMLParser):
@@ -81,15 +86,15 @@ class _Page(HTMLParser):
 
 def html_text(markup: str) -> str:
     page = _Page()
-    # The parser gives up on an unknown <![section]>, and Word writes them.
-    page.feed(re.sub("&nbsp;|&#160;|&#x[aA]0;", " ", markup).replace("<![", "<!-["))
+    markup = re.sub("&nbsp;|&#160;|&#x[aA]0;", " ", _ASIDE.sub("", markup))
+    page.feed(_NO_TAG.sub("&lt;", markup))
     page.close()
     return tidy("".join(page.pieces))
 
 
 def read_html(file: File) -> str:
-    check_markup(file.data, file.name)
-    text = html_text(markup := read_text(file, None)[0])
+    markup, _ = read_text(File(file.name, _without_pictures(file, _HTML_PICTURE)), None)
+    text = html_text(markup)
     if _REDIRECT.search(markup):
         raise UnreadableFile(f"{file.name} {LINK}")
     if not text and "<img" in markup:
@@ -102,19 +107,20 @@ def read_mhtml(file: File) -> str:
     limits.check_document(len(file.data), limits.MARKUP_BYTES, file.name, "bytes of markup")
     for part in email.message_from_bytes(file.data).walk():
         if part.get_content_type() == "text/html":
-            return read_html(File(file.name, bytes(part.get_payload(decode=True))))  # type: ignore[arg-type]
+            return read_html(File(file.name, bytes(part.get_payload(decode=True))))
     raise UnreadableFile(f"{file.name} holds no web page. Open it, and save it as .docx.")
 
 
 def read_rtf(file: File) -> str:
     from striprtf.striprtf import rtf_to_text
 
-    check_markup(markup := _RTF_PICTURE.sub(b"", file.data), file.name, b"\\{")
-    limits.check_document(len(markup), limits.TEXT_BYTES, file.name, "bytes without its pictures")
+    markup = _without_pictures(file, _RTF_PICTURE)
     if not markup.rstrip(b"\0\r\n\t ").endswith(b"}"):
         raise UnreadableFile(f"{file.name} is damaged: it was cut short. Ask for it again.")
     source = markup.decode("windows-1252", "replace").replace("\r\n", "\n")
     source = _RTF_WORD.sub(lambda word: _RTF_REWRITES.get(word[0], word[0]), source)
+    # striprtf seeks each font's character set as far as the end of the line.
+    source = re.sub(r"(?<!\\)(?=\\f\d)", "\n", source)
     with explaining_damage(file.name, LookupError, TypeError, OverflowError):
         text = rtf_to_text(source, errors="replace")
     if not text.strip() and r"\pict" in source:

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml.ElementTree import fromstring
 
 from aesfeat.corpora import limits
-from aesfeat.corpora.formats.document.markup import PARAGRAPH, check_markup
+from aesfeat.corpora.formats.document.markup import PARAGRAPH
 from aesfeat.corpora.formats.document.refusals import SCAN
 from aesfeat.corpora.formats.files import File, UnreadableFile, explaining_damage
 
@@ -109,7 +109,8 @@ def _part(file: File, name: str) -> bytes:
 
 
 def _xml(file: File, name: str) -> Element:
-    check_markup(markup := _part(file, name), file.name)
+    markup = _part(file, name)
+    limits.check_document(markup.count(b"<"), limits.TAGS, file.name, "tags")
     return fromstring(markup)
 
 

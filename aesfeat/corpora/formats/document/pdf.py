@@ -90,8 +90,8 @@ def _extract(file: File) -> dict[str, Any]:
         raise UnreadableFile(f"{file.name} {LOCKED}")
     if "error" in found or b"%%EOF" not in file.data:
         raise UnreadableFile(f"{file.name} is damaged or cut short. Export or download it again.")
-    limits.check_document(found["pages"], most[0], file.name, "pages")
-    limits.check_document(found["characters"], most[1], file.name, "characters or more")
+    limits.check_document(found.get("pages", 0), most[0], file.name, "pages")
+    limits.check_document(found.get("characters", 0), most[1], file.name, "characters or more")
     return found
 
 

@@ -7,8 +7,11 @@ nothing from aesfeat, to start quickly. Arguments: the most pages, characters, b
 import ctypes
 import json
 import math
+import re
 import sys
+import zlib
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import groupby, pairwise
 from statistics import median
@@ -18,6 +21,7 @@ import pypdfium2
 from pypdfium2 import raw
 
 LINE_END_HYPHEN = 2
+PACKED = re.compile(rb"stream\r?\n(x[\x01\x9c\xda].*?)endstream", re.DOTALL)
 
 
 class Letter(NamedTuple):
@@ -29,8 +33,9 @@ class Letter(NamedTuple):
     angle: int
 
 
-def turned(x: float, y: float, degrees: int) -> tuple[float, float]:
+def turned(point: Sequence[float], degrees: int) -> tuple[float, float]:
     """The point as seen by a reader who has turned the page upright."""
+    x, y = point
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     return x * cos + y * sin, y * cos - x * sin
 
@@ -42,12 +47,12 @@ def letter(text: Any, index: int) -> Letter:
     raw.FPDFText_GetCharOrigin(text, index, x, y)
     angle = round(math.degrees(math.atan2(matrix.b, matrix.a)) / 15) * 15
     box = text.get_charbox(index, loose=True)
-    left, right = sorted((turned(*box[:2], angle)[0], turned(*box[2:], angle)[0]))
+    left, right = sorted((turned(box[:2], angle)[0], turned(box[2:], angle)[0]))
     size = raw.FPDFText_GetFontSize(text, index) * math.hypot(matrix.c, matrix.d)
     shown = "-" if code == LINE_END_HYPHEN else chr(code)
     if raw.FPDFText_HasUnicodeMapError(text, index) == 1:
         shown = "\ufffd"
-    return Letter(shown, left, right, turned(x.value, y.value, angle)[1], abs(size), angle)
+    return Letter(shown, left, right, turned((x.value, y.value), angle)[1], abs(size), angle)
 
 
 def page_lines(page: Any, text: Any) -> list[list[Any]]:
@@ -56,7 +61,7 @@ def page_lines(page: Any, text: Any) -> list[list[Any]]:
     angles = Counter(one.angle for one in letters if not one.text.isspace())
     angle = max(angles, key=angles.__getitem__, default=0)
     box = page.get_bbox()
-    foot, head = sorted((turned(*box[:2], angle)[1], turned(*box[2:], angle)[1]))
+    foot, head = sorted((turned(box[:2], angle)[1], turned(box[2:], angle)[1]))
     lines: list[list[Letter]] = []
     for one in letters:
         if lines and one.text.isspace():
@@ -91,21 +96,22 @@ def is_pictured(page: Any) -> bool:
 
 def read(data: bytes, most_pages: int, most_characters: int) -> dict[str, Any]:
     pdf = pypdfium2.PdfDocument(data)
-    found: dict[str, Any] = {"pages": len(pdf), "characters": 0, "lines": [], "pictured": []}
+    if len(pdf) > most_pages:
+        return {"pages": len(pdf)}
+    # PDFium reads a damaged page as far as it can, and says nothing.
+    for stream in () if b"/Encrypt" in data else PACKED.findall(data):
+        zlib.decompress(stream)
     pdf.init_forms()
-    for number in range(len(pdf) if len(pdf) <= most_pages else 0):
-        if pdf.formenv:
-            # What was typed into a form's fields becomes part of the page.
-            pdf[number].flatten()
-        page = pdf[number]
-        text = page.get_textpage()
-        found["characters"] += text.count_chars()
-        if found["characters"] > most_characters:
-            break
-        found["lines"].append(page_lines(page, text))
-        found["pictured"].append(is_pictured(page))
+    for page in pdf if pdf.formenv else ():
+        page.flatten()  # What was typed into a form's fields becomes part of the page.
         page.close()
-    return found
+    texts, characters = [], 0
+    for page in pdf:
+        texts.append((page, page.get_textpage()))
+        if (characters := characters + texts[-1][1].count_chars()) > most_characters:
+            return {"characters": characters}
+    lines = [page_lines(page, text) for page, text in texts]
+    return {"lines": lines, "pictured": [is_pictured(page) for page, _ in texts]}
 
 
 if __name__ == "__main__":
@@ -119,5 +125,5 @@ if __name__ == "__main__":
         resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
     try:
         print(json.dumps(read(sys.stdin.buffer.read(), pages, characters)))
-    except pypdfium2.PdfiumError as error:
+    except (pypdfium2.PdfiumError, zlib.error) as error:
         print(json.dumps({"error": str(error)}))

@@ -33,7 +33,6 @@ _SIGNS = {
     _PAGES: rb"PK\x03\x04.*?Index(?:/Document\.iwa|\.zip)",
     _PICTURE: rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|....ftyp(?:hei|mif)",
     LINK: rb'\{[^{}]{0,500}"(?:doc_id|resource_id)"|\[InternetShortcut\]',
-    "is empty, as after a failed upload. Ask for it again.": rb"\Z",
 }
 
 
@@ -45,11 +44,11 @@ def refuse_stand_in(file: File) -> None:
 def refuse_unless_text(file: File) -> None:
     """For a file that no other reader knows. A renamed file is told by its bytes."""
     suffix = PurePosixPath(file.name).suffix.lower()
-    if suffix == ".txt" and not file.data:
-        return
     signs = (cause for cause, sign in _SIGNS.items() if re.match(sign, file.data, re.DOTALL))
     if cause := next(signs, _BY_SUFFIX.get(suffix)):
         raise UnreadableFile(f"{file.name} {cause}")
+    if not file.data and suffix != ".txt":
+        raise UnreadableFile(f"{file.name} is empty, as after a failed upload. Ask for it again.")
     if file.kind != "text" or suffix in (".docx", ".docm", ".dotx", ".odt", ".pdf"):
         raise UnreadableFile(
             f"{file.name} is damaged, or was only renamed to {suffix}. Open it in the program "
