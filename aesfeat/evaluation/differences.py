@@ -17,6 +17,8 @@ LEAST_CORRELATION = 0.1
 WORTHWHILE_CORRELATION = 0.3
 """An interval that reaches this high cannot show that a trait adds nothing."""
 FEWEST_ON_A_PROMPT = 5
+MOST_ESSAYS = 0.9
+"""The share of its essays on which a trait must repeat another."""
 
 Standard = dict[str, dict[str, np.ndarray]]
 """By prompt and essay ID, the rating and the raw score, each standardised within the prompt."""
@@ -25,10 +27,19 @@ Standard = dict[str, dict[str, np.ndarray]]
 def differences(results: Mapping[str, Results]) -> dict[str, dict[str, Any]]:
     """For each target, how well its difference from the essay's other targets is predicted."""
     standard = {target: _standard_scores(own) for target, own in results.items()}
-    return {
-        target: _judged(target, own, [other for t, other in standard.items() if t != target])
-        for target, own in standard.items()
-    }
+    found: dict[str, dict[str, Any]] = {}
+    for target, own in standard.items():
+        judged = _judged(target, own, [other for t, other in standard.items() if t != target])
+        # Twins both differ from the rest, and yet the second adds nothing.
+        earlier = [t for t in found if found[t]["verdict"] == ADDS == judged["verdict"]]
+        twin = next((t for t in earlier if _repeats(target, own, standard[t], judged["n"])), None)
+        found[target] = judged | {"repeats": twin} | ({"verdict": ADDS_NOTHING} if twin else {})
+    return found
+
+
+def _repeats(target: str, own: Standard, other: Standard, essays: int) -> bool:
+    pair = _judged(target, own, [other])
+    return pair["verdict"] == ADDS_NOTHING and pair["n"] >= MOST_ESSAYS * essays
 
 
 def _standardised(values: np.ndarray) -> np.ndarray:

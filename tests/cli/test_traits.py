@@ -53,7 +53,11 @@ def test_metrics_hold_each_target_and_their_mean(run):
     assert measured["mean"]["qwk"] == pytest.approx(sum(qwks) / 4)
     assert measured["mean"]["n"] == 76
     assert list(measured["targets"]["Voice"]["prompts"]) == ["b"]
-    assert measured["targets"]["Word Choice"]["difference"]["verdict"] == "adds"
+    found = [measured["targets"][target]["difference"] for target in TRAITS[:3]]
+    assert [(d["verdict"], d["repeats"]) for d in found[1:]] == [
+        ("adds", None),
+        ("adds nothing", "Ideas"),
+    ]
 
 
 def test_the_report_says_when_a_trait_adds_nothing_and_its_links_hold(tmp_path):

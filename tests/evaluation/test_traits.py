@@ -152,6 +152,8 @@ def test_a_copy_agrees_with_raters_and_adds_nothing():
     exact = differences({name: given(x, x) for name, x in human.items()})
     assert [d["pearson"] for d in exact.values()] == pytest.approx([1, 1, 1])
     assert {d["verdict"] for d in exact.values()} == {"adds"}
+    twins = differences({t: given(human[x], human[x]) for t, x in zip("BCD", "BCB", strict=True)})
+    assert [d["repeats"] for d in twins.values()] == [None, None, "B"]
 
 
 def test_the_difference_is_a_partial_correlation():

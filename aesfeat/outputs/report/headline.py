@@ -109,12 +109,15 @@ def trait_headline(measured: Json) -> Headline:
         verdict, title = FAIL, f"The scores fall short on {len(failed)} of {traits}"
         sentences.append(f"A usual check is missed by {first_few(map(shorten, failed), 12)}.")
     elif met:
-        verdict, title = PASS, f"The scores meet the usual checks on {len(met)} of {traits}"
+        verdict, title = (
+            PASS,
+            f"The scores meet the checks that could be made on {len(met)} of {traits}",
+        )
     if copies := [t for t, own in targets.items() if own["difference"]["verdict"] == ADDS_NOTHING]:
         adds, its = ("adds", "its") if len(copies) == 1 else ("add", "their")
         sentences.append(
             f"{first_few(map(shorten, copies), 12)} {adds} nothing to the other traits: {its} "
-            "scores do not show what an essay does better or worse than the rest."
+            "scores tell no more about an essay than the others' do."
         )
     if any(own["scales_from_test_ratings"] for own in targets.values()):
         sentences.append(SCALE_LEAK)
