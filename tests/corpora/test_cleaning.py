@@ -31,6 +31,7 @@ JOURNEYS = {
     "Word's marks": ESSAY.replace("\n\n", " ^p^p") + "^p",
     "backslashes": ESSAY.replace("\n", "\\n"),
     "invisible": "\ufeff" + ESSAY.replace("said", "sa\xadid\u200d").replace(" ", "\u200b "),
+    "terminal colours": f"\x1b[32m{ESSAY}\x1b[0m",
     "no-break spaces": ESSAY.replace(" ", "\xa0"),
     "separate accents": ESSAY.replace("é", "e\u0301").replace("\n\n", "\u2029"),
     "Windows-1252": garbled(ESSAY),

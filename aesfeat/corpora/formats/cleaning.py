@@ -34,6 +34,7 @@ _WRITTEN_BREAK = re.compile(r"""[.!?"”] ?(?:\\r)?\\n""")
 _LOST_QUOTE = re.compile(r"â€(?:[\ufffd?]|(?![^ \n.,]))")
 # Joiners are part of emoji and of some scripts, so they go only beside a plain character.
 _INVISIBLE = re.compile(
+    "\x1b\\[[0-9;]*m|"
     "[\0-\x08\x0e-\x1f\x7f\xad\u034f\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\ufffc]"
     "|[\u200c\u200d](?:(?<![^\0-\x7f].)|(?![^\0-\x7f]))"
 )
