@@ -156,12 +156,15 @@ def _paragraphs(lines: list[Line]) -> str:
     left, right = min(line.left for line in lines), max(line.right for line in lines)
     # Some programs wrap by counting letters, so that lines end early in mid-sentence too.
     edge = right - 2 * max(0, right - wrapped[len(wrapped) // 10][0]) if wrapped else right
-    surely_short = min(edge, right - (right - left) / 5) if sum(marked) > 1 else edge
+    surely_short = min(edge, right - (right - left) / 5)
+    is_unmarked = sum(marked) < 2
     # Some keep the space at which a line was wrapped.
     keeps_spaces = sum(space for _, space in wrapped) > max(3, 0.9 * len(wrapped))
     pieces = [lines[0].text]
     for (before, line), mark, reach in zip(pairs, marked, reaches, strict=True):
-        is_short = reach < (edge if line.top < before.top else surely_short)
+        goes_on = line.text[0].islower() and not before.ends_sentence
+        is_only_sign = is_unmarked or line.top < before.top
+        is_short = reach < (edge if is_only_sign and not goes_on else surely_short)
         is_closed = keeps_spaces and before.ends_sentence and not before.ends_in_space
         pieces += [PARAGRAPH if mark or is_short or is_closed else "\n", line.text]
     return "".join(_BULLET.sub("", piece) for piece in pieces)
