@@ -94,7 +94,7 @@ def _cost(word: str, guess: str, edits: int) -> float:
 def _splits(word: str) -> Iterator[tuple[str, float]]:
     for at in range(1 if word[0] == "a" else 2, len(word) - 1):
         rarer = min(zipf(word[:at]), zipf(word[at:]))
-        if rarer >= 5.2:
+        if rarer >= 5.2 and max(zipf(word[:at]), zipf(word[at:])) >= 6.3:  # One is a small word.
             yield f"{word[:at]} {word[at:]}", rarer - SPACE + 1.5 * (at == 1)
 
 

@@ -82,11 +82,25 @@ def test_only_the_second_copy_of_a_sentence_is_marked():
     assert (mark.kind, mark.start) == ("repeated", len(said) + len(" Fares are high. "))
 
 
-def test_a_discounted_sentence_is_marked_only_if_its_words_bear_the_reason_out():
-    stray = "My cousin collects stamps from Peru and Chile."
-    text = f"{HEDGES} {stray}"
-    discounted = (Discounted(0, len(text), "off-topic"),)
-    assert marked(text, task=TWO_PARTS, discounted=discounted) == [("off-topic", stray, "")]
+STRAY = "My cousin collects rare stamps from Peru. His album smells of glue and dust."
+
+
+@pytest.mark.parametrize(
+    ("passage", "wording", "is_marked"),
+    [
+        (STRAY, TWO_PARTS, True),
+        (STRAY.replace("glue", "hedges"), TWO_PARTS, False),
+        (f"For example, {STRAY}", TWO_PARTS, False),
+        (STRAY, "Write a story about patience.", False),
+        (STRAY, "Describe the mood created by the author.", False),
+    ],
+)
+def test_a_discounted_passage_is_off_topic_only_if_nothing_ties_it_in(passage, wording, is_marked):
+    text = f"{HEDGES} {passage}"
+    spans = [(len(HEDGES) + 1, text.index(" His")), (text.index("His"), len(text))]
+    discounted = tuple(Discounted(*span, "off-topic") for span in spans)
+    expected = [("off-topic", passage, "")] * is_marked
+    assert marked(text, task=wording, discounted=discounted) == expected
 
 
 def test_a_vague_word_is_overused_and_the_subject_is_not():

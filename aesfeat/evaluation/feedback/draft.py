@@ -105,7 +105,7 @@ def words_of(text: str) -> list[str]:
 
 def quoted(text: str, most: int = 12) -> str:
     """The first words, in quotation marks."""
-    words = text.split()
+    words = text.lstrip(",;: ").split()
     shown = " ".join(words[:most])[: 20 * most].strip('"“”')
     return f"“{shown.rstrip(',;:')} …”" if len(words) > most else f"“{shown}”"
 

@@ -4,12 +4,16 @@ import re
 from collections.abc import Iterator
 
 from aesfeat.evaluation.feedback.draft import WORD, Draft, Mark, Sentence, apart, words_of
+from aesfeat.models.assignments import asks_for_a_story, sets_a_reading
+from aesfeat.models.credit.sentences import general_stems
 from aesfeat.text.analysis import content_lemmas
 from aesfeat.text.lexicon import stem
 from aesfeat.text.repeats import runs, shared
 
 RUN_ON_WORDS, RUN_ON_JOINS, MOST_RUN_ONS = 45, 2, 3
 SHORTEST_COPY, COPIED_RUN, COPIED_SHARE = 10, 5, 0.85
+STRAY_WORDS, STRAY_SHARE = 8, 0.1
+_AN_EXAMPLE = re.compile(r"\b(?:for (?:example|instance)|let'?s say)\b", re.IGNORECASE)
 # Stops that the sentence splitter passes over, as after `U.S.`, and lines that end without one.
 _PIECE = re.compile(r"(?:[^.!?;:\n]|\n(?=[a-z]))+[.!?]?")
 _NEW_CLAUSE = re.compile(
@@ -19,14 +23,14 @@ _NEW_CLAUSE = re.compile(
 _MESSAGES = {
     "repeated": "This says again what you said before.",
     "copied": "This is copied from the task or its text.",
-    "off-topic": "It is hard to see how this connects to the task.",
+    "off-topic": "A reader may not see how this part connects to the task.",
 }
 
 
 def sentence_marks(draft: Draft) -> list[Mark]:
     idle = [Mark(kind, s.start, s.end, _MESSAGES[kind]) for kind, s in _idle(draft)]
     longest = sorted(_run_ons(draft), key=lambda mark: mark.start - mark.end)[:MOST_RUN_ONS]
-    return apart([*idle, *longest])
+    return apart([*_strays(draft), *idle, *longest])
 
 
 def _run_ons(draft: Draft) -> Iterator[Mark]:
@@ -42,9 +46,31 @@ def _run_ons(draft: Draft) -> Iterator[Mark]:
                 yield Mark("run-on", words[0].start(), words[-1].end(), message)
 
 
+def _strays(draft: Draft) -> Iterator[Mark]:
+    """Most of what credit finds off topic in honest essays is an example or part of a story."""
+    prompt = draft.prompt
+    if (
+        not prompt.text
+        or asks_for_a_story(prompt)
+        or (sets_a_reading(prompt) and not prompt.source)
+    ):
+        return
+    stretches: list[tuple[int, int]] = []
+    for found in draft.discounted:
+        if found.reason == "off-topic" and found.stop <= len(draft.text):
+            goes_on = stretches and not draft.text[stretches[-1][1] : found.start].strip()
+            stretches.append((stretches.pop()[0] if goes_on else found.start, found.stop))
+    for start, end in stretches:
+        text, rest = draft.text[start:end], f"{draft.text[:start]} {draft.text[end:]} {draft.given}"
+        own = _stems(text) - general_stems()
+        is_apart = len(own) >= STRAY_WORDS and len(own & _stems(rest)) <= STRAY_SHARE * len(own)
+        if is_apart and not own & _stems(prompt.text) and not _AN_EXAMPLE.search(text):
+            yield Mark("off-topic", start, end, _MESSAGES["off-topic"])
+
+
 def _idle(draft: Draft) -> Iterator[tuple[str, Sentence]]:
     """Credit discounts whole stretches, so each sentence's own words must bear its reason out."""
-    given, topic = frozenset(runs(words_of(draft.given), COPIED_RUN)), _stems(draft.given)
+    given = frozenset(runs(words_of(draft.given), COPIED_RUN))
     said: frozenset[tuple[str, ...]] = frozenset()
     earlier: list[set[str]] = []
     for sentence in draft.sentences:
@@ -58,8 +84,6 @@ def _idle(draft: Draft) -> Iterator[tuple[str, Sentence]]:
             reason == "repeats" and any(len(stems & e) > 0.75 * len(stems | e) for e in earlier)
         ):
             yield "repeated", sentence
-        elif reason == "off-topic" and topic and not stems & topic:
-            yield "off-topic", sentence
         said = said.union(runs(sentence.words, COPIED_RUN))
         earlier.append(stems)
 

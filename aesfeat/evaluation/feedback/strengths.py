@@ -10,10 +10,10 @@ from aesfeat.text.dictionary import is_misspelt
 from aesfeat.text.keywords import Stems
 from aesfeat.text.keywords.clauses import topic_words
 
-SHORTEST, LONGEST, WORDS_TO_JUDGE_SPELLING = 8, 44, 60
+SHORTEST, LONGEST, HARD_WORD = 8, 44, 9
 _CITES = re.compile(
-    r"\b(?:author|text|article|passage|story|essay|excerpt|memoir|paragraph|source|quote|states?"
-    r"|stated|says|said|writes|wrote|according)\b",
+    r"\b(?:author|text|article|passage|excerpt|memoir|paragraph|source|quote|states|stated|says"
+    r"|said|writes|wrote|describes|explains|according)\b|\" ?\(",
     re.IGNORECASE,
 )
 _SPEAKS = re.compile(r"\b(?:said|asked|yelled|replied|shouted|screamed|whispered|exclaimed)\b")
@@ -21,7 +21,7 @@ _EXAMPLE = re.compile(
     r"(?:for (?:example|instance)|(?:one|an|another) example (?:is|would be))\b", re.I
 )
 _OTHER_SIDE = re.compile(
-    r"\b(?:(?:some|other|many) (?:people|students|parents|experts) |some |others )"
+    r"\b(?:(?:some|other|many) (?:people|students|parents|experts) |some |others |other side )"
     r"(?:may |might |would |could |will )?(?:say|argue|claim|believe|think|object)\b"
     r"|\b(?:critics|opponents) (?:\w+ ){0,3}(?:say|argue|claim|object)\b",
     re.IGNORECASE,
@@ -115,7 +115,9 @@ def _quotes(draft: Draft, sentence: Sentence, least: int) -> bool:
     said = (draft.text[start + 1 : end - 1] for start, end in inside)
     asked = " ".join(words_of(draft.prompt.text))
     chosen = (words_of(text) for text in said if not _is_title(text))
-    return any(len(words) >= least and " ".join(words[:least]) not in asked for words in chosen)
+    starts = (" ".join(words[:least]) for words in chosen if len(words) >= least)
+    passage = " ".join(words_of(draft.given))
+    return any(s not in asked and (s in passage or not draft.prompt.source) for s in starts)
 
 
 def _is_title(text: str) -> bool:
@@ -130,21 +132,25 @@ def _of_the_order(draft: Draft) -> Iterator[Remark]:
         message = "You use {}, {} and {}.".format(*(quoted(post[0]) for post in signposts))
         yield Remark("order", "You guide your reader.", message, *signposts[0].span())
     paragraphs = [p for p in re.split(r"\n\s*\n", draft.text) if len(p.split()) > 25]
-    if len(paragraphs) >= 3 and all(re.search(r"[.!?]\W*$", text[-9:]) for text in paragraphs):
-        message = f"One starts {quoted(paragraphs[1], 8)}"
-        start = draft.text.index(paragraphs[1])
+    whole = [text for text in paragraphs if re.search(r"[.!?]\W*$", text[-9:])]
+    if len(whole) >= max(3, 0.75 * len(paragraphs)):
+        message = f"One starts {quoted(whole[1], 8)}"
+        start = draft.text.index(whole[1])
         title = "You set out your ideas in paragraphs."
-        yield Remark("paragraphs", title, message, start, start + len(paragraphs[1]))
+        yield Remark("paragraphs", title, message, start, start + len(whole[1]))
 
 
 def _of_accuracy(draft: Draft, marks: Sequence[Mark]) -> Iterator[Remark]:
-    words, kinds, whole = [w[0] for w in draft.words], {m.kind for m in marks}, (0, len(draft.text))
-    is_clean = kinds.isdisjoint(("spelling", "apostrophe", "grammar"))
-    is_clean = is_clean and not any(map(is_misspelt, filter(str.islower, words)))
-    if is_clean and len(words) >= WORDS_TO_JUDGE_SPELLING:
-        message = f"The check found no misspelt word among your {len(words):,}."
-        yield Remark("spelling", "You spell with care.", message, *whole)
+    words = [word for word in draft.words if word[0].islower() and word[0].isalpha()]
+    is_clean = not any(m.kind == "spelling" for m in marks) and not any(
+        is_misspelt(w[0]) for w in words
+    )
+    own = (w for w in words if w[0] not in draft.given_words and not draft.is_quoted(w.start()))
+    hard = list({word[0]: word for word in own if len(word[0]) >= HARD_WORD}.values())
+    if is_clean and len(hard) >= 3:
+        message = "You got {}, {} and {} right.".format(*(quoted(word[0]) for word in hard))
+        yield Remark("spelling", "You spell tricky words well.", message, *hard[0].span())
     tidy = [len(s.words) < 35 and _TIDY.fullmatch(s.text) for s in draft.sentences]
     if all(tidy) and len(tidy) > 2:
-        message = f"All {len(tidy)} start with a capital letter and have a mark at the end."
-        yield Remark("sentences", "You show where your sentences start and end.", message, *whole)
+        title = "Your sentences have capital letters and end marks."
+        yield Remark("sentences", title, f"All {len(tidy)} of them do.", 0, len(draft.text))

@@ -1,0 +1,62 @@
+"""Print feedback on real essays, to be read and labelled: 30 essays, and 300 spelling marks.
+
+    python benchmarks/feedback_sample.py [PART]
+
+A hash of its ID puts each essay in a part from 0 to 5. The rules were developed on parts 0 to 3.
+"""
+
+import os
+import random
+import sys
+from pathlib import Path
+from zlib import crc32
+
+import aesfeat
+from aesfeat.corpora.sample import ESSAYS, PROMPTS
+from aesfeat.evaluation.feedback import feedback
+
+DATA = Path(os.environ["AESFEAT_DATA"])
+CORPORA = {
+    "asap/training_set_rel3.tsv": {"prompts": DATA / "asap/prompts.csv"},
+    "persuade/essays.csv.gz": {},
+    "ellipse/ellipse.csv": {"target": "Overall"},
+}
+
+
+def feedback_on(corpus, model=None):
+    """Ratings stand in for scores. A model, from any prompt, says which sentences earn nothing."""
+    cut = {}
+    if model:
+        state = next(iter(model.regressors.values())).credit
+        found = model.plan.credit.credit(state, corpus, model.features)
+        cut = {name: credited.discounted for name, credited in found.items()}
+    scores = (
+        aesfeat.Score(e.id, e.prompt, e.human, e.human, discounted=cut.get(e.id, ()))
+        for e in corpus
+    )
+    return feedback(aesfeat.Results(corpus, tuple(scores)), model)
+
+
+def main(part):
+    sample = aesfeat.read_corpus(ESSAYS, prompts=PROMPTS, only_prompts=["late_start"])
+    recipe = aesfeat.Recipe(features=["surface"], settings={"credit": {"meaning": True}})
+    model, chance = (
+        aesfeat.train(sample, recipe, workspace=aesfeat.Workspace(jobs=1)),
+        random.Random(0),
+    )
+    for name, options in CORPORA.items():
+        corpus = aesfeat.read_corpus(DATA / name, **options).rated()
+        essays = chance.sample([e for e in corpus if crc32(e.id.encode()) % 6 == part], 100)
+        essays.sort(key=lambda e, known=corpus.prompts: known[e.prompt].scale.to_unit(e.human))
+        for one in feedback_on(corpus.with_essays(essays[::11]), model):
+            print(f"\n# {name} {one.id} {one.prompt.id}\n{one.text}\n{one.comment}")
+        found = feedback_on(corpus.with_essays(essays))
+        marks = [(one.text, m) for one in found for m in one.marks if m.kind == "spelling"]
+        print(f"\n# {name}: 100 of {len(marks)} spelling marks")
+        for text, m in chance.sample(marks, 100):
+            place = f"{text[: m.start][-18:]}[{text[m.start : m.end]}]{text[m.end :][:14]}"
+            print(" ".join(place.split()), ">", m.fix)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 4)
