@@ -82,7 +82,7 @@ def test_only_the_second_copy_of_a_sentence_is_marked():
     assert (mark.kind, mark.start) == ("repeated", len(said) + len(" Fares are high. "))
 
 
-STRAY = "My cousin collects rare stamps from Peru. His album smells of glue and dust."
+STRAY = "My cousin buys stamps and coins from Peru. His album smells of glue and dust."
 
 
 @pytest.mark.parametrize(
