@@ -120,7 +120,7 @@ def comparison_table(comparison: Comparison) -> tuple[list[str], list[list[str]]
     other = "B" if {row.run for row in comparison.rows} == {"B"} else "run"
     rows = [
         [
-            " ".join(filter(None, (row.target, row.metric.upper(), other != "B" and row.run))),
+            " ".join(filter(None, (row.target, row.metric.upper(), row.run * (other != "B")))),
             *map(figure_text, (row.a, row.b)),
             *change_cells(row.delta, row.delta_low, row.delta_high, row.p),
             row.better or "unclear",

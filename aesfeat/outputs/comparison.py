@@ -56,7 +56,7 @@ def _tables(comparison: Comparison, target: str) -> str:
             if HOW_FIGURES_COMBINE in comparison.notes
             else " Figures are means over prompts."
         )
-    label = f"{latex.corpus_name(runs[base])}-{target}"
+    label = f"{latex.corpus_name(runs[base])}-{target}-{_short('-'.join(runs))}"
 
     def table(kind: str, rows: list, cell: Callable[[RunFigure], str], caption: str) -> str:
         header = ["Run", *(figure.metric.upper() for figure in own)]

@@ -204,3 +204,27 @@ def test_several_targets_share_an_essays_page(tmp_path):
     write_explanations(found, tmp_path)
     assert (tmp_path / "essay-service_03.html").read_text().count("Final mark for") == 2
     assert len(list(tmp_path.glob("essay-*"))) == 2
+
+
+def test_each_target_of_a_run_has_its_own_final_mark(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = sample_rows("service", ("id", "essay", "score", "adherence"))
+    rows[0] |= {"score": "", "adherence": ""}
+    essays, name = write_rows(tmp_path / "class.csv", rows), rows[0]["id"]
+    sheet = write_rows(tmp_path / "sheet.csv", [{"id": name, "score": "", "adherence": 1}])
+    targets = ("--target", "score", "--target", "adherence")
+    first, *_ = scored(tmp_path / "run", essays, *QUICK, *targets, "--overrides", sheet)
+    asked = ("explain", essays, "--plugin", PLUGIN, "--model", "run", "--id", name)
+    assert re.findall(r"Final mark for (\w+): (\d) .* given by (.*)", succeed(*asked).out) == [
+        ("score", first["score"], "the machine"),
+        ("adherence", "1", "a person, on review"),
+    ]
+    write_rows(sheet, [{"id": name, "score": 2, "adherence": 3}])
+    shown = succeed(*asked, "--target", "adherence", "--overrides", sheet).out
+    assert re.findall(r"Final mark.*?: (\d)", shown) == ["3"]
+    compared = succeed("compare", "run", "run", "--metric", "qwk", "--out", "tables").out
+    assert "adherence QWK" in compared
+    assert (
+        "rated for adherence); svr, within-prompt, adapt none, 5 folds"
+        in (tmp_path / "tables/comparison.tex").read_text()
+    )

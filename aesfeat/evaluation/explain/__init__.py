@@ -78,7 +78,7 @@ def explain(
     with its ratings and overrides.
     """
     bundle = Bundle.of(model)
-    traits = dict.fromkeys(bundle, corpus) if isinstance(corpus, Corpus) else corpus
+    traits = bundle.traits_of(corpus)
     order = {name: at for at, name in enumerate(_chosen(essays_of(traits), ids).ids)}
     with collect_notices(mute=True):
         runs = {} if run is None else read_run(run)

@@ -161,7 +161,7 @@ class PartFinder:
         self, group: _Group, part: float, block: Block, values: np.ndarray, parts: np.ndarray | None
     ) -> Reason:
         name, places = group.block, group.columns
-        quantiles = self._typical and self._typical["quantiles"].get(name)
+        quantiles = self._typical["quantiles"].get(name) if self._typical else None
         is_wide = len(places) > MOST_RANKED_COLUMNS or sparse.issparse(block.values)
         if self._is_encoded(name) or (is_wide and parts is None):
             whole = Column(name, f"all {counted(len(places), 'column')}", part=part)

@@ -53,7 +53,7 @@ class Surface(Featurizer):
         return syntax.fingerprint(pipeline) if pipeline else ""
 
     def column_meaning(self, column: str) -> Meaning:
-        return meanings().get(column, Meaning("Building of sentences"))
+        return meanings().get(column, Meaning("Sentence structure"))
 
     def _row(self, prose: Prose) -> list[float]:
         pipeline = self.settings.pipeline
