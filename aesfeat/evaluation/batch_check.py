@@ -93,7 +93,8 @@ def _from_flags(regressor: Regressor, is_pooled: bool) -> dict[str, Usual]:
 
 def _entry(values: Values, usual: dict[str, Usual], is_new: bool, reach: float) -> Json:
     """`reach` is how many standard errors chance may account for."""
-    shifts, n = {}, len(values["off_topic"])
+    shifts: dict[str, Json] = {}
+    n = len(values["off_topic"])
     for name in (name for name in values if name in usual):
         (low, high, spread, essays), kind = usual[name], KINDS.get(name, "population")
         # A few odd essays have flags of their own, and say little about the rest.
