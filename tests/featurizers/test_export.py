@@ -97,6 +97,29 @@ def test_every_format_reads_back_with_ids_and_names(form, essays, tmp_path, monk
     assert [row["id"] for row in read_rows(tmp_path / "essays.csv")] == read_corpus(essays).ids
 
 
+def test_a_repeat_copies_parquet_files_unless_they_are_stale_or_damaged(tmp_path, monkeypatch):
+    rows, cache, written = sample_rows()[:6], tmp_path / "cache", []
+
+    def write(path, *others):
+        written.append(path.name)
+        matrices._write_parquet(path, *others)
+
+    def extracted(rows, *settings):
+        options = "--features", "char-ngrams", "--cache-dir", cache, "--out", tmp_path / "out"
+        written.clear()
+        succeed("extract", write_rows(tmp_path / "essays.csv", rows), *options, *settings)
+        return bool(written), from_parquet(next((tmp_path / "out").glob("*.parquet")))[0]
+
+    monkeypatch.setitem(matrices.FORMATS, "parquet", (".parquet", write))
+    ids = [row["id"] for row in rows]
+    assert (extracted(rows), extracted(rows)) == ((True, ids), (False, ids))
+    next(cache.glob("*/matrices/*/*")).write_bytes(b"cut short")
+    assert extracted(rows) == (True, ids)
+    assert extracted(rows[::-1]) == (True, ids[::-1])
+    assert extracted([rows[0] | {"id": "new"}, *rows[1:]]) == (True, ["new", *ids[1:]])
+    assert extracted([rows[0] | {"essay": "Other words."}, *rows[1:]]) == (True, ids)
+
+
 def test_a_prompt_without_ratings_or_text_costs_only_what_needs_them(tmp_path):
     rows = sample_rows()[30:50]
     rows += [{"id": "x", "prompt_id": "blank", "essay": "", "score": ""}]
