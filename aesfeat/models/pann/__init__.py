@@ -56,9 +56,9 @@ class PannSettings(Settings):
     """The linear path's share in the quality; the network has the rest. It needs `placement`."""
     mismatch_penalty: float = Field(0.5, ge=0)
     """How far below typical, in standard deviations, an off-topic essay is held. 0: not at all."""
-    nia: bool = True
+    nia: bool = False
     """CNAA's norm-invariant alignment of quality."""
-    asa: bool = True
+    asa: bool = False
     """CNAA's angular-shift alignment of content."""
     concatenations: bool = True
     """Add concatenated essays to CNAA's data."""
@@ -72,7 +72,7 @@ class PannSettings(Settings):
     """m1: the wanted gap between the norms of high and low essays."""
     cosine_margin: float = Field(0.5, ge=-1, le=1)
     """m2: the greatest wanted cosine between essays of two prompts."""
-    cst: bool = True
+    cst: bool = False
     """Counterfactual self-training, in the last two fifths of the epochs."""
     alpha: float = Field(0.8, ge=0, le=1)
     """α: the pre-score's share in a counterfactual's target."""
@@ -92,7 +92,7 @@ class Pann(Scorer):
     name = "pann"
     version = 2
     default_protocol = CROSS_PROMPT
-    default_features = ("bert", "panet", "surface")
+    default_features = ("bert", "surface")
     paper_features = ("bert", "panet")
     paper_encoder = "bert-base-uncased"
     paper = {
@@ -192,9 +192,13 @@ class Pann(Scorer):
 class PannV1(Pann):
     version = 1
     reads_plugins = False
+    default_features = ("bert", "panet", "surface")
 
     class Settings(PannSettings):
         from_frozen: bool = False
+        nia: bool = True
+        asa: bool = True
+        cst: bool = True
 
     def _settled(self, task: Task) -> PannSettings:
         dropped = {"mismatch_penalty": 0.0} if task.train.features.selection.replaced else {}

@@ -133,6 +133,8 @@ class Fitting:
         """Each member's output for each essay."""
         settings, feed, encoder = self.settings, self.feed, self.features.encoder
         copies: tuple[Any, ...] = ()
+        if settings.cst and not feed.match and self.version > 1:
+            notice("PANN skips CST, since PA-net's block is not among the features.")
         if settings.cst and feed.match:
             given = feed.match, encoder, self.prompts, self.prompt
             copies = synthetic.counterfactuals(*given, self._random(1))

@@ -70,9 +70,13 @@ def test_seeds_repeat_exactly(model, sources, new, tiny_encoder):
 
 
 @pytest.mark.parametrize("part", ["nia", "asa", "cst", "concatenations"])
-def test_each_switch_changes_the_model(part, model, sources, new, tiny_encoder):
-    without = fitted(sources, tiny_encoder, **{part: False})
-    assert not np.array_equal(raw(without, new), raw(model, new))
+def test_each_switch_changes_the_model(part, sources, new, tiny_encoder):
+    every = dict.fromkeys(["nia", "asa", "cst"], True)
+    whole, without = (
+        fitted(sources, tiny_encoder, ["bert", "panet"], **every | {part: on})
+        for on in (True, False)
+    )
+    assert not np.array_equal(raw(without, new), raw(whole, new))
 
 
 def test_the_held_out_prompt_s_ratings_and_other_essays_change_no_score(sample, new, tiny_encoder):
@@ -144,7 +148,7 @@ def test_table_3_runs_row_by_row(sources, new, tiny_encoder):
     assert len(Pann.components) == 11
     for name in ("PA-net", "EQ-net + NIA&ASA"):
         settings = dict(Pann.components[name])
-        features = sorted(set(Pann.default_features) - set(settings.pop("features")))
+        features = sorted({*Pann.default_features, "panet"} - set(settings.pop("features")))
         assert raw(fitted(sources, tiny_encoder, features, **settings), new).std() > 0
 
 

@@ -24,7 +24,9 @@ def corpus(sample):
 
 def fine_tuned(corpus, encoder, cache, preset=None, features=("bert", "panet"), **settings):
     settings = {"pann": {"trainable_layers": 1, "epochs": 2, "batch_size": 8, **settings}}
-    settings["pann"].setdefault("from_frozen", False)
+    settings["pann"] = {"from_frozen": False, "nia": True, "asa": True, "cst": True} | settings[
+        "pann"
+    ]
     recipe = Recipe("pann", features, encoder=encoder, preset=preset, settings=settings)
     return train(corpus, recipe, Workspace(cache, 1, "cpu", "float32"))
 
