@@ -62,7 +62,7 @@ def add_columns(parser: ArgumentParser) -> None:
 
 
 def add_corpus(parser: ArgumentParser) -> None:
-    help_ = "a table of essays, a folder or zip of .txt and .docx files, or - for standard input"
+    help_ = "a table of essays, a folder or zip of documents, or - for standard input"
     parser.add_argument("corpus", metavar="CORPUS", nargs="?", type=Path, help=help_)
     add_columns(parser)
     add_config(parser)

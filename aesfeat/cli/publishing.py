@@ -1,7 +1,9 @@
 """Writing a run's folder and printing its summary."""
 
 from argparse import Namespace
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from aesfeat.cli import inputs
@@ -27,11 +29,15 @@ def with_options(args: Namespace, results: AnyResults) -> AnyResults:
     return replace(results, record=record)
 
 
-def publish(args: Namespace, results: AnyResults) -> None:
+def publish(
+    args: Namespace, results: AnyResults, more: Callable[[AnyResults, Path], None] | None = None
+) -> None:
+    """`more` is given the results with their overrides, and the folder for its files."""
     if args.overrides:
         results = with_overrides(results, args.overrides)
     paths, rsmtool = inputs.input_paths(args), args.export == "rsmtool"
-    measured = write_results(with_options(args, results), args.out, rsmtool=rsmtool, inputs=paths)
+    results, further = with_options(args, results), partial(more, results) if more else None
+    measured = write_results(results, args.out, rsmtool=rsmtool, inputs=paths, more=further)
     print_summary(measured)
     # Another system's essays were never screened, so "0 flagged" would mislead.
     if (flagged := measured["counts"]["flagged"]) or measured["protocol"]:

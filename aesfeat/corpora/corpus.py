@@ -79,6 +79,8 @@ class Corpus:
     """The files and folders that were read."""
     labelled: tuple[str, ...] = ()
     """The IDs of the essays whose rating came from `labels`."""
+    unread: Mapping[str, str] = field(default_factory=dict)
+    """By essay ID, why a file gave no text. These essays are empty."""
 
     def __len__(self) -> int:
         return len(self.essays)

@@ -113,7 +113,9 @@ def read_corpus(
     essays = tuple(map(Essay, ids, prompt_ids, texts, human, raters, *others, splits))
     rated = tuple(essay_id for essay_id in ids if essay_id in labelled.get(target or "", ()))
     sources = tuple(dict.fromkeys([*table.sources, *given.sources]))
-    return Corpus(essays, found, target, tuple(table.decisions), sources, rated)
+    causes = zip(ids, table.column("cause") if "cause" in roles else (), strict=False)
+    unread = {essay_id: cause for essay_id, cause in causes if cause}
+    return Corpus(essays, found, target, tuple(table.decisions), sources, rated, unread)
 
 
 def _drop_totals(table: Table, text_col: str) -> None:

@@ -41,7 +41,8 @@ class ScoredPart:
             for key, parts in piece.parts.items():
                 whole.parts.setdefault(key, []).extend(parts)
         for essay in corpus:
-            flags = (Flag("empty" if essay.is_empty else "training"),)
+            no_text = "unreadable" if essay.id in corpus.unread else "empty"
+            flags = (Flag(no_text if essay.is_empty else "training"),)
             blank = partial(Score, essay.id, essay.prompt, None, None, essay.human, flags)
             whole.scores.append(found.get(essay.id) or blank())
         return whole

@@ -1,22 +1,26 @@
 """`gradebook.csv`: the teacher's own Moodle worksheet or Canvas gradebook, with the marks in."""
 
 import html
-from collections import Counter
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import mean
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from aesfeat.corpora import names
 from aesfeat.corpora.corpus import Corpus, Essay
 from aesfeat.corpora.fields.ids import NUMBERED
+from aesfeat.corpora.formats.delimited import write_csv
 from aesfeat.corpora.names import column_key, name_key
 from aesfeat.corpora.platforms.gradebooks import GradebookFile, read_gradebook
 from aesfeat.corpora.scale import Scale
+from aesfeat.corpora.traits import Traits
 from aesfeat.evaluation.results import Results
 from aesfeat.outputs.scores_file import level_name
 from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown
 
+Part = TypeVar("Part", Corpus, Results)
+MARKED = "already marked"
 NEARLY_FULL = 0.75
 """Ratings with no stated scale that reach this share of the points were given in points."""
 _OVERALL = [column_key(name) for tier in names.SCORE_TIERS[:2] for name in tier]
@@ -31,15 +35,16 @@ class LeftOut(NamedTuple):
 
 
 def check_gradebook(
-    corpus: Corpus, gradebook: str | Path, *, assignment: str | None = None
-) -> None:
-    """Refuse a gradebook that cannot take these essays' marks. Call it before the long work."""
-    book = read_gradebook(gradebook)
+    corpus: Corpus | Traits, gradebook: str | Path, *, assignment: str | None = None
+) -> bool:
+    """Refuse early a file that cannot take these essays' marks. True if it takes comments."""
+    book, corpus = read_gradebook(gradebook), _counting(corpus)[0]
     column = book.column_for(_match(book, corpus).keys(), assignment)
     if "<" not in book.layout.out_of[column]:
-        book.points(column)
+        book.points(column)  # Also where no scale is known yet.
     for scale in {p.scale for p in corpus.prompts.values() if p.scale}:
         _mark([(scale.maximum, scale)], book, column)
+    return book.layout.comment is not None
 
 
 def write_gradebook(
@@ -65,7 +70,7 @@ def write_gradebook(
     for row, student in layout.students.items():
         essay, cells = rows.get(row), book.table.rows[row]
         if book.is_marked(row, column):
-            reason = "already marked"
+            reason = MARKED
         elif essay is None:
             reason = "no essay"
         elif row in layout.locked:
@@ -82,20 +87,31 @@ def write_gradebook(
     matched = {essay.id for essay in rows.values()}
     left += [LeftOut(i, "", "not in the gradebook") for i in essays if i not in matched]
     book.save(Path(path))
-    scales = dict.fromkeys(p.known_scale for part in counting for p in part.corpus.prompts.values())
-    _announce(book, column, list(scales), filled)
+    if isinstance(results, Mapping) and len(results) > 1:
+        targets = ", ".join(str(part.corpus.target) for part in counting)
+        notice(f"The gradebook's marks are {'the mean of ' * (len(counting) > 1)}{targets}.")
+    _announce(book, column, next(iter(counting[0].corpus.prompts.values())).known_scale, filled)
     return left
 
 
-def _counting(results: Results | Mapping[str, Results]) -> list[Results]:
+def write_left_out(left: Sequence[LeftOut], path: Path) -> None:
+    """List them in a file, and name in notices those who need a person."""
+    write_csv(path, ["\ufeffid", "name", "reason"], left)
+    by_reason = defaultdict(list)
+    for one in left:
+        named = f"{one.name} ({one.id})" if one.name else one.id
+        by_reason[one.reason.partition(":")[0]].append(named)
+    for reason, named_all in by_reason.items():
+        who = counted(len(named_all), "student") if reason == MARKED else first_few(named_all, 30)
+        notice(f"No new mark in the gradebook ({reason}): {who}.")
+
+
+def _counting(by_target: Part | Mapping[str, Part]) -> list[Part]:
     """Of several targets, the overall one gives the mark. Without one, all do."""
-    if isinstance(results, Results):
-        return [results]
-    overall = [target for key in _OVERALL for target in results if column_key(target) == key]
-    if len(results) > 1:
-        source = overall[0] if overall else f"the mean of {', '.join(results)}"
-        notice(f"The gradebook's marks are {source}. To use one target, give only that --target.")
-    return [results[target] for target in overall[:1] or results]
+    if not isinstance(by_target, Mapping):
+        return [by_target]
+    overall = [target for key in _OVERALL for target in by_target if column_key(target) == key]
+    return [by_target[target] for target in overall[:1] or by_target]
 
 
 def _match(book: GradebookFile, corpus: Corpus) -> dict[int, Essay]:
@@ -128,9 +144,9 @@ def _finals(counting: list[Results]) -> tuple[dict[str, list[tuple[float, Scale]
         for score in results.scores:
             rating = results.overrides.get(score.id, score.human)
             if (final := score.score if rating is None else rating) is None:
-                reasons[score.id] = "not scored"
+                reasons[score.id] = f"not scored: {results.corpus.unread.get(score.id, 'no text')}"
             elif rating is None and score.warnings:
-                reasons[score.id] = f"flagged {', '.join(flag.name for flag in score.warnings)}"
+                reasons[score.id] = f"flagged: {', '.join(flag.name for flag in score.warnings)}"
             else:
                 scale = results.corpus.prompts[score.prompt].known_scale
                 finals.setdefault(score.id, []).append((final, scale))
@@ -173,8 +189,7 @@ def _as_html(comment: str) -> str:
     return "".join(f"<p>{'<br>'.join(part.strip().splitlines())}</p>" for part in paragraphs)
 
 
-def _announce(book: GradebookFile, column: int, scales: list[Scale], filled: int) -> None:
-    scale = scales[0]
+def _announce(book: GradebookFile, column: int, scale: Scale, filled: int) -> None:
     low, high = (_mark([(end, scale)], book, column) for end in (scale.minimum, scale.maximum))
     guessed = " If that is not the rubric's whole scale, give --scale." if scale.inferred else ""
     notice(

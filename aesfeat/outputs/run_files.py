@@ -1,7 +1,7 @@
 """The files that a scoring run leaves."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -18,7 +18,11 @@ from aesfeat.outputs.scores_file import write_scores
 from aesfeat.support.messages import AesfeatError, notice
 from aesfeat.support.output_folders import Output
 
-FILES = ("scores.csv", "metrics.json", "run.json", "review.xlsx", "report.html", "rsmtool/*")
+GRADEBOOK, LEFT_OUT = "gradebook.csv", "gradebook-left-out.csv"
+FILES = (
+    *("scores.csv", "metrics.json", "run.json", "review.xlsx", "report.html", "rsmtool/*"),
+    *(GRADEBOOK, LEFT_OUT),
+)
 RESULTS = Output("results", FILES)
 
 
@@ -28,10 +32,12 @@ def write_results(
     *,
     rsmtool: bool = False,
     inputs: Iterable[Path] = (),
+    more: Callable[[Path], None] | None = None,
 ) -> dict[str, Any]:
     """Write scores.csv, metrics.json, run.json, review.xlsx and report.html; give the metrics.
 
     A run that fitted a model to all its ratings saves it too, so the folder serves as a model.
+    `more` writes further files into the folder that it is given, and they come and go with these.
     """
     folder = Path(folder)
     results = results.settled() if isinstance(results, TraitResults) else results
@@ -50,6 +56,8 @@ def write_results(
         measured = write_figures(results, staging)
         write_review(results, staging / "review.xlsx")
         write_report(results, staging / "report.html", measured=measured)
+        if more:
+            more(staging)
         for name, own in _by_folder(results).items() if rsmtool else ():
             (staging / "rsmtool" / name).mkdir(parents=True)
             export_rsmtool(own, staging / "rsmtool" / name)

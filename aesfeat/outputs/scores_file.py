@@ -19,6 +19,8 @@ def write_scores(results: Results | TraitResults, path: Path) -> None:
     header += ["level"] if has_levels else []
     header += ["override", "final_score"] if has_overrides else ["final_score"]
     header += ["final_level"] if has_levels else []
+    unread = results.corpus.unread
+    header += ["cause"] if unread else []
 
     def cells(part: Results, score: Score) -> list[str]:
         override, scale = (
@@ -31,7 +33,8 @@ def write_scores(results: Results | TraitResults, path: Path) -> None:
         row += [describe_flags(score.flags), _number(score.calibrated), _scale_text(scale)]
         row += [level_name(scale, score.score)] if has_levels else []
         row += [_number(override), _number(final)] if has_overrides else [_number(final)]
-        return [*row, level_name(scale, final)] if has_levels else row
+        row += [level_name(scale, final)] if has_levels else []
+        return [*row, unread.get(score.id, "")] if unread else row
 
     def by_target(several: TraitResults) -> Iterator[list[str]]:
         for essay, scores in zip(several.corpus, several.by_essay().values(), strict=True):

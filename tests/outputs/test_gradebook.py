@@ -61,7 +61,7 @@ def test_canvas_changes_only_the_open_marks(fill):
 @pytest.mark.parametrize("assignment", ["essay", "2", "Essay (2)"])
 def test_of_several_open_assignments_one_must_be_named(fill, assignment):
     text, made = CANVAS.replace("9.00,,", ",,"), results({"7": 6, "9": 3})
-    with pytest.raises(AesfeatError, match=r"'Quiz \(1\)', 'Essay \(2\)'\. Choose with --assign"):
+    with pytest.raises(AesfeatError, match=r"'Quiz \(1\)', 'Essay \(2\)'\. Choose with --grade"):
         fill(text, made)
     with pytest.raises(AesfeatError, match="Unknown assignment"):
         fill(text, made, assignment="Final Score")
@@ -95,7 +95,7 @@ def test_who_gets_a_mark_in_moodle(fill):
         "<p>Late.</p>\r\n<p>See me.</p>",
         *("", "", "Mine."),
     ]
-    reasons = ["already marked", "the grade is locked", "flagged off-topic", "not scored"]
+    reasons = ["already marked", "the grade is locked", "flagged: off-topic", "not scored: no text"]
     assert [(one.id, one.reason) for one in left] == list(zip("2347", reasons, strict=True))
 
 

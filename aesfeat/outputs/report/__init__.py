@@ -24,6 +24,7 @@ MOST_FLAGGED = 20
 MOST_DISAGREEMENTS = 12
 FLAG_MEANINGS = {
     "empty": "There is no text, so there is no score.",
+    "unreadable": "The file could not be read, so there is no score. scores.csv gives the cause.",
     "too-short": "Too few words to judge.",
     "off-topic": "Has little to do with the prompt.",
     "copies-prompt": "Much of it is copied from the prompt or the reading passage.",

@@ -1,0 +1,54 @@
+"""From a platform's download to its gradebook, as docs/platforms.md tells it."""
+
+import zipfile
+
+import pytest
+
+from tests.commands import QUICK, read_rows, refusal, sample_rows, succeed, write_rows
+
+NAMES = {
+    "Moodle": "Student_{n}_assignsubmission_file/essay.{end}",
+    "Canvas": "s{n}_{n}_9{n}_x.{end}",
+}
+
+
+@pytest.mark.parametrize("platform", NAMES)
+def test_a_download_becomes_a_gradebook(tmp_path, platform):
+    essays = dict(enumerate(sample_rows("service")[:20], 101))
+    with zipfile.ZipFile(tmp_path / "class.zip", "w") as archive:
+        for n, row in essays.items():
+            archive.writestr(NAMES[platform].format(n=n, end="txt"), row["essay"])
+        archive.writestr(NAMES[platform].format(n=121, end="pages"), "\0")
+    rated = {n: int(essays[n]["score"]) for n in range(101, 116)}
+    sheet = write_rows(tmp_path / "sheet.csv", [{"id": n, "rating": x} for n, x in rated.items()])
+    if platform == "Moodle":
+        blank = {"Grade": "", "Maximum Grade": "12.00", "Feedback comments": ""}
+        column, rows = (
+            "Grade",
+            [{"Identifier": f"Participant {n}"} | blank for n in range(101, 123)],
+        )
+    else:
+        column, rows = "Essay (2)", [{"Student": "Points Possible", "ID": "", "Essay (2)": "12.00"}]
+        rows += [{"Student": "Student", "ID": n, column: ""} for n in range(101, 123)]
+    own, out = write_rows(tmp_path / "grades.csv", rows), tmp_path / "scores"
+    overrides = write_rows(tmp_path / "reviewed.csv", [{"id": 120, "rating": 1}])
+    words = ["score", tmp_path / "class.zip", *QUICK, "--labels", sheet, "--scale", "1:6"]
+    words += ["--set", "credit.enabled=false", "--jobs", 1, "--overrides", overrides, "--out", out]
+    assert "Moodle grading worksheet" in refusal(*words, "--gradebook", sheet)
+    assert not out.exists()
+
+    succeed(*words, "--gradebook", own)
+    filled = dict(enumerate(read_rows(out / "gradebook.csv")[-22:], 101))
+    scores = {int(row["id"]): row for row in read_rows(out / "scores.csv")}
+    expected = {n: "" if scores[n]["flags"] else scores[n]["score"] for n in range(116, 120)}
+    expected |= rated | {120: 1, 121: "", 122: ""}
+    assert {n: row[column] for n, row in filled.items()} == {
+        n: score and f"{2 * int(score)}.00" for n, score in expected.items()
+    }
+    assert platform == "Canvas" or filled[101]["Feedback comments"].startswith("<p>Well done")
+    assert (scores[121]["flags"], "Pages" in scores[121]["cause"]) == ("unreadable", True)
+    left = {row["id"]: row["reason"] for row in read_rows(out / "gradebook-left-out.csv")}
+    assert ("Pages" in left["121"], left["122"]) == (True, "no essay")
+
+    succeed(*words)
+    assert not (out / "gradebook.csv").exists()
