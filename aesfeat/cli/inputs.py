@@ -239,3 +239,12 @@ def saved_bundle_from(args: Namespace) -> "Bundle":
         )
     wanted = several(vars(args).get("target"))
     return bundle.only(wanted) if len(bundle) > 1 or len(wanted) > 1 else bundle
+
+
+def marking_run(args: Namespace) -> Path | None:
+    """The run that gave the marks: `--run`, or else the one that the model lies in."""
+    from aesfeat.models.storage import model_folder
+
+    folder = model_folder(Path(args.model)).absolute()
+    is_in_run = model_folder(folder.parent) == folder and (folder.parent / "scores.csv").exists()
+    return args.run or (folder.parent if is_in_run else None)

@@ -5,14 +5,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from aesfeat.cli import inputs
 from aesfeat.cli.config import recorded_options
 from aesfeat.cli.printing import print_summary
 from aesfeat.models.storage import model_folder
+from aesfeat.outputs.in_use import batch_sentences, second_reader_sentences
 from aesfeat.outputs.review import AnyResults, with_overrides
 from aesfeat.outputs.run_files import RESULTS, model_place, write_results
 from aesfeat.support.files import input_hashes
+from aesfeat.support.messages import harmless
 
 
 def check_out(args: Namespace) -> None:
@@ -37,11 +40,16 @@ def publish(
         results = with_overrides(results, args.overrides)
     paths, rsmtool = inputs.input_paths(args), args.export == "rsmtool"
     results, further = with_options(args, results), partial(more, results) if more else None
-    measured = write_results(results, args.out, rsmtool=rsmtool, inputs=paths, more=further)
+    measured: dict[str, Any] = write_results(
+        results, args.out, rsmtool=rsmtool, inputs=paths, more=further
+    )
     print_summary(measured)
     # Another system's essays were never screened, so "0 flagged" would mislead.
     if (flagged := measured["counts"]["flagged"]) or measured["protocol"]:
         print(f"Flagged: {flagged:,} of {len(results.corpus):,} essays.")
+    sentences = [*batch_sentences(measured), *second_reader_sentences(measured)]
+    for sentence in sentences:
+        print(harmless(sentence))
     print(f"Wrote {args.out / 'scores.csv'} and {args.out / 'report.html'}")
     if results.model and (place := model_place(args.out)).exists():
         # A folder that `train` wrote goes on meaning that model.

@@ -10,6 +10,7 @@ import numpy as np
 
 from aesfeat.evaluation.differences import differences
 from aesfeat.evaluation.results import Evaluated, Results, TraitResults
+from aesfeat.evaluation.second_reader import second_reading
 from aesfeat.stats.agreement import CRITERIA, mean, pearson, standardised_differences
 from aesfeat.stats.bootstrap import FEWEST_FOR_AN_INTERVAL, interval
 from aesfeat.stats.summary import Summary, summarise
@@ -55,7 +56,15 @@ def metrics(results: Results | TraitResults) -> Json:
         "seeds": [{name: run["mean"][name] for name in CRITERIA} for run in seeds],
         "prompts": prompts,
         "groups": groups,
+        **_in_use(results, evaluated),
     }
+
+
+def _in_use(results: Results, evaluated: Evaluated) -> Json:
+    if results.batch_check is None:
+        return {}
+    reading = second_reading(results).summary if len(evaluated.rows) else None
+    return {"batch_check": results.batch_check, "second_reader": reading}
 
 
 def _by_target(results: TraitResults) -> Json:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from aesfeat.corpora.corpus import Corpus
+from aesfeat.evaluation.batch_check import check_batch
 from aesfeat.evaluation.experiment import Experiment
 from aesfeat.evaluation.record import inferred_scales, run_record
 from aesfeat.evaluation.results import Results
@@ -63,7 +64,8 @@ def score(
         tested = score_corpus(model, essays_to_score(corpus), adapt or "none", anchors)
         scored = ScoredPart.gathered([tested], corpus)
     scores, parts = tuple(scored.scores), scored.contributions()
-    return Results(corpus, scores, model.plan.protocol, str(level), record, parts, tuple(notices))
+    run = Results(corpus, scores, model.plan.protocol, str(level), record, parts, tuple(notices))
+    return replace(run, batch_check=check_batch(run, model))
 
 
 def _notice_known_prompts(corpus: Corpus, model: Model) -> None:

@@ -38,6 +38,8 @@ class Results:
     """Each seed's own results, where `scores` are their average."""
     model: Model | None = field(default=None, compare=False)
     """The model that the run fitted to all its ratings, if it had other essays to score."""
+    batch_check: Mapping[str, Any] | None = None
+    """From a saved model: whether these essays are like those that it was trained on."""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from aesfeat.corpora.corpus import LONE_PROMPT, Corpus, Essay, Prompt
-from aesfeat.corpora.formats.cells import clean_text
+from aesfeat.corpora.formats.cleaning import clean_essay
 from aesfeat.corpora.scale import Scale
 from aesfeat.featurizers.base import Block, Featurizer, Matrix
 from aesfeat.featurizers.catalog import Catalog
@@ -78,7 +78,7 @@ class EssayFeatures(TransformerMixin, BaseEstimator):
             raise AesfeatError(
                 f"X has no text at position {first_few(unusable or [0])}. Leave it out."
             )
-        texts = [clean_text(text).strip() for text in texts]
+        texts = [clean_essay(text) for text in texts]
         human: list[float | None] = [None] * len(texts)
         scale = None
         if ratings is not None:

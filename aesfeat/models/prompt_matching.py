@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from aesfeat.corpora.corpus import LONE_PROMPT, Corpus, Essay, Prompt
-from aesfeat.corpora.formats.cells import clean_text
+from aesfeat.corpora.formats.cleaning import clean_essay
 from aesfeat.corpora.limits import check_essay_length
 from aesfeat.corpora.scale import Scale
 from aesfeat.models.base import CROSS_PROMPT
@@ -43,7 +43,7 @@ def lone_essay(text: str, prompt: str | Prompt | None) -> Corpus:
     check_essay_length(len(text), "The essay")
     if not isinstance(prompt, Prompt):
         prompt = Prompt(LONE_PROMPT if prompt is None else str(prompt))
-    return Corpus((Essay("1", prompt.id, clean_text(text).strip()),), {prompt.id: prompt})
+    return Corpus((Essay("1", prompt.id, clean_essay(text)),), {prompt.id: prompt})
 
 
 def _is_stated(scale: Scale | None) -> bool:

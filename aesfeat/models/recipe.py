@@ -107,10 +107,11 @@ class Plan:
     seed: int
 
     @classmethod
-    def of(cls, recipe: Recipe, corpus: Corpus) -> "Plan":
+    def of(cls, recipe: Recipe, corpus: Corpus, more_defaults: Sequence[str] = ()) -> "Plan":
         """Defaults that the corpus cannot feed are left out."""
         catalog, scorer = recipe.catalog(), recipe.scorer_kind()
         defaults = (recipe.is_paper and scorer.paper_features) or scorer.default_features
+        defaults = (*defaults, *(name for name in more_defaults if name not in defaults))
         selection = select(
             names_of(defaults if recipe.features is None else recipe.features),
             catalog.featurizer,

@@ -1,13 +1,17 @@
 """Pages from templates. Every value is escaped, and a page loads and runs nothing."""
 
 import math
+import re
 from functools import cache
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 from aesfeat.support import VERSION
 from aesfeat.support.files import atomic_file
 from aesfeat.support.messages import counted, shorten
+
+LONGEST_NAME = 60
 
 
 def render(template: str, **context: Any) -> str:
@@ -61,3 +65,13 @@ def percent(share: float | None, places: int = 1) -> str:
 def plain(value: float | None) -> str:
     """A score, with no more digits than it needs."""
     return "–" if value is None else f"{value:z.5g}".replace("-", "−")
+
+
+def page_name(essay_id: str, taken: set[str]) -> str:
+    """Safe and distinct even where case is ignored. The prefix keeps clear of reserved names."""
+    stem = f"essay-{re.sub(r'[^A-Za-z0-9_-]+', '_', essay_id)[:LONGEST_NAME]}"
+    # No stem has a dot, so a numbered name is never another essay's own.
+    names = chain([f"{stem}.html"], (f"{stem}.{number}.html" for number in count(len(taken) + 1)))
+    name = next(name for name in names if name.lower() not in taken)
+    taken.add(name.lower())
+    return name

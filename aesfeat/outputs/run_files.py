@@ -11,6 +11,7 @@ from aesfeat.evaluation.metrics import metrics
 from aesfeat.evaluation.results import Results, TraitResults
 from aesfeat.models.bundle import Bundle
 from aesfeat.models.storage import BUNDLE, MANIFEST, target_folders
+from aesfeat.outputs.in_use import SECOND_READING, write_second_reading
 from aesfeat.outputs.report import write_report
 from aesfeat.outputs.review import write_review
 from aesfeat.outputs.rsmtool import export_rsmtool
@@ -21,7 +22,7 @@ from aesfeat.support.output_folders import Output
 GRADEBOOK, LEFT_OUT = "gradebook.csv", "gradebook-left-out.csv"
 FILES = (
     *("scores.csv", "metrics.json", "run.json", "review.xlsx", "report.html", "rsmtool/*"),
-    *(GRADEBOOK, LEFT_OUT),
+    *(GRADEBOOK, LEFT_OUT, SECOND_READING),
 )
 RESULTS = Output("results", FILES)
 
@@ -55,6 +56,7 @@ def write_results(
             results = replace(results, record={**results.record, "model_folder": model_name})
         measured = write_figures(results, staging)
         write_review(results, staging / "review.xlsx")
+        write_second_reading(results, staging / SECOND_READING)
         write_report(results, staging / "report.html", measured=measured)
         if more:
             more(staging)

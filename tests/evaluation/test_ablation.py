@@ -241,6 +241,14 @@ def test_panns_components_are_the_rows_of_its_papers_table_3(sample):
     assert (settings.nia, settings.asa, settings.cst, settings.epochs) == (False, True, False, 2)
 
 
+def test_components_bring_back_a_block_that_the_defaults_lack(sample, tiny_encoder):
+    chosen = Recipe("pann", encoder=tiny_encoder, settings={"pann": {"epochs": 1, "members": 1}})
+    small = sample.with_essays(sample.essays[::8])
+    assert "panet" not in Plan.of(chosen, small).selection.names
+    rows = ablate(small, chosen, strategy="components").rows
+    assert [row.variant for row in rows] == list(chosen.scorer_kind().components)
+
+
 def test_notes_say_what_removing_a_block_does_to_its_readers(sample):
     chosen = Recipe(features=["ri", "surface", "ngrams", "thesis-keywords", "thesis-errors"])
     plan = Plan.of(chosen, sample)

@@ -189,6 +189,13 @@ def test_the_built_in_scorers_give_reasons_without_a_columns_name(sample, tiny_e
         assert total == pytest.approx(one.score.raw_score, abs=1e-5)
 
 
+def test_a_lone_essay_is_compared_with_the_training_essays(beavers):
+    model = train(beavers, recipe("curved", plugins=[Curved]))
+    (alone,), (among,) = (explain(model, c, "beavers_03") for c in (beavers.take([2]), beavers))
+    assert alone.parts.reasons == among.parts.reasons
+    assert f"{len(beavers)} essays that the model learned from" in flat(explanation_text(alone))
+
+
 def test_every_surface_column_has_plain_words():
     assert meanings().keys() == set(_names())
 

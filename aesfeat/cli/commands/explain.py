@@ -36,7 +36,7 @@ def run(args: Namespace) -> None:
     PAGES.check(args.out, paths)
     bundle = inputs.saved_bundle_from(args)
     traits, anchors = inputs.traits_with_anchors(args, inputs.traits_from(args, bundle))
-    overrides, marked = _overrides(args, traits), args.run or _own_run(Path(args.model))
+    overrides, marked = _overrides(args, traits), inputs.marking_run(args)
     found = aesfeat.explain(bundle, traits, args.id, adapt=args.adapt, anchors=anchors, run=marked)
     found = (replace(e, override=overrides.get((e.target, e.essay.id), e.override)) for e in found)
     if args.id:
@@ -45,14 +45,6 @@ def run(args: Namespace) -> None:
         found = iter(listed)
     total = len(args.id or essays_of(traits))
     print(f"Wrote {aesfeat.write_explanations(found, args.out, inputs=paths, total=total)}")
-
-
-def _own_run(model: Path) -> Path | None:
-    from aesfeat.models.storage import model_folder
-
-    folder = model_folder(model).absolute()
-    is_in_run = model_folder(folder.parent) == folder and (folder.parent / "scores.csv").exists()
-    return folder.parent if is_in_run else None
 
 
 def _overrides(

@@ -22,7 +22,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from aesfeat.cli.commands.explain import _own_run
     from aesfeat.evaluation.feedback import feedback
     from aesfeat.evaluation.feedback.issued import with_issued_marks
     from aesfeat.evaluation.traits import score_traits
@@ -33,7 +32,7 @@ def run(args: Namespace) -> None:
     bundle = inputs.saved_bundle_from(args)
     traits, anchors = inputs.traits_with_anchors(args, inputs.traits_from(args, bundle))
     results = score_traits(traits, bundle, adapt=args.adapt, anchors=anchors)
-    if marked := args.run or _own_run(Path(args.model)):
+    if marked := inputs.marking_run(args):
         results = with_issued_marks(results, bundle, marked)
     if args.overrides:
         results = aesfeat.with_overrides(results, args.overrides)

@@ -95,7 +95,9 @@ def ablate(
     with collect_notices() as notices, counting() as work:
         check_learnable(corpus, recipe.settled_protocol())
         catalog = recipe.catalog()
-        full, *others = _first_step(Plan.of(recipe, corpus), strategy, catalog)
+        # A scorer's components may be parts of its paper that its defaults do without.
+        parts = (recipe.scorer_kind().paper_features or ()) if strategy == COMPONENTS else ()
+        full, *others = _first_step(Plan.of(recipe, corpus, parts), strategy, catalog)
         experiment = ReusingExperiment(corpus, full.plan, folds, adapt, anchors, seeds, workspace)
         with scratch_folder(workspace.cache) as experiment.scratch:
             study = _Study(experiment, metric, full)

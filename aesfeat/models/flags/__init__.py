@@ -13,9 +13,11 @@ from aesfeat.models.assignments import asks_for_a_short_answer, asks_for_a_story
 from aesfeat.models.base import CROSS_PROMPT, Examples, Task
 from aesfeat.models.flags import limits, topic
 from aesfeat.models.flags.measures import FlagMeasures
+from aesfeat.models.flags.population import fit_populations
 from aesfeat.models.flags.shared import shared_passages
 from aesfeat.models.scores import Flag
 from aesfeat.models.subject import despite_spelling, has_sentence_encoder, subject_features
+from aesfeat.models.typical import typical_columns
 from aesfeat.support.messages import notice
 from aesfeat.support.settings import Component
 from aesfeat.support.state import State
@@ -53,6 +55,8 @@ class Screen(Component):
         corpus = corpus.with_essays(corpus.essays[:: math.ceil(len(corpus) / MOST_ESSAYS_FITTED)])
         measures = FlagMeasures.of(corpus, features)
         state = limits.fit_limits(measures, across_prompts=across)
+        state["populations"] = fit_populations(corpus, measures)
+        state["typical"] = typical_columns(task.train.blocks, task.tune.blocks)
         rate, is_lenient = self.off_topic_rate, self.version > 1
         if is_lenient:
             state["usual_words"] = [] if across else topic.usual_words(corpus.texts)

@@ -1,19 +1,17 @@
 """Explanations as a folder of self-contained pages."""
 
-import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, count, groupby, pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 
 from aesfeat.evaluation.explain import Explanation
 from aesfeat.models.scores import REASONS
 from aesfeat.outputs.explanations import wording
-from aesfeat.outputs.render import render, write_page
+from aesfeat.outputs.render import page_name, render, write_page
 from aesfeat.support.output_folders import Output
 from aesfeat.support.progress import progress
 
 INDEX = "index.html"
-LONGEST_NAME = 60
 PAGES = Output("other", ("essay-*.html", INDEX))
 
 
@@ -31,7 +29,7 @@ def write_explanations(
     entries, taken = [], set[str]()
     with PAGES.writing(Path(folder), inputs) as staging, progress("Explaining", total) as advance:
         for name, group in groupby(explanations, key=lambda explanation: explanation.essay.id):
-            own, file = list(group), _file_name(name, taken)
+            own, file = list(group), page_name(name, taken)
             entries += [_entry(explanation, file) for explanation in own]
             write_page(explanation_page(*own), staging / file)
             advance(1)
@@ -43,16 +41,6 @@ def explanation_page(*targets: Explanation) -> str:
     """One essay's page, with an explanation for each of its targets."""
     shown = {"targets": targets, "passages": list(_passages(targets[0])), "reasons": REASONS}
     return render("explanation.html", wording=wording, **shown)
-
-
-def _file_name(essay_id: str, taken: set[str]) -> str:
-    """Safe and distinct even where case is ignored. The prefix keeps clear of reserved names."""
-    stem = f"essay-{re.sub(r'[^A-Za-z0-9_-]+', '_', essay_id)[:LONGEST_NAME]}"
-    # No stem has a dot, so a numbered name is never another essay's own.
-    names = chain([f"{stem}.html"], (f"{stem}.{number}.html" for number in count(len(taken) + 1)))
-    name = next(name for name in names if name.lower() not in taken)
-    taken.add(name.lower())
-    return name
 
 
 def _entry(explanation: Explanation, file: str) -> dict[str, str]:

@@ -10,8 +10,7 @@ from typing import NamedTuple
 from aesfeat.evaluation.feedback import Feedback
 from aesfeat.evaluation.feedback.draft import Mark
 from aesfeat.evaluation.feedback.steps import NEEDS
-from aesfeat.outputs.explanations import _file_name
-from aesfeat.outputs.render import render, write_page
+from aesfeat.outputs.render import page_name, render, write_page
 from aesfeat.outputs.scores_file import level_name
 from aesfeat.support.output_folders import Output
 
@@ -37,7 +36,7 @@ def write_feedback(
     `inputs` are files that must not be replaced.
     """
     taken: set[str] = set()
-    files = {one.id: _file_name(one.id, taken) for one in feedback}
+    files = {one.id: page_name(one.id, taken) for one in feedback}
     shared = {"needs": NEEDS, "pieces": _pieces, "level_name": level_name}
     with FEEDBACK.writing(Path(folder), inputs) as staging:
         for name, shown in [*((files[one.id], [one]) for one in feedback), (ALL, feedback)]:

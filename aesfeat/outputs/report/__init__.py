@@ -12,7 +12,9 @@ from aesfeat.corpora.corpus import Essay
 from aesfeat.evaluation.ablation import Ablation
 from aesfeat.evaluation.metrics import Json, metrics
 from aesfeat.evaluation.results import Evaluated, Results, TraitResults
+from aesfeat.evaluation.second_reader import second_reading
 from aesfeat.models.scores import REASONS, Score, describe_flags
+from aesfeat.outputs import in_use
 from aesfeat.outputs.render import render, write_page
 from aesfeat.outputs.report.headline import TARGETS, headline, trait_headline
 from aesfeat.outputs.report.panels import panels
@@ -103,7 +105,14 @@ def write_report(
     }
     headlines = {target: headline(own) for target, own in measured["targets"].items()}
     context = {"results": results, "measured": measured, "parts": parts, "headlines": headlines}
-    page = render("traits.html", headline=trait_headline(measured), verdicts=verdicts, **context)
+    warnings = in_use.batch_sentences(measured, only_warnings=True)
+    page = render(
+        "traits.html",
+        headline=trait_headline(measured),
+        verdicts=verdicts,
+        warnings=warnings,
+        **context,
+    )
     write_page(page, path)
 
 
@@ -132,6 +141,9 @@ def _page(results: Results, measured: Json, ablation: Ablation | None, prefix: s
         discounts=discounts(results),
         reasons=REASONS,
         disagreements=disagreements(results, evaluated),
+        in_use=in_use,
+        warnings=in_use.batch_sentences(measured, only_warnings=True),
+        second_reading=measured.get("second_reader") and second_reading(results),
         ablation=ablation,
         criteria=CRITERIA,
         verdicts=verdicts,
