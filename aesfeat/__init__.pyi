@@ -7,6 +7,7 @@ from .corpora.read import read_corpus as read_corpus
 from .corpora.read import with_ratings as with_ratings
 from .corpora.scale import Scale as Scale
 from .corpora.traits import read_traits as read_traits
+from .corpora.traits import with_trait_ratings as with_trait_ratings
 from .evaluation.ablation import ablate as ablate
 from .evaluation.anchors import choose_anchors as choose_anchors
 from .evaluation.compare import compare as compare
@@ -20,6 +21,7 @@ from .evaluation.protocols import score as score
 from .evaluation.results import Results as Results
 from .evaluation.second_reader import second_reading as second_reading
 from .evaluation.traits import TraitResults as TraitResults
+from .evaluation.traits import ablate_traits as ablate_traits
 from .evaluation.traits import evaluate_traits as evaluate_traits
 from .evaluation.traits import score_traits as score_traits
 from .featurizers.base import Batch as Batch
@@ -53,6 +55,7 @@ from .outputs.gradebook import write_gradebook as write_gradebook
 from .outputs.review import with_overrides as with_overrides
 from .outputs.run_files import write_results as write_results
 from .outputs.sheets import write_anchor_sheet as write_anchor_sheet
+from .outputs.trait_ablations import write_ablations as write_ablations
 from .support.messages import AesfeatError as AesfeatError
 from .support.settings import Settings as Settings
 from .support.workspace import Workspace as Workspace

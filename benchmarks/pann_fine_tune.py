@@ -20,12 +20,12 @@ from aesfeat import Recipe, Results, Workspace, compare, read_corpus, score, tra
 from aesfeat.corpora.folds import read_folds
 from aesfeat.models.pann.ensemble import restored
 from aesfeat.models.pann.inputs import Feed
-from aesfeat.models.pann.trainer import angular_shift_loss, norm_invariant_loss
+from aesfeat.models.pann.trainer import Trainer, angular_shift_loss, norm_invariant_loss
 from aesfeat.models.subject import SUBJECT_ENCODER
 from aesfeat.support.workers import run_tasks
 
 SMALL_STEPS = {"epochs": 2, "batch_size": 8, "learning_rate": 1e-3, "decay": True, "width": 64}
-ESSAYS_INSPECTED = 160
+ESSAYS_INSPECTED = 120
 
 
 def table_3(layers):
@@ -54,7 +54,8 @@ def geometry(model, sources):
     drawn = sources.take(np.linspace(0, len(sources) - 1, ESSAYS_INSPECTED).astype(int))
     state, examples = model.regressor(None).weights, model.examples(drawn)
     network, read = restored(state, Feed(examples, True, state["layout"]))
-    vectors, unit = network.quality(read)[0].detach(), examples.unit_ratings
+    vectors = network.quality(read)[0].detach()
+    unit = np.array([drawn.prompts[e.prompt].scale.to_unit(e.human) for e in drawn])
     settings, prompt = model.plan.scorer.settings, np.array([essay.prompt for essay in drawn])
     first, second = np.triu_indices(len(drawn), 1)
     is_high, pair = unit >= settings.high, (vectors[first], vectors[second])
@@ -72,6 +73,7 @@ def geometry(model, sources):
 
 def play(recipe, job):
     sources, test = job
+    Trainer.encoder_drops = False  # Its dropout is slow on a CPU.
     start = time.process_time()
     model = train(sources, recipe, Workspace(jobs=1))
     (chosen,) = (regressor.chosen for regressor in model.regressors.values())

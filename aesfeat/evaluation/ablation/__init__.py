@@ -7,7 +7,7 @@ from aesfeat.corpora.corpus import Corpus
 from aesfeat.evaluation.ablation import variants
 from aesfeat.evaluation.ablation.reuse import ReusingExperiment, scratch_folder
 from aesfeat.evaluation.ablation.variants import Configuration, without
-from aesfeat.evaluation.compare import POOLED, checked_metric, estimate_of
+from aesfeat.evaluation.compare import POOLED, checked_metric, estimate_of, figures_by_prompt
 from aesfeat.evaluation.metrics import defined
 from aesfeat.evaluation.results import Evaluated, Results
 from aesfeat.evaluation.rounds import Folds
@@ -169,14 +169,7 @@ class _Study:
     def _row(self, step: int, configuration: Configuration, results: Results) -> AblationRow:
         found = estimate_of(results, self.metric, self.seed)
         delta, low, high, p = map(defined, astuple(difference(self.reference, found)))
-        evaluated, criterion = Evaluated.of(results), CRITERIA[self.metric]
-        sample = evaluated.sample
-        system = sample.score if criterion.uses_grid else sample.raw
-        by_prompt = {
-            prompt: defined(criterion.function(sample.human[rows], system[rows]))
-            for prompt, rows in evaluated.by_prompt.items()
-            if len(rows)
-        }
+        by_prompt = figures_by_prompt(results, self.metric)
         names = ";".join(configuration.removed), configuration.features
         figures = defined(found.value), delta, low, high, p
         return AblationRow(

@@ -1,7 +1,7 @@
 """Explanations as a folder of self-contained pages."""
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 from pathlib import Path
 
 from aesfeat.evaluation.explain import Explanation
