@@ -9,7 +9,7 @@ from aesfeat.evaluation.ablation.reuse import ReusingExperiment, scratch_folder
 from aesfeat.evaluation.ablation.variants import Configuration, without
 from aesfeat.evaluation.compare import POOLED, checked_metric, estimate_of, figures_by_prompt
 from aesfeat.evaluation.metrics import defined
-from aesfeat.evaluation.results import Evaluated, Results
+from aesfeat.evaluation.results import Results
 from aesfeat.evaluation.rounds import Folds
 from aesfeat.featurizers.catalog import Catalog
 from aesfeat.models.recipe import Plan, Recipe
