@@ -43,16 +43,17 @@ class KnownCorpus:
 _ASAP_HOLISTIC = {"1": (2, 12), "2": (1, 6), "3": (0, 3), "4": (0, 3)}
 _ASAP_HOLISTIC |= {"5": (0, 4), "6": (0, 4), "7": (0, 30), "8": (0, 60)}
 _ASAP_ONE_RATER = _ASAP_HOLISTIC | {"1": (1, 6), "7": (0, 15), "8": (0, 30)}
-_ASAP_ESSAY_TRAITS = {"1": (1, 6), "2": (1, 6)}
+_ASAP_ESSAY_TRAITS = {"1": (1, 6), "2": (1, 6), "7": (0, 6), "8": (2, 12)}
 _ASAP_SOURCE_TRAITS = {prompt: _ASAP_HOLISTIC[prompt] for prompt in "3456"}
 _ASAP_RANGES = {
-    "domain1score": _ASAP_HOLISTIC,
+    **dict.fromkeys(("domain1score", "overall"), _ASAP_HOLISTIC),
     "rater1domain1": _ASAP_ONE_RATER,
     "rater2domain1": _ASAP_ONE_RATER,
     "domain2score": {"2": (1, 4)},
     "content": _ASAP_ESSAY_TRAITS | _ASAP_SOURCE_TRAITS,
     **dict.fromkeys(
-        ("organization", "wordchoice", "sentencefluency", "conventions"), _ASAP_ESSAY_TRAITS
+        ("organization", "wordchoice", "sentencefluency", "conventions", "style", "voice"),
+        _ASAP_ESSAY_TRAITS,
     ),
     **dict.fromkeys(("promptadherence", "language", "narrativity"), _ASAP_SOURCE_TRAITS),
 }

@@ -9,7 +9,7 @@ from typing import Any
 from aesfeat.corpora import names
 from aesfeat.corpora.corpus import Corpus, Prompt
 from aesfeat.corpora.fields.columns import named_columns
-from aesfeat.corpora.fields.labels import _read_sheets
+from aesfeat.corpora.fields.labels import read_sheets
 from aesfeat.corpora.fields.ratings import rating_of, read_ratings, with_ratings
 from aesfeat.corpora.fields.scales import infer_levels
 from aesfeat.corpora.formats import FileOptions, is_document, read_file, read_table
@@ -65,7 +65,7 @@ def read_traits(
         if options.get("prompts") is None and given.prompts:
             options["prompts"] = {prompt.id: prompt for prompt in given.prompts}
             table.decisions += given.decisions
-        labels = [] if options.get("labels") is None else _read_sheets(options["labels"])
+        labels = [] if options.get("labels") is None else read_sheets(options["labels"])
         if not known:
             wanted = _columns(wanted, table, labels, scales, options)
         for name in scales.keys() - {ALL}:

@@ -20,7 +20,7 @@ from aesfeat.support.messages import AesfeatError, counted, first_few, notice, s
 
 def add_labels(table: Table, ids: Sequence[str], source: Any) -> dict[str, set[str]]:
     """Join what --labels gives. Gives the IDs of the essays that got a value, for each column."""
-    sheets, own_places = _read_sheets(source), table.cell_places
+    sheets, own_places = read_sheets(source), table.cell_places
     table.cell_places = {}
     joined = [join_labels(table, ids, sheet) for sheet in sheets]
     if any(sheets) and not any(joined):
@@ -34,7 +34,7 @@ def add_labels(table: Table, ids: Sequence[str], source: Any) -> dict[str, set[s
     return labelled
 
 
-def _read_sheets(source: Any) -> list[Table]:
+def read_sheets(source: Any) -> list[Table]:
     """One table, or those in a folder."""
     if not is_folder(source):
         return [as_ratings(read_table(source))]
