@@ -6,10 +6,13 @@ CONSTRAINTS ?= constraints.txt
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint $(CONSTRAINTS)
 
-.PHONY: demo test test-lowest lint
+.PHONY: demo serve test test-lowest lint
 
 demo: $(VENV)/.installed
 	$(BIN)/aesfeat demo --out aesfeat-demo
+
+serve: $(VENV)/.installed-serve
+	$(BIN)/aesfeat serve
 
 test: $(VENV)/.installed-dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
@@ -41,6 +44,10 @@ else ifeq ($(shell uname),Linux)
 	@echo "PyTorch's usual build fetches about 3 GB of CUDA. For its CPU build, see docs/install.md."
 endif
 	$(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/.installed-serve: $(VENV)/.installed
+	$(INSTALL) --editable '.[serve]'
 	@touch $@
 
 $(VENV)/.installed-dev: $(VENV)/.installed

@@ -18,11 +18,10 @@ from aesfeat import read_corpus
 
 ROOT = Path(__file__).parent.parent
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+EXTRAS = PROJECT["optional-dependencies"]
 REQUIRED = {
     canonicalize_name(requirement.name): requirement.specifier
-    for requirement in map(
-        Requirement, PROJECT["dependencies"] + PROJECT["optional-dependencies"]["dask"]
-    )
+    for requirement in map(Requirement, PROJECT["dependencies"] + EXTRAS["dask"] + EXTRAS["serve"])
 }
 PIP = [sys.executable, "-m", "pip"]
 OFFLINE = ["--no-deps", "--no-index", "--no-build-isolation", "--quiet"]

@@ -15,7 +15,7 @@ from aesfeat.support.progress import show_progress
 USER_ERROR, INTERRUPTED = 2, 130
 COMMANDS = (
     *("demo", "inspect", "extract", "score", "train", "explain", "feedback", "report", "ablate"),
-    *("compare", "anchors", "keywords", "topics", "featurizers", "cache", "doctor"),
+    *("compare", "serve", "anchors", "keywords", "topics", "featurizers", "cache", "doctor"),
 )
 
 

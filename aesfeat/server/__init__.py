@@ -1,0 +1,1 @@
+"""The scoring API and the teacher's page: thin layers over the public Python API."""

@@ -1,0 +1,64 @@
+"""Every error is answered as `{"error": message, "field": name or null}`."""
+
+from collections.abc import Mapping
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+
+from aesfeat.support.messages import AesfeatError, harmless, shorten
+
+
+class Problem(BaseModel):
+    error: str
+    field: str | None
+
+
+class Refusal(HTTPException):
+    """An error with its own status, or with a field to blame."""
+
+    def __init__(
+        self,
+        status: int,
+        message: str,
+        field: str | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> None:
+        super().__init__(status, message, headers)
+        self.field = field
+
+
+def explain_errors(app: FastAPI) -> None:
+    for kind in (HTTPException, RequestValidationError, AesfeatError, Exception):
+        app.add_exception_handler(kind, _explain)
+
+
+def error_response(error: HTTPException) -> JSONResponse:
+    problem = Problem(error=harmless(error.detail), field=getattr(error, "field", None))
+    return JSONResponse(problem.model_dump(), error.status_code, error.headers)
+
+
+async def _explain(request: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, HTTPException):
+        return error_response(error)
+    if isinstance(error, RequestValidationError):
+        return error_response(_invalid(error))
+    if isinstance(error, AesfeatError):
+        return error_response(Refusal(422, str(error)))
+    return error_response(Refusal(500, "aesfeat failed unexpectedly. Its log says where."))
+
+
+def _invalid(error: RequestValidationError) -> Refusal:
+    """The first fault's place and cause. Its value is left out, since it may be an essay."""
+    fault = error.errors()[0]
+    if fault["type"] == "json_invalid":
+        return Refusal(400, f"The body is not valid JSON, at character {fault['loc'][-1]}.")
+    steps = [
+        f"[{step}]" if isinstance(step, int) else f".{shorten(harmless(step), 40)}"
+        for step in fault["loc"][1:]
+    ]
+    field = "".join(steps).removeprefix(".") or None
+    cause = fault["msg"].removeprefix("Value error, ").rstrip(".")
+    return Refusal(422, f"{field or 'The body'}: {cause}.", field)
