@@ -59,7 +59,9 @@ def native_precisions(device: str) -> tuple[str, ...]:
     if "amx_bf16" in flags:  # Its products are so quick that rounding for them may not pay.
         return "bfloat16", "int8-bfloat16", "int8", "float32"
     if "avx512_bf16" in flags:
-        return "int8-bfloat16", "bfloat16", "int8", "float32"
+        if "AuthenticAMD" in flags:
+            return "int8-bfloat16", "bfloat16", "int8", "float32"
+        return "int8", "int8-bfloat16", "float32", "bfloat16"  # Intel's are slow without AMX.
     return ("int8", "float32") if "avx2" in flags else ("float32",)
 
 

@@ -56,3 +56,21 @@ def test_precision_follows_the_chosen_card_not_the_first(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: current[-1] == "cuda:0")
     assert native_precisions("cuda:0") == ("bfloat16", "float32")
     assert native_precisions("cuda:1") == ("float32",)
+
+
+@pytest.mark.parametrize(
+    ("described", "quickest"),
+    [
+        ("GenuineIntel avx2 avx512_bf16 amx_bf16", "bfloat16"),
+        ("GenuineIntel avx2 avx512_bf16", "int8"),
+        ("AuthenticAMD avx2 avx512_bf16", "int8-bfloat16"),
+        ("AuthenticAMD avx2", "int8"),
+        ("GenuineIntel sse4_2", "float32"),
+    ],
+)
+def test_a_processor_gets_the_precision_that_is_quickest_on_it(
+    described, quickest, tmp_path, monkeypatch
+):
+    (tmp_path / "cpuinfo").write_text(described)
+    monkeypatch.setattr(devices, "Path", lambda _: tmp_path / "cpuinfo")
+    assert native_precisions("cpu")[0] == quickest
