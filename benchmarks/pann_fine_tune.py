@@ -91,6 +91,7 @@ def main():
     parser.add_argument("--prompts", nargs="+", default=[*"12345678"], help="those to test")
     parser.add_argument("--essays", type=int, help="to train on, of each prompt; default: all")
     parser.add_argument("--tested", type=int, help="of each prompt; default: all")
+    parser.add_argument("--rows", nargs="+", help="of table 3; default: all")
     parser.add_argument("--layers", type=int, default=1)
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
@@ -108,7 +109,8 @@ def main():
         jobs.append((corpus.with_essays(sources), corpus.with_essays(test[: options.tested])))
 
     protocol = "within-prompt" if is_within else "cross-prompt"
-    recipes = table_3(options.layers)
+    rows = table_3(options.layers)
+    recipes = {name: rows[name] for name in options.rows or rows}
     if options.table != "table3":
         recipes = {
             name: Recipe("pann", protocol=protocol, settings={"pann": {"trainable_layers": layers}})
