@@ -81,6 +81,8 @@ class Corpus:
     """The IDs of the essays whose rating came from `labels`."""
     unread: Mapping[str, str] = field(default_factory=dict)
     """By essay ID, why a file gave no text. These essays are empty."""
+    students: Mapping[str, str] = field(default_factory=dict)
+    """By essay ID, the writer's name, where a platform gives one beside its number."""
 
     def __len__(self) -> int:
         return len(self.essays)
@@ -103,6 +105,9 @@ class Corpus:
     def human(self) -> np.ndarray:
         """The ratings, with NaN for unrated essays."""
         return np.array([np.nan if e.human is None else e.human for e in self.essays], dtype=float)
+
+    def name_of(self, essay_id: str) -> str:
+        return self.students.get(essay_id, essay_id)
 
     def with_essays(self, essays: Iterable[Essay]) -> "Corpus":
         """These essays, with only the prompts that they answer."""

@@ -115,7 +115,10 @@ def read_corpus(
     sources = tuple(dict.fromkeys([*table.sources, *given.sources]))
     causes = zip(ids, table.column("cause") if "cause" in roles else (), strict=False)
     unread = {essay_id: cause for essay_id, cause in causes if cause}
-    return Corpus(essays, found, target, tuple(table.decisions), sources, rated, unread)
+    students = {
+        essay_id: table.students[essay_id] for essay_id in ids if essay_id in table.students
+    }
+    return Corpus(essays, found, target, tuple(table.decisions), sources, rated, unread, students)
 
 
 def _drop_totals(table: Table, text_col: str) -> None:

@@ -16,6 +16,9 @@ Tally = Counter[tuple[str, str]]
 
 _open: ContextVar[tuple[Tally, ...]] = ContextVar("tallies", default=())
 _bar_is_free: ContextVar[bool] = ContextVar("bar_is_free", default=False)
+Listener = Callable[[str, int, int], None]
+"""Is told a stage's name, how much of it is done, and its total."""
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
 @contextmanager
@@ -29,14 +32,25 @@ def show_progress(shown: bool = True) -> Iterator[None]:
 
 
 @contextmanager
+def report_progress(listener: Listener) -> Iterator[None]:
+    """Tell a listener what the bars would show."""
+    token = _listener.set(listener)
+    try:
+        with show_progress():
+            yield
+    finally:
+        _listener.reset(token)
+
+
+@contextmanager
 def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
     """Yield a function that advances a bar. Only the outermost bar is shown."""
     if not _bar_is_free.get():
         yield lambda steps: None
         return
     with show_progress(False):
-        if not sys.stderr.isatty():
-            yield _log_lines(description, total)
+        if _listener.get() or not sys.stderr.isatty():
+            yield _counter(_listener.get() or _log_lines(), description, total)
             return
         from rich.console import Console
         from rich.markup import escape
@@ -48,17 +62,27 @@ def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
             yield lambda steps: bar.advance(task, steps)
 
 
-def _log_lines(description: str, total: int) -> Callable[[int], None]:
-    done, last_shown = 0, time.monotonic()
+def _counter(listener: Listener, description: str, total: int) -> Callable[[int], None]:
+    done = 0
 
     def advance(steps: int) -> None:
-        nonlocal done, last_shown
-        done += steps
+        nonlocal done
+        listener(description, done := done + steps, total)
+
+    advance(0)
+    return advance
+
+
+def _log_lines() -> Listener:
+    last_shown = time.monotonic()
+
+    def log(description: str, done: int, total: int) -> None:
+        nonlocal last_shown
         if time.monotonic() - last_shown >= SECONDS_BETWEEN_LOG_LINES:
             last_shown = time.monotonic()
             print(f"{harmless(description)}: {done:,}/{total:,}", file=sys.stderr, flush=True)
 
-    return advance
+    return log
 
 
 def tally(kind: str, name: str, count: int = 1) -> None:

@@ -31,6 +31,8 @@ class Table:
     """Where cells that were joined from another file came from, by column and row."""
     roles: dict[str, str | None] = field(default_factory=dict)
     """The column that plays each part, as far as that is decided."""
+    students: dict[str, str] = field(default_factory=dict)
+    """Names by ID."""
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -42,6 +42,9 @@ def tabulate(
     table.roles |= {"ID": "id", "essay": "essay"}
     table.add_column("cause", (answer.cause for answer in answers))
     table.roles["cause"] = "cause"
+    table.students = {
+        i: name for i, a in zip(ids, answers, strict=True) if (name := a.student.strip())
+    }
     # A question that is drawn at random is another prompt for each of its wordings.
     drawn = {question for question, found in wordings.items() if len(found - {""}) > 1}
     given = GivenPrompts(name=name)

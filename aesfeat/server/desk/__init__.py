@@ -1,0 +1,69 @@
+"""The page on which one teacher takes a class's download to its marks."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from filelock import FileLock, Timeout
+from platformdirs import user_data_path
+
+from aesfeat import AesfeatError, Recipe, Workspace
+from aesfeat.server.desk import actions, downloads, screens
+from aesfeat.server.desk.jobs import Jobs
+from aesfeat.server.desk.store import Missing, Shelf
+from aesfeat.server.desk.wording import FieldError
+from aesfeat.server.errors import explain_errors
+from aesfeat.support.files import check_writable
+
+MOST_BYTES = 500_000_000
+GONE = "That is not here any more. It may have been deleted in another tab."
+
+
+def desk_app(folder: Path | None, recipe: Recipe, workspace: Workspace) -> FastAPI:
+    folder = (folder or user_data_path("aesfeat")).expanduser().absolute()
+    check_writable(folder)
+    recipe.scorer_kind()  # A faulty plugin is refused now, and not in the first job.
+    lock, jobs = FileLock(folder / "desk.lock", thread_local=False), Jobs(recipe, workspace)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise AesfeatError(
+            f"aesfeat already serves {folder}. Use its page, or give another --folder."
+        ) from None
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        for assignment in app.state.assignments:
+            with suppress(AesfeatError):  # The front page says what is wrong with it.
+                jobs.resume(assignment)
+        yield
+        jobs.close()
+        lock.release()
+
+    app = FastAPI(lifespan=lifespan, openapi_url=None)
+    app.state.assignments, app.state.models = (
+        Shelf(folder / "assignments"),
+        Shelf(folder / "models"),
+    )
+    app.state.jobs, app.state.most_bytes = jobs, MOST_BYTES
+    explain_errors(app)
+    app.add_exception_handler(FieldError, _beside_its_field)
+    app.add_exception_handler(Missing, _gone)
+    for part in (screens, actions, downloads):
+        app.include_router(part.router)
+    app.mount("/static", StaticFiles(packages=[__name__]))
+    app.get("/healthz")(lambda: {"status": "ok"})
+    return app
+
+
+def _beside_its_field(request: Request, error: Exception) -> Response:
+    return JSONResponse({"error": str(error), **vars(error)}, 422)
+
+
+def _gone(request: Request, error: Exception) -> Response:
+    if request.method == "GET":
+        return screens.page("gone.html", 404, message=GONE)
+    return JSONResponse({"error": GONE, "field": None}, 404)

@@ -1,0 +1,137 @@
+"""Files for the teacher, written at each request so that they hold the latest scores."""
+
+import re
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+from urllib.parse import quote
+
+from fastapi import APIRouter, Response
+from fastapi.responses import HTMLResponse
+
+import aesfeat
+from aesfeat.outputs.feedback import ALL
+from aesfeat.outputs.gradebook import LeftOut
+from aesfeat.outputs.scores_file import write_scores
+from aesfeat.server.desk.intake import saved_as
+from aesfeat.server.desk.marks import Marks
+from aesfeat.server.desk.requests import Assignment, Form, SavedModel
+from aesfeat.server.desk.store import Card, Folder, Gradebook, Outcome
+from aesfeat.server.desk.wording import FieldError, for_the_page
+from aesfeat.support.messages import collect_notices
+
+router = APIRouter()
+# The library's pages carry their own styles and pictures, and run nothing.
+STATIC_PAGE = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+    )
+}
+
+
+class Filled(NamedTuple):
+    content: bytes
+    left_out: list[LeftOut]
+    notes: list[str]
+
+
+@contextmanager
+def _scratch(folder: Folder) -> Iterator[Path]:
+    """Within the folder, where a deletion finds whatever a kill has left."""
+    with TemporaryDirectory(dir=folder.path) as name:
+        yield Path(name)
+
+
+def _attached(content: bytes, folder: Folder, name: str) -> Response:
+    title = " ".join(re.findall(r"\w+", folder.get(Card).title))[:60]
+    disposition = (
+        f"attachment; filename={name}; filename*=utf-8''{quote(f'{title} {name}'.strip())}"
+    )
+    kind = "text/csv" if name.endswith(".csv") else "application/zip"
+    return Response(content, media_type=kind, headers={"Content-Disposition": disposition})
+
+
+def _zipped(source: Path, scratch: Path) -> bytes:
+    return Path(shutil.make_archive(str(scratch / "packed"), "zip", source)).read_bytes()
+
+
+@contextmanager
+def _feedback(folder: Folder) -> Iterator[Path]:
+    with _scratch(folder) as scratch:
+        aesfeat.write_feedback([row.feedback for row in Marks(folder).rows], scratch / "feedback")
+        yield scratch / "feedback"
+
+
+@router.get("/assignments/{key}/download/scores.csv")
+def scores(folder: Assignment) -> Response:
+    with _scratch(folder) as scratch:
+        write_scores(Marks(folder).results().settled(), path := scratch / "scores.csv")
+        # The mark tells Excel that names are in UTF-8.
+        return _attached(path.read_bytes().decode().encode("utf-8-sig"), folder, path.name)
+
+
+@router.get("/assignments/{key}/download/feedback.zip")
+def feedback_files(folder: Assignment) -> Response:
+    with _feedback(folder) as pages:
+        return _attached(_zipped(pages, pages.parent), folder, "feedback.zip")
+
+
+@router.get("/assignments/{key}/download/feedback.html")
+def feedback_to_print(folder: Assignment) -> Response:
+    with _feedback(folder) as pages:
+        return HTMLResponse((pages / ALL).read_bytes(), headers=STATIC_PAGE)
+
+
+@router.get("/assignments/{key}/download/report.html")
+def report(folder: Assignment) -> Response:
+    path = folder.path / folder.get(Outcome).run / "report.html"
+    return HTMLResponse(path.read_bytes(), headers=STATIC_PAGE)
+
+
+@router.get("/models/{key}/model.zip")
+def model_files(model: SavedModel) -> Response:
+    with _scratch(model) as scratch:
+        return _attached(_zipped(model.path / "model", scratch), model, "model.zip")
+
+
+def filled_gradebook(marks: Marks, given: Gradebook | None = None) -> Filled:
+    given = given or marks.folder.get(Gradebook)
+    file, comments = (
+        marks.folder.path / given.file,
+        {r.essay.id: r.feedback.comment for r in marks.rows},
+    )
+    with _scratch(marks.folder) as scratch, collect_notices(mute=True) as notices:
+        copy = scratch / "gradebook.csv"
+        left = aesfeat.write_gradebook(
+            marks.results(), file, copy, assignment=given.column, comments=comments
+        )
+        return Filled(copy.read_bytes(), left, [for_the_page(n, file.parent) for n in notices])
+
+
+@router.post("/assignments/{key}/gradebook")
+def take_gradebook(folder: Assignment, form: Form) -> dict[str, str]:
+    if len(form.files) != 1:
+        raise FieldError("files", "Choose Moodle’s grading worksheet or Canvas’s gradebook export.")
+    marks, place = Marks(folder), folder.path / f"gradebook-{secrets.token_hex(4)}"
+    place.mkdir()
+    file = saved_as(form.files[0], place).relative_to(folder.path).as_posix()
+    try:
+        filled_gradebook(
+            marks, given := Gradebook(file=file, column=form.fields.get("column") or None)
+        )
+    except aesfeat.AesfeatError as error:
+        shutil.rmtree(place)
+        raise FieldError.of(error, "files", place) from error
+    folder.put(given)
+    for earlier in set(folder.path.glob("gradebook-*")) - {place}:
+        shutil.rmtree(earlier)
+    return {"go": f"/assignments/{folder.key}/download"}
+
+
+@router.get("/assignments/{key}/download/gradebook.csv")
+def gradebook(folder: Assignment) -> Response:
+    return _attached(filled_gradebook(Marks(folder)).content, folder, "gradebook.csv")

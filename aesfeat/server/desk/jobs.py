@@ -1,0 +1,106 @@
+"""Jobs run one at a time, each in a process that a deletion can stop and a crash can't spread from.
+
+A job is stored until it is done, so the next start takes it up again, from its cache.
+"""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from multiprocessing.process import BaseProcess
+
+from aesfeat import AesfeatError, Recipe, Workspace
+from aesfeat.server.desk.store import Folder, Job, JobKind, Missing
+from aesfeat.server.desk.wording import for_the_page
+from aesfeat.server.desk.work import carry_out
+from aesfeat.support.messages import collect_notices
+from aesfeat.support.progress import report_progress
+
+SECONDS_BETWEEN_REPORTS = 0.5
+DIED = "The work stopped unexpectedly, most often for lack of memory. Close other programs."
+
+
+class Jobs:
+    def __init__(self, recipe: Recipe, workspace: Workspace) -> None:
+        self._given = recipe, workspace
+        self._queue, self._lock = ThreadPoolExecutor(1), threading.Lock()
+        self._running: dict[Folder, BaseProcess] = {}
+        self._is_closed = False
+
+    def start(self, folder: Folder, kind: JobKind) -> None:
+        """A second click, or a second tab, joins the job that is under way."""
+        with self._lock:
+            if (job := folder.find(Job)) is None or job.error:
+                folder.put(Job(kind=kind))
+                self.queue(folder)
+
+    def queue(self, folder: Folder) -> None:
+        self._queue.submit(self._run, folder)
+
+    def resume(self, folder: Folder) -> None:
+        if (job := folder.find(Job)) and not job.error:
+            folder.put(Job(kind=job.kind, is_resumed=True))
+            self.queue(folder)
+
+    def delete(self, folder: Folder) -> None:
+        with self._lock:
+            self._stop(folder)
+            folder.delete()
+
+    def close(self) -> None:
+        with self._lock:
+            self._is_closed = True
+            for folder in list(self._running):
+                self._stop(folder)
+
+    def _stop(self, folder: Folder) -> None:
+        import psutil
+
+        if process := self._running.pop(folder, None):
+            with suppress(psutil.NoSuchProcess):
+                # Its workers would go on writing to the cache.
+                for one in (own := psutil.Process(process.pid), *own.children(recursive=True)):
+                    with suppress(psutil.NoSuchProcess):
+                        one.kill()
+            process.join()
+
+    def _run(self, folder: Folder) -> None:
+        with suppress(Missing):
+            with self._lock:
+                if self._is_closed or folder.find(Job) is None:
+                    return
+                spawn = multiprocessing.get_context("spawn")
+                process = spawn.Process(target=_work, args=(folder, *self._given))
+                process.start()
+                self._running[folder] = process
+            process.join()
+            with self._lock:
+                if self._running.pop(folder, None) and process.exitcode:
+                    folder.put(Job(kind=folder.get(Job).kind, error=DIED))
+
+
+def _work(folder: Folder, recipe: Recipe, workspace: Workspace) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The server stops it, and it stays to be resumed.
+    threading.Thread(target=_end_with_server, daemon=True).start()
+    job, reported = folder.get(Job), 0.0
+
+    def report(stage: str, done: int, total: int) -> None:
+        nonlocal reported
+        if not done or time.monotonic() - reported > SECONDS_BETWEEN_REPORTS:
+            reported = time.monotonic()
+            folder.put(job.model_copy(update={"stage": stage, "done": done, "total": total}))
+
+    try:
+        with collect_notices(mute=True), report_progress(report):
+            carry_out(folder, job, recipe, workspace)
+    except (AesfeatError, OSError) as error:
+        folder.put(Job(kind=job.kind, error=for_the_page(error)))
+
+
+def _end_with_server() -> None:
+    if server := multiprocessing.parent_process():
+        server.join()
+        os._exit(1)

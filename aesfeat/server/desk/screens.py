@@ -1,0 +1,139 @@
+"""The pages. Each is drawn from what is stored, so a reload or a second tab shows the same."""
+
+from functools import cache
+from typing import Any
+
+import jinja2
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+
+from aesfeat import AesfeatError
+from aesfeat.models.splits import FEWEST_RATED
+from aesfeat.server.desk import wording
+from aesfeat.server.desk.downloads import filled_gradebook
+from aesfeat.server.desk.marks import Marks, pieces
+from aesfeat.server.desk.requests import Assignment, numbered
+from aesfeat.server.desk.store import Card, Essays, Folder, Gradebook, Job, Outcome, Picks, Shelf
+from aesfeat.server.desk.work import advised, fully_rated
+from aesfeat.support.messages import counted, shorten
+
+router = APIRouter()
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    loader = jinja2.PackageLoader(__package__)
+    templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
+    templates.filters |= {"counted": counted, "shorten": shorten}
+    templates.globals |= {"wording": wording, "pieces": pieces, "fewest": FEWEST_RATED}
+    return templates
+
+
+def page(template: str, status: int = 200, **context: Any) -> HTMLResponse:
+    return HTMLResponse(_templates().get_template(template).render(context), status)
+
+
+def _step(template: str, folder: Folder, **context: Any) -> HTMLResponse:
+    return page(template, card=folder.get(Card), base=f"/assignments/{folder.key}", **context)
+
+
+def _go(folder: Folder, step: str) -> RedirectResponse:
+    return RedirectResponse(f"/assignments/{folder.key}/{step}", 303)
+
+
+@router.get("/")
+def front(request: Request) -> Response:
+    faults: list[str] = []
+
+    def cards(shelf: Shelf) -> list[tuple[str, Card]]:
+        found = []
+        for folder in shelf:
+            try:
+                found.append((folder.key, folder.get(Card)))
+            except AesfeatError as error:
+                faults.append(str(error))
+        return sorted(found, key=lambda pair: pair[1].created, reverse=True)
+
+    assignments, models = cards(request.app.state.assignments), cards(request.app.state.models)
+    return page("front.html", assignments=assignments, models=models, faults=faults)
+
+
+@router.get("/assignments/{key}")
+def where_it_stands(folder: Assignment) -> Response:
+    job = folder.find(Job)
+    is_scored = job.kind != "pick" if job else folder.find(Outcome)
+    return _go(folder, "scores" if is_scored else "rate")
+
+
+@router.get("/assignments/{key}/essays")
+def what_was_read(folder: Assignment) -> Response:
+    job = folder.find(Job)
+    is_rating = job.kind == "pick" if job else not folder.find(Outcome)
+    return _step("essays.html", folder, read=folder.get(Essays), is_rating=is_rating)
+
+
+@router.get("/assignments/{key}/job")
+def progress(folder: Assignment) -> Job | None:
+    return folder.find(Job)
+
+
+def _rating(folder: Folder) -> dict[str, Any]:
+    corpus, ratings = folder.get(Essays).corpus, folder.ratings(teaching=True)
+    picks, rated = (folder.find(Picks) or Picks()).ids, fully_rated(corpus, ratings)
+    facts = {"corpus": corpus, "ratings": ratings, "picks": picks, "rated": rated}
+    return facts | {"advised": advised(corpus), "is_scored": folder.find(Outcome) is not None}
+
+
+@router.get("/assignments/{key}/rate")
+def next_to_rate(folder: Assignment, after: int = 0) -> Response:
+    if (job := folder.find(Job)) and job.kind == "pick":
+        return _step("job.html", folder, job=job, step="rate")
+    facts = _rating(folder)
+    left = [n for n, essay in enumerate(facts["picks"], 1) if essay not in facts["rated"]]
+    if left:
+        return _go(folder, f"rate/{next((n for n in left if n > after), left[0])}")
+    return _step("rated.html", folder, **facts)
+
+
+@router.get("/assignments/{key}/rate/{place}")
+def essay_to_rate(folder: Assignment, place: int) -> Response:
+    facts = _rating(folder)
+    number = facts["corpus"].ids.index(numbered(facts["picks"], place)) + 1
+    essay = numbered(facts["corpus"].essays, number)
+    return _step("rate.html", folder, place=place, number=number, essay=essay, **facts)
+
+
+def _unscored(folder: Folder, step: str) -> Response | None:
+    if (job := folder.find(Job)) and job.kind != "pick":
+        return _step("job.html", folder, job=job, step=step)
+    return None if folder.find(Outcome) else _step("unscored.html", folder, step=step)
+
+
+@router.get("/assignments/{key}/scores")
+def the_class(folder: Assignment, by: str = "check", down: bool = False) -> Response:
+    if waiting := _unscored(folder, "scores"):
+        return waiting
+    marks = Marks(folder)
+    is_stale = marks.outcome.ratings != folder.ratings(teaching=True)
+    rows = marks.ordered(by, reverse=down)
+    return _step("scores.html", folder, marks=marks, rows=rows, by=by, down=down, is_stale=is_stale)
+
+
+@router.get("/assignments/{key}/scores/{number}")
+def one_essay(folder: Assignment, number: int) -> Response:
+    if waiting := _unscored(folder, "scores"):
+        return waiting
+    marks = Marks(folder)
+    row, rows = numbered(marks.rows, number), marks.by_doubt()
+    return _step("essay.html", folder, row=row, rows=rows, place=rows.index(row))
+
+
+@router.get("/assignments/{key}/download")
+def downloads(request: Request, folder: Assignment) -> Response:
+    if waiting := _unscored(folder, "download"):
+        return waiting
+    marks = Marks(folder)
+    gradebook = filled_gradebook(marks) if folder.find(Gradebook) else None
+    models = (model.key for model in request.app.state.models)
+    is_saved = marks.outcome.run in models
+    return _step("download.html", folder, marks=marks, gradebook=gradebook, is_saved=is_saved)

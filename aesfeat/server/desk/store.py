@@ -1,0 +1,202 @@
+"""What the page keeps. All of an assignment lies in one folder, so deleting that leaves nothing."""
+
+import secrets
+import shutil
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from aesfeat import Corpus, Feedback, Prompt, Scale, Score
+from aesfeat.support.messages import check_format
+
+FORMAT = 1
+SCHEMA = f"""
+CREATE TABLE documents (name TEXT PRIMARY KEY, json TEXT NOT NULL);
+CREATE TABLE ratings (
+    trait TEXT, essay TEXT, value REAL NOT NULL, teaches INTEGER NOT NULL,
+    PRIMARY KEY (trait, essay)
+);
+PRAGMA user_version = {FORMAT};
+"""
+Ratings = dict[str, dict[str, float]]
+"""By trait and essay ID."""
+JobKind = Literal["pick", "learn", "reuse"]
+
+
+class Missing(Exception):
+    """The address names nothing that is stored, perhaps because another tab deleted it."""
+
+
+class Document(BaseModel):
+    """Stored as JSON under its class's name, so names of classes and fields are the format."""
+
+    model_config = ConfigDict(ser_json_inf_nan="constants")
+
+
+class Accuracy(Document):
+    """On the teacher's ratings, each against a model that had not seen it."""
+
+    essays: int
+    exact: float
+    adjacent: float
+    qwk: float | None
+    qwk_low: float | None
+
+
+class Card(Document):
+    """What a list shows of an assignment or a saved model."""
+
+    title: str
+    prompt: Prompt
+    scales: dict[str, Scale]
+    created: datetime = Field(default_factory=lambda: datetime.now().astimezone())
+    is_sample: bool = False
+    accuracy: dict[str, Accuracy] = {}
+
+
+class Essays(Document):
+    corpus: Corpus
+    notes: list[str]
+
+
+class Picks(Document):
+    """The essays to rate, in order."""
+
+    ids: list[str] = []
+
+
+class Job(Document):
+    kind: JobKind
+    stage: str = "Starting"
+    done: int = 0
+    total: int = 0
+    is_resumed: bool = False
+    error: str = ""
+
+
+class Outcome(Document):
+    run: str
+    """The folder of its report and model, and that model's key once it is saved."""
+    scores: dict[str, list[Score]]
+    feedback: list[Feedback]
+    doubts: dict[str, list[str]]
+    accuracy: dict[str, Accuracy]
+    warnings: list[str]
+    ratings: Ratings
+    """Those that it learned from or was tested on."""
+    borrowed: Card | None = None
+
+
+class Gradebook(Document):
+    file: str
+    """The teacher's upload, within the assignment's folder."""
+    column: str | None
+
+
+Kept = TypeVar("Kept", bound=Document)
+
+
+@dataclass(frozen=True)
+class Folder:
+    """An assignment or a saved model."""
+
+    path: Path
+
+    @property
+    def key(self) -> str:
+        return self.path.name
+
+    @property
+    def database(self) -> Path:
+        return self.path / "desk.sqlite"
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        if not self.database.exists():
+            raise Missing
+        address = f"{self.database.as_uri()}?mode=rw"
+        with closing(sqlite3.connect(address, uri=True, timeout=60)) as connection, connection:
+            check_format(self.path, connection.execute("PRAGMA user_version").fetchone()[0], FORMAT)
+            connection.execute("PRAGMA synchronous = EXTRA")  # "Saved" outlasts a power cut.
+            yield connection
+
+    def find(self, kind: type[Kept]) -> Kept | None:
+        with self._transaction() as db:
+            row = db.execute(
+                "SELECT json FROM documents WHERE name = ?", [kind.__name__]
+            ).fetchone()
+        return kind.model_validate_json(row[0]) if row else None
+
+    def get(self, kind: type[Kept]) -> Kept:
+        if (found := self.find(kind)) is None:
+            raise Missing
+        return found
+
+    def put(self, *documents: Document, drop: type[Document] | None = None) -> None:
+        """All or nothing."""
+        rows = [(type(document).__name__, document.model_dump_json()) for document in documents]
+        with self._transaction() as db:
+            db.executemany("REPLACE INTO documents VALUES (?, ?)", rows)
+            db.execute("DELETE FROM documents WHERE name = ?", [drop and drop.__name__])
+
+    def ratings(self, *, teaching: bool = False) -> Ratings:
+        """Only those given without sight of the machine's score teach it."""
+        found: Ratings = {trait: {} for trait in self.get(Card).scales}
+        with self._transaction() as db:
+            for row in db.execute("SELECT * FROM ratings WHERE teaches >= ?", [teaching]):
+                found[row[0]][row[1]] = row[2]
+        return found
+
+    def rate(self, ratings: Mapping[str, Mapping[str, float | None]], *, teaches: bool) -> None:
+        """None takes a rating back. A rating that taught goes on teaching when it is corrected."""
+        rows = [(t, essay, value) for t, own in ratings.items() for essay, value in own.items()]
+        with self._transaction() as db:
+            db.executemany(
+                "INSERT INTO ratings VALUES (?, ?, ?, ?) ON CONFLICT (trait, essay) DO UPDATE "
+                "SET value = excluded.value, teaches = max(teaches, excluded.teaches)",
+                [(*row, teaches) for row in rows if row[2] is not None],
+            )
+            gone = [row[:2] for row in rows if row[2] is None]
+            db.executemany("DELETE FROM ratings WHERE trait = ? AND essay = ?", gone)
+
+    def delete(self) -> None:
+        shutil.rmtree(self.path.rename(self.path.with_name(f".{secrets.token_hex(6)}")))
+
+
+class Shelf:
+    """Folders by key. One whose name starts with a dot is half made or half deleted."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for leftover in path.glob(".*/"):
+            shutil.rmtree(leftover)
+
+    def __iter__(self) -> Iterator[Folder]:
+        return (Folder(file.parent) for file in self.path.glob("[!.]*/desk.sqlite"))
+
+    def __getitem__(self, key: str) -> Folder:
+        """A request's key is looked up, and never joined to a path."""
+        if found := next((folder for folder in self if folder.key == key), None):
+            return found
+        raise Missing
+
+    @contextmanager
+    def adding(self, key: str) -> Iterator[Folder]:
+        """The folder appears whole, unless that key has one already."""
+        new, place = Folder(self.path / f".{secrets.token_hex(6)}"), self.path / key
+        new.path.mkdir()
+        try:
+            with closing(sqlite3.connect(new.database)) as connection:
+                connection.executescript(SCHEMA)
+            yield new
+            if not place.exists():
+                new.path.rename(place)
+        finally:
+            shutil.rmtree(new.path, ignore_errors=True)

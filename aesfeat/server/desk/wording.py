@@ -1,0 +1,79 @@
+"""The library's messages and figures, for a teacher who has no command line."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from aesfeat import AesfeatError, Scale
+from aesfeat.outputs.render import plain
+from aesfeat.outputs.scores_file import level_name
+from aesfeat.server.desk.store import Accuracy
+from aesfeat.stats.verdicts import THRESHOLDS
+
+FIELDS = {
+    "--text-col": ("text_col", "“Column of essays”"),
+    "--id-col": ("id_col", "“Column of students”"),
+    "--target": ("target", "“Column of your scores”"),
+    "--gradebook-column": ("column", "“Assignment’s column”"),
+}
+"""The options that the page has a field for."""
+FAIR_QWK = 0.5
+FEW_STEPS = 3
+"""On a scale of so few points, nearly any score is within a step of any other."""
+
+
+class FieldError(Exception):
+    """A mistake, to be shown beside this field. `choices` fill a list that would settle it."""
+
+    def __init__(self, field: str, message: str, choices: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.field, self.choices = field, list(choices)
+
+    @classmethod
+    def of(cls, error: AesfeatError, field: str, folder: Path | None = None) -> "FieldError":
+        named = (name for option, (name, _) in FIELDS.items() if option in str(error))
+        return cls(next(named, field), for_the_page(error, folder))
+
+
+def for_the_page(message: object, folder: Path | None = None) -> str:
+    """Without the server's own folder, or advice that only a terminal can follow."""
+    text = re.sub(rf"{re.escape(str(folder))}[/\\]?", "", str(message)) if folder else str(message)
+    for option, (_, label) in FIELDS.items():
+        text = text.replace(option, label)
+    first, *others = re.split(r"(?<=[.?]) (?=[A-Z`-])", text)
+    return " ".join([first, *(s for s in others if not re.search(r"(?<!\S)--\w|`aesfeat", s))])
+
+
+def score_name(scale: Scale, value: float | None) -> str:
+    return level_name(scale, value) or plain(value and round(value, 2))
+
+
+def scale_name(scale: Scale) -> str:
+    ends = f"{score_name(scale, scale.minimum)} to {score_name(scale, scale.maximum)}"
+    return ends if scale.step in (1, None) else f"{ends}, in steps of {scale.step:g}"
+
+
+def verdict(accuracy: Accuracy) -> tuple[str, str]:
+    """A tone and a title."""
+    if accuracy.qwk is None:
+        return "unsure", "Accuracy cannot be judged from these ratings"
+    if accuracy.qwk >= THRESHOLDS["qwk"].least:
+        return "good", "Good agreement with you"
+    if accuracy.qwk >= FAIR_QWK:
+        return "unsure", "Fair agreement with you: treat the scores as a first draft"
+    return "poor", "Weak agreement with you: do not rely on the scores"
+
+
+def accuracy_sentences(accuracy: Accuracy, scale: Scale) -> Iterator[str]:
+    same, near = (round(share * accuracy.essays) for share in (accuracy.exact, accuracy.adjacent))
+    close = f", and came within one step for {near}" if scale.point_count > FEW_STEPS else ""
+    yield (
+        f"Tested on the {accuracy.essays} essays that you rated, with your score hidden, the "
+        f"machine gave the same score to {same}{close}."
+    )
+    if accuracy.qwk is None or accuracy.qwk < THRESHOLDS["qwk"].least:
+        yield "Rating more essays, both weak and strong, usually helps."
+    elif (accuracy.qwk_low or 0) < THRESHOLDS["qwk"].least:
+        yield "That is a small test, so it may do worse on the others."
+    else:
+        yield "Expect about the same on the others."

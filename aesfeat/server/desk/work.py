@@ -1,0 +1,119 @@
+"""The slow steps: picking the essays to rate, and scoring the class."""
+
+import secrets
+import shutil
+from dataclasses import replace
+from typing import Any
+
+import aesfeat
+from aesfeat import Corpus, Recipe, Workspace
+from aesfeat.outputs.in_use import batch_sentences
+from aesfeat.outputs.review import UNCERTAIN_SHARE, review_reasons
+from aesfeat.server.desk.intake import BORROWED
+from aesfeat.server.desk.store import (
+    Accuracy,
+    Card,
+    Essays,
+    Folder,
+    Job,
+    Outcome,
+    Picks,
+    Ratings,
+)
+from aesfeat.server.desk.wording import for_the_page
+
+ADVISED = {60: 20, 150: 30}
+"""Ratings for a class of up to so many."""
+MOST_ADVISED, FURTHER_PICKS = 40, 10
+GOLDEN = 0.618034
+
+
+def advised(corpus: Corpus) -> int:
+    size = len(corpus.written())
+    return min(size, next((n for most, n in ADVISED.items() if size <= most), MOST_ADVISED))
+
+
+def fully_rated(corpus: Corpus, ratings: Ratings) -> set[str]:
+    return set(corpus.written().ids).intersection(*ratings.values())
+
+
+def traits_of(folder: Folder, ratings: Ratings) -> dict[str, Corpus]:
+    card, corpus = folder.get(Card), folder.get(Essays).corpus
+    return {
+        trait: replace(
+            corpus,
+            essays=tuple(replace(e, human=ratings[trait].get(e.id)) for e in corpus),
+            prompts={card.prompt.id: replace(card.prompt, scale=scale)},
+            target=trait,
+        )
+        for trait, scale in card.scales.items()
+    }
+
+
+def carry_out(folder: Folder, job: Job, recipe: Recipe, workspace: Workspace) -> None:
+    workspace = replace(workspace, cache_dir=folder.path / "cache")
+    if job.kind == "pick":
+        folder.put(_pick(folder, recipe, workspace), drop=Job)
+        return
+    outcome = _score(folder, recipe, workspace, is_borrowed=job.kind == "reuse")
+    folder.put(outcome, drop=Job)
+    for earlier in set(folder.path.glob("run-*")) - {folder.path / outcome.run}:
+        shutil.rmtree(earlier)
+
+
+def _pick(folder: Folder, recipe: Recipe, workspace: Workspace) -> Picks:
+    corpus, earlier = folder.get(Essays).corpus, (folder.find(Picks) or Picks()).ids
+    taken = fully_rated(corpus, folder.ratings(teaching=True)).union(earlier)
+    if not (left := corpus.written().where(lambda essay: essay.id not in taken)):
+        return Picks(ids=earlier)
+    count = max(advised(corpus) - len(taken), FURTHER_PICKS)
+    features = recipe.features and [recipe.catalog().featurizer(str(f)) for f in recipe.features]
+    picked = aesfeat.choose_anchors(
+        left,
+        count,
+        seed=recipe.seed,
+        workspace=workspace,
+        features=features,
+        encoder=recipe.encoder,
+    )
+    # Whenever the teacher stops, those rated so far run from short to long.
+    by_length = sorted(picked, key=lambda essay: len(essay.text))
+    order = sorted(range(len(picked)), key=lambda place: (place * GOLDEN + 0.5) % 1)
+    return Picks(ids=[*earlier, *(by_length[place].id for place in order)])
+
+
+def _score(folder: Folder, recipe: Recipe, workspace: Workspace, *, is_borrowed: bool) -> Outcome:
+    ratings, run = folder.ratings(teaching=True), folder.path / f"run-{secrets.token_hex(8)}"
+    traits, borrowed = traits_of(folder, ratings), Folder(folder.path / BORROWED)
+    if is_borrowed:
+        model = aesfeat.load_bundle(borrowed.path, plugins=recipe.plugins, workspace=workspace)
+        results = aesfeat.score_traits(traits, model, adapt="none")
+    else:
+        results = aesfeat.evaluate_traits(traits, recipe, workspace=workspace)
+        model = results.model or aesfeat.train_traits(traits, recipe, workspace)
+    measured = aesfeat.write_results(results, run)
+    if not (is_borrowed or results.model):
+        model.save(run / "model")
+    doubts: dict[str, list[str]] = {}
+    for trait, own in results.items():
+        for row, reason in review_reasons(own, UNCERTAIN_SHARE / len(results)).items():
+            if not (score := own.scores[row]).warnings and score.human is None:
+                named = f"{trait}: {reason}" if len(results) > 1 else reason.capitalize()
+                doubts.setdefault(score.id, []).append(named)
+    figures = measured.get("targets") or dict.fromkeys(results, measured)
+    return Outcome(
+        run=run.name,
+        scores={trait: list(own.scores) for trait, own in results.items()},
+        feedback=aesfeat.feedback(results, model),
+        doubts=doubts,
+        accuracy={t: _accuracy(own["mean"]) for t, own in figures.items() if own["mean"]["n"]},
+        warnings=list(map(for_the_page, batch_sentences(measured, only_warnings=True))),
+        ratings=ratings,
+        borrowed=borrowed.get(Card) if is_borrowed else None,
+    )
+
+
+def _accuracy(mean: dict[str, Any]) -> Accuracy:
+    shares = {name: mean[name] or 0 for name in ("exact", "adjacent")}
+    low, _ = mean["intervals"].get("qwk", (None, None))
+    return Accuracy(essays=mean["n"], qwk=mean["qwk"], qwk_low=low, **shares)
