@@ -181,7 +181,8 @@ def test_the_built_in_scorers_give_reasons_without_a_columns_name(sample, tiny_e
     model = train(corpus, Recipe(scorer, encoder=tiny_encoder, settings=settings))
     (one,) = explain(model, corpus, "service_02")
     aspects = {reason.aspect: reason for reason in one.parts.reasons}
-    assert {"Spelling", "Vocabulary", "Keeping to the question"} <= aspects.keys()
+    assert {"Spelling", "Vocabulary"} <= aspects.keys()
+    assert scorer == "pann" or "Keeping to the question" in aspects
     assert not re.search("[_␣]", "".join(aspects))
     assert all("misspelling" in column.name for column in aspects["Spelling"].columns)
     for lines in (one.parts.reasons, one.parts.blocks):

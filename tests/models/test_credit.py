@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 
-from aesfeat import Recipe, Workspace, explain, load_model, train
+from aesfeat import Recipe, Workspace, explain, load_model, read_corpus, train
 from aesfeat.corpora.corpus import Prompt
 from aesfeat.evaluation.results import Results
 from aesfeat.models.credit import without
@@ -218,9 +218,10 @@ def test_any_text_is_cut_into_ordered_sentences_and_judged():
 
 def test_a_saved_model_credits_alike_alone_and_in_a_batch(model, own, tmp_path):
     texts = [f"{ESSAY} {padding}" for padding, _ in BY_WORDS.values()]
+    batch = read_corpus(texts, known_prompts=model.prompts)  # Both clean the invisible signs away.
     model.save(tmp_path / "model")
     saved = load_model(tmp_path / "model", workspace=Workspace(tmp_path / "cache", jobs=1))
-    for text, score in zip(texts, model.score(as_corpus(own, *texts)), strict=True):
+    for text, score in zip(texts, model.score(batch), strict=True):
         alone = saved.score_text(text)
         assert (alone.raw_score, alone.discounted) == (score.raw_score, score.discounted)
 

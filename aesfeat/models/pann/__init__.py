@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -92,7 +92,7 @@ class Pann(Scorer):
     name = "pann"
     version = 2
     default_protocol = CROSS_PROMPT
-    default_features = ("bert", "surface")
+    default_features: ClassVar[Sequence[str]] = ("bert", "surface")
     paper_features = ("bert", "panet")
     paper_encoder = "bert-base-uncased"
     paper = {

@@ -54,7 +54,7 @@ def desk_app(folder: Path | None, recipe: Recipe, workspace: Workspace) -> FastA
     app.add_exception_handler(Missing, _gone)
     for part in (screens, actions, downloads):
         app.include_router(part.router)
-    app.mount("/static", StaticFiles(packages=[__name__]))
+    app.mount("/static", StaticFiles(packages=[(__name__, "static")]))
     app.get("/healthz")(lambda: {"status": "ok"})
     return app
 

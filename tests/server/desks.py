@@ -1,0 +1,65 @@
+"""A real `aesfeat serve` on a folder of its own, and a teacher's files for it."""
+
+import io
+import re
+import subprocess
+import sys
+import time
+import zipfile
+
+import httpx
+
+from tests.commands import PATIENCE_SECONDS, QUICK, sample_rows
+
+LIGHT = (*QUICK, "--set", "credit.enabled=false", "--jobs", 1)
+ESSAYS = dict(enumerate(sample_rows("service")[:24], 101))
+
+
+class Desk:
+    def __init__(self, folder, options=LIGHT):
+        self.folder, self.options = folder, options
+        self.start()
+
+    def start(self):
+        words = ["-m", "aesfeat", "serve", "--port", 0, "--folder", self.folder, *self.options]
+        self.process = subprocess.Popen([sys.executable, *map(str, words)], stdout=subprocess.PIPE)
+        self.address = re.search(r"http://[^/]+", self.process.stdout.readline().decode())[0]
+        self.client = httpx.Client(
+            base_url=self.address, follow_redirects=True, timeout=PATIENCE_SECONDS, trust_env=False
+        )
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+        self.process.stdout.close()
+
+    def add(self, files, **fields):
+        sent = [("files", named) for named in files.items()]
+        return self.client.post("/assignments", data={"scale": "1 to 5", **fields}, files=sent)
+
+    def added(self, files, **fields):
+        answer = self.add(files, **fields)
+        assert answer.status_code == 200, answer.text
+        return answer.json()["go"].removesuffix("/essays")
+
+    def rate(self, base, number, value, trait=1, **fields):
+        fields = {"value": value, **fields}
+        return self.client.post(f"{base}/essays/{number}/{trait}", data=fields)
+
+    def finish(self, base):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while job := self.client.get(f"{base}/job").json():
+            assert not job["error"]
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+
+
+def moodle_zip(names=None):
+    """With one more student, 125, whose file cannot be read."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for number, row in ESSAYS.items():
+            name = (names or {}).get(number, f"Student {number - 100}")
+            archive.writestr(f"{name}_{number}_assignsubmission_file/essay.txt", row["essay"])
+        archive.writestr("Student 25_125_assignsubmission_file/essay.pages", "\0")
+    return content.getvalue()
