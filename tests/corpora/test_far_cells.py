@@ -1,4 +1,7 @@
+import subprocess
+import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 import xlsxwriter
@@ -9,6 +12,8 @@ from aesfeat.corpora.formats.gaps import without_gaps
 from aesfeat.support.messages import AesfeatError, collect_notices
 
 ROWS = [["id", "essay"], ["a", "One."], ["b", "Two."]]
+XLS = Path(__file__).with_name("far-cell.xls")
+"""A hidden sheet, the sheet Class with a table from B2 and an x in IV65536, and an empty one."""
 
 
 def xlsx(folder, cells, merged=None):
@@ -70,3 +75,20 @@ def test_an_opendocument_sheet_with_a_far_cell_or_one_repeated_without_end(tmp_p
     assert [row[:2] for row in read_table(ods(tmp_path, far)).rows] == ROWS[1:]
     with pytest.raises(AesfeatError, match="cells, and the limit is"):
         read_table(ods(tmp_path, many.format(cell("x", wide))))
+
+
+def test_an_old_workbook_gives_its_cells_as_they_are_shown():
+    table = read_table(XLS)
+    assert table.columns[1:7] == ["id", "essay", "prompt", "score", "when", "late"]
+    assert [row[1:7] for row in table.rows] == [
+        ["7", "One, café.", "cars", "3.5", "2026-01-05", "True"],
+        ["b", "Two.", "cars", "4", "01:05:00", ""],
+    ]
+    assert list(table.positions) == [3, 4]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the peak of memory is read from /proc")
+def test_a_cell_in_an_old_workbooks_last_corner_takes_little_memory():
+    code = "from aesfeat.corpora.formats import read_table; import sys; read_table(sys.argv[1]);"
+    code += "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    assert int(subprocess.check_output([sys.executable, "-c", code, XLS])) < 300_000

@@ -24,8 +24,6 @@ Moves = dict[int, int]
 
 def without_gaps(file: File) -> tuple[bytes, Moves, Moves]:
     """The workbook, and the new numbers of its rows and columns, where they are known."""
-    if not file.data.startswith(b"PK"):
-        return file.data, {}, {}
     if "content.xml" in file.archive.namelist():
         return _narrow_ods(file), {}, {}
     sheets = [part for part in file.archive.namelist() if part.startswith("xl/worksheets/")]

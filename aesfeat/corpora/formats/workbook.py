@@ -2,6 +2,7 @@
 
 import io
 from bisect import bisect
+from collections.abc import Iterable
 from typing import Any
 
 from aesfeat.corpora.formats.cells import cell_text
@@ -13,13 +14,15 @@ from aesfeat.support.messages import AesfeatError, first_few, notice, shown, unk
 
 EXCEL_CELL_CHARACTERS = 32_767
 STRAY_CHARACTERS = 60
+LAST_DAY = 2_950_000
+"""A larger number is no date, whatever its format."""
 
 
 def read_workbook(file: File, sheet: str | None) -> Table:
-    name = file.name
+    name, read = file.name, _read_packed if file.data.startswith(b"PK") else _read_xls
     # A panic in the library's Rust code is not an Exception.
     with explaining_damage(name, BaseException):
-        grids = {title: rows for title, rows in _read_grids(file, sheet).items() if rows}
+        grids = {title: rows for title, rows in read(file, sheet).items() if rows}
     if not grids:
         raise AesfeatError(f"{name} is empty. It needs a header, and rows below it.")
     grids = {title: _without_strays(rows, name) for title, rows in grids.items()}
@@ -35,31 +38,76 @@ def read_workbook(file: File, sheet: str | None) -> Table:
     return table
 
 
-def _read_grids(file: File, wanted: str | None) -> dict[str, list[NumberedRow]]:
+def _read_packed(file: File, wanted: str | None) -> dict[str, list[NumberedRow]]:
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-    data, *moves = without_gaps(file)
+    data, rows, columns = without_gaps(file)
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    titles = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-    if wanted is not None:
-        by_key = {str(number): title for number, title in enumerate(book.sheet_names, 1)}
-        by_key |= {name_key(title): title for title in book.sheet_names}
-        if (key := name_key(str(wanted))) not in by_key:
-            raise unknown("sheet", str(wanted), book.sheet_names)
-        titles = [by_key[key]]
-    return {title: _filled_rows(book.get_sheet_by_name(title), *moves) for title in titles}
+    visible = {s.name: s.visible == SheetVisibleEnum.Visible for s in book.sheets_metadata}
+    # Rows are numbered as they were before the gaps were closed.
+    grids, numbers = {}, {new: old for old, new in rows.items()}
+    for sheet in map(book.get_sheet_by_name, _titles(visible, wanted)):
+        cells = enumerate(sheet.to_python(skip_empty_area=False), 1)
+        filled = _filled_rows((numbers.get(number, number), row) for number, row in cells)
+        grids[sheet.name] = _unmerged(filled, sheet.merged_cell_ranges or (), columns)
+    return grids
 
 
-def _filled_rows(sheet: Any, rows: Moves, columns: Moves) -> list[NumberedRow]:
-    """Numbered as they were before the gaps were closed."""
-    numbers = {new: old for old, new in rows.items()}
+def _read_xls(file: File, wanted: str | None) -> dict[str, list[NumberedRow]]:
+    """With another library, since these files' gaps cannot be closed, and it needs no rectangle."""
+    import xlrd
+
+    book = xlrd.open_workbook(
+        file_contents=file.data,
+        logfile=io.StringIO(),
+        formatting_info=True,
+        ragged_rows=True,
+        ignore_workbook_corruption=True,
+    )
+
+    def value(cell: Any) -> object:
+        if cell.ctype == xlrd.XL_CELL_DATE and 0 <= cell.value < LAST_DAY:
+            moment = xlrd.xldate_as_datetime(cell.value, book.datemode)
+            return moment.time() if cell.value < 1 else moment
+        others = {xlrd.XL_CELL_BOOLEAN: bool(cell.value), xlrd.XL_CELL_ERROR: ""}
+        return others.get(cell.ctype, cell.value)
+
+    grids, visible = {}, {sheet.name: not sheet.visibility for sheet in book.sheets()}
+    for sheet in map(book.sheet_by_name, _titles(visible, wanted)):
+        cells = ((n, row) for n, row in enumerate(sheet.get_rows(), 1) if row)
+        filled = _filled_rows(
+            (n, [*map(value, row), *[""] * (sheet.ncols - len(row))]) for n, row in cells
+        )
+        merged = [((top, a), (end - 1, b - 1)) for top, end, a, b in sheet.merged_cells]
+        grids[sheet.name] = _unmerged(filled, merged, {})
+    return grids
+
+
+def _titles(visible: dict[str, bool], wanted: str | None) -> list[str]:
+    """The sheet of that name or number, or else all that are not hidden."""
+    if wanted is None:
+        return [title for title in visible if visible[title]]
+    by_key = {str(number): title for number, title in enumerate(visible, 1)}
+    by_key |= {name_key(title): title for title in visible}
+    if (key := name_key(str(wanted))) not in by_key:
+        raise unknown("sheet", str(wanted), visible)
+    return [by_key[key]]
+
+
+def _filled_rows(rows: Iterable[tuple[int, list[Any]]]) -> list[NumberedRow]:
     filled = []
-    for number, row in enumerate(sheet.to_python(skip_empty_area=False), 1):
+    for number, row in rows:
         if row.count("") < len(row):
             row[:] = map(cell_text, row)
-            filled += [] if is_blank(row) else [(numbers.get(number, number), row)]
-    # A cell that is merged downwards, such as a prompt's name, holds for each of its rows.
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+            filled += [] if is_blank(row) else [(number, row)]
+    return filled
+
+
+def _unmerged(
+    filled: list[NumberedRow], merged: Iterable[Any], columns: Moves
+) -> list[NumberedRow]:
+    """A cell that is merged downwards, such as a prompt's name, holds for each of its rows."""
+    for (top, left), (bottom, right) in merged:
         first, end = (bisect(filled, n, key=lambda row: row[0]) for n in (top, bottom + 1))
         column = columns.get(left + 1, left + 1) - 1
         is_filled = first < end and filled[first][0] == top + 1 and column < len(filled[0][1])
