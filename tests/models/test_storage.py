@@ -46,6 +46,16 @@ def test_an_essay_scores_the_same_alone_and_in_a_batch(name, models, corpora, tm
     assert len({score.raw_score for score in expected}) > 5
 
 
+def test_a_lone_essay_is_cleaned_as_one_in_a_file_is(models, corpora):
+    folder, expected = models["svr"]
+    essay = corpora[1].essays[0]
+    marked_up = essay.text.replace(" the ", " <b>th\xade</b>&nbsp;")
+    travelled = "".join(f"<p>{part}</p>" for part in marked_up.split("\n\n"))
+    assert marked_up != essay.text
+    found = load_model(folder).score_text(travelled, essay.prompt)
+    assert found == replace(expected[0], id="1", human=None)
+
+
 @pytest.mark.parametrize("name", FEATURES)
 def test_a_new_process_with_an_empty_cache_agrees(name, models, tmp_path):
     folder, expected = models[name]
