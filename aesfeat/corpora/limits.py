@@ -12,7 +12,7 @@ MARKUP_BYTES = 50_000_000
 """The unpacked text and markup of one Word or OpenDocument file."""
 TEXT_BYTES = 2_000_000
 """One essay as plain text, or as HTML or RTF without its pictures."""
-TAGS = 300_000
+TAGS = 1_000_000
 CHUNKS = 20
 PDF_PAGES = 200
 PDF_CHARACTERS = 150_000
@@ -30,9 +30,13 @@ COLUMNS = 100_000
 SCALE_POINTS = 1_001
 
 
+class PastLimit(AesfeatError):
+    """Input that is larger than aesfeat reads."""
+
+
 def check_limit(size: int, limit: int, what: str, unit: str, fix: str) -> None:
     if size > limit:
-        raise AesfeatError(f"{what} has {size:,} {unit}, and the limit is {limit:,}. {fix}")
+        raise PastLimit(f"{what} has {size:,} {unit}, and the limit is {limit:,}. {fix}")
 
 
 def check_essay_length(characters: int, what: str) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from aesfeat.corpora import formats, limits, names, platforms, public
+from aesfeat.corpora import formats, names, platforms, public
 from aesfeat.corpora.corpus import LONE_PROMPT, Prompt
 from aesfeat.corpora.fields.columns import PROSE_WORDS, mean_words, named_columns
 from aesfeat.corpora.fields.labels import find_id_column, join_labels
@@ -15,6 +15,7 @@ from aesfeat.corpora.formats.document import (
     DOCUMENT_SUFFIXES,
     REFUSED_SUFFIXES,
     read_document,
+    read_essays,
     read_member,
 )
 from aesfeat.corpora.formats.files import Member
@@ -111,7 +112,7 @@ def _read_class(
         return sheets[0][1], given, [*unread, *(str(m.path) for m in (*essays, *refused))]
     elif essays or refused:
         documents = set(essays + refused)
-        table = _read_essays([m for m in members if m in documents], name, options.encoding, unread)
+        table = _tabulate([m for m in members if m in documents], name, options.encoding, unread)
         _settle_lone_subfolder(table, [sheet for _, sheet in sheets], given)
     else:
         held = first_few(member.path for member in members if not member.is_hidden) or "nothing"
@@ -178,16 +179,9 @@ def _subfolder(member: Member, depth: int) -> str:
     return next(iter(member.path.parts[depth:-1]), LONE_PROMPT)
 
 
-def _read_essays(essays: list[Member], name: str, encoding: str | None, unread: list[str]) -> Table:
-    found, causes = {}, {}
-    for member in essays:
-        try:
-            found[member] = read_member(member, encoding)
-        except files.UnreadableFile as error:
-            causes[member] = str(error)
-            unread.append(str(error).rstrip("."))
-        else:
-            limits.check_essay_length(len(found[member]), f"The essay in {member.name}")
+def _tabulate(essays: list[Member], name: str, encoding: str | None, unread: list[str]) -> Table:
+    found, causes = read_essays(essays, encoding)
+    unread += [cause.rstrip(".") for cause in causes.values()]
     if not found:
         raise AesfeatError(f"No essay in {name} can be read: {unread[-1]}.")
     # A file that cannot be read keeps its row, unless it was saved again or lies among pictures.

@@ -116,6 +116,12 @@ def test_only_the_typesetters_hyphens_go():
     assert read(pdf(page)) == expected
 
 
+def test_the_longest_essay_is_read_with_every_word_and_space_formatted_alone():
+    run = "<r><rPr><rFonts/><color/><spacing/><sz/><szCs/></rPr><t>{}</t></r>"
+    words = limits.ESSAY_CHARACTERS // 5
+    assert read(word((run.format("word") + run.format(" ")) * words)).split() == ["word"] * words
+
+
 PICTURE = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q\n"
 
 

@@ -112,3 +112,18 @@ def test_a_file_that_was_saved_again_is_one_essay(tmp_path):
         ("a", "One."),
         ("b", ""),
     ]
+
+
+def test_a_book_among_the_essays_stops_no_class_but_four_do(tmp_path):
+    book = "<p>" + "word " * limits.ESSAY_CHARACTERS
+    corpus = read_corpus(write(tmp_path, {"a.txt": "One.", "reading.html": book}))
+    assert (corpus.texts, list(corpus.unread)) == (["One.", ""], ["reading"])
+    assert "limit is 100,000" in corpus.unread["reading"]
+    with pytest.raises(AesfeatError, match="limit is 100,000"):
+        read_corpus(write(tmp_path, dict.fromkeys(("b.html", "c.html", "d.html"), book)))
+
+
+def test_the_longest_essay_fits_the_limit_on_text_files_in_the_widest_encoding(tmp_path):
+    essay = "\n".join(["é"] * (limits.ESSAY_CHARACTERS // 2))
+    (tmp_path / "a.txt").write_text(essay, "utf-32", newline="\r\n")
+    assert read_corpus(tmp_path).texts == [essay]

@@ -348,3 +348,91 @@ def test_a_canvas_survey_has_no_points(tmp_path):
 def test_a_worksheet_without_typed_text_is_refused(tmp_path):
     with pytest.raises(AesfeatError, match="no answers have"):
         read_corpus(export(tmp_path, WORKSHEET, ["Participant 7", "Student A", "", "6.00", "", D]))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        ". Student_7_assignsubmission_file/x.txt",
+        "学生_7_assignsubmission_file/x.txt",
+        "_7_501_x.txt",
+        "_7_501_2_x.txt",
+        "a_7_501_Unit_3_question_2_1_final.txt",
+    ],
+)
+def test_no_name_hides_a_students_number(tmp_path, name):
+    other = "B_8_assignsubmission_file/" if "/" in name else "b_8_502_"
+    contents = {name: A, f"{other}x.txt": B, "C_9_assignsubmission_file/Thumbs.db": "\0"}
+    assert texts(download(tmp_path, contents)) == {"7": A, "8": B}
+
+
+def test_a_longer_note_beside_an_unreadable_file_is_no_essay(tmp_path):
+    note = f"Sorry that this is late. {D} I have attached it."
+    contents = {"a_7_501_x.pages": "\0", "a_7_502_note.txt": note}
+    contents |= {"b_8_503_x.txt": B * 9, "c_9_504_x.txt": C * 9, "c_9_505_chart.png": "\0"}
+    corpus = read_corpus(download(tmp_path, contents))
+    assert (corpus.texts, list(corpus.unread)) == (["", B * 9, C * 9], ["7"])
+
+
+STRAYS = [["Class 8"], ["Checked on May 5", "", "3"], ["Average", "", "3"], ["", "Mean", "3"]]
+
+
+@pytest.mark.parametrize("stray", STRAYS)
+@pytest.mark.parametrize("at", [0, 2])
+def test_a_teachers_own_row_in_a_worksheet_is_no_student(tmp_path, stray, at):
+    rows = [["Participant 7", "A", "4.00", "6.00", A, ""], ["Participant 8", "B", "", "6", B, ""]]
+    rows.insert(at, stray + [""] * (6 - len(stray)))
+    corpus, found, notices = read(sheet := export(tmp_path, WORKSHEET, *rows))
+    assert (found, notices) == ({"7": (A, 4), "8": (B, None)}, "")
+    assert f"Skipped {sheet}, line {at + 2}: no student and no text." in corpus.decisions
+    source = download(tmp_path, {f"S_{n}_assignsubmission_file/x.txt": A for n in (5, 7, 8)})
+    assert read(source, labels=sheet)[1] == {"5": (A, None), "7": (A, 4), "8": (A, None)}
+
+
+def test_a_quizs_averages_are_skipped_in_any_language(tmp_path):
+    header = ["Nom de famille", "Prénom", "Note/10,00", "Réponse 1"]
+    rows = [["A", "a", "4,00", A], ["B", "b", "-", "-"], ["Moyenne globale", "", "4,00", ""]]
+    assert read(export(tmp_path, header, *rows))[1] == {"1": (A, 4), "2": ("", None)}
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        ["Zeitstempel", "E-Mail-Adresse", "Punktzahl", ASKED],
+        ["Carimbo de data/hora", "Endereço de e-mail", "Pontuação", ASKED],
+        ["Timestamp", "Email Address", "Score", "Essay"],
+    ],
+)
+def test_a_google_forms_address_and_total_go_by_their_cells(tmp_path, header):
+    rows = [["9:00", "a@example.org", "2 / 6", B], ["9:09", "a@example.org", "4 / 6", A]]
+    corpus, found, _ = read(export(tmp_path, header, *rows))
+    assert found == {"a@example.org": (A, 4)}
+    assert prompts(corpus) == {"all": (ASKED if ASKED in header else "", "0:6")}
+    with_another = export(tmp_path, [*header, "Which day?"], *([*row, "Monday"] for row in rows))
+    assert read(with_another)[1] == {"a@example.org": (A, None)}
+
+
+def test_a_corpus_with_timestamps_and_addresses_keeps_every_essay(tmp_path):
+    rows = [["9:00", "a@example.org", "dress", A], ["9:09", "a@example.org", "books", D]]
+    path = export(tmp_path, ["timestamp", "email", "prompt", "essay"], *rows)
+    assert texts(path) == {"1": A, "2": D}
+
+
+@pytest.mark.parametrize("cell", ["04-Jun", "Apr-06", "04. Jun", "2026-06-04"])
+def test_a_mark_that_a_spreadsheet_made_a_date_is_given_its_cause(tmp_path, cell):
+    with pytest.raises(AesfeatError, match=r"line 2.*into a date"):
+        read_corpus(export(tmp_path, ["Timestamp", "Score", ASKED], ["9:00", cell, A]))
+
+
+def test_qualtrics_with_coded_statuses_and_questions_that_look_like_a_header(tmp_path):
+    header = ["Status", "ResponseId", "Q1", "Q2"], ["Response Type", "Response ID", "Name", "Essay"]
+    rows = [[1, "R_0", "a", C], [0, "R_1", "b", A], [8, "R_2", "c", B]]
+    assert read(export(tmp_path, *header, *rows))[1] == {"R_1": (A, None)}
+
+
+def test_a_courses_total_in_canvas_is_no_rating(tmp_path):
+    header = ["Student", "ID", "Essay (2)", "Final Score"]
+    sheet = export(tmp_path, header, ["Points Possible", "", 6, "(read only)"], ["A", 7, 4, 91])
+    source = download(tmp_path, {"a_7_501_x.txt": A})
+    assert read(source, labels=sheet)[1] == {"7": (A, None)}
+    assert read(source, labels=sheet, target="Essay (2)")[1] == {"7": (A, 4)}

@@ -155,3 +155,9 @@ def test_essays_without_ids_get_nobodys_mark(fill):
 def test_the_teachers_file_is_never_replaced(tmp_path):
     with pytest.raises(AesfeatError, match="your own gradebook"):
         write_gradebook(results({"1": 3}), tmp_path / "own.csv", tmp_path / "own.csv")
+
+
+def test_a_teachers_own_rows_stay_and_take_no_mark(fill):
+    text = worksheet(count=2).replace("\n", "\nClass 2,,,,,,\n", 1) + "\nAverage,,3,,,,"
+    rows, left = fill(text, results({"1": 3, "2": 5}))
+    assert ([row[2] for row in rows[1:]], left) == (["", "3.00", "5.00", "3"], [])

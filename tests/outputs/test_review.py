@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 from python_calamine import CalamineWorkbook
 
+from aesfeat.corpora.read import read_corpus
 from aesfeat.corpora.scale import Scale
 from aesfeat.models.scores import Discounted, Flag
 from aesfeat.outputs import review
@@ -124,6 +125,7 @@ def test_a_long_essay_shows_whole_and_its_rating_comes_back(path, kind):
     long, short = rows(path)
     parts = [cell for name, cell in long.items() if name.startswith(("essay", "continued"))]
     assert "".join(parts) == LONG[kind]
+    assert read_corpus(path).texts[0] == LONG[kind].strip()
     assert (bool(long["read on"]), bool(short["read on"])) == (True, False)
     height = float(re.search(r'<row r="2"[^>]* ht="([\d.]+)"', sheet_xml(path))[1])
     for part in parts:

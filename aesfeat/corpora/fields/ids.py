@@ -151,8 +151,7 @@ def _carried_texts(sheet: Table, key: str, corpus: Corpus) -> list[str] | None:
         cells = sheet.column(column)
         is_prose = mean_words(sheet, column) >= PROSE_WORDS or not worded.isdisjoint(cells)
         if column != key and (is_prose or (is_ours and column == "essay")):
-            rest = [sheet.column(c) for c in sheet.columns if re.fullmatch(r"continued \d+", c)]
-            return list(map("".join, zip(cells, *rest, strict=True)))
+            return cells
     return None
 
 

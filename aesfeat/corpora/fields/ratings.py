@@ -1,5 +1,6 @@
 """Cells become ratings on a prompt's scale."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -21,6 +22,11 @@ TOLERANCE = 1e-6
 _FIX_FOR_WORDS = (
     "Correct it, or leave the cell empty for an unrated essay. If ratings are words, list them "
     "from lowest to highest: --scale low,medium,high."
+)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[-. ]+[^\W\d]{3,4}\.?|[^\W\d]{3}-\d\d?")
+_FIX_FOR_DATES = (
+    "A spreadsheet turns a mark such as 4 / 6 into a date. Give the file as it was downloaded, or "
+    "type the marks again."
 )
 
 
@@ -74,7 +80,8 @@ def parse_ratings(table: Table, column: str, prompt_ids: Sequence[str], scales: 
         if value is None and not is_unrated(cells[row]):
             scale = scales.get(prompt_ids[row])
             expected = f"on the scale {scale}" if scale and scale.levels else "a number"
-            raise table.bad_cell(row, column, f"is not {expected}. {_FIX_FOR_WORDS}")
+            fix = _FIX_FOR_DATES if _DATE.fullmatch(cells[row].strip()) else _FIX_FOR_WORDS
+            raise table.bad_cell(row, column, f"is not {expected}. {fix}")
     table.announce_doubtful_commas(column)
     return values
 

@@ -1,5 +1,6 @@
 """Bytes become a table or a text. This is the one place that reads any tabular input."""
 
+import re
 from typing import Any, NamedTuple
 
 from aesfeat.corpora.formats.delimited import looks_like_table, read_delimited
@@ -57,6 +58,17 @@ def read_file(file: File, options: FileOptions = DETECTED) -> Table:
             form = f"delimited text, in {encoding}"
     else:
         raise AesfeatError(f"{file.name} is a {file.kind} file. Save the table as CSV or xlsx.")
+    _rejoin_essays(table)
     table.decisions.insert(0, f"Read {file.name} as {form}.")
     table.sources += file.paths
     return table
+
+
+def _rejoin_essays(table: Table) -> None:
+    """A rating sheet spreads a long essay over several columns."""
+    parts = [at for at, c in enumerate(table.columns) if re.fullmatch(r"continued \d+", c)]
+    if parts and "essay" in table.columns:
+        first = table.columns.index("essay")
+        for row in table.rows:
+            for at in parts:
+                row[first], row[at] = row[first] + row[at], ""

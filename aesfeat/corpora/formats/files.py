@@ -28,6 +28,8 @@ MOST_GROWTH, GROWTH_FROM_BYTES = 200, 100_000_000
 _SPLIT = "Split it, or unpack it and give the folder."
 _UNPACK = f"A packed file may grow at most {MOST_GROWTH}-fold. Check it, then unpack or split it."
 _UTF8_NAME = 0x800
+# A student who has one name may be registered with a full stop for the other.
+_HIDDEN = re.compile(r"\.(?! )|~\$|__MACOSX|(?i:thumbs\.db|desktop\.ini)$")
 _SIGNS: dict[bytes, Kind] = {
     b"\xd0\xcf\x11\xe0": "workbook",
     b"PAR1\x15": "Parquet",
@@ -92,7 +94,7 @@ class Member:
     @property
     def is_hidden(self) -> bool:
         """Word's lock files, and what operating systems leave behind."""
-        return any(part.startswith((".", "~$", "__MACOSX")) for part in self.path.parts)
+        return any(map(_HIDDEN.match, self.path.parts))
 
     def load(self, most: int = limits.ARCHIVE_BYTES) -> File:
         limits.check_limit(self.size, most, self.name, "bytes", "Check it, or split it.")

@@ -136,6 +136,9 @@ def _has_number(row: Sequence[str]) -> bool:
 def find_header(filled: Sequence[NumberedRow]) -> int:
     """The row with the most usual column names, or else the first that is not a title."""
     rows = [cells for _, cells in filled[: limits.HEADER_ROWS]]
+    # Below Qualtrics's header stand its questions, which may be "Name" and "Essay".
+    if "ResponseId" in rows[0] and _filled(rows[0]) > 1:
+        return 0
     widths = Counter(_filled(row) for row in rows)
     typical = max(widths, key=lambda width: (widths[width], width))
 

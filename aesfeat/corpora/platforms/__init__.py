@@ -30,9 +30,9 @@ def find_gradebook(table: Table) -> Gradebook | None:
 
 
 def as_ratings(sheet: Table) -> Table:
-    """Moodle's worksheet as IDs and ratings such as 4 / 6. Any other table stays as it is."""
+    """Moodle's worksheet as IDs and ratings such as 4 / 6. Canvas's gradebook loses its totals."""
     if not ((book := moodle.gradebook(sheet)) and book.out_of):
-        return sheet
+        return canvas.without_totals(sheet)
     ((column, out_of),) = book.out_of.items()
     marks, ending = cells_at(sheet, column), f" / {out_of}" if out_of and "<" not in out_of else ""
     rows = [[student, marks[row] and marks[row] + ending] for row, student in book.students.items()]

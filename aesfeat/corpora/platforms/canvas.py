@@ -27,8 +27,12 @@ MOST_FILES_EACH, LAST_YEAR = 3, 2100
 _HANDED_IN = r"_(?:(?P<file>[1-9]\d*)_.+|(?P<page>text|link)\.html?)"
 _FILES = [
     re.compile(rf"(?:LATE_)?(?P<name>anon)_(?:LATE_)?(?P<id>[A-Za-z\d]+){_HANDED_IN}"),
-    re.compile(rf"(?P<name>[\w-]+?)_?(?P<id>[1-9]\d*)_question_(?P<question>\d+){_HANDED_IN}"),
-    re.compile(rf"(?P<name>.+?)(?i:_late)?_(?P<id>[1-9]\d*){_HANDED_IN}"),
+    # Not a student's own name for a file, such as Unit_3_question_2_1_final.
+    re.compile(
+        r"(?P<name>(?:(?!_\d+_\d+_)[\w-])*?)_?(?P<id>[1-9]\d*)_question_(?P<question>\d+)"
+        + _HANDED_IN
+    ),
+    re.compile(rf"(?P<name>.*?)(?i:_late)?_(?P<id>[1-9]\d*){_HANDED_IN}"),
 ]
 _LINK = "is a link to a web page, not an essay. Ask for the essay as a file."
 _HEADING = re.compile(rb"\A((?:(?!<div|<p\b).){0,5000}?)<h1\b.*?</h1>", re.DOTALL)
@@ -110,3 +114,11 @@ def gradebook(table: Table) -> Gradebook | None:
     students = {row: cell for row, cell in enumerate(cells_of(table, "ID")) if cell}
     others = [column_at(table, name) for name in ("SIS User ID", "SIS Login ID", "Student")]
     return Gradebook(students, cells_at(table, 0), out_of, others)
+
+
+def without_totals(table: Table) -> Table:
+    """A gradebook ends in such columns as Final Score, which would pass for an essay's rating."""
+    if not ((book := gradebook(table)) and book.out_of):
+        return table
+    end = max(book.out_of) + 1
+    return replace(table, columns=table.columns[:end], rows=[row[:end] for row in table.rows])

@@ -1,21 +1,20 @@
 """A download of submissions: each student's files become one essay."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import takewhile
+from statistics import median
 
-from aesfeat.corpora import limits
 from aesfeat.corpora.fields.prompt_files import GivenPrompts
-from aesfeat.corpora.formats.document import DOCUMENT_SUFFIXES, REFUSED_SUFFIXES, read_member
-from aesfeat.corpora.formats.files import Member, UnreadableFile
+from aesfeat.corpora.formats.document import DOCUMENT_SUFFIXES, REFUSED_SUFFIXES, read_essays
+from aesfeat.corpora.formats.files import Member
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.platforms.essays import Answer, tabulate
 from aesfeat.corpora.platforms.layouts import Submission
 from aesfeat.support.messages import AesfeatError, counted, first_few, notice
 
-LONGEST_NOTE = 12
-"""So few words beside a file that cannot be read only say "see the attachment"."""
-MOST_OVERSIZED = 3
+LONGEST_NOTE, SHARE_OF_NOTE = 12, 0.25
+"""Beside an unreadable file, fewer words or less of a usual essay only say "see the attachment"."""
 
 
 def read_submissions(
@@ -28,24 +27,20 @@ def read_submissions(
     for one in submissions:
         question = "/".join(filter(None, (*one.folders[shared:], one.question)))
         grouped[question, one.id].append(one)
-    answers, several, oversized = [], [], 0
+    refused = {one.member: cause for one in submissions if (cause := _refusal(one))}
+    read, unreadable = read_essays(
+        (s.member for s in submissions if s.member not in refused), encoding
+    )
+    refused |= unreadable
+    longest_note = max(LONGEST_NOTE, SHARE_OF_NOTE * _usual_length(grouped.values(), read))
+    answers, several = [], []
     for (question, student), own in grouped.items():
-        texts, causes, wording = dict[Member, str](), [], ""
-        for one in own:
-            try:
-                text = _read(one, encoding)
-            except AesfeatError as error:
-                # One student's book doesn't stop the class, but an archive of them does.
-                oversized += not isinstance(error, UnreadableFile)
-                if oversized > MOST_OVERSIZED:
-                    raise
-                causes.append(str(error))
-            else:
-                wording = text if one.is_wording else wording
-                texts |= {one.member: text} if text and not one.is_wording else {}
+        causes = [refused[one.member] for one in own if one.member in refused]
+        texts = {s.member: read[s.member] for s in own if read.get(s.member) and not s.is_wording}
+        wording = next((read.get(one.member, "") for one in own if one.is_wording), "")
         best = max(texts, key=lambda member: len(texts[member].split()), default=own[0].member)
         answer = Answer(student, own[0].student, texts.get(best, ""), best.name, question, wording)
-        if causes and len(answer.text.split()) < LONGEST_NOTE:
+        if causes and len(answer.text.split()) < longest_note:
             answer.text, answer.cause = "", " ".join(causes)
             notice(f"Not scored: {answer}. {answer.cause}")
         elif len(texts) + len(causes) > 1:
@@ -62,12 +57,12 @@ def read_submissions(
     return table, given
 
 
-def _read(submission: Submission, encoding: str | None) -> str:
+def _refusal(submission: Submission) -> str:
     member = submission.member
-    if submission.refusal:
-        raise UnreadableFile(f"{member.name} {submission.refusal}")
     if member.path.suffix.lower() not in (*DOCUMENT_SUFFIXES, *REFUSED_SUFFIXES, ".md", ""):
-        raise UnreadableFile(f"{member.name} is not a document. Ask for the essay as .docx or PDF.")
-    text = read_member(member, encoding)
-    limits.check_essay_length(len(text), f"The essay in {member.name}")
-    return text
+        return f"{member.name} is not a document. Ask for the essay as .docx or PDF."
+    return submission.refusal and f"{member.name} {submission.refusal}"
+
+
+def _usual_length(students: Iterable[Sequence[Submission]], texts: Mapping[Member, str]) -> float:
+    return median(max(len(texts.get(one.member, "").split()) for one in own) for own in students)

@@ -8,6 +8,7 @@ from aesfeat.corpora.corpus import LONE_PROMPT, Prompt
 from aesfeat.corpora.fields.prompt_files import GivenPrompts
 from aesfeat.corpora.formats.cleaning import clean_essay
 from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.names import TEXT_KEYS, column_key
 from aesfeat.support.messages import first_few, notice
 
 
@@ -33,6 +34,8 @@ def tabulate(
 ) -> tuple[Table, GivenPrompts]:
     """`has_prompts` says that another column will name the prompts of a lone question."""
     cleaned = {wording: clean_essay(wording) for wording in {a.wording for a in answers}}
+    # A question that only says "Essay" sets no task.
+    cleaned |= {wording: "" for wording in cleaned if column_key(wording) in TEXT_KEYS}
     wordings = defaultdict(set)
     for answer in answers:
         wordings[answer.question].add(cleaned[answer.wording])

@@ -7,7 +7,8 @@ from aesfeat.corpora.fields.columns import PROSE_WORDS, mean_words
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.platforms.layouts import Export, Question, cells_at, cells_of, column_at
 
-_TIMESTAMP = ("Timestamp", "Zeitstempel", "Horodateur", "Marca temporal")
+_TIMESTAMP = ("Timestamp", "Zeitstempel", "Horodateur", "Marca temporal", "Carimbo de data/hora")
+_ADDRESS, _OUT_OF = re.compile(r"[^\s@]+@[^\s@]+"), re.compile(r"[\d.,]+ / [\d.,]+")
 _ABOUT_THE_WRITER = re.compile(
     r"(\S+ ){0,5}(\w*name|e-?mail|address|id|number|class|period|section|group|teacher)\W*",
     re.IGNORECASE,
@@ -38,21 +39,35 @@ def _microsoft(table: Table) -> Export | None:
 
 def _google(table: Table) -> Export | None:
     spent = [at for at, c in enumerate(table.columns) if c.endswith((" [Score]", " [Feedback]"))]
-    # Any table may have a timestamp, and one with the usual names needs no help.
-    is_usual = table.find((*names.TEXT, *names.ID, *names.PROMPT_ID, *names.PROMPT_TEXT))
-    if (stamp := column_at(table, *_TIMESTAMP)) is None or (is_usual and not spent):
+    if (stamp := column_at(table, *_TIMESTAMP)) is None:
         return None
-    total = column_at(table, "Total score", "Score")
-    questions = _questions(table, [stamp, total, *spent], "{} [Score]")
+    # Google puts these next. Their cells show them in any language.
+    address, out_of = (None if stamp else _leading(table, form) for form in (_ADDRESS, _OUT_OF))
+    # Any table may have a timestamp, and one with the usual names needs no help.
+    is_usual = table.find((*names.ID, *names.PROMPT_ID, *names.PROMPT_TEXT))
+    if (is_usual or (table.find(names.TEXT) and not address)) and not (spent or out_of):
+        return None
+    total = out_of or column_at(table, "Total score", "Score")
+    email = column_at(table, "Email Address", "Username", "Email") or address
+    questions = _questions(table, [stamp, total, email, *spent], "{} [Score]")
     asked = [question for question in questions if not _is_a_detail(table, question.column)]
     if len(asked) == 1 and total is not None and not spent:
         questions = [Question(asked[0].column, asked[0].wordings, "", cells_at(table, total))]
-    emails = cells_of(table, "Email Address", "Username", "Email")
+    emails = cells_at(table, email)
     writers = cells_of(table, "Name", "Full name", "Your name")
     spent_too = [*spent, total]
     return Export(
         "Google Forms", questions, emails, writers, emails, (), spent_too, unmarked_is_zero=True
     )
+
+
+def _leading(table: Table, form: re.Pattern[str]) -> int | None:
+    for column in range(1, min(3, len(table.columns))):
+        if (cells := list(filter(None, cells_at(table, column)))) and all(
+            map(form.fullmatch, cells)
+        ):
+            return column
+    return None
 
 
 def _is_a_detail(table: Table, column: int) -> bool:

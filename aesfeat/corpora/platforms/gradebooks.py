@@ -103,7 +103,8 @@ def read_gradebook(source: str | Path) -> GradebookFile:
     if not len(table) or (layout := find_gradebook(table)) is None:
         raise table.lacks(
             "the columns of a Moodle grading worksheet or a Canvas gradebook",
-            "Download it again, and keep its header and Canvas's row of Points Possible.",
+            "Download it again, with the platform's language set to English, and keep its header "
+            "and Canvas's row of Points Possible.",
         )
     delimiter = _restore_cells(table, file) if file.kind == "text" else ","
     is_marked = file.data.startswith(b"\xef\xbb\xbf") or not file.data.isascii()

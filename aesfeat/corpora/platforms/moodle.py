@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
+from statistics import mode
 
 from aesfeat.corpora.formats.files import Member
 from aesfeat.corpora.formats.table import Table
-from aesfeat.corpora.names import ID
+from aesfeat.corpora.names import ID, name_key
 from aesfeat.corpora.platforms.layouts import (
     Export,
     Gradebook,
@@ -50,7 +51,7 @@ _COMMENTS = (
     *("Feedback comments", "Feedback als Kommentar"),
     *("Feedback par commentaires", "Comentarios de retroalimentación"),
 )
-_PARTICIPANT = re.compile(r"\D+(\d+)")
+_PARTICIPANT = re.compile(r"(\D+)(\d+)")
 _ATTACHMENTS = re.compile(r"\s*^Attachments: .*\d\s*(?:bytes|[KM]B)\)\s*\Z", re.MULTILINE)
 
 
@@ -86,12 +87,23 @@ def export(table: Table) -> Export | None:
         return _quiz(table)
     if (text := column_at(table, *_TEXT)) is None:
         return None
+    written = enumerate(cells_at(table, text))
+    if _keep(table, [row in book.students or bool(cell) for row, cell in written]):
+        return export(table)
     grade, out_of = next(iter(book.out_of.items()), (None, ""))
     question = Question(text, ratings=cells_at(table, grade), out_of=out_of)
     ids = [book.students.get(row, "") for row in range(len(table))]
     spent = range(text if grade is None else grade, max(text, book.comment or 0) + 1)
     spent_too = column_at(table, "Last modified (grade)")
     return Export("a Moodle worksheet", [question], ids, book.names, spent=[*spent, spent_too])
+
+
+def _keep(table: Table, is_kept: list[bool]) -> bool:
+    """True if any row had to go."""
+    for row in (row for row, kept in enumerate(is_kept) if not kept):
+        table.decisions.append(f"Skipped {table.place(row)}: no student and no text.")
+    table.keep_rows([row for row, kept in enumerate(is_kept) if kept])
+    return not all(is_kept)
 
 
 def _quiz(table: Table) -> Export | None:
@@ -101,6 +113,12 @@ def _quiz(table: Table) -> Export | None:
     points = {m[1] or "": (at, m[2]) for at, header in headers if (m := _POINTS.fullmatch(header))}
     if not numbers or not (points or (table.find(_SURNAME) and table.find(_FIRST_NAME))):
         return None
+    # Rows of averages have no first name, and lack even the dash that stands for no response.
+    own_cells = zip(
+        *(cells_at(table, at) for at in (column_at(table, *_FIRST_NAME), *numbers)), strict=True
+    )
+    if table.find(_FIRST_NAME):
+        _keep(table, list(map(any, own_cells)))
     questions, spent = [], [at for at, _ in points.values()]
     for column, number in numbers.items():
         for row in table.rows:
@@ -128,10 +146,13 @@ def _time(cell: str) -> float:
 def gradebook(table: Table) -> Gradebook | None:
     if not (table.find(_IDENTIFIER) and table.find((*_MAXIMUM, *_CHANGEABLE, *_TEXT))):
         return None
-    numbered = enumerate(map(_PARTICIPANT.fullmatch, cells_of(table, *_IDENTIFIER)))
-    students = {row: found[1] for row, found in numbered if found}
-    if 2 * len(students) <= len(table):
+    cells = map(_PARTICIPANT.fullmatch, cells_of(table, *_IDENTIFIER))
+    numbered = {row: (name_key(found[1]), found[2]) for row, found in enumerate(cells) if found}
+    if not numbered or 2 * len(numbered) < len(table):
         return None
+    # A teacher's own row, such as "Class 8", names no participant.
+    usual = mode(word for word, _ in numbered.values())
+    students = {row: number for row, (word, number) in numbered.items() if word == usual}
     # A scale in words has a level on each line.
     stated = cells_of(table, *_MAXIMUM, *_SCALE)[min(students)]
     out_of, grade = "<".join(map(str.strip, stated.splitlines())), column_at(table, *_GRADE)

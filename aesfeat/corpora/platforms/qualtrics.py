@@ -6,6 +6,8 @@ from aesfeat.corpora.platforms.layouts import Export, Question, cells_of, column
 from aesfeat.support.messages import counted, notice
 
 _NO_ANSWERS = ("Survey Preview", "Survey Test", "Spam", "preview", "test")
+_NO_ANSWERS_CODED = ("1", "2", "8", "9", "12", "17")
+"""The same statuses, in an export of numeric values."""
 
 
 def export(table: Table) -> Export | None:
@@ -20,7 +22,8 @@ def export(table: Table) -> Export | None:
     origins = list(
         zip(cells_of(table, "Status"), cells_of(table, "DistributionChannel"), strict=True)
     )
-    table.keep_rows([row for row in rows if set(origins[row]).isdisjoint(_NO_ANSWERS)])
+    skipped = {*_NO_ANSWERS, *_NO_ANSWERS_CODED}
+    table.keep_rows([row for row in rows if skipped.isdisjoint(origins[row])])
     if previews := len(rows) - len(table):
         notice(f"{table.name}: skipped {counted(previews, 'row')} of previews, tests or spam.")
     named = enumerate(zip(wordings, table.columns, strict=True))

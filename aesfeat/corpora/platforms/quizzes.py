@@ -60,12 +60,13 @@ def read_export(
     others = replace(table, columns=list(kept.values()))
     has_prompts = bool(prompt_col or others.find((*names.PROMPT_ID, *names.PROMPT_EITHER)))
     essays, given = tabulate(answers, table.name, has_prompts=has_prompts)
-    if any(question.ratings for question in questions) and not others.find(["rating"]):
+    is_rated = others.find(["rating"])
+    if any(question.ratings for question in questions) and not is_rated:
         ratings = _without_unmarked(answers, ratings) if export.unmarked_is_zero else ratings
         essays.add_column("rating", ratings)
         essays.add_column("out_of", out_of)
         essays.roles["out of"] = "out_of"
-    elif not target and any(column is not None for column in export.spent):
+    elif not (target or is_rated) and any(column is not None for column in export.spent):
         notice(f"{table.name} has no mark for the essay alone. If a column is one, use --target.")
     for at, column in kept.items():
         if column and not essays.find([column]):

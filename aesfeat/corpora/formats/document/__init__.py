@@ -1,7 +1,7 @@
 """The text of a document, whatever program wrote it, with a blank line between paragraphs."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from aesfeat.corpora import limits
@@ -12,14 +12,32 @@ from aesfeat.corpora.formats.document.pdf import read_pdf
 from aesfeat.corpora.formats.document.plain import read_text as read_text
 from aesfeat.corpora.formats.document.refusals import REFUSED_SUFFIXES as REFUSED_SUFFIXES
 from aesfeat.corpora.formats.document.refusals import refuse_stand_in, refuse_unless_text
-from aesfeat.corpora.formats.files import File, Member
+from aesfeat.corpora.formats.files import File, Member, UnreadableFile
 
 DOCUMENT_SUFFIXES = (".txt", ".docx", ".docm", ".dotx", ".pdf", ".odt", ".rtf", ".html", ".htm")
+MOST_OVERSIZED = 3
 _PAGE = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)\b", re.I)
 
 
 def read_member(member: Member, encoding: str | None = None) -> str:
     return read_document(member.load(limits.DOCUMENT_BYTES), encoding)
+
+
+def read_essays(
+    members: Iterable[Member], encoding: str | None
+) -> tuple[dict[Member, str], dict[Member, str]]:
+    """The texts, and for each other file the cause. A book stops no class, but many books do."""
+    texts, causes, oversized = {}, {}, 0
+    for member in members:
+        try:
+            text = read_member(member, encoding)
+            limits.check_essay_length(len(text), f"The essay in {member.name}")
+            texts[member] = text
+        except (UnreadableFile, limits.PastLimit) as error:
+            if (oversized := oversized + isinstance(error, limits.PastLimit)) > MOST_OVERSIZED:
+                raise
+            causes[member] = str(error)
+    return texts, causes
 
 
 def read_document(file: File, encoding: str | None = None) -> str:

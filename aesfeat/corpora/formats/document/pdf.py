@@ -81,7 +81,7 @@ def _extract(file: File) -> dict[str, Any]:
             command, input=file.data, capture_output=True, check=True, timeout=12 * most[3]
         )
     except subprocess.SubprocessError as error:
-        raise UnreadableFile(
+        raise limits.PastLimit(
             f"{file.name} cannot be read within the limit of {most[2] // 10**6} MB and {most[3]} "
             "seconds. Check that it is one essay, or export it again."
         ) from error
