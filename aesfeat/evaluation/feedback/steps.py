@@ -65,6 +65,6 @@ def steps(draft: Draft, marks: Sequence[Mark]) -> Iterator[Remark]:
                 [quoted(draft.written[first.start : first.end], 8), first.message],
                 len(own) - 1,
             )
-        more = {0: "", 1: "Look for one more."}.get(others, f"Look for {others} more.")
+        more = f"Look for {others} more like this." if others else ""
         message = " ".join(filter(None, [*told, need.advice, more]))
         yield Remark(kind, need.title, message, first.start, first.end)
