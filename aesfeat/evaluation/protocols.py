@@ -9,6 +9,7 @@ from aesfeat.evaluation.experiment import Experiment
 from aesfeat.evaluation.record import inferred_scales, run_record
 from aesfeat.evaluation.results import Results
 from aesfeat.evaluation.rounds import Folds, essays_to_score
+from aesfeat.featurizers.held import holding_rows
 from aesfeat.models.base import CROSS_PROMPT
 from aesfeat.models.model import Model
 from aesfeat.models.prompt_matching import with_model_prompts
@@ -44,6 +45,7 @@ def evaluate(
     return replace(results, record=record, notices=tuple(notices))
 
 
+@holding_rows()
 def score(
     corpus: Corpus,
     model: Model,

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
@@ -70,7 +71,19 @@ class Fitted:
 
         `build` must be a named function that reads nothing but the state.
         """
-        return _derived(self, build)
+        if (kept := _kept.get(self)) is None:
+            return _derived(self, build)
+        if build not in kept:
+            kept[build] = build(self.state)
+        return kept[build]
+
+    def kept_ready(self) -> "Fitted":
+        """Keep what is derived for as long as this lives, however many other states are used."""
+        _kept.setdefault(self, {})
+        return self
+
+
+_kept: WeakKeyDictionary[Fitted, dict[Callable, Any]] = WeakKeyDictionary()
 
 
 @lru_cache(DERIVED_KEPT)

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from aesfeat.corpora.corpus import Corpus, Essay, Prompt
+from aesfeat.corpora.corpus import Corpus, Essay
 from aesfeat.featurizers.base import IMPRESSION, Batch, Featurizer
+from aesfeat.featurizers.held import WORDINGS
 from aesfeat.support.state import State
 from aesfeat.text.encoder import Encoder
 
@@ -98,8 +99,8 @@ class LowerLayers(EncoderLayers):
 
 def as_essays(texts: Iterable[str]) -> Corpus:
     """For measuring prompts' wordings as if they were essays."""
-    essays = tuple(Essay(str(row), "", text) for row, text in enumerate(texts))
-    return Corpus(essays, {"": Prompt("")})
+    essays = tuple(Essay(str(row), WORDINGS.id, text) for row, text in enumerate(texts))
+    return Corpus(essays, {WORDINGS.id: WORDINGS})
 
 
 def _column_names(layers: Sequence[int], width: int) -> list[str]:

@@ -10,12 +10,14 @@ from scipy import sparse
 from aesfeat.corpora.corpus import Corpus, Prompt
 from aesfeat.featurizers.base import Batch, Block, Fitted, Matrix, stack_rows
 from aesfeat.featurizers.cache import CacheEntry, text_keys
+from aesfeat.featurizers.held import HeldRows, holding_rows
 from aesfeat.featurizers.keys import identity, prompt_key
 from aesfeat.featurizers.selection import Selection
 from aesfeat.support.messages import AesfeatError, first_few
 from aesfeat.support.progress import tally
 from aesfeat.support.registry import running
 from aesfeat.support.state import digest
+from aesfeat.support.workers import ONE_THREAD_AT_A_TIME
 from aesfeat.support.workspace import Workspace
 from aesfeat.text.encoder import Encoder
 
@@ -48,6 +50,7 @@ class Features:
             for other in self.selection.lineage(name)
         )
 
+    @holding_rows()
     def blocks(self, corpus: Corpus) -> dict[str, Block]:
         return {name: self.block(name, corpus) for name in self.selection.measured}
 
@@ -114,7 +117,10 @@ class Features:
     def _rows(self, name: str, corpus: Corpus, columns: Sequence[str]) -> Matrix:
         if not self.selection.featurizers[name].cached:
             return self._measure(name, corpus, columns)
-        entry = self.entry(name, corpus.prompts[corpus.essays[0].prompt])
+        prompt, caching = corpus.prompts[corpus.essays[0].prompt], self.workspace.caching
+        entry = (
+            self.entry(name, prompt) if caching else HeldRows(self.rows_key(name, prompt), prompt)
+        )
         hashes = text_keys(corpus.texts)
         keys, first, inverse = np.unique(hashes, return_index=True, return_inverse=True)
         positions, parts = entry.load_rows(keys)
@@ -132,7 +138,7 @@ class Features:
     def _measure(self, name: str, corpus: Corpus, columns: Sequence[str]) -> Matrix:
         batch = self.batch(name, corpus.without_ratings())
         state = self.state(name, batch.prompt.id).state
-        with running(featurizer := self.selection.featurizers[name]):
+        with ONE_THREAD_AT_A_TIME, running(featurizer := self.selection.featurizers[name]):
             rows = featurizer.measure(batch, state)
         return checked_rows(name, rows, corpus, columns)
 

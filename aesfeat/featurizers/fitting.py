@@ -74,6 +74,8 @@ def measure_ahead(
     label: str = "Measuring essays",
 ) -> None:
     """Put the rows that can be measured already in the cache, using every worker."""
+    if not features.workspace.caching:
+        return
     wanted = features.cached_steps(features.selection.measured if only is None else only)
     encoded = list(filter(features.selection.uses_encoder, wanted))
     if encoded and features.encoder.device != "cpu":

@@ -8,6 +8,7 @@ from typing import Any
 from aesfeat.corpora.corpus import Corpus, Prompt
 from aesfeat.corpora.names import column_key
 from aesfeat.corpora.traits import ALL, UNNAMED, Traits
+from aesfeat.featurizers.held import holding_rows
 from aesfeat.models.base import CROSS_PROMPT
 from aesfeat.models.model import Model, load_model
 from aesfeat.models.prompt_matching import lone_essay
@@ -78,6 +79,7 @@ class Bundle(Mapping[str, Model]):
             lacking = {name for name, scale in scales.items() if not scale or scale.inferred}
         return corpus.on_prompts(corpus.prompts.keys() - lacking)
 
+    @holding_rows()
     def score_text(self, text: str, prompt: str | Prompt | None = None) -> dict[str, Score]:
         """One essay's score on each target that its prompt has."""
         essay = lone_essay(text, prompt)

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from aesfeat.corpora.corpus import Corpus
+from aesfeat.featurizers.held import holding_rows
 from aesfeat.models.base import Examples
 from aesfeat.models.calibration import Adapt
 from aesfeat.models.calibration.anchors import pick_anchors
@@ -18,7 +19,7 @@ from aesfeat.models.trained import Trained, text_marks
 from aesfeat.support.files import check_writable
 from aesfeat.support.messages import AesfeatError, collect_notices, first_few, notice
 from aesfeat.support.registry import running
-from aesfeat.support.workers import one_blas_thread, run_tasks
+from aesfeat.support.workers import ONE_THREAD_AT_A_TIME, one_blas_thread, run_tasks
 
 CHUNK_ESSAYS = 1024
 # Matrix products differ in their last bits with the batch's shape; rounding hides that.
@@ -63,11 +64,12 @@ class ScoredPart:
 def score_corpus(
     model: Trained, corpus: Corpus, adapt: str | None, anchors: Collection[str] | None
 ) -> ScoredPart:
-    with collect_notices(), one_blas_thread():
+    with collect_notices(), one_blas_thread(), holding_rows():
         corpus = with_model_prompts(model, corpus)
         anchors = settle_anchors(adapt, anchors, corpus)
         level = settle_adapt(adapt or "none", anchors, corpus)
-        check_writable(model.features.workspace.cache)
+        if model.features.workspace.caching:
+            check_writable(model.features.workspace.cache)
         _warn_of_training_essays(model, corpus)
         # A chunk measures the rest as it is scored, so that each text is analysed only once.
         selection = model.features.selection
@@ -139,7 +141,7 @@ def score_chunks(
 def raw_scores(model: Trained, examples: Examples) -> np.ndarray:
     """The scorer's own, for one prompt's essays: nothing is taken off for padding or disorder."""
     scorer, (prompt,) = model.plan.scorer, examples.corpus.prompts
-    with running(scorer):
+    with ONE_THREAD_AT_A_TIME, running(scorer):
         raw = np.asarray(scorer.predict(model.regressor(prompt).weights, examples), dtype=float)
     if raw.shape != (len(examples),) or not np.isfinite(raw).all():
         raise AesfeatError(f"The scorer {scorer.name} must give one finite score for each essay.")

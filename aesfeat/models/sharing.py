@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.features import Features
+from aesfeat.featurizers.held import holding_rows
 from aesfeat.support.messages import AesfeatError
 
 Made = TypeVar("Made")
@@ -24,6 +25,7 @@ def _keeping(kept: tuple[_Kept, _Kept] | None) -> Iterator[None]:
         _this_and_last.reset(token)
 
 
+@holding_rows()
 def in_turn(work: Callable[[str], Made], targets: Collection[str]) -> dict[str, Made]:
     """Each target's work. What one does not use is let go, so memory holds two targets' at most."""
     done: dict[str, Made] = {}

@@ -158,7 +158,7 @@ def read_model(
             )
         features = replace(features, encoder=reader)
     state = unpack(json.loads((folder / TREE).read_bytes()), load((folder / ARRAYS).read_bytes()))
-    fitted = {(name, prompt): as_stored(found) for name, prompt, found in state["featurizers"]}
+    fitted = {(name, prompt): as_stored(s).kept_ready() for name, prompt, s in state["featurizers"]}
     return Trained(
         plan,
         replace(features, fitted=fitted),

@@ -11,6 +11,10 @@ from aesfeat.models.scores import NO_TRAIT, SCORE_COLUMNS, TARGET_AT, Score, des
 
 
 def write_scores(results: Results | TraitResults, path: Path) -> None:
+    write_csv(path, *score_table(results))
+
+
+def score_table(results: Results | TraitResults) -> tuple[list[str], Iterator[list[str]]]:
     """Numbers keep every digit. `final_score` is an override, else a rating, else the score."""
     parts = list(results.values()) if isinstance(results, TraitResults) else [results]
     has_levels = any(p.known_scale.levels for part in parts for p in part.corpus.prompts.values())
@@ -45,9 +49,8 @@ def write_scores(results: Results | TraitResults, path: Path) -> None:
                 yield [*row[:TARGET_AT], target, *row[TARGET_AT:]]
 
     if isinstance(results, TraitResults):
-        write_csv(path, [*header[:TARGET_AT], "target", *header[TARGET_AT:]], by_target(results))
-    else:
-        write_csv(path, header, (cells(results, score) for score in results.scores))
+        return [*header[:TARGET_AT], "target", *header[TARGET_AT:]], by_target(results)
+    return header, (cells(results, score) for score in results.scores)
 
 
 def level_name(scale: Scale, score: float | None) -> str:

@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import ExitStack, contextmanager
 from contextvars import Context, ContextVar
 from functools import cache, partial
 from typing import Any, TypeVar
@@ -22,7 +22,14 @@ Outcome = tuple[Any, list[str], Tally]
 ESSAYS_WORTH_PROCESSES = 600
 MOST_WORKER_GROWTH = 1_500_000_000
 
+ONE_THREAD_AT_A_TIME = threading.RLock()
+"""Held while an encoder loads or reads, and while a featurizer measures or a scorer predicts.
+
+Loading changes PyTorch's default type, reading hooks into shared layers, and plugins keep state.
+"""
+
 _in_worker: ContextVar[bool] = ContextVar("in_worker", default=False)
+_blas_limit, _blas_lock, _blas_users = ExitStack(), threading.Lock(), list[None]()
 
 
 def run_tasks(
@@ -61,9 +68,20 @@ def stop_processes() -> None:
         get_reusable_executor(reuse=True).shutdown()
 
 
-def one_blas_thread() -> AbstractContextManager[object]:
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
     """After each product, NumPy's idle threads spin on the cores that the encoder needs."""
-    return _thread_pools().limit(limits=1, user_api="blas")
+    with _blas_lock:
+        if not _blas_users:
+            _blas_limit.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+        _blas_users.append(None)
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users.pop()
+            if not _blas_users:  # The limit is the whole process's, so the last thread lifts it.
+                _blas_limit.close()
 
 
 @cache

@@ -25,8 +25,12 @@ class Workspace:
     """The encoder's arithmetic. `auto` takes the quickest that the hardware has."""
     scheduler: str | None = None
     """The address of a Dask scheduler, whose workers take the place of local processes."""
+    caching: bool = True
+    """False is for a saved model that must store nothing: it scores in this process's memory."""
 
     def __post_init__(self) -> None:
+        if self.scheduler and not self.caching:
+            raise AesfeatError("A cluster needs the cache. Leave out --scheduler.")
         if self.jobs is not None and self.jobs < 1:
             raise AesfeatError(f"--jobs must be 1 or more, not {self.jobs}.")
         if self.precision not in PRECISIONS:
@@ -39,12 +43,16 @@ class Workspace:
 
     @property
     def cache(self) -> Path:
+        if not self.caching:
+            raise AesfeatError("Only a saved model can work without a cache. Leave `caching` on.")
         return Path(str(self.cache_dir))
 
     @property
     def processes(self) -> int:
         from joblib import cpu_count
 
+        if not self.caching:  # Processes share their measurements through the cache.
+            return 1
         return self.jobs or min(cpu_count(only_physical_cores=True), MOST_DEFAULT_JOBS)
 
 

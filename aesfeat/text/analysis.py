@@ -65,6 +65,11 @@ def analyse(text: str) -> Analysis:
     return Analysis(text, tokens, lemmas, is_word, words, sentences, spans)
 
 
+def forget_analyses() -> None:
+    """They hold their essays' text."""
+    analyse.cache_clear()
+
+
 @lru_cache(WORDS_KEPT)
 def is_content(word: str) -> bool:
     """Whether a lower-case word has two letters and is no function word or removed name."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from aesfeat.models.credit.wording import lines
 from aesfeat.text.encoder import Encoder
+from aesfeat.text.encoder.loading import ENCODERS_KEPT
 
 SENTENCE_TOKENS, PROMPT_TOKENS = 30, 126
 """How many are read. A long sentence's beginning tells enough, and reading is the main cost."""
@@ -66,7 +67,7 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
 
 
-@lru_cache(maxsize=1)
+@lru_cache(ENCODERS_KEPT)
 def _reader(encoder: Encoder, fingerprint: str) -> _Reader:
     return _Reader(encoder)
 

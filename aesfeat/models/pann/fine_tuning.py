@@ -1,8 +1,9 @@
 """The live encoder in the place of its cached vectors: its reader, checkpoints and weights."""
 
-from collections.abc import Iterator, Sequence
+import weakref
+from collections.abc import Hashable, Iterator, Sequence
 from copy import deepcopy
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import torch
@@ -15,12 +16,16 @@ from aesfeat.models.pann.trainer import Trainer
 from aesfeat.support.messages import AesfeatError, notice
 from aesfeat.support.progress import progress
 from aesfeat.support.state import State
+from aesfeat.text.encoder import Encoder
 
 ESSAYS_FOR_SCALING = 64
 CPU_OPERATIONS_A_SECOND = 3e10
 """For one thread of a recent server processor."""
 FITTED_RATE = 0.1
 """The share of its first learning rate at which a fitted network goes on."""
+
+_tuned: dict[Hashable, LiveReader] = {}
+"""Each fine-tuned model's reader, for as long as its weights live."""
 
 
 class Tuner(Trainer):
@@ -135,7 +140,9 @@ def _use_stored_layers(reader: LiveReader, feed: Feed, layers: int | str, *, add
     )
     # A GPU runs the frozen layers faster than a disk gives their outputs.
     if frozen > 0 and encoder.device == "cpu" and config.model_type in ARCHITECTURES:
-        StoredLayers(reader, frozen, encoder, feed.features.workspace.cache, adds=adds)
+        workspace = feed.features.workspace
+        folder = workspace.cache if workspace.caching else None
+        StoredLayers(reader, frozen, encoder, folder, adds=adds)
 
 
 def _scale_as_frozen(reader: LiveReader, scaling: State) -> None:
@@ -151,25 +158,41 @@ def _scale_as_frozen(reader: LiveReader, scaling: State) -> None:
 
 
 def tuned_vectors(feed: Feed, state: State) -> torch.Tensor:
+    weights, encoder = state["encoder"], feed.features.encoder
+    key = encoder, feed.features.workspace, state.get("moved_layers"), *map(id, weights.values())
+    if key not in _tuned:
+        _tuned[key] = _tuned_reader(feed, state)
+        weakref.finalize(weights["scale"], _tuned.pop, key, None)
+    reader = _tuned[key]
+    reader.windows = cache(partial(_windows, encoder, feed.examples.corpus.texts))
+    try:
+        return _read_each(reader, np.arange(len(feed.examples)))
+    finally:
+        del reader.windows  # It holds the essays.
+
+
+def _tuned_reader(feed: Feed, state: State) -> LiveReader:
     """In the arithmetic of training; or in float32, for a state that names no `moved_layers`."""
     weights, layers = state["encoder"], state.get("moved_layers")
     bfloat16 = bool(layers) and feed.features.encoder.precision == "bfloat16"
-    reader = _reader(feed, feed.examples.corpus.texts, bfloat16)
+    reader = _reader(feed, (), bfloat16)
     if layers:
         _use_stored_layers(reader, feed, layers, adds=False)
     reader.scale = reader.scale.new_empty(weights["scale"].shape)
     reader.load_state_dict(tensors(weights), strict=False)
-    return _read_each(reader, np.arange(len(feed.examples)))
+    return reader
+
+
+def _windows(encoder: Encoder, texts: Sequence[str], first: int, second: int) -> list[np.ndarray]:
+    text = texts[first] if second == NO_TEXT else f"{texts[first]}\n{texts[second]}"
+    return [np.array(window, dtype=np.int32) for window in encoder.windows(text)]
 
 
 def _reader(feed: Feed, texts: Sequence[str], bfloat16: bool) -> LiveReader:
-    def windows(first: int, second: int) -> list[np.ndarray]:
-        text = texts[first] if second == NO_TEXT else f"{texts[first]}\n{texts[second]}"
-        return [np.array(window, dtype=np.int32) for window in encoder.windows(text)]
-
     assert feed.vector
     encoder, layers = feed.features.encoder, feed.vector.layers(feed.features.encoder)
     model = encoder.new_model(feed.vector.step.kept(encoder)[-1])
+    windows = partial(_windows, encoder, texts)
     return LiveReader(model, windows, layers, bfloat16).to(encoder.device)
 
 

@@ -24,15 +24,21 @@ class StoredLayers:
     """Makes a reader's lowest `depth` layers give their stored output, in half precision."""
 
     def __init__(
-        self, reader: LiveReader, depth: int, encoder: Encoder, cache: Path, *, adds: bool = True
+        self,
+        reader: LiveReader,
+        depth: int,
+        encoder: Encoder,
+        cache: Path | None,
+        *,
+        adds: bool = True,
     ) -> None:
         """Unless it `adds` them, missing outputs are computed and not kept."""
         self.reader, self.depth, self.encoder, self.cache = reader, depth, encoder, cache
         self.key = digest(encoder.fingerprint, encoder.arithmetic, depth)
         self.stored: set[str] = set()
         self.room, self.outputs = MOST_BYTES * adds, torch.empty(0)
-        if adds:
-            prune_cache(self.cache, most_bytes=MOST_BYTES, kind=KIND)  # Of earlier corpora.
+        if cache and adds:
+            prune_cache(cache, most_bytes=MOST_BYTES, kind=KIND)  # Of earlier corpora.
         reader.register_forward_pre_hook(lambda _, inputs: self._gather(*inputs))
         for block in blocks_of(reader.model)[:depth]:
             block.forward = self._hand_on
@@ -52,6 +58,8 @@ class StoredLayers:
 
     def _output(self, window: Sequence[int] | np.ndarray, *, keep: bool) -> np.ndarray:
         ids = np.asarray(window).tolist()
+        if not self.cache:
+            return self._read(ids)
         entry = CacheEntry(self.cache, KIND, key := digest(self.key, ids))
         found = entry.load_state()
         output = found.state["output"] if found else self._read(ids)

@@ -8,6 +8,7 @@ import numpy as np
 
 from aesfeat.support.devices import float_type, lacks_room, resolve_device, resolve_precision
 from aesfeat.support.messages import AesfeatError
+from aesfeat.support.workers import ONE_THREAD_AT_A_TIME
 from aesfeat.text.encoder.files import DEFAULT_ENCODER, encoder_folder
 from aesfeat.text.encoder.loading import Loaded, load
 
@@ -89,7 +90,8 @@ class Encoder:
     def frozen_model(self, depth: int | None = None, precision: str | None = None) -> Any:
         """The model, or its part up to layer `depth`, shared and ready to read."""
         precision, depth = precision or self.precision, depth or self.depth
-        return self._loaded.frozen_model(self.device, precision, depth)
+        with ONE_THREAD_AT_A_TIME:
+            return self._loaded.frozen_model(self.device, precision, depth)
 
     def layer_means(self, texts: Sequence[str]) -> np.ndarray:
         """Each text's mean token vector at every layer: (texts, depth + 1, width)."""
@@ -116,9 +118,9 @@ class Encoder:
 
         read = read_singly if self.device == "cpu" else read_in_batches
         try:
-            return read(
-                self.frozen_model(depth, precision), list(map(self.windows, texts)), margins
-            )
+            with ONE_THREAD_AT_A_TIME:
+                model = self.frozen_model(depth, precision)
+                return read(model, list(map(self.windows, texts)), margins)
         except RuntimeError as error:
             if not lacks_room(error):
                 raise

@@ -14,6 +14,8 @@ from aesfeat.support.messages import AesfeatError
 from aesfeat.text.encoder.files import fingerprint_of
 
 LONGEST_WINDOW = 512
+ENCODERS_KEPT = 8
+"""Enough that several models in one process do not push each other's out."""
 
 
 class Loaded:
@@ -122,6 +124,6 @@ class Loaded:
         return model
 
 
-@lru_cache(maxsize=2)
+@lru_cache(ENCODERS_KEPT)
 def load(folder: Path) -> Loaded:
     return Loaded(folder)

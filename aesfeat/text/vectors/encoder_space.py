@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from aesfeat.text.encoder import Encoder
+from aesfeat.text.encoder.loading import ENCODERS_KEPT
 from aesfeat.text.vectors import Words, unit_rows
 
 HALF_WEIGHT_FREQUENCY = 1e-3
@@ -39,4 +40,4 @@ def encoder_space(encoder: Encoder) -> EncoderSpace:
     return _space(encoder, encoder.fingerprint)
 
 
-_space = lru_cache(2)(lambda encoder, fingerprint: EncoderSpace(encoder))
+_space = lru_cache(ENCODERS_KEPT)(lambda encoder, fingerprint: EncoderSpace(encoder))
