@@ -2,20 +2,21 @@
 
 import tomllib
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import aesfeat
 from aesfeat.cli.options import CORPUS_KEYWORDS, several
-from aesfeat.support.messages import AesfeatError, first_few, notice
+from aesfeat.support.messages import AesfeatError, notice
 from aesfeat.support.workspace import Workspace
 
 if TYPE_CHECKING:
-    from aesfeat import Corpus, Model, Recipe
+    from aesfeat import Corpus, Recipe
     from aesfeat.featurizers.catalog import Catalog
     from aesfeat.models.bundle import Bundle
+    from aesfeat.outputs.review import AnyResults
 
 SETTING_FLAGS = {
     **{name: name for name in ("keywords", "background", "vectors", "tune", "trainable_layers")},
@@ -59,20 +60,11 @@ def _scales(args: Namespace) -> dict[str, str]:
     return {target.strip(): scale for target, scale in pairs}
 
 
-def corpus_from(args: Namespace, model: "Model | None" = None) -> "Corpus":
+def corpus_from(args: Namespace) -> "Corpus":
     """For commands that need one target at most: the first one's corpus."""
     from aesfeat.corpora.traits import described
 
-    if model is None:
-        return described(traits_from(args))
-    from aesfeat.models.bundle import Bundle
-
-    return described(traits_from(args, Bundle.of(model)))
-
-
-def with_anchors(args: Namespace, corpus: "Corpus") -> tuple["Corpus", list[str] | None]:
-    """The corpus with the ratings of the `--anchors` sheet, and the IDs of those essays."""
-    return aesfeat.with_ratings(corpus, args.anchors) if args.anchors else (corpus, None)
+    return described(traits_from(args))
 
 
 def traits_with_anchors(
@@ -196,13 +188,6 @@ def names_a_folder(model: str, beside: Path, plugins: Sequence[Path] = ()) -> bo
     return model not in scorer_registry(Catalog(plugins))
 
 
-def saved_model_from(args: Namespace) -> "Model":
-    model, *others = (bundle := saved_bundle_from(args)).values()
-    if others:
-        raise AesfeatError(f"The model scores {first_few(bundle, 12)}. Choose one with --target.")
-    return model
-
-
 def saved_bundle_from(args: Namespace) -> "Bundle":
     """The saved model's targets, or those of them that `--target` names."""
     from aesfeat.models.bundle import load_bundle
@@ -237,14 +222,40 @@ def saved_bundle_from(args: Namespace) -> "Bundle":
             f"The model {args.model} uses {','.join(sorted(own))}, and --features cannot change "
             "that. Leave it out, or train another model."
         )
+    return chosen_targets(args, bundle)
+
+
+def chosen_targets(args: Namespace, bundle: "Bundle") -> "Bundle":
     wanted = several(vars(args).get("target"))
     return bundle.only(wanted) if len(bundle) > 1 or len(wanted) > 1 else bundle
 
 
-def marking_run(args: Namespace) -> Path | None:
-    """The run that gave the marks: `--run`, or else the one that the model lies in."""
-    from aesfeat.models.storage import model_folder
+def with_overrides(args: Namespace, results: "AnyResults") -> "AnyResults":
+    """A model of several traits takes their columns by name, even where `--target` chooses one."""
+    from aesfeat.models.storage import bundle_folders, model_folder
+    from aesfeat.outputs.review import with_trait_overrides
 
-    folder = model_folder(Path(args.model)).absolute()
-    is_in_run = model_folder(folder.parent) == folder and (folder.parent / "scores.csv").exists()
-    return args.run or (folder.parent if is_in_run else None)
+    if not args.overrides:
+        return results
+    is_a_bundle = is_saved_model(args) and bundle_folders(model_folder(Path(args.model)))
+    if is_a_bundle and isinstance(results, aesfeat.TraitResults):
+        return with_trait_overrides(results, args.overrides)
+    return aesfeat.with_overrides(results, args.overrides)
+
+
+def overrides_from(
+    args: Namespace, traits: "dict[str, Corpus]", bundle: "Bundle | None"
+) -> dict[str, Mapping[str, float]]:
+    """By target and essay ID. Nothing is scored, so a faulty sheet is refused before long work."""
+    from aesfeat.corpora.traits import essays_of
+    from aesfeat.models.splits import learnable_traits
+
+    if not args.overrides:
+        return {}
+    if bundle:
+        parts = {target: bundle.essays_for(target, own) for target, own in traits.items()}
+    else:
+        parts = learnable_traits(traits, recipe_from(args))[1] if len(traits) > 1 else traits
+    unscored = {target: aesfeat.Results(part, ()) for target, part in parts.items()}
+    results = aesfeat.TraitResults(unscored, essays_of(traits), asked=tuple(traits))
+    return {target: own.overrides for target, own in with_overrides(args, results).items()}

@@ -3,7 +3,7 @@
 import logging
 import os
 import sys
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -29,7 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every console is UTF-8.
     try:
         with collect_notices(), show_progress():
-            _run(argv)
+            args = parse(sys.argv[1:] if argv is None else argv)
+            import_module(f"aesfeat.cli.commands.{args.command}").run(args)
         sys.stdout.flush()
     except SystemExit as stop:  # argparse has printed its help or its complaint.
         return int(stop.code or 0)
@@ -71,19 +72,20 @@ def build_parser() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
     return parser, commands
 
 
-def _run(argv: Sequence[str] | None) -> None:
+def parse(argv: Sequence[str]) -> Namespace:
+    """With the options of `--config`. Without a command, the help is printed and that is all."""
     parser, commands = build_parser()
-    argv = _with_negative_scale(sys.argv[1:] if argv is None else argv)
+    argv = _with_negative_scale(argv)
     args = parser.parse_args(argv)
     if args.command is None:
         parser.print_help()
-        return
+        parser.exit()
     parser.set_defaults(settings={}, versions={})
     if getattr(args, "config", None):
         from aesfeat.cli.config import apply_config
 
         parser.set_defaults(**apply_config(args, commands[args.command], commands))
-    import_module(f"aesfeat.cli.commands.{args.command}").run(parser.parse_args(argv))
+    return parser.parse_args(argv)
 
 
 def _with_negative_scale(argv: Sequence[str]) -> list[str]:

@@ -12,7 +12,7 @@ from aesfeat.cli.config import recorded_options
 from aesfeat.cli.printing import print_summary
 from aesfeat.models.storage import model_folder
 from aesfeat.outputs.in_use import batch_sentences, second_reader_sentences
-from aesfeat.outputs.review import AnyResults, with_overrides
+from aesfeat.outputs.review import AnyResults
 from aesfeat.outputs.run_files import RESULTS, model_place, write_results
 from aesfeat.support.files import input_hashes
 from aesfeat.support.messages import harmless
@@ -36,8 +36,7 @@ def publish(
     args: Namespace, results: AnyResults, more: Callable[[AnyResults, Path], None] | None = None
 ) -> None:
     """`more` is given the results with their overrides, and the folder for its files."""
-    if args.overrides:
-        results = with_overrides(results, args.overrides)
+    results = inputs.with_overrides(args, results)
     paths, rsmtool = inputs.input_paths(args), args.export == "rsmtool"
     results, further = with_options(args, results), partial(more, results) if more else None
     measured: dict[str, Any] = write_results(

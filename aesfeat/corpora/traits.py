@@ -9,7 +9,8 @@ from typing import Any
 from aesfeat.corpora import names
 from aesfeat.corpora.corpus import Corpus, Prompt
 from aesfeat.corpora.fields.columns import named_columns
-from aesfeat.corpora.fields.labels import read_sheets
+from aesfeat.corpora.fields.ids import match_rows
+from aesfeat.corpora.fields.labels import find_id_column, read_sheets
 from aesfeat.corpora.fields.ratings import rating_of, read_ratings, with_ratings
 from aesfeat.corpora.fields.scales import infer_levels
 from aesfeat.corpora.formats import FileOptions, is_document, read_file, read_table
@@ -20,7 +21,14 @@ from aesfeat.corpora.names import column_key
 from aesfeat.corpora.read import read_corpus
 from aesfeat.corpora.scale import is_unrated, parse_scale
 from aesfeat.corpora.sources import read_source
-from aesfeat.support.messages import AesfeatError, collect_notices, first_few, notice, unknown
+from aesfeat.support.messages import (
+    AesfeatError,
+    collect_notices,
+    first_few,
+    notice,
+    shown,
+    unknown,
+)
 
 Traits = Mapping[str, Corpus]
 """For each target, the same essays with that target's ratings and scales."""
@@ -206,13 +214,23 @@ def _scale_options(sheet: Table, target: str, scale: Any, *, is_own: bool) -> di
     return {"prompts": prompts, "scale": None if own and not is_own else scale}
 
 
-def read_trait_ratings(source: Any, traits: Traits) -> dict[str, dict[str, float]]:
-    """By target and essay ID, the ratings of a sheet with a column for some of the targets."""
+def read_trait_ratings(source: Any, traits: Traits, essays: Corpus) -> dict[str, dict[str, float]]:
+    """By target and essay ID, the ratings of a sheet with a column for some of the targets.
+
+    Of all the `essays`, a target's corpus holds those whose prompts have it.
+    """
     sheet = read_table(source)
     columns = {target: column for target in traits if (column := sheet.find([target]))}
     if not columns:
         needed = f"a column of ratings for any of {first_few(traits, 12)}"
         raise sheet.lacks(needed, "Name each column after its target.")
+    for target, column in columns.items():
+        filled = [row for row, cell in enumerate(sheet.column(column)) if not is_unrated(cell)]
+        found = match_rows(sheet, find_id_column(sheet), essays, set(filled))
+        for row, at in ((row, found[row]) for row in filled):
+            if at is not None and (name := essays.essays[at].prompt) not in traits[target].prompts:
+                complaint = f"is for a trait that is not scored on the prompt {shown(name)}"
+                raise sheet.bad_cell(row, column, f"{complaint}. Leave the cell empty.")
     return {t: read_ratings(deepcopy(sheet), traits[t], column) for t, column in columns.items()}
 
 
@@ -222,7 +240,7 @@ def with_trait_ratings(traits: Traits, source: Any) -> tuple[dict[str, Corpus], 
         corpus, ids = with_ratings(essays_of(traits), source)
         return dict.fromkeys(traits, corpus), ids
     sheet, rated = read_table(source), dict(traits)
-    if not any((ratings := read_trait_ratings(sheet, traits)).values()):
+    if not any((ratings := read_trait_ratings(sheet, traits, essays_of(traits))).values()):
         raise AesfeatError(f"{sheet.name} holds no ratings yet. Fill in its columns.")
     for target, own in ratings.items():
         corpus = traits[target]

@@ -268,7 +268,7 @@ def _differences(a: Results, b: Results, shared: Results, letter: str) -> Iterat
     folds_a, folds_b = (run.record.get("fold_hashes", {}) for run in (a, b))
     known = prompts.keys() & folds_a.keys() & folds_b.keys()
     if a.protocol == b.protocol and any(folds_a[name] != folds_b[name] for name in known):
-        yield "The folds differ, which adds noise. Give the runs the same --folds and --seed."
+        yield "The folds differ, which adds noise. Give the same --folds, --seed and --target."
     of_b = {essay.id: b.corpus.prompts[essay.prompt] for essay in b.corpus}
     if any(
         (of_b[essay.id].id, of_b[essay.id].scale) != (essay.prompt, prompts[essay.prompt].scale)

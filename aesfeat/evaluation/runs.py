@@ -6,12 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from aesfeat.corpora.traits import UNNAMED
+from aesfeat.corpora.names import column_key
+from aesfeat.corpora.traits import ALL, UNNAMED, Traits
 from aesfeat.evaluation.metrics import FORMAT_VERSION
 from aesfeat.evaluation.predictions import read_predictions
 from aesfeat.evaluation.record import RUN_FORMAT
 from aesfeat.evaluation.results import Results
-from aesfeat.support.messages import AesfeatError, check_format
+from aesfeat.support.messages import AesfeatError, check_format, collect_notices
 
 Run = Results | Mapping[str, Results] | str | Path
 """Results of one target or several, their folder, or its `scores.csv`."""
@@ -39,6 +40,25 @@ def read_run(run: Run) -> dict[str, Results]:
     if "targets" in record:
         return {target: read(own, trait=target) for target, own in record["targets"].items()}
     return {record.get("corpus", {}).get("target") or UNNAMED: read({})}
+
+
+def runs_for(run: Run, traits: Traits) -> dict[str, Results]:
+    """The run's results for each of these targets that it scored.
+
+    A run on unrated essays names its lone target only if `--target` chose it.
+    """
+    with collect_notices(mute=True):
+        runs = read_run(run)
+    if list(runs) == [UNNAMED]:
+        record = runs[UNNAMED].record
+        chosen = record.get("corpus", {}).get("target") or record.get("options", {}).get("target")
+        if isinstance(chosen, str) and chosen != ALL:
+            runs = {chosen: runs[UNNAMED]}
+        elif len(traits) == 1:
+            return dict.fromkeys(traits, runs[UNNAMED])
+    known = {column_key(name): results for name, results in runs.items()}
+    keys = {t: (column_key(t), column_key(own.target or t)) for t, own in traits.items()}
+    return {t: known[key] for t in traits for key in reversed(keys[t]) if key in known}
 
 
 def _json(path: Path, newest: int) -> dict[str, Any]:

@@ -192,6 +192,8 @@ def _migrated(manifest: dict[str, Any]) -> dict[str, Any]:
 def _read_manifest(folder: Path, name: str, newest: int, files: Sequence[str]) -> dict[str, Any]:
     if not (folder / name).is_file():
         inner = first_few(path.parent for path in sorted(folder.glob(f"*/{MANIFEST}")))
+        if (run := folder / "run.json").is_file() and not inner:
+            inner = f"`aesfeat train --config {run}`, if that run fitted a scorer"
         raise AesfeatError(
             f"{folder} has no {MANIFEST}. Give a folder that `aesfeat train` wrote, or that of a "
             f"run in which some essays were rated and the rest scored.{inner and f' Try {inner}.'}"

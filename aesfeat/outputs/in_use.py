@@ -67,18 +67,22 @@ def changes(entry: dict[str, Any]) -> list[str]:
 
 
 def second_reader_sentences(measured: dict[str, Any]) -> Iterator[str]:
-    for target, own in _by_target(measured).items():
-        if summary := own.get("second_reader"):
-            advised, unread = summary["advised"], summary["thresholds"][0]
-            ratings = f"{advised['waiting']:,} of {counted(summary['n'], 'rating')}"
-            name = f" for {shorten(target)}" * bool(target)
-            sentence = f"Second reader{name}: another person should check {ratings}"
-            if advised["waiting"]:
-                sentence += f", the first in {SECOND_READING}"
-            if advised["waiting"] and advised["qwk"] is not None:
-                gain = f"from {unread['qwk']:.3f} to about {advised['qwk']:.3f}"
-                sentence += f". That takes the marks' QWK with full double marking {gain}"
-            yield f"{sentence}."
+    """One or none. With several targets, each one's gain is left to the report."""
+    found = [
+        own["second_reader"] for own in _by_target(measured).values() if own.get("second_reader")
+    ]
+    if not found:
+        return
+    waiting = sum(summary["advised"]["waiting"] for summary in found)
+    ratings = f"{waiting:,} of {counted(sum(summary['n'] for summary in found), 'rating')}"
+    sentence = f"Second reader: another person should check {ratings}"
+    if waiting:
+        sentence += f", listed first in {SECOND_READING}"
+    before, after = found[0]["thresholds"][0]["qwk"], found[0]["advised"]["qwk"]
+    if waiting and len(found) == 1 and after is not None:
+        gain = f"from {before:.3f} to about {after:.3f}"
+        sentence += f". That takes the marks' QWK with full double marking {gain}"
+    yield f"{sentence}."
 
 
 def write_second_reading(results: Results | TraitResults, path: Path) -> None:

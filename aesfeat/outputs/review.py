@@ -10,7 +10,6 @@ from scipy.special import ndtr
 from aesfeat.corpora.fields.labels import find_id_column
 from aesfeat.corpora.fields.ratings import read_ratings
 from aesfeat.corpora.formats import read_table
-from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.scale import Scale
 from aesfeat.corpora.traits import read_trait_ratings
 from aesfeat.evaluation.results import Results, TraitResults
@@ -154,7 +153,9 @@ def with_overrides(results: AnyResults, source: Any) -> AnyResults:
     """Take a person's ratings from a sheet's `rating`, or its traits. The machine's scores stay."""
     table = read_table(source)
     if isinstance(results, TraitResults):
-        return _with_trait_overrides(results, table)
+        if len(results.asked or results) > 1 or table.find([f"machine_{t}" for t in results]):
+            return with_trait_overrides(results, table)
+        return replace(results, targets={t: with_overrides(r, table) for t, r in results.items()})
     key = find_id_column(table)
     others = [column for column in table.columns if column != key]
     only = others[0] if len(others) == 1 and others != ["machine_score"] else None
@@ -170,10 +171,13 @@ def with_overrides(results: AnyResults, source: Any) -> AnyResults:
     return replace(results, overrides={**results.overrides, **ratings})
 
 
-def _with_trait_overrides(results: TraitResults, table: Table) -> TraitResults:
-    if len(results.asked or results) == 1:
+def with_trait_overrides(results: TraitResults, source: Any) -> TraitResults:
+    """From the columns that are named after the targets. A lone one's may be `rating`."""
+    table, nothing = read_table(source), results.corpus.with_essays(())
+    if len(results.asked or results) == 1 and table.find([RATING]):
         return replace(results, targets={t: with_overrides(r, table) for t, r in results.items()})
-    ratings = read_trait_ratings(table, {target: own.corpus for target, own in results.items()})
+    scored = dict.fromkeys(results.asked, nothing) | {t: own.corpus for t, own in results.items()}
+    ratings = read_trait_ratings(table, scored, results.corpus)
     if not any(ratings.values()):
         notice(f"{table.name} holds no rating, so no score changes.")
     merged = {t: {**own.overrides, **ratings.get(t, {})} for t, own in results.items()}

@@ -24,6 +24,7 @@ _UNSUITABLE = re.compile(
 )
 # Slips so common that they pass for words.
 _HABITS = {"ect": "etc", "aswell": "as well", "infront": "in front", "noone": "no one"}
+_HABITS |= {"samething": "same thing"}
 _VARIANT = re.compile(r"(?:focuss|benefitt|buss)(?:ed|es|ing)")
 _DOUBLE = re.compile(r"(.)\1+")
 _SOUNDS = [

@@ -2,7 +2,16 @@ import json
 
 import pytest
 
-from tests.commands import ONE_PROMPT, QUICK, refusal, sample_rows, scored, succeed, write_rows
+from tests.commands import (
+    ONE_PROMPT,
+    QUICK,
+    contents,
+    refusal,
+    sample_rows,
+    scored,
+    succeed,
+    write_rows,
+)
 
 PLAIN = (*QUICK, "--set", "credit.enabled=false", "--jobs", "1")
 LOAD = (*QUICK[:2], "--jobs", "1")
@@ -36,6 +45,43 @@ def test_a_runs_folder_gives_its_final_marks_with_no_other_option(school, tmp_pa
     assert "A computer gave the score" in (tmp_path / "essay-service_29.html").read_text("utf-8")
 
 
+def test_a_run_that_saved_no_model_serves_all_the_same(tmp_path):
+    rows = sample_rows("service")[:20]
+    essays = write_rows(
+        tmp_path / "class.csv", [{"id": r["id"], "essay": r["essay"]} for r in rows]
+    )
+    sheet = write_rows(
+        tmp_path / "sheet.csv", [{"id": r["id"], "rating": r["score"]} for r in rows]
+    )
+    (tmp_path / "task.txt").write_text("Should students do community service?")
+    run, given = tmp_path / "run", ("--labels", sheet, "--prompts", tmp_path / "task.txt")
+    scored(run, essays, *given, *PLAIN)
+    before = contents(run)
+    lines = written(tmp_path / "out", essays, "--model", run)
+    assert [[*line["scores"].values()] for line in lines.values()] == [
+        [int(r["score"])] for r in rows
+    ]
+    assert "community service?" in (tmp_path / "out/all.html").read_text("utf-8")
+    assert contents(run) == before
+    done = succeed("explain", essays, "--model", run, "--id", rows[0]["id"], *LOAD, "--out", run)
+    assert "given by a person" in done.out and "One is fitted now" in done.err
+    assert "lengths" in refusal(
+        "feedback", essays, "--model", run
+    )  # Its plugin is not run unasked.
+    sheet.unlink()
+    assert "sheet.csv" in refusal("feedback", essays, "--model", run, *LOAD)
+
+
+def test_a_run_with_a_saved_model_stands_for_that_model(school, tmp_path):
+    desk, _ = school
+    new = write_rows(tmp_path / "new.csv", [{"id": n, "essay": f"No, {n}."} for n in "abcdef"])
+    sheet = write_rows(tmp_path / "sheet.csv", [{"id": "a", "rating": 8}])
+    scored(tmp_path / "run", new, "--model", desk / "run", "--overrides", sheet, *LOAD)
+    done = succeed("feedback", new, "--model", tmp_path / "run", *LOAD, "--out", tmp_path / "out")
+    assert "differ from the training essays" in done.out
+    assert "<b>8</b> out of 9" in (tmp_path / "out/essay-a.html").read_text("utf-8")
+
+
 def test_the_next_class_does_not_inherit_marks_by_id(school, tmp_path):
     desk, _ = school
     essays = write_rows(tmp_path / "next.csv", [{"id": "service_30", "essay": "I like to help."}])
@@ -51,6 +97,13 @@ def test_a_model_of_several_targets_gives_each_score_and_takes_overrides(tmp_pat
     lines = written(tmp_path / "out", essays, "--model", tmp_path / "model", "--overrides", sheet)
     assert list(lines["a"]["scores"]) == ["score", "adherence"]
     assert lines["a"]["scores"]["score"] < lines["a"]["scores"]["adherence"] == 5
+    one = essays, "--model", tmp_path / "model", "--target", "adherence", "--overrides", sheet
+    assert written(tmp_path / "out", *one)["a"]["scores"] == {"adherence": 5}
+    scored(tmp_path / "run", *one, *LOAD)  # Its marks are for that target alone.
+    again = written(tmp_path / "out", essays, "--model", tmp_path / "run")
+    assert again["a"]["scores"] == lines["a"]["scores"]
+    write_rows(sheet, [{"id": "a", "score": 2}])
+    assert "ratings for any of adherence" in refusal("feedback", *one, *LOAD)
 
 
 def test_a_scorers_name_is_refused(tmp_path):

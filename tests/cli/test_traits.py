@@ -1,3 +1,4 @@
+import json
 import re
 import shlex
 import shutil
@@ -7,7 +8,16 @@ import xlsxwriter
 
 import aesfeat
 from aesfeat.models.bundle import load_bundle
-from tests.commands import PLUGIN, contents, read_json, read_rows, refusal, scored, succeed
+from tests.commands import (
+    PLUGIN,
+    contents,
+    read_json,
+    read_rows,
+    refusal,
+    scored,
+    succeed,
+    write_rows,
+)
 from tests.outputs.test_review import rows as sheet_rows
 from tests.outputs.test_review import sheet_xml
 from tests.rubric import FAST, TRAITS, rubric_file, rubric_rows, unrated
@@ -142,6 +152,29 @@ def test_overrides_come_back_by_trait_and_report_reads_the_scores(run, tmp_path)
     assert "'Word Choice' is not on the scale 0:3" in message
 
 
+@pytest.mark.parametrize("command", ["fit", "score", "feedback", "explain"])
+def test_an_override_of_a_trait_that_the_prompt_lacks_is_refused(run, tmp_path, command):
+    sheet = write_rows(tmp_path / "sheet.csv", [{"id": i, "Voice": 3} for i in ("b1", "a1")])
+    words = (
+        command,
+        rubric_file(tmp_path),
+        "--model",
+        run,
+        *SAVED,
+        *["--all"] * (command == "explain"),
+    )
+    if command == "fit":
+        words = "score", "--config", run / "run.json"
+    message = refusal(*words, "--overrides", sheet, "--out", tmp_path / "out")
+    assert "line 3: '3' in the column 'Voice' is for a trait that is not scored on" in message
+    assert "Training" not in message
+
+
+def test_two_workers_give_the_same_scores(run, tmp_path):
+    rows = scored(tmp_path, "--config", run / "run.json", "--jobs", 2)
+    assert rows == read_rows(run / "scores.csv")
+
+
 def test_one_sheet_takes_a_class_from_no_ratings_to_every_trait(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     essays, truth = rubric_file(tmp_path, unrated(ROWS[:40])), {row["id"]: row for row in ROWS}
@@ -171,6 +204,11 @@ def test_inspect_describes_each_target(tmp_path):
     ).out
     assert "'Echo': 80 rated; 0:12 on prompt a, b." in printed
     assert "'Voice': 40 rated; 1:9 (inferred) on prompt b." in printed
+    dumped = succeed("inspect", rubric_file(tmp_path), "--target", "Echo,Voice", "--dump").out
+    assert json.loads(dumped.splitlines()[0])["ratings"] == {
+        "Echo": int(ROWS[0]["Echo"]),
+        "Voice": None,
+    }
 
 
 def test_ablate_studies_each_target(tmp_path):

@@ -156,7 +156,8 @@ def test_the_command_tells_both_checks(tmp_path, monkeypatch, targets):
     assert [row["gap"] for row in listed] == sorted((row["gap"] for row in listed), key=float)[::-1]
     advised = sum(row["advised"] == "1" and row.get("target", "score") == "score" for row in listed)
     assert advised == measured["second_reader"]["advised"]["waiting"]
-    assert f"should check {advised} of {len(rows)} ratings" in shown
+    in_all = sum(row["advised"] == "1" for row in listed)
+    assert f"should check {in_all} of {len(rows) * len(targets)} ratings" in shown
     write_rows(tmp_path / "new.csv", [{"id": row["id"], "essay": row["essay"]} for row in rows])
     assert "Second reader" not in succeed(*asked).out
     assert not (tmp_path / "out/second-reading.csv").exists()

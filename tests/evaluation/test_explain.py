@@ -95,6 +95,7 @@ def test_components_and_the_stray_sentence_without_an_encoder(beavers, features)
     explanation = only(train(beavers, Recipe(features=features)), beavers)
     farmers, council = explanation.components
     assert (farmers.verdict, council.verdict) == ("covered", "not found")
+    assert council.found == ()
     assert farmers.closest == "The farmers changed their minds about the beavers."
     assert "council" in council.missing
     assert [sentence.text for sentence in explanation.least_relevant] == [STRAY]

@@ -6,9 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aesfeat import Flag, Recipe, score, train
+from aesfeat import Flag, Prompt, Recipe, score, train
 from aesfeat.evaluation.feedback import feedback, task
+from aesfeat.evaluation.feedback.draft import Draft
+from aesfeat.evaluation.feedback.sentences import sentence_marks
 from aesfeat.models.scores import Discounted
+from aesfeat.models.subject import SUBJECT_ENCODER
+from aesfeat.text.encoder import Encoder, files
 from tests.evaluation.made_feedback import results_of
 
 TWO_PARTS = (
@@ -101,6 +105,44 @@ def test_a_discounted_passage_is_off_topic_only_if_nothing_ties_it_in(passage, w
     discounted = tuple(Discounted(*span, "off-topic") for span in spans)
     expected = [("off-topic", passage, "")] * is_marked
     assert marked(text, task=wording, discounted=discounted) == expected
+
+
+@pytest.mark.parametrize(
+    ("sentence", "is_marked"),
+    [
+        ("Penguins live in Antarctica and eat mostly squid and krill.", True),
+        ("Blackbirds and thrushes nest among hawthorn berries each spring.", False),
+        ("For example, penguins live in Antarctica and eat mostly squid and krill.", False),
+    ],
+)
+def test_a_lone_sentence_on_another_subject_is_off_topic(sentence, is_marked):
+    if not files._downloaded(SUBJECT_ENCODER):
+        pytest.skip(f"{SUBJECT_ENCODER} has not been downloaded")
+    rest = "Floods had washed the fields away. The roots now bind the bank. The bridge is mended."
+    text, prompt = f"{HEDGES} {sentence} {rest}", Prompt("p", TWO_PARTS)
+    found = sentence_marks(Draft(text, prompt, encoder=Encoder(SUBJECT_ENCODER)))
+    assert [(m.kind, text[m.start : m.end]) for m in found] == [("off-topic", sentence)] * is_marked
+
+
+def test_a_fix_never_repeats_a_misspelling_or_hides_a_stray_full_stop():
+    comment = one("So i thing they had a acident. We met often. like every day.").comment
+    assert "Change “i” to “I”." in comment and "Change “a” to “an”." in comment
+    assert "Like" not in comment
+    assert marked("Then youd do the samething.") == [
+        ("apostrophe", "youd", "you'd"),
+        ("spelling", "samething", "same thing"),
+    ]
+
+
+def test_praise_is_earned_and_agrees_with_the_steps():
+    assert (
+        one("It is something. It is everything. It is different.").strengths[0].kind != "spelling"
+    )
+    hard = "It is necessary. It is temporary. It is ridiculous"
+    assert kinds(one(f"{hard}.").strengths) == ["spelling", "sentences"]
+    assert kinds(one(f"{hard}, and i ate a apple.").strengths) == []
+    long = f"We keep {'the very old and ' * 6}new buses because they take us all to school."
+    assert one(long).strengths[0].message.endswith("to school.”")
 
 
 def test_a_vague_word_is_overused_and_the_subject_is_not():

@@ -7,7 +7,7 @@ from statistics import mean, median
 import aesfeat
 from aesfeat.cli import inputs, options
 from aesfeat.cli.printing import print_table
-from aesfeat.support.messages import harmless, shorten
+from aesfeat.support.messages import counted, harmless, shorten
 
 DUMPED = ("id", "prompt", "text", "human")
 SAID = {True: "yes", False: "no", None: "-"}
@@ -19,12 +19,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from aesfeat.support.messages import counted
+    from aesfeat.corpora.traits import described
 
-    corpus = inputs.corpus_from(args)
+    corpus = described(traits := inputs.traits_from(args))
     if args.dump:
-        for essay in corpus:
-            print(json.dumps({key: getattr(essay, key) for key in DUMPED}))
+        for row, essay in enumerate(corpus):
+            line = {key: getattr(essay, key) for key in DUMPED}
+            if len(traits) > 1:
+                line["ratings"] = {target: own.essays[row].human for target, own in traits.items()}
+            print(json.dumps(line))
         return
     rated = sum(essay.human is not None for essay in corpus)
     empty = sum(essay.is_empty for essay in corpus)

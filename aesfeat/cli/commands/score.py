@@ -27,15 +27,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from aesfeat.cli.publishing import check_out, publish
-    from aesfeat.evaluation.traits import evaluate_traits, gathered, score_traits
+    from aesfeat.evaluation.traits import evaluate_traits, score_traits
     from aesfeat.outputs.run_files import GRADEBOOK, LEFT_OUT
 
     check_out(args)
     bundle = inputs.saved_bundle_from(args) if inputs.is_saved_model(args) else None
     traits, anchors = inputs.traits_with_anchors(args, inputs.traits_from(args, bundle))
-    if args.overrides:  # A faulty sheet is refused before the long work.
-        unscored = {target: aesfeat.Results(corpus, ()) for target, corpus in traits.items()}
-        aesfeat.with_overrides(gathered(unscored, traits, ()), args.overrides)
+    inputs.overrides_from(args, traits, bundle)
     fill = _gradebook_writer(args, traits, bundle) if args.gradebook else None
     if args.gradebook_column and not fill:
         raise aesfeat.AesfeatError("--gradebook-column needs the file: add --gradebook FILE.")

@@ -10,7 +10,7 @@ from aesfeat.evaluation.explain.content import ContentReader, Coverage, RankedSe
 from aesfeat.evaluation.explain.mark import Mark, issued_scores
 from aesfeat.evaluation.explain.parts import FeaturePart, PartFinder, Parts
 from aesfeat.evaluation.results import Results
-from aesfeat.evaluation.runs import Run, read_run
+from aesfeat.evaluation.runs import Run, runs_for
 from aesfeat.models.bundle import Bundle
 from aesfeat.models.model import Model
 from aesfeat.models.prompt_matching import with_model_prompts
@@ -80,14 +80,13 @@ def explain(
     bundle = Bundle.of(model)
     traits = bundle.traits_of(corpus)
     order = {name: at for at, name in enumerate(_chosen(essays_of(traits), ids).ids)}
-    with collect_notices(mute=True):
-        runs = {} if run is None else read_run(run)
+    runs = {} if run is None else runs_for(run, traits)
     streams = []
     for target, own in bundle.items():
         essays = bundle.essays_for(target, traits[target])
         rows = sorted((order[name], row) for row, name in enumerate(essays.ids) if name in order)
         if wanted := essays.take(row for _, row in rows):
-            given = runs.get(target) or runs.get(essays.target or UNNAMED)
+            given = runs.get(target)
             streams.append(_of_target(own, essays, wanted, adapt, anchors, most_features, given))
     if order and not streams:
         raise AesfeatError(f"These essays' prompts have no {first_few(bundle)}. Check --target.")

@@ -102,9 +102,9 @@ class ContentReader:
 
 def _coverage(component: PromptComponent, stems: Stems, closest: str | None) -> Coverage:
     """Judged on the primary keywords, since the others are often shared among components."""
-    keywords = list(dict.fromkeys(component.primary + component.adherence))
+    keywords = list(dict.fromkeys(component.primary or component.adherence))
     found = tuple(stems.found(keywords))
     missing = tuple(keyword for keyword in keywords if keyword not in found)
-    share = stems.coverage(component.primary or component.adherence)
+    share = stems.coverage(keywords)
     verdict = "covered" if share >= COVERED_SHARE else "partly covered" if share else "not found"
     return Coverage(component.text, verdict, found, missing, closest)

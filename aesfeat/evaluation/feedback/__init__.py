@@ -18,7 +18,9 @@ from aesfeat.evaluation.results import Results, TraitResults
 from aesfeat.models.bundle import Bundle
 from aesfeat.models.model import Model
 from aesfeat.models.scores import Score
+from aesfeat.models.subject import sentence_encoder
 from aesfeat.support.progress import progress
+from aesfeat.text.encoder import Encoder
 
 MOST_STRENGTHS, MOST_STEPS = 2, 3
 NO_PROSE = frozenset(("gibberish", "scrambled"))
@@ -77,7 +79,8 @@ def feedback(
     fitted = [own.model for own in targets.values() if own.model]
     models = [*Bundle.of(model).values()] if model else fitted
     scores = {target: {s.id: s for s in own.scores} for target, own in targets.items()}
-    found = {}
+    reader = next((m for m in models if m.plan.credit.settings.meaning), None)
+    encoder, found = sentence_encoder(reader.features.encoder) if reader else None, {}
     with progress("Writing feedback", len(results.corpus)) as advance:
         for name, part in results.corpus.by_prompt().items():
             rated = {t: own for t, own in targets.items() if name in own.corpus.prompts}
@@ -88,7 +91,7 @@ def feedback(
                 final = {t: _final(scores[t][essay.id], own) for t, own in rated.items()}
                 scored = [scores[target][essay.id] for target in rated]
                 bare = Feedback(essay.id, prompt, essay.text, final)
-                found[essay.id] = _with_remarks(bare, scored, errors[essay.id], known)
+                found[essay.id] = _with_remarks(bare, scored, errors[essay.id], known, encoder)
                 advance(1)
     return [found[essay.id] for essay in results.corpus]
 
@@ -100,12 +103,16 @@ def _final(score: Score, results: Results) -> FinalScore:
 
 
 def _with_remarks(
-    bare: Feedback, scores: list[Score], errors: dict[str, float], model: Model | None
+    bare: Feedback,
+    scores: list[Score],
+    errors: dict[str, float],
+    model: Model | None,
+    encoder: Encoder | None,
 ) -> Feedback:
     flags = tuple(dict.fromkeys(flag.name for score in scores for flag in score.warnings))
     if not bare.text.strip() or "not-english" in flags:
         return replace(bare, flags=flags)
-    draft = Draft(bare.text, bare.prompt, scores[0].discounted if scores else ())
+    draft = Draft(bare.text, bare.prompt, scores[0].discounted if scores else (), encoder)
     marks, praise, to_do = word_marks(draft), list[Remark](), list[Remark]()
     if NO_PROSE.isdisjoint(flags):
         marks += apart([*sentence_marks(draft), *thesis_marks(draft, errors)])

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from aesfeat.corpora.corpus import Prompt
 from aesfeat.models.scores import Discounted
 from aesfeat.text.analysis import analyse
+from aesfeat.text.encoder import Encoder
 from aesfeat.text.segments import plain
 
 MOST_CHARACTERS = 50_000
@@ -60,6 +61,8 @@ class Draft:
     written: str
     prompt: Prompt
     discounted: tuple[Discounted, ...] = ()
+    encoder: Encoder | None = None
+    """The sentence encoder, if the model reads meaning."""
 
     @cached_property
     def text(self) -> str:
@@ -106,7 +109,7 @@ def words_of(text: str) -> list[str]:
 def quoted(text: str, most: int = 12) -> str:
     """The first words, in quotation marks."""
     words = text.lstrip(",;: ").split()
-    shown = " ".join(words[:most])[: 20 * most].strip('"“”')
+    shown = " ".join(words[:most])[: 20 * most]
     return f"“{shown.rstrip(',;:')} …”" if len(words) > most else f"“{shown}”"
 
 

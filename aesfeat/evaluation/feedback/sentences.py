@@ -1,18 +1,27 @@
 """Marks on whole sentences: those that run on, and those that add nothing."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
 
 from aesfeat.evaluation.feedback.draft import WORD, Draft, Mark, Sentence, apart, words_of
 from aesfeat.models.assignments import asks_for_a_story, sets_a_reading
+from aesfeat.models.credit.meaning import SENTENCE_TOKENS, Meaning, unit
 from aesfeat.models.credit.sentences import general_stems
 from aesfeat.text.analysis import content_lemmas
+from aesfeat.text.dictionary import is_misspelt
 from aesfeat.text.lexicon import stem
 from aesfeat.text.repeats import runs, shared
 
 RUN_ON_WORDS, RUN_ON_JOINS, MOST_RUN_ONS = 45, 2, 3
 SHORTEST_COPY, COPIED_RUN, COPIED_SHARE = 10, 5, 0.85
 STRAY_WORDS, STRAY_SHARE = 8, 0.1
+LONE_STRAY_WORDS, FEWEST_SENTENCES = 4, 5
+FAR_FROM_ALL, FAR_FROM_EACH = 0.1, 0.25
+"""Cosines with the mean of the other sentences, and with each of them and the prompt."""
 _AN_EXAMPLE = re.compile(r"\b(?:for (?:example|instance)|let'?s say)\b", re.IGNORECASE)
 # Stops that the sentence splitter passes over, as after `U.S.`, and lines that end without one.
 _PIECE = re.compile(r"(?:[^.!?;:\n]|\n(?=[a-z]))+[.!?]?")
@@ -28,7 +37,8 @@ _MESSAGES = {
 
 
 def sentence_marks(draft: Draft) -> list[Mark]:
-    idle = [Mark(kind, s.start, s.end, _MESSAGES[kind]) for kind, s in _idle(draft)]
+    found = (*_idle(draft), *(("off-topic", sentence) for sentence in _lone_strays(draft)))
+    idle = [Mark(kind, s.start, s.end, _MESSAGES[kind]) for kind, s in found]
     longest = sorted(_run_ons(draft), key=lambda mark: mark.start - mark.end)[:MOST_RUN_ONS]
     return apart([*_strays(draft), *idle, *longest])
 
@@ -66,6 +76,41 @@ def _strays(draft: Draft) -> Iterator[Mark]:
         is_apart = len(own) >= STRAY_WORDS and len(own & _stems(rest)) <= STRAY_SHARE * len(own)
         if is_apart and not own & _stems(prompt.text) and not _AN_EXAMPLE.search(text):
             yield Mark("off-topic", start, end, _MESSAGES["off-topic"])
+
+
+def _lone_strays(draft: Draft) -> Iterator[Sentence]:
+    """Credit passes over single sentences. These share no word and no subject with the rest."""
+    sentences, given = draft.sentences, _stems(draft.given)
+    if not draft.encoder or len(sentences) < FEWEST_SENTENCES or asks_for_a_story(draft.prompt):
+        return
+    stems = [_stems(sentence.text) - general_stems() for sentence in sentences]
+    uses = Counter(chain(given, *stems))
+    suspects = [
+        at
+        for at, (sentence, own) in enumerate(zip(sentences, stems, strict=True))
+        if len(own) >= LONE_STRAY_WORDS and all(uses[word] == 1 for word in own)
+        if not draft.is_quoted((sentence.start + sentence.end) // 2)
+        if _is_plain(sentence) and not _AN_EXAMPLE.search(sentence.text)
+    ]
+    if not suspects:
+        return
+    meaning = Meaning.of([s.text for s in sentences], draft.prompt.text, draft.encoder)
+    for at in suspects:
+        others = np.delete(meaning.vectors, at, axis=0)
+        nearest = (np.vstack([others, meaning.prompt]) @ meaning.vectors[at]).max()
+        if (
+            unit(others.mean(axis=0)) @ meaning.vectors[at] < FAR_FROM_ALL
+            and nearest < FAR_FROM_EACH
+        ):
+            yield sentences[at]
+
+
+def _is_plain(sentence: Sentence) -> bool:
+    """The encoder misreads fragments, misspellings and lists of names, and reads only so far."""
+    words = WORD.findall(sentence.text)
+    is_whole = sentence.text[0].isupper() and len(words) <= SENTENCE_TOKENS
+    names = sum(not word.islower() for word in words[1:])
+    return is_whole and names <= len(words) / 3 and not any(map(is_misspelt, sentence.words))
 
 
 def _idle(draft: Draft) -> Iterator[tuple[str, Sentence]]:

@@ -30,12 +30,7 @@ NEEDS = {
     ),
     "spelling": Need("Spelling", "Check your spelling.", "", 1),
     "grammar": Need("Grammar", "Check your grammar.", "", 1.5),
-    "capitals": Need(
-        "Capital letters",
-        "Use capital letters.",
-        "",
-        0.8,
-    ),
+    "capitals": Need("Capital letters", "Use capital letters.", "", 0.8),
     "apostrophe": Need("Apostrophes", "Put in the apostrophes.", "", 0.8),
     "overused": Need(
         "Overused word",
@@ -44,7 +39,7 @@ NEEDS = {
         0.4,
     ),
 }
-MOST_EXAMPLES = 3
+MOST_EXAMPLES, SHORT_WORD = 3, 5
 
 
 def steps(draft: Draft, marks: Sequence[Mark]) -> Iterator[Remark]:
@@ -52,8 +47,7 @@ def steps(draft: Draft, marks: Sequence[Mark]) -> Iterator[Remark]:
     for mark in marks:
         by_kind.setdefault(mark.kind, []).append(mark)
     for kind in sorted(by_kind, key=lambda kind: -NEEDS[kind].weight * len(by_kind[kind])):
-        # A mark with one sure fix makes the best example.
-        own = sorted(by_kind[kind], key=lambda mark: "/" in mark.fix)
+        own = sorted(by_kind[kind], key=_is_unsure)
         first, need = own[0], NEEDS[kind]
         if first.fix:
             told = list(dict.fromkeys(mark.message for mark in own))[:MOST_EXAMPLES]
@@ -68,3 +62,8 @@ def steps(draft: Draft, marks: Sequence[Mark]) -> Iterator[Remark]:
         more = f"Look for {others} more like this." if others else ""
         message = " ".join(filter(None, [*told, need.advice, more]))
         yield Remark(kind, need.title, message, first.start, first.end)
+
+
+def _is_unsure(mark: Mark) -> tuple[bool, bool]:
+    """Such marks make poor examples. A short misspelling is close to many words."""
+    return "/" in mark.fix, mark.kind == "spelling" and mark.end - mark.start <= SHORT_WORD

@@ -6,11 +6,14 @@ from collections.abc import Iterator, Sequence
 from aesfeat.evaluation.feedback.draft import Draft, Mark, Remark, Sentence, quoted, words_of
 from aesfeat.models.assignments import asks_for_a_story, sets_a_reading
 from aesfeat.text.analysis import content_lemmas
-from aesfeat.text.dictionary import is_misspelt
+from aesfeat.text.dictionary import is_misspelt, zipf
 from aesfeat.text.keywords import Stems
 from aesfeat.text.keywords.clauses import topic_words
+from aesfeat.text.lexicon import stem
 
 SHORTEST, LONGEST, HARD_WORD = 8, 44, 9
+EVERYDAY = 5.0
+"""The Zipf value from which a long word, such as `something`, is no feat to spell."""
 _CITES = re.compile(
     r"\b(?:author|text|article|passage|excerpt|memoir|paragraph|source|quote|states|stated|says"
     r"|said|writes|wrote|describes|explains|according)\b|\" ?\(",
@@ -67,7 +70,9 @@ def strengths(draft: Draft, marks: Sequence[Mark]) -> Iterator[Remark]:
     for kind, title, sentence in (_of_a_story if is_story else _of_an_argument)(draft, sound):
         if praised.isdisjoint((kind, sentence.start)):
             praised |= {kind, sentence.start}
-            yield Remark(kind, title, quoted(sentence.text, 24), sentence.start, sentence.end)
+            yield Remark(
+                kind, title, quoted(sentence.text, 2 * LONGEST), sentence.start, sentence.end
+            )
     yield from _of_the_order(draft)
     yield from _of_accuracy(draft, marks)
 
@@ -142,15 +147,18 @@ def _of_the_order(draft: Draft) -> Iterator[Remark]:
 
 def _of_accuracy(draft: Draft, marks: Sequence[Mark]) -> Iterator[Remark]:
     words = [word for word in draft.words if word[0].islower() and word[0].isalpha()]
-    is_clean = not any(m.kind == "spelling" for m in marks) and not any(
-        is_misspelt(w[0]) for w in words
-    )
-    own = (w for w in words if w[0] not in draft.given_words and not draft.is_quoted(w.start()))
-    hard = list({word[0]: word for word in own if len(word[0]) >= HARD_WORD}.values())
+    # Where words are misused, some are likely to be misspellings that make another word.
+    faults = {mark.kind for mark in marks}
+    is_clean = faults.isdisjoint(("spelling", "grammar", "apostrophe"))
+    is_clean = is_clean and not any(is_misspelt(word[0]) for word in words)
+    given = set(map(stem, draft.given_words))
+    own = (w for w in words if stem(w[0]) not in given and not draft.is_quoted(w.start()))
+    tricky = (w for w in own if len(w[0]) >= HARD_WORD and zipf(w[0]) < EVERYDAY)
+    hard = list({stem(word[0]): word for word in tricky}.values())
     if is_clean and len(hard) >= 3:
         message = "You got {}, {} and {} right.".format(*(quoted(word[0]) for word in hard))
         yield Remark("spelling", "You spell tricky words well.", message, *hard[0].span())
     tidy = [len(s.words) < 35 and _TIDY.fullmatch(s.text) for s in draft.sentences]
-    if all(tidy) and len(tidy) > 2:
+    if all(tidy) and len(tidy) > 2 and "capitals" not in faults:
         title = "Your sentences have capital letters and end marks."
         yield Remark("sentences", title, f"All {len(tidy)} of them do.", 0, len(draft.text))

@@ -9,10 +9,10 @@ from aesfeat.featurizers.builtin.keyword_base import KeywordFeaturizer, keywords
 from aesfeat.featurizers.builtin.thesis_errors import ThesisErrors
 from aesfeat.models.assignments import asks_for_a_story, sets_a_reading
 from aesfeat.models.credit.sentences import general_stems
-from aesfeat.models.subject import sentence_encoder
 from aesfeat.models.trained import Trained
 from aesfeat.text.analysis import content_lemmas
 from aesfeat.text.dictionary import word_classes
+from aesfeat.text.encoder import Encoder
 from aesfeat.text.keywords import PromptComponent, Stems
 from aesfeat.text.keywords.clauses import clauses, topic_words
 from aesfeat.text.keywords.draft import draft_keywords
@@ -63,7 +63,7 @@ def task_steps(
     if _OF_ONESELF.search(text):  # What the writer says of "us" is said of students.
         stems = Stems(f"{text} students pupils")
     for part in parts if len(parts) > 1 else ():
-        if _is_missing(part, text, stems, model):
+        if _is_missing(part, text, stems, draft.encoder):
             message = f"This part of the task seems to have no answer yet: {quoted(part.text, 40)}."
             yield Remark("prompt", "Answer every part of the task.", message)
             return
@@ -80,17 +80,17 @@ def _parts(prompt: Prompt, model: Trained | None) -> list[PromptComponent]:
     return [part for part in keywords.components if part.text not in unasked]
 
 
-def _is_missing(part: PromptComponent, text: str, stems: Stems, model: Trained | None) -> bool:
+def _is_missing(part: PromptComponent, text: str, stems: Stems, encoder: Encoder | None) -> bool:
     if _OBJECTION.search(part.text):
         return not _CONCEDES.search(text)
     if not _QUESTION.match(part.text) or stems.found(part.primary):
         return False
     if not any(map(_names_a_subject, part.primary)):
         return False
-    if not (model and model.plan.credit.settings.meaning):
+    if not encoder:
         return len(part.primary) >= 3  # Fewer words are too easily said in others.
     words = [*part.primary, *sorted(set(content_lemmas(text)))]
-    vectors = unit_rows(sentence_encoder(model.features.encoder).layer_means(words)[:, -1])
+    vectors = unit_rows(encoder.layer_means(words)[:, -1])
     asked, used = vectors[: len(part.primary)], vectors[len(part.primary) :]
     return not (asked @ used.T >= RELATED).any()
 

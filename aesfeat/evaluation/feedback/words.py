@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from aesfeat.evaluation.feedback.draft import Draft, Mark, apart
-from aesfeat.text.dictionary import zipf
+from aesfeat.text.dictionary import is_misspelt, zipf
 from aesfeat.text.proofreader import slips
 from aesfeat.text.spelling import corrections
 
@@ -15,8 +15,8 @@ LEAST_USES, LEAST_SHARE = 6, 0.015
 _VAGUE = re.compile(r"\b(?:very|really|things?|stuff|good|bad|nice|just|also|a ?lot)\b", re.I)
 _NO_APOSTROPHE = re.compile(
     r"((?:do|does|did|is|are|was|were|has|have|had|[cw]ould|should|wo|ca)n(?=t)"
-    r"|(?:that|there|what|s?he)(?=s)|(?:you|they)(?=re|ve|ll)|i(?=m|ve)|(?:[cw]|sh)ould(?=ve))"
-    r"(t|s|re|ve|ll|m)"
+    r"|(?:that|there|what|s?he)(?=s)|(?:you|they)(?=re|ve|ll|d)|i(?=m|ve)|(?:[cw]|sh)ould(?=ve))"
+    r"(t|s|re|ve|ll|m|d)"
 )
 _CLOSED = "Myself Yourself Himself Itself Everybody Anywhere Nowhere Somewhere Nowadays Furthermore"
 # Harper's rules that are right on students' essays, each with what must stand at its place.
@@ -47,6 +47,7 @@ _RULES = {
         r"|(?:(?<=\b[Tt]hey )|(?<=\b[Ww]e ))(?:has|does|doesn't|wants|needs|knows|likes|gets)\b",
     ),
 }
+_CARRIES_ON = frozenset(("that", "which", "who", "like", "such", "because", "than", "of", "or"))
 _ASKS_OR_JOINS = re.compile(r"\b(?:do|does|did|can|could|will|would|should|and|or)(?:n'?t)? \w+ $")
 
 
@@ -57,10 +58,10 @@ def word_marks(draft: Draft) -> list[Mark]:
 
 def _change(draft: Draft, kind: str, start: int, end: int, fixes: list[str]) -> Mark:
     written = draft.text[start:end]
-    # `there` is no fault by itself, so the next word is shown with it.
-    is_name = re.search("day|english|spanish", written)
-    is_real_word = (kind in ("grammar", "capitals") and not is_name) or written.lower() == "its"
+    # `there` is no fault by itself, so the next word is shown with it, if that can be copied.
+    is_real_word = kind == "grammar" or written.lower() == "its"
     after = "".join(re.findall(r"^ [\w'@]+", draft.text[end : end + 30])) * is_real_word
+    after *= not is_misspelt(after.strip().lower())
     choices = " or ".join(f"“{fix}{after}”" for fix in fixes)
     return Mark(kind, start, end, f"Change “{written}{after}” to {choices}.", "/".join(fixes))
 
@@ -71,7 +72,7 @@ def _proofread(draft: Draft) -> Iterator[Mark]:
         if not (fixes and re.compile(context).match(draft.text, start)):
             continue
         if rule == "SentenceCapitalization" and _is_doubtful(draft.text[start:end]):
-            continue  # Its spelling matters more.
+            continue
         if rule != "PronounVerbAgreement":
             yield _change(draft, kind, start, end, fixes[:1])
         elif not _ASKS_OR_JOINS.search(draft.text[max(start - 20, 0) : start].lower()):
@@ -81,7 +82,8 @@ def _proofread(draft: Draft) -> Iterator[Mark]:
 
 
 def _is_doubtful(word: str) -> bool:
-    return zipf(word) < COMMON or bool(_NO_APOSTROPHE.fullmatch(word))
+    """Whether its spelling matters more, or the fault may be the full stop before it."""
+    return zipf(word) < COMMON or word in _CARRIES_ON or bool(_NO_APOSTROPHE.fullmatch(word))
 
 
 def _misspelt(draft: Draft) -> Iterator[Mark]:
