@@ -1,6 +1,7 @@
 """The class as it stands: the machine's scores beneath the teacher's, which always win."""
 
 import math
+import re
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
@@ -41,6 +42,12 @@ class Row:
     @property
     def is_teachers(self) -> bool:
         return all(score.by_person for score in self.final.values())
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """An essay that was rated before the scoring has its mark, whatever its flags."""
+        is_unrated = any(score.human is None for score in self.machine.values())
+        return bool(self.flags or self.doubts) and is_unrated
 
     @property
     def waits(self) -> bool:
@@ -94,7 +101,7 @@ class Marks:
 
     def by_doubt(self) -> list[Row]:
         """In an order that the teacher's checking does not change."""
-        return sorted(self.rows, key=lambda row: (not row.flags, not row.doubts))
+        return sorted(self.rows, key=lambda r: (not r.is_in_doubt, not r.flags))
 
     def ordered(self, by: str, *, reverse: bool = False) -> list[Row]:
         """`by` is `name`, `words` or a trait's place. Otherwise those that wait come first."""
@@ -104,7 +111,8 @@ class Marks:
             if by in traits:  # Essays with no score come last either way.
                 value = row.final[traits[by]].value
                 return (value is None) != reverse, value or 0
-            return {"name": row.name.casefold(), "words": row.words}.get(by, not row.waits)
+            name = re.sub(r"\d+", lambda digits: digits[0].zfill(20), row.name.casefold())
+            return {"name": name, "words": row.words}.get(by, not row.waits)
 
         return sorted(self.by_doubt(), key=key, reverse=reverse)
 

@@ -8,7 +8,7 @@ from aesfeat import AesfeatError, Scale
 from aesfeat.outputs.render import plain
 from aesfeat.outputs.scores_file import level_name
 from aesfeat.server.desk.store import Accuracy
-from aesfeat.stats.verdicts import THRESHOLDS
+from aesfeat.stats.verdicts import FEWEST_FOR_ANY_VERDICT, THRESHOLDS
 
 FIELDS = {
     "--text-col": ("text_col", "“Column of essays”"),
@@ -17,7 +17,7 @@ FIELDS = {
     "--gradebook-column": ("column", "“Assignment’s column”"),
 }
 """The options that the page has a field for."""
-FAIR_QWK = 0.5
+GOOD_QWK, FAIR_QWK = THRESHOLDS["qwk"].least, 0.5
 FEW_STEPS = 3
 """On a scale of so few points, nearly any score is within a step of any other."""
 
@@ -57,7 +57,7 @@ def verdict(accuracy: Accuracy) -> tuple[str, str]:
     """A tone and a title."""
     if accuracy.qwk is None:
         return "unsure", "Accuracy cannot be judged from these ratings"
-    if accuracy.qwk >= THRESHOLDS["qwk"].least:
+    if accuracy.qwk >= GOOD_QWK:
         return "good", "Good agreement with you"
     if accuracy.qwk >= FAIR_QWK:
         return "unsure", "Fair agreement with you: treat the scores as a first draft"
@@ -68,12 +68,12 @@ def accuracy_sentences(accuracy: Accuracy, scale: Scale) -> Iterator[str]:
     same, near = (round(share * accuracy.essays) for share in (accuracy.exact, accuracy.adjacent))
     close = f", and came within one step for {near}" if scale.point_count > FEW_STEPS else ""
     yield (
-        f"Tested on the {accuracy.essays} essays that you rated, with your score hidden, the "
+        f"Tested on the {accuracy.essays} essays that you rated, each with your score hidden, the "
         f"machine gave the same score to {same}{close}."
     )
-    if accuracy.qwk is None or accuracy.qwk < THRESHOLDS["qwk"].least:
+    if accuracy.qwk is None or accuracy.qwk < GOOD_QWK:
         yield "Rating more essays, both weak and strong, usually helps."
-    elif (accuracy.qwk_low or 0) < THRESHOLDS["qwk"].least:
+    elif accuracy.essays < FEWEST_FOR_ANY_VERDICT or (accuracy.qwk_low or 0) < GOOD_QWK:
         yield "That is a small test, so it may do worse on the others."
     else:
         yield "Expect about the same on the others."
