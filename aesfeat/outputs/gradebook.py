@@ -15,8 +15,11 @@ from aesfeat.corpora.names import column_key, name_key
 from aesfeat.corpora.platforms.gradebooks import GradebookFile, read_gradebook
 from aesfeat.corpora.scale import Scale
 from aesfeat.corpora.traits import Traits
+from aesfeat.evaluation.metrics import metrics
 from aesfeat.evaluation.results import Results
+from aesfeat.models.splits import FEWEST_RATED
 from aesfeat.outputs.scores_file import level_name
+from aesfeat.stats.verdicts import WEAK_QWK
 from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown
 
 Part = TypeVar("Part", Corpus, Results)
@@ -91,7 +94,18 @@ def write_gradebook(
         targets = ", ".join(str(part.corpus.target) for part in counting)
         notice(f"The gradebook's marks are {'the mean of ' * (len(counting) > 1)}{targets}.")
     _announce(book, column, next(iter(counting[0].corpus.prompts.values())).known_scale, filled)
+    for part in counting:
+        _warn_if_weak(part)
     return left
+
+
+def _warn_if_weak(results: Results) -> None:
+    tested = metrics(results)["mean"]
+    if tested["n"] >= FEWEST_RATED and (tested["qwk"] or 0) < WEAK_QWK:
+        notice(
+            f"Check the machine's marks before you import them: it agrees weakly with your "
+            f"{tested['n']:,} ratings (QWK {tested['qwk'] or 0:.2f}). Rating more usually helps."
+        )
 
 
 def write_left_out(left: Sequence[LeftOut], path: Path) -> None:

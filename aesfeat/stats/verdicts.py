@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 PASS, FAIL, TOO_FEW, UNDEFINED = "pass", "fail", "too few essays", "undefined"
 FEWEST_FOR_ANY_VERDICT = 30
+WEAK_QWK = 0.5
+"""Below it a teacher is warned, however few essays it rests on."""
 ENOUGH_ESSAYS = 100
 """With fewer, a verdict needs the whole bootstrap interval on one side of the threshold."""
 

@@ -161,3 +161,12 @@ def test_a_teachers_own_rows_stay_and_take_no_mark(fill):
     text = worksheet(count=2).replace("\n", "\nClass 2,,,,,,\n", 1) + "\nAverage,,3,,,,"
     rows, left = fill(text, results({"1": 3, "2": 5}))
     assert ([row[2] for row in rows[1:]], left) == (["", "3.00", "5.00", "3"], [])
+
+
+@pytest.mark.parametrize(("machine", "is_weak"), [([1, 2, 3, 4, 5, 6], False), ([3, 4] * 3, True)])
+def test_marks_from_a_model_that_agrees_weakly_come_with_a_warning(fill, machine, is_weak, caplog):
+    scores = {str(n): score for n, score in enumerate(machine * 2, 1)}
+    human = {str(n): rating for n, rating in enumerate([1, 2, 3, 4, 5, 6] * 2, 1)}
+    fill(worksheet(count=13), results(scores | {"13": 3}, human=human))
+    assert ("agrees weakly with your 12 ratings (QWK 0.16)" in caplog.text) == is_weak
+    assert ("weakly" in caplog.text) == is_weak

@@ -49,7 +49,7 @@ class Desk:
     def finish(self, base):
         deadline = time.monotonic() + PATIENCE_SECONDS
         while job := self.client.get(f"{base}/job").json():
-            assert not job["error"]
+            assert not job["error"], job
             assert time.monotonic() < deadline
             time.sleep(0.1)
 

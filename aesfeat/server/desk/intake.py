@@ -13,8 +13,9 @@ from starlette.datastructures import UploadFile
 import aesfeat
 from aesfeat import AesfeatError, Corpus, Essay, Prompt, Scale
 from aesfeat.corpora import sample
+from aesfeat.corpora.corpus import LONE_PROMPT
 from aesfeat.corpora.fields.ratings import fits, rating_of
-from aesfeat.corpora.formats.cleaning import clean_essay
+from aesfeat.corpora.formats.cells import clean_text
 from aesfeat.corpora.names import column_key
 from aesfeat.corpora.scale import parse_scale
 from aesfeat.models.splits import FEWEST_RATED
@@ -24,7 +25,7 @@ from aesfeat.support.messages import collect_notices, counted, shorten, shown
 
 MOST_ESSAYS, MOST_TRAITS = 2000, 12
 LONGEST_TRAIT, LONGEST_TITLE, LONGEST_WORDING = 40, 120, 100_000
-PROMPT, LONE_TRAIT, EVERY_PART = "assignment", "score", "*"
+LONE_TRAIT, EVERY_PART = "score", "*"
 BORROWED = "borrowed"
 """An assignment's own copy of the saved model that scores it."""
 SAMPLE_PROMPT = "late_start"
@@ -50,12 +51,14 @@ def take_in(
             f"{FEWEST_RATED} or more. Add the rest of the class, or use a saved model.",
         )
     text, source = (_wording(form, field) for field in ("text", "source"))
-    prompt = saved.prompt if saved else Prompt(PROMPT, text or found.text, source or found.source)
+    prompt = (
+        saved.prompt if saved else Prompt(LONE_PROMPT, text or found.text, source or found.source)
+    )
     if not prompt.text:
         notes.append("The assignment’s wording was not given, so pasting it would earn credit.")
     ratings = _ratings_in(corpus, scales, stated, notes)
     title = form.get("title") or (_name(files[0]) if len(files) == 1 else "Untitled assignment")
-    card = Card(title=shorten(clean_essay(title), LONGEST_TITLE), prompt=prompt, scales=scales)
+    card = Card(title=shorten(title, LONGEST_TITLE), prompt=prompt, scales=scales)
     folder.put(card, _essays(corpus, prompt, notes), Job(kind="reuse" if model else "pick"))
     folder.rate(ratings, teaches=True)
     if model:
@@ -69,7 +72,7 @@ def sample_corpus() -> Corpus:
 def take_in_sample(folder: Folder) -> None:
     corpus = sample_corpus()
     (own,) = corpus.prompts.values()
-    prompt, scales = Prompt(PROMPT, own.text), {LONE_TRAIT: own.known_scale}
+    prompt, scales = Prompt(LONE_PROMPT, own.text), {LONE_TRAIT: own.known_scale}
     card = Card(title="Sample: a later start", prompt=prompt, scales=scales, is_sample=True)
     note = "The sample’s essays are model-written. They show the steps, and nothing of accuracy."
     folder.put(card, _essays(replace(corpus, decisions=()), prompt, [note]), Job(kind="pick"))
@@ -143,15 +146,15 @@ def _one_assignment(corpus: Corpus, part: str) -> Corpus:
 
 
 def _essays(corpus: Corpus, prompt: Prompt, notes: list[str]) -> Essays:
-    essays = tuple(Essay(essay.id, PROMPT, essay.text) for essay in corpus)
-    bare = replace(corpus, essays=essays, prompts={PROMPT: prompt}, sources=(), labelled=())
+    essays = tuple(Essay(essay.id, LONE_PROMPT, essay.text) for essay in corpus)
+    bare = replace(corpus, essays=essays, prompts={LONE_PROMPT: prompt}, sources=(), labelled=())
     return Essays(corpus=bare, notes=notes)
 
 
 def _wording(form: Mapping[str, str], field: str) -> str:
     if len(text := form.get(field, "")) > LONGEST_WORDING:
         raise FieldError(field, f"This is over {LONGEST_WORDING:,} characters. Shorten it.")
-    return clean_essay(text)
+    return clean_text(text)
 
 
 def _rubric(form: Mapping[str, str]) -> dict[str, Scale]:

@@ -97,7 +97,7 @@ def _work(folder: Folder, recipe: Recipe, workspace: Workspace) -> None:
         with collect_notices(mute=True), report_progress(report):
             carry_out(folder, job, recipe, workspace)
     except (AesfeatError, OSError) as error:
-        folder.put(Job(kind=job.kind, error=for_the_page(error)))
+        folder.put(Job(kind=job.kind, error=for_the_page(error, folder.path)))
 
 
 def _end_with_server() -> None:

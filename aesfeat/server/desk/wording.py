@@ -8,7 +8,7 @@ from aesfeat import AesfeatError, Scale
 from aesfeat.outputs.render import plain
 from aesfeat.outputs.scores_file import level_name
 from aesfeat.server.desk.store import Accuracy
-from aesfeat.stats.verdicts import FEWEST_FOR_ANY_VERDICT, THRESHOLDS
+from aesfeat.stats.verdicts import FEWEST_FOR_ANY_VERDICT, THRESHOLDS, WEAK_QWK
 
 FIELDS = {
     "--text-col": ("text_col", "“Column of essays”"),
@@ -17,7 +17,7 @@ FIELDS = {
     "--gradebook-column": ("column", "“Assignment’s column”"),
 }
 """The options that the page has a field for."""
-GOOD_QWK, FAIR_QWK = THRESHOLDS["qwk"].least, 0.5
+GOOD_QWK = THRESHOLDS["qwk"].least
 FEW_STEPS = 3
 """On a scale of so few points, nearly any score is within a step of any other."""
 
@@ -59,7 +59,7 @@ def verdict(accuracy: Accuracy) -> tuple[str, str]:
         return "unsure", "Accuracy cannot be judged from these ratings"
     if accuracy.qwk >= GOOD_QWK:
         return "good", "Good agreement with you"
-    if accuracy.qwk >= FAIR_QWK:
+    if accuracy.qwk >= WEAK_QWK:
         return "unsure", "Fair agreement with you: treat the scores as a first draft"
     return "poor", "Weak agreement with you: do not rely on the scores"
 

@@ -86,7 +86,9 @@ def _score(folder: Folder, recipe: Recipe, workspace: Workspace, *, is_borrowed:
     ratings, run = folder.ratings(teaching=True), folder.path / f"run-{secrets.token_hex(8)}"
     traits, borrowed = traits_of(folder, ratings), Folder(folder.path / BORROWED)
     if is_borrowed:
-        model = aesfeat.load_bundle(borrowed.path, plugins=recipe.plugins, workspace=workspace)
+        model = aesfeat.load_bundle(
+            borrowed.path / "model", plugins=recipe.plugins, workspace=workspace
+        )
         results = aesfeat.score_traits(traits, model, adapt="none")
     else:
         results = aesfeat.evaluate_traits(traits, recipe, workspace=workspace)
