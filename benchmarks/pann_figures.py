@@ -110,8 +110,8 @@ def main() -> None:
         drops.append(drops_under_wrong_prompts(model, corpus, name))
         print(f"{name:6}", *(f"{drop:6.2f}" for drop in drops[-1]), flush=True)
         if name == PLOTTED_HELD_OUT:
-            direct = trained_without(corpus, name, nia=False, asa=False)
-            models = {"Direct training": direct, "With CNAA": model}
+            aligned = trained_without(corpus, name, nia=True, asa=True)
+            models = {"Direct training": model, "With CNAA": aligned}
     print("mean  ", *(f"{drop:6.2f}" for drop in np.mean(drops, axis=0)))
     plot_quality(models, corpus, picture)
     cosines = concatenation_cosines(model, corpus)

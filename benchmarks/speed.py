@@ -1,6 +1,6 @@
 """Each stage beside the usual way to do it with the same libraries, and whether they agree.
 
-    AESFEAT_DATA=DIR python benchmarks/speed.py encoder|svr|extract|whole|latency
+    AESFEAT_DATA=DIR python benchmarks/speed.py svr|extract|whole|latency
 
 `extract` and `whole` take all of ASAP from an empty cache, so about half an hour each; give
 --cache-dir a new folder to keep what they compute.
@@ -21,11 +21,9 @@ from pathlib import Path
 import numpy as np
 from commands import cost_of
 
-from aesfeat import Recipe, Workspace, evaluate, featurize, load_model, read_corpus, train
+from aesfeat import Recipe, Workspace, evaluate, load_model, read_corpus, train
 from aesfeat.corpora.folds import read_folds
-from aesfeat.featurizers.builtin.bert import Bert
 from aesfeat.stats.agreement import qwk
-from aesfeat.text.encoder.files import encoder_folder
 
 ASAP = Path(os.environ.get("AESFEAT_DATA", "AESFEAT_DATA")) / "asap"
 ESSAYS, PROMPTS = ASAP / "training_set_rel3.tsv", ASAP / "prompts.csv"
@@ -40,45 +38,6 @@ def timed(work):
 def require(agrees, what):
     if not agrees:
         sys.exit(f"The results disagree: {what}.")
-
-
-def encoder(folder, cache):
-    """Every 20th essay; models are loaded before the clock starts, and both use every core."""
-    import torch
-    from transformers import AutoModel, AutoTokenizer
-
-    asap = read_corpus(ESSAYS)
-    corpus, other = (asap.with_essays(asap.essays[start::20]) for start in (0, 1))
-    name = "sentence-transformers/all-MiniLM-L6-v2"  # Small, since both read every layer.
-    last_layer, options = [Bert(layers="last")], {"encoder": name, "workspace": Workspace(cache)}
-    featurize(other, last_layer, **options)
-    blocks, ours = timed(lambda: featurize(corpus, last_layer, **options))
-    vectors = np.vstack([each["bert"].values for each in blocks.values()])
-
-    files = encoder_folder(name)
-    tokenizer, model = AutoTokenizer.from_pretrained(files), AutoModel.from_pretrained(files)
-
-    def plain_loop(texts):
-        means = []
-        with torch.no_grad():
-            for start in range(0, len(texts), 32):
-                options = {"padding": True, "truncation": True, "max_length": 512}
-                batch = tokenizer(texts[start : start + 32], return_tensors="pt", **options)
-                mask = batch["attention_mask"][..., None]
-                means.append((model(**batch).last_hidden_state * mask).sum(1) / mask.sum(1))
-        return torch.cat(means).numpy()
-
-    texts = [text for part in corpus.by_prompt().values() for text in part.texts]
-    mixed = np.random.default_rng(0).permutation(len(texts))
-    whole = np.array([len(ids) <= 512 for ids in tokenizer(texts)["input_ids"]])
-    print(f"aesfeat: {len(texts) / ours:.1f} essays/s, reading {1 - whole.mean():.0%} further")
-    for order, rows in (("sorted by prompt", np.arange(len(texts))), ("shuffled", mixed)):
-        plain, usual = timed(lambda rows=rows: plain_loop([texts[row] for row in rows]))
-        norms = np.linalg.norm(plain, axis=1) * np.linalg.norm(vectors[rows], axis=1)
-        cosine = ((plain * vectors[rows]).sum(1) / norms)[whole[rows]].min()
-        require(cosine > 0.999, f"a cosine of {cosine}")
-        rate = f"{len(texts) / usual:.1f} essays/s, {usual / ours:.1f}x"
-        print(f"plain loop, {order}: {rate}; lowest cosine on uncut essays {cosine:.5f}")
 
 
 def svr(folder, cache):
@@ -172,7 +131,7 @@ def latency(folder, cache):
 
 
 def main():
-    stages = {stage.__name__: stage for stage in (encoder, svr, extract, whole, latency)}
+    stages = {stage.__name__: stage for stage in (svr, extract, whole, latency)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("stage", choices=list(stages))
     parser.add_argument("--cache-dir", type=Path, help="a new folder (default: a temporary one)")
