@@ -15,7 +15,13 @@ from aesfeat.text.encoder import files
 ROOT = Path(__file__).parent.parent
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 FENCE = re.compile(r'^```(\w*)(?: title="(.*?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
-RUNNABLE = ["README.md", "docs/your-essays.md", "docs/plugins.md", "docs/python.md"]
+RUNNABLE = [
+    "README.md",
+    "docs/assessment.md",
+    "docs/research.md",
+    "docs/plugins.md",
+    "docs/python.md",
+]
 
 
 def commands(code):
