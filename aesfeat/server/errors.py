@@ -1,5 +1,6 @@
 """Every error is answered as `{"error": message, "field": name or null}`."""
 
+import traceback
 from collections.abc import Mapping
 
 from fastapi import FastAPI, Request
@@ -8,7 +9,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from aesfeat.support.messages import AesfeatError, harmless, shorten
+from aesfeat.support.messages import LOGGER, AesfeatError, harmless, shorten
 
 
 class Problem(BaseModel):
@@ -40,6 +41,12 @@ def error_response(error: HTTPException) -> JSONResponse:
     return JSONResponse(problem.model_dump(), error.status_code, error.headers)
 
 
+def log_failure(error: BaseException) -> None:
+    """Its message may quote an essay, so only its kind and place are logged."""
+    place = "".join(traceback.format_tb(error.__traceback__))
+    LOGGER.error("A request failed with %s at:\n%s", type(error).__name__, place)
+
+
 async def _explain(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, HTTPException):
         return error_response(error)
@@ -55,6 +62,8 @@ def _invalid(error: RequestValidationError) -> Refusal:
     fault = error.errors()[0]
     if fault["type"] == "json_invalid":
         return Refusal(400, f"The body is not valid JSON, at character {fault['loc'][-1]}.")
+    if isinstance(error.body, bytes):
+        return Refusal(415, "Send JSON, with `Content-Type: application/json`.", "Content-Type")
     steps = [
         f"[{step}]" if isinstance(step, int) else f".{shorten(harmless(step), 40)}"
         for step in fault["loc"][1:]

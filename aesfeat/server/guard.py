@@ -3,15 +3,13 @@
 import hashlib
 import hmac
 import re
-import traceback
 
 from fastapi import FastAPI, Request
 from fastapi.responses import RedirectResponse, Response
 from starlette.datastructures import MutableHeaders
 from starlette.types import Message, Receive, Scope, Send
 
-from aesfeat.server.errors import Refusal, error_response
-from aesfeat.support.messages import LOGGER
+from aesfeat.server.errors import Refusal, error_response, log_failure
 
 LOCAL_HOST = re.compile(r"(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?", re.IGNORECASE)
 HEADERS = {
@@ -57,9 +55,8 @@ class Guard:
             responder = error_response(refusal)
         try:
             await responder(scope, receive_within_limit, send_with_headers)
-        except Exception as error:  # Its message may quote an essay, so only the place is logged.
-            place = "".join(traceback.format_tb(error.__traceback__))
-            LOGGER.error("A request failed with %s at:\n%s", type(error).__name__, place)
+        except Exception as error:  # The app has answered 500.
+            log_failure(error)
 
     def _admit(self, request: Request) -> FastAPI | Response:
         if not (self.digest or LOCAL_HOST.fullmatch(request.headers.get("host", ""))):

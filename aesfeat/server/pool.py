@@ -1,0 +1,74 @@
+"""Worker processes, and the queue for them. Each request is scored alone, by one of them."""
+
+import asyncio
+import multiprocessing
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any
+
+from fastapi import Request
+
+from aesfeat.server import worker
+from aesfeat.server.errors import Refusal
+from aesfeat.support.messages import LOGGER, AesfeatError, notice
+
+MOST_REQUESTS, MOST_WAITING_ESSAYS = 64, 2000
+LATER = {"Retry-After": "2"}
+
+
+class Pool:
+    def __init__(self, loaders: worker.Loaders, size: int) -> None:
+        self.loaders, self.accepted = loaders, list[int]()
+        self.workers = [self._started() for _ in range(size)]
+        # The one that worked last goes first: its weights are still in the processor's cache.
+        self.idle: asyncio.LifoQueue[int] = asyncio.LifoQueue()
+        for number in range(size):
+            self.idle.put_nowait(number)
+
+    def _started(self) -> tuple[ProcessPoolExecutor, Future]:
+        process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+        return process, process.submit(worker.load, self.loaders)
+
+    def models(self) -> list[worker.Json]:
+        """Waits until every worker is ready."""
+        try:
+            (described, notices), *_ = [loading.result() for _, loading in self.workers]
+        except BrokenProcessPool:
+            raise AesfeatError(
+                "A worker died, most often for lack of memory. Lower --jobs."
+            ) from None
+        for message in notices:
+            notice(message)
+        return described
+
+    @property
+    def is_ready(self) -> bool:
+        return any(loading.done() and not loading.exception() for _, loading in self.workers)
+
+    async def answer(self, request: Request, essays: int, *task: Any) -> worker.Json:
+        if len(self.accepted) >= MOST_REQUESTS or sum(self.accepted) + essays > MOST_WAITING_ESSAYS:
+            raise Refusal(503, "The queue is full. Send the request again shortly.", None, LATER)
+        self.accepted.append(essays)
+        number = await self.idle.get()
+        process, loading = self.workers[number]
+        try:
+            if await request.is_disconnected():
+                raise Refusal(408, "The client stopped waiting.")
+            await asyncio.wrap_future(loading)
+            return await asyncio.wrap_future(process.submit(worker.answer, *task))
+        except Exception as error:
+            if not (
+                isinstance(error, BrokenProcessPool) or (loading.done() and loading.exception())
+            ):
+                raise
+            LOGGER.error("A worker died or could not load its models, so another is started.")
+            process.shutdown(wait=False)
+            self.workers[number] = self._started()
+            raise Refusal(503, "A worker failed. Send the request again.", None, LATER) from None
+        finally:
+            self.accepted.remove(essays)
+            self.idle.put_nowait(number)
+
+    def close(self) -> None:
+        for process, _ in self.workers:
+            process.shutdown()

@@ -1,0 +1,91 @@
+"""What runs in a worker process, which holds every model and answers one request at a time."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import aesfeat
+from aesfeat import AesfeatError, Bundle, Corpus, Essay, Prompt
+from aesfeat.server.errors import log_failure
+from aesfeat.support.messages import collect_notices
+
+Json = dict[str, Any]
+Loaders = Mapping[str, Callable[[], Bundle]]
+FIRST_ESSAY = (
+    "Many people beleive that a school should teach more than facts. In my opinion they is right, "
+    "because pupils who ask questions learn to think for themselves. For example, our class built "
+    "a garden last year, and we measured what grew in it.\n\nHowever, some say that this takes "
+    "too much time. In conclusion, an hour outside is worth a day of copying from the board."
+)
+"""Its slips make the checkers load."""
+
+_bundles: dict[str, Bundle] = {}
+
+
+def load(loaders: Loaders) -> tuple[list[Json], list[str]]:
+    """Load the models and use each once. Gives what they are, and the notices of loading."""
+    for stop in (signal.SIGINT, signal.SIGTERM):  # They may be sent to all the server's processes.
+        signal.signal(stop, signal.SIG_IGN)
+    threading.Thread(target=_leave_with_parent, daemon=True).start()
+    with collect_notices(mute=True) as notices:
+        _bundles.update({name: loader() for name, loader in loaders.items()})
+    described = [_described(name, bundle) for name, bundle in _bundles.items()]
+    for model in described:
+        essays = [Essay(prompt["id"], prompt["id"], FIRST_ESSAY) for prompt in model["prompts"]]
+        _answer("feedback", model["name"], essays, {})
+    return described, notices
+
+
+def answer(kind: str, model: str, essays: list[Essay], new: Mapping[str, list[Prompt]]) -> Json:
+    """`kind` is `scores` or `feedback`, and `new` has each target's new prompts."""
+    from aesfeat.text.analysis import forget_analyses
+
+    try:
+        return _answer(kind, model, essays, new)
+    except Exception as error:
+        if isinstance(error, AesfeatError) and not error.__cause__:
+            raise
+        log_failure(error.__cause__ or error)  # A plugin's crash is not the client's to see.
+        raise ChildProcessError from None
+    finally:
+        forget_analyses()
+
+
+def _answer(kind: str, model: str, essays: list[Essay], new: Mapping[str, list[Prompt]]) -> Json:
+    from aesfeat.corpora.formats.cleaning import clean_essay
+    from aesfeat.outputs.scores_file import score_table
+
+    bundle, cleaned = _bundles[model], [replace(e, text=clean_essay(e.text)) for e in essays]
+    traits = {}
+    for target, known in bundle.prompts.items():
+        prompts = {essay.prompt: Prompt(essay.prompt) for essay in essays} | known
+        prompts |= {prompt.id: prompt for prompt in new.get(target, ())}
+        traits[target] = Corpus((), prompts, target).with_essays(cleaned)
+    with collect_notices(mute=True) as notices:
+        results = aesfeat.score_traits(traits, bundle)
+        if kind == "feedback":
+            found = [one.as_dict() for one in aesfeat.feedback(results, bundle)]
+        else:
+            header, rows = score_table(results.settled())
+            found = [dict(zip(header, row, strict=True)) for row in rows]
+    return {kind: found, "notices": notices}
+
+
+def _described(name: str, bundle: Bundle) -> Json:
+    prompts: dict[str, Json] = {}
+    for target, model in bundle.items():
+        for prompt in model.prompts.values():
+            blank = {"id": prompt.id, "text": prompt.text, "scales": {}}
+            prompts.setdefault(prompt.id, blank)["scales"][target] = str(prompt.scale)
+    kind = {"scorer": model.plan.scorer.name, "protocol": model.plan.protocol}
+    return {"name": name, **kind, "targets": list(bundle), "prompts": list(prompts.values())}
+
+
+def _leave_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
