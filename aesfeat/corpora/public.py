@@ -43,7 +43,8 @@ class KnownCorpus:
 _ASAP_HOLISTIC = {"1": (2, 12), "2": (1, 6), "3": (0, 3), "4": (0, 3)}
 _ASAP_HOLISTIC |= {"5": (0, 4), "6": (0, 4), "7": (0, 30), "8": (0, 60)}
 _ASAP_ONE_RATER = _ASAP_HOLISTIC | {"1": (1, 6), "7": (0, 15), "8": (0, 30)}
-_ASAP_ESSAY_TRAITS = {"1": (1, 6), "2": (1, 6), "7": (0, 6), "8": (2, 12)}
+_ASAP_WORD_TRAITS = {"1": (1, 6), "2": (1, 6), "8": (2, 12)}
+_ASAP_ESSAY_TRAITS = _ASAP_WORD_TRAITS | {"7": (0, 6)}
 _ASAP_SOURCE_TRAITS = {prompt: _ASAP_HOLISTIC[prompt] for prompt in "3456"}
 _ASAP_RANGES = {
     **dict.fromkeys(("domain1score", "overall"), _ASAP_HOLISTIC),
@@ -51,10 +52,10 @@ _ASAP_RANGES = {
     "rater2domain1": _ASAP_ONE_RATER,
     "domain2score": {"2": (1, 4)},
     "content": _ASAP_ESSAY_TRAITS | _ASAP_SOURCE_TRAITS,
-    **dict.fromkeys(
-        ("organization", "wordchoice", "sentencefluency", "conventions", "style", "voice"),
-        _ASAP_ESSAY_TRAITS,
-    ),
+    **dict.fromkeys(("organization", "conventions"), _ASAP_ESSAY_TRAITS),
+    **dict.fromkeys(("wordchoice", "sentencefluency"), _ASAP_WORD_TRAITS),
+    "style": {"7": (0, 6)},
+    "voice": {"8": (2, 12)},
     **dict.fromkeys(("promptadherence", "language", "narrativity"), _ASAP_SOURCE_TRAITS),
 }
 

@@ -97,3 +97,11 @@ def test_a_sheet_rates_each_trait_by_its_column():
 def test_mistakes_are_named(rows, options, message):
     with pytest.raises(AesfeatError, match=message):
         read_traits(rows, **options)
+
+
+def test_asaps_scales_are_known_only_on_the_sets_that_have_the_trait():
+    rows = [{"essay_id": n, "essay_set": n, "essay": f"Essay {n}."} for n in "178"]
+    traits = read_traits(rows, ["Word Choice", "Style", "Voice"], unrated=True)
+    assert scales(traits, "1") == {"Word Choice": "1:6", "Style": "None", "Voice": "None"}
+    assert scales(traits, "7") == {"Word Choice": "None", "Style": "0:6", "Voice": "None"}
+    assert scales(traits, "8") == {"Word Choice": "2:12", "Style": "None", "Voice": "2:12"}

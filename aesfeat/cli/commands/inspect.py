@@ -23,10 +23,10 @@ def run(args: Namespace) -> None:
 
     corpus = described(traits := inputs.traits_from(args))
     if args.dump:
-        for row, essay in enumerate(corpus):
+        for at, essay in enumerate(corpus):
             line = {key: getattr(essay, key) for key in DUMPED}
             if len(traits) > 1:
-                line["ratings"] = {target: own.essays[row].human for target, own in traits.items()}
+                line["ratings"] = {target: own.essays[at].human for target, own in traits.items()}
             print(json.dumps(line))
         return
     rated = sum(essay.human is not None for essay in corpus)
