@@ -23,8 +23,9 @@ def score_table(results: Results | TraitResults) -> tuple[list[str], Iterator[li
     header += ["level"] if has_levels else []
     header += ["override", "final_score"] if has_overrides else ["final_score"]
     header += ["final_level"] if has_levels else []
-    unread = results.corpus.unread
-    header += ["cause"] if unread else []
+    notes = {"student_name": results.corpus.students, "cause": results.corpus.unread}
+    notes = {column: by_id for column, by_id in notes.items() if by_id}
+    header += notes
 
     def cells(part: Results, score: Score) -> list[str]:
         override, scale = (
@@ -38,7 +39,7 @@ def score_table(results: Results | TraitResults) -> tuple[list[str], Iterator[li
         row += [level_name(scale, score.score)] if has_levels else []
         row += [_number(override), _number(final)] if has_overrides else [_number(final)]
         row += [level_name(scale, final)] if has_levels else []
-        return [*row, unread.get(score.id, "")] if unread else row
+        return [*row, *(by_id.get(score.id, "") for by_id in notes.values())]
 
     def by_target(several: TraitResults) -> Iterator[list[str]]:
         for essay, scores in zip(several.corpus, several.by_essay().values(), strict=True):

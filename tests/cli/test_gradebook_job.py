@@ -48,6 +48,7 @@ def test_a_download_becomes_a_gradebook(tmp_path, platform):
     assert platform == "Canvas" or filled[101]["Feedback comments"].startswith("<p>Well done")
     assert "are marked" not in (out / "gradebook.csv").read_text("utf-8")
     assert (scores[121]["flags"], "Pages" in scores[121]["cause"]) == ("unreadable", True)
+    assert scores[101]["student_name"] == {"Moodle": "Student", "Canvas": "s101"}[platform]
     left = {row["id"]: row["reason"] for row in read_rows(out / "gradebook-left-out.csv")}
     assert ("Pages" in left["121"], left["122"]) == (True, "no essay")
 

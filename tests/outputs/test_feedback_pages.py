@@ -60,3 +60,12 @@ def test_writing_again_leaves_no_page_of_the_earlier_class(tmp_path):
     write_feedback(feedback(results_of("One.", "Two.")), tmp_path)
     write_feedback(feedback(results_of("One.")), tmp_path)
     assert [path.name for path in tmp_path.glob("essay-*")] == ["essay-e1.html"]
+
+
+def test_a_students_name_heads_the_page_that_the_id_names(tmp_path):
+    (found,) = feedback(results_of("We left becuase of rain."))
+    teachers = page(write_feedback([replace(found, student=MARKUP)], tmp_path))
+    assert {(a.string, a["href"]) for a in teachers.select(".need a")} == {
+        (MARKUP, "essay-e1.html")
+    }
+    assert page(tmp_path / "essay-e1.html").h1.string == MARKUP

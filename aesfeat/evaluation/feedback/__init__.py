@@ -50,6 +50,12 @@ class Feedback:
     marks: tuple[Mark, ...] = ()
     flags: tuple[str, ...] = ()
     """For the teacher only."""
+    student: str = ""
+    """The writer's name, where the ID is a platform's number."""
+
+    @property
+    def heading(self) -> str:
+        return self.student or self.id
 
     @property
     def comment(self) -> str:
@@ -90,7 +96,8 @@ def feedback(
             for essay in part:
                 final = {t: _final(scores[t][essay.id], own) for t, own in rated.items()}
                 scored = [scores[target][essay.id] for target in rated]
-                bare = Feedback(essay.id, prompt, essay.text, final)
+                student = part.students.get(essay.id, "")
+                bare = Feedback(essay.id, prompt, essay.text, final, student=student)
                 found[essay.id] = _with_remarks(bare, scored, errors[essay.id], known, encoder)
                 advance(1)
     return [found[essay.id] for essay in results.corpus]

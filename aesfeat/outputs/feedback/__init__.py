@@ -61,12 +61,12 @@ def _pieces(one: Feedback) -> Iterator[Piece]:
         yield Piece(one.text[start:end], word, passage, bool(passage and passage.start == start))
 
 
-def _by_need(feedback: Sequence[Feedback]) -> list[tuple[str, list[str]]]:
+def _by_need(feedback: Sequence[Feedback]) -> list[tuple[str, list[Feedback]]]:
     """Each kind of step and who has it, the commonest first."""
-    found: dict[str, list[str]] = {}
+    found: dict[str, list[Feedback]] = {}
     for one in feedback:
         for step in one.steps:
-            found.setdefault(step.kind, []).append(one.id)
+            found.setdefault(step.kind, []).append(one)
     return sorted(found.items(), key=lambda need: -len(need[1]))
 
 
