@@ -8,6 +8,7 @@ import torch
 from transformers import AutoConfig, AutoModel
 
 from aesfeat import AesfeatError
+from aesfeat.models.credit.meaning import Meaning
 from aesfeat.models.pann.network import LiveReader, alone, unfreeze
 from aesfeat.models.pann.stored_layers import StoredLayers
 from aesfeat.text.encoder import Encoder, reading
@@ -121,6 +122,18 @@ def test_no_room_for_one_window_is_a_clear_error(bert, monkeypatch):
     as_on_a_gpu(monkeypatch, 10)
     with pytest.raises(AesfeatError, match=r"no room on cpu.*lower --jobs"):
         bert.layer_means(TEXTS)
+
+
+@pytest.mark.parametrize(
+    "step", ["text.encoder.loading.Loaded.frozen_model", "models.credit.meaning._token_sums"]
+)
+def test_no_room_for_the_sentence_encoder_is_the_same_error(step, bert, monkeypatch):
+    def fail(*given):
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr(f"aesfeat.{step}", fail)
+    with pytest.raises(AesfeatError, match=r"no room on cpu.*lower --jobs"):
+        Meaning.of(["The cat sat."], "", bert)
 
 
 def test_other_errors_are_not_blamed_on_memory(bert, monkeypatch):

@@ -14,6 +14,7 @@ from aesfeat.text.encoder.loading import ENCODERS_KEPT
 SENTENCE_TOKENS, PROMPT_TOKENS = 30, 126
 """How many are read. A long sentence's beginning tells enough, and reading is the main cost."""
 TOKENS_AT_ONCE = 256
+"""Half a window, so a device that lacks room for it has none for any encoder."""
 TOPICS_FOR_EACH_FRAME = 4
 RIDGE = 2.0
 PHRASING_LAYER = -3
@@ -41,7 +42,6 @@ class Meaning:
 class _Reader:
     def __init__(self, encoder: Encoder) -> None:
         self.encoder = encoder
-        self.model = encoder.frozen_model()
         self.prompt_vector = lru_cache(64)(self._prompt_vector)
         stock, substantive = self.vectors(lines("stock")), self.vectors(lines("substantive"))
         empty = self.vectors(list(_empty_sentences()))
@@ -57,7 +57,8 @@ class _Reader:
             if sum(map(len, groups[-1])) + len(ids) > TOKENS_AT_ONCE:
                 groups.append([])
             groups[-1].append(ids)
-        return unit(np.concatenate([_token_sums(self.model, group) for group in groups], axis=1))
+        with self.encoder.running() as model:
+            return unit(np.concatenate([_token_sums(model, group) for group in groups], axis=1))
 
     def _prompt_vector(self, prompt: str) -> np.ndarray:
         return self.vectors([prompt], PROMPT_TOKENS)[1, 0] * bool(prompt.strip())

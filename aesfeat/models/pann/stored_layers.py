@@ -72,9 +72,12 @@ class StoredLayers:
 
     def _read(self, ids: list[int]) -> np.ndarray:
         """Taken at the layer itself, since some models normalise what their last one gives."""
-        model, outputs = self.encoder.frozen_model(self.depth, self.encoder.arithmetic), []
-        hook = blocks_of(model)[-1].register_forward_hook(lambda *call: outputs.append(call[2]))
-        with hook, torch.no_grad():
+        outputs = []
+        with (
+            self.encoder.running(self.depth, self.encoder.arithmetic) as model,
+            blocks_of(model)[-1].register_forward_hook(lambda *call: outputs.append(call[2])),
+            torch.no_grad(),
+        ):
             model(input_ids=torch.tensor([ids]))
         limit = torch.finfo(torch.float16).max
         return outputs[0][0].float().clamp(-limit, limit).half().numpy()

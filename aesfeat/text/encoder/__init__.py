@@ -1,6 +1,7 @@
 """The transformer encoder: it reads a whole essay in windows and never truncates."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -117,10 +118,15 @@ class Encoder:
         from aesfeat.text.encoder.reading import read_in_batches, read_singly
 
         read = read_singly if self.device == "cpu" else read_in_batches
+        with self.running(depth, precision) as model:
+            return read(model, list(map(self.windows, texts)), margins)
+
+    @contextmanager
+    def running(self, depth: int | None = None, precision: str | None = None) -> Iterator[Any]:
+        """The frozen model for this thread alone, with a full device turned into a clear error."""
         try:
             with ONE_THREAD_AT_A_TIME:
-                model = self.frozen_model(depth, precision)
-                return read(model, list(map(self.windows, texts)), margins)
+                yield self.frozen_model(depth, precision)
         except RuntimeError as error:
             if not lacks_room(error):
                 raise
