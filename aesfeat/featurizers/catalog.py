@@ -1,6 +1,7 @@
 """Making components from their names, with a run's versions and settings."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -32,6 +33,15 @@ class Catalog:
         self.ready_made = {made.name: made for made in features if isinstance(made, Featurizer)}
         named = (split_version(name) for name in names_of(features))
         self.versions = {**(versions or {}), **{name: v for name, v in named if v is not None}}
+
+    def with_settings(self, changes: Mapping[str, Any]) -> "Catalog":
+        """`changes` are named as in `--set`, such as "lda.topics"."""
+        changed = copy(self)
+        for place, value in changes.items():
+            owner, _, name = place.partition(".")
+            own = {**changed.settings.get(owner, {}), name: value}
+            changed.settings = {**changed.settings, owner: own}
+        return changed
 
     def featurizer(self, name: str) -> Featurizer:
         if name in self.ready_made:

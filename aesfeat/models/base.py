@@ -116,8 +116,8 @@ class Scorer(Component):
     metric_setting: ClassVar[str | None] = None
     """The setting that says what tuning optimises. An ablation sets it to its own metric."""
     components: ClassVar[Mapping[str, Mapping[str, object]]] = {}
-    """Named variants for `ablate --components`, the full one first: settings, and under the key
-    `features` the featurizers to leave out."""
+    """Named variants for `ablate --components`, the full one first: settings, a featurizer's as
+    `owner.name`, and under the key `features` the featurizers to leave out."""
     reads_plugins: ClassVar[bool] = True
     """False in old versions of the built-in scorers, which ignore what a plugin declares."""
 

@@ -13,7 +13,7 @@ from aesfeat.support.messages import AesfeatError, notice
 class Configuration:
     plan: Plan
     removed: tuple[str, ...] = ()
-    """What this step takes away: featurizers, or a scorer's settings as `name=value`."""
+    """What this step takes away: featurizers, or settings as `name=value`."""
     variant: str = ""
     """Its name among the scorer's components."""
 
@@ -47,14 +47,28 @@ def scorer_variants(plan: Plan, catalog: Catalog) -> list[Configuration]:
             notice(f"Left out the variant {variant}: --features lacks a block that sets it apart.")
             continue
         switches = {name: value for name, value in changes.items() if name != "features"}
+        others = {name: switches.pop(name) for name in list(switches) if "." in name}
         varied = type(scorer)(**dict(scorer.settings) | switches)
-        reduced = without(replace(plan, scorer=varied), left_out, catalog)
-        full = dict((found[0].plan.scorer if found else varied).settings)
-        switched = [f"{name}={value}" for name, value in varied.settings if value != full[name]]
+        reduced = without(replace(plan, scorer=varied), left_out, catalog.with_settings(others))
+        full = _settings(found[0].plan if found else reduced.plan)
+        switched = [
+            f"{name}={value}"
+            for name, value in _settings(reduced.plan).items()
+            if value != full.get(name, value)
+        ]
         found.append(Configuration(reduced.plan, (*reduced.removed, *switched), variant))
     if len(found) < 2:
         raise AesfeatError("These features leave no variants to compare. Leave --features out.")
     return found
+
+
+def _settings(plan: Plan) -> dict[str, object]:
+    """By the names that a scorer's components use."""
+    return dict(plan.scorer.settings) | {
+        f"{owner}.{name}": value
+        for owner, featurizer in plan.selection.featurizers.items()
+        for name, value in featurizer.settings
+    }
 
 
 def side_effects(configurations: Sequence[Configuration]) -> Iterator[str]:

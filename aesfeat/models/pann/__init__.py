@@ -115,7 +115,7 @@ class Pann(Scorer):
     }
     components = {
         "PA-net + EQ-net + NIA&ASA&CST": _variant("nia asa cst"),
-        "PA-net": _variant(features=("bert", "surface")),
+        "PA-net": _variant(features=("bert", "surface")) | {"panet.normalize": False},
         "EQ-net": _without_adherence(),
         "EQ-net + NIA": _without_adherence("nia"),
         "EQ-net + ASA": _without_adherence("asa"),

@@ -147,7 +147,7 @@ def test_equal_ratings_give_that_rating(sources, tiny_encoder):
 def test_table_3_runs_row_by_row(sources, new, tiny_encoder):
     assert len(Pann.components) == 11
     for name in ("PA-net", "EQ-net + NIA&ASA"):
-        settings = dict(Pann.components[name])
+        settings = {key: value for key, value in Pann.components[name].items() if "." not in key}
         features = sorted({*Pann.default_features, "panet"} - set(settings.pop("features")))
         assert raw(fitted(sources, tiny_encoder, features, **settings), new).std() > 0
 
