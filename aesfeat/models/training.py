@@ -26,7 +26,7 @@ from aesfeat.models.splits import (
 )
 from aesfeat.models.trained import Regressor, text_marks
 from aesfeat.support.files import check_writable
-from aesfeat.support.messages import collect_notices
+from aesfeat.support.messages import collect_notices, notice
 from aesfeat.support.progress import counting
 from aesfeat.support.registry import running
 from aesfeat.support.state import State
@@ -87,6 +87,11 @@ def prepare_features(
     features = plan.unfitted_features(workspace)
     if plan.selection.needs_encoder:
         features.encoder.check()
+    if plan.scorer.trains_encoder and plan.selection.replaced and features.encoder.device == "cpu":
+        notice(
+            "Fine-tuning from scratch on a CPU is slow: hours for each model on thousands of "
+            "essays. Use a GPU, or leave out --preset paper."
+        )
     with counting() as work:
         plan.credit.judge_ahead(corpus, features)
         corpus = plan.credit.for_text_fits(corpus, features)

@@ -4,8 +4,10 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from datetime import timedelta
+from typing import Any
 
 from aesfeat.support.messages import harmless
 
@@ -15,56 +17,63 @@ Tally = Counter[tuple[str, str]]
 """Counts by kind of work and by name, such as ("measured", "surface")."""
 
 _open: ContextVar[tuple[Tally, ...]] = ContextVar("tallies", default=())
-_bar_is_free: ContextVar[bool] = ContextVar("bar_is_free", default=False)
+_is_shown: ContextVar[bool] = ContextVar("is_shown", default=False)
+_in_stage: ContextVar[bool] = ContextVar("in_stage", default=False)
+_bars: ContextVar[Any] = ContextVar("bars", default=None)
 Listener = Callable[[str, int, int], None]
 """Is told a stage's name, how much of it is done, and its total."""
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
 @contextmanager
-def show_progress(shown: bool = True) -> Iterator[None]:
-    """Show progress bars for the work done in this block."""
-    token = _bar_is_free.set(shown)
+def _set(variable: ContextVar[Any], value: object) -> Iterator[None]:
+    token = variable.set(value)
     try:
         yield
     finally:
-        _bar_is_free.reset(token)
+        variable.reset(token)
+
+
+@contextmanager
+def show_progress() -> Iterator[None]:
+    """Show progress bars for the work done in this block."""
+    with _set(_is_shown, True), _set(_in_stage, False):
+        yield
 
 
 @contextmanager
 def report_progress(listener: Listener) -> Iterator[None]:
     """Tell a listener what the bars would show."""
-    token = _listener.set(listener)
-    try:
-        with show_progress():
-            yield
-    finally:
-        _listener.reset(token)
+    with _set(_listener, listener), show_progress():
+        yield
 
 
 @contextmanager
-def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Yield a function that advances a bar. Only the outermost bar is shown."""
-    if not _bar_is_free.get():
+def progress(
+    description: str, total: int, *, done: int = 0, is_long: bool = False
+) -> Iterator[Callable[[int], None]]:
+    """Yield a function that advances a bar. One inside another is shown only if it `is_long`."""
+    if not _is_shown.get() or (_in_stage.get() and not is_long):
         yield lambda steps: None
         return
-    with show_progress(False):
+    with _set(_in_stage, True), ExitStack() as stack:
         if _listener.get() or not sys.stderr.isatty():
-            yield _counter(_listener.get() or _log_lines(), description, total)
+            yield _counter(_listener.get() or _log_lines(done), description, done, total)
             return
         from rich.console import Console
         from rich.markup import escape
         from rich.progress import MofNCompleteColumn, Progress
 
-        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-            task = bar.add_task(escape(description), total=total)
-            yield lambda steps: bar.advance(task, steps)
+        if (bars := _bars.get()) is None:
+            columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+            bars = Progress(*columns, console=Console(stderr=True), transient=True)
+            stack.enter_context(_set(_bars, stack.enter_context(bars)))
+        task = bars.add_task(escape(description), total=total, completed=done)
+        stack.callback(bars.remove_task, task)
+        yield lambda steps: bars.advance(task, steps)
 
 
-def _counter(listener: Listener, description: str, total: int) -> Callable[[int], None]:
-    done = 0
-
+def _counter(listener: Listener, description: str, done: int, total: int) -> Callable[[int], None]:
     def advance(steps: int) -> None:
         nonlocal done
         listener(description, done := done + steps, total)
@@ -73,14 +82,16 @@ def _counter(listener: Listener, description: str, total: int) -> Callable[[int]
     return advance
 
 
-def _log_lines() -> Listener:
-    last_shown = time.monotonic()
+def _log_lines(done_before: int) -> Listener:
+    start = last_shown = time.monotonic()
 
     def log(description: str, done: int, total: int) -> None:
         nonlocal last_shown
-        if time.monotonic() - last_shown >= SECONDS_BETWEEN_LOG_LINES:
+        if done > done_before and time.monotonic() - last_shown >= SECONDS_BETWEEN_LOG_LINES:
             last_shown = time.monotonic()
-            print(f"{harmless(description)}: {done:,}/{total:,}", file=sys.stderr, flush=True)
+            left = timedelta(seconds=(last_shown - start) * (total - done) // (done - done_before))
+            line = f"{harmless(description)}: {done:,}/{total:,}, {left} left"
+            print(line, file=sys.stderr, flush=True)
 
     return log
 

@@ -19,8 +19,6 @@ from aesfeat.support.state import State
 from aesfeat.text.encoder import Encoder
 
 ESSAYS_FOR_SCALING = 64
-CPU_OPERATIONS_A_SECOND = 3e10
-"""For one thread of a recent server processor."""
 FITTED_RATE = 0.1
 """The share of its first learning rate at which a fitted network goes on."""
 
@@ -94,12 +92,12 @@ def fine_tune(trainer: Trainer, reader: LiveReader, checkpoints: CacheEntry) -> 
             if path.stem != newest:
                 path.unlink(missing_ok=True)
 
-    if trainer.device.type == "cpu" and not isinstance(trainer, Tuner):
-        _warn_of_cpu_time(reader, trainer.sizes.prod(1).mean() * trainer.texts_to_read)
     if saved := checkpoints.load_state():
         notice("PANN resumes from a checkpoint in the cache.")
-    with progress("Fine-tuning", trainer.texts_to_read) as advance:
-        trainer.run(saved.state if saved else None, save, advance)
+        trainer.restore(saved.state)
+    done, total = trainer.texts_read()
+    with progress("Fine-tuning", total, done=done, is_long=True) as advance:
+        trainer.run(save, advance)
     return arrays(trainer.encoder | {"centre": reader.centre, "scale": reader.scale})
 
 
@@ -201,15 +199,3 @@ def _read_each(reader: LiveReader, texts: np.ndarray) -> torch.Tensor:
     reader.eval()
     with torch.no_grad():
         return torch.cat([reader(text[None]) for text in alone(texts)])
-
-
-def _warn_of_cpu_time(reader: LiveReader, tokens_read: float) -> None:
-    """A weight costs 2 operations a token, and 4 more if it is trained."""
-    weights = [p for name, p in reader.named_parameters() if "embeddings" not in name]
-    operations = tokens_read * sum(p.numel() * (6 if p.requires_grad else 2) for p in weights)
-    minutes = operations / (CPU_OPERATIONS_A_SECOND * torch.get_num_threads()) / 60
-    estimate = f"{minutes / 60:.0f} hours" if minutes > 120 else f"{max(minutes, 1):.0f} min"
-    notice(
-        f"Fine-tuning the encoder on a CPU is slow: roughly {estimate} for each model. "
-        "Use a GPU, or keep the encoder frozen: leave out --trainable-layers and --preset paper."
-    )

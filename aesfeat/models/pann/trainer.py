@@ -77,20 +77,21 @@ class Trainer:
         self.best: dict[str, Tensor] = {}
         self.best_epoch, self.best_error = 0, math.inf
 
-    @property
-    def texts_to_read(self) -> int:
-        """In a whole run, validation aside."""
-        return sum(len(self._rows(stage)) * (1 + (stage == ALIGN)) for stage in self.stages)
+    def texts_read(self) -> tuple[int, int]:
+        """So far, and in a whole run, validation aside."""
+        each = [len(self._rows(stage)) * (1 + (stage == ALIGN)) for stage in self.stages]
+        done = sum(each[: self.epoch])
+        if self.step:
+            rows = len(self._rows(self.stages[self.epoch]))
+            done += each[self.epoch] * self.step // math.ceil(rows / self.settings.batch_size)
+        return done, sum(each)
 
     def run(
         self,
-        saved: dict[str, Any] | None = None,
         save: Callable[[dict[str, Any]], None] | None = None,
         report: Callable[[int], None] = lambda texts_read: None,
     ) -> None:
-        """Train, going on from any `saved` checkpoint, and end with the best epoch's weights."""
-        if saved:
-            self._restore(saved)
+        """Train, and end with the best epoch's weights."""
         was_finished, last_saved = self.epoch == len(self.stages), time.monotonic()
         with torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):
             while self.epoch < len(self.stages):
@@ -234,7 +235,8 @@ class Trainer:
             state |= {"weights": arrays(self.weights), "target": self.target.cpu().numpy()}
         return state
 
-    def _restore(self, state: dict[str, Any]) -> None:
+    def restore(self, state: dict[str, Any]) -> None:
+        """Go on from a checkpoint that `run` saved."""
         self.epoch, self.step, self.best = state["epoch"], state["step"], tensors(state["best"])
         self.best_epoch, self.best_error = state["best_epoch"], state["best_error"]
         if self.epoch < len(self.stages):

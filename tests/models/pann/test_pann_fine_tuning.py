@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 import torch
 
-from aesfeat import AesfeatError, Recipe, Workspace, load_model, train
+from aesfeat import AesfeatError, Recipe, Workspace, evaluate, load_model, train
 from aesfeat.featurizers.cache import cache_sizes
 from aesfeat.models.pann import fine_tuning, stored_layers, trainer
 from aesfeat.models.pann.network import LiveReader, alone
 from aesfeat.support.messages import collect_notices
-from aesfeat.support.progress import counting
+from aesfeat.support.progress import counting, report_progress
 from aesfeat.text.encoder import Encoder
 
 
@@ -83,7 +83,11 @@ def test_a_resumed_run_ends_with_the_same_model(
     monkeypatch.setattr(trainer.Trainer, "_update", update_until_stopped)
     with pytest.raises(KeyboardInterrupt):
         fine_tuned(corpus, tiny_encoder, tmp_path)
-    resumed = fine_tuned(corpus, tiny_encoder, tmp_path)
+    shown = []
+    with report_progress(lambda *told: shown.append(told)):
+        resumed = fine_tuned(corpus, tiny_encoder, tmp_path)
+    first, *_, last = (read / total for stage, read, total in shown if stage == "Fine-tuning")
+    assert 0 < first < last == pytest.approx(1, abs=0.02)
     assert len(done) - len(set(done)) == 1  # Only the interrupted step is done again.
     assert raw(resumed, corpus) == raw(model, corpus)
     assert len(list(tmp_path.glob("*/pann-checkpoint/*/*"))) == 1
@@ -195,7 +199,25 @@ def test_the_paper_s_set_up(corpus, tiny_encoder, tmp_path):
     assert "model.embeddings.word_embeddings.weight" in state(model)["encoder"]
     assert "placement" not in state(model)
     assert counts["measured", "soft-terms"] == len(corpus)
-    assert any("on a CPU is slow: roughly" in notice for notice in notices)
+    assert any("on a CPU is slow" in notice for notice in notices)
+
+
+def test_a_run_warns_once_before_the_first_fit_and_shows_each_fit_s_progress(
+    corpus, tiny_encoder, tmp_path, caplog
+):
+    stages = {}
+
+    def listen(stage, done, total):
+        if stage == "Fine-tuning":
+            assert caplog.text.count("on a CPU is slow") == 1
+            stages.setdefault(done / total, []).append(total)
+
+    pann = {"epochs": 1, "nia": False, "asa": False, "cst": False, "width": 8}
+    recipe = Recipe("pann", encoder=tiny_encoder, preset="paper", settings={"pann": pann})
+    with collect_notices(), report_progress(listen):
+        evaluate(corpus, recipe, workspace=Workspace(tmp_path, 1, "cpu", "float32"))
+    assert len(stages[0]) == len(stages[1]) == len(corpus.prompts)
+    assert caplog.text.count("on a CPU is slow") == 1
 
 
 @pytest.mark.parametrize(
