@@ -61,7 +61,7 @@ def api_app(pool: Pool) -> FastAPI:
 
     @app.get("/healthz", responses={503: ERRORS[503]})
     async def health() -> dict[str, str]:
-        if not pool.is_ready:
+        if not pool.is_ready():
             raise Refusal(503, "No worker is ready.", None, LATER)
         return {"status": "ready"}
 
@@ -78,7 +78,7 @@ def _chosen(name: str | None, choices: list[str], kind: str, field: str, hint: s
 
 def _essays(given: Essays, model: Served) -> list[Essay]:
     _check_distinct([essay.id for essay in given.essays], "essays")
-    choices = list(dict.fromkeys(prompt.id for prompt in (*given.prompts, *model.prompts)))
+    choices = list(dict.fromkeys([p.id for p in given.prompts] + [p.id for p in model.prompts]))
     crosses, lone = model.protocol == CROSS_PROMPT, None
     if len(given.prompts or model.prompts) == 1:
         lone = choices[0]

@@ -4,6 +4,7 @@ import asyncio
 import multiprocessing
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from typing import Any
 
 from fastapi import Request
@@ -41,9 +42,23 @@ class Pool:
             notice(message)
         return described
 
-    @property
     def is_ready(self) -> bool:
+        """A load balancer sends an unready server nothing else, so this mends it too."""
+        for number in range(len(self.workers)):
+            self._replace_if_dead(number)
         return any(loading.done() and not loading.exception() for _, loading in self.workers)
+
+    def _replace_if_dead(self, number: int) -> None:
+        process, loading = self.workers[number]
+        if not loading.done():
+            return
+        with suppress(BrokenProcessPool):
+            if not loading.exception():
+                process.submit(int)  # Only a live one takes work.
+                return
+        LOGGER.error("A worker died or could not load its models, so another is started.")
+        process.shutdown(wait=False)
+        self.workers[number] = self._started()
 
     async def answer(self, request: Request, essays: int, *task: Any) -> worker.Json:
         if len(self.accepted) >= MOST_REQUESTS or sum(self.accepted) + essays > MOST_WAITING_ESSAYS:
@@ -56,14 +71,10 @@ class Pool:
                 raise Refusal(408, "The client stopped waiting.")
             await asyncio.wrap_future(loading)
             return await asyncio.wrap_future(process.submit(worker.answer, *task))
-        except Exception as error:
-            if not (
-                isinstance(error, BrokenProcessPool) or (loading.done() and loading.exception())
-            ):
+        except Exception:
+            self._replace_if_dead(number)
+            if self.workers[number][0] is process:
                 raise
-            LOGGER.error("A worker died or could not load its models, so another is started.")
-            process.shutdown(wait=False)
-            self.workers[number] = self._started()
             raise Refusal(503, "A worker failed. Send the request again.", None, LATER) from None
         finally:
             self.accepted.remove(essays)

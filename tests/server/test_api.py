@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -266,6 +266,14 @@ def test_workers_answer_side_by_side_and_a_dead_one_is_replaced(models, tmp_path
             finally:
                 (tmp_path / "gate/open").touch()
         assert as_cells(both[0].result()) == as_cells(both[1].result())
+
+        # With no request but a load balancer's, the death of idle workers is seen and mended.
+        for file in (tmp_path / "gate").glob("pid-*"):
+            with suppress(ProcessLookupError):
+                os.kill(int(file.name[4:]), signal.SIGKILL)
+        wait_for(lambda: server.client.get("/healthz").status_code == 503, server.process)
+        wait_for(lambda: server.client.get("/healthz").status_code == 200, server.process)
+        assert as_cells(post(server, [ONE], None)) == expected
 
 
 def test_a_server_that_cannot_start_gives_the_fix(models, monkeypatch):
