@@ -1,9 +1,9 @@
 """Every error is answered as `{"error": message, "field": name or null}`."""
 
 import traceback
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
@@ -31,9 +31,14 @@ class Refusal(HTTPException):
         self.field = field
 
 
-def explain_errors(app: FastAPI) -> None:
+def explain_errors(
+    app: FastAPI, respond: Callable[[Request, HTTPException], Response] | None = None
+) -> None:
+    def explain(request: Request, error: Exception) -> Response:
+        return respond(request, _refusal(error)) if respond else error_response(_refusal(error))
+
     for kind in (HTTPException, RequestValidationError, AesfeatError, Exception):
-        app.add_exception_handler(kind, _explain)
+        app.add_exception_handler(kind, explain)
 
 
 def error_response(error: HTTPException) -> JSONResponse:
@@ -47,14 +52,14 @@ def log_failure(error: BaseException) -> None:
     LOGGER.error("A request failed with %s at:\n%s", type(error).__name__, place)
 
 
-async def _explain(request: Request, error: Exception) -> JSONResponse:
+def _refusal(error: Exception) -> HTTPException:
     if isinstance(error, HTTPException):
-        return error_response(error)
+        return error
     if isinstance(error, RequestValidationError):
-        return error_response(_invalid(error))
+        return _invalid(error)
     if isinstance(error, AesfeatError):
-        return error_response(Refusal(422, str(error)))
-    return error_response(Refusal(500, "aesfeat failed unexpectedly. Its log says where."))
+        return Refusal(422, str(error))
+    return Refusal(500, "aesfeat failed unexpectedly. Its log says where.")
 
 
 def _invalid(error: RequestValidationError) -> Refusal:

@@ -28,9 +28,7 @@ _bundles: dict[str, Bundle] = {}
 
 def load(loaders: Loaders) -> tuple[list[Json], list[str]]:
     """Load the models and use each once. Gives what they are, and the notices of loading."""
-    for stop in (signal.SIGINT, signal.SIGTERM):  # They may be sent to all the server's processes.
-        signal.signal(stop, signal.SIG_IGN)
-    threading.Thread(target=_leave_with_parent, daemon=True).start()
+    belong_to_server()
     with collect_notices(mute=True) as notices:
         _bundles.update({name: loader() for name, loader in loaders.items()})
     described = [_described(name, bundle) for name, bundle in _bundles.items()]
@@ -85,7 +83,14 @@ def _described(name: str, bundle: Bundle) -> Json:
     return {"name": name, **kind, "targets": list(bundle), "prompts": list(prompts.values())}
 
 
-def _leave_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+def belong_to_server() -> None:
+    """End with the server, and leave it the signals that may be sent to all its processes."""
+
+    def end_with_server() -> None:
+        if server := multiprocessing.parent_process():
+            server.join()
+            os._exit(1)
+
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.SIG_IGN)
+    threading.Thread(target=end_with_server, daemon=True).start()

@@ -1,5 +1,7 @@
 """A real `aesfeat serve` on a folder of its own, and a teacher's files for it."""
 
+import csv
+import html
 import io
 import re
 import subprocess
@@ -19,6 +21,12 @@ class Desk:
     def __init__(self, folder, options=LIGHT):
         self.folder, self.options = folder, options
         self.start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.kill()
 
     def start(self):
         words = ["-m", "aesfeat", "serve", "--port", 0, "--folder", self.folder, *self.options]
@@ -54,12 +62,22 @@ class Desk:
             time.sleep(0.1)
 
 
-def moodle_zip(names=None):
+def words(response, status=200):
+    assert response.status_code == status, response.text
+    return " ".join(html.unescape(re.sub("<[^>]+>", " ", response.text)).split())
+
+
+def rows_of(response):
+    assert response.status_code == 200, response.text
+    return list(csv.DictReader(io.StringIO(response.content.decode("utf-8-sig"))))
+
+
+def moodle_zip():
     """With one more student, 125, whose file cannot be read."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         for number, row in ESSAYS.items():
-            name = (names or {}).get(number, f"Student {number - 100}")
+            name = f"Student {number - 100}"
             archive.writestr(f"{name}_{number}_assignsubmission_file/essay.txt", row["essay"])
         archive.writestr("Student 25_125_assignsubmission_file/essay.pages", "\0")
     return content.getvalue()

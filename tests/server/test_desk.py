@@ -1,12 +1,12 @@
 """The teacher's page, by the requests that its forms send to a real server."""
 
 import csv
-import html
 import io
 import itertools
 import json
 import random
 import re
+import shutil
 import sqlite3
 import threading
 import time
@@ -18,7 +18,7 @@ import psutil
 import pytest
 
 from tests.commands import QUICK, refusal, sample_rows, scored, wait_for, write_rows
-from tests.server.desks import ESSAYS, Desk, moodle_zip
+from tests.server.desks import ESSAYS, Desk, moodle_zip, rows_of, words
 
 RATED = range(1, 15)
 TASK = "Argue for or against required community service."
@@ -26,19 +26,8 @@ TASK = "Argue for or against required community service."
 
 @pytest.fixture(scope="module")
 def desk(tmp_path_factory):
-    desk = Desk(tmp_path_factory.mktemp("desk"))
-    yield desk
-    desk.kill()
-
-
-def words(response):
-    assert response.status_code == 200, response.text
-    return " ".join(html.unescape(re.sub("<[^>]+>", " ", response.text)).split())
-
-
-def rows_of(response):
-    assert response.status_code == 200, response.text
-    return list(csv.DictReader(io.StringIO(response.content.decode("utf-8-sig"))))
+    with Desk(tmp_path_factory.mktemp("desk")) as desk:
+        yield desk
 
 
 def as_table(rows):
@@ -103,6 +92,9 @@ def test_the_teachers_score_wins_in_every_file_until_it_is_taken_back(desk, mark
         f"{marked}/gradebook", files={"files": ("g.csv", b"a,b\n1,2\n")}
     ).json()
     assert (wrong["field"], wrong["error"][:5]) == ("files", "g.csv")
+    others = sheet["class.csv"].replace(b"Participant 1", b"Participant 2")
+    wrong = desk.client.post(f"{marked}/gradebook", files={"files": ("g.csv", others)}).json()
+    assert (wrong["field"], "not those of the students" in wrong["error"]) == ("files", True)
 
     assert given() == ("", "", {"score": None})
     desk.rate(marked, 25, "2")
@@ -136,15 +128,52 @@ def test_a_saved_model_scores_the_next_class_and_outlives_its_own(desk):
         desk.client.post(f"{first}/model")
     desk.client.post(f"{first}/delete")
     (key,) = re.findall(r'<option value="(run-\w+)"', desk.client.get("/").text)
-    files = {f"{row['id']}.txt": row["essay"].encode() for row in rows[20:23]}
+    files = {f"{row['id']}.txt": row["essay"].encode() for row in rows[20:32]}
     second = desk.added(files, model=key, scale="")
     desk.client.post(f"/models/{key}/delete")
     desk.finish(second)
     assert "on the earlier class" in words(desk.client.get(second))
     found = rows_of(desk.client.get(f"{second}/download/scores.csv"))
     assert [(row["id"], row["score"] in "12345") for row in found] == [
-        (row["id"], True) for row in rows[20:23]
+        (row["id"], True) for row in rows[20:32]
     ]
+
+    def tested_on(count):
+        for number, row in enumerate(rows[20 : 20 + count], 1):
+            desk.rate(second, number, row["score"], teaches="")
+        desk.client.post(f"{second}/jobs/reuse")
+        desk.finish(second)
+        return re.search(r"Tested on the (\d+)", words(desk.client.get(second)))[1]
+
+    assert (tested_on(2), tested_on(10)) == ("20", "10")
+    assert "Test the saved model" in words(desk.client.get(f"{second}/rate"))
+
+
+def test_a_failed_job_can_be_left_for_the_earlier_scores(desk, marked):
+    before = rows_of(desk.client.get(f"{marked}/download/scores.csv"))
+    shutil.rmtree(cache := desk.folder / marked[1:] / "cache")
+    cache.touch()
+    desk.client.post(f"{marked}/jobs/learn")
+    wait_for(lambda: desk.client.get(f"{marked}/job").json()["error"])
+    cache.unlink()
+    assert "Try again Go back" in words(desk.client.get(f"{marked}/download"))
+    back = desk.client.post(f"{marked}/give-up").json()["go"]
+    assert "How far to trust" in words(desk.client.get(back))
+    assert rows_of(desk.client.get(f"{marked}/download/scores.csv")) == before
+
+
+@pytest.mark.parametrize(
+    ("step", "status"), [("nothing", 404), ("scores/99", 404), ("rate/x", 422)]
+)
+def test_a_wrong_address_gets_a_page_with_a_way_back(desk, marked, step, status):
+    assert "See your assignments" in words(desk.client.get(f"{marked}/{step}"), status)
+
+
+def test_a_start_clears_its_own_leftovers_and_nobody_elses_folders(tmp_path):
+    for name in (".aesfeat-partial-0a1b", ".git", "mine"):
+        (tmp_path / "models" / name).mkdir(parents=True)
+    with Desk(tmp_path):
+        assert {path.name for path in (tmp_path / "models").iterdir()} == {".git", "mine"}
 
 
 ROWS = sample_rows("service")[:12]
@@ -160,6 +189,7 @@ TWO_TEXTS = as_table([{"first": r["essay"], "second": r["essay"][::-1]} for r in
         ({"a.zip": b"PK\x03\x04", "b.txt": b"b"}, {}, "files", "one zip"),
         ({"../../a.zip": b"PK\x03\x04 cut short"}, {}, "files", "^a.zip is damaged"),
         (as_table(ROWS), {"scale": "six"}, "scale", "'six' is not a scale"),
+        (as_table(ROWS), {"scale": "A, B+, B, F"}, "scale", "A the worst.*“F, B, B\\+, A”"),
         (as_table(ROWS), {"scale": ""}, "scale", "Give the scale"),
         (as_table(ROWS), {"traits": "Ideas\nideas"}, "traits", "a name of its own"),
         (as_table(ROWS), {"traits": "Ideas: a clear thesis"}, "traits", "is not a scale"),

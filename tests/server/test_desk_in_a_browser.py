@@ -15,9 +15,8 @@ MARKUP = "<img src=x onerror=alert(1)><b>{{7*7}}"
 
 @pytest.fixture(scope="module")
 def desk(tmp_path_factory):
-    desk = Desk(tmp_path_factory.mktemp("desk"))
-    yield desk
-    desk.kill()
+    with Desk(tmp_path_factory.mktemp("desk")) as desk:
+        yield desk
 
 
 @pytest.fixture

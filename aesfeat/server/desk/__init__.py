@@ -9,17 +9,17 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from filelock import FileLock, Timeout
 from platformdirs import user_data_path
+from starlette.exceptions import HTTPException
 
 from aesfeat import AesfeatError, Recipe, Workspace
 from aesfeat.server.desk import actions, downloads, screens
 from aesfeat.server.desk.jobs import Jobs
-from aesfeat.server.desk.store import Missing, Shelf
+from aesfeat.server.desk.store import Shelf
 from aesfeat.server.desk.wording import FieldError
-from aesfeat.server.errors import explain_errors
+from aesfeat.server.errors import error_response, explain_errors
 from aesfeat.support.files import check_writable
 
 MOST_BYTES = 500_000_000
-GONE = "That is not here any more. It may have been deleted in another tab."
 
 
 def desk_app(folder: Path | None, recipe: Recipe, workspace: Workspace) -> FastAPI:
@@ -49,9 +49,7 @@ def desk_app(folder: Path | None, recipe: Recipe, workspace: Workspace) -> FastA
         Shelf(folder / "models"),
     )
     app.state.jobs, app.state.most_bytes = jobs, MOST_BYTES
-    explain_errors(app)
-    app.add_exception_handler(FieldError, _beside_its_field)
-    app.add_exception_handler(Missing, _gone)
+    explain_errors(app, _explain)
     for part in (screens, actions, downloads):
         app.include_router(part.router)
     app.mount("/static", StaticFiles(packages=[(__name__, "static")]))
@@ -59,11 +57,11 @@ def desk_app(folder: Path | None, recipe: Recipe, workspace: Workspace) -> FastA
     return app
 
 
-def _beside_its_field(request: Request, error: Exception) -> Response:
-    return JSONResponse({"error": str(error), **vars(error)}, 422)
-
-
-def _gone(request: Request, error: Exception) -> Response:
+def _explain(request: Request, error: HTTPException) -> Response:
+    """A link leads to a page. A form shows the error beside its field."""
     if request.method == "GET":
-        return screens.page("gone.html", 404, message=GONE)
-    return JSONResponse({"error": GONE, "field": None}, 404)
+        return screens.page("problem.html", error.status_code, error=error)
+    if isinstance(error, FieldError):
+        said = {"error": error.detail, "field": error.field, "choices": error.choices}
+        return JSONResponse(said, error.status_code)
+    return error_response(error)

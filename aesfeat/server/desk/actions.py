@@ -7,18 +7,14 @@ from fastapi import APIRouter, Request
 
 from aesfeat.models.splits import FEWEST_RATED
 from aesfeat.server.desk import intake
-from aesfeat.server.desk.requests import Assignment, Form, SavedModel, numbered
-from aesfeat.server.desk.store import Card, Essays, Folder, JobKind, Outcome, Picks
+from aesfeat.server.desk.requests import Assignment, Form, SavedModel, go, numbered
+from aesfeat.server.desk.store import Card, Essays, JobKind, Outcome, Picks
 from aesfeat.server.desk.wording import FieldError, scale_name, score_name
 from aesfeat.server.desk.work import fully_rated
 from aesfeat.support.messages import shown
 
 router = APIRouter()
 Answer = dict[str, str]
-
-
-def _go(folder: Folder, step: str) -> Answer:
-    return {"go": f"/assignments/{folder.key}/{step}"}
 
 
 @router.post("/assignments")
@@ -30,7 +26,7 @@ def add(request: Request, form: Form, sample: bool = False) -> Answer:
         else:
             intake.take_in(folder, form.fields, form.files, state.models[model] if model else None)
     state.jobs.queue(state.assignments[key])
-    return _go(state.assignments[key], "essays")
+    return go(state.assignments[key], "essays")
 
 
 @router.post("/assignments/{key}/essays/{number}/{place}")
@@ -54,7 +50,7 @@ def rate_as_the_sample_does(folder: Assignment) -> Answer:
     left = set(folder.get(Picks).ids) - folder.ratings()[intake.LONE_TRAIT].keys()
     ratings = {essay.id: essay.human for essay in intake.sample_corpus().among(left)}
     folder.rate({intake.LONE_TRAIT: ratings}, teaches=True)
-    return _go(folder, "rate")
+    return go(folder, "rate")
 
 
 @router.post("/assignments/{key}/jobs/{kind}")
@@ -62,10 +58,16 @@ def start_job(request: Request, folder: Assignment, kind: JobKind) -> Answer:
     rated = len(fully_rated(folder.get(Essays).corpus, folder.ratings(teaching=True)))
     if kind == "learn" and rated < FEWEST_RATED:
         raise FieldError("", f"Scoring needs {FEWEST_RATED} rated essays, and you have {rated}.")
-    if kind == "reuse" and not (folder.path / intake.BORROWED).exists():
+    if kind == "reuse" and not folder.borrowed:
         raise FieldError("", "This assignment has no saved model.")
     request.app.state.jobs.start(folder, kind)
-    return {"go": f"/assignments/{folder.key}"}
+    return go(folder)
+
+
+@router.post("/assignments/{key}/give-up")
+def give_up_a_failed_job(request: Request, folder: Assignment) -> Answer:
+    request.app.state.jobs.give_up(folder)
+    return go(folder)
 
 
 @router.post("/assignments/{key}/model")
@@ -78,7 +80,7 @@ def save_model(request: Request, folder: Assignment) -> Answer:
         model.put(
             Card(**card.model_dump(exclude={"created", "accuracy"}), accuracy=outcome.accuracy)
         )
-    return _go(folder, "download")
+    return go(folder, "download")
 
 
 @router.post("/assignments/{key}/delete")

@@ -19,9 +19,9 @@ from aesfeat.outputs.gradebook import LeftOut
 from aesfeat.outputs.scores_file import write_scores
 from aesfeat.server.desk.intake import saved_as
 from aesfeat.server.desk.marks import Marks
-from aesfeat.server.desk.requests import Assignment, Form, SavedModel
+from aesfeat.server.desk.requests import Assignment, Form, SavedModel, go
 from aesfeat.server.desk.store import Card, Folder, Gradebook, Outcome
-from aesfeat.server.desk.wording import FieldError, for_the_page
+from aesfeat.server.desk.wording import GRADEBOOK_FIELDS, FieldError, for_the_page
 from aesfeat.support.messages import collect_notices
 
 router = APIRouter()
@@ -98,12 +98,9 @@ def model_files(model: SavedModel) -> Response:
         return _attached(_zipped(model.path / "model", scratch), model, "model.zip")
 
 
-def filled_gradebook(marks: Marks, given: Gradebook | None = None) -> Filled:
-    given = given or marks.folder.get(Gradebook)
-    file, comments = (
-        marks.folder.path / given.file,
-        {r.essay.id: r.feedback.comment for r in marks.rows},
-    )
+def filled_gradebook(marks: Marks, given: Gradebook) -> Filled:
+    file = marks.folder.path / given.file
+    comments = {row.essay.id: row.feedback.comment for row in marks.rows}
     with _scratch(marks.folder) as scratch, collect_notices(mute=True) as notices:
         copy = scratch / "gradebook.csv"
         left = aesfeat.write_gradebook(
@@ -119,19 +116,19 @@ def take_gradebook(folder: Assignment, form: Form) -> dict[str, str]:
     marks, place = Marks(folder), folder.path / f"gradebook-{secrets.token_hex(4)}"
     place.mkdir()
     file = saved_as(form.files[0], place).relative_to(folder.path).as_posix()
+    given = Gradebook(file=file, column=form.fields.get("column") or None)
     try:
-        filled_gradebook(
-            marks, given := Gradebook(file=file, column=form.fields.get("column") or None)
-        )
+        filled_gradebook(marks, given)
     except aesfeat.AesfeatError as error:
         shutil.rmtree(place)
-        raise FieldError.of(error, "files", place) from error
+        raise FieldError.of(error, place, GRADEBOOK_FIELDS) from error
     folder.put(given)
     for earlier in set(folder.path.glob("gradebook-*")) - {place}:
         shutil.rmtree(earlier)
-    return {"go": f"/assignments/{folder.key}/download"}
+    return go(folder, "download")
 
 
 @router.get("/assignments/{key}/download/gradebook.csv")
 def gradebook(folder: Assignment) -> Response:
-    return _attached(filled_gradebook(Marks(folder)).content, folder, "gradebook.csv")
+    filled = filled_gradebook(Marks(folder), folder.get(Gradebook))
+    return _attached(filled.content, folder, "gradebook.csv")

@@ -20,14 +20,12 @@ from aesfeat.corpora.names import column_key
 from aesfeat.corpora.scale import parse_scale
 from aesfeat.models.splits import FEWEST_RATED
 from aesfeat.server.desk.store import Card, Essays, Folder, Job, Ratings
-from aesfeat.server.desk.wording import FieldError, for_the_page, score_name
+from aesfeat.server.desk.wording import ESSAY_FIELDS, FieldError, for_the_page, score_name
 from aesfeat.support.messages import collect_notices, counted, shorten, shown
 
 MOST_ESSAYS, MOST_TRAITS = 2000, 12
 LONGEST_TRAIT, LONGEST_TITLE, LONGEST_WORDING = 40, 120, 100_000
 LONE_TRAIT, EVERY_PART = "score", "*"
-BORROWED = "borrowed"
-"""An assignment's own copy of the saved model that scores it."""
 SAMPLE_PROMPT = "late_start"
 
 
@@ -57,12 +55,13 @@ def take_in(
     if not prompt.text:
         notes.append("The assignment’s wording was not given, so pasting it would earn credit.")
     ratings = _ratings_in(corpus, scales, stated, notes)
-    title = form.get("title") or (_name(files[0]) if len(files) == 1 else "Untitled assignment")
+    lone_name = Path(_name(files[0])).stem if len(files) == 1 else ""
+    title = form.get("title") or lone_name or "Untitled assignment"
     card = Card(title=shorten(title, LONGEST_TITLE), prompt=prompt, scales=scales)
     folder.put(card, _essays(corpus, prompt, notes), Job(kind="reuse" if model else "pick"))
     folder.rate(ratings, teaches=True)
     if model:
-        shutil.copytree(model.path, folder.path / BORROWED)
+        folder.borrow(model)
 
 
 def sample_corpus() -> Corpus:
@@ -121,7 +120,7 @@ def _read(
                 scale=scale if scale and scale.levels else None,
             )
         except AesfeatError as error:
-            raise FieldError.of(error, "files", place) from error
+            raise FieldError.of(error, place, ESSAY_FIELDS) from error
     unread = {essay: for_the_page(cause, place) for essay, cause in corpus.unread.items()}
     decisions = tuple(for_the_page(decision, place) for decision in corpus.decisions)
     notes = [for_the_page(notice, place) for notice in notices if "--scale" not in notice]
@@ -180,13 +179,20 @@ def _rubric(form: Mapping[str, str]) -> dict[str, Scale]:
 def _scale(written: str, field: str) -> Scale | None:
     steps = re.sub(r"\s*(\S+) to (\S+?),? (?:by|in steps of) ", r"\1:\2:", written[:2000], count=1)
     try:
-        return parse_scale(steps) if steps.strip() else None
+        scale = parse_scale(steps) if steps.strip() else None
     except AesfeatError as error:
         raise FieldError(
             field,
             f"{shown(written.strip())} is not a scale. Write it as “1 to 6”, as “1 to 5 by 0.5”, "
             "or as levels from the lowest up, such as “D, C, B, A”.",
         ) from error
+    levels = scale.levels if scale else ()
+    # Grades are mostly listed best first, and an A would then get the fewest points.
+    is_grades = bool(levels) and all(re.fullmatch(r"(?i)[A-FU][-+−*]?", one) for one in levels)
+    if is_grades and levels[0][0].upper() < levels[-1][0].upper():
+        fix = ", ".join(reversed(levels))
+        raise FieldError(field, f"This makes {levels[0]} the worst. Start at the lowest: “{fix}”.")
+    return scale
 
 
 def valid_rating(written: str, scale: Scale) -> float | None:

@@ -4,8 +4,6 @@ A job is stored until it is done, so the next start takes it up again, from its 
 """
 
 import multiprocessing
-import os
-import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +14,7 @@ from aesfeat import AesfeatError, Recipe, Workspace
 from aesfeat.server.desk.store import Folder, Job, JobKind, Missing
 from aesfeat.server.desk.wording import for_the_page
 from aesfeat.server.desk.work import carry_out
+from aesfeat.server.worker import belong_to_server
 from aesfeat.support.messages import collect_notices
 from aesfeat.support.progress import report_progress
 
@@ -44,6 +43,12 @@ class Jobs:
         if (job := folder.find(Job)) and not job.error:
             folder.put(Job(kind=job.kind, is_resumed=True))
             self.queue(folder)
+
+    def give_up(self, folder: Folder) -> None:
+        """A failed job would hide the earlier scores."""
+        with self._lock:
+            if (job := folder.find(Job)) and job.error:
+                folder.put(drop=Job)
 
     def delete(self, folder: Folder) -> None:
         with self._lock:
@@ -83,8 +88,7 @@ class Jobs:
 
 
 def _work(folder: Folder, recipe: Recipe, workspace: Workspace) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The server stops it, and it stays to be resumed.
-    threading.Thread(target=_end_with_server, daemon=True).start()
+    belong_to_server()
     job, reported = folder.get(Job), 0.0
 
     def report(stage: str, done: int, total: int) -> None:
@@ -98,9 +102,3 @@ def _work(folder: Folder, recipe: Recipe, workspace: Workspace) -> None:
             carry_out(folder, job, recipe, workspace)
     except (AesfeatError, OSError) as error:
         folder.put(Job(kind=job.kind, error=for_the_page(error, folder.path)))
-
-
-def _end_with_server() -> None:
-    if server := multiprocessing.parent_process():
-        server.join()
-        os._exit(1)

@@ -14,8 +14,9 @@ from aesfeat import Essay, Feedback, Results, Score, TraitResults
 from aesfeat.evaluation.feedback import FinalScore
 from aesfeat.evaluation.feedback.steps import NEEDS
 from aesfeat.models.scores import REASONS
+from aesfeat.models.splits import FEWEST_RATED
 from aesfeat.outputs.report import FLAG_MEANINGS
-from aesfeat.server.desk.store import Card, Essays, Folder, Outcome
+from aesfeat.server.desk.store import Accuracy, Card, Essays, Folder, Outcome
 from aesfeat.server.desk.wording import score_name
 from aesfeat.server.desk.work import traits_of
 from aesfeat.support.messages import first_few
@@ -81,6 +82,17 @@ class Marks:
     @cached_property
     def rows(self) -> list[Row]:
         return [self._row(number, essay) for number, essay in enumerate(self.corpus, 1)]
+
+    @property
+    def is_tested(self) -> bool:
+        """A handful of ratings say less of a saved model than its own class did."""
+        own = [accuracy.essays for accuracy in self.outcome.accuracy.values()]
+        return len(own) == len(self.scales) and min(own) >= FEWEST_RATED
+
+    @property
+    def accuracy(self) -> dict[str, Accuracy]:
+        borrowed = self.outcome.borrowed
+        return borrowed.accuracy if borrowed and not self.is_tested else self.outcome.accuracy
 
     def _row(self, number: int, essay: Essay) -> Row:
         machine = {trait: scores[number - 1] for trait, scores in self.outcome.scores.items()}

@@ -1,4 +1,4 @@
-"""What the routes take from a request."""
+"""What the routes take from a request, and the addresses that they give."""
 
 from collections.abc import AsyncIterator, Sequence
 from typing import Annotated, NamedTuple, TypeVar
@@ -37,6 +37,15 @@ def numbered(items: Sequence[Item], number: int) -> Item:
     if not 1 <= number <= len(items):
         raise Missing
     return items[number - 1]
+
+
+def address(folder: Folder, step: str = "") -> str:
+    return f"/assignments/{folder.key}/{step}".rstrip("/")
+
+
+def go(folder: Folder, step: str = "") -> dict[str, str]:
+    """A form's answer that sends the browser on."""
+    return {"go": address(folder, step)}
 
 
 Form = Annotated[Posted, Depends(_posted)]

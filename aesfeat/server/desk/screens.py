@@ -12,7 +12,7 @@ from aesfeat.models.splits import FEWEST_RATED
 from aesfeat.server.desk import wording
 from aesfeat.server.desk.downloads import filled_gradebook
 from aesfeat.server.desk.marks import Marks, pieces
-from aesfeat.server.desk.requests import Assignment, numbered
+from aesfeat.server.desk.requests import Assignment, address, numbered
 from aesfeat.server.desk.store import Card, Essays, Folder, Gradebook, Job, Outcome, Picks, Shelf
 from aesfeat.server.desk.work import advised, fully_rated
 from aesfeat.support.messages import counted, shorten
@@ -34,16 +34,16 @@ def page(template: str, status: int = 200, **context: Any) -> HTMLResponse:
 
 
 def _step(template: str, folder: Folder, **context: Any) -> HTMLResponse:
-    return page(template, card=folder.get(Card), base=f"/assignments/{folder.key}", **context)
+    return page(template, card=folder.get(Card), base=address(folder), **context)
 
 
 def _go(folder: Folder, step: str) -> RedirectResponse:
-    return RedirectResponse(f"/assignments/{folder.key}/{step}", 303)
+    return RedirectResponse(address(folder, step), 303)
 
 
 @router.get("/")
 def front(request: Request) -> Response:
-    faults: list[str] = []
+    faults: dict[str, str] = {}
 
     def cards(shelf: Shelf) -> list[tuple[str, Card]]:
         found = []
@@ -51,25 +51,26 @@ def front(request: Request) -> Response:
             try:
                 found.append((folder.key, folder.get(Card)))
             except AesfeatError as error:
-                faults.append(str(error))
+                faults[f"/{shelf.path.name}/{folder.key}/delete"] = str(error)
         return sorted(found, key=lambda pair: pair[1].created, reverse=True)
 
     assignments, models = cards(request.app.state.assignments), cards(request.app.state.models)
     return page("front.html", assignments=assignments, models=models, faults=faults)
 
 
+def _next_step(folder: Folder) -> str:
+    job = folder.find(Job)
+    return "scores" if (job.kind != "pick" if job else folder.find(Outcome)) else "rate"
+
+
 @router.get("/assignments/{key}")
 def where_it_stands(folder: Assignment) -> Response:
-    job = folder.find(Job)
-    is_scored = job.kind != "pick" if job else folder.find(Outcome)
-    return _go(folder, "scores" if is_scored else "rate")
+    return _go(folder, _next_step(folder))
 
 
 @router.get("/assignments/{key}/essays")
 def what_was_read(folder: Assignment) -> Response:
-    job = folder.find(Job)
-    is_rating = job.kind == "pick" if job else not folder.find(Outcome)
-    return _step("essays.html", folder, read=folder.get(Essays), is_rating=is_rating)
+    return _step("essays.html", folder, read=folder.get(Essays), next_step=_next_step(folder))
 
 
 @router.get("/assignments/{key}/job")
@@ -81,7 +82,7 @@ def _rating(folder: Folder) -> dict[str, Any]:
     corpus, ratings = folder.get(Essays).corpus, folder.ratings(teaching=True)
     picks, rated = (folder.find(Picks) or Picks()).ids, fully_rated(corpus, ratings)
     facts = {"corpus": corpus, "ratings": ratings, "picks": picks, "rated": rated}
-    return facts | {"advised": advised(corpus), "is_scored": folder.find(Outcome) is not None}
+    return facts | {"advised": advised(corpus), "has_saved_model": bool(folder.borrowed)}
 
 
 @router.get("/assignments/{key}/rate")
@@ -133,7 +134,7 @@ def downloads(request: Request, folder: Assignment) -> Response:
     if waiting := _unscored(folder, "download"):
         return waiting
     marks = Marks(folder)
-    gradebook = filled_gradebook(marks) if folder.find(Gradebook) else None
+    gradebook = filled_gradebook(marks, given) if (given := folder.find(Gradebook)) else None
     models = (model.key for model in request.app.state.models)
     is_saved = marks.outcome.run in models
     return _step("download.html", folder, marks=marks, gradebook=gradebook, is_saved=is_saved)

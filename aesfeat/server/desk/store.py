@@ -1,6 +1,5 @@
 """What the page keeps. All of an assignment lies in one folder, so deleting that leaves nothing."""
 
-import secrets
 import shutil
 import sqlite3
 from collections.abc import Iterator, Mapping
@@ -10,9 +9,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from aesfeat import Corpus, Feedback, Prompt, Scale, Score
+from aesfeat import AesfeatError, Corpus, Feedback, Prompt, Scale, Score
+from aesfeat.server.errors import Refusal
+from aesfeat.support.files import TEMPORARY_PREFIX, partial_path
 from aesfeat.support.messages import check_format
 
 FORMAT = 1
@@ -27,10 +28,12 @@ PRAGMA user_version = {FORMAT};
 Ratings = dict[str, dict[str, float]]
 """By trait and essay ID."""
 JobKind = Literal["pick", "learn", "reuse"]
+BORROWED = "borrowed"
 
 
-class Missing(Exception):
-    """The address names nothing that is stored, perhaps because another tab deleted it."""
+class Missing(Refusal):
+    def __init__(self) -> None:
+        super().__init__(404, "That is not here any more. It may have been deleted in another tab.")
 
 
 class Document(BaseModel):
@@ -116,22 +119,32 @@ class Folder:
     def database(self) -> Path:
         return self.path / "desk.sqlite"
 
+    @property
+    def borrowed(self) -> "Folder | None":
+        """An assignment's own copy of the saved model that scores it."""
+        return Folder(self.path / BORROWED) if (self.path / BORROWED).exists() else None
+
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         if not self.database.exists():
             raise Missing
         address = f"{self.database.as_uri()}?mode=rw"
-        with closing(sqlite3.connect(address, uri=True, timeout=60)) as connection, connection:
-            check_format(self.path, connection.execute("PRAGMA user_version").fetchone()[0], FORMAT)
-            connection.execute("PRAGMA synchronous = EXTRA")  # "Saved" outlasts a power cut.
-            yield connection
+        try:
+            with closing(sqlite3.connect(address, uri=True, timeout=60)) as db, db:
+                check_format(self.path, db.execute("PRAGMA user_version").fetchone()[0], FORMAT)
+                db.execute("PRAGMA synchronous = EXTRA")  # "Saved" outlasts a power cut.
+                yield db
+        except (sqlite3.DatabaseError, ValidationError) as error:
+            cause = error if isinstance(error, sqlite3.Error) else "it was edited"
+            raise AesfeatError(
+                f"{self.database} cannot be used: {cause}. Check that the disk has room. "
+                "If the file is damaged, restore it from a backup or delete it."
+            ) from None
 
     def find(self, kind: type[Kept]) -> Kept | None:
         with self._transaction() as db:
-            row = db.execute(
-                "SELECT json FROM documents WHERE name = ?", [kind.__name__]
-            ).fetchone()
-        return kind.model_validate_json(row[0]) if row else None
+            found = db.execute("SELECT json FROM documents WHERE name = ?", [kind.__name__])
+            return kind.model_validate_json(row[0]) if (row := found.fetchone()) else None
 
     def get(self, kind: type[Kept]) -> Kept:
         if (found := self.find(kind)) is None:
@@ -165,17 +178,20 @@ class Folder:
             gone = [row[:2] for row in rows if row[2] is None]
             db.executemany("DELETE FROM ratings WHERE trait = ? AND essay = ?", gone)
 
+    def borrow(self, model: "Folder") -> None:
+        shutil.copytree(model.path, self.path / BORROWED)
+
     def delete(self) -> None:
-        shutil.rmtree(self.path.rename(self.path.with_name(f".{secrets.token_hex(6)}")))
+        shutil.rmtree(self.path.rename(partial_path(self.path.parent)))
 
 
 class Shelf:
-    """Folders by key. One whose name starts with a dot is half made or half deleted."""
+    """Folders by key. A hidden one is half made or half deleted."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
-        for leftover in path.glob(".*/"):
+        for leftover in path.glob(f"{TEMPORARY_PREFIX}*"):
             shutil.rmtree(leftover)
 
     def __iter__(self) -> Iterator[Folder]:
@@ -190,7 +206,7 @@ class Shelf:
     @contextmanager
     def adding(self, key: str) -> Iterator[Folder]:
         """The folder appears whole, unless that key has one already."""
-        new, place = Folder(self.path / f".{secrets.token_hex(6)}"), self.path / key
+        new, place = Folder(partial_path(self.path)), self.path / key
         new.path.mkdir()
         try:
             with closing(sqlite3.connect(new.database)) as connection:

@@ -1,44 +1,50 @@
 """The library's messages and figures, for a teacher who has no command line."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from aesfeat import AesfeatError, Scale
 from aesfeat.outputs.render import plain
 from aesfeat.outputs.scores_file import level_name
 from aesfeat.server.desk.store import Accuracy
+from aesfeat.server.errors import Refusal
 from aesfeat.stats.verdicts import FEWEST_FOR_ANY_VERDICT, THRESHOLDS, WEAK_QWK
 
-FIELDS = {
+Fields = Mapping[str, tuple[str, str]]
+"""The name and label of a form's field, by the option that it stands for."""
+ESSAY_FIELDS = {
     "--text-col": ("text_col", "“Column of essays”"),
     "--id-col": ("id_col", "“Column of students”"),
     "--target": ("target", "“Column of your scores”"),
-    "--gradebook-column": ("column", "“Assignment’s column”"),
 }
-"""The options that the page has a field for."""
+GRADEBOOK_FIELDS = {
+    "--gradebook-column": ("column", "“Assignment’s column”"),
+    "--id-col": ("files", "“Column of students” in a new assignment"),
+}
 GOOD_QWK = THRESHOLDS["qwk"].least
 FEW_STEPS = 3
 """On a scale of so few points, nearly any score is within a step of any other."""
 
 
-class FieldError(Exception):
+class FieldError(Refusal):
     """A mistake, to be shown beside this field. `choices` fill a list that would settle it."""
 
     def __init__(self, field: str, message: str, choices: Sequence[str] = ()) -> None:
-        super().__init__(message)
-        self.field, self.choices = field, list(choices)
+        super().__init__(422, message, field)
+        self.choices = list(choices)
 
     @classmethod
-    def of(cls, error: AesfeatError, field: str, folder: Path | None = None) -> "FieldError":
-        named = (name for option, (name, _) in FIELDS.items() if option in str(error))
-        return cls(next(named, field), for_the_page(error, folder))
+    def of(cls, error: AesfeatError, folder: Path, fields: Fields) -> "FieldError":
+        """A fault of the files, unless one of the form's `fields` would mend it."""
+        named = (name for option, (name, _) in fields.items() if option in str(error))
+        return cls(next(named, "files"), for_the_page(error, folder, fields))
 
 
-def for_the_page(message: object, folder: Path | None = None) -> str:
+def for_the_page(message: object, folder: Path | None = None, fields: Fields = ESSAY_FIELDS) -> str:
     """Without the server's own folder, or advice that only a terminal can follow."""
     text = re.sub(rf"{re.escape(str(folder))}[/\\]?", "", str(message)) if folder else str(message)
-    for option, (_, label) in FIELDS.items():
+    for option, (_, label) in fields.items():
         text = text.replace(option, label)
     first, *others = re.split(r"(?<=[.?]) (?=[A-Z`-])", text)
     return " ".join([first, *(s for s in others if not re.search(r"(?<!\S)--\w|`aesfeat", s))])
@@ -49,6 +55,8 @@ def score_name(scale: Scale, value: float | None) -> str:
 
 
 def scale_name(scale: Scale) -> str:
+    if scale.levels:
+        return f"{scale.levels[0]} (lowest) to {scale.levels[-1]} (highest)"
     ends = f"{score_name(scale, scale.minimum)} to {score_name(scale, scale.maximum)}"
     return ends if scale.step in (1, None) else f"{ends}, in steps of {scale.step:g}"
 

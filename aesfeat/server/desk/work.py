@@ -9,7 +9,6 @@ import aesfeat
 from aesfeat import Corpus, Recipe, Workspace
 from aesfeat.outputs.in_use import batch_sentences
 from aesfeat.outputs.review import UNCERTAIN_SHARE, review_reasons
-from aesfeat.server.desk.intake import BORROWED
 from aesfeat.server.desk.store import (
     Accuracy,
     Card,
@@ -55,7 +54,7 @@ def carry_out(folder: Folder, job: Job, recipe: Recipe, workspace: Workspace) ->
     if job.kind == "pick":
         folder.put(_pick(folder, recipe, workspace), drop=Job)
         return
-    outcome = _score(folder, recipe, workspace, is_borrowed=job.kind == "reuse")
+    outcome = _score(folder, recipe, workspace, folder.borrowed if job.kind == "reuse" else None)
     folder.put(outcome, drop=Job)
     for earlier in set(folder.path.glob("run-*")) - {folder.path / outcome.run}:
         shutil.rmtree(earlier)
@@ -82,10 +81,12 @@ def _pick(folder: Folder, recipe: Recipe, workspace: Workspace) -> Picks:
     return Picks(ids=[*earlier, *(by_length[place].id for place in order)])
 
 
-def _score(folder: Folder, recipe: Recipe, workspace: Workspace, *, is_borrowed: bool) -> Outcome:
+def _score(
+    folder: Folder, recipe: Recipe, workspace: Workspace, borrowed: Folder | None
+) -> Outcome:
     ratings, run = folder.ratings(teaching=True), folder.path / f"run-{secrets.token_hex(8)}"
-    traits, borrowed = traits_of(folder, ratings), Folder(folder.path / BORROWED)
-    if is_borrowed:
+    traits = traits_of(folder, ratings)
+    if borrowed:
         model = aesfeat.load_bundle(
             borrowed.path / "model", plugins=recipe.plugins, workspace=workspace
         )
@@ -94,7 +95,7 @@ def _score(folder: Folder, recipe: Recipe, workspace: Workspace, *, is_borrowed:
         results = aesfeat.evaluate_traits(traits, recipe, workspace=workspace)
         model = results.model or aesfeat.train_traits(traits, recipe, workspace)
     measured = aesfeat.write_results(results, run)
-    if not (is_borrowed or results.model):
+    if not (borrowed or results.model):
         model.save(run / "model")
     doubts: dict[str, list[str]] = {}
     for trait, own in results.items():
@@ -111,7 +112,7 @@ def _score(folder: Folder, recipe: Recipe, workspace: Workspace, *, is_borrowed:
         accuracy={t: _accuracy(own["mean"]) for t, own in figures.items() if own["mean"]["n"]},
         warnings=list(map(for_the_page, batch_sentences(measured, only_warnings=True))),
         ratings=ratings,
-        borrowed=borrowed.get(Card) if is_borrowed else None,
+        borrowed=borrowed.get(Card) if borrowed else None,
     )
 
 
