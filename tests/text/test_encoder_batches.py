@@ -74,10 +74,12 @@ def test_batched_and_single_reading_agree(encoder, monkeypatch):
     assert encoder.layer_means(TEXTS) == pytest.approx(means, abs=1e-4)
 
 
-def test_fine_tuning_reads_padded_windows_as_the_frozen_encoder_reads_each(encoder):
-    reader = LiveReader(encoder.new_model(), lambda n, _: encoder.windows(TEXTS[n]), [DEPTH], False)
+@pytest.mark.parametrize("top", [1, DEPTH])
+def test_fine_tuning_reads_padded_windows_as_the_frozen_encoder_reads_each(encoder, top):
+    model = encoder.new_model(top)
+    reader = LiveReader(model, lambda n, _: encoder.windows(TEXTS[n]), [top], False)
     found = reader.eval()(alone(np.arange(len(TEXTS))))
-    assert found.detach().numpy() == pytest.approx(encoder.layer_means(TEXTS)[:, DEPTH], abs=1e-4)
+    assert found.detach().numpy() == pytest.approx(encoder.read_all(TEXTS, top)[0][:, -1], abs=1e-4)
     found.square().sum().backward()
     assert reader.model.get_input_embeddings().weight.grad.isfinite().all()
 

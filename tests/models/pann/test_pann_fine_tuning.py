@@ -135,6 +135,48 @@ def test_tuning_starts_at_the_frozen_model_and_stops_when_it_gains_no_more(
     assert raw(unmoved, corpus) == pytest.approx(frozen, abs=1e-3)
 
 
+def test_tuning_on_excerpts_lowers_the_error_on_whole_essays(
+    corpus, tiny_encoder, tmp_path, monkeypatch
+):
+    errors = []
+
+    def error_on_learnt_essays(self):
+        self.judged = ~self.held_out
+        errors.append(trainer.Trainer._held_out_error(self))
+        return errors[-1]
+
+    monkeypatch.setattr(fine_tuning.Tuner, "_held_out_error", error_on_learnt_essays)
+    monkeypatch.setattr(fine_tuning, "FITTED_RATE", 0)  # Only the encoder may do it.
+    settings = {"tuning_epochs": 3, "encoder_learning_rate": 2e-4, "dropout": 0, "members": 1}
+    settings |= {"from_frozen": True, "epochs": 10, "nia": False, "asa": False}
+    fine_tuned(corpus, tiny_encoder, tmp_path, features=["bert"], **settings)
+    assert errors[3] < errors[2] < errors[1] < errors[0]
+
+
+def test_tuning_resumes_to_the_same_model(corpus, tiny_encoder, tmp_path, monkeypatch):
+    def scores(cache):
+        model = fine_tuned(corpus, tiny_encoder, tmp_path / cache, from_frozen=True)
+        assert "encoder" in state(model)
+        return raw(model, corpus)
+
+    steps = []
+
+    def update_until_stopped(self, share):
+        steps.append(self.step)
+        if steps == [0, 1]:
+            raise KeyboardInterrupt
+        trainer.Trainer._update(self, share)
+
+    judged_in_turn(monkeypatch, [2, 1])
+    whole = scores("whole")
+    monkeypatch.setattr(trainer, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr(fine_tuning.Tuner, "_update", update_until_stopped)
+    with pytest.raises(KeyboardInterrupt):
+        scores("cut")
+    assert scores("cut") == whole
+    assert steps[:3] == [0, 1, 1]
+
+
 def test_tuning_learns_nothing_from_the_essays_that_judge_it(
     corpus, tiny_encoder, tmp_path, monkeypatch
 ):
