@@ -58,6 +58,7 @@ def test_a_download_shows_what_was_read_and_what_was_not(desk, marked):
     shown = words(desk.client.get(f"{marked}/essays"))
     assert "24 essays read, 1 not" in shown
     assert re.search(r"Student 25 – Not read class\.zip/\S+ \S+essay\.pages .*Pages", shown)
+    assert shown.count("essay.pages") == 1
     assert str(desk.folder) not in shown
 
 

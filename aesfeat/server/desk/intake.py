@@ -123,7 +123,8 @@ def _read(
             raise FieldError.of(error, place, ESSAY_FIELDS) from error
     unread = {essay: for_the_page(cause, place) for essay, cause in corpus.unread.items()}
     decisions = tuple(for_the_page(decision, place) for decision in corpus.decisions)
-    notes = [for_the_page(notice, place) for notice in notices if "--scale" not in notice]
+    shown_elsewhere = ("--scale", *corpus.unread.values())
+    notes = [for_the_page(n, place) for n in notices if not any(s in n for s in shown_elsewhere)]
     return replace(corpus, unread=unread, decisions=decisions), notes
 
 

@@ -138,7 +138,7 @@ class Folder:
             cause = error if isinstance(error, sqlite3.Error) else "it was edited"
             raise AesfeatError(
                 f"{self.database} cannot be used: {cause}. Check that the disk has room. "
-                "If the file is damaged, restore it from a backup or delete it."
+                "If the file is damaged, restore it from a backup, or delete its whole folder."
             ) from None
 
     def find(self, kind: type[Kept]) -> Kept | None:
