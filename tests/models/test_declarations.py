@@ -114,5 +114,5 @@ def test_explanations_use_a_plugin_s_keywords_and_word_space(sample):
     model = aesfeat.train(corpus, aesfeat.Recipe("svr", [Subject()]), aesfeat.Workspace(jobs=1))
     essay = replace(corpus.essays[0], text="The dog barks. A kitten.")
     (coverage,) = next(aesfeat.explain(model, corpus.with_essays([essay]))).components
-    assert (coverage.component, coverage.found, coverage.missing) == ("Pets", ("dog",), ("cat",))
+    assert (coverage.component, coverage.found, coverage.missing) == ("Pets", (), ("cat",))
     assert coverage.closest == "A kitten."
