@@ -1,9 +1,12 @@
+from pathlib import Path
+
 import pytest
 import torch
 
 from aesfeat import AesfeatError
 from aesfeat.text.encoder import Encoder
 from aesfeat.text.encoder.eight_bit import EightBitLinear
+from aesfeat.text.encoder.loading import Loaded
 
 
 @pytest.fixture
@@ -54,3 +57,9 @@ def test_a_gpu_refuses_it(monkeypatch):
     monkeypatch.setattr(Encoder, "device", "cuda")
     with pytest.raises(AesfeatError, match="int8 is for the CPU"):
         Encoder(requested_precision="int8").read("the cat", 2)
+
+
+def test_loading_leaves_the_random_numbers_of_a_training_step_alone(tiny_encoder):
+    before = torch.get_rng_state()
+    Loaded(Path(tiny_encoder)).frozen_model("cpu", "int8", 1)
+    assert torch.equal(torch.get_rng_state(), before)

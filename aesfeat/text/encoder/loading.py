@@ -90,11 +90,15 @@ class Loaded:
 
     def frozen_model(self, device: str, precision: str, depth: int) -> Any:
         if (device, precision, depth) not in self._frozen:
-            model = self.new_model(float_type(precision), depth).to(device).eval()
-            if device == "cpu" and precision != "float32":
-                from aesfeat.text.encoder.cpu_kernels import speed_up
+            import torch
 
-                speed_up(model, eight_bit=precision.startswith("int8"))
+            from aesfeat.text.encoder.cpu_kernels import speed_up
+
+            # Making layers draws random weights, perhaps in the middle of a seeded training step.
+            with torch.random.fork_rng([]):
+                model = self.new_model(float_type(precision), depth).to(device).eval()
+                if device == "cpu" and precision != "float32":
+                    speed_up(model, eight_bit=precision.startswith("int8"))
             self._frozen[device, precision, depth] = model
         return self._frozen[device, precision, depth]
 
