@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from aesfeat.corpora.formats.cells import is_missing, parse_number
 from aesfeat.corpora.limits import SCALE_POINTS, check_limit
 from aesfeat.corpora.names import name_key
-from aesfeat.support.messages import AesfeatError, shown
+from aesfeat.support.messages import AesfeatError, notice, shown
 
 CONTINUOUS_BINS = 100
 _RANGE = re.compile(r"(-?[\d.,]+?)\s*(?:-|–|\.\.|to)\s*(-?[\d.,]+)")
@@ -102,7 +102,19 @@ def parse_scale(written: Scale | str | Sequence[str]) -> Scale:
         )
     fix = "Use a larger step, or MIN:MAX:continuous."
     check_limit(scale.point_count, SCALE_POINTS, f"The scale {scale}", "points", fix)
+    if warning := best_first(scale):
+        notice(warning)
     return scale
+
+
+def best_first(scale: Scale) -> str | None:
+    """Letter grades are mostly listed best first, and an A would then get the fewest points."""
+    levels = scale.levels or ()
+    is_grades = bool(levels) and all(re.fullmatch(r"(?i)[A-FU][-+−*]?", one) for one in levels)
+    if not (is_grades and levels[0][0].upper() < levels[-1][0].upper()):
+        return None
+    fix = ", ".join(reversed(levels))
+    return f"This scale makes {levels[0]} the worst. Start at the lowest: “{fix}”."
 
 
 def split_mark(cell: str) -> tuple[str, float | None]:

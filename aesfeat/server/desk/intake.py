@@ -17,7 +17,7 @@ from aesfeat.corpora.corpus import LONE_PROMPT
 from aesfeat.corpora.fields.ratings import fits, rating_of
 from aesfeat.corpora.formats.cells import clean_text
 from aesfeat.corpora.names import column_key
-from aesfeat.corpora.scale import parse_scale
+from aesfeat.corpora.scale import best_first, parse_scale
 from aesfeat.models.splits import FEWEST_RATED
 from aesfeat.server.desk.store import Card, Essays, Folder, Job, Ratings
 from aesfeat.server.desk.wording import ESSAY_FIELDS, FieldError, for_the_page, score_name
@@ -187,12 +187,8 @@ def _scale(written: str, field: str) -> Scale | None:
             f"{shown(written.strip())} is not a scale. Write it as “1 to 6”, as “1 to 5 by 0.5”, "
             "or as levels from the lowest up, such as “D, C, B, A”.",
         ) from error
-    levels = scale.levels if scale else ()
-    # Grades are mostly listed best first, and an A would then get the fewest points.
-    is_grades = bool(levels) and all(re.fullmatch(r"(?i)[A-FU][-+−*]?", one) for one in levels)
-    if is_grades and levels[0][0].upper() < levels[-1][0].upper():
-        fix = ", ".join(reversed(levels))
-        raise FieldError(field, f"This makes {levels[0]} the worst. Start at the lowest: “{fix}”.")
+    if scale and (warning := best_first(scale)):
+        raise FieldError(field, warning)
     return scale
 
 
