@@ -1,6 +1,6 @@
 """The figures for several traits in docs/results.md.
 
-    AESFEAT_DATA=DIR python benchmarks/traits.py within|across|ellipse [--jobs N]
+    AESFEAT_DATA=DIR python benchmarks/traits.py within|across|ellipse [--preset best] [--jobs N]
     AESFEAT_DATA=DIR python benchmarks/traits.py time [--essays 400]
 
 `within` is `svr` on ASAP's standard folds, `across` is `pann` on each held-out ASAP prompt under
@@ -28,16 +28,17 @@ from aesfeat.evaluation.traits import evaluate_traits
 ELLIPSE_SCALE = "1:5:0.5"
 
 
-def results_of(task, data, workspace):
+def results_of(task, data, preset, workspace):
+    recipe = Recipe("pann" if task == "across" else "svr", preset=preset)
     if task == "ellipse":
         traits = read_traits(data / "ellipse" / "train.csv.gz", scale=ELLIPSE_SCALE)
-        return evaluate_traits(traits, workspace=workspace)
+        return evaluate_traits(traits, recipe, workspace=workspace)
     asap = data / "asap"
     files = {"labels": asap / "all-traits.csv", "prompts": asap / "prompts.csv"}
     traits = read_traits(asap / "training_set_rel3.tsv", **files)
     if task == "within":
-        return evaluate_traits(traits, folds=asap / "folds.csv", workspace=workspace)
-    return evaluate_traits(traits, Recipe("pann"), adapt="cohort", workspace=workspace)
+        return evaluate_traits(traits, recipe, folds=asap / "folds.csv", workspace=workspace)
+    return evaluate_traits(traits, recipe, adapt="cohort", workspace=workspace)
 
 
 def show(results):
@@ -78,13 +79,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("task", choices=["within", "across", "ellipse", "time"])
     parser.add_argument("--essays", type=int, default=400, help="for `time`")
+    parser.add_argument("--preset")
     parser.add_argument("--jobs", type=int)
     args = parser.parse_args()
     data, start = Path(os.environ["AESFEAT_DATA"]), time.perf_counter()
     if args.task == "time":
         time_both(data, args.essays)
     else:
-        show(results_of(args.task, data, Workspace(jobs=args.jobs)))
+        show(results_of(args.task, data, args.preset, Workspace(jobs=args.jobs)))
     print(f"{args.task}: {time.perf_counter() - start:.0f} s")
 
 
