@@ -62,8 +62,9 @@ class Calibrator(Component):
     """Places raw scores on a prompt's scale, and gives each an interval."""
 
     name = "calibration"
-    version = 2
+    version = 3
     uses_consensus = True
+    learns_most_stretch = True
     paper = {"stretch": False}
 
     class Settings(BaseSettings):
@@ -81,7 +82,10 @@ class Calibrator(Component):
             elif self.settings.stretch:
                 line = stretch.across_prompts(prior.mean, held_out)
             if len(sources) > 1:
-                prior = prior.with_own_weights([replace(p, raw=line(p.raw)) for p in held_out])
+                alone = [replace(part, raw=line(part.raw)) for part in held_out]
+                prior = prior.with_own_weights(alone)
+                if self.learns_most_stretch:
+                    prior = prior.with_room_to_stretch(alone)
         radii = {level: _radius(line, prior, held_out, level) for level in ("none", "cohort")}
         state = {"line": asdict(line), "prior": prior.as_state(), "knows_prompt": knows_prompt}
         if self.uses_consensus and not knows_prompt:
@@ -125,7 +129,12 @@ class Calibrator(Component):
         return Placed(calibrated, np.minimum(low, score), np.maximum(high, score))
 
 
-class CalibratorV1(Calibrator):
+class CalibratorV2(Calibrator):
+    version = 2
+    learns_most_stretch = False
+
+
+class CalibratorV1(CalibratorV2):
     version = 1
     uses_consensus = False
 

@@ -41,6 +41,7 @@ class CohortPrior:
     """The correlation of raw scores and ratings inside a held-out prompt."""
     trust: float = 0.0
     """How sure it is that this correlation is not noise."""
+    most_stretch: float = stretch.MOST_STRETCH
 
     @classmethod
     def of(cls, sources: Sequence[PromptRatings]) -> "CohortPrior":
@@ -99,6 +100,12 @@ class CohortPrior:
             own_spread_weight=_own_weight(own_spreads, true_spreads, self.log_spread_error),
         )
 
+    def with_room_to_stretch(self, held_out: Sequence[PromptRatings]) -> "CohortPrior":
+        """A scorer that doubts its placing narrows every batch, so the limit counts from there."""
+        needed = [self.spread(p.scale) / p.raw.std() for p in held_out if _has_spread(p.raw)]
+        usual = max(float(np.median(needed or [1])), 1.0)
+        return replace(self, most_stretch=stretch.MOST_STRETCH * usual)
+
     def expect(self, scale: Scale, alone: np.ndarray) -> tuple[float, float]:
         """The mean and spread of a batch that scores `alone` under `none`; near those if small."""
         batch = (len(alone) - 1) / (len(alone) - 1 + ESSAYS_FOR_HALF_WEIGHT)
@@ -112,7 +119,7 @@ class CohortPrior:
     def place(self, scale: Scale, alone: np.ndarray) -> Estimates:
         """Move and stretch the batch to its expected mean and spread, keeping its order."""
         mean, spread = self.expect(scale, alone)
-        factor = stretch.stretch_factor(alone.std(), spread, self.trust)
+        factor = stretch.stretch_factor(alone.std(), spread, self.trust, self.most_stretch)
         offsets = factor * (alone - alone.mean())
         return Estimates(mean + offsets, mean + self.agreement * offsets)
 

@@ -69,11 +69,13 @@ class Line:
         return self.shift + self.slope * raw
 
 
-def stretch_factor(spread: float, wanted: float, trust: float = 1.0) -> float:
+def stretch_factor(
+    spread: float, wanted: float, trust: float = 1.0, most: float = MOST_STRETCH
+) -> float:
     """What to multiply by to get the `wanted` spread. Widening needs trust; narrowing does not."""
     if spread <= FLAT:
         return 1.0
-    factor = min(wanted / spread, MOST_STRETCH)
+    factor = min(wanted / spread, most)
     return factor if factor < 1 else 1 + trust * (factor - 1)
 
 

@@ -102,3 +102,16 @@ def test_a_within_prompt_model_adapts_to_a_new_batch():
     anchored = place(state, drifted, "anchors:40", range(40)).calibrated
     assert anchored.mean() == pytest.approx(50, abs=2)
     assert np.all(np.diff(anchored[40:][np.argsort(drifted.raw[40:])]) >= 0)
+
+
+def test_a_cohort_undoes_a_scorer_that_narrows_every_prompt_but_not_a_class_that_is_alike():
+    def narrowed(batch, times=20):
+        return replace(batch, raw=50 + (batch.raw - 50) / times)
+
+    state = fit_across([narrowed(draw(n, 400, prompt=f"s{n}")) for n in range(3)], stretch=False)
+    usual, alike = (place(state, narrowed(draw(10, 2000), times), "cohort") for times in (20, 200))
+    assert usual.calibrated.std() == pytest.approx(10, abs=1)
+    assert alike.calibrated.std() == pytest.approx(3, abs=0.4)
+    del state["prior"]["most_stretch"]  # As version 2 saved it: three times 0.8 * 10 / 20.
+    older = place(state, narrowed(draw(10, 2000)), "cohort")
+    assert older.calibrated.std() == pytest.approx(1.2, abs=0.1)
