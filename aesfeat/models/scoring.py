@@ -159,7 +159,8 @@ def _score_chunk(adapt: Adapt, anchors: set[str] | None, job: tuple[Trained, Cor
     if adapt.level == "anchors":
         rows = _anchor_rows(corpus, examples, raw, adapt.count, anchors, model.plan.seed)
         revealed[rows] = corpus.human[rows]
-    placed = model.plan.calibrator.place(regressor.calibration, examples, raw, adapt, revealed)
+    calibrator = model.plan.calibrator
+    placed = calibrator.place(regressor.calibration, examples, raw, adapt, revealed, losses)
     calibrated = placed.calibrated.round(DECIMALS)
     score = prompt.known_scale.snap(calibrated)
     low, high = np.minimum(placed.low.round(9), score), np.maximum(placed.high.round(9), score)

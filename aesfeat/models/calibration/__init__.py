@@ -64,7 +64,7 @@ class Calibrator(Component):
     name = "calibration"
     version = 3
     uses_consensus = True
-    learns_most_stretch = True
+    undoes_narrowing = True
     paper = {"stretch": False}
 
     class Settings(BaseSettings):
@@ -84,7 +84,7 @@ class Calibrator(Component):
             if len(sources) > 1:
                 alone = [replace(part, raw=line(part.raw)) for part in held_out]
                 prior = prior.with_own_weights(alone)
-                if self.learns_most_stretch:
+                if self.undoes_narrowing:
                     prior = prior.with_room_to_stretch(alone)
         radii = {level: _radius(line, prior, held_out, level) for level in ("none", "cohort")}
         state = {"line": asdict(line), "prior": prior.as_state(), "knows_prompt": knows_prompt}
@@ -93,18 +93,29 @@ class Calibrator(Component):
         return state | {"radii": radii}
 
     def place(
-        self, state: State, examples: Examples, raw: np.ndarray, adapt: Adapt, anchors: np.ndarray
+        self,
+        state: State,
+        examples: Examples,
+        raw: np.ndarray,
+        adapt: Adapt,
+        anchors: np.ndarray,
+        losses: np.ndarray | float = 0.0,
     ) -> Placed:
-        """Place one prompt's essays. `anchors` holds the anchors' ratings, and NaN elsewhere."""
+        """Place one prompt's essays. `anchors` holds the anchors' ratings, and NaN elsewhere.
+
+        `losses` is what credit took off `raw`.
+        """
         (prompt,) = examples.corpus.prompts.values()
         scale = prompt.known_scale
         line, prior = Line(**state["line"]), CohortPrior.from_state(state["prior"])
         unit, ratings, rated = scale.to_unit(raw), scale.to_unit(anchors), np.isfinite(anchors)
-        adapted, extra = unit, np.empty((len(raw), 0))
+        # A loss is sized for the ratings, so it must not be stretched with narrow scores.
+        lost = losses / scale.span if self.undoes_narrowing and adapt.level != "none" else 0.0
+        adapted, extra = unit + lost, np.empty((len(raw), 0))
         if adapt.level != "none" and "consensus" in state:
-            beyond = consensus(examples.corpus.texts, unit)
+            beyond = consensus(examples.corpus.texts, adapted)
             weight = state["consensus"] if asks_for_a_short_answer(prompt) else 0.0
-            adapted, extra = unit + weight * unit.std() * beyond, beyond[:, None]
+            adapted, extra = adapted + weight * adapted.std() * beyond, beyond[:, None]
         if adapt.level == "anchors" and rated.any():
             blocks = examples.blocks
             if state["knows_prompt"]:
@@ -112,10 +123,12 @@ class Calibrator(Component):
                 prior, blocks = replace(prior, own_mean_weight=1.0, own_spread_weight=1.0), {}
             features = np.hstack([coordinates(blocks, len(raw)), extra])
             estimates = place_by_anchors(line(adapted), features, ratings, prior, scale)
+            estimates = estimates.less(line.slope * lost)
             reach = intervals.radius(intervals.misses(scale, ratings, estimates)[rated])
         else:
             level = "none" if adapt.level == "none" else "cohort"
-            estimates, radius = _estimate(line, prior, scale, adapted, level), state["radii"][level]
+            estimates = _estimate(line, prior, scale, adapted, level).less(line.slope * lost)
+            radius = state["radii"][level]
             reach = None if radius is None else radius * prior.spread(scale)
         if reach is None:
             notice(
@@ -131,7 +144,7 @@ class Calibrator(Component):
 
 class CalibratorV2(Calibrator):
     version = 2
-    learns_most_stretch = False
+    undoes_narrowing = False
 
 
 class CalibratorV1(CalibratorV2):

@@ -22,6 +22,7 @@ MOST_STEPS = 100
 LEAST_SPREAD = 0.01
 FEWEST_FOR_SPREAD = 5
 ESSAYS_FOR_HALF_WEIGHT = 3
+STRETCH_LIMITS = (stretch.MOST_STRETCH, 30.0)
 
 
 @dataclass(frozen=True)
@@ -101,10 +102,9 @@ class CohortPrior:
         )
 
     def with_room_to_stretch(self, held_out: Sequence[PromptRatings]) -> "CohortPrior":
-        """A scorer that doubts its placing narrows every batch, so the limit counts from there."""
+        """A scorer that doubts its placing narrows every batch: allow what undoes that, no more."""
         needed = [self.spread(p.scale) / p.raw.std() for p in held_out if _has_spread(p.raw)]
-        usual = max(float(np.median(needed or [1])), 1.0)
-        return replace(self, most_stretch=stretch.MOST_STRETCH * usual)
+        return replace(self, most_stretch=float(np.clip(np.median(needed or [1]), *STRETCH_LIMITS)))
 
     def expect(self, scale: Scale, alone: np.ndarray) -> tuple[float, float]:
         """The mean and spread of a batch that scores `alone` under `none`; near those if small."""

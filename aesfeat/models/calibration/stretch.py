@@ -37,6 +37,9 @@ class Estimates:
     expected: np.ndarray
     """Scores with the least squared error, which intervals are centred on."""
 
+    def less(self, amount: np.ndarray | float) -> "Estimates":
+        return Estimates(self.calibrated - amount, self.expected - amount)
+
 
 def by_prompt(corpus: Corpus, raw: np.ndarray | None = None) -> list[PromptRatings]:
     columns = [corpus.human] if raw is None else [corpus.human, raw]

@@ -47,28 +47,29 @@ def draw(seed, count, *, mean=50, spread=10, r=0.8, bias=0, scale=PERCENT, promp
 
 def fit_within(held_out, train=None, **settings):
     train = train or held_out.take(slice(0))
-    return _fit([train], [held_out], WITHIN_PROMPT, settings)
+    return _fit([train], [held_out], WITHIN_PROMPT, Calibrator(**settings))
 
 
-def fit_across(held_out, others=(), **settings):
-    return _fit(list(others) or [held_out[0].take(slice(0))], held_out, CROSS_PROMPT, settings)
+def fit_across(held_out, others=(), step=Calibrator, **settings):
+    train = list(others) or [held_out[0].take(slice(0))]
+    return _fit(train, held_out, CROSS_PROMPT, step(**settings))
 
 
-def _fit(train, held_out, protocol, settings):
+def _fit(train, held_out, protocol, step):
     def joined(batches):
         first, *rest = (replace(batch, features=None).examples for batch in batches)
         return sum(rest, first)
 
     tune, raw = joined(held_out), np.concatenate([batch.raw for batch in held_out])
-    state = Calibrator(**settings).fit(Fit({}, tune, raw), Task(joined(train), tune, protocol, 0))
+    state = step.fit(Fit({}, tune, raw), Task(joined(train), tune, protocol, 0))
     return from_bytes(to_bytes(state))
 
 
-def place(state, batch, adapt="none", anchors=()):
+def place(state, batch, adapt="none", anchors=(), losses=0.0, step=Calibrator):
     shown, rows = np.full(len(batch.human), np.nan), np.array(anchors, dtype=int)
     shown[rows] = batch.human[rows]
     hidden = replace(batch.examples, corpus=batch.examples.corpus.without_ratings())
-    return Calibrator().place(state, hidden, batch.raw, Adapt.parse(adapt), shown)
+    return step().place(state, hidden, batch.raw - losses, Adapt.parse(adapt), shown, losses)
 
 
 def coverage(placed, batch):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from aesfeat.corpora.scale import Scale
+from aesfeat.models.calibration import CalibratorV2
 from aesfeat.models.calibration.anchors import pick_anchors
 from aesfeat.models.calibration.cohort import CohortPrior
 from aesfeat.models.calibration.stretch import PromptRatings
@@ -104,14 +105,43 @@ def test_a_within_prompt_model_adapts_to_a_new_batch():
     assert np.all(np.diff(anchored[40:][np.argsort(drifted.raw[40:])]) >= 0)
 
 
-def test_a_cohort_undoes_a_scorer_that_narrows_every_prompt_but_not_a_class_that_is_alike():
-    def narrowed(batch, times=20):
-        return replace(batch, raw=50 + (batch.raw - 50) / times)
+def narrowed(batch, times):
+    return replace(batch, raw=50 + (batch.raw - 50) / times)
 
-    state = fit_across([narrowed(draw(n, 400, prompt=f"s{n}")) for n in range(3)], stretch=False)
-    usual, alike = (place(state, narrowed(draw(10, 2000), times), "cohort") for times in (20, 200))
-    assert usual.calibrated.std() == pytest.approx(10, abs=1)
-    assert alike.calibrated.std() == pytest.approx(3, abs=0.4)
-    del state["prior"]["most_stretch"]  # As version 2 saved it: three times 0.8 * 10 / 20.
-    older = place(state, narrowed(draw(10, 2000)), "cohort")
-    assert older.calibrated.std() == pytest.approx(1.2, abs=0.1)
+
+def fit_narrowed(times, **options):
+    sources = [narrowed(draw(n, 400, prompt=f"s{n}"), each) for n, each in enumerate(times)]
+    return fit_across(sources, stretch=False, **options)
+
+
+@pytest.mark.parametrize(
+    ("sources", "batch", "spread"),
+    [
+        ((20, 20, 20), 20, 10),
+        ((20, 20, 20), 200, 1),  # A class that is all alike stays close.
+        ((20, 20, 2000), 200, 1),  # One flat source does not lift the limit.
+        ((2000, 2000, 2000), 200, 8 / 200 * 30),
+        ((0.5, 0.5, 0.5), 200, 8 / 200 * 3),
+    ],
+)
+def test_a_cohort_undoes_only_the_narrowing_that_held_out_prompts_had(sources, batch, spread):
+    placed = place(fit_narrowed(sources), narrowed(draw(10, 2000), batch), "cohort")
+    assert placed.calibrated.std() == pytest.approx(spread, rel=0.1)
+
+
+def test_version_2_stretches_threefold_at_most_and_its_losses_with_the_scores():
+    state, batch = fit_narrowed((20, 20, 20), step=CalibratorV2), narrowed(draw(10, 2000), 20)
+    clean, lost = (
+        place(state, batch, "cohort", losses=loss * np.eye(2000)[0], step=CalibratorV2).calibrated
+        for loss in (0, 2)
+    )
+    assert clean.std() == pytest.approx(8 / 20 * 3, abs=0.1)
+    assert clean[0] - lost[0] == pytest.approx(2 * 3, abs=0.1)
+
+
+@pytest.mark.parametrize("adapt", ["none", "cohort", "anchors:10"])
+def test_a_loss_costs_the_same_at_every_level_and_moves_no_other_essay(adapt):
+    state, batch = fit_narrowed((20, 20, 20)), narrowed(draw(10, 30), 20)
+    losses = 2 * np.eye(30)[-1]
+    clean, lost = (place(state, batch, adapt, range(10), each).calibrated for each in (0, losses))
+    assert clean - lost == pytest.approx(losses)
