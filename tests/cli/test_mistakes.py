@@ -96,7 +96,7 @@ def desk(tmp_path, monkeypatch):
     def offline(*arguments, **options):
         raise ConnectionError
 
-    monkeypatch.setattr("huggingface_hub.snapshot_download", offline)
+    monkeypatch.setattr("huggingface_hub.model_info", offline)
     monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *given, **named: None)
     write_rows(tmp_path / "one.csv", sample_rows("service"))
     write_rows(tmp_path / "all.csv", sample_rows())

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from types import SimpleNamespace
 
 import huggingface_hub
 import pytest
@@ -25,8 +26,9 @@ def folder(tiny_encoder, tmp_path):
 def hub(folder, monkeypatch):
     """Stands in for the Hub's client, with `folder` as what its cache holds."""
 
-    def answer(**calls):
-        calls = {"snapshot_download": lambda **_: folder, **calls}
+    def answer(*offered, **calls):
+        listing = SimpleNamespace(siblings=[SimpleNamespace(rfilename=file) for file in offered])
+        calls = {"model_info": lambda **_: listing, "hf_hub_download": lambda **_: None, **calls}
         calls["try_to_load_from_cache"] = lambda filename, **_: str(folder / filename)
         for name, call in calls.items():
             monkeypatch.setattr(huggingface_hub, name, call)
@@ -55,21 +57,35 @@ def test_an_interrupted_download_is_named_and_then_finished(late, folder, hub, t
     aside = (folder / late).rename(folder.parent / late)
     with pytest.raises(AesfeatError, match=f"has no {late}"):
         Encoder(str(folder)).check()
-    for calls in ({"snapshot_download": offline}, {"list_repo_files": offline}):
-        hub(**calls)
+    for calls in ({"model_info": offline}, {"hf_hub_download": offline}, {}):
+        hub(late, **calls)
         with pytest.raises(AesfeatError, match=f"unfinished: {late} has not arrived"):
             Encoder(NAME).check()
-    hub(snapshot_download=lambda **_: aside.rename(folder / late).parent)
+    hub(late, hf_hub_download=lambda **_: aside.rename(folder / late))
     found, expected = (Encoder(name).layer_means(["the cat"]) for name in (NAME, tiny_encoder))
     assert (found == expected).all()
 
 
+def test_only_what_the_encoder_needs_is_fetched_and_the_weights_last(folder, hub):
+    aside, asked = (folder / "model.safetensors").rename(folder.parent / "weights"), []
+
+    def fetch(filename, **request):
+        asked.append(filename)
+        if filename == "model.safetensors":
+            aside.rename(folder / filename)
+
+    offered = "README.md config.json model.safetensors pytorch_model.bin tokenizer_config.json"
+    hub(*offered.split(), hf_hub_download=fetch)
+    assert files.encoder_folder(NAME) == folder
+    assert asked == ["config.json", "tokenizer_config.json", "model.safetensors"]
+
+
 def test_pickled_weights_are_refused_with_a_way_to_convert_them(folder, hub):
     (folder / "model.safetensors").unlink()
-    hub(list_repo_files=lambda **_: ["config.json", "model.onnx"])
+    hub("config.json", "model.onnx")
     with pytest.raises(AesfeatError, match=r"on the Hub has no model\.safetensors"):
         Encoder(NAME).check()
-    hub(list_repo_files=lambda **_: ["config.json", "pytorch_model.bin"])
+    hub("config.json", "pytorch_model.bin")
     with pytest.raises(AesfeatError, match=r"only in a \.bin file.*save_pretrained"):
         Encoder(NAME).check()
     (folder / "pytorch_model.bin").touch()

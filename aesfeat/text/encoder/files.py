@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -105,24 +106,34 @@ def _downloaded(name: str) -> Path | None:
 
 
 def _from_hub(name: str) -> Path:
-    from huggingface_hub import list_repo_files, snapshot_download
-
     try:
         if folder := _downloaded(name):
             return folder
         notice(f"Downloading the encoder {name}. This happens once.")
-        folder = Path(snapshot_download(allow_patterns=DOWNLOADED, **_repository(name)))
-        if not (missing := _missing(folder)):
-            return folder
-        # Offline, a half-fetched folder can come back as if it were all that the Hub has.
-        offered = list_repo_files(**_repository(name))
+        offered = _download(name)
     except Exception as error:  # The hub's client raises many unrelated types.
         raise _not_downloaded(name, type(error).__name__) from error
+    folder = _snapshot(name)
+    missing = _missing(folder) if folder else "config.json"
+    if folder and not missing:
+        return folder
     if missing in offered:
         raise _not_downloaded(name, "the connection failed")
-    if missing == WEIGHTS and any(Path(file).match(PICKLED_WEIGHTS) for file in offered):
+    if folder and missing == WEIGHTS and any(Path(file).match(PICKLED_WEIGHTS) for file in offered):
         raise _only_pickled(name, folder)
     raise AesfeatError(f"{name} on the Hub has no {missing}. Choose another --encoder.")
+
+
+def _download(name: str) -> list[str]:
+    """Returns all that the repository offers. `snapshot_download` fails on some mirrors."""
+    from huggingface_hub import hf_hub_download, model_info
+
+    offered = [file.rfilename for file in model_info(**_repository(name)).siblings or []]
+    wanted = [file for file in offered if any(fnmatchcase(file, each) for each in DOWNLOADED)]
+    # The weights come last, so that a folder which has them is whole.
+    for file in sorted(wanted, key=lambda file: file.endswith(".safetensors")):
+        hf_hub_download(filename=file, **_repository(name))
+    return offered
 
 
 def _not_downloaded(name: str, cause: str) -> AesfeatError:
