@@ -92,7 +92,6 @@ def main():
     parser.add_argument("--essays", type=int, help="to train on, of each prompt; default: all")
     parser.add_argument("--tested", type=int, help="of each prompt; default: all")
     parser.add_argument("--rows", nargs="+", help="of table 3; default: all")
-    parser.add_argument("--encoder", help="of `across` and `within`; default: that of `pann`")
     parser.add_argument("--layers", type=int, default=1)
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
@@ -113,9 +112,8 @@ def main():
     rows = table_3(options.layers)
     recipes = {name: rows[name] for name in options.rows or rows}
     if options.table != "table3":
-        pann = partial(Recipe, "pann", encoder=options.encoder, protocol=protocol)
         recipes = {
-            name: pann(settings={"pann": {"trainable_layers": layers}})
+            name: Recipe("pann", protocol=protocol, settings={"pann": {"trainable_layers": layers}})
             for name, layers in (("frozen", 0), ("fine-tuned", options.layers))
         }
     tested, runs = corpus.with_essays(essay for _, test in jobs for essay in test), []
