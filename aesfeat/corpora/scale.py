@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from aesfeat.corpora.formats.cells import is_missing, parse_number
+from aesfeat.corpora.ladders import direction
 from aesfeat.corpora.limits import SCALE_POINTS, check_limit
 from aesfeat.corpora.names import name_key
 from aesfeat.support.messages import AesfeatError, notice, shown
@@ -50,6 +51,11 @@ class Scale:
             return " < ".join(self.levels)
         step = {None: " (continuous)", 1: ""}.get(self.step, f":{self.step or 0:g}")  # type: ignore[arg-type]
         return f"{self.minimum:g}:{self.maximum:g}{step}"
+
+    @property
+    def is_best_first(self) -> bool:
+        """Whether the levels are a known ladder upside down, as in some stored work."""
+        return direction(self.levels) == -1 if self.levels else False
 
     @property
     def span(self) -> float:

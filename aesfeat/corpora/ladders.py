@@ -1,0 +1,148 @@
+"""What the usual names of levels say about which is the better."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from itertools import combinations
+
+CEFR = ("A1", "A2", "B1", "B2", "C1", "C2")
+LONGEST_LEVEL = 200
+CLEAR_GAP = 1.5
+"""Rubrics differ on words of one tier or of neighbouring ones, such as fair and satisfactory."""
+
+# From the worst up. Within a tier the words stand in their most usual order.
+_TIERS = (
+    "none, missing, absent, no evidence, ungraded, unclassified, ungenügend",
+    "fail, failed, failing, unacceptable, inadequate, unsatisfactory, insufficient, deficient, "
+    "ineffective, incorrect, incomplete, not yet, never, no, false, bad, worst, poor, weak, low, "
+    "lowest, minimal, novice, beginner, beginning, entering, below, rarely, red, "
+    "mangelhaft, insuffisant, insuficiente, suspenso, onvoldoende",
+    "limited, emerging, emergent, needs, requires, elementary, basic, apprentice, marginal, "
+    "borderline, developing, progressing, approaching, approaches, approached, nearing, towards, "
+    "toward, partial, sometimes, fair, bronze, ausreichend",
+    "pass, passed, passing, acceptable, adequate, sufficient, ok, okay, average, satisfactory, "
+    "medium, mid, middle, moderate, intermediate, amber, yellow, silver, befriedigend, passable, "
+    "suficiente, aprobado, voldoende",
+    "meets, meet, meeting, met, at, expected, achieved, achieving, competent, capable, secure, "
+    "sound, proficient, practitioner, effective, correct, complete, credit, good, often, usually, "
+    "yes, true, gut, bien, goed",
+    "merit, accomplished, skilled, strong, high, great, above, gold, green, notable",
+    "advanced, exceeds, exceed, exceeding, exceeded, extending, greater depth, mastery, mastered, "
+    "expert, distinction, superior, always, excellent, excellence, exemplary, distinguished, "
+    "outstanding, exceptional, highest, best, platinum, sobresaliente, excelente, uitstekend",
+)
+_RANKS = {
+    word: tier + place / 100
+    for tier, words in enumerate(_TIERS)
+    for place, word in enumerate(words.split(", "))
+}
+_MIDDLE = 3
+_FURTHER = {"very", "well", "far", "highly", "extremely", "significantly", "sehr", "très", "muy"}
+_PARTLY = {"partially", "partly", "nearly", "almost", "somewhat", "minimally", "mostly", "assez"}
+_NEGATION = {"not", "non", "doesn", "didn", "nicht"}
+_UPPER, _LOWER = {"upper", "higher", "high", "plus"}, {"lower", "low", "pre", "minus"}
+# More of these is worse: "high risk".
+_TROUBLE = re.compile(r"\b(risk|concern|priority|support|help|error|mistake|difficult|need\b)")
+
+_DASHES = str.maketrans("−–—’", "---'")
+_SHADES = {"--": -0.4, "-": -0.3, "": 0.0, "+": 0.3, "++": 0.35, "*": 0.4, "**": 0.45}
+_LETTER = re.compile(r"(?:grade)?([a-gu])(--?|\+\+?|\*\*?|)")
+_CEFR = re.compile(r"(?:cefr|level)?(pre-?)?([abc][012])(?:\.([12]|ii?))?([-+]?)")
+_NUMBERED = re.compile(r"(?:level|lvl|l|band|stage|niveau|nivel)(\d+)([-+]?)|(\d+)(?:stars?|★)")
+_SIGNS = re.compile(r"(?:✓|✔|check|tick)?(?:(-+|minus)|(\++|plus|\*+|★+)|0|o|=|±|\+/?-|)")
+
+
+def direction(levels: Sequence[str]) -> int | None:
+    """1 if the levels are known to rise, -1 to fall, 0 if they do neither; None if unknown."""
+    if (ranks := _ranks(levels)) is None:
+        return None
+    known = [rank for rank in ranks if rank is not None]
+    gaps = [later - earlier for earlier, later in combinations(known, 2)]
+    clear = [gap for gap in gaps if abs(gap) >= CLEAR_GAP]
+    if clear:
+        ways = {1 if gap > 0 else -1 for gap in clear}
+        return ways.pop() if len(ways) == 1 else 0
+    ways = {1 if gap > 0 else -1 for gap in gaps if abs(gap) > 0.25}
+    return ways.pop() if len(ways) == 1 and None not in ranks else None
+
+
+def in_order(levels: Sequence[str]) -> list[str] | None:
+    """The levels from the worst up, if each is known and no two rank the same."""
+    ranks = [rank for rank in _ranks(levels) or () if rank is not None]
+    if len(set(ranks)) < len(levels):
+        return None
+    return [level for _, level in sorted(zip(ranks, levels, strict=True))]
+
+
+def _ranks(levels: Sequence[str]) -> list[float | None] | None:
+    """Symbols count only if every level is of their kind; words if half of the levels have one."""
+    texts = [
+        unicodedata.normalize("NFKC", level[:LONGEST_LEVEL]).casefold().translate(_DASHES)
+        for level in levels
+    ]
+    keys = ["".join(text.split()) for text in texts]
+    kinds: tuple[Callable[[str], float | None], ...] = (_letter, _cefr, _numbered, _signs)
+    for kind in kinds:
+        ranks = list(map(kind, keys))
+        if None not in ranks and (kind is not _letter or _are_grades(keys)):
+            # Symbols have one order only, so every gap between them is clear.
+            order = sorted({rank for rank in ranks if rank is not None})
+            return [CLEAR_GAP * order.index(rank or 0.0) for rank in ranks]
+    ranks = list(map(_worded, texts))
+    return ranks if len(ranks) - ranks.count(None) >= max(2, len(ranks) / 2) else None
+
+
+def _letter(key: str) -> float | None:
+    found = _LETTER.fullmatch(key)
+    return _SHADES[found[2]] - ord(found[1]) if found else None
+
+
+def _are_grades(keys: Sequence[str]) -> bool:
+    """B, D, E are rather the initials of Beginning, Developing and Extending."""
+    letters = "".join(sorted({key.removeprefix("grade")[0] for key in keys} - {"u"}))
+    return letters.startswith("a") or letters in "bcdefg" or letters in "bcdf"
+
+
+def _cefr(key: str) -> float | None:
+    if not (found := _CEFR.fullmatch(key)):
+        return None
+    half = {"1": 0.1, "i": 0.1, "2": 0.2, "ii": 0.2}.get(found[3], 0)
+    return int(found[2], 16) + half + _SHADES[found[4]] - 0.5 * bool(found[1])
+
+
+def _numbered(key: str) -> float | None:
+    found = _NUMBERED.fullmatch(key)
+    return int(found[1] or found[3]) + _SHADES[found[2] or ""] if found else None
+
+
+def _signs(key: str) -> float | None:
+    found = _SIGNS.fullmatch(key)
+    return len(found[2] or "") - len(found[1] or "") if found else None
+
+
+def _worded(text: str) -> float | None:
+    """The first known word decides, as in "below average", and the words around it shift it."""
+    if _TROUBLE.search(text):
+        return None
+    words = re.findall(r"[^\W\d_]+", text)
+    phrases = [
+        phrase
+        for at, word in enumerate(words)
+        for phrase in (" ".join(words[at : at + 2]), word)
+        if phrase in _RANKS
+    ]
+    # "High" is a level by itself, and a shade in "high pass".
+    if (head := next((p for p in phrases if p not in _UPPER | _LOWER), None)) is None:
+        if not phrases:
+            return None
+        head = phrases[0]
+    rank, others = _RANKS[head], set(words) - set(head.split())
+    if others & _NEGATION:
+        return _RANKS["not yet"] if rank >= _MIDDLE else None
+    if others & _PARTLY:
+        return _RANKS["partial"] if rank >= _MIDDLE else rank + 0.5
+    if others & _FURTHER:
+        return rank + (0.7 if rank >= _MIDDLE else -0.7)
+    is_upper = bool(others & _UPPER) or text.endswith(("+", "*"))
+    is_lower = bool(others & _LOWER) or text.endswith("-")
+    return rank + 0.4 * (is_upper - is_lower)
