@@ -1,0 +1,150 @@
+"""An essay as sentences of plain, rightly spelt words, in which `i` is always the writer."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+from aesfeat.models.wellbeing.notation import lines_of, sign_words
+from aesfeat.text.dictionary import zipf
+from aesfeat.text.lexicon import WORDS_KEPT
+from aesfeat.text.segments import plain
+
+LONGEST_SENTENCE, OVERLAP = 60, 15
+"""In words. Text without stops is read in overlapping pieces."""
+SURELY_MEANT, GUESSES, LONGEST_WORD = 3.3, 8000, 20
+# A guess's odds are its Zipf value, less EDIT for each changed letter, plus the others.
+EDIT, SAME_SOUND, SAME_START, IN_A_SIGN = 2.0, 1.5, 0.5, 0.7
+
+_WORD = re.compile(r"@?[^\W_]+(?:'[^\W_]+)?")
+_SENTENCE = re.compile(r"\S(?:[^.!?\n]|\n(?=[a-z]))*[.!?]*[\"')]*")
+_QUOTATION = re.compile(r'(?<!\w)"[^"\s][^"\n]{0,400}"(?!\w)|(?<![\w\'])\'\w[^"\n]{8,200}?\'(?!\w)')
+_OWN_WORDS = re.compile(
+    r"\bi (?:\w+ ){0,3}(?:sa(?:y|id)|t(?:ell|old)|th(?:ink|ought)|wr[io]te|whisper|text|typed)"
+    r"|\bmy (?:head|mind|brain|diary|journal)\b",
+    re.IGNORECASE,
+)
+_SPEAKER_WITHIN = 40
+_AS_ANOTHER = {"i": "one", "me": "one", "my": "ones", "myself": "oneself"}
+_AS_ANOTHER |= {"we": "one", "us": "one", "our": "ones"}
+_SOUNDS = [
+    (re.compile(written), spoken)
+    for written, spoken in {
+        r"ph": "f",
+        r"c(?=[eiy])|z": "s",
+        r"ck|c(?!h)|q": "k",
+        r"(?<=[aeiou])gh|^k(?=n)|^w(?=r)|(?<=w)h": "",
+        r"(?<=.)[aeiouy]": "",
+        r"(.)\1+": r"\1",
+    }.items()
+]
+
+
+@dataclass(frozen=True)
+class Sentence:
+    start: int
+    end: int
+    words: tuple[str, ...]
+
+
+def sentences(text: str) -> Iterator[Sentence]:
+    text = plain(text)
+    quoted = _bounds_of_others_words(text)
+    for sentence in _SENTENCE.finditer(text):
+        found = list(_WORD.finditer(text, *sentence.span()))
+        for at in range(0, max(len(found) - OVERLAP, bool(found)), LONGEST_SENTENCE - OVERLAP):
+            piece = found[at : at + LONGEST_SENTENCE]
+            words: list[str] = []
+            for match in piece:
+                read = _read(match[0])
+                if quoted and bisect_right(quoted, match.start()) % 2:
+                    read = tuple(_AS_ANOTHER.get(word, word) for word in read)
+                words += read
+            start = piece[0].start() if at else sentence.start()
+            is_last = piece[-1] is found[-1]
+            end = sentence.start() + len(sentence[0].rstrip()) if is_last else piece[-1].end()
+            yield Sentence(start, end, _joined(words))
+
+
+def _bounds_of_others_words(text: str) -> list[int]:
+    """The start and end, in turn, of each quotation that the writer does not claim."""
+    bounds: list[int] = []
+    for quotation in _QUOTATION.finditer(text):
+        start, end = quotation.span()
+        before = text[max(start - _SPEAKER_WITHIN, 0) : start]
+        around = f"{before} {text[end : end + _SPEAKER_WITHIN]}"
+        if _WORD.search(around) and not _OWN_WORDS.search(around):
+            bounds += (start, end)
+    return bounds
+
+
+def _joined(words: list[str]) -> tuple[str, ...]:
+    """With the forms that are written as two words, such as `my self`, put right."""
+    forms, joined = _forms(), words[:1]
+    for word in words[1:]:
+        joined[-1:] = forms.get(f"{joined[-1]} {word}") or (joined[-1], word)
+    return tuple(joined)
+
+
+@lru_cache(WORDS_KEPT)
+def _read(written: str) -> tuple[str, ...]:
+    word = unicodedata.normalize("NFKD", written).encode("ascii", "ignore").decode().lower()
+    for spelling in (word, word.replace("'", "")):
+        if spelling in _forms():
+            return _forms()[spelling]
+    word = _respelt(word.partition("'")[0])
+    return _forms().get(word) or tuple(word.split()) or ("@",)
+
+
+def _respelt(word: str) -> str:
+    from rapidfuzz import process
+    from rapidfuzz.distance import OSA
+
+    if not word.isalpha() or not 2 < len(word) <= LONGEST_WORD or zipf(word) >= SURELY_MEANT:
+        return word
+    sound = _sound(word)
+    near = process.extract(
+        word, _guesses(), scorer=OSA.distance, score_cutoff=1 + (len(word) > 4), limit=None
+    )
+    odds = {word: zipf(word) + 1.5 if zipf(word) else -1}
+    for guess in [*(guess for guess, _, _ in near), *_by_sound().get(sound, ())]:
+        odds.setdefault(
+            guess,
+            min(zipf(guess), 5.5)
+            - EDIT * OSA.distance(word, guess)
+            + SAME_SOUND * (_sound(guess) == sound)
+            + SAME_START * (guess[0] == word[0])
+            + IN_A_SIGN * (guess in sign_words()),
+        )
+    return max(odds, key=odds.__getitem__)
+
+
+@lru_cache(WORDS_KEPT)
+def _sound(word: str) -> str:
+    for written, spoken in _SOUNDS:
+        word = written.sub(spoken, word)
+    return word
+
+
+@cache
+def _guesses() -> list[str]:
+    from wordfreq import top_n_list
+
+    words = {*top_n_list("en", GUESSES), *(word for word in sign_words() if zipf(word) > 2.5)}
+    return sorted(filter(str.isalpha, words))
+
+
+@cache
+def _by_sound() -> dict[str, list[str]]:
+    words: dict[str, list[str]] = {}
+    for word in _guesses():
+        words.setdefault(_sound(word), []).append(word)
+    return words
+
+
+@cache
+def _forms() -> dict[str, tuple[str, ...]]:
+    rows = (line.split(" = ") for line in lines_of("forms.txt"))
+    return {way: tuple(form.split()) for form, ways in rows for way in ways.split(", ")}
