@@ -3,6 +3,10 @@
 `scored` has 13 of the sample's essays and an unreadable file, on two traits. Ten were rated, the
 class was scored, Student 11 was given a 5 for Ideas, a gradebook was added and the model was saved.
 `unfinished` has the essays of Students 3 and 12 for that model, and its server was killed.
+
+`desk-1-rubric` has 16 essays from Canvas, on three traits with a scale each, one of them given best
+first. Twelve were rated and the class was scored. Then one rating and four scores were changed, and
+a gradebook was added. `scores.csv` is what the page then gave.
 """
 
 import json
@@ -14,6 +18,7 @@ from pathlib import Path
 import pytest
 
 from aesfeat.server.desk import store
+from tests.commands import read_rows
 from tests.server.desks import Desk, rows_of, words
 
 NEWER = Path(__file__).with_name("newer_versions.py")
@@ -39,9 +44,22 @@ def holds(now, then):
     return now == then
 
 
-def test_no_stored_field_is_lost(stored):
+@pytest.fixture
+def rubric(tmp_path):
+    return shutil.copytree(Path(__file__).with_name("desk-1-rubric"), tmp_path / "rubric")
+
+
+def test_a_rubric_keeps_its_scores_and_the_teachers_changes(rubric):
+    with Desk(rubric) as desk:
+        now = rows_of(desk.client.get("/assignments/rubric/download/scores.csv"))
+        for page in ("essays", "rate", "scores", "scores/14", "download", "download/feedback.html"):
+            assert words(desk.client.get(f"/assignments/rubric/{page}"))
+    assert holds(now, read_rows(rubric / "scores.csv"))
+
+
+def test_no_stored_field_is_lost(stored, rubric):
     names = set()
-    for file in stored.rglob("desk.sqlite"):
+    for file in (*stored.rglob("desk.sqlite"), *rubric.rglob("desk.sqlite")):
         for name, text in sql(file, "SELECT * FROM documents"):
             found = store.Folder(file.parent).get(getattr(store, name))
             assert holds(json.loads(found.model_dump_json()), json.loads(text)), (file, name)
