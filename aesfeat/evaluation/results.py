@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.scale import Scale
 from aesfeat.models.bundle import Bundle
+from aesfeat.models.final import Evidence, FinalScore, decide, expected_ratings
 from aesfeat.models.model import Model
 from aesfeat.models.scores import Score
 from aesfeat.stats.summary import Sample
@@ -40,6 +42,38 @@ class Results:
     """The model that the run fitted to all its ratings, if it had other essays to score."""
     batch_check: Mapping[str, Any] | None = None
     """From a saved model: whether these essays are like those that it was trained on."""
+    evidence: Mapping[str, Evidence] | None = None
+    """By prompt, where that is not what these scores and ratings show."""
+
+    @cached_property
+    def final(self) -> dict[str, FinalScore]:
+        """By essay ID, the mark, who gave it, and whether it is held. Every output obeys it."""
+        evidence, found = self.shown if self.evidence is None else self.evidence, {}
+        for name, rows in self.corpus.rows_by_prompt().items():
+            scale, scores = self.corpus.prompts[name].known_scale, [self.scores[r] for r in rows]
+            expected = expected_ratings(scores, scale, is_adapted=self.adapt != "none")
+            for row, score, rating in zip(rows, scores, expected, strict=True):
+                found[score.id] = decide(
+                    score,
+                    scale,
+                    override=self.overrides.get(score.id),
+                    evidence=evidence.get(name),
+                    expected=rating,
+                    characters=len(self.corpus.essays[row].text),
+                )
+        return {score.id: found[score.id] for score in self.scores}
+
+    @property
+    def shown(self) -> dict[str, Evidence]:
+        """What these ratings show. Across prompts, one with too few goes by the others' mean."""
+        by_prompt = self.corpus.rows_by_prompt().items()
+        own = {name: Evidence.of(self.scores[row] for row in rows) for name, rows in by_prompt}
+        tested = {name: evidence for name, evidence in own.items() if evidence}
+        if not tested:
+            together = Evidence.of(self.scores)
+            return dict.fromkeys(own, Evidence(together.agreement)) if together else {}
+        others = Evidence(float(np.mean([e.agreement or 0 for e in tested.values()])))
+        return dict.fromkeys(own, others) | tested
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,33 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aesfeat.text.parts import Part
+
 SCORE_COLUMNS = ("id", "prompt", "score", "raw_score", "human", "flags", "low", "high")
 """The first columns of `scores.csv`."""
 TARGET_AT = 2
 """Where the column `target` stands among them, in a run of several targets."""
 NO_TRAIT = "no-trait"
 """The flag of a row whose prompt lacks its target."""
+WELLBEING = "wellbeing"
+FLAG_MEANINGS = {
+    WELLBEING: "Please read this essay today. The writer may be telling of harm to themselves or "
+    "to others. If so, follow your school’s procedure.",
+    "empty": "No text was handed in.",
+    "unreadable": "The file could not be read.",
+    "too-short": "It has too few words to judge.",
+    "off-topic": "It seems to have little to do with the assignment.",
+    "copies-prompt": "Much of it is copied from the assignment or the reading passage.",
+    "repeated-text": "It repeats its own text.",
+    "shared-passage": "It shares a long passage with another essay. Either may be the copy.",
+    "scrambled": "Its words are not in a natural order.",
+    "gibberish": "Much of it is not words.",
+    "not-english": "It does not seem to be English.",
+    "unusual": "It is unlike every essay that the machine learned from.",
+}
+Passages = tuple[tuple[int, int], ...]
+"""Where each starts and ends, in code points of the essay as written."""
+_PASSAGES = re.compile(rf"{WELLBEING} \(characters ([-\d, ]+)\)")
 _NUMBER = r"-?(?:\d+(?:\.\d+)?(?:e[+-]\d+)?|inf|nan)"
 _ID = r'"(?:[^"\\\x00-\x1f]|\\["\\bfnrt]|\\u[0-9a-f]{4})*"'
 _FLAG_DETAIL = re.compile(
@@ -29,6 +50,7 @@ class Flag:
     threshold: float | None = None
     others: tuple[str, ...] = ()
     """The IDs of other essays that it concerns."""
+    passages: Passages = ()
 
 
 REASONS = {
@@ -69,6 +91,13 @@ class Score:
     calibrated: float | None = None
     """`score` before it was put on the grid."""
     discounted: tuple[Discounted, ...] = ()
+    set_aside: tuple[Part, ...] = ()
+    """What was handed in with the essay, and was not scored."""
+
+    @property
+    def passages(self) -> Passages:
+        """Where the writer may be telling of danger."""
+        return next((flag.passages for flag in self.flags if flag.name == WELLBEING), ())
 
     @property
     def warnings(self) -> tuple[Flag, ...]:
@@ -91,6 +120,8 @@ def describe_flags(flags: tuple[Flag, ...]) -> str:
 
 
 def _described(flag: Flag) -> str:
+    if flag.passages:
+        return f"{flag.name} (characters {', '.join(f'{a}-{b}' for a, b in flag.passages)})"
     if flag.value is None or flag.threshold is None:
         return flag.name
     others = f", with {json.dumps(flag.others, ensure_ascii=False)[1:-1]}" if flag.others else ""
@@ -99,9 +130,13 @@ def _described(flag: Flag) -> str:
 
 def parse_flags(names: str, details: str = "") -> tuple[Flag, ...]:
     """The flags of one row, from its `flags` and `flag_details` cells."""
-    measured = {
-        name.strip(): (float(value), float(threshold), tuple(json.loads(f"[{others}]")))
+    detailed = [
+        Flag(name.strip(), float(value), float(threshold), tuple(json.loads(f"[{others}]")))
         for name, value, threshold, others in _FLAG_DETAIL.findall(details)
-    }
+    ]
+    if places := _PASSAGES.match(details):
+        spans = re.findall(r"(\d+)-(\d+)", places[1])
+        detailed.append(Flag(WELLBEING, passages=tuple((int(a), int(b)) for a, b in spans)))
+    by_name = {flag.name: flag for flag in detailed}
     found = filter(None, map(str.strip, names.split(";")))
-    return tuple(Flag(name, *measured.get(name, ())) for name in found)
+    return tuple(by_name.get(name) or Flag(name) for name in found)

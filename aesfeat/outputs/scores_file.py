@@ -7,6 +7,7 @@ from pathlib import Path
 from aesfeat.corpora.formats.delimited import write_csv
 from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation.results import Results, TraitResults
+from aesfeat.models.final import level_name
 from aesfeat.models.scores import NO_TRAIT, SCORE_COLUMNS, TARGET_AT, Score, describe_flags
 
 
@@ -52,13 +53,6 @@ def score_table(results: Results | TraitResults) -> tuple[list[str], Iterator[li
     if isinstance(results, TraitResults):
         return [*header[:TARGET_AT], "target", *header[TARGET_AT:]], by_target(results)
     return header, (cells(results, score) for score in results.scores)
-
-
-def level_name(scale: Scale, score: float | None) -> str:
-    """The word or letter for a score; empty if there is no score or the scale has no words."""
-    if score is None or not scale.levels:
-        return ""
-    return scale.levels[round(float(scale.to_unit(scale.clip(score))) * (len(scale.levels) - 1))]
 
 
 def _number(value: float | None) -> str:

@@ -6,7 +6,6 @@ from itertools import islice
 from typing import Any
 
 from aesfeat.corpora.corpus import Prompt
-from aesfeat.corpora.scale import Scale
 from aesfeat.corpora.traits import UNNAMED
 from aesfeat.evaluation.feedback.draft import Draft, Mark, Remark, apart
 from aesfeat.evaluation.feedback.sentences import sentence_marks
@@ -16,6 +15,7 @@ from aesfeat.evaluation.feedback.task import task_steps, thesis_errors, thesis_m
 from aesfeat.evaluation.feedback.words import word_marks
 from aesfeat.evaluation.results import Results, TraitResults
 from aesfeat.models.bundle import Bundle
+from aesfeat.models.final import FinalScore
 from aesfeat.models.model import Model
 from aesfeat.models.scores import Score
 from aesfeat.models.subject import sentence_encoder
@@ -25,15 +25,6 @@ from aesfeat.text.encoder import Encoder
 MOST_STRENGTHS, MOST_STEPS = 2, 3
 NO_PROSE = frozenset(("gibberish", "scrambled"))
 """Flags of essays in which only single words can be judged."""
-
-
-@dataclass(frozen=True)
-class FinalScore:
-    """An override, else a person's rating, else the machine's score."""
-
-    value: float | None
-    scale: Scale
-    by_person: bool
 
 
 @dataclass(frozen=True)
@@ -94,19 +85,13 @@ def feedback(
             known = next((m for m in models if name in m.prompts), models[0] if models else None)
             errors = thesis_errors(replace(part, prompts={name: prompt}), known)
             for essay in part:
-                final = {t: _final(scores[t][essay.id], own) for t, own in rated.items()}
+                final = {t: own.final[essay.id] for t, own in rated.items()}
                 scored = [scores[target][essay.id] for target in rated]
                 student = part.students.get(essay.id, "")
                 bare = Feedback(essay.id, prompt, essay.text, final, student=student)
                 found[essay.id] = _with_remarks(bare, scored, errors[essay.id], known, encoder)
                 advance(1)
     return [found[essay.id] for essay in results.corpus]
-
-
-def _final(score: Score, results: Results) -> FinalScore:
-    given = results.overrides.get(score.id, score.human)
-    scale = results.corpus.prompts[score.prompt].known_scale
-    return FinalScore(score.score if given is None else given, scale, given is not None)
 
 
 def _with_remarks(

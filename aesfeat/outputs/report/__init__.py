@@ -13,7 +13,7 @@ from aesfeat.evaluation.ablation import Ablation
 from aesfeat.evaluation.metrics import Json, metrics
 from aesfeat.evaluation.results import Evaluated, Results, TraitResults
 from aesfeat.evaluation.second_reader import second_reading
-from aesfeat.models.scores import REASONS, Score, describe_flags
+from aesfeat.models.scores import FLAG_MEANINGS, REASONS, Score, describe_flags
 from aesfeat.outputs import in_use
 from aesfeat.outputs.render import render, write_page
 from aesfeat.outputs.report.headline import TARGETS, headline, trait_headline
@@ -24,19 +24,6 @@ from aesfeat.stats.agreement import CRITERIA, TOLERANCE
 
 MOST_FLAGGED = 20
 MOST_DISAGREEMENTS = 12
-FLAG_MEANINGS = {
-    "empty": "There is no text, so there is no score.",
-    "unreadable": "The file could not be read, so there is no score. scores.csv gives the cause.",
-    "too-short": "Too few words to judge.",
-    "off-topic": "Has little to do with the prompt.",
-    "copies-prompt": "Much of it is copied from the prompt or the reading passage.",
-    "repeated-text": "Repeats its own text.",
-    "shared-passage": "Shares a long passage with another essay. Either may be the copy.",
-    "scrambled": "The words are not in a natural order.",
-    "gibberish": "Much of it is not words.",
-    "not-english": "Does not seem to be English.",
-    "unusual": "Far from every essay that the model learned from.",
-}
 
 Example = tuple[Essay, Score]
 MOST_PROMPT_ROWS = 50

@@ -13,9 +13,8 @@ from typing import Any, NamedTuple
 from aesfeat import Essay, Feedback, Results, Score, TraitResults
 from aesfeat.evaluation.feedback import FinalScore
 from aesfeat.evaluation.feedback.steps import NEEDS
-from aesfeat.models.scores import REASONS
+from aesfeat.models.scores import FLAG_MEANINGS, REASONS
 from aesfeat.models.splits import FEWEST_RATED
-from aesfeat.outputs.report import FLAG_MEANINGS
 from aesfeat.server.desk.store import Accuracy, Card, Essays, Folder, Outcome
 from aesfeat.server.desk.wording import score_name
 from aesfeat.server.desk.work import traits_of
