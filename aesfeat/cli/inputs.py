@@ -1,5 +1,6 @@
 """From parsed arguments to the library's objects."""
 
+import re
 import tomllib
 from argparse import Namespace
 from collections.abc import Iterator, Mapping, Sequence
@@ -54,8 +55,10 @@ def traits_from(
 
 
 def _scales(args: Namespace) -> dict[str, str]:
+    """TRAIT=SCALE, unless the = is one of a list of levels."""
     pairs = (
-        text.split("=") if text.count("=") == 1 else ("all", text) for text in several(args.scale)
+        text.split("=") if re.fullmatch(r"[^,<>=]+=[^=>][^=]*", text) else ("all", text)
+        for text in several(args.scale)
     )
     return {target.strip(): scale for target, scale in pairs}
 

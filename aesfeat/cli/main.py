@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
@@ -89,10 +90,10 @@ def parse(argv: Sequence[str]) -> Namespace:
 
 
 def _with_negative_scale(argv: Sequence[str]) -> list[str]:
-    """argparse takes the value in `--scale -2:2` for a flag."""
+    """argparse takes the value in `--scale -2:2` or `--scale -,0,+` for a flag."""
     words: list[str] = []
     for word in argv:
-        if words[-1:] == ["--scale"] and word[:1] == "-" and word[1:2].isdecimal():
+        if words[-1:] == ["--scale"] and re.match(r"--?[^-a-zA-Z]|---?[,<]", word):
             words[-1] += f"={word}"
         else:
             words.append(word)

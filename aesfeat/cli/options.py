@@ -49,7 +49,10 @@ def add_columns(parser: ArgumentParser) -> None:
     add("--target", metavar="COLUMN", action=OneOrSeveral, help=help_)
     add("--second-rater", metavar="COLUMN", help="an independent second rating")
     add("--groups", metavar="A,B", type=names, help="columns to report fairness by")
-    help_ = "the score scale, or its levels: low,medium,high; TRAIT=1:4 is one trait's (repeatable)"
+    help_ = (
+        "the score scale, such as 1:6, 'out of 20', percent, A-F or 'worst<middle<best'; "
+        "TRAIT=1:4 is one trait's (repeatable)"
+    )
     add("--scale", metavar="MIN:MAX[:STEP]", action=OneOrSeveral, help=help_)
     add("--prompts", metavar="FILE", type=Path, help="prompt texts, source passages and scales")
     add("--encoding", help="the file's encoding, where it cannot be told")

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from itertools import combinations
 
+from aesfeat.corpora.formats.cells import unguarded
+
 CEFR = ("A1", "A2", "B1", "B2", "C1", "C2")
 LONGEST_LEVEL = 200
 CLEAR_GAP = 1.5
@@ -12,24 +14,24 @@ CLEAR_GAP = 1.5
 
 # From the worst up. Within a tier the words stand in their most usual order.
 _TIERS = (
-    "none, missing, absent, no evidence, ungraded, unclassified, ungenügend",
+    "none, no evidence, missing, absent, ungraded, unclassified, ungenügend",
     "fail, failed, failing, unacceptable, inadequate, unsatisfactory, insufficient, deficient, "
     "ineffective, incorrect, incomplete, not yet, never, no, false, bad, worst, poor, weak, low, "
-    "lowest, minimal, novice, beginner, beginning, entering, below, rarely, red, "
-    "mangelhaft, insuffisant, insuficiente, suspenso, onvoldoende",
+    "lowest, minimal, novice, beginner, beginning, entering, below, remediation, rarely, red, "
+    "bottom, mangelhaft, insuffisant, insuficiente, suspenso, onvoldoende",
     "limited, emerging, emergent, needs, requires, elementary, basic, apprentice, marginal, "
     "borderline, developing, progressing, approaching, approaches, approached, nearing, towards, "
-    "toward, partial, sometimes, fair, bronze, ausreichend",
+    "toward, partial, sometimes, almost there, fair, bronze, ausreichend",
     "pass, passed, passing, acceptable, adequate, sufficient, ok, okay, average, satisfactory, "
-    "medium, mid, middle, moderate, intermediate, amber, yellow, silver, befriedigend, passable, "
-    "suficiente, aprobado, voldoende",
+    "medium, mid, middle, moderate, intermediate, expanding, amber, yellow, silver, "
+    "befriedigend, passable, suficiente, aprobado, voldoende",
     "meets, meet, meeting, met, at, expected, achieved, achieving, competent, capable, secure, "
     "sound, proficient, practitioner, effective, correct, complete, credit, good, often, usually, "
-    "yes, true, gut, bien, goed",
-    "merit, accomplished, skilled, strong, high, great, above, gold, green, notable",
+    "got it, bridging, yes, true, gut, bien, goed",
+    "merit, accomplished, skilled, strong, high, great, above, reaching, gold, green, notable",
     "advanced, exceeds, exceed, exceeding, exceeded, extending, greater depth, mastery, mastered, "
     "expert, distinction, superior, always, excellent, excellence, exemplary, distinguished, "
-    "outstanding, exceptional, highest, best, platinum, sobresaliente, excelente, uitstekend",
+    "outstanding, exceptional, highest, best, top, platinum, sobresaliente, excelente, uitstekend",
 )
 _RANKS = {
     word: tier + place / 100
@@ -38,12 +40,25 @@ _RANKS = {
 }
 _MIDDLE = 3
 _FURTHER = {"very", "well", "far", "highly", "extremely", "significantly", "sehr", "très", "muy"}
-_PARTLY = {"partially", "partly", "nearly", "almost", "somewhat", "minimally", "mostly", "assez"}
-_NEGATION = {"not", "non", "doesn", "didn", "nicht"}
+_PARTLY = {"partially", "partly", "near", "nearly", "almost", "some", "somewhat", "minimally"}
+_NEGATION = {"not", "no", "non", "doesn", "didn", "nicht"}
 _UPPER, _LOWER = {"upper", "higher", "high", "plus"}, {"lower", "low", "pre", "minus"}
-# More of these is worse: "high risk".
+_FILLER = {"the", "expectation", "expectations", "standard", "standards", "grade", "level", "band"}
+_VOCABULARY = {word for phrase in _RANKS for word in phrase.split()}.union(
+    *(_FURTHER, _PARTLY, _NEGATION, _UPPER, _LOWER, _FILLER),
+    ("does", "working", "improvement", "work", "stage", "star", "stars", "check", "tick"),
+    ("quality", "proficiency", "ability", "achievement", "attainment", "performance", "score"),
+)
+_WORD = re.compile(r"[^\W\d_]+")
+_NUMBER_BESIDE = re.compile(
+    r"^(?:level |band |stage |l)?(\d+)(?:\.0)?(?:$|(?: ?[-.:)=] ?| )(?=[^\W\d]|\())| \((\d+)\)$"
+)
+# These say how much, and more is not always better: "always late", "high risk".
+_AMOUNTS = {"none", "never", "rarely", "sometimes", "often", "usually", "always", "minimal", "at"}
+_AMOUNTS |= {"low", "lowest", "moderate", "medium", "high", "highest"}
 _TROUBLE = re.compile(r"\b(risk|concern|priority|support|help|error|mistake|difficult|need\b)")
 
+_INITIALS = ("f p", "u s", "u n s g e", "u n s o", "u p m d d*", "n f p c cr d hd")
 _DASHES = str.maketrans("−–—’", "---'")
 _SHADES = {"--": -0.4, "-": -0.3, "": 0.0, "+": 0.3, "++": 0.35, "*": 0.4, "**": 0.45}
 _LETTER = re.compile(r"(?:grade)?([a-gu])(--?|\+\+?|\*\*?|)")
@@ -54,7 +69,7 @@ _SIGNS = re.compile(r"(?:✓|✔|check|tick)?(?:(-+|minus)|(\++|plus|\*+|★+)|0
 
 def direction(levels: Sequence[str]) -> int | None:
     """1 if the levels are known to rise, -1 to fall, 0 if they do neither; None if unknown."""
-    if (ranks := _ranks(levels)) is None:
+    if len(levels) < 2 or (ranks := _ranks(levels)) is None:
         return None
     known = [rank for rank in ranks if rank is not None]
     gaps = [later - earlier for earlier, later in combinations(known, 2)]
@@ -67,19 +82,32 @@ def direction(levels: Sequence[str]) -> int | None:
 
 
 def in_order(levels: Sequence[str]) -> list[str] | None:
-    """The levels from the worst up, if each is known and no two rank the same."""
+    """The levels from the worst up, if they hold known words alone and no two rank the same."""
     ranks = [rank for rank in _ranks(levels) or () if rank is not None]
-    if len(set(ranks)) < len(levels):
+    words = {word for level in levels for word in _WORD.findall(_plain(level)) if len(word) > 3}
+    if len(set(ranks)) < len(levels) or not words <= _VOCABULARY:
         return None
-    return [level for _, level in sorted(zip(ranks, levels, strict=True))]
+    ordered = [level for _, level in sorted(zip(ranks, levels, strict=True))]
+    return ordered if direction(ordered) == 1 else None
+
+
+def spellings(level: str) -> tuple[str, str, float | None]:
+    """What a level goes by: all of "3 - Meets expectations", its "meets", and its 3."""
+    text = _plain(level)
+    found = _NUMBER_BESIDE.search(text)
+    words = text.replace(found[0], " ", 1) if found else text
+    bare = "".join(word for word in words.split() if word not in _FILLER).strip("()")
+    return "".join(text.split()), bare, float(found[1] or found[2]) if found else None
+
+
+def _plain(level: str) -> str:
+    text = unicodedata.normalize("NFKC", unguarded(level[:LONGEST_LEVEL].strip()))
+    return " ".join(text.casefold().translate(_DASHES).split())
 
 
 def _ranks(levels: Sequence[str]) -> list[float | None] | None:
     """Symbols count only if every level is of their kind; words if half of the levels have one."""
-    texts = [
-        unicodedata.normalize("NFKC", level[:LONGEST_LEVEL]).casefold().translate(_DASHES)
-        for level in levels
-    ]
+    texts = list(map(_plain, levels))
     keys = ["".join(text.split()) for text in texts]
     kinds: tuple[Callable[[str], float | None], ...] = (_letter, _cefr, _numbered, _signs)
     for kind in kinds:
@@ -88,6 +116,9 @@ def _ranks(levels: Sequence[str]) -> list[float | None] | None:
             # Symbols have one order only, so every gap between them is clear.
             order = sorted({rank for rank in ranks if rank is not None})
             return [CLEAR_GAP * order.index(rank or 0.0) for rank in ranks]
+    for ladder in map(str.split, _INITIALS):
+        if {"p", "s"} & set(keys) and set(keys) <= set(ladder):
+            return [CLEAR_GAP * ladder.index(key) for key in keys]
     ranks = list(map(_worded, texts))
     return ranks if len(ranks) - ranks.count(None) >= max(2, len(ranks) / 2) else None
 
@@ -111,8 +142,9 @@ def _cefr(key: str) -> float | None:
 
 
 def _numbered(key: str) -> float | None:
-    found = _NUMBERED.fullmatch(key)
-    return int(found[1] or found[3]) + _SHADES[found[2] or ""] if found else None
+    if not (found := _NUMBERED.fullmatch(key.removeprefix("below"))):
+        return None
+    return int(found[1] or found[3]) + _SHADES[found[2] or ""] - 0.5 * key.startswith("below")
 
 
 def _signs(key: str) -> float | None:
@@ -124,12 +156,14 @@ def _worded(text: str) -> float | None:
     """The first known word decides, as in "below average", and the words around it shift it."""
     if _TROUBLE.search(text):
         return None
-    words = re.findall(r"[^\W\d_]+", text)
+    words = _WORD.findall(text)
+    if words == ["no"]:
+        return _RANKS["no"]
     phrases = [
         phrase
         for at, word in enumerate(words)
         for phrase in (" ".join(words[at : at + 2]), word)
-        if phrase in _RANKS
+        if phrase in _RANKS and phrase != "no"
     ]
     # "High" is a level by itself, and a shade in "high pass".
     if (head := next((p for p in phrases if p not in _UPPER | _LOWER), None)) is None:
@@ -137,6 +171,8 @@ def _worded(text: str) -> float | None:
             return None
         head = phrases[0]
     rank, others = _RANKS[head], set(words) - set(head.split())
+    if head in _AMOUNTS and not others <= _VOCABULARY:
+        return None
     if others & _NEGATION:
         return _RANKS["not yet"] if rank >= _MIDDLE else None
     if others & _PARTLY:

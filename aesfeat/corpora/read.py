@@ -14,6 +14,7 @@ from aesfeat.corpora.fields.prompt_files import read_prompts
 from aesfeat.corpora.fields.prompts import describe_prompts, keep_prompts, name_prompts
 from aesfeat.corpora.fields.ratings import with_ratings as with_ratings
 from aesfeat.corpora.fields.scales import settle_scales
+from aesfeat.corpora.fields.years import holds_years
 from aesfeat.corpora.formats import FileOptions
 from aesfeat.corpora.formats.cleaning import clean_essays
 from aesfeat.corpora.formats.table import Table
@@ -21,7 +22,7 @@ from aesfeat.corpora.limits import ESSAY_CHARACTERS, check_essay_length
 from aesfeat.corpora.platforms import find_export, find_gradebook
 from aesfeat.corpora.platforms.quizzes import read_export
 from aesfeat.corpora.public import recognise
-from aesfeat.corpora.scale import Scale, parse_scale
+from aesfeat.corpora.scale import Scale, draft_scale
 from aesfeat.corpora.sources import read_source
 from aesfeat.support.messages import AesfeatError, counted, notice
 
@@ -54,7 +55,7 @@ def read_corpus(
     saved model remembers: they supply the text, source and scale that the files do not state.
     `known_target` is that model's rating column, which is used if the files have it.
     """
-    given_scale = None if scale is None else parse_scale(scale)
+    given_scale = None if scale is None else draft_scale(scale)
     options = FileOptions(encoding, delimiter, sheet)
     table, given = read_source(source, options, is_table=bool(text_col))
     export = find_export(table) if len(table) and not table.roles else None
@@ -85,12 +86,16 @@ def read_corpus(
     # A rating sheet lists only some essays, so its prompt column is used only when it is named.
     own_prompt = prompt_col if prompt_col and table.find([prompt_col]) else None
     choose_prompt(table, own_prompt, known)
-    labelled = {} if labels is None else add_labels(table, ids, labels)
+    if prompts is not None:
+        given = read_prompts(
+            prompts, roles["prompt"] if own_prompt else prompt_col or roles["prompt"]
+        )
+    stored = list(dict.fromkeys(p.scale for p in (known_prompts or {}).values() if p.scale))
+    stated = [given_scale] if given_scale else [p.scale for p in given.prompts if p.scale] or stored
+    labelled = {} if labels is None else add_labels(table, ids, labels, stated)
     if not own_prompt and (prompt_col or "system" in roles):
         choose_prompt(table, prompt_col, known)
 
-    if prompts is not None:
-        given = read_prompts(prompts, roles["prompt"])
     table.decisions += given.decisions
     prompt_ids = name_prompts(table, roles["prompt"], given, known_prompts or {})
     if only_prompts:
@@ -100,12 +105,17 @@ def read_corpus(
     group_cols = extras.group_columns(table, groups, known)
     for role, column in (("split", split_col), ("second rating", second_rater)):
         roles[role] = table.resolve(column) if column else None
-    target = target or (table.find([known_target]) if known_target else None)
-    target = roles["rating"] = choose_target(table, target, known, [*roles.values(), *group_cols])
+    lone_scale, taken = stated[0] if len(set(stated)) == 1 else None, [*roles.values(), *group_cols]
+    if not target and known_target and (column := table.find([known_target])):
+        target = None if holds_years(table, column, lone_scale) else column
+        taken.append(column)
+    target = roles["rating"] = choose_target(table, target, known, taken, lone_scale)
     _record_columns(table, group_cols)
 
     found, saved_scales = describe_prompts(table, prompt_ids, given, known_prompts or {})
-    found, human = settle_scales(table, prompt_ids, found, given_scale, known, saved_scales)
+    found, human = settle_scales(
+        table, prompt_ids, texts, found, given_scale, known, saved_scales, stored
+    )
     raters, found = extras.read_raters(table, known, prompt_ids, found)
     taken = [column for role, column in roles.items() if role != "second rating"]
     others = extras.read_groups(table, group_cols), extras.read_labels(table, taken + group_cols)

@@ -1,9 +1,9 @@
-"""Scales as people write them: 1:6, 1:5:0.5, 0:100:continuous, or low,medium,high."""
+"""Scales as people write them: 1:6, 1 to 5 by 0.5, out of 20, A-F, or low,medium,high."""
 
 import math
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,12 +12,13 @@ from aesfeat.corpora.formats.cells import is_missing, parse_number
 from aesfeat.corpora.ladders import direction
 from aesfeat.corpora.limits import SCALE_POINTS, check_limit
 from aesfeat.corpora.names import name_key
+from aesfeat.corpora.scale_text import Range, ladders_between, listed_levels, ranges_of
 from aesfeat.support.messages import AesfeatError, notice, shown
 
 CONTINUOUS_BINS = 100
-_RANGE = re.compile(r"(-?[\d.,]+?)\s*(?:-|–|\.\.|to)\s*(-?[\d.,]+)")
-_NO_STEP = ("continuous", "any", "0")
-_OUT_OF = re.compile(r"([^/]{0,30}?)\s*(?:/|out of)\s*(\d+(?:[.,]\d+)?)")
+LONGEST_MARK = 60
+_OUT_OF = re.compile(r"([^/]{0,30}?)\s*(?:/|out of)\s*(\d+(?:[.,]\d+)?)", re.IGNORECASE)
+_PERCENT = re.compile(r"([-+−\d.,]{1,20})\s?(?:[%％]|per ?cent)", re.IGNORECASE)
 _NOT_RATED = re.compile(
     r"(not (yet )?|un)(graded|marked|rated|scored)( yet)?|(needs|requires) grading|'-+|"
     r"(bisher |noch )?nicht bewertet|pas encore évaluée?|sin calificar( aún)?",
@@ -37,6 +38,9 @@ class Scale:
     step: float | None = 1.0
     levels: tuple[str, ...] = ()
     inferred: bool = field(default=False, compare=False)
+    """Nobody stated it: it only covers the ratings that were seen."""
+    is_order_stated: bool = field(default=False, compare=False)
+    """The user said with < or > which level is the best, whatever such words usually mean."""
 
     def __post_init__(self) -> None:
         if not (math.isfinite(self.span) and self.span > 0):
@@ -55,7 +59,7 @@ class Scale:
     @property
     def is_best_first(self) -> bool:
         """Whether the levels are a known ladder upside down, as in some stored work."""
-        return direction(self.levels) == -1 if self.levels else False
+        return not self.is_order_stated and direction(self.levels) == -1
 
     @property
     def span(self) -> float:
@@ -91,41 +95,128 @@ class Scale:
 Scales = Mapping[str, Scale | None]
 
 
-def parse_scale(written: Scale | str | Sequence[str]) -> Scale:
+@dataclass(frozen=True)
+class Draft(Scale):
+    """A scale whose text has several `readings`, among which a model or the ratings choose."""
+
+    readings: tuple[Scale, ...] = ()
+
+    @property
+    def lacks_direction(self) -> bool:
+        return bool(self.levels) and self.readings[-1].levels == self.levels[::-1]
+
+
+class UnknownDirection(AesfeatError):
+    """Nothing shows which end of a list of levels is the best."""
+
+    @classmethod
+    def of(cls, levels: Sequence[str], *, is_rated: bool = False) -> "UnknownDirection":
+        cause = "These words do not show it" + ", nor do the ratings" * is_rated
+        if direction(levels) == 0:
+            cause = "They are not in their usual order"
+        return cls(
+            f"Which is the best level, {shown(levels[0])} or {shown(levels[-1])}? {cause}. Say it "
+            f'with < from worst to best: "{"<".join(levels)}", or "{"<".join(levels[::-1])}".'
+        )
+
+
+def parse_scale(written: Scale | str | Sequence[str], stored: Collection[Scale] = ()) -> Scale:
+    """The scale where no ratings can help to read it. `stored` are a saved model's scales."""
+    scale = as_stored(draft_scale(written), stored)
+    if isinstance(scale, Draft) and scale.lacks_direction:
+        raise UnknownDirection.of(scale.levels)
+    return scale.readings[0] if isinstance(scale, Draft) else scale
+
+
+def draft_scale(written: Scale | str | Sequence[str]) -> Scale:
+    """A `Draft` where the text leaves something open."""
     if isinstance(written, Scale):
         return written
-    if not isinstance(written, str):
-        parts = [str(part) for part in written]
-        written = (":" if all(parse_number(p) is not None for p in parts) else "<").join(parts)
-    text = written.strip().replace(" (continuous)", ":continuous")
-    dashed = _RANGE.fullmatch(text)
-    scale = _numeric(dashed.groups() if dashed else text.split(":"))
-    scale = scale or _worded([word.strip() for word in text.split("<" if "<" in text else ",")])
-    if scale is None:
+    if not (readings := _readings(written)):
         raise AesfeatError(
             f"Cannot read the scale {shown(written)}. Write MIN:MAX, MIN:MAX:STEP, "
-            "MIN:MAX:continuous, or the levels from lowest to highest, such as low,medium,high."
+            "MIN:MAX:continuous, out of 20, percent, A-F, or the levels, such as low,medium,high."
         )
-    fix = "Use a larger step, or MIN:MAX:continuous."
-    check_limit(scale.point_count, SCALE_POINTS, f"The scale {scale}", "points", fix)
-    if warning := best_first(scale):
-        notice(warning)
+    first, fix = readings[0], "Use a larger step, or MIN:MAX:continuous."
+    check_limit(first.point_count, SCALE_POINTS, f"The scale {first}", "points", fix)
+    if first.is_order_stated and direction(first.levels) == -1:
+        notice(f"As written with < or >, {shown(first.levels[0])} is the worst level of {first}.")
+    if len(readings) == 1:
+        return first
+    return Draft(first.minimum, first.maximum, first.step, first.levels, readings=tuple(readings))
+
+
+def as_stored(scale: Scale, stored: Collection[Scale]) -> Scale:
+    """The saved model's scale that this one means, if any: its numbers are what the model learnt.
+
+    A model may hold a ladder best first, and the same words must then still find it.
+    """
+    readings = scale.readings if isinstance(scale, Draft) else (scale,)
+    for known in stored:
+        keys = [name_key(level) for level in known.levels]
+        for reading in readings:
+            own = [name_key(level) for level in reading.levels]
+            if own == keys if keys else reading == known:
+                is_order_stated = known.is_order_stated or scale.is_order_stated
+                return replace(known, inferred=scale.inferred, is_order_stated=is_order_stated)
+            may_turn = known.is_best_first or not scale.is_order_stated
+            if own == keys[::-1] and may_turn and direction(known.levels) == -1:
+                return replace(known, inferred=scale.inferred)
     return scale
 
 
-def best_first(scale: Scale) -> str | None:
-    """Letter grades are mostly listed best first, and an A would then get the fewest points."""
-    levels = scale.levels or ()
-    is_grades = bool(levels) and all(re.fullmatch(r"(?i)[A-FU][-+−*]?", one) for one in levels)
-    if not (is_grades and levels[0][0].upper() < levels[-1][0].upper()):
-        return None
-    fix = ", ".join(reversed(levels))
-    return f"This scale makes {levels[0]} the worst. Start at the lowest: “{fix}”."
+def _readings(written: str | Sequence[str]) -> list[Scale]:
+    if not isinstance(written, str):
+        parts = [str(part).strip() for part in written]
+        if len(parts) > 1 and any(parse_number(part) is None for part in parts):
+            return _listed(parts, is_order_stated=False)
+        written = ":".join(parts)
+    if ranges := ranges_of(written):
+        return _numeric(ranges)
+    if ladders := [ladder for ladder in ladders_between(written) if len(ladder) > 1]:
+        return list(dict.fromkeys(map(level_scale, ladders)))
+    levels, is_order_stated = listed_levels(written.strip())
+    return _listed(levels, is_order_stated=is_order_stated)
+
+
+def _numeric(ranges: Sequence[Range]) -> list[Scale]:
+    if len(ranges) == 1:
+        return [Scale(*ranges[0])]
+    return [
+        Scale(low, high, step)
+        for low, high, step in ranges
+        if step is None
+        or (round((high - low) / step, 6) % 1 == 0 and high - low < step * SCALE_POINTS)
+    ]
+
+
+def _listed(levels: Sequence[str], *, is_order_stated: bool) -> list[Scale]:
+    check_limit(len(levels), SCALE_POINTS, "The scale", "points", "Give fewer levels.")
+    distinct = {name_key(level) for level in levels if level and not re.search(r"[:<]|.>", level)}
+    if len(distinct) < max(len(levels), 2):
+        return []
+    numbers = [number for number in map(parse_number, levels) if number is not None]
+    if len(numbers) == len(levels):
+        steps = set(np.diff(numbers).round(9).tolist())
+        step = steps.pop() if len(steps) == 1 else 0
+        # 1,5 may be a decimal, and 6<5<4 names levels of which 4 is the best.
+        if step > 0 if is_order_stated else step and len(numbers) > 2:
+            return [Scale(min(numbers), max(numbers), abs(step))]
+        if not is_order_stated:
+            return []
+    if is_order_stated:
+        return [replace(level_scale(levels), is_order_stated=True)]
+    way = direction(levels)
+    return [level_scale(levels[::own]) for own in ([way] if way else [1, -1])]
 
 
 def split_mark(cell: str) -> tuple[str, float | None]:
-    """The rating in a cell such as 3 / 6, and what it is out of."""
-    found = _OUT_OF.fullmatch(cell.strip())
+    """The rating in a cell such as 3 / 6 or 85%, and what it is out of."""
+    if len(text := cell.strip()) > LONGEST_MARK:
+        return cell, None
+    if found := _PERCENT.fullmatch(text.removeprefix("'")):
+        return found[1], 100.0
+    found = _OUT_OF.fullmatch(text)
     return (found[1], parse_number(found[2])) if found else (cell, None)
 
 
@@ -141,22 +232,3 @@ def is_unrated(cell: str) -> bool:
 def level_scale(levels: Sequence[str], *, inferred: bool = False) -> Scale:
     """Levels count from 1, lowest first."""
     return Scale(1.0, float(len(levels)), 1.0, tuple(levels), inferred)
-
-
-def _numeric(parts: Sequence[str]) -> Scale | None:
-    if len(parts) not in (2, 3):
-        return None
-    minimum, maximum = parse_number(parts[0]), parse_number(parts[1])
-    if minimum is None or maximum is None:
-        return None
-    if len(parts) == 3 and name_key(parts[2]) in _NO_STEP:
-        return Scale(minimum, maximum, None)
-    step = parse_number(parts[2]) if len(parts) == 3 else 1.0
-    return None if step is None else Scale(minimum, maximum, step)
-
-
-def _worded(levels: list[str]) -> Scale | None:
-    distinct = {name_key(level) for level in levels if level and ":" not in level}
-    if len(distinct) < max(len(levels), 2) or all(parse_number(x) is not None for x in levels):
-        return None
-    return level_scale(levels)

@@ -11,15 +11,16 @@ from aesfeat.corpora.corpus import Corpus, Prompt
 from aesfeat.corpora.fields.columns import named_columns
 from aesfeat.corpora.fields.ids import match_rows
 from aesfeat.corpora.fields.labels import find_id_column, read_sheets
-from aesfeat.corpora.fields.ratings import rating_of, read_ratings, with_ratings
-from aesfeat.corpora.fields.scales import infer_levels
+from aesfeat.corpora.fields.levels import infer_levels
+from aesfeat.corpora.fields.marks import rated_rows, rating_of
+from aesfeat.corpora.fields.ratings import read_ratings, with_ratings
 from aesfeat.corpora.formats import FileOptions, is_document, read_file, read_table
 from aesfeat.corpora.formats.cells import YES_NO
 from aesfeat.corpora.formats.files import is_folder, is_path, load
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import column_key
 from aesfeat.corpora.read import read_corpus
-from aesfeat.corpora.scale import is_unrated, parse_scale
+from aesfeat.corpora.scale import Draft, draft_scale, is_unrated, parse_mark
 from aesfeat.corpora.sources import read_source
 from aesfeat.support.messages import (
     AesfeatError,
@@ -41,7 +42,8 @@ _OTHER_ROLES = (
     *(*names.FIRST_RATING, *names.SECOND_RATING, *names.MINIMUM, *names.MAXIMUM, *names.STEP),
 )
 _NO_TRAIT = re.compile(
-    r"(grade( level)?|(school )?year( group)?|age|class|period|section|group|cohort|set|index|no)$"
+    r"((student|school|current) )?(grade|year|class|form)( level| group)?$|(age|period|section)$"
+    r"|(group|cohort|set|index|no)$|(similarity|plagiarism|attendance)\b"
     r"|(num|n|rater ?\d+|machine|unnamed:?|points -) |.*\b(id|number|count|words|length|attempts?)$"
 )
 _TRAIT_SCALE = re.compile(r"(.+?)[ _:-]+(?:score[ _-])?scale|scale[ _:-]+(.+)", re.IGNORECASE)
@@ -167,8 +169,12 @@ def _ratings(table: Table, column: str, scale: Any) -> set[float]:
     cells = [cell for cell in table.column(column) if not is_unrated(cell)]
     words = {cell for cell in cells if len(cell) < names.LONGEST_USUAL_NAME}
     words = {word for word in words if word.strip().casefold() not in YES_NO}
-    levels = infer_levels(words) if scale is None else parse_scale(scale)
-    values = {word: x for word in words if (x := rating_of(word, levels)) is not None}
+    own = infer_levels(words) if scale is None else draft_scale(scale)
+    readings = own.readings if isinstance(own, Draft) and own.levels else [own]
+    found = (
+        (word, rating_of(word, each) or parse_mark(word)) for each in readings for word in words
+    )
+    values = {word: x for word, x in found if x is not None}
     return (
         set(values.values()) if sum(cell in values for cell in cells) > 0.8 * len(cells) else set()
     )
@@ -225,7 +231,9 @@ def read_trait_ratings(source: Any, traits: Traits, essays: Corpus) -> dict[str,
         needed = f"a column of ratings for any of {first_few(traits, 12)}"
         raise sheet.lacks(needed, "Name each column after its target.")
     for target, column in columns.items():
-        filled = [row for row, cell in enumerate(sheet.column(column)) if not is_unrated(cell)]
+        filled = rated_rows(
+            sheet.column(column), [p.scale for p in traits[target].prompts.values()]
+        )
         found = match_rows(sheet, find_id_column(sheet), essays, set(filled))
         for row, at in ((row, found[row]) for row in filled):
             if at is not None and (name := essays.essays[at].prompt) not in traits[target].prompts:

@@ -2,7 +2,6 @@ import pytest
 
 from aesfeat.corpora.formats import read_table
 from aesfeat.corpora.read import read_corpus
-from aesfeat.corpora.scale import parse_scale
 from aesfeat.support.messages import AesfeatError, collect_notices
 
 
@@ -136,13 +135,3 @@ def test_a_known_prompt_keeps_its_grade_unless_it_is_reworded():
     for text, grade in (("Tell of cars", 8), ("Tell of trains", None)):
         rows = [{"prompt_id": "p0", "prompt_text": text, "essay": "x"}]
         assert read_corpus(rows, known_prompts=known).prompts["p0"].grade == grade
-
-
-@pytest.mark.parametrize(
-    ("written", "advice"),
-    [("A,B,C", ["“C, B, A”."]), ("a+,a,f", ["“f, a, a+”."]), ("C,B,A", []), ("A2,B1,C1", [])],
-)
-def test_letter_grades_given_best_first_are_pointed_out(written, advice):
-    with collect_notices() as notices:
-        assert parse_scale(written).levels == tuple(written.split(","))
-    assert [notice.partition("lowest: ")[2] for notice in notices] == advice

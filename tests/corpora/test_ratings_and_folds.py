@@ -7,7 +7,7 @@ from aesfeat.corpora.fields.ratings import read_ratings
 from aesfeat.corpora.folds import draw_folds, group_prompts, read_folds
 from aesfeat.corpora.read import read_corpus, with_ratings
 from aesfeat.corpora.scale import Scale
-from aesfeat.support.messages import AesfeatError, collect_notices
+from aesfeat.support.messages import AesfeatError
 
 CEFR = ("A1", "A2", "B1", "B2", "C1")
 
@@ -44,9 +44,6 @@ def test_marks_as_platforms_write_them():
     assert [essay.human for essay in corpus] == [None, None, None, 4]
     with pytest.raises(AesfeatError, match=r"item 2: '4 / 5' .* not out of 6"):
         read_corpus(rated(["3 / 6", "4 / 5"]))
-    with collect_notices() as notices:
-        read_corpus(rated(["4 / 10"]), scale="1:6")
-    assert "out of 10" in notices[0]
 
 
 def test_prompts_share_a_scale_unless_their_ratings_show_otherwise():

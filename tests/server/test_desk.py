@@ -190,7 +190,7 @@ TWO_TEXTS = as_table([{"first": r["essay"], "second": r["essay"][::-1]} for r in
         ({"a.zip": b"PK\x03\x04", "b.txt": b"b"}, {}, "files", "one zip"),
         ({"../../a.zip": b"PK\x03\x04 cut short"}, {}, "files", "^a.zip is damaged"),
         (as_table(ROWS), {"scale": "six"}, "scale", "'six' is not a scale"),
-        (as_table(ROWS), {"scale": "A, B+, B, F"}, "scale", "A the worst.*“F, B, B\\+, A”"),
+        (as_table(ROWS), {"scale": "Oak, Acorn"}, "scale", "best level, 'Oak' or 'Acorn'"),
         (as_table(ROWS), {"scale": ""}, "scale", "Give the scale"),
         (as_table(ROWS), {"traits": "Ideas\nideas"}, "traits", "a name of its own"),
         (as_table(ROWS), {"traits": "Ideas: a clear thesis"}, "traits", "is not a scale"),

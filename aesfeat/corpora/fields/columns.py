@@ -4,16 +4,18 @@ import re
 from collections.abc import Collection, Sequence
 
 from aesfeat.corpora import names
+from aesfeat.corpora.fields.years import holds_years
 from aesfeat.corpora.formats.cells import parse_number
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import column_key
 from aesfeat.corpora.public import KnownCorpus
-from aesfeat.corpora.scale import is_unrated, split_mark
+from aesfeat.corpora.scale import Scale, is_unrated, split_mark
 from aesfeat.support.messages import AesfeatError, first_few, notice, shown
 
 PROSE_WORDS = 8
 SAMPLED_ROWS = 500
 _SCORE_LIKE = re.compile(r"score|rating|(?<![a-z])(mark|grade)s?(?![a-z_ ]*level)", re.IGNORECASE)
+_CHECKER = re.compile(r"similarity|plagiarism", re.IGNORECASE)
 _NOT_SCORES = (*names.SECOND_RATING, *names.MINIMUM, *names.MAXIMUM, *names.SCALE, *names.STEP)
 
 
@@ -103,7 +105,13 @@ def _holds_marks(table: Table, column: str) -> bool:
 
 
 def choose_target(
-    table: Table, given: str | None, known: KnownCorpus | None, taken: Collection[str | None]
+    table: Table,
+    given: str | None,
+    known: KnownCorpus | None,
+    taken: Collection[str | None],
+    scale: Scale | None = None,
+    *,
+    is_sheet: bool = False,
 ) -> str | None:
     """The rating column. One that came with --labels beats one of the corpus's own."""
     if given:
@@ -114,7 +122,11 @@ def choose_target(
     joined = [[column for column in tier if column in table.cell_places] for tier in tiers[:2]]
     own = named_columns(table, [known.target]) if known else []
     score_like = [column for column in free if _SCORE_LIKE.search(column) and len(column) < 40]
-    score_like = [column for column in score_like if _holds_marks(table, column)]
+    score_like = [
+        column
+        for column in score_like
+        if _holds_marks(table, column) and not _CHECKER.search(column)
+    ]
     first = named_columns(table, names.FIRST_RATING)
     if known:
         # PERSUADE's and ELLIPSE's "grade" is the writer's year at school.
@@ -123,6 +135,8 @@ def choose_target(
         ranked = [*joined, *tiers[:2], first, score_like, tiers[2]]
     empty = None
     for tier in ranked:
+        years = [c for c in tier if c in free and holds_years(table, c, scale, is_sheet=is_sheet)]
+        free = [column for column in free if column not in years]
         found = [column for column in tier if column in free]
         filled = [column for column in found if not all(map(is_unrated, table.column(column)))]
         if len(filled) > 1:

@@ -11,7 +11,7 @@ from aesfeat.corpora.formats.cells import YES_NO, is_missing
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import column_key, name_key
 from aesfeat.corpora.public import KnownCorpus
-from aesfeat.corpora.scale import Scales, is_unrated, parse_mark
+from aesfeat.corpora.scale import Scales, is_unrated, parse_mark, split_mark
 from aesfeat.support.messages import AesfeatError, counted, notice
 
 SPLITS = {
@@ -19,6 +19,7 @@ SPLITS = {
     **dict.fromkeys(("tune", "tuning", "dev", "development", "val", "valid", "validation"), "tune"),
     **dict.fromkeys(("test", "testing", "eval", "evaluation", "holdout", "heldout"), "test"),
 }
+OUT_OF = " (out of)"
 Raters = list[tuple[float | None, ...]]
 
 
@@ -53,7 +54,7 @@ def _usable(
 ) -> Ratings | None:
     """A rater's ratings without those that cannot be ratings, or None if most cannot."""
     cells = table.column(column)
-    values = [ratings.rating_of(cell, scales[p]) for p, cell in zip(prompt_ids, cells, strict=True)]
+    values, _ = ratings.readable_ratings(table, column, prompt_ids, scales)
     if column == table.roles["second rating"]:
         # Below the scale, 0 is a usual code for an essay that was not rated.
         nonzero = [x or None for x in ratings.parse_ratings(table, column, prompt_ids, scales)]
@@ -138,7 +139,10 @@ def read_splits(table: Table, column: str | None) -> list[str | None]:
 
 
 def read_labels(table: Table, taken: Collection[str | None]) -> list[Mapping[str, float]]:
-    """Each essay's values in the other columns that hold only numbers, or only yes and no."""
+    """Each essay's values in the other columns that hold only numbers, or only yes and no.
+
+    Beside the 17 of 17/20 stands the 20, under the column's name and `OUT_OF`.
+    """
     numeric: dict[int, dict[str, float]] = {}
     for index, column in enumerate(table.columns):
         if column and column not in taken and table.columns.count(column) == 1:
@@ -147,6 +151,9 @@ def read_labels(table: Table, taken: Collection[str | None]) -> list[Mapping[str
     if numeric:
         table.decisions.append(f"Other labels: {', '.join(table.columns[i] for i in numeric)}.")
     parts = [(index, table.columns[index], values) for index, values in numeric.items()]
+    for index, column, values in list(parts):
+        if maxima := {cell: most for cell in values if (most := split_mark(cell)[1])}:
+            parts.append((index, column + OUT_OF, maxima))
     return [
         {column: values[row[index]] for index, column, values in parts if row[index] in values}
         for row in table.rows

@@ -1,6 +1,6 @@
 """Ratings and other columns from a second file, joined to the essays by ID."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,21 +8,24 @@ from aesfeat.corpora import names
 from aesfeat.corpora.corpus import LONE_PROMPT, Corpus, Essay
 from aesfeat.corpora.fields.columns import PROSE_WORDS, mean_words, named_columns
 from aesfeat.corpora.fields.ids import match_rows
+from aesfeat.corpora.fields.marks import rated_rows
 from aesfeat.corpora.formats import TABLE_SUFFIXES, read_table
 from aesfeat.corpora.formats.cells import parse_number
 from aesfeat.corpora.formats.files import is_folder
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import name_key
 from aesfeat.corpora.platforms import as_ratings
-from aesfeat.corpora.scale import is_unrated, parse_mark
+from aesfeat.corpora.scale import Scale, parse_mark
 from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown
 
 
-def add_labels(table: Table, ids: Sequence[str], source: Any) -> dict[str, set[str]]:
+def add_labels(
+    table: Table, ids: Sequence[str], source: Any, scales: Collection[Scale] = ()
+) -> dict[str, set[str]]:
     """Join what --labels gives. Gives the IDs of the essays that got a value, for each column."""
     sheets, own_places = read_sheets(source), table.cell_places
     table.cell_places = {}
-    joined = [join_labels(table, ids, sheet) for sheet in sheets]
+    joined = [join_labels(table, ids, sheet, scales=scales) for sheet in sheets]
     if any(sheets) and not any(joined):
         raise AesfeatError(
             f"No ID in {first_few(sheet.name for sheet in sheets)} is the ID of an essay, such as "
@@ -68,7 +71,13 @@ def _name_bare_scores(sheet: Table) -> None:
             sheet.add_column("score2", (second.partition(",")[0] for _, _, second in pairs))
 
 
-def join_labels(table: Table, ids: Sequence[str], sheet: Table, key: str | None = None) -> bool:
+def join_labels(
+    table: Table,
+    ids: Sequence[str],
+    sheet: Table,
+    key: str | None = None,
+    scales: Collection[Scale] = (),
+) -> bool:
     """Add the sheet's columns to `table`, but for those that have a role. False if no row fits."""
     text, prompt = table.roles.get("essay"), table.roles.get("prompt")
     texts = table.column(text) if text else [""] * len(table)
@@ -81,7 +90,7 @@ def join_labels(table: Table, ids: Sequence[str], sheet: Table, key: str | None 
     columns = [column for column in dict.fromkeys(free) if column not in ("", key, *copies)]
     # A sheet names the prompt of every row, rated or not.
     values = [sheet.column(column) for column in columns if column != "prompt"]
-    filled = {row for cells in values for row, cell in enumerate(cells) if not is_unrated(cell)}
+    filled = {row for cells in values for row in rated_rows(cells, scales)}
     rows = match_rows(sheet, key, corpus, filled)
     strays = [shown(i) for i, row in zip(sheet.column(key), rows, strict=True) if row is None]
     if strays:
@@ -89,25 +98,28 @@ def join_labels(table: Table, ids: Sequence[str], sheet: Table, key: str | None 
     if rows and len(strays) == len(rows):
         return False
     for column in columns:
-        _join_column(table, sheet, column, rows)
+        _join_column(table, sheet, column, rows, scales)
     count = counted(len(sheet) - len(strays), "row")
     table.sources += sheet.sources
     table.decisions += [*sheet.decisions, f"Joined {count} of {sheet.name} by {key!r}."]
     return True
 
 
-def _join_column(table: Table, sheet: Table, column: str, rows: Sequence[int | None]) -> None:
+def _join_column(
+    table: Table, sheet: Table, column: str, rows: Sequence[int | None], scales: Collection[Scale]
+) -> None:
     if table.find([column]) is None:
         table.add_column(column, [""] * len(table))
     name = table.resolve(column)
     index = table.columns.index(name)
     places = table.cell_places.setdefault(name, {})
-    replaced = 0
-    for sheet_row, (row, cell) in enumerate(zip(rows, sheet.column(column), strict=True)):
-        if row is None or is_unrated(cell):
+    replaced, cells = 0, sheet.column(column)
+    were_rated = set(rated_rows([row[index] for row in table.rows], scales))
+    for sheet_row in rated_rows(cells, scales):
+        if (row := rows[sheet_row]) is None:
             continue
-        old = table.rows[row][index]
-        if not is_unrated(old) and _value(old) != _value(cell):
+        old, cell = table.rows[row][index], cells[sheet_row]
+        if (row in were_rated or row in places) and _value(old) != _value(cell):
             if row in places:
                 raise AesfeatError(
                     f"One essay has two values of {name!r}: {shown(old)} in {places[row]} and "

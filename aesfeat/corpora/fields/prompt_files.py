@@ -15,7 +15,7 @@ from aesfeat.corpora.formats.document import DOCUMENT_SUFFIXES, read_document, r
 from aesfeat.corpora.formats.files import is_folder, is_path, list_folder, load
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import name_key
-from aesfeat.corpora.scale import Scale, parse_scale
+from aesfeat.corpora.scale import Scale, draft_scale
 from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown
 
 _ID = (*names.PROMPT_ID, "id", "name", "set", "code", "key")
@@ -225,7 +225,7 @@ def read_scales(table: Table, *, short_names: bool) -> tuple[list[Scale | None],
                 meant = f"{hour}:{int(time[2])}:{int(time[3] or 0) or 1}"
                 notice(f"{table.place(row)}: {shown(written)} is read as the scale {meant}.")
             try:
-                parsed[written] = parse_scale(meant)
+                parsed[written] = draft_scale(meant)
             except AesfeatError as error:
                 raise AesfeatError(f"{table.place(row)}: {error}") from None
         scales.append(parsed[written])

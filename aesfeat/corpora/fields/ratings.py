@@ -1,27 +1,26 @@
 """Cells become ratings on a prompt's scale."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.fields.columns import choose_target
 from aesfeat.corpora.fields.ids import match_rows
 from aesfeat.corpora.fields.labels import find_id_column
+from aesfeat.corpora.fields.marks import PERCENT, fits, rated_rows, ratings_of
 from aesfeat.corpora.formats import read_table
+from aesfeat.corpora.formats.cells import parse_number
 from aesfeat.corpora.formats.table import Table
-from aesfeat.corpora.names import name_key
 from aesfeat.corpora.platforms import as_ratings
 from aesfeat.corpora.scale import Scale, Scales, is_unrated, parse_mark, split_mark
 from aesfeat.support.messages import AesfeatError, notice, shown
 
 Ratings = list[float | None]
-TOLERANCE = 1e-6
 _FIX_FOR_WORDS = (
     "Correct it, or leave the cell empty for an unrated essay. If ratings are words, list them "
-    "from lowest to highest: --scale low,medium,high."
+    'from worst to best: --scale "worst<middle<best".'
 )
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[-. ]+[^\W\d]{3,4}\.?|[^\W\d]{3}-\d\d?")
 _FIX_FOR_DATES = (
@@ -43,10 +42,12 @@ def read_ratings(source: Any, corpus: Corpus, column: str | None = None) -> dict
     """The ratings of a filled-in sheet by essay ID, checked against each essay's scale."""
     sheet = as_ratings(read_table(source))
     key = find_id_column(sheet)
+    scales = {name: prompt.scale for name, prompt in corpus.prompts.items()}
+    lone = next(iter(scales.values()), None) if len(set(scales.values())) == 1 else None
     column = column or sheet.find(["score", corpus.target or "score"])
-    if (column := column or choose_target(sheet, None, None, [key])) is None:
+    if (column := column or choose_target(sheet, None, None, [key], lone, is_sheet=True)) is None:
         raise sheet.lacks("a column of ratings", "Name that column score.")
-    filled = [row for row, cell in enumerate(sheet.column(column)) if not is_unrated(cell)]
+    filled = rated_rows(sheet.column(column), scales.values())
     found = match_rows(sheet, key, corpus, set(filled))
     essays = []
     for row in filled:
@@ -58,10 +59,8 @@ def read_ratings(source: Any, corpus: Corpus, column: str | None = None) -> dict
         essays.append(corpus.essays[position])
     sheet.keep_rows(filled)
     prompt_ids = [essay.prompt for essay in essays]
-    scales = {name: prompt.scale for name, prompt in corpus.prompts.items()}
     values = parse_ratings(sheet, column, prompt_ids, scales)
     check_ratings(sheet, column, prompt_ids, values, scales)
-    announce_other_maxima(sheet, stated_maxima(sheet, column, prompt_ids), scales)
     rated: dict[str, tuple[int, float]] = {}
     for row, (essay, value) in enumerate(zip(essays, values, strict=True)):
         if value is not None and rated.setdefault(essay.id, (row, value))[1] != value:
@@ -73,51 +72,66 @@ def read_ratings(source: Any, corpus: Corpus, column: str | None = None) -> dict
 
 
 def parse_ratings(table: Table, column: str, prompt_ids: Sequence[str], scales: Scales) -> Ratings:
-    """The column's ratings; a word or a letter becomes its point on the prompt's scale."""
-    cells = table.column(column)
-    values = [rating_of(cell, scales.get(p)) for p, cell in zip(prompt_ids, cells, strict=True)]
-    for row, value in enumerate(values):
-        if value is None and not is_unrated(cells[row]):
-            scale = scales.get(prompt_ids[row])
-            expected = f"on the scale {scale}" if scale and scale.levels else "a number"
-            fix = _FIX_FOR_DATES if _DATE.fullmatch(cells[row].strip()) else _FIX_FOR_WORDS
-            raise table.bad_cell(row, column, f"is not {expected}. {fix}")
+    """The column's ratings; a word, 17/20 or 85% becomes its point on the prompt's scale."""
+    values, sentences = readable_ratings(table, column, prompt_ids, scales)
+    for row, cell in enumerate(table.column(column)):
+        if values[row] is None and not is_unrated(cell):
+            raise table.bad_cell(row, column, _why_unread(cell, scales.get(prompt_ids[row])))
+    for sentence in sentences:
+        notice(f"{table.name}: in {column!r}, {sentence}.")
     table.announce_doubtful_commas(column)
     return values
 
 
-def stated_maxima(table: Table, column: str, prompt_ids: Sequence[str]) -> dict[str, float]:
-    """For each prompt, what ratings such as 3 / 6 are out of."""
+def readable_ratings(
+    table: Table, column: str, prompt_ids: Sequence[str], scales: Scales
+) -> tuple[Ratings, list[str]]:
+    """None for each cell that cannot be read, and what the user is to be told of the others."""
+    cells, by_prompt = table.column(column), dict[str, list[str]]()
+    for prompt, cell in zip(prompt_ids, cells, strict=True):
+        by_prompt.setdefault(prompt, []).append(cell)
+    values, sentences = {}, []
+    for prompt, own in by_prompt.items():
+        scale = scales.get(prompt)
+        values[prompt], sentence = ratings_of(own, scale)
+        if scale and scale.levels and "system" in table.roles:
+            # A table of scores holds the levels' points, even where a level is called 2.
+            values[prompt] |= {c: x for c in set(own) if (x := parse_number(c)) is not None}
+        elif sentence:
+            sentences.append(sentence)
+    ratings = [values[prompt][cell] for prompt, cell in zip(prompt_ids, cells, strict=True)]
+    return ratings, list(dict.fromkeys(sentences))
+
+
+def _why_unread(cell: str, scale: Scale | None) -> str:
+    if scale and parse_mark(cell) is not None and (most := split_mark(cell)[1]) is not None:
+        return (
+            f"is out of {most:g}, and has no sure place on the scale {scale}. Write it as a point "
+            f'of that scale, or give the scale that it is on: --scale "out of {most:g}".'
+        )
+    if scale and parse_mark(cell) is not None and not scale.levels:
+        return (
+            f"may not be out of {scale.maximum:g}, to judge by its column. Write what it is out "
+            f'of, as in "{cell.strip()} out of {scale.maximum:g}".'
+        )
+    expected = f"on the scale {scale}" if scale and scale.levels else "a number"
+    return (
+        f"is not {expected}. {_FIX_FOR_DATES if _DATE.fullmatch(cell.strip()) else _FIX_FOR_WORDS}"
+    )
+
+
+def stated_maxima(
+    table: Table, column: str, prompt_ids: Sequence[str], open_prompts: Collection[str]
+) -> dict[str, float]:
+    """For each of the prompts that have no scale yet, what ratings such as 3 / 6 are out of."""
     cells, maxima = table.column(column), dict[str, float]()
     splits = {cell: split_mark(cell)[1] for cell in set(cells)}
     for row, (prompt, most) in enumerate(zip(prompt_ids, map(splits.get, cells), strict=True)):
-        if most and maxima.setdefault(prompt, most) != most:
+        if most and prompt in open_prompts and maxima.setdefault(prompt, most) != most:
             complaint = f"is not out of {maxima[prompt]:g}, as the ratings above it are"
-            raise table.bad_cell(row, column, f"{complaint}. Put them all on one scale.")
+            fix = "Put them all on one scale, or have them converted with --scale percent."
+            raise table.bad_cell(row, column, f"{complaint}. {fix}")
     return maxima
-
-
-def announce_other_maxima(table: Table, maxima: Mapping[str, float], scales: Scales) -> None:
-    for most, scale in dict.fromkeys((most, scales.get(p)) for p, most in maxima.items()):
-        if scale and scale.maximum != most:
-            notice(
-                f"{table.name}: ratings out of {most:g} are read as they stand on the scale "
-                f"{scale}, and are not converted. Check that this is their scale."
-            )
-
-
-@lru_cache(maxsize=4096)
-def rating_of(cell: str, scale: Scale | None) -> float | None:
-    if scale and name_key(cell) in (levels := list(map(name_key, scale.levels))):
-        return float(scale.points[levels.index(name_key(cell))])
-    return parse_mark(cell)
-
-
-def fits(value: float, scale: Scale) -> bool:
-    if not scale.minimum - TOLERANCE <= value <= scale.maximum + TOLERANCE:
-        return False
-    steps = (value - scale.minimum) / scale.step if scale.step else 0
-    return abs(steps - round(steps)) < TOLERANCE
 
 
 def misfits(values: Ratings, prompt_ids: Sequence[str], scales: Scales) -> list[int]:
@@ -130,9 +144,12 @@ def check_ratings(
     table: Table, column: str, prompt_ids: Sequence[str], values: Ratings, scales: Scales
 ) -> None:
     for row in misfits(values, prompt_ids, scales):
-        complaint = (
-            f"is not on the scale {scales[prompt_ids[row]]} of the prompt "
-            f"{shown(prompt_ids[row])}. Correct it, or give the right scale: --scale MIN:MAX:STEP "
-            "or MIN:MAX:continuous."
+        scale, value = scales[prompt_ids[row]], values[row] or 0
+        is_converted = parse_mark(table.column(column)[row]) not in (None, value)
+        complaint = f"comes to {value:g}, which " * is_converted + (
+            f"is not on the scale {scale} of the prompt {shown(prompt_ids[row])}. Correct it, or "
+            "give the right scale: --scale MIN:MAX:STEP or MIN:MAX:continuous."
         )
+        if scale and scale.maximum == PERCENT and 0 < value < 1:
+            complaint += f" If a spreadsheet shows it as {value:.0%}, type it without the % sign."
         raise table.bad_cell(row, column, complaint)

@@ -8,62 +8,39 @@ from dataclasses import replace
 import numpy as np
 
 from aesfeat.corpora.corpus import Corpus, Prompt
+from aesfeat.corpora.fields.levels import chosen_reading, infer_levels
+from aesfeat.corpora.fields.marks import RUBRIC_SHARE, fits, rated_rows
 from aesfeat.corpora.fields.ratings import (
     Ratings,
-    announce_other_maxima,
     check_ratings,
-    fits,
     misfits,
     parse_ratings,
+    readable_ratings,
     stated_maxima,
 )
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.limits import SCALE_POINTS
-from aesfeat.corpora.names import name_key
 from aesfeat.corpora.public import KnownCorpus
-from aesfeat.corpora.scale import Scale, Scales, is_unrated, level_scale, parse_mark
+from aesfeat.corpora.scale import (
+    Draft,
+    Scale,
+    Scales,
+    as_stored,
+    is_unrated,
+    level_scale,
+    parse_mark,
+    split_mark,
+)
+from aesfeat.corpora.scale_text import STEPS
 from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown
 
-STEPS = (1.0, 0.5, 0.25, 0.2, 0.1)
 FEWEST_FOR_OWN_SCALE = 10
 CHANCE_OF_SHARED_SCALE = 1e-3
 FEWEST_FOR_WIDE_STEP = 30
-_CEFR = ("A1", "A2", "B1", "B2", "C1", "C2")
-
-# A level in brackets belongs to the scale only if a rating uses it.
-LADDERS = (
-    "(very low), low, medium, high, (very high)",
-    "(very low), low, mid, high, (very high)",
-    "(very low), low, middle, high, (very high)",
-    "F, (E), D, C, B, A, (A*)",
-    "F, (E), D-, D, D+, C-, C, C+, B-, B, B+, A-, A, (A+)",
-    ", ".join(f"{x}.i, {x}.ii" for x in _CEFR[:-1]) + ", (C2), (C2.i), (C2.ii), (C2+)",
-    ", ".join(f"{x}.1, {x}.2" for x in _CEFR[:-1]) + ", (C2), (C2.1), (C2.2)",
-    "(A0), (pre-A1), " + ", ".join(f"({x}-), {x}, ({x}.i), ({x}.ii), ({x}+)" for x in _CEFR),
-    "fail, pass, (merit), (distinction)",
-    "(very poor), poor, (fair), (average), (satisfactory), good, (very good), excellent",
-    "(beginner), (elementary), intermediate, advanced",
-    "below basic, basic, proficient, advanced",
-    "no, yes",
-    "false, true",
-)
+HIGHEST_RUBRIC, FEWEST_POINTS_BESIDE_RUBRIC = 10, 20
 _GIVEN, _STATED = "given with --scale", "stated with the prompt"
 _REMEMBERED, _INFERRED = "remembered by the model", "inferred from the ratings"
 _OUT_OF = "what the file's marks are out of"
-
-
-def infer_levels(words: Collection[str]) -> Scale | None:
-    """The usual word or letter scale that covers most of these words."""
-    keys = {name_key(word) for word in words}
-    best: list[str] = []
-    covered: set[str] = set()
-    for ladder in LADDERS:
-        rungs = ladder.split(", ")
-        levels = [r.strip("()") for r in rungs if r[0] != "(" or name_key(r.strip("()")) in keys]
-        found = keys & {name_key(level) for level in levels}
-        if len(found) > len(covered):
-            best, covered = levels, found
-    return level_scale(best, inferred=True) if best else None
 
 
 def infer_scales(ratings: Mapping[str, Sequence[float]]) -> dict[str, Scale]:
@@ -104,33 +81,42 @@ def _covering(ratings: np.ndarray, *, wide: bool = True) -> Scale:
 def settle_scales(
     table: Table,
     prompt_ids: Sequence[str],
+    texts: Sequence[str],
     prompts: Mapping[str, Prompt],
     given: Scale | None,
     known: KnownCorpus | None,
     remembered: Scales,
+    stored: Collection[Scale],
 ) -> tuple[dict[str, Prompt], Ratings]:
-    """The prompts with their scales, and each row's rating."""
+    """The prompts with their scales, and each row's rating.
+
+    A saved model has `remembered` for these prompts, among all its `stored` scales.
+    """
     target = table.roles["rating"]
     scales: dict[str, Scale | None] = {}
     origins: dict[str, str] = {}
     fitting = _fitting_known_scales(table, target, prompt_ids, known)
-    maxima = stated_maxima(table, target, prompt_ids) if target else {}
-    marked = _marked_scales(table, target, prompt_ids, maxima) if target else {}
     for name, prompt in prompts.items():
         saved = (remembered.get(name), _REMEMBERED)
         published = (fitting.get(name), f"known for {known.name if known else ''}")
         offers = [(given, _GIVEN), (prompt.scale, _STATED)]
         offers += [published, saved] if target else [saved, published]
-        offers.append((marked.get(name), _OUT_OF))
-        scales[name], origins[name] = next((o for o in offers if o[0]), (None, _INFERRED))
+        scale, origins[name] = next((o for o in offers if o[0]), (None, _INFERRED))
+        scales[name] = scale and as_stored(scale, [*filter(None, saved[:1]), *stored])
+    if target:
+        _add_maxima(table, target, scales, prompt_ids)
+    scales |= _chosen_readings(table, target, prompt_ids, texts, scales)
     ratings: Ratings = [None] * len(table)
     if target:
+        marked = _marked_scales(table, target, prompt_ids, scales)
+        origins |= dict.fromkeys(marked, _OUT_OF)
+        scales |= marked
         scales |= _inferred_levels(table, target, prompt_ids, scales)
-        ratings = parse_ratings(table, target, prompt_ids, scales)
         binding = {name: scale for name, scale in scales.items() if origins[name] != _REMEMBERED}
+        _clear_unplaced(table, target, prompt_ids, scales, binding)
+        ratings = parse_ratings(table, target, prompt_ids, scales)
         check_ratings(table, target, prompt_ids, ratings, binding)
         scales |= _inferred_ranges(prompt_ids, ratings, scales)
-        announce_other_maxima(table, maxima, scales)
         # A saved model can still score essays whose ratings are off its scale.
         if off := misfits(ratings, prompt_ids, scales):
             first = table.place(off[0], target)
@@ -139,23 +125,82 @@ def settle_scales(
     return {name: replace(prompt, scale=scales[name]) for name, prompt in prompts.items()}, ratings
 
 
-def _marked_scales(
-    table: Table, target: str, prompt_ids: Sequence[str], maxima: Mapping[str, float]
+def _add_maxima(table: Table, target: str, scales: Scales, prompt_ids: Sequence[str]) -> None:
+    """A platform's 17 under a maximum of 20 is 17/20, where the scale is another one."""
+    if not (column := table.roles.get("out of")) or target != "rating":
+        return
+    at = table.columns.index(target)
+    for row, prompt, stated in zip(table.rows, prompt_ids, table.column(column), strict=True):
+        scale, most = scales[prompt], parse_mark(stated)
+        is_bare = parse_mark(row[at]) is not None and split_mark(row[at])[1] is None
+        if is_bare and scale and most and most != scale.maximum:
+            row[at] += f" / {most:g}"
+
+
+def _chosen_readings(
+    table: Table,
+    target: str | None,
+    prompt_ids: Sequence[str],
+    texts: Sequence[str],
+    scales: Scales,
 ) -> dict[str, Scale]:
-    """From 0 to the most points, in the ratings' steps; or a platform's levels."""
-    scales: dict[str, Scale] = {}
-    marks = {name: [most] for name, most in maxima.items()}
+    """Prompts whose scale is written alike get the same reading of it."""
+    cells, chosen = table.column(target) if target else [""] * len(table), {}
+    for draft in dict.fromkeys(scale for scale in scales.values() if isinstance(scale, Draft)):
+        sharing = {name for name, scale in scales.items() if scale == draft}
+        rows = [row for row, name in enumerate(prompt_ids) if name in sharing]
+        own = ([values[row] for row in rows] for values in (cells, texts, prompt_ids))
+        chosen |= dict.fromkeys(sharing, chosen_reading(draft, *own))
+    return chosen
+
+
+def _clear_unplaced(
+    table: Table, target: str, prompt_ids: Sequence[str], scales: Scales, binding: Scales
+) -> None:
+    """A saved model can still score essays whose marks, such as 7 / 10, do not convert."""
+    at, values = table.columns.index(target), readable_ratings(table, target, prompt_ids, scales)[0]
+    rows = [
+        row
+        for row, (cell, prompt) in enumerate(zip(table.column(target), prompt_ids, strict=True))
+        if prompt not in binding and values[row] is None and parse_mark(cell) is not None
+    ]
+    if rows:
+        complaint = f"is not on the model's scale. Left out: {counted(len(rows), 'rating')}."
+        notice(str(table.bad_cell(rows[0], target, complaint)))
+    for row in rows:
+        table.rows[row][at] = ""
+
+
+def _marked_scales(
+    table: Table, target: str, prompt_ids: Sequence[str], scales: Scales
+) -> dict[str, Scale]:
+    """For prompts with no scale: from 0 to the most points, or a platform's levels."""
+    found: dict[str, Scale] = {}
+    open_prompts = {name for name, scale in scales.items() if scale is None}
+    maxima = stated_maxima(table, target, prompt_ids, open_prompts)
     if (column := table.roles.get("out of")) and target == "rating":
         for name, stated in set(zip(prompt_ids, table.column(column), strict=True)):
-            scales |= {name: level_scale(stated.split("<"))} if "<" in stated else {}
-            marks |= {name: [most]} if (most := parse_mark(stated)) else {}
-    for name, cell in set(zip(prompt_ids, table.column(target), strict=True) if marks else ()):
-        if name in marks and 0 < (mark := parse_mark(cell) or 0) < marks[name][0]:
+            if name in open_prompts and "<" in stated:
+                scale = level_scale(stated.split("<"))
+                found[name] = level_scale(scale.levels[::-1]) if scale.is_best_first else scale
+            elif name in open_prompts and (most := parse_mark(stated)):
+                maxima[name] = most
+    marks: dict[str, list[float]] = {name: [] for name in maxima}
+    for name, cell in zip(prompt_ids, table.column(target), strict=True) if marks else ():
+        if name in marks and (mark := parse_mark(cell)):
             marks[name].append(mark)
-    for name, values in marks.items():
-        step = _covering(np.array([0, *values]), wide=False).step
-        scales[name] = Scale(0.0, values[0], step)
-    return scales
+    for name, most in maxima.items():
+        own = marks[name]
+        are_low = len(own) > 1 and max(own) <= min(HIGHEST_RUBRIC, RUBRIC_SHARE * most)
+        if are_low and most >= FEWEST_POINTS_BESIDE_RUBRIC:
+            notice(
+                f"{table.name}: the marks are out of {most:g}, and none is above {max(own):g}. "
+                f'They may be points (--scale "out of {most:g}") or a rubric\'s levels.'
+            )
+            continue
+        values = np.array([0, most, *(mark for mark in own if 0 < mark < most)])
+        found[name] = Scale(0.0, most, _covering(values, wide=False).step)
+    return found
 
 
 def _fitting_known_scales(
@@ -181,9 +226,13 @@ def _inferred_levels(
     """A word scale for the prompts without a scale whose ratings are mostly words."""
     balance: Counter[str] = Counter()
     words = set()
-    for (name, cell), count in Counter(zip(prompt_ids, table.column(target), strict=True)).items():
-        if scales[name] is None and not is_unrated(cell):
-            is_word = parse_mark(cell) is None
+    cells = table.column(target)
+    has_signs = any(cell.strip(" '") in ("+", "++") for cell in set(cells))
+    for (name, cell), count in Counter(
+        (prompt_ids[r], cells[r]) for r in rated_rows(cells)
+    ).items():
+        if scales[name] is None:
+            is_word = parse_mark(cell) is None or (has_signs and cell.strip() == "0")
             balance[name] += count if is_word else -count
             words |= {cell} if is_word else set()
     if (scale := infer_levels(words)) is None:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from starlette.datastructures import UploadFile
 
@@ -14,18 +15,18 @@ import aesfeat
 from aesfeat import AesfeatError, Corpus, Essay, Prompt, Scale
 from aesfeat.corpora import sample
 from aesfeat.corpora.corpus import LONE_PROMPT
-from aesfeat.corpora.fields.ratings import fits, rating_of
 from aesfeat.corpora.formats.cells import clean_text
-from aesfeat.corpora.names import column_key
-from aesfeat.corpora.scale import best_first, parse_scale
+from aesfeat.corpora.scale import Draft
 from aesfeat.models.splits import FEWEST_RATED
-from aesfeat.server.desk.store import Card, Essays, Folder, Job, Ratings
-from aesfeat.server.desk.wording import ESSAY_FIELDS, FieldError, for_the_page, score_name
+from aesfeat.server.desk.rubric import LONE_TRAIT, ratings_in, read_rubric
+from aesfeat.server.desk.rubric import valid_rating as valid_rating
+from aesfeat.server.desk.store import Card, Essays, Folder, Job
+from aesfeat.server.desk.wording import ESSAY_FIELDS, FieldError, for_the_page
 from aesfeat.support.messages import collect_notices, counted, shorten, shown
 
-MOST_ESSAYS, MOST_TRAITS = 2000, 12
-LONGEST_TRAIT, LONGEST_TITLE, LONGEST_WORDING = 40, 120, 100_000
-LONE_TRAIT, EVERY_PART = "score", "*"
+MOST_ESSAYS = 2000
+LONGEST_TITLE, LONGEST_WORDING = 120, 100_000
+EVERY_PART = "*"
 SAMPLE_PROMPT = "late_start"
 
 
@@ -35,13 +36,17 @@ def take_in(
     if not files:
         raise FieldError("files", "Choose the class’s essays, or drop them here.")
     saved = model.get(Card) if model else None
-    scales = saved.scales if saved else _rubric(form)
+    scales = saved.scales if saved else read_rubric(form)
     corpus, notes = _read(files, form, scales.get(LONE_TRAIT), folder.path)
     corpus = _one_assignment(corpus, form.get("part", ""))
     found = next(iter(corpus.prompts.values()))
     stated = found.scale if found.scale and not found.scale.inferred else None
     if not (scales := scales or ({LONE_TRAIT: stated} if stated else {})):
         raise FieldError("scale", "Give the scale that you mark on, such as 1 to 6.")
+    for trait, scale in scales.items():
+        if isinstance(scale, Draft):
+            # The ratings in the files may show that "out of 20" has half marks.
+            scales[trait] = stated if stated and stated in scale.readings else scale.readings[0]
     if (written := len(corpus.written())) < (1 if saved else FEWEST_RATED):
         raise FieldError(
             "files",
@@ -54,7 +59,7 @@ def take_in(
     )
     if not prompt.text:
         notes.append("The assignment’s wording was not given, so pasting it would earn credit.")
-    ratings = _ratings_in(corpus, scales, stated, notes)
+    ratings = ratings_in(corpus, scales, stated, notes)
     lone_name = Path(_name(files[0])).stem if len(files) == 1 else ""
     title = form.get("title") or lone_name or "Untitled assignment"
     card = Card(title=shorten(title, LONGEST_TITLE), prompt=prompt, scales=scales)
@@ -109,16 +114,11 @@ def _read(
     files: Sequence[UploadFile], form: Mapping[str, str], scale: Scale | None, folder: Path
 ) -> tuple[Corpus, list[str]]:
     """Only the text is kept, and not the files."""
-    with TemporaryDirectory(dir=folder) as name, collect_notices(mute=True) as notices:
+    with TemporaryDirectory(dir=folder) as name:
         place = Path(name)
         try:
-            corpus = aesfeat.read_corpus(
-                saved_as(files[0], place) if len(files) == 1 else _packed(files, place),
-                text_col=form.get("text_col") or None,
-                id_col=form.get("id_col") or None,
-                target=form.get("target") or None,
-                scale=scale if scale and scale.levels else None,
-            )
+            path = saved_as(files[0], place) if len(files) == 1 else _packed(files, place)
+            corpus, notices = _read_on_scale(path, form, scale)
         except AesfeatError as error:
             raise FieldError.of(error, place, ESSAY_FIELDS) from error
     unread = {essay: for_the_page(cause, place) for essay, cause in corpus.unread.items()}
@@ -126,6 +126,20 @@ def _read(
     shown_elsewhere = ("--scale", *corpus.unread.values())
     notes = [for_the_page(n, place) for n in notices if not any(s in n for s in shown_elsewhere)]
     return replace(corpus, unread=unread, decisions=decisions), notes
+
+
+def _read_on_scale(
+    path: Path, form: Mapping[str, str], scale: Scale | None
+) -> tuple[Corpus, list[str]]:
+    """Numbers in the files that are off the scale do not keep the essays from being read."""
+    columns: dict[str, Any] = {field: form.get(field) or None for field, _ in ESSAY_FIELDS.values()}
+    try:
+        with collect_notices(mute=True) as notices:
+            return aesfeat.read_corpus(path, scale=scale, **columns), notices
+    except AesfeatError:
+        if scale is None or scale.levels:
+            raise
+    return _read_on_scale(path, form, None)
 
 
 def _one_assignment(corpus: Corpus, part: str) -> Corpus:
@@ -155,75 +169,3 @@ def _wording(form: Mapping[str, str], field: str) -> str:
     if len(text := form.get(field, "")) > LONGEST_WORDING:
         raise FieldError(field, f"This is over {LONGEST_WORDING:,} characters. Shorten it.")
     return clean_text(text)
-
-
-def _rubric(form: Mapping[str, str]) -> dict[str, Scale]:
-    """Each line of `traits` is a name, and after a colon any scale of its own."""
-    common, scales = _scale(form.get("scale", ""), "scale"), dict[str, Scale]()
-    lines = [line for line in form.get("traits", "").splitlines() if line.strip()]
-    if len(lines) > MOST_TRAITS:
-        raise FieldError("traits", f"Give at most {MOST_TRAITS} traits, a name to a line.")
-    for line in lines:
-        name, _, own = (part.strip(" \t-•*") for part in line.partition(":"))
-        if not 0 < len(name) <= LONGEST_TRAIT or column_key(name) in map(column_key, scales):
-            raise FieldError(
-                "traits",
-                f"{shown(line)}: each trait needs a name of its own, of up to {LONGEST_TRAIT} "
-                "letters. Leave out the descriptions of its levels.",
-            )
-        if not (scale := _scale(line.partition(":")[2], "traits") if own else common):
-            raise FieldError("scale", f"Give the scale of {shown(name)}, such as 1 to 4.")
-        scales[name] = scale
-    return scales or ({LONE_TRAIT: common} if common else {})
-
-
-def _scale(written: str, field: str) -> Scale | None:
-    steps = re.sub(r"\s*(\S+) to (\S+?),? (?:by|in steps of) ", r"\1:\2:", written[:2000], count=1)
-    try:
-        scale = parse_scale(steps) if steps.strip() else None
-    except AesfeatError as error:
-        raise FieldError(
-            field,
-            f"{shown(written.strip())} is not a scale. Write it as “1 to 6”, as “1 to 5 by 0.5”, "
-            "or as levels from the lowest up, such as “D, C, B, A”.",
-        ) from error
-    if scale and (warning := best_first(scale)):
-        raise FieldError(field, warning)
-    return scale
-
-
-def valid_rating(written: str, scale: Scale) -> float | None:
-    """None if it is not on the scale."""
-    value = rating_of(written, scale)
-    return float(scale.snap(value)) if value is not None and fits(value, scale) else None
-
-
-def _ratings_in(
-    corpus: Corpus, scales: Mapping[str, Scale], stated: Scale | None, notes: list[str]
-) -> Ratings:
-    """Scores in the files count as the teacher's, if a whole column of them fits the scale."""
-    columns: dict[str, dict[str, str]] = {}
-    for essay in corpus:
-        cells = {name: str(value) for name, value in essay.labels.items()}
-        if essay.human is not None:
-            own = score_name(corpus.prompts[essay.prompt].known_scale, essay.human)
-            cells[LONE_TRAIT if len(scales) == 1 else str(corpus.target)] = own
-        for name, cell in cells.items():
-            columns.setdefault(column_key(name), {})[essay.id] = cell
-    ratings: Ratings = {}
-    for trait, scale in scales.items():
-        lone = columns.get(LONE_TRAIT, {}) if len(scales) == 1 else {}
-        if not (cells := columns.get(column_key(trait), lone)):
-            continue
-        fitting = {
-            i: x for i, cell in cells.items() if (x := valid_rating(cell, scale)) is not None
-        }
-        found = f"The files hold {counted(len(cells), 'score')}"
-        found += f" for {trait}" * (len(scales) > 1)
-        is_out_of_more = cells is lone and stated and stated.maximum != scale.maximum
-        if len(fitting) < len(cells) or is_out_of_more:
-            notes.append(f"{found} on another scale, which are not used.")
-        else:
-            ratings[trait] = fitting
-            notes.append(f"{found}, which count as your own.")
-    return ratings

@@ -1,7 +1,7 @@
 """The library's messages and figures, for a teacher who has no command line."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from aesfeat import AesfeatError, Scale
@@ -28,11 +28,16 @@ FEW_STEPS = 3
 
 
 class FieldError(Refusal):
-    """A mistake, to be shown beside this field. `choices` fill a list that would settle it."""
+    """A mistake, to be shown beside this field. `choices` fill a list that would settle it.
 
-    def __init__(self, field: str, message: str, choices: Sequence[str] = ()) -> None:
+    As a mapping they are the answers to a question: each one's label, and the field's new text.
+    """
+
+    def __init__(
+        self, field: str, message: str, choices: list[str] | dict[str, str] | None = None
+    ) -> None:
         super().__init__(422, message, field)
-        self.choices = list(choices)
+        self.choices = choices or []
 
     @classmethod
     def of(cls, error: AesfeatError, folder: Path, fields: Fields) -> "FieldError":

@@ -13,6 +13,21 @@ function leave(address) {
   location.assign(address);
 }
 
+// Each answer to a question writes itself into the field, and sends the form again.
+function answers(control, texts) {
+  const buttons = Object.entries(texts).map(([label, text]) => {
+    const button = Object.assign(document.createElement("button"), { type: "button", textContent: label });
+    button.addEventListener("click", () => {
+      control.value = text;
+      control.form.requestSubmit();
+    });
+    return button;
+  });
+  const row = Object.assign(document.createElement("span"), { className: "buttons" });
+  row.append(...buttons);
+  return row;
+}
+
 function showError(form, { error, field, choices = [] }) {
   const control = form.querySelector(`[name="${CSS.escape(field ?? "")}"]`);
   const message = Object.assign(document.createElement("p"), { className: "error", id: "error" });
@@ -24,7 +39,8 @@ function showError(form, { error, field, choices = [] }) {
     part.hidden = false;
     if (part.matches("details")) part.open = true;
   }
-  if (choices.length) {
+  if (!Array.isArray(choices)) message.append(answers(control, choices));
+  else if (choices.length) {
     control.replaceChildren(...choices.map((name) => new Option(name, name)), control.lastChild);
     control.selectedIndex = 0;
   }
