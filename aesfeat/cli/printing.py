@@ -4,9 +4,12 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from aesfeat.support.messages import harmless, shorten
+
+if TYPE_CHECKING:
+    from aesfeat.outputs.concerns import Concern
 
 SUMMARY = {
     "n": "n",
@@ -18,6 +21,7 @@ SUMMARY = {
     "human_qwk": "human QWK",
 }
 MOST_PROMPT_ROWS = 40
+MOST_CONCERNS = 10
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -37,6 +41,23 @@ def print_command(*words: object) -> None:
     """A command to paste."""
     join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
     print(f"  aesfeat {join([harmless(word) for word in words])}")
+
+
+def print_concerns(concerns: "Sequence[Concern]", others: str = "") -> None:
+    """Before anything else. `others` says where those that are too many to print are listed."""
+    from aesfeat.models.scores import READ_TODAY, WELLBEING
+
+    if not concerns:
+        return
+    print(f"Read today (flag {WELLBEING}). {READ_TODAY}")
+    printed = concerns[:MOST_CONCERNS] if others else concerns
+    for one in printed:
+        name = one.id if one.name == one.id else f"{one.name} ({one.id})"
+        passages = " ".join(f'"{shorten(passage, 400)}"' for passage in one.passages[:3])
+        print(harmless(f"  {shorten(name)}: {passages}"))
+    if left := len(concerns) - len(printed):
+        print(f"  {left:,} more stand first in {others}.")
+    print()
 
 
 def print_summary(measured: Mapping[str, Any]) -> None:

@@ -9,13 +9,14 @@ from typing import Any
 
 from aesfeat.cli import inputs
 from aesfeat.cli.config import recorded_options
-from aesfeat.cli.printing import print_summary
+from aesfeat.cli.printing import print_concerns, print_summary
 from aesfeat.models.storage import model_folder
+from aesfeat.outputs.concerns import concerns_of
 from aesfeat.outputs.in_use import batch_sentences, second_reader_sentences
 from aesfeat.outputs.review import AnyResults
 from aesfeat.outputs.run_files import RESULTS, model_place, write_results
 from aesfeat.support.files import input_hashes
-from aesfeat.support.messages import harmless
+from aesfeat.support.messages import counted, harmless
 
 
 def check_out(args: Namespace) -> None:
@@ -42,10 +43,16 @@ def publish(
     measured: dict[str, Any] = write_results(
         results, args.out, rsmtool=rsmtool, inputs=paths, more=further
     )
+    print_concerns(concerns_of(results), str(args.out / "review.xlsx"))
     print_summary(measured)
     # Another system's essays were never screened, so "0 flagged" would mislead.
     if (flagged := measured["counts"]["flagged"]) or measured["protocol"]:
         print(f"Flagged: {flagged:,} of {len(results.corpus):,} essays.")
+    if held := measured["counts"]["held"]:
+        print(
+            f"Held for a person: {counted(held, 'essay')}, listed with the reasons in "
+            f"{args.out / 'review.xlsx'}. Rate them there, and give that file as --overrides."
+        )
     sentences = [*batch_sentences(measured), *second_reader_sentences(measured)]
     for sentence in sentences:
         print(harmless(sentence))

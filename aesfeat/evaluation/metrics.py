@@ -80,6 +80,9 @@ def _by_target(results: TraitResults) -> Json:
     counts = {
         "essays": len(essays),
         "flagged": sum(any(score.warnings for score in own.values()) for own in essays),
+        "held": len(
+            {i for own in results.values() for i, final in own.final.items() if final.held}
+        ),
         "overridden": len({essay for own in results.values() for essay in own.overrides}),
     }
     judged = {own.corpus.essays[r].id for own in results.values() for r in Evaluated.of(own).rows}
@@ -200,6 +203,7 @@ def _counts(results: Results, evaluated: Evaluated) -> dict[str, int]:
         "evaluated": len(evaluated.rows),
         "anchors": sum(score.is_anchor for score in with_flags),
         "flagged": sum(bool(score.warnings) for score in with_flags),
+        "held": sum(bool(final.held) for final in results.final.values()),
         "overridden": len(results.overrides),
     }
 

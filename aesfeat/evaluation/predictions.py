@@ -144,4 +144,6 @@ def _with_own_columns(results: Results, table: Table, *, reported: bool) -> Resu
     )
     ratings = zip(results.corpus.ids, numbers("override"), strict=True)
     overrides = {essay_id: rating for essay_id, rating in ratings if rating is not None}
-    return replace(results, scores=scores, overrides=overrides)
+    held = table.column("held") if reported and "held" in table.columns else []
+    recorded = dict(zip(results.corpus.ids, held, strict=False))
+    return replace(results, scores=scores, overrides=overrides, recorded=recorded)

@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+import numpy as np
+
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.evaluation.batch_check import check_batch
 from aesfeat.evaluation.experiment import Experiment
@@ -11,11 +13,13 @@ from aesfeat.evaluation.results import Results
 from aesfeat.evaluation.rounds import Folds, essays_to_score
 from aesfeat.featurizers.held import holding_rows
 from aesfeat.models.base import CROSS_PROMPT
+from aesfeat.models.final import Evidence
 from aesfeat.models.model import Model
 from aesfeat.models.prompt_matching import with_model_prompts
 from aesfeat.models.recipe import Plan, Recipe
 from aesfeat.models.scoring import ScoredPart, score_corpus, settle_adapt, settle_anchors
 from aesfeat.models.splits import check_learnable
+from aesfeat.models.trained import text_marks
 from aesfeat.support.messages import collect_notices, first_few, notice
 from aesfeat.support.workspace import Workspace
 
@@ -67,7 +71,23 @@ def score(
         scored = ScoredPart.gathered([tested], corpus)
     scores, parts = tuple(scored.scores), scored.contributions()
     run = Results(corpus, scores, model.plan.protocol, str(level), record, parts, tuple(notices))
-    return replace(run, batch_check=check_batch(run, model))
+    evidence = {name: Evidence.of_model(model, name) for name in corpus.prompts}
+    evidence |= as_a_test(run, model).tested
+    return replace(run, batch_check=check_batch(run, model), evidence=evidence)
+
+
+def as_a_test(results: Results, model: Model) -> Results:
+    """Without the ratings that a saved model learned, with which it would agree too well."""
+    seen = {
+        essay.id
+        for prompt, part in results.corpus.rated().by_prompt().items()
+        for essay, is_seen in zip(
+            part, np.isin(text_marks(part.texts), model.regressor(prompt).trained_on), strict=True
+        )
+        if is_seen
+    }
+    scores = tuple(replace(s, human=None) if s.id in seen else s for s in results.scores)
+    return replace(results, scores=scores)
 
 
 def _notice_known_prompts(corpus: Corpus, model: Model) -> None:

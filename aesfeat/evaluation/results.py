@@ -42,13 +42,15 @@ class Results:
     """The model that the run fitted to all its ratings, if it had other essays to score."""
     batch_check: Mapping[str, Any] | None = None
     """From a saved model: whether these essays are like those that it was trained on."""
-    evidence: Mapping[str, Evidence] | None = None
+    evidence: Mapping[str, Evidence] = field(default_factory=dict)
     """By prompt, where that is not what these scores and ratings show."""
+    recorded: Mapping[str, str] = field(default_factory=dict)
+    """By essay ID, `held` as the run that gave these scores wrote it."""
 
     @cached_property
     def final(self) -> dict[str, FinalScore]:
         """By essay ID, the mark, who gave it, and whether it is held. Every output obeys it."""
-        evidence, found = self.shown if self.evidence is None else self.evidence, {}
+        evidence, found = self.evidence or self._own_evidence(), {}
         for name, rows in self.corpus.rows_by_prompt().items():
             scale, scores = self.corpus.prompts[name].known_scale, [self.scores[r] for r in rows]
             expected = expected_ratings(scores, scale, is_adapted=self.adapt != "none")
@@ -60,20 +62,25 @@ class Results:
                     evidence=evidence.get(name),
                     expected=rating,
                     characters=len(self.corpus.essays[row].text),
+                    recorded=self.recorded.get(score.id),
                 )
         return {score.id: found[score.id] for score in self.scores}
 
     @property
-    def shown(self) -> dict[str, Evidence]:
-        """What these ratings show. Across prompts, one with too few goes by the others' mean."""
+    def tested(self) -> dict[str, Evidence]:
+        """What these ratings show, for each prompt that has enough."""
         by_prompt = self.corpus.rows_by_prompt().items()
-        own = {name: Evidence.of(self.scores[row] for row in rows) for name, rows in by_prompt}
-        tested = {name: evidence for name, evidence in own.items() if evidence}
-        if not tested:
-            together = Evidence.of(self.scores)
-            return dict.fromkeys(own, Evidence(together.agreement)) if together else {}
-        others = Evidence(float(np.mean([e.agreement or 0 for e in tested.values()])))
-        return dict.fromkeys(own, others) | tested
+        found = {name: Evidence.of(self.scores[row] for row in rows) for name, rows in by_prompt}
+        return {name: evidence for name, evidence in found.items() if evidence}
+
+    def _own_evidence(self) -> dict[str, Evidence]:
+        """Across prompts, one with too few ratings goes by the others."""
+        tested = self.tested
+        others = list(tested.values()) or list(filter(None, [Evidence.of(self.scores)]))
+        if not others:
+            return {}
+        mean = Evidence(float(np.mean([evidence.agreement or 0 for evidence in others])))
+        return dict.fromkeys(self.corpus.prompts, mean) | tested
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from statistics import NormalDist, fmean, median, pvariance
 
 from aesfeat.corpora.scale import Scale
 from aesfeat.models.base import WITHIN_PROMPT
-from aesfeat.models.scores import FLAG_MEANINGS, WELLBEING, Score
+from aesfeat.models.scores import FLAG_MEANINGS, READ_TODAY, WELLBEING, Score
 from aesfeat.models.splits import FEWEST_RATED
 from aesfeat.models.trained import Trained
 from aesfeat.stats.agreement import qwk
@@ -24,10 +24,7 @@ FAR_STEPS = 0.75
 INTERVAL_DEVIATIONS = NormalDist().inv_cdf(0.95)
 # As shares of the scale: the error of a score that has no interval, and the least of any score.
 USUAL_ERROR, LEAST_ERROR = 0.12, 0.02
-NO_SKILL = (
-    "The machine has not shown that it can mark as you do: it agreed too little with the ratings. "
-    "Rate more essays, or give this mark yourself."
-)
+NO_SKILL = "The machine has not yet shown that it marks as you do. Rate more, or mark it yourself."
 
 
 @dataclass(frozen=True)
@@ -97,11 +94,15 @@ def decide(
     evidence: Evidence | None,
     expected: float | None,
     characters: int,
+    recorded: str | None = None,
 ) -> FinalScore:
-    """`expected` is the rating to expect, and `characters` the length of the essay."""
+    """`expected` is the rating to expect, and `characters` the length of the essay.
+
+    `recorded` is the doubt of the run that gave the score, which knew more than its files keep.
+    """
     given = score.human if override is None else override
-    doubt = _flagged(score)
-    if not doubt and score.score is not None:
+    doubt = _flagged(score) or recorded or ""
+    if not doubt and recorded is None and score.score is not None:
         doubt = (
             (_beyond(score.score, scale, evidence) if evidence and score.human is None else "")
             or _discounted(score, characters)
@@ -141,7 +142,7 @@ def _named(scale: Scale, score: float) -> str:
 def _flagged(score: Score) -> str:
     names = dict.fromkeys(flag.name for flag in score.warnings)
     if WELLBEING in names:
-        return FLAG_MEANINGS[WELLBEING]
+        return READ_TODAY
     return " ".join(FLAG_MEANINGS.get(name, f"It has the flag “{name}”.") for name in names)
 
 

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,9 +16,12 @@ TARGET_AT = 2
 NO_TRAIT = "no-trait"
 """The flag of a row whose prompt lacks its target."""
 WELLBEING = "wellbeing"
+READ_TODAY = (
+    "The writer may be telling of harm to themselves or to others. Please read the essay today "
+    "and, if that is so, follow your school’s procedure."
+)
 FLAG_MEANINGS = {
-    WELLBEING: "Please read this essay today. The writer may be telling of harm to themselves or "
-    "to others. If so, follow your school’s procedure.",
+    WELLBEING: READ_TODAY,
     "empty": "No text was handed in.",
     "unreadable": "The file could not be read.",
     "too-short": "It has too few words to judge.",
@@ -98,6 +101,13 @@ class Score:
     def passages(self) -> Passages:
         """Where the writer may be telling of danger."""
         return next((flag.passages for flag in self.flags if flag.name == WELLBEING), ())
+
+    def with_passages(self, passages: Passages) -> "Score":
+        """With the flag `wellbeing` before any other, if there are any."""
+        if not (passages or self.passages):
+            return self
+        found = (Flag(WELLBEING, passages=passages),) if passages else ()
+        return replace(self, flags=(*found, *(f for f in self.flags if f.name != WELLBEING)))
 
     @property
     def warnings(self) -> tuple[Flag, ...]:

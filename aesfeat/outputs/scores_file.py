@@ -16,31 +16,28 @@ def write_scores(results: Results | TraitResults, path: Path) -> None:
 
 
 def score_table(results: Results | TraitResults) -> tuple[list[str], Iterator[list[str]]]:
-    """Numbers keep every digit. `final_score` is an override, else a rating, else the score."""
+    """Numbers keep every digit."""
     parts = list(results.values()) if isinstance(results, TraitResults) else [results]
     has_levels = any(p.known_scale.levels for part in parts for p in part.corpus.prompts.values())
     has_overrides = any(part.overrides for part in parts)
     header = [*SCORE_COLUMNS, "flag_details", "calibrated", "score_scale"]
     header += ["level"] if has_levels else []
     header += ["override", "final_score"] if has_overrides else ["final_score"]
-    header += ["final_level"] if has_levels else []
+    header += ["final_level", "held"] if has_levels else ["held"]
     notes = {"student_name": results.corpus.students, "cause": results.corpus.unread}
     notes = {column: by_id for column, by_id in notes.items() if by_id}
     header += notes
 
     def cells(part: Results, score: Score) -> list[str]:
-        override, scale = (
-            part.overrides.get(score.id),
-            part.corpus.prompts[score.prompt].known_scale,
-        )
-        final = next((x for x in (override, score.human) if x is not None), score.score)
+        override, decided = part.overrides.get(score.id), part.final[score.id]
+        final, scale = decided.value, decided.scale
         row = [score.id, score.prompt, *map(_number, (score.score, score.raw_score, score.human))]
         row += [";".join(f.name for f in score.flags), _number(score.low), _number(score.high)]
         row += [describe_flags(score.flags), _number(score.calibrated), _scale_text(scale)]
         row += [level_name(scale, score.score)] if has_levels else []
         row += [_number(override), _number(final)] if has_overrides else [_number(final)]
         row += [level_name(scale, final)] if has_levels else []
-        return [*row, *(by_id.get(score.id, "") for by_id in notes.values())]
+        return [*row, decided.held, *(by_id.get(score.id, "") for by_id in notes.values())]
 
     def by_target(several: TraitResults) -> Iterator[list[str]]:
         for essay, scores in zip(several.corpus, several.by_essay().values(), strict=True):

@@ -13,11 +13,16 @@ from aesfeat.corpora.corpus import Corpus, Essay
 from aesfeat.corpora.formats.delimited import write_csv
 from aesfeat.corpora.scale import Scale, Scales
 from aesfeat.corpora.traits import Traits, essays_of
-from aesfeat.outputs.scores_file import level_name
+from aesfeat.models.final import level_name
+from aesfeat.models.scores import READ_TODAY
+from aesfeat.models.wellbeing import disclosures
+from aesfeat.outputs.concerns import Concern, concerns_in
 from aesfeat.support.files import atomic_file, check_new_file
-from aesfeat.support.messages import AesfeatError
+from aesfeat.support.messages import AesfeatError, shorten
+from aesfeat.support.workspace import Workspace
 
-RATING = "rating"
+RATING, TODAY = "rating", "read today"
+SENTENCE_COLUMNS = ("reason", TODAY)
 SHEET_SUFFIXES = (".xlsx", ".csv")
 RATING_COLUMN = 3
 CELL_UNITS = 32_767
@@ -44,18 +49,39 @@ def check_anchor_sheet(path: str | Path) -> None:
 
 
 def write_anchor_sheet(corpus: Corpus | Traits, essays: Sequence[Essay], path: str | Path) -> None:
-    """Write a new .xlsx or .csv file with an empty `rating`, or each trait, beside each essay."""
+    """Write a new .xlsx or .csv file with an empty `rating`, or each trait, beside each essay.
+
+    An essay whose writer may be in danger stands first, with the passage.
+    """
     path = Path(path)
     check_anchor_sheet(path)
     traits = {RATING: corpus} if isinstance(corpus, Corpus) else corpus
     traits = {RATING: essays_of(traits)} if len(traits) == 1 else traits
+    chosen = essays_of(traits).with_essays(essays)
+    found = disclosures(chosen, Workspace(caching=False))
+    essays = sorted(essays, key=lambda essay: essay.id not in found)
+    columns = passage_column(essays, concerns_in(chosen, found), f"{READ_TODAY} ")
     if path.suffix.lower() == ".xlsx":
         rubric: Rubric = {name: (_stated_scales(own), {}) for name, own in traits.items()}
-        write_rating_sheet(Corpus(tuple(essays), {}), path, rubric=rubric)
+        write_rating_sheet(Corpus(tuple(essays), {}), path, columns=columns, rubric=rubric)
         return
-    rows = ([essay.id, essay.prompt, essay.text, *[""] * len(traits)] for essay in essays)
+    rows = (
+        [essay.id, essay.prompt, essay.text, *[""] * len(traits), *further]
+        for essay, *further in zip(essays, *columns.values(), strict=True)
+    )
     # Excel reads a .csv file as UTF-8 only after a byte-order mark.
-    write_csv(path, ["\ufeffid", "prompt", "essay", *traits], rows)
+    write_csv(path, ["\ufeffid", "prompt", "essay", *traits, *columns], rows)
+
+
+def passage_column(
+    essays: Sequence[Essay], concerns: Sequence[Concern], lead: str = ""
+) -> dict[str, list[Cell]]:
+    """The passages to read today, if any essay has one."""
+    cells = {
+        concern.id: lead + " ".join(f"“{shorten(p, 600)}”" for p in concern.passages[:5])
+        for concern in concerns
+    }
+    return {TODAY: [cells.get(essay.id, "") for essay in essays]} if cells else {}
 
 
 def scales_of(corpus: Corpus) -> Scales:
@@ -100,7 +126,8 @@ def write_rating_sheet(
         for column, name in enumerate(header):
             _write(sheet, 0, column, name, heading)
             is_essay = name == "essay" or name in continued
-            sheet.set_column(column, column, ESSAY_WIDTH if is_essay else 16)
+            width = ESSAY_WIDTH if is_essay else 50 if name in SENTENCE_COLUMNS else 16
+            sheet.set_column(column, column, width)
         for row, (essay, own) in enumerate(zip(corpus, pieces, strict=True), start=1):
             (first, *rest), lines, prompt = *zip(*own, strict=True), essay.prompt
             ratings = [shown_score(s.get(prompt), r.get(essay.id)) for s, r in rubric.values()]
@@ -109,7 +136,9 @@ def write_rating_sheet(
             for column, cell in enumerate([essay.id, prompt, first, *ratings, *extra, *rest]):
                 style = entry if column in asked else text if isinstance(cell, str) else number
                 _write(sheet, row, column, cell, style)
-            sheet.set_row(row, LINE_POINTS * max(max(lines) + 1, 3))
+            notes = (further[name][row - 1] or "" for name in SENTENCE_COLUMNS if name in further)
+            tallest = max(*lines, 2, *(len(str(note)) // 45 for note in notes))
+            sheet.set_row(row, LINE_POINTS * (min(tallest, MOST_LINES) + 1))
         for column, (scales, _) in enumerate(rubric.values(), RATING_COLUMN):
             _validate(sheet, column, [scales.get(essay.prompt) for essay in corpus])
         sheet.freeze_panes(1, 1)

@@ -66,6 +66,8 @@ class Row(BaseModel):
     level: str | None = None
     final_score: float | None
     final_level: str | None = None
+    held: str | None = Field(description="Null, or why this mark may not go out yet.")
+    passages: list[str] = Field([], description="With the flag wellbeing: what to read today.")
 
     @field_validator("*", mode="before")
     @classmethod
@@ -96,15 +98,25 @@ class Remark(BaseModel):
     end: int | None
 
 
+class Part(BaseModel):
+    """What was handed in with the essay, and was not scored."""
+
+    kind: str
+    start: int
+    end: int
+
+
 class Comments(BaseModel):
     """A line of `feedback.jsonl`."""
 
     id: str
     prompt: str
-    scores: dict[str, float | None]
+    scores: dict[str, float | None] = Field(description="Null where a mark is held.")
+    held: str | None = Field(description="For the teacher only: why a mark may not go out yet.")
     strengths: list[Remark]
     steps: list[Remark]
     marks: list[Mark]
+    set_aside: list[Part]
     text: str
 
 

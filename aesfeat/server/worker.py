@@ -55,6 +55,7 @@ def answer(kind: str, model: str, essays: list[Essay], new: Mapping[str, list[Pr
 
 def _answer(kind: str, model: str, essays: list[Essay], new: Mapping[str, list[Prompt]]) -> Json:
     from aesfeat.corpora.formats.cleaning import clean_essay
+    from aesfeat.outputs.concerns import concerns_of
     from aesfeat.outputs.scores_file import score_table
 
     bundle, cleaned = _bundles[model], [replace(e, text=clean_essay(e.text)) for e in essays]
@@ -70,6 +71,8 @@ def _answer(kind: str, model: str, essays: list[Essay], new: Mapping[str, list[P
         else:
             header, rows = score_table(results.settled())
             found = [dict(zip(header, row, strict=True)) for row in rows]
+            urgent = {one.id: {"passages": one.passages} for one in concerns_of(results)}
+            found = [row | urgent.get(row["id"], {}) for row in found]
     return {kind: found, "notices": notices}
 
 

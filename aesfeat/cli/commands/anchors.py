@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import aesfeat
 from aesfeat.cli import inputs, options
-from aesfeat.cli.printing import print_command
+from aesfeat.cli.printing import print_command, print_concerns
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,20 +17,27 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from aesfeat.corpora.traits import essays_of
+    from aesfeat.models.wellbeing import disclosures
+    from aesfeat.outputs.concerns import concerns_in
     from aesfeat.outputs.sheets import check_anchor_sheet
 
     check_anchor_sheet(args.out)
     bundle = inputs.saved_bundle_from(args) if args.model else None
     traits = inputs.traits_from(args, bundle, unrated=True)
+    corpus, workspace = essays_of(traits), inputs.workspace_from(args)
+    found = disclosures(corpus, workspace)
+    print_concerns(concerns_in(corpus, found))
     essays = aesfeat.choose_anchors(
         traits,
         args.count,
         model=bundle,
         seed=args.seed or 0,
-        workspace=inputs.workspace_from(args),
+        workspace=workspace,
         features=None if bundle else _configured_features(args),
         encoder=None if bundle else args.encoder,
     )
+    essays = _including(essays, corpus.among(found))
     if bundle:
         traits = {target: bundle.essays_for(target, corpus) for target, corpus in traits.items()}
     aesfeat.write_anchor_sheet(traits, essays, args.out)
@@ -39,6 +46,16 @@ def run(args: Namespace) -> None:
     use = ["--model", args.model or aesfeat.Recipe.model, "--anchors" if bundle else "--labels"]
     words = ["score", args.corpus, *use, args.out, *_repeated_flags(args)]
     print_command(*words, "--out", "scores")
+
+
+def _including(picks: "list[aesfeat.Essay]", urgent: "aesfeat.Corpus") -> "list[aesfeat.Essay]":
+    """An essay that must be read anyway takes the place of the pick nearest to it in length."""
+    picks, ids = list(picks), set(urgent.ids)
+    for essay in urgent.where(lambda essay: essay.human is None and essay not in picks):
+        if rivals := [e for e in picks if e.prompt == essay.prompt and e.id not in ids]:
+            picks.remove(min(rivals, key=lambda rival: abs(len(rival.text) - len(essay.text))))
+        picks.append(essay)
+    return picks
 
 
 def _configured_features(args: Namespace) -> "list[aesfeat.Featurizer]":

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 import aesfeat
 from aesfeat.cli import inputs, marks
+from aesfeat.cli.printing import print_concerns
 from aesfeat.support.messages import collect_notices, counted, harmless, notice
 
 
@@ -13,6 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from aesfeat.evaluation.feedback.issued import with_issued_marks
+    from aesfeat.outputs.concerns import concerns_of
     from aesfeat.outputs.feedback import ALL, FEEDBACK
     from aesfeat.outputs.in_use import batch_sentences
 
@@ -29,8 +31,13 @@ def run(args: Namespace) -> None:
         notice(message)
     found = aesfeat.feedback(inputs.with_overrides(args, results), bundle)
     page = aesfeat.write_feedback(found, args.out, inputs=paths)
+    print_concerns(concerns_of(results), str(page))
     checks = {target: {"batch_check": own.batch_check} for target, own in results.items()}
     for warning in batch_sentences({"targets": checks}, only_warnings=True):
         print(harmless(warning))
     print(f"Wrote feedback on {counted(len(found), 'essay')}.")
+    if held := sum(bool(one.held) for one in found):
+        print(
+            f"Held for a person, and so left off the page: the score of {counted(held, 'essay')}."
+        )
     print(f"Read {page} first, and print {args.out / ALL}")

@@ -1,6 +1,6 @@
 """Feedback that a student can use: the marks, what went well, and what to do next."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from typing import Any
@@ -17,10 +17,11 @@ from aesfeat.evaluation.results import Results, TraitResults
 from aesfeat.models.bundle import Bundle
 from aesfeat.models.final import FinalScore
 from aesfeat.models.model import Model
-from aesfeat.models.scores import Score
+from aesfeat.models.scores import Passages, Score
 from aesfeat.models.subject import sentence_encoder
 from aesfeat.support.progress import progress
 from aesfeat.text.encoder import Encoder
+from aesfeat.text.parts import Part
 
 MOST_STRENGTHS, MOST_STEPS = 2, 3
 NO_PROSE = frozenset(("gibberish", "scrambled"))
@@ -43,6 +44,21 @@ class Feedback:
     """For the teacher only."""
     student: str = ""
     """The writer's name, where the ID is a platform's number."""
+    set_aside: tuple[Part, ...] = ()
+    passages: Passages = ()
+    """For the teacher only: where the writer may be telling of danger."""
+
+    @property
+    def held(self) -> str:
+        """For the teacher only: empty, or why a mark may not go out yet."""
+        return " ".join(dict.fromkeys(score.held for score in self.scores.values() if score.held))
+
+    def of(self, final: Mapping[str, FinalScore], scores: Sequence[Score]) -> "Feedback":
+        """With these marks and flags. A writer who may be in danger gets no automatic remark."""
+        flags = tuple(dict.fromkeys(flag.name for score in scores for flag in score.warnings))
+        passages = next((score.passages for score in scores), ())
+        decided = replace(self, scores=final, flags=flags, passages=passages)
+        return replace(decided, strengths=(), steps=(), marks=()) if passages else decided
 
     @property
     def heading(self) -> str:
@@ -57,10 +73,12 @@ class Feedback:
 
     def as_dict(self) -> dict[str, Any]:
         """A line of `feedback.jsonl`."""
-        scores = {target: score.value for target, score in self.scores.items()}
+        scores = {target: score.released for target, score in self.scores.items()}
         lists = {n: list(map(asdict, getattr(self, n))) for n in ("strengths", "steps", "marks")}
         named = {"id": self.id, "prompt": self.prompt.id}
-        return {**named, "scores": scores, **lists, "text": self.text}
+        aside = [{"kind": p.kind, "start": p.start, "end": p.stop} for p in self.set_aside]
+        held = {"scores": scores, "held": self.held or None}
+        return {**named, **held, **lists, "set_aside": aside, "text": self.text}
 
 
 def feedback(
@@ -88,7 +106,9 @@ def feedback(
                 final = {t: own.final[essay.id] for t, own in rated.items()}
                 scored = [scores[target][essay.id] for target in rated]
                 student = part.students.get(essay.id, "")
-                bare = Feedback(essay.id, prompt, essay.text, final, student=student)
+                aside = scored[0].set_aside if scored else ()
+                bare = Feedback(essay.id, prompt, essay.text, {}, student=student, set_aside=aside)
+                bare = bare.of(final, scored)
                 found[essay.id] = _with_remarks(bare, scored, errors[essay.id], known, encoder)
                 advance(1)
     return [found[essay.id] for essay in results.corpus]
@@ -101,10 +121,10 @@ def _with_remarks(
     model: Model | None,
     encoder: Encoder | None,
 ) -> Feedback:
-    flags = tuple(dict.fromkeys(flag.name for score in scores for flag in score.warnings))
-    if not bare.text.strip() or "not-english" in flags:
-        return replace(bare, flags=flags)
-    draft = Draft(bare.text, bare.prompt, scores[0].discounted if scores else (), encoder)
+    text, flags = _blanked(bare.text, bare.set_aside), bare.flags
+    if not text.strip() or "not-english" in flags or bare.passages:
+        return bare
+    draft = Draft(text, bare.prompt, scores[0].discounted if scores else (), encoder)
     marks, praise, to_do = word_marks(draft), list[Remark](), list[Remark]()
     if NO_PROSE.isdisjoint(flags):
         marks += apart([*sentence_marks(draft), *thesis_marks(draft, errors)])
@@ -112,4 +132,11 @@ def _with_remarks(
         to_do += task_steps(draft, marks, "off-topic" in flags, model)
     marks.sort(key=lambda mark: (mark.start, -mark.end))
     chosen = (*to_do, *steps(draft, marks))[:MOST_STEPS]
-    return replace(bare, strengths=tuple(praise), steps=chosen, marks=tuple(marks), flags=flags)
+    return replace(bare, strengths=tuple(praise), steps=chosen, marks=tuple(marks))
+
+
+def _blanked(text: str, parts: Sequence[Part]) -> str:
+    """Spaces keep the offsets of what follows."""
+    for part in parts:
+        text = text[: part.start] + " " * (part.stop - part.start) + text[part.stop :]
+    return text

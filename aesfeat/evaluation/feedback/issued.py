@@ -6,10 +6,11 @@ from aesfeat.evaluation.explain.mark import issued_scores
 from aesfeat.evaluation.results import TraitResults
 from aesfeat.evaluation.runs import Run, runs_for
 from aesfeat.models.bundle import Bundle
+from aesfeat.models.scores import Score
 
 
 def with_issued_marks(results: TraitResults, bundle: Bundle, run: Run) -> TraitResults:
-    """With the run's scores, ratings, flags and overrides, for the essays that it scored.
+    """With the run's scores, ratings, flags, overrides and holds, for the essays that it scored.
 
     Where it scored them all, the notices about the new scores are dropped with those scores.
     """
@@ -19,12 +20,21 @@ def with_issued_marks(results: TraitResults, bundle: Bundle, run: Run) -> TraitR
         now, issued = {score.id: score for score in own.scores}, {}
         if target in runs:
             issued = issued_scores(runs[target], bundle[target], own.corpus, own.corpus, now)
+        overrides, recorded = {}, {}
         for name, row in issued.items():
-            human = row.human if now[name].human is None else now[name].human
-            now[name] = replace(row, human=human, discounted=now[name].discounted)
-        overrides = {
-            name: x for name in issued if (x := runs[target].overrides.get(name)) is not None
-        }
-        targets[target] = replace(own, scores=tuple(now.values()), overrides=overrides)
+            now[name], earlier = _as_issued(now[name], row), runs[target]
+            if name in earlier.overrides:
+                overrides[name] = earlier.overrides[name]
+            if (doubt := earlier.final[name].doubt) or name in earlier.recorded:
+                recorded[name] = doubt
+        scores = tuple(now.values())
+        targets[target] = replace(own, scores=scores, overrides=overrides, recorded=recorded)
         notices = results.notices if len(issued) < len(now) else notices
     return replace(results, targets=targets, notices=notices)
+
+
+def _as_issued(now: Score, row: Score) -> Score:
+    """What a run's file lacks, or its release did not look for, comes from the essay itself."""
+    human = row.human if now.human is None else now.human
+    issued = replace(row, human=human, discounted=now.discounted, set_aside=now.set_aside)
+    return issued.with_passages(now.passages)

@@ -8,9 +8,8 @@ from aesfeat.evaluation.explain import Explanation
 from aesfeat.evaluation.explain.mark import MACHINE, OVERRIDE, RATER, SAME_RAW_SCORE
 from aesfeat.evaluation.explain.parts import FEWEST_PEERS
 from aesfeat.evaluation.explain.reasons import Column, Reason
-from aesfeat.models.scores import REASONS, describe_flags
+from aesfeat.models.scores import FLAG_MEANINGS, REASONS, describe_flags
 from aesfeat.outputs.render import plain
-from aesfeat.outputs.report import FLAG_MEANINGS
 from aesfeat.outputs.scores_file import level_name
 from aesfeat.support.messages import harmless, shorten
 

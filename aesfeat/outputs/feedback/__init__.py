@@ -10,22 +10,16 @@ from typing import NamedTuple
 from aesfeat.evaluation.feedback import Feedback
 from aesfeat.evaluation.feedback.draft import Mark
 from aesfeat.evaluation.feedback.steps import NEEDS
+from aesfeat.models.final import level_name
+from aesfeat.models.scores import READ_TODAY
+from aesfeat.outputs.concerns import Concern, quoted
+from aesfeat.outputs.feedback.pieces import pieces
 from aesfeat.outputs.render import page_name, render, write_page
-from aesfeat.outputs.scores_file import level_name
 from aesfeat.support.output_folders import Output
 
 ALL, CLASS, LINES = "all.html", "class.html", "feedback.jsonl"
 FEEDBACK = Output("feedback", ("essay-*.html", ALL, CLASS, LINES))
 MOST_WORDS = 12
-
-
-class Piece(NamedTuple):
-    """A stretch of the essay over which the marks stay the same."""
-
-    text: str
-    word: Mark | None
-    passage: Mark | None
-    opens_passage: bool
 
 
 def write_feedback(
@@ -37,28 +31,34 @@ def write_feedback(
     """
     taken: set[str] = set()
     files = {one.id: page_name(one.id, taken) for one in feedback}
-    shared = {"needs": NEEDS, "pieces": _pieces, "level_name": level_name}
+    shared = {"needs": NEEDS, "pieces": pieces, "level_name": level_name}
+    concerns = [
+        Concern(one.id, one.heading, quoted(one.text, one.passages))
+        for one in feedback
+        if one.passages
+    ]
     with FEEDBACK.writing(Path(folder), inputs) as staging:
         for name, shown in [*((files[one.id], [one]) for one in feedback), (ALL, feedback)]:
             write_page(render("feedback/essays.html", feedback=shown, **shared), staging / name)
         summary = {"by_need": _by_need(feedback), "words": _misspelt(feedback), "files": files}
-        page = render("feedback/class.html", feedback=feedback, **summary, **shared)
+        others = [one for one in feedback if not one.passages]
+        summary |= {"concerns": concerns, "read_today": READ_TODAY, "to_check": _to_check(others)}
+        ordered = sorted(feedback, key=lambda one: not one.passages)
+        page = render("feedback/class.html", feedback=ordered, **summary, **shared)
         write_page(page, staging / CLASS)
         lines = (json.dumps(one.as_dict()) + "\n" for one in feedback)
         (staging / LINES).write_text("".join(lines), encoding="utf-8")
     return Path(folder) / CLASS
 
 
-def _pieces(one: Feedback) -> Iterator[Piece]:
-    words = [mark for mark in one.marks if not mark.is_on_a_sentence]
-    passages = [mark for mark in one.marks if mark.is_on_a_sentence]
-    edges = {0, len(one.text), *(at for mark in one.marks for at in (mark.start, mark.end))}
-    for start, end in pairwise(sorted(edges)):
-        word, passage = (
-            next((mark for mark in marks if mark.start <= start < mark.end), None)
-            for marks in (words, passages)
-        )
-        yield Piece(one.text[start:end], word, passage, bool(passage and passage.start == start))
+def _to_check(feedback: Sequence[Feedback]) -> dict[str, list[Feedback]]:
+    """Held marks and flagged essays, by their reason."""
+    found: dict[str, list[Feedback]] = {}
+    for one in feedback:
+        doubt = next((score.doubt for score in one.scores.values() if one.flags), "")
+        if reason := one.held or doubt:
+            found.setdefault(reason, []).append(one)
+    return found
 
 
 def _by_need(feedback: Sequence[Feedback]) -> list[tuple[str, list[Feedback]]]:

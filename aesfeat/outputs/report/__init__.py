@@ -13,12 +13,13 @@ from aesfeat.evaluation.ablation import Ablation
 from aesfeat.evaluation.metrics import Json, metrics
 from aesfeat.evaluation.results import Evaluated, Results, TraitResults
 from aesfeat.evaluation.second_reader import second_reading
-from aesfeat.models.scores import FLAG_MEANINGS, REASONS, Score, describe_flags
+from aesfeat.models.final import level_name
+from aesfeat.models.scores import FLAG_MEANINGS, READ_TODAY, REASONS, Score, describe_flags
 from aesfeat.outputs import in_use
+from aesfeat.outputs.concerns import concerns_of
 from aesfeat.outputs.render import render, write_page
 from aesfeat.outputs.report.headline import TARGETS, headline, trait_headline
 from aesfeat.outputs.report.panels import panels
-from aesfeat.outputs.scores_file import level_name
 from aesfeat.stats import verdicts
 from aesfeat.stats.agreement import CRITERIA, TOLERANCE
 
@@ -98,6 +99,8 @@ def write_report(
         headline=trait_headline(measured),
         verdicts=verdicts,
         warnings=warnings,
+        concerns=concerns_of(results),
+        read_today=READ_TODAY,
         **context,
     )
     write_page(page, path)
@@ -110,6 +113,8 @@ def _page(results: Results, measured: Json, ablation: Ablation | None, prefix: s
     return render(
         "report.html",
         prefix=prefix,
+        concerns=[] if prefix else concerns_of(results),
+        read_today=READ_TODAY,
         results=results,
         measured=measured,
         counts=measured["counts"],

@@ -10,7 +10,7 @@ from aesfeat.server.desk import intake
 from aesfeat.server.desk.requests import Assignment, Form, SavedModel, go, numbered
 from aesfeat.server.desk.store import Card, Essays, JobKind, Outcome, Picks
 from aesfeat.server.desk.wording import FieldError, scale_name, score_name
-from aesfeat.server.desk.work import fully_rated
+from aesfeat.server.desk.work import fully_rated, wellbeing_of
 from aesfeat.support.messages import shown
 
 router = APIRouter()
@@ -41,6 +41,13 @@ def give_score(folder: Assignment, number: int, place: int, form: Form) -> Answe
     value = None if "clear" in form.fields else value
     folder.rate({trait: {essay.id: value}}, teaches="teaches" in form.fields)
     return {"saved": "" if value is None else score_name(scale, value)}
+
+
+@router.post("/assignments/{key}/read/{number}")
+def note_as_read(folder: Assignment, number: int) -> Answer:
+    essay, found = numbered(folder.get(Essays).corpus.essays, number), wellbeing_of(folder)
+    folder.put(found.model_copy(update={"read": [*found.read, essay.id]}))
+    return {"go": "?"}  # The page that the teacher is on.
 
 
 @router.post("/assignments/{key}/sample-ratings")

@@ -4,20 +4,18 @@ import math
 import re
 from bisect import bisect
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 from aesfeat import Essay, Feedback, Results, Score, TraitResults
-from aesfeat.evaluation.feedback import FinalScore
-from aesfeat.evaluation.feedback.steps import NEEDS
-from aesfeat.models.scores import FLAG_MEANINGS, REASONS
+from aesfeat.models.final import NO_SKILL, Evidence, FinalScore
+from aesfeat.models.scores import FLAG_MEANINGS, REASONS, WELLBEING
 from aesfeat.models.splits import FEWEST_RATED
+from aesfeat.outputs.feedback.pieces import Passage, Piece, pieces
 from aesfeat.server.desk.store import Accuracy, Card, Essays, Folder, Outcome
 from aesfeat.server.desk.wording import score_name
-from aesfeat.server.desk.work import traits_of
+from aesfeat.server.desk.work import traits_of, wellbeing_of
 from aesfeat.support.messages import first_few
 
 MOST_BARS = 13
@@ -32,7 +30,6 @@ class Row:
     machine: dict[str, Score]
     flags: dict[str, str]
     """What each means."""
-    doubts: list[str]
     feedback: Feedback
 
     @property
@@ -46,31 +43,37 @@ class Row:
     @property
     def is_in_doubt(self) -> bool:
         """An essay that was rated before the scoring has its mark, whatever its flags."""
-        is_unrated = any(score.human is None for score in self.machine.values())
-        return bool(self.flags or self.doubts) and is_unrated
+        return any(self.final[t].doubt for t, score in self.machine.items() if score.human is None)
 
     @property
     def waits(self) -> bool:
-        return bool(self.flags or self.doubts) and not self.is_teachers
+        return bool(self.feedback.held)
+
+    @property
+    def reasons(self) -> list[str]:
+        """Why it waits, beyond its flags."""
+        held: dict[str, list[str]] = {}
+        for trait, score in self.final.items():
+            if score.held and not self.machine[trait].warnings:
+                held.setdefault(score.held, []).append(trait)
+        every = len(self.final)
+        return [f"{', '.join(t)}: " * (len(t) < every) + why for why, t in held.items()]
+
+    @property
+    def pieces(self) -> list[Piece]:
+        cut = next(iter(self.machine.values())).discounted
+        first = [Passage(*span, "Read today", "today") for span in self.feedback.passages]
+        if not first:
+            first = [
+                Passage(d.start, d.stop, "No credit", "discounted", REASONS[d.reason]) for d in cut
+            ]
+        return list(pieces(self.feedback, first))
 
 
 class Bar(NamedTuple):
     label: str
     by_teacher: int
     essays: int
-
-
-class Piece(NamedTuple):
-    """A stretch of an essay over which its marks stay the same."""
-
-    text: str
-    fix: str | None
-    """Empty for a marked word that has none."""
-    is_marked: bool
-    is_discounted: bool
-    label: str
-    """Of a passage that starts here."""
-    why: str
 
 
 class Marks:
@@ -93,26 +96,31 @@ class Marks:
         borrowed = self.outcome.borrowed
         return borrowed.accuracy if borrowed and not self.is_tested else self.outcome.accuracy
 
+    @property
+    def unskilled(self) -> list[str]:
+        """The traits on which the machine's marks are held because it agreed too little."""
+        held = {t: {score.held for score in own.final.values()} for t, own in self._results.items()}
+        return [trait for trait, reasons in held.items() if NO_SKILL in reasons]
+
     def _row(self, number: int, essay: Essay) -> Row:
-        machine = {trait: scores[number - 1] for trait, scores in self.outcome.scores.items()}
-        final = {
-            t: FinalScore(given.get(essay.id, machine[t].score), self.scales[t], essay.id in given)
-            for t, given in self.ratings.items()
-        }
+        machine = {trait: own.scores[number - 1] for trait, own in self._results.items()}
+        final = {trait: own.final[essay.id] for trait, own in self._results.items()}
         flags = {
             flag.name: self.corpus.unread.get(essay.id)
             or FLAG_MEANINGS.get(flag.name, "")
             + f" See {first_few(map(self.corpus.name_of, flag.others))}." * bool(flag.others)
             for score in machine.values()
             for flag in score.warnings
+            if flag.name == WELLBEING or not score.passages
         }
-        name, doubts = self.corpus.name_of(essay.id), self.outcome.doubts.get(essay.id, [])
-        feedback = replace(self.outcome.feedback[number - 1], scores=final)
-        return Row(number, essay, name, final, machine, flags, doubts, feedback)
+        feedback = self.outcome.feedback[number - 1].of(final, list(machine.values()))
+        return Row(number, essay, self.corpus.name_of(essay.id), final, machine, flags, feedback)
 
     def by_doubt(self) -> list[Row]:
         """In an order that the teacher's checking does not change."""
-        return sorted(self.rows, key=lambda r: (not r.is_in_doubt, not r.flags))
+        return sorted(
+            self.rows, key=lambda r: (not r.feedback.passages, not r.is_in_doubt, not r.flags)
+        )
 
     def ordered(self, by: str, *, reverse: bool = False) -> list[Row]:
         """`by` is `name`, `words` or a trait's place. Otherwise those that wait come first."""
@@ -125,7 +133,8 @@ class Marks:
             name = re.sub(r"\d+", lambda digits: digits[0].zfill(20), row.name.casefold())
             return {"name": name, "words": row.words}.get(by, not row.waits)
 
-        return sorted(self.by_doubt(), key=key, reverse=reverse)
+        rows = sorted(self.by_doubt(), key=key, reverse=reverse)
+        return sorted(rows, key=lambda row: not row.feedback.passages)
 
     def bars(self, trait: str) -> list[Bar]:
         """A long scale's points are grouped, and a group is named by its lowest."""
@@ -141,27 +150,21 @@ class Marks:
 
     def results(self) -> TraitResults:
         """For the library's writers."""
+        return self._results
+
+    @cached_property
+    def _results(self) -> TraitResults:
         teaching, targets = self.folder.ratings(teaching=True), {}
+        danger = wellbeing_of(self.folder).passages
         for trait, corpus in traits_of(self.folder, teaching).items():
-            own = teaching[trait]
-            scores = tuple(replace(s, human=own.get(s.id)) for s in self.outcome.scores[trait])
+            own, tested = teaching[trait], self.accuracy.get(trait)
+            scores = tuple(
+                replace(s, human=own.get(s.id)).with_passages(danger.get(s.id, ()))
+                for s in self.outcome.scores[trait]
+            )
             changed = {i: value for i, value in self.ratings[trait].items() if i not in own}
-            targets[trait] = Results(corpus, scores, overrides=changed)
+            evidence = Evidence(tested.qwk, tested.given) if tested else Evidence(None)
+            targets[trait] = Results(
+                corpus, scores, overrides=changed, evidence=dict.fromkeys(corpus.prompts, evidence)
+            )
         return TraitResults(targets, self.corpus)
-
-
-def pieces(row: Row) -> Iterator[Piece]:
-    marks, text = row.feedback.marks, row.essay.text
-    words = [mark for mark in marks if not mark.is_on_a_sentence]
-    # A discounted sentence's own reason comes before the feedback's on the same words.
-    cut = next(iter(row.machine.values())).discounted
-    passages = [(d.start, d.stop, True, "No credit", REASONS[d.reason]) for d in cut]
-    passages += [
-        (m.start, m.end, False, NEEDS[m.kind].label, m.message) for m in marks if m.is_on_a_sentence
-    ]
-    spans = [*((m.start, m.end) for m in words), *(passage[:2] for passage in passages)]
-    for start, end in pairwise(sorted({0, len(text)}.union(*spans))):
-        fix = next((mark.fix for mark in words if mark.start <= start < mark.end), None)
-        over = next((p for p in passages if p[0] <= start < p[1]), None)
-        label, why = over[3:] if over and over[0] == start else ("", "")
-        yield Piece(text[start:end], fix, bool(over), bool(over and over[2]), label, why)

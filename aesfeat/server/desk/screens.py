@@ -8,13 +8,15 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from aesfeat import AesfeatError
+from aesfeat.models.scores import READ_TODAY
 from aesfeat.models.splits import FEWEST_RATED
+from aesfeat.outputs.concerns import concerns_in
 from aesfeat.server.desk import wording
 from aesfeat.server.desk.downloads import filled_gradebook
-from aesfeat.server.desk.marks import Marks, pieces
+from aesfeat.server.desk.marks import Marks
 from aesfeat.server.desk.requests import Assignment, address, numbered
 from aesfeat.server.desk.store import Card, Essays, Folder, Gradebook, Job, Outcome, Picks, Shelf
-from aesfeat.server.desk.work import advised, fully_rated
+from aesfeat.server.desk.work import advised, fully_rated, wellbeing_of
 from aesfeat.support.messages import counted, shorten
 
 router = APIRouter()
@@ -25,7 +27,7 @@ def _templates() -> jinja2.Environment:
     loader = jinja2.PackageLoader(__package__)
     templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     templates.filters |= {"counted": counted, "shorten": shorten}
-    templates.globals |= {"wording": wording, "pieces": pieces, "fewest": FEWEST_RATED}
+    templates.globals |= {"wording": wording, "fewest": FEWEST_RATED, "read_today": READ_TODAY}
     return templates
 
 
@@ -34,7 +36,18 @@ def page(template: str, status: int = 200, **context: Any) -> HTMLResponse:
 
 
 def _step(template: str, folder: Folder, **context: Any) -> HTMLResponse:
-    return page(template, card=folder.get(Card), base=address(folder), **context)
+    return page(template, card=folder.get(Card), base=address(folder), **_today(folder), **context)
+
+
+def _today(folder: Folder) -> dict[str, Any]:
+    """Every step opens with the essays to read today, until the teacher has read them."""
+    found, unread = wellbeing_of(folder), []
+    if found.unread:
+        corpus = folder.get(Essays).corpus
+        for concern in concerns_in(corpus.among(found.unread), found.passages):
+            row = corpus.ids.index(concern.id)
+            unread.append((row + 1, concern, corpus.essays[row].text))
+    return {"unread": unread, "confided": found.passages}
 
 
 def _go(folder: Folder, step: str) -> RedirectResponse:
@@ -44,18 +57,21 @@ def _go(folder: Folder, step: str) -> RedirectResponse:
 @router.get("/")
 def front(request: Request) -> Response:
     faults: dict[str, str] = {}
+    unread: dict[str, int] = {}
 
     def cards(shelf: Shelf) -> list[tuple[str, Card]]:
         found = []
         for folder in shelf:
             try:
                 found.append((folder.key, folder.get(Card)))
+                if shelf is request.app.state.assignments:
+                    unread[folder.key] = len(wellbeing_of(folder).unread)
             except AesfeatError as error:
                 faults[f"/{shelf.path.name}/{folder.key}/delete"] = str(error)
         return sorted(found, key=lambda pair: pair[1].created, reverse=True)
 
     assignments, models = cards(request.app.state.assignments), cards(request.app.state.models)
-    return page("front.html", assignments=assignments, models=models, faults=faults)
+    return page("front.html", assignments=assignments, models=models, faults=faults, unread=unread)
 
 
 def _next_step(folder: Folder) -> str:

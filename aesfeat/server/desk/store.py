@@ -12,6 +12,7 @@ from typing import Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from aesfeat import AesfeatError, Corpus, Feedback, Prompt, Scale, Score
+from aesfeat.models.scores import Passages
 from aesfeat.server.errors import Refusal
 from aesfeat.support.files import TEMPORARY_PREFIX, partial_path
 from aesfeat.support.messages import check_format
@@ -50,6 +51,8 @@ class Accuracy(Document):
     adjacent: float
     qwk: float | None
     qwk_low: float | None
+    given: tuple[float, float] | None = None
+    """The lowest and the highest of the ratings."""
 
 
 class Card(Document):
@@ -66,6 +69,17 @@ class Card(Document):
 class Essays(Document):
     corpus: Corpus
     notes: list[str]
+
+
+class Wellbeing(Document):
+    """By essay ID, the passages to read today, and the essays that the teacher says are read."""
+
+    passages: dict[str, Passages]
+    read: list[str] = []
+
+    @property
+    def unread(self) -> list[str]:
+        return [essay for essay in self.passages if essay not in self.read]
 
 
 class Picks(Document):
@@ -88,7 +102,8 @@ class Outcome(Document):
     """The folder of its report and model, and that model's key once it is saved."""
     scores: dict[str, list[Score]]
     feedback: list[Feedback]
-    doubts: dict[str, list[str]]
+    doubts: dict[str, list[str]] = {}
+    """In early folders only. What is held is decided from the scores."""
     accuracy: dict[str, Accuracy]
     warnings: list[str]
     ratings: Ratings

@@ -3,12 +3,13 @@
 import secrets
 import shutil
 from dataclasses import replace
-from typing import Any
 
 import aesfeat
-from aesfeat import Corpus, Recipe, Workspace
+from aesfeat import Corpus, Recipe, Results, Workspace
+from aesfeat.evaluation.protocols import as_a_test
+from aesfeat.models.final import is_a_test
+from aesfeat.models.wellbeing import disclosures
 from aesfeat.outputs.in_use import batch_sentences
-from aesfeat.outputs.review import UNCERTAIN_SHARE, review_reasons
 from aesfeat.server.desk.store import (
     Accuracy,
     Card,
@@ -18,6 +19,7 @@ from aesfeat.server.desk.store import (
     Outcome,
     Picks,
     Ratings,
+    Wellbeing,
 )
 from aesfeat.server.desk.wording import for_the_page
 
@@ -34,6 +36,14 @@ def advised(corpus: Corpus) -> int:
 
 def fully_rated(corpus: Corpus, ratings: Ratings) -> set[str]:
     return set(corpus.written().ids).intersection(*ratings.values())
+
+
+def wellbeing_of(folder: Folder) -> Wellbeing:
+    """Looked for when first needed, which is before any rating, and in folders that lack it."""
+    if not (found := folder.find(Wellbeing)):
+        passages = disclosures(folder.get(Essays).corpus, Workspace(caching=False))
+        folder.put(found := Wellbeing(passages=passages))
+    return found
 
 
 def traits_of(folder: Folder, ratings: Ratings) -> dict[str, Corpus]:
@@ -97,26 +107,29 @@ def _score(
     measured = aesfeat.write_results(results, run)
     if not (borrowed or results.model):
         model.save(run / "model")
-    doubts: dict[str, list[str]] = {}
-    for trait, own in results.items():
-        for row, reason in review_reasons(own, UNCERTAIN_SHARE / len(results)).items():
-            if not (score := own.scores[row]).warnings and score.human is None:
-                named = f"{trait}: {reason}" if len(results) > 1 else reason.capitalize()
-                doubts.setdefault(score.id, []).append(named)
-    figures = measured.get("targets") or dict.fromkeys(results, measured)
+    tests = {t: as_a_test(own, model[t]) if borrowed else own for t, own in results.items()}
     return Outcome(
         run=run.name,
         scores={trait: list(own.scores) for trait, own in results.items()},
         feedback=aesfeat.feedback(results, model),
-        doubts=doubts,
-        accuracy={t: _accuracy(own["mean"]) for t, own in figures.items() if own["mean"]["n"]},
+        accuracy={t: found for t, own in tests.items() if (found := _accuracy(own))},
         warnings=list(map(for_the_page, batch_sentences(measured, only_warnings=True))),
         ratings=ratings,
         borrowed=borrowed.get(Card) if borrowed else None,
     )
 
 
-def _accuracy(mean: dict[str, Any]) -> Accuracy:
-    shares = {name: mean[name] or 0 for name in ("exact", "adjacent")}
-    low, _ = mean["intervals"].get("qwk", (None, None))
-    return Accuracy(essays=mean["n"], qwk=mean["qwk"], qwk_low=low, **shares)
+def _accuracy(results: Results) -> Accuracy | None:
+    """On the same ratings as decide whether the machine's marks are held."""
+    scores = tuple(s if is_a_test(s) else replace(s, human=None) for s in results.scores)
+    if not (given := [score.human for score in scores if score.human is not None]):
+        return None
+    mean = aesfeat.metrics(replace(results, scores=scores))["mean"]
+    return Accuracy(
+        essays=mean["n"],
+        exact=mean["exact"] or 0,
+        adjacent=mean["adjacent"] or 0,
+        qwk=mean["qwk"],
+        qwk_low=mean["intervals"].get("qwk", [None])[0],
+        given=(min(given), max(given)),
+    )
