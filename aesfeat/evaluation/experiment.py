@@ -109,6 +109,7 @@ class Experiment:
         scored = ScoredPart.gathered((part for one in played for part in one.parts), self.corpus)
         if with_flags:
             scored.add_flags(batch_flags(plan, self.corpus))
+            scored.flag_wellbeing(self.corpus, self.workspace)
         tuning: dict[str, Any] = {}
         for round_, one in zip(self.rounds, played, strict=True):
             tuning.setdefault(round_.name, {}).update(one.chosen)

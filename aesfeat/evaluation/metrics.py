@@ -80,9 +80,7 @@ def _by_target(results: TraitResults) -> Json:
     counts = {
         "essays": len(essays),
         "flagged": sum(any(score.warnings for score in own.values()) for own in essays),
-        "held": len(
-            {i for own in results.values() for i, final in own.final.items() if final.held}
-        ),
+        "held": len({i for own in results.values() for i in own.final if own.final[i].held}),
         "overridden": len({essay for own in results.values() for essay in own.overrides}),
     }
     judged = {own.corpus.essays[r].id for own in results.values() for r in Evaluated.of(own).rows}

@@ -78,14 +78,10 @@ def score(
 
 def as_a_test(results: Results, model: Model) -> Results:
     """Without the ratings that a saved model learned, with which it would agree too well."""
-    seen = {
-        essay.id
-        for prompt, part in results.corpus.rated().by_prompt().items()
-        for essay, is_seen in zip(
-            part, np.isin(text_marks(part.texts), model.regressor(prompt).trained_on), strict=True
-        )
-        if is_seen
-    }
+    seen: set[str] = set()
+    for prompt, part in results.corpus.rated().by_prompt().items():
+        is_seen = np.isin(text_marks(part.texts), model.regressor(prompt).trained_on)
+        seen.update(part.take(np.flatnonzero(is_seen)).ids)
     scores = tuple(replace(s, human=None) if s.id in seen else s for s in results.scores)
     return replace(results, scores=scores)
 

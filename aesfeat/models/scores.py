@@ -104,10 +104,10 @@ class Score:
 
     def with_passages(self, passages: Passages) -> "Score":
         """With the flag `wellbeing` before any other, if there are any."""
-        if not (passages or self.passages):
+        if not passages:
             return self
-        found = (Flag(WELLBEING, passages=passages),) if passages else ()
-        return replace(self, flags=(*found, *(f for f in self.flags if f.name != WELLBEING)))
+        others = (flag for flag in self.flags if flag.name != WELLBEING)
+        return replace(self, flags=(Flag(WELLBEING, passages=passages), *others))
 
     @property
     def warnings(self) -> tuple[Flag, ...]:

@@ -16,10 +16,12 @@ from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import Flag, Score
 from aesfeat.models.sharing import measured, shared, unshared
 from aesfeat.models.trained import Trained, text_marks
+from aesfeat.models.wellbeing import disclosures
 from aesfeat.support.files import check_writable
 from aesfeat.support.messages import AesfeatError, collect_notices, first_few, notice
 from aesfeat.support.registry import running
 from aesfeat.support.workers import ONE_THREAD_AT_A_TIME, one_blas_thread, run_tasks
+from aesfeat.support.workspace import Workspace
 
 CHUNK_ESSAYS = 1024
 # Matrix products differ in their last bits with the batch's shape; rounding hides that.
@@ -54,6 +56,12 @@ class ScoredPart:
             for score in self.scores
         ]
 
+    def flag_wellbeing(self, corpus: Corpus, workspace: Workspace) -> None:
+        """With every model, and on the essays as written."""
+        key = "wellbeing", tuple((essay.id, essay.prompt, essay.text) for essay in corpus)
+        found = shared(key, lambda: disclosures(corpus, workspace))
+        self.scores = [score.with_passages(found.get(score.id, ())) for score in self.scores]
+
     def contributions(self) -> dict[str, dict[str, float]]:
         spreads: dict[str, dict[str, float]] = {}
         for (prompt, block), parts in self.parts.items():
@@ -78,6 +86,7 @@ def score_corpus(
             model.measure_ahead(corpus, encoded if level.level == "none" else None)
             scored = ScoredPart.gathered(score_chunks(model, corpus, level, anchors), corpus)
         scored.add_flags(batch_flags(model.plan, corpus))
+        scored.flag_wellbeing(corpus, model.features.workspace)
         return scored
 
 

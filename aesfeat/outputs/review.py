@@ -78,13 +78,10 @@ def review_reasons(results: Results) -> dict[str, str]:
     reasons = {}
     for score in results.scores:
         final = results.final[score.id]
+        is_listed_anyway = (score.warnings or is_all_rated) and not score.is_anchor
         if score.id in results.overrides and not score.passages:
             reasons[score.id] = ALREADY_RATED  # So the newest sheet holds all of a person's work.
-        elif (
-            final.held
-            or score.passages
-            or (final.doubt and not score.is_anchor and (score.warnings or is_all_rated))
-        ):
+        elif final.held or score.passages or (final.doubt and is_listed_anyway):
             reasons[score.id] = final.doubt
     return reasons
 

@@ -4,16 +4,16 @@ import zipfile
 from dataclasses import replace
 
 import pytest
-from python_calamine import CalamineWorkbook
 
 from aesfeat.corpora.read import read_corpus
 from aesfeat.corpora.scale import Scale
-from aesfeat.models.scores import Discounted, Flag
+from aesfeat.models.scores import Flag
 from aesfeat.outputs import review
-from aesfeat.outputs.review import review_reasons, with_overrides, write_review
+from aesfeat.outputs.review import with_overrides, write_review
 from aesfeat.outputs.sheets import write_rating_sheet
 from aesfeat.support.messages import AesfeatError, collect_notices
 from tests.evaluation.made_results import changed, given, joined, with_scores
+from tests.pupils import sheet_rows as rows
 
 
 @pytest.fixture
@@ -29,73 +29,34 @@ def run():
     return changed(results, 4, essay={"text": ""}, flags=(Flag("empty"),))
 
 
-def rows(path):
-    header, *cells = CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()
-    return [dict(zip(header, row, strict=True)) for row in cells]
-
-
 def sheet_xml(path):
     with zipfile.ZipFile(path) as book:
         return book.read("xl/worksheets/sheet1.xml").decode()
 
 
-def test_flagged_then_least_certain_essays_are_listed_without_ratings(run, path):
-    write_review(run, path)
-    assert [(r["id"], r["reason"], r["machine_score"], r["rating"]) for r in rows(path)] == [
-        ("p-3", "off-topic (value 0.1, threshold 0.3)", 5, ""),
-        ("p-4", "empty", "", ""),
-        ("p-2", "least certain", 4, ""),
+def test_a_writer_in_danger_then_flagged_essays_then_other_held_marks_are_listed(run, path):
+    run = changed(run, 1, raw_score=3.4)
+    danger = Flag("wellbeing", passages=((0, 4),))
+    write_review(changed(run, 2, essay={"text": "Help me."}, flags=(danger,)), path)
+    assert [(r["id"], r["reason"][:24], r["machine_score"], r["rating"]) for r in rows(path)] == [
+        ("p-2", "The writer may be tellin", 4, ""),
+        ("p-3", "It seems to have little ", 5, ""),
+        ("p-4", "No text was handed in.", "", ""),
+        ("p-1", "The machine gave 2, but ", 2, ""),
     ]
+    assert rows(path)[0]["read today"] == "“Help”"
+    assert rows(path)[1]["flags"] == "off-topic (value 0.1, threshold 0.3)"
+
+
+def test_the_same_run_gives_the_same_bytes(run, path):
+    write_review(run, path)
     first = path.read_bytes()
     write_review(run, path)
     assert path.read_bytes() == first
 
 
-def marked(*scores, adapt="none"):
-    """Reasons for review, from each essay's raw score, calibrated score, low and high."""
-    results = given([None] * len(scores), [calibrated for _, calibrated, *_ in scores])
-    for row, (raw, calibrated, low, high) in enumerate(scores):
-        results = changed(results, row, raw_score=raw, calibrated=calibrated, low=low, high=high)
-    return review_reasons(replace(results, adapt=adapt))
-
-
-def test_an_end_mark_skips_review_only_on_strong_evidence():
-    # A reach of 1 is an error of 0.61, or 0.535 before rounding: 70% needs 1.22 or 5.78.
-    bottom, top = [(1.2, 0.6, 1, 2), (1.25, 0.7, 1, 2)], [(5.8, 6, 5, 6), (5.75, 6, 5, 6)]
-    assert marked(*bottom, *top, (3.0, 3.0, 2, 4), (3.4, 3.45, 3, 4)) == {
-        1: "bottom mark on weak evidence",
-        3: "top mark on weak evidence",
-        5: "least certain",
-    }
-
-
-def test_an_essay_that_lost_a_quarter_of_its_text_is_reviewed():
-    results = given([None] * 40, [3.0] * 40)
-    long = results.corpus.with_essays(replace(e, text="x" * 100) for e in results.corpus)
-    results = replace(results, corpus=long)
-    for row, stop in ((30, 24), (31, 25)):
-        results = changed(results, row, discounted=(Discounted(0, stop, "stock"),))
-    reasons = review_reasons(results)
-    assert (reasons.get(30), reasons[31]) == (None, "25% discounted")
-
-
-def test_wide_intervals_weaken_the_evidence():
-    assert marked((1.0, 1.0, 1, 2), (3.1, 3, 3, 4)) == {1: "least certain"}
-    assert marked((1.0, 1.0, 1, 6), (3.1, 3, 3, 4))[0] == "bottom mark on weak evidence"
-
-
-def test_the_mark_furthest_from_the_expected_rating_is_least_certain():
-    nearly_rounded_down, stretched = (3.49, 3.51, 3, 4), (4.2, 4.7, 4, 5)
-    assert marked(nearly_rounded_down, stretched) == {1: "least certain"}
-
-
-def test_after_adapting_the_raw_score_is_no_evidence():
-    others = [(0.0, mark, mark - 1, mark + 1) for mark in (2, 3, 3, 4, 4, 5)]
-    assert marked((0.0, 1.4, 1, 3), *others, adapt="cohort")[0] == "bottom mark on weak evidence"
-
-
 def test_the_sheet_is_bounded_and_says_so(path, monkeypatch):
-    monkeypatch.setattr(review, "MOST_FLAGGED", 3)
+    monkeypatch.setattr(review, "MOST_LISTED", 3)
     with collect_notices() as notices:
         write_review(with_scores(given([1] * 9, [1] * 9), flags=(Flag("unusual"),)), path)
     assert len(rows(path)) == 3

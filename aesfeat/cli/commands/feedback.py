@@ -37,7 +37,5 @@ def run(args: Namespace) -> None:
         print(harmless(warning))
     print(f"Wrote feedback on {counted(len(found), 'essay')}.")
     if held := sum(bool(one.held) for one in found):
-        print(
-            f"Held for a person, and so left off the page: the score of {counted(held, 'essay')}."
-        )
+        print(f"Held for a person, and left off the page: the score of {counted(held, 'essay')}.")
     print(f"Read {page} first, and print {args.out / ALL}")

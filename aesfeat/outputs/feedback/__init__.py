@@ -2,13 +2,10 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from aesfeat.evaluation.feedback import Feedback
-from aesfeat.evaluation.feedback.draft import Mark
 from aesfeat.evaluation.feedback.steps import NEEDS
 from aesfeat.models.final import level_name
 from aesfeat.models.scores import READ_TODAY
