@@ -40,6 +40,7 @@ from .models.base import Scorer as Scorer
 from .models.base import Task as Task
 from .models.bundle import Bundle as Bundle
 from .models.bundle import load_bundle as load_bundle
+from .models.final import FinalScore as FinalScore
 from .models.model import Model as Model
 from .models.model import load_model as load_model
 from .models.recipe import Recipe as Recipe
