@@ -27,6 +27,8 @@ class Prompt:
     """The writers' school grade, as counted in the United States."""
     has_reading: bool | None = None
     """Whether it sets a reading, where that is stated. The passage need not be given."""
+    handout: str = field(default="", compare=False, repr=False)
+    """The wording that these essays' writers were given, where a saved model has its own `text`."""
 
     def filled_from(self, known: "Prompt") -> "Prompt":
         """With the grade and kind that are known of the same assignment, where none is stated."""

@@ -17,6 +17,7 @@ from aesfeat.models.calibration.anchors import pick_anchors
 from aesfeat.models.model import Model
 from aesfeat.models.prompt_matching import with_model_prompts
 from aesfeat.models.scoring import raw_scores
+from aesfeat.models.set_aside import essays_alone, with_an_essay
 from aesfeat.support.messages import AesfeatError, collect_notices, first_few, notice
 from aesfeat.support.workspace import Workspace
 
@@ -53,8 +54,10 @@ def choose_anchors(
         candidates = _candidates(corpus, count)
         if model:
             candidates = with_model_prompts(model, _with_scales(candidates, model))
+            candidates = with_an_essay(candidates, model.plan)
             model.measure_ahead(candidates)
         else:
+            candidates = essays_alone(candidates).written()
             names = DEFAULT_FEATURES if features is None else features
             catalog, workspace = Catalog(features=names), workspace or Workspace()
             fitted = fitted_features(candidates, names, catalog, encoder, seed, workspace)

@@ -13,6 +13,7 @@ from aesfeat.models.flags.measures import PRIOR_WORDS, PROFILE, FlagMeasures
 from aesfeat.models.flags.population import FEWEST_ESSAYS, Usual, measured
 from aesfeat.models.flags.topic import topic_similarity
 from aesfeat.models.model import Model
+from aesfeat.models.set_aside import essays_alone
 from aesfeat.models.trained import Regressor
 
 MOVED, NEW_PROMPT, ALIKE, TOO_FEW = VERDICTS = ("moved", "new prompt", "alike", "too few essays")
@@ -62,6 +63,7 @@ def _beside_training(
     """One prompt's measures, what is usual for them, and whether the prompt is new."""
     (prompt,) = essays.prompts.values()
     essays = essays.take(np.random.default_rng(0).permutation(len(essays))[:MOST_ESSAYS])
+    essays = essays_alone(essays, model.plan)
     regressor, measures = model.regressor(prompt.id), FlagMeasures.of(essays, model.features)
     values = measured(measures) | {"off_topic": np.isin(essays.ids, list(strays)).astype(float)}
     known = model.prompts.get(prompt.id)

@@ -62,7 +62,8 @@ def _trained_prompt(model: Trained, given: Prompt) -> Prompt:
             f"Prompt {given.id} is worded differently from the one that the model was trained on. "
             "Its scores hold only if the assignment is the same."
         )
-    return replace(known, rater_factor=given.rater_factor)
+    handout = given.handout or ("" if given.text == known.text else given.text)
+    return replace(known, rater_factor=given.rater_factor, handout=handout)
 
 
 def _is_same_assignment(given: Prompt, known: Prompt) -> bool:

@@ -155,6 +155,11 @@ class Plan:
         )
 
     @property
+    def sets_parts_aside(self) -> bool:
+        """Switching credit off measures each text as written. Its first version had no switch."""
+        return self.credit.settings.enabled or self.credit.version == 1
+
+    @property
     def fits_prompts_together(self) -> bool:
         """Whether one prompt's model depends on other prompts' ratings."""
         selection = self.selection

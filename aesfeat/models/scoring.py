@@ -13,7 +13,8 @@ from aesfeat.models.calibration import Adapt
 from aesfeat.models.calibration.anchors import pick_anchors
 from aesfeat.models.prompt_matching import with_model_prompts
 from aesfeat.models.recipe import Plan
-from aesfeat.models.scores import Flag, Score
+from aesfeat.models.scores import Discounted, Flag, Score
+from aesfeat.models.set_aside import describe_parts, essays_alone, found_parts, with_an_essay
 from aesfeat.models.sharing import measured, shared, unshared
 from aesfeat.models.trained import Trained, text_marks
 from aesfeat.models.wellbeing import disclosures
@@ -22,6 +23,7 @@ from aesfeat.support.messages import AesfeatError, collect_notices, first_few, n
 from aesfeat.support.registry import running
 from aesfeat.support.workers import ONE_THREAD_AT_A_TIME, one_blas_thread, run_tasks
 from aesfeat.support.workspace import Workspace
+from aesfeat.text.parts import as_written
 
 CHUNK_ESSAYS = 1024
 # Matrix products differ in their last bits with the batch's shape; rounding hides that.
@@ -79,6 +81,8 @@ def score_corpus(
         if model.features.workspace.caching:
             check_writable(model.features.workspace.cache)
         _warn_of_training_essays(model, corpus)
+        if set_aside := describe_parts(found_parts(corpus, model.plan).values()):
+            notice(set_aside)
         # A chunk measures the rest as it is scored, so that each text is analysed only once.
         selection = model.features.selection
         encoded = list(filter(selection.uses_encoder, selection.measured))
@@ -92,7 +96,7 @@ def score_corpus(
 
 def batch_flags(plan: Plan, corpus: Corpus) -> dict[str, Flag]:
     key = tuple((essay.id, essay.prompt, essay.text) for essay in corpus)
-    return shared(("batch flags", key), lambda: plan.screen.batch_flags(corpus))
+    return shared(("batch flags", key), lambda: plan.screen.batch_flags(essays_alone(corpus, plan)))
 
 
 def settle_anchors(
@@ -158,7 +162,27 @@ def raw_scores(model: Trained, examples: Examples) -> np.ndarray:
 
 
 def _score_chunk(adapt: Adapt, anchors: set[str] | None, job: tuple[Trained, Corpus]) -> ScoredPart:
+    """A text with nothing but a heading, sources or the teacher's sheet is an empty essay."""
     model, corpus = job
+    essays = with_an_essay(corpus, model.plan)
+    scored = _score_essays(adapt, anchors, model, essays) if essays else ScoredPart()
+    scores, parts = {score.id: score for score in scored.scores}, found_parts(corpus, model.plan)
+    for essay in corpus.among(parts):
+        own, empty = parts[essay.id], (Flag("empty"),)
+        score = scores.get(essay.id) or Score(
+            essay.id, essay.prompt, None, None, essay.human, empty
+        )
+        cuts = tuple(
+            Discounted(*as_written((cut.start, cut.stop), essay.text, own), cut.reason)
+            for cut in score.discounted
+        )
+        scores[essay.id] = replace(score, discounted=cuts, set_aside=own)
+    return replace(scored, scores=[scores[name] for name in corpus.ids])
+
+
+def _score_essays(
+    adapt: Adapt, anchors: set[str] | None, model: Trained, corpus: Corpus
+) -> ScoredPart:
     (prompt,) = corpus.prompts.values()
     regressor, examples = model.regressor(prompt.id), model.examples(corpus)
     credited = list(model.credited(corpus).values())
@@ -175,9 +199,9 @@ def _score_chunk(adapt: Adapt, anchors: set[str] | None, job: tuple[Trained, Cor
     low, high = np.minimum(placed.low.round(9), score), np.maximum(placed.high.round(9), score)
     flags: list[tuple[Flag, ...]] = [()] * len(corpus)
     if (screen := regressor.screen) is not None:
-        as_written = replace(examples, corpus=corpus.without_ratings())
+        uncut = replace(examples, corpus=essays_alone(corpus, model.plan).without_ratings())
         key = "flags", measured(model.features, corpus), regressor.trained_on.tobytes()
-        flags = shared(key, lambda: model.plan.screen.flags(screen, as_written))
+        flags = shared(key, lambda: model.plan.screen.flags(screen, uncut))
     numbers = np.column_stack([score, raw, low, high, calibrated])
     scores = [
         Score(e.id, e.prompt, row[0], row[1], e.human, (*found, *_anchor_flag(rating)), *row[2:])

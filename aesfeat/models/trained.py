@@ -13,6 +13,7 @@ from aesfeat.featurizers.fitting import for_prompts, measure_ahead
 from aesfeat.models.base import CROSS_PROMPT, Examples
 from aesfeat.models.credit import Credited, as_credited
 from aesfeat.models.recipe import Plan
+from aesfeat.models.set_aside import essays_alone
 from aesfeat.models.sharing import measured, shared
 from aesfeat.support.state import State
 
@@ -49,14 +50,14 @@ class Trained:
         return self.regressors[None if self.plan.protocol == CROSS_PROMPT else prompt]
 
     def credited(self, corpus: Corpus) -> dict[str, Credited]:
-        """What counts of each essay, by its ID."""
+        """What counts of each essay, by its ID. Its offsets are into the essay alone."""
         found: dict[str, Credited] = {}
-        for prompt, part in corpus.by_prompt().items():
+        for prompt, part in essays_alone(corpus, self.plan).by_prompt().items():
             found |= self.plan.credit.credit(self.regressor(prompt).credit, part, self.features)
         return found
 
     def measure_ahead(self, corpus: Corpus, only: Sequence[str] | None = None) -> None:
-        self.plan.credit.judge_ahead(corpus, self.features)
+        self.plan.credit.judge_ahead(essays_alone(corpus, self.plan), self.features)
         measure_ahead(self.features, as_credited(corpus, self.credited(corpus)), only)
 
     def examples(self, corpus: Corpus) -> Examples:

@@ -16,6 +16,7 @@ from aesfeat.models.bundle import Bundle
 from aesfeat.models.credit import Credited, as_credited
 from aesfeat.models.model import Model
 from aesfeat.models.recipe import Plan, Recipe
+from aesfeat.models.set_aside import describe_parts, essays_alone, found_parts
 from aesfeat.models.sharing import in_turn, measured, shared
 from aesfeat.models.splits import (
     Split,
@@ -92,6 +93,9 @@ def prepare_features(
             "Fine-tuning from scratch on a CPU is slow: hours for each model on thousands of "
             "essays. Use a GPU, or leave out --preset paper."
         )
+    if set_aside := describe_parts(found_parts(corpus, plan).values()):
+        notice(set_aside)
+    corpus = essays_alone(corpus, plan)
     with counting() as work:
         plan.credit.judge_ahead(corpus, features)
         corpus = plan.credit.for_text_fits(corpus, features)
@@ -115,6 +119,8 @@ def fit_model(
     scratch: Path | None = None,
 ) -> Model:
     """Fit on `split`. Featurizers that learn from text and are not fitted yet read `texts`."""
+    as_written, texts = split.both, essays_alone(texts, plan)
+    split = Split(_to_learn_from(split.train, plan), _to_learn_from(split.tune, plan))
     parts: dict[str | None, Split] = {None: split}
     if plan.protocol != CROSS_PROMPT:
         parts = dict(split.by_prompt().items())
@@ -134,12 +140,22 @@ def fit_model(
             plan.calibrator.fit(_less_losses(fit, credited), task),
             _fit_screen(plan, task, part) if with_flags else None,
             dict(fit.chosen),
-            text_marks(part.train.texts + part.tune.texts),
+            text_marks(as_written.among(part.both.ids).texts),
             credits[prompt],
         )
         for (prompt, part), task, fit in zip(parts.items(), tasks, fits, strict=True)
     }
     return Model(plan, features, split.both.prompts, regressors, split.train.target)
+
+
+def _to_learn_from(rated: Corpus, plan: Plan) -> Corpus:
+    """The essays alone. A sheet handed in blank teaches nothing, unless its prompt has no other."""
+    alone = essays_alone(rated, plan)
+    taught = alone.written().prompts
+    essays = (
+        own if own.prompt in taught else whole for own, whole in zip(alone, rated, strict=True)
+    )
+    return rated.with_essays(essays).written()
 
 
 def _less_losses(fit: Fit, credited: Mapping[str, Credited]) -> Fit:

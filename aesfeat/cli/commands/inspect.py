@@ -20,6 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from aesfeat.corpora.traits import described
+    from aesfeat.models.set_aside import describe_parts, found_parts
 
     corpus = described(traits := inputs.traits_from(args))
     if args.dump:
@@ -35,6 +36,8 @@ def run(args: Namespace) -> None:
     print(f"{size}: {rated:,} rated, {empty:,} empty\n")
     for decision in corpus.decisions:
         print(f"- {harmless(decision)}")
+    if set_aside := describe_parts(found_parts(corpus).values()):
+        print(f"- {set_aside}")
     print()
     header = ["prompt", "essays", "rated", "scale", "mean score", "median words", "prompt text"]
     rows = [_prompt_row(name, part) for name, part in corpus.by_prompt().items()]

@@ -15,8 +15,10 @@ from aesfeat.models.bundle import Bundle
 from aesfeat.models.model import Model
 from aesfeat.models.prompt_matching import with_model_prompts
 from aesfeat.models.scores import Score
-from aesfeat.models.scoring import settle_anchors
+from aesfeat.models.scoring import batch_flags, settle_anchors
+from aesfeat.models.set_aside import with_an_essay
 from aesfeat.support.messages import AesfeatError, collect_notices, first_few
+from aesfeat.text.parts import Part, as_written, without_parts
 
 CHUNK_ESSAYS = 256
 
@@ -49,6 +51,11 @@ class Explanation:
     def discounted(self) -> list[tuple[str, str]]:
         """The sentences that earned no credit, each with the reason."""
         return [(self.essay.text[d.start : d.stop], d.reason) for d in self.score.discounted]
+
+    @property
+    def set_aside(self) -> list[tuple[str, str]]:
+        """What is not the student's essay, each part with its kind."""
+        return [(self.essay.text[p.start : p.stop], p.kind) for p in self.score.set_aside]
 
     def strongest(self, sign: int, most: int = 5) -> list[tuple[str, FeaturePart]]:
         """The named features that most raised (1) or lowered (-1) the score, with their blocks."""
@@ -108,7 +115,7 @@ def _of_target(
         scored = wanted if adapt == "none" and anchors is None else corpus
         scores = {score.id: score for score in model.score(scored, adapt=adapt, anchors=anchors)}
         if len(scored) < len(corpus):
-            batch = model.plan.screen.batch_flags(with_model_prompts(model, corpus))
+            batch = batch_flags(model.plan, with_model_prompts(model, corpus))
             for name, score in scores.items():
                 own = tuple(flag for flag in score.flags if not flag.others)
                 scores[name] = replace(score, flags=(*own, batch[name]) if name in batch else own)
@@ -139,26 +146,36 @@ def _chosen(corpus: Corpus, ids: str | Sequence[str] | None) -> Corpus:
 def _explanations(
     model: Model, wanted: Corpus, peers: Corpus, scores: dict[str, Score], most: int | None
 ) -> Iterator[Explanation]:
-    written = peers.written().by_prompt()
+    written = with_an_essay(peers, model.plan).by_prompt()
     finders = {prompt: PartFinder(model, part, most) for prompt, part in written.items()}
     readers = {name: ContentReader(model.features, peers.prompts[name]) for name in written}
     anchored = {score.prompt for score in scores.values() if score.is_anchor}
     for chunk in wanted.chunks(CHUNK_ESSAYS):
         parts: dict[str, Parts] = {}
-        for name, part in chunk.written().by_prompt().items():
+        for name, part in with_an_essay(chunk, model.plan).by_prompt().items():
             parts.update(zip(part.ids, finders[name].divide(part), strict=True))
         for essay in chunk:
             prompt = chunk.prompts[essay.prompt]
             explanation = Explanation(essay, prompt, model.plan.scorer.name, scores[essay.id])
-            if essay.is_empty:
+            if essay.id not in parts:
                 yield explanation
                 continue
             trained = model.prompts.get(prompt.id)
+            reader, set_aside = readers[prompt.id], explanation.score.set_aside
             yield replace(
                 explanation,
                 parts=parts[essay.id],
-                components=readers[prompt.id].coverage(essay.text),
-                least_relevant=readers[prompt.id].least_relevant(essay.text),
+                components=reader.coverage(without_parts(essay.text, set_aside)),
+                least_relevant=_least_relevant(reader, essay.text, set_aside),
                 interval_is_guaranteed=prompt.id in anchored
                 or (trained is not None and trained.text == prompt.text),
             )
+
+
+def _least_relevant(
+    reader: ContentReader, text: str, set_aside: Sequence[Part]
+) -> tuple[RankedSentence, ...]:
+    return tuple(
+        replace(s, start=as_written((s.start, s.start + len(s.text)), text, set_aside)[0])
+        for s in reader.least_relevant(without_parts(text, set_aside))
+    )
