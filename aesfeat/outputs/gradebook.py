@@ -1,31 +1,31 @@
-"""`gradebook.csv`: the teacher's own Moodle worksheet or Canvas gradebook, with the marks in."""
+"""`gradebook.csv`: the rows of a Moodle worksheet or Canvas gradebook that get a new mark."""
 
 import html
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple, TypeVar
 
 from aesfeat.corpora import names
-from aesfeat.corpora.corpus import Corpus, Essay
-from aesfeat.corpora.fields.ids import NUMBERED
+from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.formats.delimited import write_csv
-from aesfeat.corpora.names import column_key, name_key
-from aesfeat.corpora.platforms.gradebooks import GradebookFile, read_gradebook
+from aesfeat.corpora.names import column_key
+from aesfeat.corpora.platforms.gradebooks import Column, GradebookFile, read_gradebook
+from aesfeat.corpora.platforms.roster import Roster, match_students
 from aesfeat.corpora.scale import Scale
 from aesfeat.corpora.traits import Traits
-from aesfeat.evaluation.metrics import metrics
 from aesfeat.evaluation.results import Results
-from aesfeat.models.splits import FEWEST_RATED
-from aesfeat.outputs.scores_file import level_name
-from aesfeat.stats.verdicts import WEAK_QWK
+from aesfeat.models.final import FinalScore
+from aesfeat.models.scores import WELLBEING
+from aesfeat.outputs.points import SAME, Conversion, Points, convert, listed_scores, score_name
 from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown
 
-Part = TypeVar("Part", Corpus, Results)
-MARKED = "already marked"
-NEARLY_FULL = 0.75
-"""Ratings with no stated scale that reach this share of the points were given in points."""
+Part = TypeVar("Part", Corpus, Results, Scale)
+AnyResults = Results | Mapping[str, Results]
+MARKED, HELD, DIFFERS = "already marked", "held", "differs from your latest mark"
+ROUNDING = 0.0051
+"""Marks this close are the same to two decimals."""
 _OVERALL = [column_key(name) for tier in names.SCORE_TIERS[:2] for name in tier]
 
 
@@ -36,91 +36,167 @@ class LeftOut(NamedTuple):
     name: str
     reason: str
 
+    @property
+    def kind(self) -> str:
+        return self.reason.partition(":")[0]
+
+
+class Filled(NamedTuple):
+    marks: int
+    """How many are new."""
+    left_out: list[LeftOut]
+
+
+class Destination(NamedTuple):
+    """Where these essays' marks go, and what their scores are worth there."""
+
+    book: GradebookFile
+    roster: Roster
+    column: Column
+    conversions: dict[Scale, Conversion]
+
 
 def check_gradebook(
-    corpus: Corpus | Traits, gradebook: str | Path, *, assignment: str | None = None
+    corpus: Corpus | Traits,
+    gradebook: str | Path,
+    *,
+    assignment: str | None = None,
+    points: Points | None = None,
 ) -> bool:
     """Refuse early a file that cannot take these essays' marks. True if it takes comments."""
-    book, corpus = read_gradebook(gradebook), _counting(corpus)[0]
-    column = book.column_for(_match(book, corpus).keys(), assignment)
-    if "<" not in book.layout.out_of[column]:
-        book.points(column)  # Also where no scale is known yet.
-    for scale in {p.scale for p in corpus.prompts.values() if p.scale}:
-        _mark([(scale.maximum, scale)], book, column)
+    book = read_gradebook(gradebook)
+    _destination(book, counting(corpus), assignment, points)
     return book.layout.comment is not None
 
 
+def _destination(
+    book: GradebookFile, parts: Sequence[Corpus], assignment: str | None, points: Points | None
+) -> Destination:
+    essays = {essay.id: essay for part in parts for essay in part}
+    roster = match_students(book, parts[0].with_essays(essays.values()))
+    # Ratings that were taken from an assignment's column have named it.
+    if assignment is None and parts[0].target in book.assignments.values():
+        assignment = parts[0].target
+    column = book.column(assignment)
+    cells = {essay: book.table.rows[row][column.at] for row, essay in roster.essays.items()}
+    marks = {i: mark for i, cell in cells.items() if (mark := column.mark_in(cell)) is not None}
+    scales = {p.scale: part for part in parts for p in part.prompts.values() if p.scale}
+    if len(scales) > 1 and points not in (None, SAME):
+        listed = first_few(scales)
+        raise AesfeatError(f"The table of --points is for one scale, and the scores have {listed}.")
+    conversions = {s: convert(s, column, points, part, marks) for s, part in scales.items()}
+    return Destination(book, roster, column, conversions)
+
+
 def write_gradebook(
-    results: Results | Mapping[str, Results],
+    results: AnyResults,
     gradebook: str | Path,
     path: str | Path,
     *,
     assignment: str | None = None,
     comments: Mapping[str, str] | None = None,
+    points: Points | None = None,
 ) -> list[LeftOut]:
-    """Write a copy of `gradebook` with the final scores as marks, and give those who got none.
+    """Write the rows of `gradebook` that get a new mark, and give the students who got none.
 
     `assignment` names a column of Canvas's. `comments` are plain text by essay ID, for Moodle.
+    `points` gives each level's mark, as in `{1: 50, 2: 60}`, or is "same" for ratings in points.
     """
     if Path(path).resolve() == Path(gradebook).expanduser().resolve():
         raise AesfeatError(f"Writing to {path} would replace your own gradebook. Choose another.")
-    book, counting = read_gradebook(gradebook), _counting(results)
-    essays = {essay.id: essay for part in counting for essay in part.corpus}
-    rows = _match(book, counting[0].corpus.with_essays(essays.values()))
-    column, layout = book.column_for(rows.keys(), assignment), book.layout
-    finals, flags = _finals(counting)
-    left, filled = [], 0
+    book = read_gradebook(gradebook)
+    return fill_gradebook(results, book, Path(path), assignment, comments or {}, points).left_out
+
+
+def fill_gradebook(
+    results: AnyResults,
+    book: GradebookFile,
+    path: Path,
+    assignment: str | None,
+    comments: Mapping[str, str],
+    points: Points | None,
+) -> Filled:
+    layout, parts = book.layout, counting(results)
+    destination = _destination(book, [part.corpus for part in parts], assignment, points)
+    roster, column = destination.roster, destination.column
+    finals = defaultdict(list)
+    for part in parts:
+        for essay_id, final in part.final.items():
+            finals[essay_id].append(final)
+    urgent = {s.id for p in parts for s in p.scores if any(f.name == WELLBEING for f in s.flags)}
+    changed, left, filled = {}, [], 0
     for row, student in layout.students.items():
-        essay, cells = rows.get(row), book.table.rows[row]
-        if book.is_marked(row, column):
-            reason = MARKED
-        elif essay is None:
-            reason = "no essay"
-        elif row in layout.locked:
-            reason = "the grade is locked"
-        elif essay.id in flags:
-            reason = flags[essay.id]
+        essay, cells = roster.essays.get(row, ""), list(book.table.rows[row])
+        mark, reason = _decide(destination, row, finals.get(essay, []), essay in urgent)
+        if reason.startswith(HELD) and (cause := parts[0].corpus.unread.get(essay)):
+            reason += f" {cause}"
+        if reason:
+            left.append((essay, LeftOut(student, layout.names[row], reason)))
         else:
-            cells[column], filled = _mark(finals[essay.id], book, column), filled + 1
-            comment = (comments or {}).get(essay.id)
+            cells[column.at], filled = mark, filled + 1
+            comment = essay not in urgent and comments.get(essay)
             if comment and layout.comment is not None and not cells[layout.comment].strip():
                 cells[layout.comment] = _as_html(comment)
-            continue
-        left.append(LeftOut(student, layout.names[row], reason))
-    matched = {essay.id for essay in rows.values()}
-    left += [LeftOut(i, "", "not in the gradebook") for i in essays if i not in matched]
-    book.save(Path(path))
+        if essay in urgent and layout.essay is not None:
+            cells[layout.essay] = ""
+        # A mark that the teacher typed into the file has yet to reach the platform.
+        if not reason or (reason == MARKED and row in layout.undated):
+            changed[row] = cells
+    for essay, why in roster.strays.items():
+        reason = (essay in urgent and _held(finals[essay])) or why
+        left.append((essay, LeftOut(essay, parts[0].corpus.students.get(essay, ""), reason)))
+    book.save(path, column, changed)
     if isinstance(results, Mapping) and len(results) > 1:
-        targets = ", ".join(str(part.corpus.target) for part in counting)
-        notice(f"The gradebook's marks are {'the mean of ' * (len(counting) > 1)}{targets}.")
-    _announce(book, column, next(iter(counting[0].corpus.prompts.values())).known_scale, filled)
-    for part in counting:
-        _warn_if_weak(part)
-    return left
+        targets = ", ".join(str(part.corpus.target) for part in parts)
+        notice(f"The gradebook's marks are {'the mean of ' * (len(parts) > 1)}{targets}.")
+    if filled:
+        _announce(destination, filled)
+    left.sort(key=lambda pair: pair[0] not in urgent)
+    return Filled(filled, [one for _, one in left])
 
 
-def _warn_if_weak(results: Results) -> None:
-    tested = metrics(results)["mean"]
-    if tested["n"] >= FEWEST_RATED and (tested["qwk"] or 0) < WEAK_QWK:
-        notice(
-            f"Check the machine's marks before you import them: it agrees weakly with your "
-            f"{tested['n']:,} ratings (QWK {tested['qwk'] or 0:.2f}). Rating more usually helps."
-        )
+def _decide(
+    destination: Destination, row: int, finals: Sequence[FinalScore], is_urgent: bool
+) -> tuple[str, str]:
+    """The row's new mark, or else the reason why it gets none."""
+    book, _, column, conversions = destination
+    cell, held = book.table.rows[row][column.at].strip(), _held(finals)
+    if is_urgent and held:
+        return "", held
+    marks = [None if f.value is None else conversions[f.scale].mark(f.value) for f in finals]
+    mark, is_teachers = "", all(final.by_person for final in finals)
+    if finals and not held and None not in marks:
+        worth = mean(one for one in marks if one is not None)
+        is_in_points = is_teachers and abs(worth - (finals[0].value or 0)) < 1e-9
+        mark = column.written(worth, exactly=is_in_points)
+    if column.is_marked(cell):
+        old, new = column.mark_in(cell), column.mark_in(mark)
+        if is_teachers and old is not None and new is not None and abs(old - new) > ROUNDING:
+            return "", f"{DIFFERS}: the file has {cell}, and yours gives {mark}"
+        return "", MARKED
+    if not finals:
+        return "", "no essay"
+    if reason := book.layout.closed.get(row) or held:
+        return "", reason
+    return mark, "" if mark else f"off the scale: your rating is not on {finals[0].scale}"
+
+
+def _held(finals: Sequence[FinalScore]) -> str:
+    return next((f"{HELD}: {final.held}" for final in finals if final.held), "")
 
 
 def write_left_out(left: Sequence[LeftOut], path: Path) -> None:
     """List them in a file, and name in notices those who need a person."""
     write_csv(path, ["\ufeffid", "name", "reason"], left)
-    by_reason = defaultdict(list)
+    by_kind = defaultdict(list)
     for one in left:
-        named = f"{one.name} ({one.id})" if one.name else one.id
-        by_reason[one.reason.partition(":")[0]].append(named)
-    for reason, named_all in by_reason.items():
-        who = counted(len(named_all), "student") if reason == MARKED else first_few(named_all, 30)
-        notice(f"No new mark in the gradebook ({reason}): {who}.")
+        by_kind[one.kind].append(f"{one.name} ({one.id})" if one.name else one.id)
+    for kind, named in by_kind.items():
+        who = counted(len(named), "student") if kind == MARKED else first_few(named, 30)
+        notice(f"No new mark in the gradebook ({kind}): {who}.")
 
 
-def _counting(by_target: Part | Mapping[str, Part]) -> list[Part]:
+def counting(by_target: Part | Mapping[str, Part]) -> list[Part]:
     """Of several targets, the overall one gives the mark. Without one, all do."""
     if not isinstance(by_target, Mapping):
         return [by_target]
@@ -128,85 +204,16 @@ def _counting(by_target: Part | Mapping[str, Part]) -> list[Part]:
     return [by_target[target] for target in overall[:1] or by_target]
 
 
-def _match(book: GradebookFile, corpus: Corpus) -> dict[int, Essay]:
-    """By row. In an ID such as Q1/101, the student is the last part."""
-    name, students = book.table.name, [essay.id.rpartition("/")[2] for essay in corpus]
-    found = book.rows_of(set(students))
-    # A few equal numbers may be chance, and would give marks to the wrong students.
-    is_few = 2 * len(found) < min(len(set(students)), len(book.layout.students))
-    if not found or is_few or NUMBERED in corpus.decisions:
-        own, theirs = first_few(corpus.ids[:3]), first_few([*book.layout.students.values()][:3])
-        raise AesfeatError(
-            f"The essays' IDs, such as {own}, are not those of the students in {name}, such as "
-            f"{theirs}. Give this assignment's own file, or choose a column of logins or addresses "
-            "with --id-col."
-        )
-    counts = Counter(found[student] for student in students if student in found)
-    if twice := [s for s in found if counts[found[s]] > 1]:
-        raise AesfeatError(
-            f"{name} takes one mark from each student, and {shown(min(twice))} has several essays. "
-            "Choose one question or folder with --only-prompts."
-        )
-    return {found[s]: essay for s, essay in zip(students, corpus, strict=True) if s in found}
-
-
-def _finals(counting: list[Results]) -> tuple[dict[str, list[tuple[float, Scale]]], dict[str, str]]:
-    """Each essay's final scores, or why a person must give them. A rating outweighs a flag."""
-    finals: dict[str, list[tuple[float, Scale]]] = {}
-    reasons = {}
-    for results in counting:
-        for score in results.scores:
-            rating = results.overrides.get(score.id, score.human)
-            if (final := score.score if rating is None else rating) is None:
-                reasons[score.id] = f"not scored: {results.corpus.unread.get(score.id, 'no text')}"
-            elif rating is None and score.warnings:
-                reasons[score.id] = f"flagged: {', '.join(flag.name for flag in score.warnings)}"
-            else:
-                scale = results.corpus.prompts[score.prompt].known_scale
-                finals.setdefault(score.id, []).append((final, scale))
-    return finals, reasons
-
-
-def _mark(finals: list[tuple[float, Scale]], book: GradebookFile, column: int) -> str:
-    """A score's share of the scale's top is its share of the points: 4 of 6 is 66.67 of 100."""
-    if len(words := book.layout.out_of[column].split("<")) > 1:
-        ranks = [_rank(score, scale, words, book.table.name) for score, scale in finals]
-        return words[int(mean(ranks) + 0.5)]
-    points, shares = book.points(column), []
-    for score, scale in finals:
-        is_in_points = scale.inferred and NEARLY_FULL * points <= scale.maximum <= points
-        floor, top = (
-            min(scale.minimum, 0),
-            points if is_in_points and not scale.levels else scale.maximum,
-        )
-        shares.append((float(scale.clip(score)) - floor) / (top - floor))
-    return book.written(points * mean(shares), column)
-
-
-def _rank(score: float, scale: Scale, words: list[str], name: str) -> int:
-    """In a scale of words: the level of the same name, or else in the same place."""
-    keys = list(map(name_key, words))
-    own = [name_key(level_name(scale, point) or f"{point:g}") for point in scale.points]
-    place = round(float(scale.to_unit(scale.clip(score))) * (len(own) - 1))
-    if set(own) <= set(keys):
-        return keys.index(own[place])
-    if len(own) != len(words):
-        raise AesfeatError(
-            f"{name} takes the levels {', '.join(words)}, which the scale {scale} doesn't fit. "
-            f'Rate with those levels, and give --scale "{",".join(words)}".'
-        )
-    return place
-
-
 def _as_html(comment: str) -> str:
+    """Behind its opening tag, no comment can be a formula."""
     paragraphs = (html.escape(part, quote=False) for part in comment.strip().split("\n\n"))
     return "".join(f"<p>{'<br>'.join(part.strip().splitlines())}</p>" for part in paragraphs)
 
 
-def _announce(book: GradebookFile, column: int, scale: Scale, filled: int) -> None:
-    low, high = (_mark([(end, scale)], book, column) for end in (scale.minimum, scale.maximum))
-    guessed = " If that is not the rubric's whole scale, give --scale." if scale.inferred else ""
-    notice(
-        f"{counted(filled, 'mark')} went into {shown(book.table.columns[column])}, where the scale "
-        f"{scale} gives {low} to {high}.{guessed}"
+def _announce(destination: Destination, filled: int) -> None:
+    column, (scale, conversion) = destination.column, next(iter(destination.conversions.items()))
+    worst, *_, best = (
+        f"{score_name(scale, score)} gives {column.written(conversion.mark(score) or 0)}"
+        for score in listed_scores(scale)
     )
+    notice(f"{counted(filled, 'mark')} went into {shown(column.title)}, where {worst} and {best}.")

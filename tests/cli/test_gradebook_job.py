@@ -1,5 +1,6 @@
 """From a platform's download to its gradebook, as docs/platforms.md tells it."""
 
+import json
 import zipfile
 
 import pytest
@@ -38,19 +39,51 @@ def test_a_download_becomes_a_gradebook(tmp_path, platform):
     assert not out.exists()
 
     succeed(*words, "--gradebook", own)
-    filled = dict(enumerate(read_rows(out / "gradebook.csv")[-22:], 101))
+    key = "Identifier" if platform == "Moodle" else "ID"
+    written = (row for row in read_rows(out / "gradebook.csv") if row[key])
+    filled = {int(row[key].split()[-1]): row for row in written}
     scores = {int(row["id"]): row for row in read_rows(out / "scores.csv")}
-    expected = {n: "" if scores[n]["flags"] else scores[n]["score"] for n in range(116, 120)}
-    expected |= rated | {120: 1, 121: "", 122: ""}
+    left = {int(row["id"]): row["reason"] for row in read_rows(out / "gradebook-left-out.csv")}
+    expected = {n: scores[n]["score"] for n in range(116, 120) if n not in left}
+    expected |= rated | {120: 1}
     assert {n: row[column] for n, row in filled.items()} == {
-        n: score and f"{2 * int(score)}.00" for n, score in expected.items()
+        n: f"{2 * int(score)}.00" for n, score in expected.items()
     }
     assert platform == "Canvas" or filled[101]["Feedback comments"].startswith("<p>Well done")
     assert "are marked" not in (out / "gradebook.csv").read_text("utf-8")
     assert (scores[121]["flags"], "Pages" in scores[121]["cause"]) == ("unreadable", True)
     assert scores[101]["student_name"] == {"Moodle": "Student", "Canvas": "s101"}[platform]
-    left = {row["id"]: row["reason"] for row in read_rows(out / "gradebook-left-out.csv")}
-    assert ("Pages" in left["121"], left["122"]) == (True, "no essay")
+    assert ("Pages" in left[121], left[122]) == (True, "no essay")
 
     succeed(*words)
     assert not (out / "gradebook.csv").exists()
+
+
+def test_points_are_asked_for_before_the_scoring_and_recorded(tmp_path):
+    rows = enumerate(sample_rows("service")[:20], 1)
+    essays = [
+        {"id": n, "essay": row["essay"], "score": 36 + 7 * int(row["score"])} for n, row in rows
+    ]
+    blank = {"Grade": "", "Maximum Grade": "100.00"}
+    sheet = [{"Identifier": f"Participant {essay['id']}"} | blank for essay in essays]
+    out, again = tmp_path / "scores", tmp_path / "again"
+    words = [
+        "score",
+        write_rows(tmp_path / "essays.csv", essays),
+        *QUICK,
+        "--jobs",
+        1,
+        "--out",
+        out,
+    ]
+    assert "--points needs the file" in refusal(*words, "--points", "same")
+    words += ["--set", "credit.enabled=false", "--gradebook", write_rows(tmp_path / "g.csv", sheet)]
+    assert "add --points same" in refusal(*words)
+    assert not out.exists()
+
+    succeed(*words, "--points", "same")
+    assert json.loads((out / "run.json").read_text())["options"]["points"] == "same"
+    succeed("score", "--config", out / "run.json", "--jobs", 1, "--out", again)
+    for folder in (out, again):
+        marks = [row["Grade"] for row in read_rows(folder / "gradebook.csv")]
+        assert marks == [f"{essay['score']}.00" for essay in essays]

@@ -3,153 +3,206 @@ from dataclasses import replace
 
 import pytest
 
-from aesfeat.corpora.corpus import Corpus, Essay, Prompt
+from aesfeat.corpora.formats import read_table
+from aesfeat.corpora.platforms import as_ratings
 from aesfeat.corpora.read import read_corpus
-from aesfeat.corpora.scale import Scale, parse_scale
-from aesfeat.evaluation.results import Results
-from aesfeat.models.scores import Flag, Score
 from aesfeat.outputs.gradebook import check_gradebook, write_gradebook
 from aesfeat.support.messages import AesfeatError
+from tests.outputs.gradebooks import GRADED, MOODLE, fill, grades, rated, results, worksheet
 
 CANVAS = """\
-Student,ID,SIS Login ID,Section,Quiz (1),Essay (2),Final Score (2026)
-,,,,,Manual Posting,
-    Points Possible,,,,10.00,20.00,(read only)
-"A, Student",7,a@example.org,8b,9.00,,90.00
-"B, Student",8,b@example.org,8b,-1.00,EX,80.00
-"C, Student",9,c@example.org,8b,7.00,,70.00
+Student,ID,SIS Login ID,Section,Notes,Quiz (1),Essay (2),Project (3),Final Score (2026)
+,,,,,,Manual Posting,,
+    Points Possible,,,,,10.00,20.00,50.00,(read only)
+"A, Student",7,a@example.org,8b,Moved,9.00,,,90.00
+"B, Student",8,b@example.org,8b,,-1.00,EX,,80.00
+"C, Student",9,c@example.org,8b,,7.00,,,70.00
 """
-MOODLE = "Identifier,Full name,Grade,Maximum Grade,Grade can be changed,Changed,Feedback comments"
-
-
-def results(scores, scale="1:6", flagged=(), human=None, overrides=None):
-    essays = tuple(
-        Essay(i, "all", "x" if s else "", (human or {}).get(i)) for i, s in scores.items()
-    )
-    made = tuple(
-        Score(e.id, "all", scores[e.id], None, e.human, (Flag("off-topic"),) * (e.id in flagged))
-        for e in essays
-    )
-    corpus = Corpus(essays, {"all": Prompt("all", scale=parse_scale(scale))})
-    return Results(corpus, made, overrides=overrides or {})
-
-
-@pytest.fixture
-def fill(tmp_path):
-    def filled(text, made, delimiter=",", **options):
-        (tmp_path / "own.csv").write_bytes(text.encode())
-        left = write_gradebook(made, tmp_path / "own.csv", tmp_path / "out.csv", **options)
-        with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
-            return list(csv.reader(file, delimiter=delimiter)), left
-
-    return filled
-
-
-def worksheet(out_of="6.00", count=1, header=MOODLE):
-    rows = [f'Participant {n},Student,,"{out_of}",Yes,-,' for n in range(1, count + 1)]
-    return "\n".join([header, *rows])
-
-
-def test_canvas_changes_only_the_open_marks(fill):
-    rows, left = fill(CANVAS, results({"7": 4, "8": 5, "9": 3, "99": 2}), comments={"7": "Good."})
-    expected = list(csv.reader(CANVAS.splitlines()))
-    expected[3][5], expected[5][5] = "13.33", "10.00"
-    assert rows == expected
-    assert left == [("8", "B, Student", "already marked"), ("99", "", "not in the gradebook")]
 
 
 @pytest.mark.parametrize("assignment", ["essay", "2", "Essay (2)"])
-def test_of_several_open_assignments_one_must_be_named(fill, assignment):
-    text, made = CANVAS.replace("9.00,,", ",,"), results({"7": 6, "9": 3})
-    with pytest.raises(AesfeatError, match=r"'Quiz \(1\)', 'Essay \(2\)'\. Choose with --grade"):
-        fill(text, made)
-    with pytest.raises(AesfeatError, match="Unknown assignment"):
-        fill(text, made, assignment="Final Score")
-    assert fill(text, made, assignment=assignment)[0][3][4:] == ["", "20.00", "90.00"]
-
-
-def test_students_are_found_by_their_logins(fill):
-    rows, left = fill(CANVAS, results({"Q1/A@example.org": 3, "Q1/b@example.org": 3}))
-    assert (rows[3][5], left[-1]) == ("10.00", ("9", "C, Student", "no essay"))
-
-
-def test_who_gets_a_mark_in_moodle(fill):
-    text = f"\ufeff{MOODLE}\r\n" + "\r\n".join(
-        [
-            "Participant 1,=1+1,,6.00,Yes,-,",
-            'Participant 2,B,0.00,6.00,Yes,-,"<p>Late.</p>\r\n<p>See me.</p>"',
-            "Participant 3,C,,6.00,No,-,",
-            "Participant 4,D,,6.00,Yes,-,",
-            "Participant 5,E,,6.00,Yes,-,Mine.",
-            "Participant 6,F,,6.00,Yes,-,",
-            "Participant 7,G,,6.00,Yes,-,",
-        ]
-    )
-    scores = dict.fromkeys("123456", 4) | {"7": None}
-    made = results(scores, flagged="456", human={"5": 2, "6": 1}, overrides={"6": 5})
-    rows, left = fill(text, made, comments=dict.fromkeys("12345", "=A1 <b>\nor\n\nthis & that"))
-    assert [row[2] for row in rows[1:]] == ["4.00", "0.00", "", "", "2.00", "5.00", ""]
-    assert rows[1][1::4] == ["'=1+1", "-"]
-    assert [row[6] for row in rows[1:6]] == [
-        "<p>=A1 &lt;b&gt;<br>or</p><p>this &amp; that</p>",
-        "<p>Late.</p>\r\n<p>See me.</p>",
-        *("", "", "Mine."),
+def test_canvas_gets_one_column_and_only_the_changed_rows(tmp_path, assignment):
+    made = results({"7": 4, "8": 5, "9": 3, "99": 2})
+    rows, left = fill(tmp_path, CANVAS, made, assignment=assignment, comments={"7": "Good."})
+    assert rows == [
+        ["Student", "ID", "SIS Login ID", "Section", "Essay (2)"],
+        ["    Points Possible", "", "", "", "20.00"],
+        ["A, Student", "7", "a@example.org", "8b", "13.33"],
+        ["C, Student", "9", "c@example.org", "8b", "10.00"],
     ]
-    reasons = ["already marked", "the grade is locked", "flagged: off-topic", "not scored: no text"]
-    assert [(one.id, one.reason) for one in left] == list(zip("2347", reasons, strict=True))
+    assert left == [("8", "B, Student", "already marked"), ("99", "", "not in the gradebook")]
+
+
+def test_the_only_empty_assignment_is_not_taken_unasked(tmp_path):
+    second_export, made = CANVAS.replace(".00,,,", ".00,10.00,,"), results({"7": 4, "9": 3})
+    with pytest.raises(AesfeatError, match=r"'Project \(3\)'\. Choose with --gradebook-column"):
+        fill(tmp_path, second_export, made)
+    with pytest.raises(AesfeatError, match="Unknown assignment"):
+        fill(tmp_path, second_export, made, assignment="Final Score")
+
+
+def test_the_column_that_gave_the_ratings_is_named_already(tmp_path):
+    made = results({"7": 4, "9": 3})
+    made = replace(made, corpus=replace(made.corpus, target="Essay (2)"))
+    assert [row[-1] for row in fill(tmp_path, CANVAS, made)[0][2:]] == ["13.33", "10.00"]
+
+
+def test_marks_that_differ_from_the_teachers_latest_are_listed_and_kept(tmp_path):
+    text = CANVAS.replace(".00,,,", ".00,13.33,,").replace("EX", "13.33")
+    made = results({"7": 4, "8": 3, "9": 3}, human={"9": 4}, overrides={"7": 5})
+    rows, left = fill(tmp_path, text, made, assignment="Essay")
+    assert rows[2:] == []
+    assert [one.reason for one in left] == [
+        "differs from your latest mark: the file has 13.33, and yours gives 16.67",
+        *["already marked"] * 2,
+    ]
+
+
+def test_students_are_found_by_their_logins(tmp_path):
+    made = results({"Q1/A@example.org": 3, "Q1/b@example.org": 3})
+    rows, left = fill(tmp_path, CANVAS, made, assignment="Essay")
+    assert (rows[2][-1], left[-1]) == ("10.00", ("9", "C, Student", "no essay"))
+
+
+def test_who_gets_a_mark_in_moodle(tmp_path):
+    own = [{}, {"Grade": "0.00"} | GRADED, {"Grade can be changed": "No"}, {}, {}, {}, {}]
+    own += [{"Status": "Draft (not submitted) - Assignment is overdue"}, {"Status": "Reopened"}]
+    scores = dict.fromkeys("12345689", 4) | {"7": None}
+    flags = dict.fromkeys("456", "off-topic")
+    made = results(scores, flags=flags, human={"5": 2, "6": 1, "9": 3}, overrides={"6": 5})
+    rows, left = fill(tmp_path, worksheet(rows=own), made, comments=dict.fromkeys("14", "Good."))
+    assert (rows[0], grades(rows)) == (MOODLE, {"1": "4.00", "5": "2.00", "6": "5.00"})
+    assert {one.id: one.reason for one in left} == {
+        "2": "already marked",
+        "3": "the grade is locked",
+        "4": f"held: {made.final['4'].held}",
+        "7": f"held: {made.final['7'].held}",
+        **dict.fromkeys("89", "a draft that was not submitted"),
+    }
+
+
+@pytest.mark.parametrize("status", ["Entwurf (nicht abgegeben)", "Brouillon (non remis)"])
+def test_drafts_are_known_in_other_languages(tmp_path, status):
+    table = worksheet(rows=[{"Status": status}, {}])
+    assert grades(fill(tmp_path, table, results({"1": 3, "2": 3}))[0]) == {"2": "3.00"}
+
+
+def test_existing_cells_go_back_as_they_came_and_added_text_is_no_formula(tmp_path):
+    own = [{"Full name": "=1+1"}, {"Feedback comments": "- see me\r\n+ good start "}]
+    table, made = worksheet(rows=own), results({"1": 4, "2": 3})
+    rows, _ = fill(
+        tmp_path, table, made, comments=dict.fromkeys("12", "=A1 <b>\nor\n\nthis & that")
+    )
+    table[1][4], table[2][4] = "4.00", "3.00"
+    table[1][-1] = "<p>=A1 &lt;b&gt;<br>or</p><p>this &amp; that</p>"
+    assert rows == table
+
+
+def test_a_mark_that_was_typed_into_the_worksheet_still_reaches_moodle(tmp_path):
+    table = worksheet(rows=[{"Grade": "5"}, {"Grade": "2.00"} | GRADED, {}])
+    made = results({"1": 3, "2": 3, "3": 3}, human={"1": 5, "2": 2})
+    assert grades(fill(tmp_path, table, made)[0]) == {"1": "5", "3": "3.00"}
+
+
+@pytest.mark.parametrize("between", ["\n", "\r\n", "\n ", "   "])
+@pytest.mark.parametrize("guard", ["", "'"])
+def test_levels_are_written_exactly(tmp_path, between, guard):
+    table = worksheet(guard + between.join(["--", "-", "+", "++"]), [{}] * 4 + [{"Grade": "-"}])
+    made = results(dict.fromkeys("12345", 3), "1:4", human={"1": 1, "2": 2, "3": 3, "4": 4})
+    rows, left = fill(tmp_path, table, made)
+    assert list(grades(rows).values()) == ["--", "-", "+", "++", "-"]
+    assert left == [("5", "Student", "already marked")]
+
+
+def test_levels_of_several_words_are_parted_by_three_spaces(tmp_path):
+    table = worksheet("Not yet competent   Competent", [{}, {}])
+    rows, _ = fill(tmp_path, table, rated({"1": 1, "2": 2}, "1:2"))
+    assert grades(rows) == {"1": "Not yet competent", "2": "Competent"}
+
+
+def test_nothing_of_an_essay_flagged_wellbeing_is_written_and_it_is_listed_first(tmp_path):
+    table = worksheet(rows=[{}, {"Online text": "<p>private</p>"}, {"Online text": "private"}, {}])
+    flags = {"1": "off-topic", "2": "wellbeing", "3": "wellbeing"}
+    made = results(dict.fromkeys("1234", 3), flags=flags, overrides={"2": 4})
+    rows, left = fill(tmp_path, table, made, comments=dict.fromkeys("23", "Well done: private"))
+    assert grades(rows) == {"2": "4.00", "4": "3.00"}
+    assert "private" not in (tmp_path / "out.csv").read_text()
+    assert [one.id for one in left] == ["3", "1"]
+    assert left[0].reason == f"held: {made.final['3'].held}"
+
+
+PUPILS = ["Ann Lee", "Bo Müller", "Cy O'Neil", "Di Park"]
+
+
+@pytest.mark.parametrize("names", [("Group", "Team Lee"), ("Équipe 1", "Red/Blue?"), ("A", "B")])
+def test_a_groups_mark_goes_to_its_members_and_not_to_its_number(tmp_path, names):
+    own = [{"Full name": pupil, "Group": names[n > 1]} for n, pupil in enumerate(PUPILS)]
+    folders = {"3": names[0], "1": names[1].replace("/", "").replace("?", "")}
+    rows, left = fill(tmp_path, worksheet(rows=own), results({"3": 2, "1": 5}, students=folders))
+    assert (list(grades(rows).values()), left) == (["2.00", "2.00", "5.00", "5.00"], [])
+
+
+def test_a_group_whose_members_are_not_known_gets_nobody_a_mark(tmp_path):
+    table = worksheet(rows=[{"Full name": pupil} for pupil in PUPILS])
+    with pytest.raises(AesfeatError, match="'Group' is not the name of participant 3"):
+        fill(tmp_path, table, results({"3": 2, "1": 5}, students={"3": "Group", "1": "Team Lee"}))
+    folders = {"1": "Group A-Lee Ann", "2": "Bo M├╝ller", "3": "Cy ONeil", "4": "The Pandas"}
+    rows, left = fill(tmp_path, table, results(dict.fromkeys(folders, 3), students=folders))
+    assert list(grades(rows)) == ["1", "2", "3"]
+    assert "'The Pandas' is not the name of participant 4" in left[-1].reason
+
+
+def test_a_groups_essay_takes_its_members_mark_as_its_rating():
+    own = [{"Group": "Owls", "Grade": "2"}, {"Group": "Bats", "Grade": "5"}]
+    header, *rows = worksheet(rows=own)
+    sheet = read_table([dict(zip(header, row, strict=True)) for row in rows])
+    assert as_ratings(sheet, {"2": "Owls", "1": "Pandas"}).rows == [["2", "2 / 6.00"]]
+
+
+def test_anonymous_marking_hides_names_but_not_groups(tmp_path):
+    table = worksheet(rows=[{"Full name": "", "Group": "Owls"}, {"Full name": "", "Group": "Bats"}])
+    made = results({"1": 3, "2": 4}, students={"1": "Participant", "2": "Pandas"})
+    assert grades(fill(tmp_path, table, made)[0]) == {"1": "3.00"}
+
+
+def test_a_file_with_semicolons_keeps_them(tmp_path):
+    text = "Student;ID;Essay (2)\n    Points Possible;;20\nA;7;\n"
+    fill(tmp_path, text, results({"7": 4}))
+    assert (tmp_path / "out.csv").read_text().splitlines()[2] == "A;7;13,33"
+
+
+def test_several_targets_give_the_overall_one_or_their_mean(tmp_path):
+    def mark(out_of, traits):
+        return grades(fill(tmp_path, worksheet(out_of), traits)[0]).get("1")
+
+    traits = {"Ideas": results({"1": 3}), "Style": rated({"1": 4}, "1:4")}
+    assert mark("100", traits) == "75.00"
+    assert mark("6.00", traits | {"Overall": results({"1": 2})}) == "2.00"
+    assert mark("100", traits | {"Voice": results({"1": 3}, flags={"1": "unusual"})}) is None
 
 
 @pytest.mark.parametrize(
-    ("scale", "score", "out_of", "mark"),
+    ("table", "ids", "message"),
     [
-        ("1:6", 1, "100.00", "16.67"),
-        ("1:5:0.5", 3.5, "10,00", "7,00"),
-        ("0:3", 3, "1,000.00", "1000.00"),
-        ("-2:2", 1, "8", "6.00"),
-        ("low,medium,high", 2, "30.00", "20.00"),
-        (Scale(55, 92, inferred=True), 80, "100.00", "80.00"),
-        (Scale(1, 6, inferred=True), 3, "10.00", "5.00"),
-        ("1:3", 2, "Weak\n Sound\n Top", "Sound"),
-        ("sound,top", 1, "Weak\nSound\nTop", "Sound"),
-        ("1:3", 1, "0\n1\n2\n3", "1"),
-    ],
-)
-def test_scores_become_points_or_levels(fill, scale, score, out_of, mark):
-    header = MOODLE.replace("Maximum Grade", "Scale") if "\n" in out_of else MOODLE
-    assert fill(worksheet(out_of, 1, header), results({"1": score}, scale))[0][1][2] == mark
-
-
-def test_a_file_with_semicolons_keeps_them(fill):
-    text = "Student;ID;Essay (2)\n    Points Possible;;20\nA, Student;7;\n"
-    assert fill(text, results({"7": 4}), delimiter=";")[0][2] == ["A, Student", "7", "13,33"]
-
-
-def test_several_targets_give_the_overall_one_or_their_mean(fill):
-    traits = {"Ideas": results({"1": 3}), "Style": results({"1": 4}, "1:4")}
-    assert fill(worksheet("100"), traits)[0][1][2] == "75.00"
-    assert fill(worksheet("6"), traits | {"Overall": results({"1": 2})})[0][1][2] == "2.00"
-
-
-@pytest.mark.parametrize(
-    ("text", "ids", "message"),
-    [
-        ("id,score\n1,2", ["1"], "Moodle grading worksheet or a Canvas gradebook"),
+        ([["id", "score"], [1, 2]], ["1"], "Moodle grading worksheet or a Canvas gradebook"),
         (worksheet(), ["2"], "not those of the students"),
-        (worksheet(count=3), ["3", "4", "5"], "not those of the students"),
+        (worksheet(rows=[{}] * 3), ["3", "4", "5"], "not those of the students"),
         (worksheet(), ["Q1/1", "Q2/1"], "several essays"),
         (worksheet("0.00"), ["1"], "Give the assignment its points"),
         (worksheet("No\nYes"), ["1"], '--scale "No,Yes"'),
     ],
 )
-def test_a_gradebook_that_cannot_be_filled_is_refused_early(tmp_path, text, ids, message):
-    (tmp_path / "own.csv").write_text(text)
+def test_a_gradebook_that_cannot_be_filled_is_refused_early(tmp_path, table, ids, message):
+    with (tmp_path / "own.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(table)
     with pytest.raises(AesfeatError, match=message):
         check_gradebook(results(dict.fromkeys(ids, 3)).corpus, tmp_path / "own.csv")
 
 
-def test_essays_without_ids_get_nobodys_mark(fill):
+def test_essays_without_ids_get_nobodys_mark(tmp_path):
+    numbered = read_corpus(["x"], scale="1:6")
     with pytest.raises(AesfeatError, match="--id-col"):
-        fill(worksheet(), replace(results({"1": 3}), corpus=read_corpus(["x"], scale="1:6")))
+        fill(tmp_path, worksheet(), replace(results({"1": 3}), corpus=numbered))
 
 
 def test_the_teachers_file_is_never_replaced(tmp_path):
@@ -157,16 +210,8 @@ def test_the_teachers_file_is_never_replaced(tmp_path):
         write_gradebook(results({"1": 3}), tmp_path / "own.csv", tmp_path / "own.csv")
 
 
-def test_a_teachers_own_rows_stay_and_take_no_mark(fill):
-    text = worksheet(count=2).replace("\n", "\nClass 2,,,,,,\n", 1) + "\nAverage,,3,,,,"
-    rows, left = fill(text, results({"1": 3, "2": 5}))
-    assert ([row[2] for row in rows[1:]], left) == (["", "3.00", "5.00", "3"], [])
-
-
-@pytest.mark.parametrize(("machine", "is_weak"), [([1, 2, 3, 4, 5, 6], False), ([3, 4] * 3, True)])
-def test_marks_from_a_model_that_agrees_weakly_come_with_a_warning(fill, machine, is_weak, caplog):
-    scores = {str(n): score for n, score in enumerate(machine * 2, 1)}
-    human = {str(n): rating for n, rating in enumerate([1, 2, 3, 4, 5, 6] * 2, 1)}
-    fill(worksheet(count=13), results(scores | {"13": 3}, human=human))
-    assert ("agrees weakly with your 12 ratings (QWK 0.16)" in caplog.text) == is_weak
-    assert ("weakly" in caplog.text) == is_weak
+def test_a_teachers_own_rows_take_no_mark(tmp_path):
+    table = worksheet(rows=[{}, {}])
+    table[1:1] = [["Class 2", *[""] * 9]]
+    rows, left = fill(tmp_path, [*table, ["Average", *"3" * 9]], results({"1": 3, "2": 5}))
+    assert (grades(rows), left) == ({"1": "3.00", "2": "5.00"}, [])

@@ -1,12 +1,12 @@
 """Score essays by cross-validation, or with a saved model."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import aesfeat
 from aesfeat.cli import inputs, options
+from aesfeat.support.messages import counted
 
 if TYPE_CHECKING:
     from aesfeat.corpora.traits import Traits
@@ -22,47 +22,59 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("gradebook").add_argument
     help_ = "your Moodle grading worksheet or Canvas gradebook export, to copy with the marks in"
     add("--gradebook", metavar="FILE", type=Path, help=help_)
-    add("--gradebook-column", metavar="NAME", help="Canvas's assignment, where several are open")
+    add("--gradebook-column", metavar="NAME", help="Canvas's assignment, where it has several")
+    help_ = 'each level\'s mark, as in "1=50,2=60,3=75"; or same, if the ratings are points'
+    add("--points", metavar="TABLE", help=help_)
 
 
 def run(args: Namespace) -> None:
     from aesfeat.cli.publishing import check_out, publish
     from aesfeat.evaluation.traits import evaluate_traits, score_traits
-    from aesfeat.outputs.run_files import GRADEBOOK, LEFT_OUT
 
     check_out(args)
     bundle = inputs.saved_bundle_from(args) if inputs.is_saved_model(args) else None
     traits, anchors = inputs.traits_with_anchors(args, inputs.traits_from(args, bundle))
     inputs.overrides_from(args, traits, bundle)
-    fill = _gradebook_writer(args, traits, bundle) if args.gradebook else None
-    if args.gradebook_column and not fill:
-        raise aesfeat.AesfeatError("--gradebook-column needs the file: add --gradebook FILE.")
+    if not args.gradebook and (args.gradebook_column or args.points):
+        option = "--points" if args.points else "--gradebook-column"
+        raise aesfeat.AesfeatError(f"{option} needs the file: add --gradebook FILE.")
+    gradebook = _GradebookWriter(args, traits, bundle) if args.gradebook else None
     if bundle:
         results = score_traits(traits, bundle, adapt=args.adapt, anchors=anchors)
     else:
         protocol = inputs.protocol_from(args)
         results = evaluate_traits(traits, inputs.recipe_from(args), anchors=anchors, **protocol)
-    publish(args, results, fill)
-    if fill:
-        print(f"Import {args.out / GRADEBOOK}. {LEFT_OUT} lists who got no new mark, and why.")
+    publish(args, results, gradebook)
+    if gradebook:
+        print(gradebook.summary)
 
 
-def _gradebook_writer(
-    args: Namespace, traits: "Traits", bundle: "Bundle | None"
-) -> Callable[[Any, Path], None]:
-    """The file is checked now, and filled when the scores are there."""
-    from aesfeat.evaluation.feedback import feedback
-    from aesfeat.outputs.gradebook import check_gradebook, write_gradebook, write_left_out
-    from aesfeat.outputs.run_files import GRADEBOOK, LEFT_OUT
+class _GradebookWriter:
+    """The file is checked at once, and filled when the scores are there."""
 
-    file, column = args.gradebook, args.gradebook_column
-    takes_comments = check_gradebook(traits, file, assignment=column)
+    def __init__(self, args: Namespace, traits: "Traits", bundle: "Bundle | None") -> None:
+        from aesfeat.outputs.gradebook import check_gradebook
 
-    def fill(results: Any, folder: Path) -> None:
-        comments = {f.id: f.comment for f in feedback(results, bundle)} if takes_comments else {}
-        left = write_gradebook(
-            results, file, folder / GRADEBOOK, assignment=column, comments=comments
+        self.args, self.bundle, self.summary = args, bundle, ""
+        self.takes_comments = check_gradebook(
+            traits, args.gradebook, assignment=args.gradebook_column, points=args.points
+        )
+
+    def __call__(self, results: Any, folder: Path) -> None:
+        from aesfeat.corpora.platforms.gradebooks import read_gradebook
+        from aesfeat.evaluation.feedback import feedback
+        from aesfeat.outputs.gradebook import HELD, fill_gradebook, write_left_out
+        from aesfeat.outputs.run_files import GRADEBOOK, LEFT_OUT
+
+        args, found = self.args, feedback(results, self.bundle) if self.takes_comments else []
+        book, comments = read_gradebook(args.gradebook), {one.id: one.comment for one in found}
+        marks, left = fill_gradebook(
+            results, book, folder / GRADEBOOK, args.gradebook_column, comments, args.points
         )
         write_left_out(left, folder / LEFT_OUT)
-
-    return fill
+        path, held = args.out / GRADEBOOK, sum(one.kind == HELD for one in left)
+        self.summary = (
+            (f"Import {path}, with {counted(marks, 'new mark')}." if marks else "No mark is new.")
+            + f" Held for you to check: {held:,}." * bool(held)
+            + f" {LEFT_OUT} lists who got no new mark, and why."
+        )

@@ -1,12 +1,13 @@
 """Learning platforms and survey tools. Each has a module that knows its layouts, and no more."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from aesfeat.corpora.formats.document import DOCUMENT_SUFFIXES
 from aesfeat.corpora.formats.files import Member
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.platforms import canvas, forms, moodle, qualtrics
+from aesfeat.corpora.platforms.groups import rows_despite_number
 from aesfeat.corpora.platforms.layouts import Export, Gradebook, Submission, cells_at
 
 
@@ -29,12 +30,19 @@ def find_gradebook(table: Table) -> Gradebook | None:
     return moodle.gradebook(table) or canvas.gradebook(table)
 
 
-def as_ratings(sheet: Table) -> Table:
-    """Moodle's worksheet as IDs and ratings such as 4 / 6. Canvas's gradebook loses its totals."""
+def as_ratings(sheet: Table, names: Mapping[str, str] | None = None) -> Table:
+    """Moodle's worksheet as IDs and ratings such as 4 / 6. Canvas's gradebook loses its totals.
+
+    By the `names` of the essays' writers, a group's essay gets its members' mark.
+    """
     if not ((book := moodle.gradebook(sheet)) and book.out_of):
         return canvas.without_totals(sheet)
     ((column, out_of),) = book.out_of.items()
     marks, ending = cells_at(sheet, column), f" / {out_of}" if out_of and "<" not in out_of else ""
-    rows = [[student, marks[row] and marks[row] + ending] for row, student in book.students.items()]
-    positions = [sheet.positions[row] for row in book.students]
+    others = rows_despite_number(book, names or {})
+    taken = {essay_id.rpartition("/")[2] for essay_id in others}
+    grouped = {row: essay_id for essay_id, rows in others.items() for row in rows}
+    ids = {row: number for row, number in book.students.items() if number not in taken} | grouped
+    rows = [[essay_id, marks[row] and marks[row] + ending] for row, essay_id in ids.items()]
+    positions = [sheet.positions[row] for row in ids]
     return replace(sheet, columns=["id", "rating"], rows=rows, positions=positions)

@@ -38,6 +38,10 @@ _LINK = "is a link to a web page, not an essay. Ask for the essay as a file."
 _HEADING = re.compile(rb"\A((?:(?!<div|<p\b).){0,5000}?)<h1\b.*?</h1>", re.DOTALL)
 _QUESTION = re.compile(r"(\d+): ?(.*)")
 _ASSIGNMENT = re.compile(r".*\(\d+\)")
+_IDENTITY = (
+    *("Student", "LastName", "FirstName", "ID", "SIS User ID", "SIS Login ID"),
+    *("Integration ID", "Root Account", "Section"),
+)
 
 
 def submissions(members: Sequence[Member]) -> list[Submission]:
@@ -104,7 +108,8 @@ def gradebook(table: Table) -> Gradebook | None:
     labels = [column_key(row[0]) for row in table.rows[:3]]
     if "pointspossible" not in labels or column_at(table, "ID") is None:
         return None
-    points = [cell.strip() for cell in table.rows[labels.index("pointspossible")]]
+    heading = labels.index("pointspossible")
+    points = [cell.strip() for cell in table.rows[heading]]
     # Totals, whose names may end in a year, have "(read only)" there.
     out_of = {
         column: points[column]
@@ -113,7 +118,9 @@ def gradebook(table: Table) -> Gradebook | None:
     }
     students = {row: cell for row, cell in enumerate(cells_of(table, "ID")) if cell}
     others = [column_at(table, name) for name in ("SIS User ID", "SIS Login ID", "Student")]
-    return Gradebook(students, cells_at(table, 0), out_of, others)
+    identity = sorted({column_at(table, name) or 0 for name in _IDENTITY} | {0})
+    names = cells_at(table, 0)
+    return Gradebook(students, names, out_of, others, identity=identity, headings=[heading])
 
 
 def without_totals(table: Table) -> Table:

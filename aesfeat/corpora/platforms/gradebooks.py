@@ -1,26 +1,62 @@
-"""A teacher's own gradebook file, kept cell for cell so that the platform takes it back."""
+"""A teacher's own gradebook file, whose cells go back to the platform as they came."""
 
 import csv
 import io
 import re
-from collections import Counter
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from aesfeat.corpora import limits
 from aesfeat.corpora.formats import read_file
-from aesfeat.corpora.formats.cells import guarded, parse_number
+from aesfeat.corpora.formats.cells import parse_number, unguarded
 from aesfeat.corpora.formats.document import read_text
 from aesfeat.corpora.formats.files import File, load
 from aesfeat.corpora.formats.table import Table, is_blank
 from aesfeat.corpora.names import name_key
 from aesfeat.corpora.platforms import find_gradebook
-from aesfeat.corpora.platforms.layouts import Gradebook, cells_at
+from aesfeat.corpora.platforms.layouts import Gradebook
+from aesfeat.corpora.scale import level_scale
 from aesfeat.support.files import atomic_file
-from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown, unknown
+from aesfeat.support.messages import AesfeatError, first_few, shown, unknown
 
 _THOUSANDS = re.compile(r"[\s.,'](?=\d{3}[.,])")
+MOST_DECIMALS = 5
+"""Moodle keeps so many."""
+
+
+@dataclass(frozen=True)
+class Column:
+    """An assignment's column. A mark is a number of points, or a level's place from 1."""
+
+    at: int
+    title: str
+    top: float
+    levels: tuple[str, ...]
+    """From the worst up."""
+    decimal_mark: str
+
+    @property
+    def out_of(self) -> str:
+        return ", ".join(self.levels) or f"{self.top:g}"
+
+    def is_marked(self, cell: str) -> bool:
+        """Canvas's EX and N/A are a teacher's decisions too, and a dash may be a level."""
+        return unguarded(cell.strip()) not in ("", "-") or self.mark_in(cell) is not None
+
+    def mark_in(self, cell: str) -> float | None:
+        if not self.levels:
+            return parse_number(_THOUSANDS.sub("", cell))
+        keys, key = list(map(name_key, self.levels)), name_key(unguarded(cell.strip()))
+        return keys.index(key) + 1 if key in keys else None
+
+    def written(self, mark: float, *, exactly: bool = False) -> str:
+        """With the file's own decimal mark, since the platform reads it in the same language."""
+        if self.levels:
+            return self.levels[int(mark + 0.5) - 1]
+        number = min(round(mark, MOST_DECIMALS if exactly else 2), self.top)
+        whole, fraction = f"{number:.{MOST_DECIMALS}f}".split(".")
+        return f"{whole}{self.decimal_mark}{fraction.rstrip('0'):0<2}"
 
 
 @dataclass
@@ -30,70 +66,54 @@ class GradebookFile:
     delimiter: str
     encoding: str
 
-    def rows_of(self, ids: Collection[str]) -> dict[str, int]:
-        """By the platform's number, or by the login, address or name that fits more of the IDs."""
-        others = (dict(enumerate(cells_at(self.table, at))) for at in self.layout.other_ids)
-        matches = []
-        for cells in (self.layout.students, *others):
-            keys = {row: name_key(cells[row]) for row in self.layout.students}
-            counts = Counter(keys.values())
-            rows = {key: row for row, key in keys.items() if counts[key] == 1}
-            matches.append({i: rows[name_key(i)] for i in ids if name_key(i) in rows})
-        return max(matches, key=len)
+    @property
+    def assignments(self) -> dict[int, str]:
+        return {at: self.table.columns[at] for at in self.layout.out_of}
 
-    def is_marked(self, row: int, column: int) -> bool:
-        """Canvas's EX and N/A are a teacher's decisions too."""
-        return self.table.rows[row][column].strip() not in ("", "-")
-
-    def column_for(self, rows: Collection[int], assignment: str | None) -> int:
-        """The named assignment's column, or else the only one that lacks these students' marks."""
-        titles = {column: self.table.columns[column] for column in self.layout.out_of}
-        if not titles:
+    def column(self, assignment: str | None) -> Column:
+        """Of several, one must be named: an empty column may well be another assignment's."""
+        if not (titles := self.assignments):
             raise AesfeatError(f"{self.table.name} has no column for marks. Export it again.")
-        if assignment is None:
-            found = [c for c in titles if not all(self.is_marked(row, c) for row in rows)]
-        else:
+        found = list(titles)
+        if assignment is not None:
             # "Essay (501)" goes by that, by "Essay" and by "501".
             spellings = {c: (t, *t.removesuffix(")").rsplit("(", 1)) for c, t in titles.items()}
             found = [c for c in titles if name_key(assignment) in map(name_key, spellings[c])]
             if not found:
                 raise unknown("assignment", assignment, titles.values())
-        if len(found := found or list(titles)) > 1:
+        if len(found) > 1:
             raise AesfeatError(
                 f"{self.table.name}: the marks could belong in "
                 f"{first_few((shown(titles[c]) for c in found), 30)}. "
                 "Choose with --gradebook-column."
             )
-        return found[0]
+        return self._described(found[0])
 
-    def points(self, column: int) -> float:
-        stated = self.layout.out_of[column]
+    def _described(self, at: int) -> Column:
+        title, stated, levels = self.table.columns[at], self.layout.out_of[at], self.layout.levels
+        if levels:
+            rising = levels[::-1] if level_scale(levels).is_best_first else levels
+            return Column(at, title, len(levels), tuple(rising), ".")
         if (points := parse_number(_THOUSANDS.sub("", stated)) or 0) <= 0:
             raise AesfeatError(
-                f"{self.table.name}: {shown(self.table.columns[column])} is out of {shown(stated)} "
-                "points. Give the assignment its points on the platform, and export it again."
+                f"{self.table.name}: {shown(title)} is out of {shown(stated)}, which is neither "
+                "points nor levels on a line each. Give the assignment its points or its scale on "
+                "the platform, and export it again."
             )
-        return points
+        signs = re.findall("[.,]", stated) or ["," if self.delimiter == ";" else "."]
+        return Column(at, title, points, (), signs[-1])
 
-    def written(self, points: float, column: int) -> str:
-        """With the file's own decimal mark, since the platform reads it in the same language."""
-        signs = re.findall("[.,]", self.layout.out_of[column]) or [{";": ","}.get(self.delimiter)]
-        return f"{points:.2f}".replace(".", signs[-1] or ".")
-
-    def save(self, path: Path) -> None:
-        rows = [self.table.columns, *self.table.rows]
-        risky = {c for row in rows for c in row if guarded(c) != c and c != "-" and c[0] != "'"}
-        if risky:
-            notice(
-                f"{self.table.name} has {counted(len(risky), 'cell')} that a spreadsheet would "
-                f"run, now behind an apostrophe: {first_few(map(shown, sorted(risky)))}."
-            )
+    def save(self, path: Path, column: Column, changed: Mapping[int, list[str]]) -> None:
+        """Only these rows, since an importer takes any cell that is out of date for a change."""
+        rows = [self.table.columns, *(self.table.rows[row] for row in self.layout.headings)]
+        rows += [changed[row] for row in sorted(changed)]
+        if (identity := self.layout.identity) is not None:
+            rows = [[row[at] for at in (*identity, column.at)] for row in rows]
         with (
             atomic_file(path) as partial,
             partial.open("w", encoding=self.encoding, newline="") as file,
         ):
-            safe = ([guarded(cell) if cell in risky else cell for cell in row] for row in rows)
-            csv.writer(file, delimiter=self.delimiter).writerows(safe)
+            csv.writer(file, delimiter=self.delimiter).writerows(rows)
 
 
 def read_gradebook(source: str | Path) -> GradebookFile:

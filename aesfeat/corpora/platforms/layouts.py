@@ -63,7 +63,19 @@ class Gradebook:
     """Each assignment's column, with its points or levels as in `Question`."""
     other_ids: Sequence[int | None] = ()
     comment: int | None = None
-    locked: set[int] = field(default_factory=set)
+    closed: dict[int, str] = field(default_factory=dict)
+    """The rows that take no mark, and why."""
+    levels: Sequence[str] = ()
+    """Those of a scale in words, spelled as the importer wants them."""
+    groups: Sequence[str] | None = None
+    """Each row's group, where the platform numbers a group's work as it does a student's."""
+    essay: int | None = None
+    identity: Sequence[int] | None = None
+    """The columns that go back beside the assignment's. None for all."""
+    headings: Sequence[int] = ()
+    """The rows that go back above the students'."""
+    undated: set[int] = field(default_factory=set)
+    """The rows that the platform has no grading of. What they hold was typed into the file."""
 
 
 def column_at(table: Table, *names: str) -> int | None:

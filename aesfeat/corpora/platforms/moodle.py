@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import datetime
 from statistics import mode
 
+from aesfeat.corpora.formats.cells import unguarded
 from aesfeat.corpora.formats.files import Member
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import ID, name_key
@@ -21,7 +22,7 @@ from aesfeat.corpora.platforms.layouts import (
 )
 from aesfeat.support.messages import first_few, notice
 
-NAME = "Moodle"
+NAME, WORKSHEET = "Moodle", "a Moodle worksheet"
 _SUBMITTED = re.compile(r"(.*?)(?:_(\d+))?_assignsubmission_[a-z]+(?:_.*)?")
 _ATTEMPT = r"(?P<name>[^/]+?)_(?P<id>\d+)_\d{8}_\d{6}"
 _ASKED = r"Q(?:uestion)?_(?P<question>\d+)_-_[^/]*?"
@@ -51,6 +52,18 @@ _COMMENTS = (
     *("Feedback comments", "Feedback als Kommentar"),
     *("Feedback par commentaires", "Comentarios de retroalimentación"),
 )
+_GROUP = ("Group", "Gruppe", "Groupe", "Grupo")
+_STATUS = ("Status", "Statut", "Estado", "Estatus")
+_GRADED_AT = (
+    *("Last modified (grade)", "Zuletzt geändert (Bewertung)"),
+    *("Dernière modification (note)", "Última modificación (calificación)"),
+)
+# A reopened attempt is a draft too, until it is handed in again.
+_DRAFT = re.compile(
+    r"draft|entwurf|brouillon|borrador|reopened|erneut geöffnet|r(é)?ouvert|re-?abierto",
+    re.IGNORECASE,
+)
+_BETWEEN_LEVELS = re.compile(r"\s{2,}|[\r\n]")
 _PARTICIPANT = re.compile(r"(\D+)(\d+)")
 _ATTACHMENTS = re.compile(r"\s*^Attachments: .*\d\s*(?:bytes|[KM]B)\)\s*\Z", re.MULTILINE)
 
@@ -94,8 +107,8 @@ def export(table: Table) -> Export | None:
     question = Question(text, ratings=cells_at(table, grade), out_of=out_of)
     ids = [book.students.get(row, "") for row in range(len(table))]
     spent = range(text if grade is None else grade, max(text, book.comment or 0) + 1)
-    spent_too = column_at(table, "Last modified (grade)")
-    return Export("a Moodle worksheet", [question], ids, book.names, spent=[*spent, spent_too])
+    spent_too = column_at(table, *_GRADED_AT)
+    return Export(WORKSHEET, [question], ids, book.names, spent=[*spent, spent_too])
 
 
 def _keep(table: Table, is_kept: list[bool]) -> bool:
@@ -153,15 +166,27 @@ def gradebook(table: Table) -> Gradebook | None:
     # A teacher's own row, such as "Class 8", names no participant.
     usual = mode(word for word, _ in numbered.values())
     students = {row: number for row, (word, number) in numbered.items() if word == usual}
-    # A scale in words has a level on each line.
-    stated = cells_of(table, *_MAXIMUM, *_SCALE)[min(students)]
-    out_of, grade = "<".join(map(str.strip, stated.splitlines())), column_at(table, *_GRADE)
-    changeable = enumerate(cells_of(table, *_CHANGEABLE))
+    # A scale in words has a line for each level, or several spaces between them.
+    stated = unguarded(cells_of(table, *_MAXIMUM, *_SCALE)[min(students)])
+    levels, grade = _BETWEEN_LEVELS.split(stated), column_at(table, *_GRADE)
+    dates = enumerate(cells_of(table, *_GRADED_AT))
     return Gradebook(
         students,
         cells_of(table, *_FULL_NAME),
-        {} if grade is None else {grade: out_of},
+        {} if grade is None else {grade: "<".join(levels)},
         [column_at(table, *names) for names in (_EMAIL, ["ID number"], ["Username"], _FULL_NAME)],
         column_at(table, *_COMMENTS),
-        {row for row, cell in changeable if cell.lower().startswith("n")},
+        _closed(table),
+        levels=levels if len(levels) > 1 else (),
+        groups=cells_of(table, *_GROUP),
+        essay=column_at(table, *_TEXT),
+        undated={row for row, date in dates if not any(map(str.isdigit, date))},
     )
+
+
+def _closed(table: Table) -> dict[int, str]:
+    statuses = enumerate(cells_of(table, *_STATUS))
+    changeable = enumerate(cells_of(table, *_CHANGEABLE))
+    drafts = {row: "a draft that was not submitted" for row, s in statuses if _DRAFT.match(s)}
+    locked = {row: "the grade is locked" for row, cell in changeable if cell[:1] in ("n", "N")}
+    return drafts | locked

@@ -7,22 +7,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 from urllib.parse import quote
 
 from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
 
 import aesfeat
+from aesfeat.corpora.platforms.gradebooks import read_gradebook
 from aesfeat.outputs.feedback import ALL
-from aesfeat.outputs.gradebook import LeftOut
+from aesfeat.outputs.points import default_table, own_table
 from aesfeat.outputs.scores_file import write_scores
+from aesfeat.server.desk.gradebook import check_file, lone_scale, standing_of
 from aesfeat.server.desk.intake import saved_as
 from aesfeat.server.desk.marks import Marks
 from aesfeat.server.desk.requests import Assignment, Form, SavedModel, go
 from aesfeat.server.desk.store import Card, Folder, Gradebook, Outcome
-from aesfeat.server.desk.wording import GRADEBOOK_FIELDS, FieldError, for_the_page
-from aesfeat.support.messages import collect_notices
+from aesfeat.server.desk.wording import FieldError
+from aesfeat.server.errors import Refusal
 
 router = APIRouter()
 # The library's pages carry their own styles and pictures, and run nothing.
@@ -31,12 +32,6 @@ STATIC_PAGE = {
         "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
     )
 }
-
-
-class Filled(NamedTuple):
-    content: bytes
-    left_out: list[LeftOut]
-    notes: list[str]
 
 
 @contextmanager
@@ -98,17 +93,6 @@ def model_files(model: SavedModel) -> Response:
         return _attached(_zipped(model.path / "model", scratch), model, "model.zip")
 
 
-def filled_gradebook(marks: Marks, given: Gradebook) -> Filled:
-    file = marks.folder.path / given.file
-    comments = {row.essay.id: row.feedback.comment for row in marks.rows}
-    with _scratch(marks.folder) as scratch, collect_notices(mute=True) as notices:
-        copy = scratch / "gradebook.csv"
-        left = aesfeat.write_gradebook(
-            marks.results(), file, copy, assignment=given.column, comments=comments
-        )
-        return Filled(copy.read_bytes(), left, [for_the_page(n, file.parent) for n in notices])
-
-
 @router.post("/assignments/{key}/gradebook")
 def take_gradebook(folder: Assignment, form: Form) -> dict[str, str]:
     if len(form.files) != 1:
@@ -116,19 +100,48 @@ def take_gradebook(folder: Assignment, form: Form) -> dict[str, str]:
     marks, place = Marks(folder), folder.path / f"gradebook-{secrets.token_hex(4)}"
     place.mkdir()
     file = saved_as(form.files[0], place).relative_to(folder.path).as_posix()
-    given = Gradebook(file=file, column=form.fields.get("column") or None)
+    given = folder.find(Gradebook) or Gradebook(file=file, column=None)
+    given.file, given.column = file, form.fields.get("column") or None
     try:
-        filled_gradebook(marks, given)
-    except aesfeat.AesfeatError as error:
+        check_file(marks, given)
+    except FieldError:
         shutil.rmtree(place)
-        raise FieldError.of(error, place, GRADEBOOK_FIELDS) from error
+        raise
     folder.put(given)
     for earlier in set(folder.path.glob("gradebook-*")) - {place}:
         shutil.rmtree(earlier)
     return go(folder, "download")
 
 
+@router.post("/assignments/{key}/gradebook/column")
+def choose_column(folder: Assignment, form: Form) -> dict[str, str]:
+    given = folder.get(Gradebook)
+    given.column = form.fields.get("column") or None
+    check_file(Marks(folder), given)
+    folder.put(given)
+    return go(folder, "download")
+
+
+@router.post("/assignments/{key}/gradebook/points")
+def set_points(folder: Assignment, form: Form) -> dict[str, str]:
+    """The fields are numbered as the table's rows are. `reset` brings the default back."""
+    marks, given = Marks(folder), folder.get(Gradebook)
+    column = read_gradebook(folder.path / given.file).column(given.column)
+    given.points, given.out_of = {}, column.out_of
+    if "reset" not in form.fields and (scale := lone_scale(marks)):
+        levels = enumerate(default_table(scale, column), 1)
+        given.points = {level: form.fields.get(f"mark-{row}", "") for row, level in levels}
+        try:
+            own_table(scale, column, given.points)
+        except aesfeat.AesfeatError as error:
+            raise FieldError("", str(error).replace("--points", "this table")) from error
+    folder.put(given)
+    return go(folder, "download")
+
+
 @router.get("/assignments/{key}/download/gradebook.csv")
 def gradebook(folder: Assignment) -> Response:
-    filled = filled_gradebook(Marks(folder), folder.get(Gradebook))
-    return _attached(filled.content, folder, "gradebook.csv")
+    standing = standing_of(Marks(folder), folder.get(Gradebook))
+    if standing.question:
+        raise Refusal(422, standing.question)
+    return _attached(standing.content, folder, "gradebook.csv")

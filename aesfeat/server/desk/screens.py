@@ -12,7 +12,7 @@ from aesfeat.models.scores import READ_TODAY
 from aesfeat.models.splits import FEWEST_RATED
 from aesfeat.outputs.concerns import concerns_in
 from aesfeat.server.desk import wording
-from aesfeat.server.desk.downloads import filled_gradebook
+from aesfeat.server.desk.gradebook import standing_of
 from aesfeat.server.desk.marks import Marks
 from aesfeat.server.desk.requests import Assignment, address, numbered
 from aesfeat.server.desk.store import Card, Essays, Folder, Gradebook, Job, Outcome, Picks, Shelf
@@ -150,7 +150,9 @@ def downloads(request: Request, folder: Assignment) -> Response:
     if waiting := _unscored(folder, "download"):
         return waiting
     marks = Marks(folder)
-    gradebook = filled_gradebook(marks, given) if (given := folder.find(Gradebook)) else None
+    gradebook = standing_of(marks, given) if (given := folder.find(Gradebook)) else None
     models = (model.key for model in request.app.state.models)
     is_saved = marks.outcome.run in models
-    return _step("download.html", folder, marks=marks, gradebook=gradebook, is_saved=is_saved)
+    held = sum(row.waits for row in marks.rows)
+    facts = {"marks": marks, "gradebook": gradebook, "is_saved": is_saved, "held": held}
+    return _step("download.html", folder, **facts)

@@ -115,6 +115,10 @@ class Gradebook(Document):
     file: str
     """The teacher's upload, within the assignment's folder."""
     column: str | None
+    points: dict[str, str] = {}
+    """The teacher's own table from levels to marks."""
+    out_of: str = ""
+    """The points or levels of the column that this table was made for."""
 
 
 Kept = TypeVar("Kept", bound=Document)

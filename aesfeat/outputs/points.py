@@ -1,0 +1,211 @@
+"""What each score is worth in a gradebook's column."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from aesfeat.corpora.corpus import Corpus
+from aesfeat.corpora.fields.marks import TOLERANCE, fits, rating_of
+from aesfeat.corpora.fields.scales import _OUT_OF
+from aesfeat.corpora.names import name_key
+from aesfeat.corpora.platforms.gradebooks import Column
+from aesfeat.corpora.platforms.moodle import WORKSHEET
+from aesfeat.corpora.scale import Scale
+from aesfeat.models.final import level_name
+from aesfeat.support.messages import AesfeatError, first_few, shown
+
+Points = str | Mapping[Any, str | float]
+"""A teacher's table from levels to marks, also as `1=50,2=60`; or `same`."""
+SAME = "same"
+MOST_LISTED = 15
+"""A longer scale's table needs only its ends."""
+FEWEST_ECHOES = 3
+"""So many marks that equal their ratings are no chance."""
+
+
+class Conversion(NamedTuple):
+    """The marks of some scores, in the scores' order. Straight lines join them."""
+
+    scores: Sequence[float]
+    marks: Sequence[float]
+
+    def mark(self, score: float) -> float | None:
+        """None beyond its ends, where a teacher's rating would have to be changed."""
+        if not self.scores[0] - TOLERANCE <= score <= self.scores[-1] + TOLERANCE:
+            return None
+        return float(np.interp(score, self.scores, self.marks))
+
+
+def score_name(scale: Scale, score: float) -> str:
+    return level_name(scale, score) or f"{score:g}"
+
+
+def listed_scores(scale: Scale) -> list[float]:
+    """Those that a table must hold, from the worst up."""
+    is_short = scale.levels or scale.point_count <= MOST_LISTED
+    scores = scale.points.tolist() if is_short else [scale.minimum, scale.maximum]
+    return scores[::-1] if scale.is_best_first else scores
+
+
+def convert(
+    scale: Scale, column: Column, points: Points | None, corpus: Corpus, marks: Mapping[str, float]
+) -> Conversion:
+    """`corpus` has the ratings, and `marks` are those that the column holds, by essay ID."""
+    if isinstance(points, str) and name_key(points) == SAME:
+        return _same(scale, column)
+    if points is not None:
+        return own_table(scale, column, points)
+    if column.levels:
+        return _by_level(scale, column)
+    if not scale.levels and _are_points(scale, column, corpus, marks):
+        return _same(scale, column)
+    return _by_share(scale, column)
+
+
+def default_table(scale: Scale, column: Column) -> dict[str, str]:
+    """For a teacher to edit. It is blank where the scale doesn't fit the column's levels."""
+    scores = {score_name(scale, score): score for score in listed_scores(scale)}
+    try:
+        conversion = _by_level(scale, column) if column.levels else _by_share(scale, column)
+    except AesfeatError:
+        return dict.fromkeys(scores, "")
+    return {name: column.written(conversion.mark(score) or 0) for name, score in scores.items()}
+
+
+def _by_share(scale: Scale, column: Column) -> Conversion:
+    """A score's share of the scale's top is its share of the points: 4 of 6 is 66.67 of 100."""
+    floor = min(scale.minimum, 0)
+    ends = [column.top * (scale.minimum - floor) / (scale.maximum - floor), column.top]
+    return Conversion([scale.minimum, scale.maximum], ends[::-1] if scale.is_best_first else ends)
+
+
+def _same(scale: Scale, column: Column) -> Conversion:
+    if column.levels or scale.levels or scale.minimum < 0 or scale.maximum > column.top:
+        raise AesfeatError(
+            f"Scores on the scale {scale} cannot go unchanged into {_described(column)}. "
+            f"Give --points a table, such as {_example(scale, column)}."
+        )
+    return Conversion([0, column.top], [0, column.top])
+
+
+def _are_points(scale: Scale, column: Column, corpus: Corpus, marks: Mapping[str, float]) -> bool:
+    """Whether the ratings are points or a rubric's levels. Where nothing says, it asks."""
+    ratings = {e.id: e.human for e in corpus if e.human is not None}
+    is_echoed = _are_echoed(ratings, marks)
+    # A rubric's levels are often typed where the points belong.
+    is_low = bool(ratings) and max(ratings.values()) <= column.top / 2
+    if scale.minimum >= 0 and scale.maximum == column.top:
+        # A worksheet's maximum says nothing of ratings that were given elsewhere.
+        is_apart = corpus.labelled and not is_echoed and _is_decided(corpus, WORKSHEET)
+        if not (_is_decided(corpus, _OUT_OF) and (is_low or is_apart)):
+            return True
+    elif is_echoed and not is_low and 0 <= scale.minimum < scale.maximum < column.top:
+        # The column shows points, which contradicts a stated rubric.
+        if scale.inferred:
+            return True
+    elif not scale.inferred:
+        return False
+    seen = list(ratings.values()) or [scale.minimum, scale.maximum]
+    raise AesfeatError(
+        f"The ratings run from {min(seen):g} to {max(seen):g}, and may be a rubric's levels or "
+        f"the points of {_described(column)}. If they are points, add --points {SAME}. If they are "
+        "levels, give the rubric's whole scale, such as --scale 1:6, or each level's points with "
+        "--points."
+    )
+
+
+def _are_echoed(ratings: Mapping[str, float], marks: Mapping[str, float]) -> bool:
+    same = [abs(marks[i] - ratings[i]) < TOLERANCE for i in ratings if i in marks]
+    return sum(same) >= min(FEWEST_ECHOES, len(ratings)) and 2 * sum(same) > len(same)
+
+
+def _is_decided(corpus: Corpus, words: str) -> bool:
+    return any(words in decision for decision in corpus.decisions)
+
+
+def _by_level(scale: Scale, column: Column) -> Conversion:
+    """In a scale of words: the level of the same name, or else in the same place."""
+    scores = scale.points.tolist()
+    named = [column.mark_in(score_name(scale, score)) for score in scores]
+    if None not in named:
+        return Conversion(scores, [mark for mark in named if mark])
+    if len(scores) != len(column.levels) or (scale.inferred and not scale.levels):
+        raise AesfeatError(
+            f"{shown(column.title)} takes the levels {', '.join(column.levels)}, which the scale "
+            f"{scale} doesn't name. Rate with those levels, and give --scale "
+            f'"{",".join(column.levels)}", or add --points {_example(scale, column)}.'
+        )
+    places = list(range(1, len(scores) + 1))
+    return Conversion(scores, places[::-1] if scale.is_best_first else places)
+
+
+def own_table(scale: Scale, column: Column, points: Points) -> Conversion:
+    table: dict[float, float] = {}
+    for level, cell in _pairs(points, _example(scale, column)):
+        score, mark = rating_of(level, scale), _mark_in(cell, column)
+        # The ratings that a scale was inferred from may not have reached all of its levels.
+        if score is None or not (fits(score, scale) or (scale.inferred and not scale.levels)):
+            raise AesfeatError(f"In --points, {shown(level)} is not on the scale {scale}.")
+        if mark is None or not 0 <= mark <= column.top:
+            allowed = ", ".join(column.levels) or f"0 to {column.top:g} points"
+            raise AesfeatError(
+                f"In --points, {level} gets {shown(cell)}, and {shown(column.title)} takes "
+                f"{allowed}."
+            )
+        if table.setdefault(round(score, 9), mark) != mark:
+            raise AesfeatError(f"In --points, {level} stands twice. Keep one.")
+    _check_table(scale, column, table)
+    return Conversion(sorted(table), [table[score] for score in sorted(table)])
+
+
+def _check_table(scale: Scale, column: Column, table: Mapping[float, float]) -> None:
+    given = Conversion(sorted(table), [0] * len(table))
+    is_long = not scale.levels and scale.point_count > MOST_LISTED
+    missing = [
+        score_name(scale, score)
+        for score in listed_scores(scale)
+        if not (round(score, 9) in table or (is_long and table and given.mark(score) is not None))
+    ]
+    if missing:
+        raise AesfeatError(f"In --points, no mark is given for {first_few(missing, MOST_LISTED)}.")
+    for worse, better in pairwise(sorted(table, reverse=scale.is_best_first)):
+        if table[better] < table[worse]:
+            raise AesfeatError(
+                f"In --points, {score_name(scale, better)} gets {column.written(table[better])}, "
+                f"which is less than the {column.written(table[worse])} of the worse level "
+                f"{score_name(scale, worse)}."
+            )
+
+
+def _pairs(points: Points, example: str) -> list[tuple[str, str]]:
+    if not isinstance(points, str):
+        return [(str(level), str(mark)) for level, mark in points.items() if str(mark).strip()]
+    entries = [entry for entry in points.split(";" if ";" in points else ",") if entry.strip()]
+    if bad := [entry for entry in entries if "=" not in entry]:
+        raise AesfeatError(
+            f"In --points, {shown(bad[0].strip())} is not a level with its mark. Write {SAME}, or "
+            f"a table such as {example}, with semicolons between the levels if numbers have commas."
+        )
+    split = (entry.rpartition("=") for entry in entries)
+    return [(level.strip(), mark.strip()) for level, _, mark in split]
+
+
+def _mark_in(cell: str, column: Column) -> float | None:
+    if column.levels or not cell.endswith("%"):
+        return column.mark_in(cell)
+    share = column.mark_in(cell.removesuffix("%"))
+    return None if share is None else column.top * share / 100
+
+
+def _described(column: Column) -> str:
+    return f"{shown(column.title)}{'' if column.levels else f', which is out of {column.top:g}'}"
+
+
+def _example(scale: Scale, column: Column) -> str:
+    scores = listed_scores(scale)
+    marks = np.linspace(1 if column.levels else column.top / 2, column.top, len(scores))
+    cells = [column.written(m) if column.levels else f"{round(m, 1):g}" for m in marks]
+    pairs = zip(scores, cells, strict=True)
+    return '"' + ",".join(f"{score_name(scale, score)}={cell}" for score, cell in pairs) + '"'
