@@ -12,6 +12,7 @@ from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.fitting import measure_ahead
 from aesfeat.featurizers.selection import Selection
 from aesfeat.models.credit.judge import MeaningJudge, Verdict, WordJudge
+from aesfeat.models.credit.ties import SecondJudge
 from aesfeat.models.scores import REASONS, Discounted
 from aesfeat.models.sharing import measured, shared
 from aesfeat.models.subject import MODEL, has_sentence_encoder, sentence_encoder
@@ -53,7 +54,7 @@ class Credit(Component):
     """Sentences that add nothing are not measured, and padding and disorder cost a little."""
 
     name = "credit"
-    version = 2
+    version = 3
     paper = {"enabled": False}
 
     class Settings(BaseSettings):
@@ -118,9 +119,12 @@ class Credit(Component):
         if self.settings.enabled:
             measure_ahead(self._judge(features), corpus, label="Judging sentences")
 
+    def _final_judge(self, first: WordJudge) -> WordJudge:
+        return SecondJudge(first)
+
     def _judge(self, features: Features) -> Features:
         meaning = self.settings.meaning
-        judge = MeaningJudge() if meaning else WordJudge()
+        judge = self._final_judge(MeaningJudge() if meaning else WordJudge())
         encoder = sentence_encoder(features.encoder) if meaning else features.encoder
         return Features(Selection.of([judge.name], lambda _: judge), encoder, features.workspace)
 
@@ -129,12 +133,13 @@ class Credit(Component):
         if not (written and self.settings.enabled):
             return {}
         judge = self._judge(features)
+        (name,) = judge.selection.names
 
         def read() -> dict[str, Verdict]:
-            rows = judge.block(WordJudge.name, written).values
+            rows = judge.block(name, written).values
             return dict(zip(written.ids, map(Verdict.from_row, rows), strict=True))
 
-        return shared(("verdicts", measured(judge, written)), read)
+        return shared((name, measured(judge, written)), read)
 
     def _credited(self, text: str, verdict: Verdict, state: State) -> Credited:
         reasons: dict[int, Discounted] = {}
@@ -155,7 +160,16 @@ class Credit(Component):
         )
 
 
-class CreditV1(Credit):
+class CreditV2(Credit):
+    """No suspect is cleared by its ties to the essay."""
+
+    version = 2
+
+    def _final_judge(self, first: WordJudge) -> WordJudge:
+        return first
+
+
+class CreditV1(CreditV2):
     """Every essay is measured as written."""
 
     version = 1

@@ -1,6 +1,6 @@
 """Which sentences of an essay add nothing, and how disordered the rest are."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -59,12 +59,15 @@ class WordJudge(Featurizer):
         return _columns()
 
     def measure(self, batch: Batch, state: State) -> Matrix:
-        encoder = batch.encoder if self.needs_encoder else None
         rows = sparse.lil_matrix((len(batch), len(_columns())))
-        for at, text in enumerate(batch.texts):
-            row = judge(text, batch.prompt, encoder).as_row()
+        for at, verdict in enumerate(self.verdicts(batch)):
+            row = verdict.as_row()
             rows[at, : len(row)] = row
         return rows
+
+    def verdicts(self, batch: Batch) -> Iterator[Verdict]:
+        encoder = batch.encoder if self.needs_encoder else None
+        return (judge(text, batch.prompt, encoder) for text in batch.texts)
 
 
 class MeaningJudge(WordJudge):
