@@ -108,11 +108,11 @@ def _connect(address: str, cache_folder: Path) -> Any:
 
 def _check_workers(client: Any, cache_folder: Path) -> None:
     def look(probe: str) -> tuple[str | None, bool]:
+        import os
         from importlib.metadata import distributions
-        from pathlib import Path
 
         found = next(iter(distributions(name="aesfeat")), None)
-        return found.version if found else None, Path(probe).exists()
+        return found.version if found else None, os.access(probe, os.R_OK)
 
     with probe_file(cache_folder) as probe:
         answers = client.run(look, str(probe))
@@ -123,7 +123,8 @@ def _check_workers(client: Any, cache_folder: Path) -> None:
         if not sees_cache:
             raise AesfeatError(
                 f"The Dask worker {worker} does not see the cache {cache_folder}. "
-                "Give --cache-dir a folder that every worker has at the same path."
+                "Give --cache-dir a folder that every worker has at the same path, and run the "
+                "workers as the user who runs this command."
             )
         if threads.get(worker, 1) > 1:
             raise AesfeatError(

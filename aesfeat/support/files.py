@@ -1,4 +1,4 @@
-"""Hashing files, and writing one so that it is whole or absent even if the run is killed."""
+"""Hashing files, and writing one so that it is private, and whole even if the run is killed."""
 
 import hashlib
 import json
@@ -11,6 +11,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, lru_cache
+from itertools import takewhile
 from pathlib import Path
 
 import psutil
@@ -23,6 +24,8 @@ TEMPORARY_PREFIX = ".aesfeat-partial-"
 DAY = 24 * 60 * 60
 # Another machine's writer cannot be asked whether it lives, so its file's age decides.
 DAYS_UNTIL_ABANDONED = 7
+PRIVATE_FILE, PRIVATE_FOLDER = 0o600, 0o700
+"""Nearly all that aesfeat writes holds students' words, names or marks."""
 
 
 def file_hash(path: Path) -> str:
@@ -77,14 +80,29 @@ def check_writable(folder: Path, needed_bytes: int = MINIMUM_FREE_BYTES) -> None
         )
 
 
+def make_private_folder(folder: Path) -> None:
+    """With its missing parents, to which `mkdir` gives no mode. One that exists stays as it is."""
+    missing = takewhile(lambda parent: not parent.exists(), folder.parents)
+    for place in reversed([folder, *missing]):
+        place.mkdir(PRIVATE_FOLDER, exist_ok=True)
+
+
+def make_contents_private(folder: Path) -> None:
+    """For files that are about to leave the shelter of a private folder."""
+    for path in folder.rglob("*"):
+        with suppress(OSError):  # A memory stick or a network drive may have no modes.
+            path.chmod(PRIVATE_FOLDER if path.is_dir() else PRIVATE_FILE)
+
+
 @contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
-    """Yield a temporary path that becomes `path` if the block succeeds."""
+    """Yield an empty, private file that becomes `path` if the block succeeds."""
     partial = partial_path(path.parent, path.suffix)
     _clear_once(path.absolute().parent)
     with explaining_write_errors(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_private_folder(path.parent)
         try:
+            partial.touch(PRIVATE_FILE, exist_ok=False)
             yield partial
             partial.replace(path)
         finally:
@@ -93,12 +111,12 @@ def atomic_file(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def probe_file(folder: Path) -> Iterator[Path]:
-    """An empty file that lasts for the block, by which others can show that they see `folder`."""
+    """An empty file that lasts for the block, by which others can show that they share `folder`."""
     probe = partial_path(folder)
     with explaining_write_errors(folder):
-        folder.mkdir(parents=True, exist_ok=True)
+        make_private_folder(folder)
         clear_abandoned(folder)
-        probe.touch()
+        probe.touch(PRIVATE_FILE)
     try:
         yield probe
     finally:

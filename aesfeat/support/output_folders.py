@@ -57,13 +57,14 @@ class Output:
                 files.clear_abandoned(place)
             # Inside an existing folder, since it may be a mount point or the working directory.
             staging = files.partial_path(folder if folder.is_dir() else folder.absolute().parent)
-            (staging / "new").mkdir(parents=True)
+            files.make_private_folder(staging / "new")
             try:
                 yield staging / "new"
-                folder.mkdir(exist_ok=True)
+                files.make_private_folder(folder)
                 with _locked(folder):
                     _replay(folder)
                     kept_aside = self._write_journal(staging, folder, inputs)
+                    files.make_contents_private(staging)
                     staging.rename(folder / REPLACING)  # Now the new files cannot be lost.
                     try:
                         _replay(folder)
@@ -154,7 +155,7 @@ def _move(moves: Iterable[tuple[Path, Path]]) -> None:
     """A move that was already made is passed over, so a list can be played again or backwards."""
     for source, target in moves:
         if source.exists() and not target.exists():
-            target.parent.mkdir(parents=True, exist_ok=True)
+            files.make_private_folder(target.parent)
             source.replace(target)
 
 

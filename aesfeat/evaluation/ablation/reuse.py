@@ -21,7 +21,7 @@ from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.keys import corpus_key, identity, plugin_code
 from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import Discounted, Flag, Score, with_none
-from aesfeat.support.files import CACHE_LAYOUT, check_writable, file_hash
+from aesfeat.support.files import CACHE_LAYOUT, check_writable, file_hash, make_private_folder
 from aesfeat.support.progress import tally
 from aesfeat.support.state import State, digest
 
@@ -33,7 +33,7 @@ def scratch_folder(cache: Path) -> Iterator[Path]:
     """The first folder that no running study holds, so what a killed one left is taken over."""
     check_writable(cache)
     root = cache / CACHE_LAYOUT / SCRATCH
-    root.mkdir(parents=True, exist_ok=True)
+    make_private_folder(root)
     for number in count():
         lock = FileLock(root / f".{number}.lock", timeout=0)
         with suppress(Timeout):
