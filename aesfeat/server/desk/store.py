@@ -1,5 +1,6 @@
 """What the page keeps. All of an assignment lies in one folder, so deleting that leaves nothing."""
 
+import os
 import shutil
 import sqlite3
 from collections.abc import Iterator, Mapping
@@ -8,13 +9,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Literal, TypeVar
+from urllib.parse import quote
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from aesfeat import AesfeatError, Corpus, Feedback, Prompt, Scale, Score
 from aesfeat.models.scores import Passages
 from aesfeat.server.errors import Refusal
-from aesfeat.support.files import TEMPORARY_PREFIX, partial_path
+from aesfeat.support.files import PRIVATE_FILE, TEMPORARY_PREFIX, make_private_folder, partial_path
 from aesfeat.support.messages import check_format
 
 FORMAT = 1
@@ -147,7 +149,8 @@ class Folder:
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         if not self.database.exists():
             raise Missing
-        address = f"{self.database.as_uri()}?mode=rw"
+        # No host in the address: SQLite refuses the one that `as_uri` makes of a network path.
+        address = f"file:{quote(os.fsencode(self.database), safe='')}?mode=rw"
         try:
             with closing(sqlite3.connect(address, uri=True, timeout=60)) as db, db:
                 check_format(self.path, db.execute("PRAGMA user_version").fetchone()[0], FORMAT)
@@ -209,7 +212,7 @@ class Shelf:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private_folder(path)
         for leftover in path.glob(f"{TEMPORARY_PREFIX}*"):
             shutil.rmtree(leftover)
 
@@ -226,8 +229,9 @@ class Shelf:
     def adding(self, key: str) -> Iterator[Folder]:
         """The folder appears whole, unless that key has one already."""
         new, place = Folder(partial_path(self.path)), self.path / key
-        new.path.mkdir()
+        make_private_folder(new.path)
         try:
+            new.database.touch(PRIVATE_FILE)  # SQLite gives its journal the same mode.
             with closing(sqlite3.connect(new.database)) as connection:
                 connection.executescript(SCHEMA)
             yield new
