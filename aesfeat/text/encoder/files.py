@@ -1,7 +1,8 @@
 """Finding, checking and fingerprinting an encoder's files."""
 
 import json
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 from functools import cache
 from importlib import import_module
@@ -112,7 +113,7 @@ def _from_hub(name: str) -> Path:
         notice(f"Downloading the encoder {name}. This happens once.")
         offered = _download(name)
     except Exception as error:  # The hub's client raises many unrelated types.
-        raise _not_downloaded(name, type(error).__name__) from error
+        raise _not_downloaded(name, _cause(error)) from error
     folder = _snapshot(name)
     missing = _missing(folder) if folder else "config.json"
     if folder and not missing:
@@ -126,14 +127,35 @@ def _from_hub(name: str) -> Path:
 
 def _download(name: str) -> list[str]:
     """Returns all that the repository offers. `snapshot_download` fails on some mirrors."""
-    from huggingface_hub import hf_hub_download, model_info
+    from huggingface_hub import constants, hf_hub_download, model_info
 
-    offered = [file.rfilename for file in model_info(**_repository(name)).siblings or []]
+    # The client has timeouts for files, and none for this.
+    listing = model_info(timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT, **_repository(name))
+    offered = [file.rfilename for file in listing.siblings or []]
     wanted = [file for file in offered if any(fnmatchcase(file, each) for each in DOWNLOADED)]
     # The weights come last, so that a folder which has them is whole.
-    for file in sorted(wanted, key=lambda file: file.endswith(".safetensors")):
-        hf_hub_download(filename=file, **_repository(name))
+    with _over_plain_http():
+        for file in sorted(wanted, key=lambda file: file.endswith(".safetensors")):
+            hf_hub_download(filename=file, **_repository(name))
     return offered
+
+
+@contextmanager
+def _over_plain_http() -> Iterator[None]:
+    """The client would hand large files to Xet, a library that its timeouts do not reach."""
+    from huggingface_hub import constants
+
+    before, constants.HF_HUB_DISABLE_XET = constants.HF_HUB_DISABLE_XET, True
+    try:
+        yield
+    finally:
+        constants.HF_HUB_DISABLE_XET = before
+
+
+def _cause(error: Exception) -> str:
+    kind = type(error).__name__
+    is_silence = "Timeout" in kind or "Timeout" in type(error.__cause__).__name__
+    return "the Hub stopped answering" if is_silence else kind
 
 
 def _not_downloaded(name: str, cause: str) -> AesfeatError:
@@ -144,9 +166,10 @@ def _not_downloaded(name: str, cause: str) -> AesfeatError:
                 f"({cause}). Run again with a network and enough disk space to fetch the rest."
             )
     return AesfeatError(
-        f"The encoder {name!r} is not a folder and could not be downloaded ({cause}). Give a "
-        "folder that holds it with --encoder DIR, or leave the features that need an encoder out: "
-        "--features surface,ngrams for svr, --features surface for pann."
+        f"The encoder {name!r} is not a folder and could not be downloaded ({cause}). Check the "
+        "name and the network, and run again. Or give a folder that holds it with --encoder DIR, "
+        "or leave the features that need an encoder out: --features surface,ngrams for svr, "
+        "--features surface for pann."
     )
 
 
