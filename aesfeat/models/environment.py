@@ -61,10 +61,23 @@ def as_recorded(
     if precision not in (None, encoder.arithmetic):
         notice(
             f"{owner} was made with the encoder in {precision}, and here it runs in "
-            f"{encoder.arithmetic}, so raw scores may differ slightly. Add --precision {precision} "
-            "to avoid that."
+            f"{encoder.arithmetic}, so raw scores may differ slightly. "
+            + _way_to(str(precision), encoder.device)
         )
     return encoder
+
+
+def _way_to(precision: str, device: str) -> str:
+    """Only options that this machine accepts."""
+    options = f"--precision {precision}"
+    if precision.startswith("int8"):
+        from aesfeat.text.encoder.cpu_kernels import has_eight_bit
+
+        if not has_eight_bit():
+            return "This machine's PyTorch cannot work in int8."
+        if device != "cpu":
+            options = f"--device cpu {options}"
+    return f"Use {options} to avoid that."
 
 
 def has_recorded_weights(encoder: Encoder, recorded: Mapping[str, Any], owner: str) -> bool:

@@ -41,7 +41,9 @@ def resolve_device(device: str) -> str:
 
 def resolve_precision(precision: str, device: str) -> str:
     if precision.startswith("int8") and device != "cpu":
-        raise AesfeatError(f"--precision {precision} is for the CPU. On {device}, use auto.")
+        raise AesfeatError(
+            f"--precision {precision} is for the CPU. On {device}, use --precision auto."
+        )
     return native_precisions(device)[0] if precision == "auto" else precision
 
 

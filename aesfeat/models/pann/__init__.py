@@ -222,7 +222,8 @@ def _explaining_memory_errors(device: str, batch_tokens: int | None) -> Iterator
     except (RuntimeError, MemoryError) as error:
         if not (isinstance(error, MemoryError) or lacks_room(error)):
             raise
-        fix = "Use fewer --features or a lower --jobs, or --device cpu."
+        other = "" if device == "cpu" else ", or --device cpu"
+        fix = f"Use fewer --features or a lower --jobs{other}."
         if batch_tokens:
             fix = (
                 f"Try --set pann.batch_tokens={max(batch_tokens // 2, 1)}, which reads each batch "

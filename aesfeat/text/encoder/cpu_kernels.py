@@ -42,7 +42,7 @@ def speed_up(model: Any, *, eight_bit: bool = False) -> None:
         AttentionInterface.register(ATTENTION, _attend)
         model.set_attn_implementation(ATTENTION)
     eight_bit &= is_plain
-    if eight_bit and not _works(EightBitLinear, torch.ones(8)):
+    if eight_bit and not has_eight_bit():
         raise AesfeatError("This PyTorch cannot work in int8 here. Use --precision float32.")
     if not (eight_bit or (model.dtype == torch.bfloat16 and _works(PackedLinear))):
         return
@@ -55,6 +55,10 @@ def speed_up(model: Any, *, eight_bit: bool = False) -> None:
                 setattr(parent, name, _quicker(child, sizes.get(child), fused))
         if fused:
             parent.intermediate_act_fn = torch.nn.Identity()
+
+
+def has_eight_bit() -> bool:
+    return _works(EightBitLinear, torch.ones(8))
 
 
 def _quicker(layer: torch.nn.Linear, sizes: torch.Tensor | None, gelu: bool) -> torch.nn.Module:
