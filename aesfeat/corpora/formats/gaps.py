@@ -7,11 +7,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, partial
 
 from aesfeat.corpora import limits
+from aesfeat.corpora.formats.binary_sheet import ERRORS, filled_cells, with_cells_moved
 from aesfeat.corpora.formats.files import CHUNK_BYTES, File
 from aesfeat.support.messages import first_few, notice
 
 FAR = 100
 """More empty rows or columns than this part a stray cell from its table."""
+_SHEET = re.compile(r"xl/[a-z]+sheets/[^/]+")
 _CELL = re.compile(rb'(<(?:\w+:)?c (?:[^<>]*? )?r=")([A-Z]{1,3})(\d{1,9})("[^<>]*+(?<!/)>)')
 _EMPTY_CELL = rb"<table:table-cell\b[^<>]*+(?<=/)>"
 _EMPTY_RUN = re.compile(
@@ -26,8 +28,9 @@ def without_gaps(file: File) -> tuple[bytes, Moves, Moves]:
     """The workbook, and the new numbers of its rows and columns, where they are known."""
     if "content.xml" in file.archive.namelist():
         return _narrow_ods(file), {}, {}
-    sheets = [part for part in file.archive.namelist() if part.startswith("xl/worksheets/")]
-    used = [_used(file, sheet) for sheet in sheets]
+    sheets = list(filter(_SHEET.fullmatch, file.archive.namelist()))
+    is_binary = "xl/workbook.bin" in file.archive.namelist()
+    used = [(_used_in_binary if is_binary else _used)(file, sheet) for sheet in sheets]
     rows = _moves(row for found in used for row in found[0])
     columns = _moves(column for found in used for column in found[1])
     for own_rows, own_columns, filled in (found for found in used if found[2]):
@@ -39,8 +42,12 @@ def without_gaps(file: File) -> tuple[bytes, Moves, Moves]:
         letters = _column_letters(columns[_column_number(cell[2])])
         return b"%b%b%d%b" % (cell[1], letters, rows[int(cell[3])], cell[4])
 
-    changed = {s: map(partial(_CELL.sub, moved), _chunks(file, s)) for s in sheets}
-    return _rewritten(file, changed), rows, columns
+    def narrowed(sheet: str) -> Iterator[bytes]:
+        if is_binary:
+            return with_cells_moved(file.archive.open(sheet), rows, columns)
+        return map(partial(_CELL.sub, moved), _chunks(file, sheet))
+
+    return _rewritten(file, {sheet: narrowed(sheet) for sheet in sheets}), rows, columns
 
 
 def _used(file: File, sheet: str) -> tuple[set[int], set[int], int]:
@@ -56,12 +63,28 @@ def _used(file: File, sheet: str) -> tuple[set[int], set[int], int]:
         errors += [(cell[1] + cell[2]).decode() for cell in cells if b' t="e"' in cell[3]]
         filled += len(cells)
         _check(len(rows) * len(columns), limits.SHEET_CELLS, file.name)
-    if errors:
-        places = first_few(errors)
-        notice(
-            f"{file.name}: cells that show an error such as #DIV/0! are read as empty: {places}."
-        )
+    _notice_errors(errors, file.name)
     return rows, columns, filled
+
+
+def _used_in_binary(file: File, sheet: str) -> tuple[set[int], set[int], int]:
+    rows, columns, filled, errors = set[int](), set[int](), 0, []
+    for cell in filled_cells(file.archive.open(sheet)):
+        rows.add(cell.row)
+        columns.add(cell.column)
+        if cell.kind in ERRORS:
+            errors.append(f"{_column_letters(cell.column).decode()}{cell.row}")
+        filled += 1
+        if len(rows) * len(columns) > limits.SHEET_CELLS:
+            _check(len(rows) * len(columns), filled, file.name)
+    _notice_errors(errors, file.name)
+    return rows, columns, filled
+
+
+def _notice_errors(cells: list[str], name: str) -> None:
+    if cells:
+        places = first_few(cells)
+        notice(f"{name}: cells that show an error such as #DIV/0! are read as empty: {places}.")
 
 
 def _moves(used: Iterable[int]) -> Moves:

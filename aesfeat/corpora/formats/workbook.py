@@ -1,4 +1,4 @@
-"""Spreadsheets: xlsx, xls and ods."""
+"""Spreadsheets: xlsx, xlsb, xls and ods."""
 
 import io
 from bisect import bisect
