@@ -9,8 +9,10 @@ import json
 import math
 import re
 import sys
+import unicodedata
 import zlib
-from collections import Counter
+from bisect import bisect
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import groupby, pairwise
@@ -22,6 +24,28 @@ from pypdfium2 import raw
 
 LINE_END_HYPHEN = 2
 PACKED = re.compile(rb"stream\r?\n(x[\x01\x9c\xda].*?)endstream", re.DOTALL)
+
+
+class Accent(NamedTuple):
+    """A combining mark, and the range of its baseline's height over its letter's, in ems."""
+
+    mark: str
+    lowest: float = -0.2
+    highest: float = 0.4
+
+
+ACCENTS = {
+    **{sign: [Accent(unicodedata.normalize("NFKD", sign)[1])] for sign in "´¨˜˘˙˚˝¸˛"},
+    "`": [Accent("\u0300")],
+    "ˆ": [Accent("\u0302")],
+    "^": [Accent("\u0302")],
+    "~": [Accent("\u0303")],
+    "ˇ": [Accent("\u030c")],
+    "¯": [Accent("\u0304"), Accent("\u0331", -0.85, -0.5)],
+    ".": [Accent("\u0323", -0.45, -0.1)],
+}
+"""The signs that TeX draws over or under a letter."""
+DOTTED = {"ı": "i", "ȷ": "j"}
 
 
 class Letter(NamedTuple):
@@ -55,9 +79,67 @@ def letter(text: Any, index: int) -> Letter:
     return Letter(shown, left, right, turned((x.value, y.value), angle)[1], abs(size), angle)
 
 
+def cover(sign: Letter, one: Letter) -> float:
+    """The share of the narrower of the two that the other spans."""
+    shared = min(sign.right, one.right) - max(sign.left, one.left)
+    is_alike = sign.angle == one.angle and abs(sign.size - one.size) < 0.3 * one.size
+    if shared <= 0 or not is_alike:
+        return 0
+    return shared / min(sign.right - sign.left, one.right - one.left)
+
+
+def placed_accents(letters: list[Letter]) -> dict[int, tuple[int, str]]:
+    """For each sign that is drawn on a letter, that letter and the mark.
+
+    Only its place tells: a sign that was typed as an apostrophe has room of its own, and PDFium
+    may list the accent of a capital many words later.
+    """
+    bases = [at for at, one in enumerate(letters) if one.text.isalpha() and one.text not in ACCENTS]
+    bases.sort(key=lambda at: letters[at].baseline)
+    heights, placed = [letters[at].baseline for at in bases], {}
+    for at, sign in enumerate(letters):
+        for mark, *rises in ACCENTS.get(sign.text, ()):
+            end, first = (bisect(heights, sign.baseline - rise * sign.size) for rise in rises)
+            covers = ((cover(sign, letters[base]), base) for base in bases[first:end])
+            share, base = max(covers, default=(0, 0))
+            if share > 0.75:
+                placed[at] = base, mark
+                break
+    return placed
+
+
+def with_accents_joined(letters: list[Letter]) -> list[Letter]:
+    placed, marks = placed_accents(letters), defaultdict[int, str](str)
+    for base, mark in placed.values():
+        marks[base] += mark
+    joined: list[Letter] = []
+    blanks, had_accent = list[Letter](), False
+    for at, one in enumerate(letters):
+        if at in placed:
+            had_accent = True
+        elif one.text.isspace():
+            blanks.append(one)
+        else:
+            if at in marks:
+                text = DOTTED.get(one.text, one.text) + marks[at]
+                one = one._replace(text=unicodedata.normalize("NFC", text))
+            joined += respaced(joined[-1], blanks, one) if had_accent and joined else blanks
+            joined.append(one)
+            blanks, had_accent = [], False
+    return joined + blanks
+
+
+def respaced(before: Letter, blanks: list[Letter], after: Letter) -> list[Letter]:
+    """PDFium guessed the spaces here from the place of an accent, so the letters decide anew."""
+    if abs(after.baseline - before.baseline) > 0.7 * after.size:
+        return blanks
+    is_apart = after.left - before.right > (0.1 if blanks else 0.2) * after.size
+    return [before._replace(text=" ")] if is_apart else []
+
+
 def page_lines(page: Any, text: Any) -> list[list[Any]]:
     """The fields of each `pdf.Line`. Text at another angle, such as a watermark, is left out."""
-    letters = [letter(text, index) for index in range(text.count_chars())]
+    letters = with_accents_joined([letter(text, index) for index in range(text.count_chars())])
     angles = Counter(one.angle for one in letters if not one.text.isspace())
     angle = max(angles, key=angles.__getitem__, default=0)
     box = page.get_bbox()
