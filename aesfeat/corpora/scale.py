@@ -134,7 +134,7 @@ def draft_scale(written: Scale | str | Sequence[str]) -> Scale:
         return written
     if not (readings := _readings(written)):
         raise AesfeatError(
-            f"Cannot read the scale {shown(written)}. Write MIN:MAX, MIN:MAX:STEP, "
+            f"Cannot read the scale {shown(str(written))}. Write MIN:MAX, MIN:MAX:STEP, "
             "MIN:MAX:continuous, out of 20, percent, A-F, or the levels, such as low,medium,high."
         )
     first, fix = readings[0], "Use a larger step, or MIN:MAX:continuous."

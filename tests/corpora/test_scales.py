@@ -277,7 +277,7 @@ def test_a_table_of_scores_holds_points_even_where_levels_are_numbered():
     assert [(score.score, score.human) for score in results.scores] == [(1, 1), (4, 3)]
 
 
-@pytest.mark.parametrize("column", ["Grade", "student_grade", "Level"])
+@pytest.mark.parametrize("column", ["Grade", "student_grade", "What grade are you in?", "Level"])
 @pytest.mark.parametrize(
     ("cells", "scale"),
     [
@@ -318,6 +318,11 @@ def test_the_school_year_is_not_taken_for_marks(column, cells, scale):
 def test_real_marks_under_grade_are_taken(cells, options):
     found = read(cells.split(), "Grade", **options)[0]
     assert [x is not None for x in found] == [cell != "-" for cell in cells.split()]
+
+
+@pytest.mark.parametrize("column", ["Essay grade", "Grade/10"])
+def test_a_name_that_says_marks_is_believed(column):
+    assert read([9, 9, 9], column)[0] == [9, 9, 9]
 
 
 def test_the_school_year_gives_way_to_the_marks_beside_it():

@@ -145,7 +145,8 @@ def _chosen_readings(
     scales: Scales,
 ) -> dict[str, Scale]:
     """Prompts whose scale is written alike get the same reading of it."""
-    cells, chosen = table.column(target) if target else [""] * len(table), {}
+    cells = table.column(target) if target else [""] * len(table)
+    chosen: dict[str, Scale] = {}
     for draft in dict.fromkeys(scale for scale in scales.values() if isinstance(scale, Draft)):
         sharing = {name for name, scale in scales.items() if scale == draft}
         rows = [row for row, name in enumerate(prompt_ids) if name in sharing]

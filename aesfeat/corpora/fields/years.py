@@ -13,9 +13,11 @@ LAST_YEAR = 13
 SECONDARY_FROM = 6
 """Marks seldom keep to this and above, and the years of those who write essays mostly do."""
 FEWEST_ALIKE, FEWEST_FOR_SPREAD = 3, 8
-_EITHER = re.compile(
-    r"(?:(?:student|pupil|school|current|class|year)s?)?(?:grade|level|year|class)s?"
+_EITHER = {"grade", "grades", "level", "year", "class"}
+_BESIDE = (
+    "student students pupil s school current your what which is are you in and or section group"
 )
+"""With any other word, as in "Essay grade" or "Grade / 10", the name is one of marks."""
 _YEAR = re.compile(
     r"(?:years?|yr|y|grade|gr|g|class|form|klasse)[ .]{0,2}\d\d?[a-z]?|"
     r"\d\d?(?:st|nd|rd|th)(?: grade)?|"
@@ -29,7 +31,8 @@ def holds_years(table: Table, column: str, scale: Scale | None, *, is_sheet: boo
 
     In a sheet of ratings, and in a column that is partly empty, marks are the likelier.
     """
-    if not _EITHER.fullmatch(re.sub(r"[\W_]", "", column.casefold())):
+    words = set(re.findall(r"[^\W\d_]+|/ ?\d", re.sub("(?<=[a-z])(?=[A-Z])", " ", column).lower()))
+    if not words & _EITHER or words - _EITHER - set(_BESIDE.split()):
         return False
     cells = table.column(column)
     prompts = table.column(name) if (name := table.roles.get("prompt")) else [""] * len(cells)
