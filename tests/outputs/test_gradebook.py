@@ -33,6 +33,11 @@ def test_canvas_gets_one_column_and_only_the_changed_rows(tmp_path, assignment):
     assert left == [("8", "B, Student", "already marked"), ("99", "", "not in the gradebook")]
 
 
+def test_spaces_around_an_assignments_name_do_not_hide_it(tmp_path):
+    text = CANVAS.replace("Essay (2)", "Essay (2) ")
+    assert fill(tmp_path, text, results({"7": 3}), assignment="2")[0][2][-1] == "10.00"
+
+
 def test_the_only_empty_assignment_is_not_taken_unasked(tmp_path):
     second_export, made = CANVAS.replace(".00,,,", ".00,10.00,,"), results({"7": 4, "9": 3})
     with pytest.raises(AesfeatError, match=r"'Project \(3\)'\. Choose with --gradebook-column"):

@@ -63,7 +63,7 @@ class _GradebookWriter:
     def __call__(self, results: Any, folder: Path) -> None:
         from aesfeat.corpora.platforms.gradebooks import read_gradebook
         from aesfeat.evaluation.feedback import feedback
-        from aesfeat.outputs.gradebook import HELD, fill_gradebook, write_left_out
+        from aesfeat.outputs.gradebook import fill_gradebook, write_left_out
         from aesfeat.outputs.run_files import GRADEBOOK, LEFT_OUT
 
         args, found = self.args, feedback(results, self.bundle) if self.takes_comments else []
@@ -72,9 +72,6 @@ class _GradebookWriter:
             results, book, folder / GRADEBOOK, args.gradebook_column, comments, args.points
         )
         write_left_out(left, folder / LEFT_OUT)
-        path, held = args.out / GRADEBOOK, sum(one.kind == HELD for one in left)
-        self.summary = (
-            (f"Import {path}, with {counted(marks, 'new mark')}." if marks else "No mark is new.")
-            + f" Held for you to check: {held:,}." * bool(held)
-            + f" {LEFT_OUT} lists who got no new mark, and why."
-        )
+        ready = f"Import {args.out / GRADEBOOK}, with {counted(marks, 'new mark')}."
+        verdict = ready if marks else "No mark is new, so there is nothing to import."
+        self.summary = f"{verdict} {LEFT_OUT} lists who got no new mark, and why."

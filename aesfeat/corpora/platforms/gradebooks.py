@@ -68,7 +68,7 @@ class GradebookFile:
 
     @property
     def assignments(self) -> dict[int, str]:
-        return {at: self.table.columns[at] for at in self.layout.out_of}
+        return {at: " ".join(self.table.columns[at].split()) for at in self.layout.out_of}
 
     def column(self, assignment: str | None) -> Column:
         """Of several, one must be named: an empty column may well be another assignment's."""
@@ -90,7 +90,7 @@ class GradebookFile:
         return self._described(found[0])
 
     def _described(self, at: int) -> Column:
-        title, stated, levels = self.table.columns[at], self.layout.out_of[at], self.layout.levels
+        title, stated, levels = self.assignments[at], self.layout.out_of[at], self.layout.levels
         if levels:
             rising = levels[::-1] if level_scale(levels).is_best_first else levels
             return Column(at, title, len(levels), tuple(rising), ".")
