@@ -45,7 +45,7 @@ def read_source(source: Any, options: FileOptions, *, is_table: bool) -> tuple[T
         return _read_folder(files.list_archive(file), file.name, file.paths, options)
     if is_table or options.delimiter or not is_document:
         return read_file(file, options), GivenPrompts()
-    row = [Path(file.name).stem, read_document(file, options.encoding)]
+    row = [Path(file.name).stem, read_document(file, options.encoding, is_essay=True)]
     notice(f"{file.name} is read as one essay. If it is a table, name its --text-col.")
     table = Table(file.name, ["id", "essay"], [row], [file.name], sources=list(file.paths))
     table.decisions.append(f"Read {file.name} as one essay.")

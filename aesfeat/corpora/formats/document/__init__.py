@@ -30,7 +30,7 @@ def read_essays(
     texts, causes, oversized = {}, {}, 0
     for member in members:
         try:
-            text = read_member(member, encoding)
+            text = read_document(member.load(limits.DOCUMENT_BYTES), encoding, is_essay=True)
             limits.check_essay_length(len(text), f"The essay in {member.name}")
             texts[member] = text
         except (UnreadableFile, limits.PastLimit) as error:
@@ -40,10 +40,11 @@ def read_essays(
     return texts, causes
 
 
-def read_document(file: File, encoding: str | None = None) -> str:
+def read_document(file: File, encoding: str | None = None, *, is_essay: bool = False) -> str:
+    """An essay is read without the tracked changes of anyone but its writer."""
     limits.check_document(len(file.data), limits.DOCUMENT_BYTES, file.name, "bytes")
     refuse_stand_in(file)
-    if reader := formatted_reader(file):
+    if reader := formatted_reader(file, is_essay=is_essay):
         text = reader(file)
         limits.check_document(len(text), limits.CELL_CHARACTERS, file.name, "characters")
         return tidy(clean_text(text))
@@ -52,14 +53,14 @@ def read_document(file: File, encoding: str | None = None) -> str:
     return read_text(file, encoding)[0].strip()
 
 
-def formatted_reader(file: File) -> Callable[[File], str] | None:
+def formatted_reader(file: File, *, is_essay: bool = False) -> Callable[[File], str] | None:
     """What reads the file, if it is a document with formatting. Its bytes count before its name."""
     if file.kind == "Word":
-        return partial(read_word, read_chunk=_read_chunk)
+        return partial(read_word, read_chunk=_read_chunk, is_essay=is_essay)
     if file.kind == "PDF" or b"\n%PDF-" in file.data[:1024]:
         return read_pdf
     if is_odt(file):
-        return read_odt
+        return partial(read_odt, is_essay=is_essay)
     if file.data.startswith(b"{\\rtf"):
         return read_rtf
     if file.data.startswith(b"MIME-Version:"):
