@@ -1,6 +1,7 @@
 """Headings, sources and sheets are found in a text. All of these texts are model-written."""
 
 import random
+from itertools import product
 
 import pytest
 
@@ -56,6 +57,8 @@ SOURCES = [
     "Works Cited www. example. org/school-gardens. html www. example. com",
     'Work Cited\nAlder, June. "Beans and Brains: What Children Learn\nOutdoors." Garden Monthly, '
     "vol. 3,\nno. 2, 2019, pp. 4-9.",
+    "Works Cited\nAlder, June. Why We Should All Be Digging. Westmere, 2019.\n"
+    "Quill, Ana. Personal interview. 2 May 2025.\nBeans Are Coming. Class handout.",
     "Works Cited",
 ]
 DIRECTIONS = "Directions: Read both articles. Then write an essay on gardens. Cite two sources."
@@ -75,6 +78,8 @@ SHEETS = [
     f"{DIRECTIONS}\n{RUBRIC}",
     f"{DIRECTIONS}\nGardens came to city schools a century ago. Most were paved over later.\n"
     "Remember to check your spelling.\nBegin your essay on the next line:",
+    "In this essay you will take a side. You must use evidence from the readings.\nGood luck!",
+    "Essay question: Should schools have gardens?\nWrite below the line.\n-----",
     "Checklist\n☐ I have a thesis\n☐ I checked my spelling",
     "Your essay must have five paragraphs. Use evidence from the text. Proofread your work.",
     "For this assignment, you will write a five-paragraph essay about gardens. It is due on "
@@ -131,7 +136,15 @@ def test_a_part_is_found_without_the_prompt(part, kind, gap):
     assert alone(text) == ESSAY
 
 
-@pytest.mark.parametrize("sheet", [RUBRIC, DIRECTIONS, f"Garden Essay\nName: ____\n{DIRECTIONS}"])
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        RUBRIC,
+        DIRECTIONS,
+        "-----\nFor teacher use only\nIdeas: __/10",
+        f"Garden Essay\nName: ____\n{DIRECTIONS}",
+    ],
+)
 def test_a_sheet_below_the_essay_leaves_the_signature(sheet):
     letter = f"{ESSAY}\nYours truly,\nTova Marchetti"
     assert alone(f"{letter}\n{sheet}") == letter
@@ -156,9 +169,36 @@ def test_the_prompt_shows_a_sheet_that_its_wording_does_not():
         assert alone(f"{ESSAY}\n{sheet}", prompt) == ESSAY
 
 
-def test_a_prompt_is_found_where_line_breaks_were_lost():
-    flat = " ".join(ESSAY.split())
-    assert alone(f"{TASK} {flat}", Prompt("p", TASK)) == flat
+def test_parts_are_found_where_line_breaks_were_lost():
+    def flat(*texts):
+        return " ".join(" ".join(texts).split())
+
+    assert alone(flat(TASK, ESSAY), Prompt("p", TASK)) == flat(ESSAY)
+    assert alone(flat(SHEETS[0], ESSAY, SOURCES[0], SOURCES[7])) == flat(ESSAY)
+
+
+def test_blanks_may_be_filled_in_with_or_without_the_prompt():
+    sheet = (
+        f"I, ______, wrote these pages with no help from anyone.\n{DIRECTIONS}\nMy thesis: ______\n"
+        "Good luck!\nType your essay below."
+    )
+    filled = sheet.replace("______", "Tova", 1).replace("______", "I think that we should all dig.")
+    assert alone(f"{filled}\n{ESSAY}") == alone(f"{filled}\n{ESSAY}", Prompt("p", sheet)) == ESSAY
+    sheet, filled = (text.split("\nMy thesis")[0] + "\nGood luck!" for text in (sheet, filled))
+    assert alone(f"{filled}\n{ESSAY}", Prompt("p", sheet)) == ESSAY
+
+
+def test_the_question_restated_below_the_sheet_is_the_students():
+    own = f"Should every school have a garden?\n{ESSAY}"
+    assert alone(f"{TASK}\n{own}", Prompt("p", TASK)) == own
+
+
+def test_a_sheet_may_go_on_between_paragraphs():
+    steps = ["Write your introduction here.", "Now write a paragraph with evidence.", RUBRIC]
+    paragraphs = ESSAY.split("\n\n")
+    text = "\n\n".join(line for pair in zip(steps, paragraphs, strict=True) for line in pair)
+    assert alone(text) == ESSAY
+    assert alone(f"{ESSAY}\n{RUBRIC}\n{SOURCES[1]}") == ESSAY
 
 
 def test_a_sentence_frame_that_the_student_completed_is_theirs():
@@ -197,8 +237,8 @@ def test_a_text_may_hold_nothing_else():
 
 def test_any_mix_of_parts_leaves_the_essay_and_its_offsets():
     rng = random.Random(0)
-    for _ in range(200):
-        above = rng.sample([rng.choice(HEADINGS), rng.choice(SHEETS)], rng.randrange(3))
+    for pair in product(HEADINGS, SHEETS):
+        above = rng.sample(pair, 2)
         below = rng.sample([rng.choice(SOURCES), "Word count: 52"], rng.randrange(3))
         text = "\n\n".join([*above, ESSAY, *below])
         parts = parts_of(text)

@@ -12,6 +12,7 @@ from aesfeat.text.parts.lines import (
 )
 
 LONGEST_DIRECTIONS, LONGEST_CRITERION, LONGEST_CAPTION = 1500, 35, 10
+WORDS_TO_A_TERM = 15
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -25,7 +26,7 @@ _PIECE = (
 _MARKER = _pattern(
     r"[\W_]{0,80}(?:(?:please |now )?(?:(?:type|write|paste|put|enter|begin|start|compose) "
     rf"(?:or \w+ )?(?:typing |writing )?(?:your (?:\w+ ){{0,2}}{_PIECE} )|(?:begin|start) "
-    r"(?:typing|writing) |type )(?:here|below|(?:in|on|under|after) th\w+ (?:\w+ )?"
+    r"(?:typing|writing) |type |write )(?:here|below|(?:in|on|under|after) th\w+ (?:\w+ )?"
     rf"(?:space|box|lines?|page))|your {_PIECE} (?:goes|starts|begins) (?:here|below)|"
     r"do not (?:write|type|edit|delete)(?: anything)? (?:above|below) this line)"
     r"(?: [\w']+){0,5}[\W_]{0,80}"
@@ -34,7 +35,7 @@ _ANSWER = _pattern(r"\W{0,3}(?:(?:your|student|student's) )?(?:essay|response|an
 _LABEL = _pattern(
     r"[\W\d]{0,4}(?:(?:essay|writing|your|the|general|grading|scoring|assignment|teacher) )?"
     r"(?:(?P<directions>directions?|instructions?|prompt|task|assignment|requirements|guidelines)|"
-    r"(?P<rubric>rubric|checklist|criteria|scoring guide|grading)|"
+    r"(?P<rubric>rubric|checklist|criteria|scoring guide|grading|for teacher use(?: only)?)|"
     r"(?P<note>question|topic|reminders?|note|tips?|format|length|objective|purpose|audience|due|"
     r"background|deadline))(?: ?\([^()]{1,30}\)| #?\d)?(?:\W{0,3}$| ?:| [-–—] )"
 )
@@ -54,10 +55,11 @@ _COMMAND = _pattern(
     r"begin|start|introduce|conclude|restate|double[- ]space|aim|keep|manage|tell|think about)\b"
 )
 _RULE = _pattern(
+    r"(?:in|for) this (?:essay|assignment|task|paper),? you (?:will|must|should|are to)\b|"
     rf"[\W\d]{{0,6}}(?:(?:your|each|every|all) (?:\w+ ){{0,2}}(?:{_PIECE}|assignment|thesis)s? "
     r"(?:must|should|needs?|will be|is due|is worth|are due)|late (?:work|submissions?|papers?|"
     r"essays?|assignments?) (?:will|loses?|is|are)|(?:this |the )?(?:essay|assignment)s? "
-    r"(?:is due|are due|is worth|must|will be (?:graded|scored|marked)))\b"
+    r"(?:is due|are due|is worth|must|should be \d+|will be (?:graded|scored|marked)))\b"
 )
 _SCHOOL_WORD = _pattern(
     r"\b(?:essays?|paragraphs?|thesis|claims?|counter\w+|evidence|introduction|conclusion|"
@@ -70,6 +72,10 @@ _POINTS = _pattern(
     r"(?<![\w.])\d{1,3} ?(?:points?|pts?|marks?)\b|(?:^|[\s_:(])/ ?\d{1,3}\b|\(\d{1,3} ?%\)|[☐□☑☒]|"
     r"^\[[ x]?\]|^\d ?[-–=:]"
 )
+_ANALYSES = _pattern(r"\bthe auth[oe]r\b|^in the\b|[\"“]")
+_SCORE_BLANK = re.compile(r".{0,40}__ ?/ ?\d{1,3}\W{0,2}\w{0,6}$")
+_TO_THE_STUDENT = _pattern(r"\byour (?:essay|response)\b|\bthis (?:essay|assignment),? you\b")
+_MARKING_WORD = _pattern(r"\b(?:writer|reader|tone|style|language|ideas|focus|word choice)\b")
 _BULLET = re.compile(r"[-–•*·●]|\w[.)] ")
 _SHEET_TITLE = _pattern(r"\b(?:unit|assignment|essay|assessment|worksheet|task|exam|prompt)\b")
 _CUE = re.compile(r"(?:rite|ompose|raft|reate|onstruct|evelop) (?:an?|one|your) ")
@@ -77,7 +83,7 @@ _CUE = re.compile(r"(?:rite|ompose|raft|reate|onstruct|evelop) (?:an?|one|your) 
 
 def may_be_sheet(line: str) -> bool:
     """A quick test, which some line of every sheet passes."""
-    if _LABEL.match(line) or is_marker(line):
+    if _LABEL.match(line) or is_marker(line) or _SCORE_BLANK.match(line):
         return True
     return bool(_COMMAND.match(line) or _RULE.match(line) or _CUE.search(line)) and is_sure(line)
 
@@ -111,12 +117,15 @@ def is_sure(line: str) -> bool:
     label = _LABEL.match(line)
     sentences = sentences_in(line[label.end() :] if label else line)
     told = [_is_instruction(sentence) for sentence in sentences]
+    if _SCORE_BLANK.match(line) or (label and line.endswith("?")):
+        return True
     if label and label.lastgroup != "note":
         # The student may have gone on in the same line.
         is_short = 0 < len(sentences) <= 2
         return is_short or (bool(told) and (_asks(sentences[-1]) or sum(told) >= len(told) / 2))
     if not any(map(_ASSIGNS.match, sentences)):
-        return sum(told) >= 3 and sum(told) >= 0.75 * len(told)
+        fewest = 2 if _TO_THE_STUDENT.search(line) else 3
+        return sum(told) >= max(fewest, 0.75 * len(told))
     if not _SCHOOL_WORD.search(line) and "story" not in line:
         return False  # An essay may end by urging its reader to write a letter.
     return told[-1] or _asks(sentences[-1]) or sum(told) >= len(told) / 2
@@ -127,7 +136,8 @@ def is_likely(line: str, section: str | None, is_announced: bool) -> bool:
     if len(line) > LONGEST_DIRECTIONS or gives_opinion(line):
         return False
     words, sentences = words_in(line), sentences_in(line)
-    if not words or is_label(line) or _ANSWER.fullmatch(line):
+    is_rule = not words and len(line) > 2
+    if is_rule or is_label(line) or _ANSWER.fullmatch(line) or line.lower() == "good luck!":
         return True
     told = sum(map(_is_instruction, sentences))
     if told and told >= len(sentences) / 2:
@@ -141,9 +151,16 @@ def is_likely(line: str, section: str | None, is_announced: bool) -> bool:
         return False
     if _POINTS.search(line) and (section or not ends_a_sentence(line)):
         return True
-    if section == "rubric":
-        return bool(_SCHOOL_WORD.search(line) or _BULLET.match(line) or not ends_a_sentence(line))
-    return bool(section and _BULLET.match(line))
+    return bool(section and _BULLET.match(line)) or (section == "rubric" and _is_criterion(line))
+
+
+def _is_criterion(line: str) -> bool:
+    """A rubric's cell is a label, or is dense with the words of marking."""
+    size = len(words_in(line))
+    if size <= LONGEST_CAPTION and not ends_a_sentence(line):
+        return True
+    terms = len(_SCHOOL_WORD.findall(line) + _MARKING_WORD.findall(line))
+    return size <= WORDS_TO_A_TERM * terms and not _ANALYSES.search(line)
 
 
 def is_caption(line: str) -> bool:
@@ -155,13 +172,9 @@ def is_caption(line: str) -> bool:
 
 
 def is_sheet_title(line: str) -> bool:
-    is_clause = not CLAUSE_WORDS.isdisjoint(words_in(line))
-    return bool(_SHEET_TITLE.search(line)) and not is_clause
-
-
-def is_opening(line: str) -> bool:
-    """Whether wording from the prompt could be the essay's first sentence."""
-    return line.endswith(".") and len(sentences_in(line)) == 1
+    words = words_in(line)
+    is_rule = not words and len(line) > 2
+    return is_rule or (bool(_SHEET_TITLE.search(line)) and CLAUSE_WORDS.isdisjoint(words))
 
 
 def _is_instruction(sentence: str) -> bool:

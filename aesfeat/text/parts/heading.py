@@ -35,7 +35,7 @@ _ITEMS = {
     "class": rf"(?:period|per|pd|p|block|hour|section|grade|year|class|room)\W{{0,2}}"
     rf"(?:\d{{1,3}}[a-z]?|(?<= )[a-h]\d?)|(?:{_ORDINAL}|[a-h]) (?:period|block|hour|grade)|"
     rf"(?:{_LEVEL} ){{0,2}}{_SUBJECT}[ -]?(?:\d{{1,4}}[a-z]?|(?<= )(?:i{{1,3}}|iv|honou?rs|class))"
-    rf"|(?:{_LEVEL} ){{1,2}}{_SUBJECT}|(?-i:[A-Z]{{3,4}} ?\d{{3,4}}[A-Z]?)",
+    rf"|(?:{_LEVEL} ){{1,2}}{_SUBJECT}|(?-i:[A-Z]{{3,4}} ?\d{{3,4}}[A-Z]?|^\d\d?[A-Z]$)",
     "teacher": r"(?:mrs?|ms|mx|miss|dr|prof|professor|coach|instructor)\b\.? ?[^\W\d][\w'’.-]*"
     r"(?: (?-i:[A-Z][\w'’-]+))?",
     "byline": r"^(?:written |submitted )?by:? (?-i:[A-Z][\w'’.-]*(?: [A-Z][\w'’.-]*){0,3})",
@@ -149,7 +149,7 @@ def _is_heading(signs: Sequence[set[str]], is_letter: bool, follows_sheet: bool)
         # A course's name alone may be the essay's subject.
         return found != {"class"} or len(signs) > 1 or follows_sheet
     if is_letter:
-        return len(signs) > 3 and signs[:2] == [{"name"}, {"teacher"}] and "detail" in found
+        return len(signs) > 2 and signs[:2] == [{"name"}, {"teacher"}]
     if found <= {"name", "title"}:
         return len(signs) > 1 and "name" in signs[0] | signs[1]
     return len(found - {"title"}) > 1 or (len(signs) > 2 and bool(found & {"date", "teacher"}))

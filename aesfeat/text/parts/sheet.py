@@ -1,86 +1,18 @@
 """The teacher's sheet: directions, rubric and blanks, known by their wording or by the prompt."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
-from functools import lru_cache
-from itertools import islice
 
-from aesfeat.corpora.corpus import Prompt
 from aesfeat.text.parts import directions
+from aesfeat.text.parts.handout import NEARLY_ALL, SHORTEST_SHEET, Handout, Words, folded, runs_of
 from aesfeat.text.parts.heading import signs_of
 from aesfeat.text.parts.lines import GREETING, gives_opinion, words_in
 
-RUN, NEARLY_ALL = 3, 0.8
-SHORTEST_SHEET = 15
-"""A shorter prompt is a title or a question, which honest essays restate whole."""
-SHORTEST_ESSAY, LONGEST_FILLING = 20, 6
-_WORD = re.compile(r"[^\W_]+")
-_BLANK_LABEL = re.compile(r"(?<![^\W_])((?:[^\W_]{1,20} ){0,3}[^\W_]{1,20}:) ?_{3}")
-
-
-@dataclass(frozen=True)
-class Handout:
-    """What the students were given."""
-
-    wordings: tuple[tuple[str, ...], ...]
-    """The words of the prompt, in each wording that is known."""
-    runs: frozenset[tuple[str, ...]]
-    passage_runs: frozenset[tuple[str, ...]]
-    labels: tuple[str, ...]
-    """What stands before its blanks."""
-
-    @staticmethod
-    def of(prompt: Prompt) -> "Handout":
-        return _handout((prompt.text, prompt.handout), prompt.source)
-
-    def has(self, line: str) -> bool:
-        return _is_among(line, self.runs)
-
-    def begins_with(self, line: str) -> bool:
-        words = tuple(words_in(line.lower()))
-        return any(wording[: len(words)] == words for wording in self.wordings)
-
-    def has_filled(self, line: str) -> bool:
-        """Whether the line is one of its blanks, with a few words written in."""
-        if not line.startswith(self.labels):
-            return False
-        values = re.split("|".join(map(re.escape, self.labels)), line)
-        return all(len(words_in(value)) <= LONGEST_FILLING for value in values)
-
-    def end_in(self, text: str) -> int:
-        """Where it ends in a text that begins with all of it, as line breaks may have been lost."""
-        for wording in (words for words in self.wordings if len(words) >= SHORTEST_SHEET):
-            found = list(islice(_WORD.finditer(text), RUN))
-            if tuple(word[0].lower() for word in found) != wording[:RUN]:
-                continue
-            found = list(islice(_WORD.finditer(text), len(wording)))
-            ending = re.compile(r"[.!?:]\S{0,2}\s").match(text, found[-1].end())
-            if ending and tuple(word[0].lower() for word in found) == wording:
-                return ending.end()
-        return 0
-
-
-@lru_cache(64)
-def _handout(texts: tuple[str, ...], passage: str) -> Handout:
-    wordings = tuple(tuple(words_in(text.lower())) for text in texts)
-    runs = frozenset(run for words in wordings for run in _runs(words))
-    labels = tuple(label for text in texts for label in _BLANK_LABEL.findall(text))
-    return Handout(wordings, runs, frozenset(_runs(words_in(passage.lower()))), labels)
-
-
-def _runs(words: Sequence[str]) -> list[tuple[str, ...]]:
-    return [tuple(words[at : at + RUN]) for at in range(len(words) - RUN + 1)]
-
-
-def _is_among(line: str, known: frozenset[tuple[str, ...]]) -> bool:
-    """A word or two may differ, but a sentence that the student added may not."""
-    for end in (line[:50], line[-50:]):
-        if not known or known.isdisjoint(_runs(words_in(end.lower()))):
-            return False
-    found = [run in known for run in _runs(words_in(line.lower()))]
-    return sum(found) >= NEARLY_ALL * len(found) and any(found[-RUN:]) and any(found[:RUN])
+SHORTEST_ESSAY = 20
+_ANSWERED = re.compile(r"[\w '’]{2,30}:.{0,250}")
+"""A blank for planning, such as `My thesis:`, with what the student wrote in it."""
+_SECTION = re.compile("introduction|conclusion|body", re.IGNORECASE)
 
 
 class Sign(Enum):
@@ -92,7 +24,7 @@ class Sign(Enum):
     LIKELY = auto()
     """The sheet's if it stands beside a sure line."""
     NEUTRAL = auto()
-    """A title or a heading's item."""
+    """The sheet's only if more of the sheet follows: a title, or a heading's item."""
     PROSE = auto()
 
 
@@ -102,49 +34,49 @@ _SURE = (Sign.MARKER, Sign.SURE)
 def sheet_rows(lines: Sequence[str], handout: Handout) -> list[int]:
     if not any(map(directions.may_be_sheet, lines)) and not any(map(handout.has, lines)):
         return []
-    signs = _signs(lines, handout)
-    top = _top(lines, signs, handout)
-    rows = [*range(top), *range(_bottom(lines, signs, handout, top), len(lines))]
-    # Between the essay's paragraphs, a sheet may say what to write next.
-    inside = (Sign.MARKER, Sign.SURE) if top else (Sign.MARKER,)
-    rows = sorted({*rows, *(row for row, sign in enumerate(signs) if sign in inside)})
-    is_copy = all(map(handout.has, lines)) and not any(map(directions.is_marker, lines))
     # The prompt and nothing else is a copy handed in as an essay, and is flagged as one.
-    return [] if is_copy and not handout.labels else rows
+    if all(map(handout.has, lines)) and not handout.has_blanks:
+        return []
+    signs = list(_signs(lines, handout))
+    top = _top(lines, signs, handout)
+    bottom = _bottom(lines, signs, handout, top)
+    between = _between(lines, signs, handout, range(top, bottom))
+    return [*range(top), *between, *range(bottom, len(lines))]
 
 
-def _signs(lines: Sequence[str], handout: Handout) -> list[Sign]:
-    signs: list[Sign] = []
-    seen: set[str] = set()
-    section = None
+def _signs(lines: Sequence[str], handout: Handout) -> Iterator[Sign]:
+    seen: set[Words] = set()
+    section, is_announced = None, False
     for line in lines:
-        is_announced = bool(signs) and directions.is_label(lines[len(signs) - 1])
+        runs = runs_of(folded(line))
         section = directions.section_of(line) or section
-        # A sheet that is pasted again is padding.
-        is_repeat = line in seen and len(words_in(line)) > SHORTEST_SHEET
-        sign = Sign.PROSE if is_repeat else _sign(line, handout, section, is_announced)
+        sign = _sign(line, handout, section, is_announced)
+        # Said again, the prompt's wording is the question restated, or padding.
+        is_repeat = sign in (Sign.SURE, Sign.GIVEN) and bool(runs) and seen.issuperset(runs)
+        if is_repeat and (len(runs) > SHORTEST_SHEET or not handout.has_line(line)):
+            sign = Sign.PROSE
+        yield sign
         section = None if sign in (Sign.PROSE, Sign.MARKER) else section
-        signs.append(sign)
-        seen.add(line)
-    return signs
+        is_announced = directions.is_label(line)
+        seen.update(runs)
 
 
 def _sign(line: str, handout: Handout, section: str | None, is_announced: bool) -> Sign:
     if directions.is_marker(line):
         return Sign.MARKER
-    if handout.has(line):
+    if handout.has(line) or handout.has_line(line) or handout.has_filled(line):
         return Sign.SURE if directions.instructs(line) else Sign.GIVEN
     if directions.is_sure(line):
         return Sign.SURE
-    if handout.has_filled(line) or directions.is_blank(line):
-        return Sign.LIKELY
-    if signs_of(line):
+    if GREETING.match(line):
+        return Sign.PROSE
+    if signs_of(line) and not directions.is_blank(line):
         return Sign.NEUTRAL
-    if directions.is_likely(line, section, is_announced):
+    if directions.is_blank(line) or directions.is_likely(line, section, is_announced):
         return Sign.SURE if is_announced and section != "note" else Sign.LIKELY
-    if _is_among(line, handout.passage_runs):
+    if handout.has_in_passage(line):
         return Sign.LIKELY
-    return Sign.NEUTRAL if directions.is_caption(line) and not GREETING.match(line) else Sign.PROSE
+    return Sign.NEUTRAL if directions.is_caption(line) or handout.has_partly(line) else Sign.PROSE
 
 
 def _top(lines: Sequence[str], signs: Sequence[Sign], handout: Handout) -> int:
@@ -154,46 +86,63 @@ def _top(lines: Sequence[str], signs: Sequence[Sign], handout: Handout) -> int:
         marker = signs.index(Sign.MARKER)
         if marker < reach or _is_all_sheet(lines, signs, marker):
             later = range(marker + 1, len(lines))
-            return next((row for row in later if not _goes_on(lines[row], signs[row])), len(lines))
+            ends = (r for r in later if signs[r] not in _SURE and words_in(lines[r]))
+            return next(ends, len(lines))
     if not _is_sheet(lines[:reach], signs[:reach], handout):
         return 0
-    # What follows the sheet's last line may be the student's title, or the question restated.
-    last = max(row for row in range(reach) if signs[row] is not Sign.NEUTRAL)
-    is_restated = signs[last] is Sign.GIVEN and _size(lines[last : last + 1]) < SHORTEST_SHEET
-    return last + (not is_restated or not directions.is_opening(lines[last]))
-
-
-def _goes_on(line: str, sign: Sign) -> bool:
-    return sign in _SURE or not words_in(line)
+    rows = [row for row in range(reach) if signs[row] is not Sign.NEUTRAL]
+    # Below a sheet that is not the prompt, a sentence from the prompt is the question restated.
+    *earlier, last = rows
+    if signs[last] is Sign.GIVEN and earlier and not any(handout.has(lines[r]) for r in earlier):
+        rows = rows if handout.has_line(lines[last]) else earlier
+    return rows[-1] + 1
 
 
 def _is_all_sheet(lines: Sequence[str], signs: Sequence[Sign], marker: int) -> bool:
     """Whether prose above the line that says where to write is the teacher's, such as a reading."""
     prose = [row for row, sign in enumerate(signs) if sign is Sign.PROSE]
     above = [lines[row] for row in prose if row < marker]
-    below = [lines[row] for row in prose if row > marker]
-    if Sign.SURE not in signs[:marker] or any(map(gives_opinion, above)):
+    below = _size(lines[row] for row in prose if row > marker)
+    if Sign.SURE not in signs[:marker] or below < SHORTEST_ESSAY or _SECTION.search(lines[marker]):
+        return False
+    if any(gives_opinion(line) and not _ANSWERED.fullmatch(line) for line in above):
         return False
     is_framed = Sign.SURE in signs[prose[len(above) - 1] : marker]
-    return _size(below) >= SHORTEST_ESSAY and (is_framed or _size(above) <= 2 * _size(below))
+    return is_framed or _size(above) <= 2 * below
 
 
 def _bottom(lines: Sequence[str], signs: Sequence[Sign], handout: Handout, top: int) -> int:
     """The row at which a sheet below the essay begins."""
-    after = max((row + 1 for row, sign in enumerate(signs) if sign is Sign.PROSE), default=top)
-    after = max(after, top)
+    after = max([top, *(row + 1 for row, sign in enumerate(signs) if sign is Sign.PROSE)])
     if not _is_sheet(lines[after:], signs[after:], handout):
         return len(lines)
     first = next(row for row in range(after, len(lines)) if _opens(lines[row], signs[row]))
-    # A short line before it may be a signature. The sheet's title stands above its blanks.
-    while first > after and _heads_sheet(lines[first - 1], handout):
+    # A short line before it may be a signature, or the sheet's title and blanks.
+    while first > after and _heads_sheet(lines[first - 1]):
         first -= 1
     return first
 
 
-def _heads_sheet(line: str, handout: Handout) -> bool:
-    is_field = "field" in signs_of(line) or handout.has_filled(line) or directions.is_blank(line)
-    return is_field or handout.begins_with(line) or directions.is_sheet_title(line)
+def _between(
+    lines: Sequence[str], signs: Sequence[Sign], handout: Handout, rows: range
+) -> Iterator[int]:
+    """Among the essay's paragraphs, a sheet may say what to write next."""
+    has_top, goes_on = rows.start > 0, False
+    for row in rows:
+        line, sign = lines[row], signs[row]
+        is_known = sign is Sign.SURE or (sign is Sign.GIVEN and handout.has_line(line))
+        is_cell = sign is Sign.NEUTRAL and Sign.LIKELY in signs[row + 1 : row + 3]
+        goes_on = (
+            (has_top and is_known)
+            or (goes_on and (is_known or is_cell or sign is Sign.LIKELY))
+            or (directions.section_of(line) == "rubric" and Sign.SURE in signs[row : row + 2])
+        )
+        if goes_on or sign is Sign.MARKER:
+            yield row
+
+
+def _heads_sheet(line: str) -> bool:
+    return "field" in signs_of(line) or directions.is_blank(line) or directions.is_sheet_title(line)
 
 
 def _opens(line: str, sign: Sign) -> bool:
@@ -201,10 +150,13 @@ def _opens(line: str, sign: Sign) -> bool:
 
 
 def _is_sheet(lines: Sequence[str], signs: Sequence[Sign], handout: Handout) -> bool:
-    given = _size([line for line, sign in zip(lines, signs, strict=True) if sign is Sign.GIVEN])
-    sizes = [len(words) for words in handout.wordings if len(words) >= 2 * SHORTEST_SHEET]
-    return any(sign in _SURE for sign in signs) or any(given >= NEARLY_ALL * n for n in sizes)
+    """It has a sure line, or nearly all of a prompt that is more than a question."""
+    given = [line for line, sign in zip(lines, signs, strict=True) if sign is Sign.GIVEN]
+    shortest = SHORTEST_SHEET * (1 if len(given) > 1 else 2)
+    sizes = [len(words) for words in handout.wordings if len(words) >= shortest]
+    is_whole = any(_size(given) >= NEARLY_ALL * size for size in sizes)
+    return is_whole or any(sign in _SURE for sign in signs)
 
 
-def _size(lines: Sequence[str]) -> int:
+def _size(lines: Iterable[str]) -> int:
     return sum(len(words_in(line)) for line in lines)

@@ -12,7 +12,9 @@ from aesfeat.text.parts.lines import (
     words_in,
 )
 
-LONGEST_LINE, LONGEST_ENTRY, LONGEST_NOTE = 700, 60, 12
+LONGEST_LINE, LONGEST_LIST = 700, 5000
+"""In characters. The other lengths are in words."""
+LONGEST_ENTRY, LONGEST_NOTE = 60, 12
 # The words in lower case that an entry may have. APA's titles are written like sentences.
 PLAIN_WORDS, PLAIN_WORDS_IN_LIST, PLAIN_WORDS_IN_APA = 3, 12, 25
 
@@ -107,14 +109,20 @@ def _is_citation(line: str) -> bool:
 
 def _could_be_entry(line: str) -> bool:
     """Under the list's heading, a home-made entry is any line that is no sentence."""
-    if len(line) > LONGEST_LINE or FAREWELL.match(line) or gives_opinion(_QUOTED.sub("", line)):
+    if len(line) > LONGEST_LIST or FAREWELL.match(line) or gives_opinion(_QUOTED.sub("", line)):
         return False
     size, plain, clause = _counts(line)
-    if _LINK.search(line) or _DETAIL.search(line) or _APA.match(line):
+    details = len(_LINK.findall(line) + _DETAIL.findall(line))
+    if details >= max(3, size / 20) and plain <= size / 2.5 and clause <= size / 30:
+        return True  # Several entries whose line breaks were lost.
+    if _AUTHOR.match(line) and plain <= PLAIN_WORDS and clause <= 4 - 2 * plain:
+        return size <= LONGEST_ENTRY / 2
+    if details or _APA.match(line):
         return size <= LONGEST_ENTRY and plain <= PLAIN_WORDS_IN_LIST and clause <= 2 - (plain > 4)
     if not plain or (_QUOTED.search(line) and plain <= PLAIN_WORDS and not clause):
         return size <= LONGEST_ENTRY / 2 and clause <= 2
-    is_note = _BULLET.match(line) or not ends_a_sentence(line) or (not clause and size <= 4)
+    is_name = plain <= size / 4 or (size <= 4 and not clause)
+    is_note = is_name or _BULLET.match(line) or not ends_a_sentence(line)
     return bool(is_note) and size <= LONGEST_NOTE and clause <= 1
 
 
