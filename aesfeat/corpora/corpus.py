@@ -28,7 +28,7 @@ class Prompt:
     has_reading: bool | None = None
     """Whether it sets a reading, where that is stated. The passage need not be given."""
     handout: str = field(default="", compare=False, repr=False)
-    """The wording that these essays' writers were given, where a saved model has its own `text`."""
+    """What these essays' writers were given, where a saved model's own wording is the `text`."""
 
     def filled_from(self, known: "Prompt") -> "Prompt":
         """With the grade and kind that are known of the same assignment, where none is stated."""

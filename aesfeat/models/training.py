@@ -166,7 +166,7 @@ def _less_losses(fit: Fit, credited: Mapping[str, Credited]) -> Fit:
 
 
 def _fit_screen(plan: Plan, task: Task, split: Split) -> State:
-    """Flags judge the whole essay, padding included."""
+    """Flags judge the student's whole essay, padding included."""
     train = replace(task.train, corpus=_without_groups(split.train))
     task = replace(task, train=train, tune=replace(task.tune, corpus=_without_groups(split.tune)))
     return shared(("screen", measured(train.features, task.corpus)), lambda: plan.screen.fit(task))

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
 import aesfeat
@@ -122,3 +123,18 @@ def test_inspect_counts_the_parts_and_dumps_the_text_as_written(tmp_path):
     (tmp_path / "b.txt").write_text("School starts early enough.")
     assert "in 1 essay: heading (1), list of sources (1)." in run("inspect", tmp_path).out
     assert "Works Cited" in run("inspect", tmp_path, "--dump").out
+
+
+@pytest.mark.parametrize("sheet_is_prompt", [False, True])
+def test_the_field_cases_score_as_the_plain_essays_do(real_data, sheet_is_prompt):
+    cases = real_data / "field-2/scores"
+    rows = pd.read_csv(real_data / "persuade/essays.csv.gz")
+    rows = rows[rows.prompt_name == "Driverless cars"].sample(160, random_state=1)[:120]
+    if sheet_is_prompt:
+        rows = rows.assign(assignment=(cases / "sheet.txt").read_text(encoding="utf-8"))
+    model = aesfeat.train(aesfeat.read_corpus(rows, scale="1:6"), RECIPE, ALONE)
+    plain = model.score(aesfeat.read_corpus(cases / "plain.csv"))
+    for name in ("with-sources.csv", "with-sheet.csv", "with-heading.csv", "teacher-tracked.zip"):
+        with collect_notices() as notices:
+            assert outcome(model.score(aesfeat.read_corpus(cases / name))) == outcome(plain)
+        assert ("Teacher's comment" if "tracked" in name else "Set aside") in " ".join(notices)

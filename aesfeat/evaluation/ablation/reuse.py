@@ -21,6 +21,7 @@ from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.keys import corpus_key, identity, plugin_code
 from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import Discounted, Flag, Score, with_none
+from aesfeat.models.set_aside import found_parts
 from aesfeat.support.files import CACHE_LAYOUT, check_writable, file_hash, make_private_folder
 from aesfeat.support.progress import tally
 from aesfeat.support.state import State, digest
@@ -114,6 +115,8 @@ class ReusingExperiment(Experiment):
             Score(e.id, e.prompt, score, raw, e.human, found, low, high, calibrated, cut)
             for e, (score, raw, low, high, calibrated), found, cut in rows
         )
+        parts = found_parts(self.corpus, plan)
+        scores = tuple(replace(s, set_aside=parts[s.id]) if s.id in parts else s for s in scores)
         kept = state["record"], state["contributions"], tuple(state["notices"])
         return Results(self.corpus, scores, plan.protocol, str(self.adapt), *kept)
 
