@@ -18,24 +18,33 @@ from aesfeat.models.scores import Discounted
 
 UNRELATED = frozenset({"stock", "empty", "off-topic"})
 """The reasons which say that a passage has little to do with the essay."""
-FULL_SENTENCE, LONG_QUOTATION = 8, 12
+FULL_SENTENCE, LONG_QUOTATION, SIGNING_OFF = 8, 12, 12
 """In words."""
-ENOUGH_SENTENCES = 3.0
+ENOUGH_SENTENCES = 3.5
 """What an essay's untied passages must exceed in all, before any is discounted."""
-EACH_TIE, EACH_TIE_IN_A_STORY, EACH_STRENGTH = 0.5, 1.0, 0.2
+EACH_TIE, EACH_TIE_IN_A_STORY, EACH_STRENGTH = 0.4, 1.0, 0.2
 """In sentences: what a shared word takes off, and what the judge's evidence adds."""
+TOPIC_WORDS = 3
+"""So many shared words are no ties for an `empty` passage, which does nothing but name them."""
+CONCLUSION = 2.0
+"""The sentences that a closing passage may have in addition, if it says that it sums up."""
 UPHELD = 1.0
 """The strength that a suspect gains by having no ties. It is then past the lowest bar."""
 MUCH_REPEATED = 0.2
 """Of the text. So much is repetition even if it is all speech."""
 _QUOTATION_MARK = re.compile(r"""["“”«»]|(?<!\w)['‘](?=\w)|[.,!?]['’]""")
+_SUMS_UP = re.compile(
+    r"\b(?:conclu[sd]|in (?:closing|summary|short|the end)|to (?:sum|wrap|close)|all in all"
+    r"|overall|as you can see|(?:that|this)(?: is|['’]?s) why|(?:these|those) reasons)",
+    re.IGNORECASE,
+)
 
 
 class SecondJudge(WordJudge):
     """Another judge's verdicts, without the suspects that are cleared. It needs no encoder."""
 
     name = "credit-upheld"
-    version = 1
+    version = 2
 
     def __init__(self, first: WordJudge) -> None:
         super().__init__()
@@ -104,11 +113,14 @@ def _untied(suspects: Sequence[_Suspect], text: str, prompt: Prompt, strength: f
     # No suspect vouches for another, or padding in two places would be tied to itself.
     known = _content(" ".join(between))
     known |= _content(f"{prompt.text} {prompt.source}") - general_stems()
-    if not known and all(_reason(passage) == "off-topic" for passage in _passages(suspects, text)):
+    passages = _passages(suspects, text)
+    if not known and all(_reason(passage) == "off-topic" for passage in passages):
         return set()  # There is no topic to be off.
     spare, untied = 0.0, set[int]()
-    for passage in _passages(suspects, text):
-        if (apart := sum(s.weight for s in passage) - _ties(passage, known, prompt)) > 0:
+    for passage in passages:
+        apart = sum(s.weight for s in passage) - _ties(passage, known, prompt)
+        apart -= CONCLUSION * _concludes(passage, text)
+        if apart > 0:
             spare += apart
             untied.update(s.start for s in passage)
     return untied if spare + EACH_STRENGTH * strength > ENOUGH_SENTENCES else set()
@@ -137,10 +149,16 @@ def _reason(passage: Sequence[_Suspect]) -> str:
 def _ties(passage: Sequence[_Suspect], known: frozenset[str], prompt: Prompt) -> float:
     shared = known & {stem for suspect in passage for stem in suspect.stems}
     reason = _reason(passage)
-    if reason == "empty":  # Naming the topic is all that such a passage does.
-        shared &= general_stems()
+    named = min(len(shared - general_stems()), TOPIC_WORDS) if reason == "empty" else 0
     is_episode = reason == "off-topic" and asks_for_a_story(prompt)
-    return len(shared) * (EACH_TIE_IN_A_STORY if is_episode else EACH_TIE)
+    return (len(shared) - named) * (EACH_TIE_IN_A_STORY if is_episode else EACH_TIE)
+
+
+def _concludes(passage: Sequence[_Suspect], text: str) -> bool:
+    """Thanks or a signature may follow."""
+    first, last = passage[0], passage[-1]
+    sums_up = _SUMS_UP.search(text, first.start, first.stop)
+    return bool(sums_up) and len(words_of(text[last.stop :])) <= SIGNING_OFF
 
 
 def _content(text: str) -> frozenset[str]:
