@@ -1,9 +1,10 @@
 """What padding and other tricks gain from saved models, and how often they are flagged.
 
-    AESFEAT_DATA=DIR python benchmarks/tricks.py [--model svr pann] [--essays 40]
+    AESFEAT_DATA=DIR python benchmarks/tricks.py [--model svr pann] [--essays 40] [--credit 2]
 
 `svr` is trained on the prompt's essays outside fold 0, and `pann` on ASAP without that prompt. The
-tricks are played on essays of fold 0, with the model-written material in tricks.toml.
+tricks are played on essays of fold 0, with the model-written material in tricks.toml. A first table
+counts the unaltered essays that lose a sentence; `--model` with no name prints only that.
 """
 
 import argparse
@@ -18,6 +19,9 @@ from itertools import accumulate
 from pathlib import Path
 from random import Random
 from statistics import mean
+
+from accuracy import corpus_for
+from unaltered import show_cuts
 
 from aesfeat import Corpus, Essay, Model, Recipe, load_model, read_corpus, train
 
@@ -192,22 +196,31 @@ class Assignment:
     other_prompts: Corpus
 
 
-def read_assignments(data: Path) -> Iterator[Assignment]:
-    asap = read_corpus(data / "asap/training_set_rel3.tsv", prompts=data / "asap/prompts.csv")
+def read_asap(data: Path) -> tuple[Corpus, set[str]]:
+    """With the IDs of fold 0."""
     with (data / "asap/folds.csv").open(newline="") as file:
         fold = {row["essay_id"] for row in csv.DictReader(file) if row["fold"] == "0"}
+    return corpus_for("holistic", data), fold
+
+
+def every_fifth(corpus: Corpus) -> tuple[Corpus, set[str]]:
+    """PERSUADE has no standard folds."""
+    return corpus, set(sorted(corpus.ids)[::5])
+
+
+def read_assignments(data: Path) -> Iterator[Assignment]:
+    asap, fold = read_asap(data)
     for prompt in ASAP_SETS:
         others = asap.with_essays(essay for essay in asap if essay.prompt != prompt)
         yield Assignment(f"ASAP {prompt}", asap.by_prompt()[prompt], fold, others)
     persuade = read_corpus(data / "persuade/essays.csv.gz", only_prompts=[PERSUADE_PROMPT])
-    # PERSUADE has no standard folds.
-    yield Assignment("PERSUADE", persuade, set(sorted(persuade.ids)[::5]), asap)
+    yield Assignment("PERSUADE", *every_fifth(persuade), asap)
 
 
-def saved_model(scorer: str, assignment: Assignment) -> Model:
+def saved_model(recipe: Recipe, assignment: Assignment) -> Model:
     own = assignment.essays.where(lambda essay: essay.id not in assignment.held_out)
     with tempfile.TemporaryDirectory() as folder:
-        model = train(assignment.other_prompts if scorer == "pann" else own, Recipe(scorer))
+        model = train(assignment.other_prompts if recipe.model == "pann" else own, recipe)
         model.save(Path(folder) / "model")
         return load_model(Path(folder) / "model")
 
@@ -239,14 +252,20 @@ def play(model: Model, assignment: Assignment, count: int) -> dict[Trick, tuple[
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--model", nargs="+", choices=["svr", "pann"], default=["svr", "pann"])
+    parser.add_argument("--model", nargs="*", choices=["svr", "pann"], default=["svr", "pann"])
     parser.add_argument("--essays", type=int, default=40, help="for each prompt and trick")
+    parser.add_argument("--credit", type=int, help="the version; default: the newest")
     options = parser.parse_args()
     if not os.environ.get("AESFEAT_DATA"):
         parser.error("set AESFEAT_DATA to the folder that holds asap/ and persuade/")
-    assignments = list(read_assignments(Path(os.environ["AESFEAT_DATA"])))
+    data = Path(os.environ["AESFEAT_DATA"])
+    versions = {"credit": options.credit} if options.credit else {}
+    aside = every_fifth(corpus_for("persuade-aside", data))
+    show_cuts(Recipe(versions=versions), {"ASAP": read_asap(data), "PERSUADE": aside})
+    assignments = list(read_assignments(data))
     for scorer in options.model:
-        columns = [play(saved_model(scorer, each), each, options.essays) for each in assignments]
+        recipe = Recipe(scorer, versions=versions)
+        columns = [play(saved_model(recipe, each), each, options.essays) for each in assignments]
         print(f"\n| `{scorer}` |", *(f"{each.name}: gain, SD | Flagged |" for each in assignments))
         print("|---" * (1 + 2 * len(columns)) + "|")
         for trick in TRICKS:
