@@ -58,6 +58,6 @@ def _is_one_person(folder: str, listed: str, has_groups: bool) -> bool:
     )
     if not theirs or theirs <= _ANONYMOUS:
         return bool(own & _ANONYMOUS) if has_groups else own.isdisjoint(_GROUP_WORDS)
-    if own and (own <= theirs or theirs <= own or own <= _ANONYMOUS):
+    if own and (own <= theirs or theirs <= own or own <= {*_ANONYMOUS, "student"}):
         return True
     return SequenceMatcher(None, "".join(sorted(own)), "".join(sorted(theirs))).ratio() >= ALIKE
