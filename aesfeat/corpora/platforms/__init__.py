@@ -39,7 +39,7 @@ def as_ratings(sheet: Table, names: Mapping[str, str] | None = None) -> Table:
         return canvas.without_totals(sheet)
     ((column, out_of),) = book.out_of.items()
     marks, ending = cells_at(sheet, column), f" / {out_of}" if out_of and "<" not in out_of else ""
-    others = rows_despite_number(book, names or {})
+    others = rows_despite_number(book, names) if names and any(book.groups or ()) else {}
     taken = {essay_id.rpartition("/")[2] for essay_id in others}
     grouped = {row: essay_id for essay_id, rows in others.items() for row in rows}
     ids = {row: number for row, number in book.students.items() if number not in taken} | grouped
