@@ -7,8 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from aesfeat.support.messages import harmless, shorten
+from aesfeat.support.workspace import Workspace
 
 if TYPE_CHECKING:
+    from aesfeat.corpora.corpus import Corpus
     from aesfeat.outputs.concerns import Concern
 
 SUMMARY = {
@@ -43,20 +45,31 @@ def print_command(*words: object) -> None:
     print(f"  aesfeat {join([harmless(word) for word in words])}")
 
 
-def print_concerns(concerns: "Sequence[Concern]", others: str = "") -> None:
-    """Before anything else. `others` says where those that are too many to print are listed."""
+def screen_for_danger(corpus: "Corpus") -> list[str]:
+    """For a command that gives no scores. Prints the essays to read today, and gives their IDs."""
+    from aesfeat.models.wellbeing import disclosures
+    from aesfeat.outputs.concerns import concerns_in
+
+    found = disclosures(corpus, Workspace(caching=False))
+    print_concerns(concerns_in(corpus, found))
+    return list(found)
+
+
+def print_concerns(concerns: "Sequence[Concern]") -> None:
+    """Before anything else."""
     from aesfeat.models.scores import READ_TODAY, WELLBEING
 
     if not concerns:
         return
     print(f"Read today (flag {WELLBEING}). {READ_TODAY}")
-    printed = concerns[:MOST_CONCERNS] if others else concerns
+    printed, rest = concerns[:MOST_CONCERNS], concerns[MOST_CONCERNS:]
     for one in printed:
         name = one.id if one.name == one.id else f"{one.name} ({one.id})"
         passages = " ".join(f'"{shorten(passage, 400)}"' for passage in one.passages[:3])
         print(harmless(f"  {shorten(name)}: {passages}"))
-    if left := len(concerns) - len(printed):
-        print(f"  {left:,} more stand first in {others}.")
+    if rest:
+        ids = ", ".join(shorten(one.id) for one in rest)
+        print(harmless(f"  {len(rest):,} more: {ids}"))
     print()
 
 

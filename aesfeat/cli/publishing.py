@@ -43,7 +43,7 @@ def publish(
     measured: dict[str, Any] = write_results(
         results, args.out, rsmtool=rsmtool, inputs=paths, more=further
     )
-    print_concerns(concerns_of(results), str(args.out / "review.xlsx"))
+    print_concerns(concerns_of(results))
     print_summary(measured)
     # Another system's essays were never screened, so "0 flagged" would mislead.
     if (flagged := measured["counts"]["flagged"]) or measured["protocol"]:

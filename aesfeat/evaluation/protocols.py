@@ -71,9 +71,13 @@ def score(
         scored = ScoredPart.gathered([tested], corpus)
     scores, parts = tuple(scored.scores), scored.contributions()
     run = Results(corpus, scores, model.plan.protocol, str(level), record, parts, tuple(notices))
-    evidence = {name: Evidence.of_model(model, name) for name in corpus.prompts}
-    evidence |= as_a_test(run, model).tested
-    return replace(run, batch_check=check_batch(run, model), evidence=evidence)
+    return replace(with_evidence(run, model), batch_check=check_batch(run, model))
+
+
+def with_evidence(results: Results, model: Model) -> Results:
+    """A saved model goes by ratings that are new to it or, with too few, by what it kept."""
+    kept = {name: Evidence.of_model(model, name) for name in results.corpus.prompts}
+    return replace(results, evidence=kept | as_a_test(results, model).tested)
 
 
 def as_a_test(results: Results, model: Model) -> Results:

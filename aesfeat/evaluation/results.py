@@ -10,7 +10,7 @@ import numpy as np
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.scale import Scale
 from aesfeat.models.bundle import Bundle
-from aesfeat.models.final import Evidence, FinalScore, decide, expected_ratings
+from aesfeat.models.final import Evidence, FinalScore, doubt_about, expected_ratings
 from aesfeat.models.model import Model
 from aesfeat.models.scores import Score
 from aesfeat.stats.summary import Sample
@@ -55,15 +55,15 @@ class Results:
             scale, scores = self.corpus.prompts[name].known_scale, [self.scores[r] for r in rows]
             expected = expected_ratings(scores, scale, is_adapted=self.adapt != "none")
             for row, score, rating in zip(rows, scores, expected, strict=True):
-                found[score.id] = decide(
+                doubt = doubt_about(
                     score,
                     scale,
-                    override=self.overrides.get(score.id),
                     evidence=evidence.get(name),
                     expected=rating,
                     characters=len(self.corpus.essays[row].text),
                     recorded=self.recorded.get(score.id),
                 )
+                found[score.id] = FinalScore.of(score, self.overrides.get(score.id), scale, doubt)
         return {score.id: found[score.id] for score in self.scores}
 
     @property

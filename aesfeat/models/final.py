@@ -37,6 +37,11 @@ class FinalScore:
     doubt: str = ""
     """Why the machine's score cannot stand by itself, as a sentence for the teacher."""
 
+    @classmethod
+    def of(cls, score: Score, override: float | None, scale: Scale, doubt: str) -> "FinalScore":
+        given = score.human if override is None else override
+        return cls(score.score if given is None else given, scale, given is not None, doubt)
+
     @property
     def held(self) -> str:
         """Empty, or why this mark may not go out yet. A person's always may."""
@@ -86,29 +91,26 @@ def is_a_test(score: Score) -> bool:
     return score.human is not None and score.score is not None and not is_stray
 
 
-def decide(
+def doubt_about(
     score: Score,
     scale: Scale,
     *,
-    override: float | None,
     evidence: Evidence | None,
     expected: float | None,
     characters: int,
-    recorded: str | None = None,
-) -> FinalScore:
+    recorded: str | None,
+) -> str:
     """`expected` is the rating to expect, and `characters` the length of the essay.
 
     `recorded` is the doubt of the run that gave the score, which knew more than its files keep.
     """
-    given = score.human if override is None else override
-    doubt = _flagged(score) or recorded or ""
-    if not doubt and recorded is None and score.score is not None:
-        doubt = (
-            (_beyond(score.score, scale, evidence) if evidence and score.human is None else "")
-            or _discounted(score, characters)
-            or _unsure(score, score.score, score.score if expected is None else expected, scale)
-        )
-    return FinalScore(score.score if given is None else given, scale, given is not None, doubt)
+    if score.warnings or score.score is None or recorded is not None:
+        return _flagged(score) or recorded or ""
+    return (
+        (_beyond(score.score, scale, evidence) if evidence and score.human is None else "")
+        or _discounted(score, characters)
+        or _unsure(score, score.score, score.score if expected is None else expected, scale)
+    )
 
 
 def expected_ratings(

@@ -92,6 +92,21 @@ def test_the_pages_show_exactly_the_marks_that_are_not_held(folder):
         assert (line["scores"], line["held"]) == ({"score": expected}, row["held"] or None)
 
 
+@pytest.mark.parametrize("command", ["inspect", "train"])
+def test_commands_that_give_no_score_name_the_writer_first(folder, tmp_path, command):
+    more = (*RUN, "--out", tmp_path) if command == "train" else ()
+    assert succeed(command, folder / "essays.csv", *more).out.splitlines()[1].startswith("  danger")
+
+
+def test_an_explanation_says_that_its_mark_is_held(folder, tmp_path):
+    model = ("--model", folder / "run", *QUICK[:2])
+    succeed("explain", folder / "essays.csv", *model, "--all", "--out", tmp_path)
+    assert page_text(tmp_path / "index.html").index("kill myself") < 400
+    for row in read_rows(folder / "run/scores.csv"):
+        text = page_text(tmp_path / f"essay-{row['id']}.html")
+        assert (f"held until a person gives a mark. {row['held']}" in text) == bool(row["held"])
+
+
 def test_a_released_model_raises_the_flag(pupils, tmp_path):
     essays = write_rows(tmp_path / "e.csv", [{"id": r["id"], "essay": r["essay"]} for r in pupils])
     model = ("--model", RELEASED / "bundle-1/model")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import aesfeat
 from aesfeat.cli import inputs, options
-from aesfeat.cli.printing import print_command, print_concerns
+from aesfeat.cli.printing import print_command, screen_for_danger
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,26 +18,23 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from aesfeat.corpora.traits import essays_of
-    from aesfeat.models.wellbeing import disclosures
-    from aesfeat.outputs.concerns import concerns_in
     from aesfeat.outputs.sheets import check_anchor_sheet
 
     check_anchor_sheet(args.out)
     bundle = inputs.saved_bundle_from(args) if args.model else None
     traits = inputs.traits_from(args, bundle, unrated=True)
-    corpus, workspace = essays_of(traits), inputs.workspace_from(args)
-    found = disclosures(corpus, workspace)
-    print_concerns(concerns_in(corpus, found))
+    corpus = essays_of(traits)
+    urgent = corpus.among(screen_for_danger(corpus))
     essays = aesfeat.choose_anchors(
         traits,
         args.count,
         model=bundle,
         seed=args.seed or 0,
-        workspace=workspace,
+        workspace=inputs.workspace_from(args),
         features=None if bundle else _configured_features(args),
         encoder=None if bundle else args.encoder,
     )
-    essays = _including(essays, corpus.among(found))
+    essays = _including(essays, urgent)
     if bundle:
         traits = {target: bundle.essays_for(target, corpus) for target, corpus in traits.items()}
     aesfeat.write_anchor_sheet(traits, essays, args.out)

@@ -13,7 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from aesfeat.evaluation.feedback.issued import with_issued_marks
+    from aesfeat.evaluation.issued import with_issued_marks
     from aesfeat.outputs.concerns import concerns_of
     from aesfeat.outputs.feedback import ALL, FEEDBACK
     from aesfeat.outputs.in_use import batch_sentences
@@ -31,7 +31,7 @@ def run(args: Namespace) -> None:
         notice(message)
     found = aesfeat.feedback(inputs.with_overrides(args, results), bundle)
     page = aesfeat.write_feedback(found, args.out, inputs=paths)
-    print_concerns(concerns_of(results), str(page))
+    print_concerns(concerns_of(results))
     checks = {target: {"batch_check": own.batch_check} for target, own in results.items()}
     for warning in batch_sentences({"targets": checks}, only_warnings=True):
         print(harmless(warning))

@@ -6,7 +6,7 @@ from statistics import mean, median
 
 import aesfeat
 from aesfeat.cli import inputs, options
-from aesfeat.cli.printing import print_table
+from aesfeat.cli.printing import print_table, screen_for_danger
 from aesfeat.support.messages import counted, harmless, shorten
 
 DUMPED = ("id", "prompt", "text", "human")
@@ -30,6 +30,7 @@ def run(args: Namespace) -> None:
                 line["ratings"] = {target: own.essays[at].human for target, own in traits.items()}
             print(json.dumps(line))
         return
+    screen_for_danger(corpus)
     rated = sum(essay.human is not None for essay in corpus)
     empty = sum(essay.is_empty for essay in corpus)
     size = f"{counted(len(corpus), 'essay')}, {counted(len(corpus.prompts), 'prompt')}"

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from aesfeat.cli import inputs, options
-from aesfeat.cli.printing import print_table
+from aesfeat.cli.printing import print_table, screen_for_danger
 from aesfeat.support.messages import shorten
 
 
@@ -14,12 +14,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from aesfeat.corpora.traits import essays_of
     from aesfeat.models.storage import MODEL
     from aesfeat.models.training import train_traits
 
     paths = inputs.input_paths(args)
     MODEL.check(args.out, paths)
     traits, recipe = inputs.traits_from(args), inputs.recipe_from(args)
+    screen_for_danger(essays_of(traits))
     bundle = train_traits(traits, recipe, inputs.workspace_from(args))
     bundle.save(args.out, paths)
     rows = [

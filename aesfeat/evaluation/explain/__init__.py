@@ -7,8 +7,10 @@ from heapq import merge
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
 from aesfeat.corpora.traits import UNNAMED, Traits, essays_of
 from aesfeat.evaluation.explain.content import ContentReader, Coverage, RankedSentence
-from aesfeat.evaluation.explain.mark import Mark, issued_scores
+from aesfeat.evaluation.explain.mark import Mark
 from aesfeat.evaluation.explain.parts import FeaturePart, PartFinder, Parts
+from aesfeat.evaluation.issued import as_issued, issued_ids
+from aesfeat.evaluation.protocols import with_evidence
 from aesfeat.evaluation.results import Results
 from aesfeat.evaluation.runs import Run, runs_for
 from aesfeat.models.bundle import Bundle
@@ -40,12 +42,13 @@ class Explanation:
     issued: Score | None = None
     """The essay's row in the run that gave it its mark. `score` is the model's, made just now."""
     override: float | None = None
+    doubt: str = ""
 
     @property
     def mark(self) -> Mark:
         machine = self.issued if self.issued and self.issued.score is not None else self.score
-        rating = self.issued.human if self.issued and self.score.human is None else self.score.human
-        return Mark.of(machine, rating, self.override, self.prompt.known_scale)
+        rating, scale = (self.issued or self.score).human, self.prompt.known_scale
+        return Mark.of(replace(machine, human=rating), self.override, scale, self.doubt)
 
     @property
     def discounted(self) -> list[tuple[str, str]]:
@@ -121,11 +124,20 @@ def _of_target(
                 scores[name] = replace(score, flags=(*own, batch[name]) if name in batch else own)
         asked = corpus.where(lambda essay: essay.prompt in wanted.prompts)
         peers, wanted = with_model_prompts(model, asked), with_model_prompts(model, wanted)
-        issued = issued_scores(run, model, corpus, wanted, scores) if run else {}
-    overrides = {name: run.overrides.get(name) for name in issued if run}
-    target = model.target or UNNAMED
+        issued = issued_ids(run, model, corpus, wanted, scores) if run else set()
+        level = adapt if anchors is None else "anchors"
+        results = Results(with_model_prompts(model, scored), tuple(scores.values()), adapt=level)
+    results = with_evidence(results, model)
+    results = as_issued(results, run, issued) if run else results
+    rows = {score.id: score for score in results.scores if score.id in issued}
     return (
-        replace(e, target=target, issued=issued.get(e.essay.id), override=overrides.get(e.essay.id))
+        replace(
+            e,
+            target=model.target or UNNAMED,
+            issued=rows.get(e.essay.id),
+            override=results.overrides.get(e.essay.id),
+            doubt=results.final[e.essay.id].doubt,
+        )
         for e in _explanations(model, wanted, peers, scores, most_features)
     )
 

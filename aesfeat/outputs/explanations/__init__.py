@@ -5,7 +5,8 @@ from itertools import chain, groupby, pairwise
 from pathlib import Path
 
 from aesfeat.evaluation.explain import Explanation
-from aesfeat.models.scores import REASONS
+from aesfeat.models.scores import READ_TODAY, REASONS, WELLBEING
+from aesfeat.outputs.concerns import Concern, quoted
 from aesfeat.outputs.explanations import wording
 from aesfeat.outputs.render import page_name, render, write_page
 from aesfeat.support.output_folders import Output
@@ -26,14 +27,20 @@ def write_explanations(
 
     `inputs` are files that must not be replaced. `total` is the length of the progress bar.
     """
-    entries, taken = [], set[str]()
+    entries, concerns, taken = [], [], set[str]()
     with PAGES.writing(Path(folder), inputs) as staging, progress("Explaining", total) as advance:
         for name, group in groupby(explanations, key=lambda explanation: explanation.essay.id):
             own, file = list(group), page_name(name, taken)
             entries += [_entry(explanation, file) for explanation in own]
             write_page(explanation_page(*own), staging / file)
+            if passages := quoted(own[0].essay.text, own[0].score.passages):
+                concerns.append(Concern(name, name, passages))
             advance(1)
-        write_page(render("explanations.html", entries=entries), staging / INDEX)
+        entries.sort(key=lambda entry: not entry["flags"].startswith(WELLBEING))
+        page = render(
+            "explanations.html", entries=entries, concerns=concerns, read_today=READ_TODAY
+        )
+        write_page(page, staging / INDEX)
     return Path(folder) / INDEX
 
 
@@ -51,7 +58,7 @@ def _entry(explanation: Explanation, file: str) -> dict[str, str]:
         "prompt": score.prompt,
         "target": explanation.target,
         "mark": wording.score_name(explanation, mark.value),
-        "giver": wording.GIVERS[mark.given_by],
+        "giver": wording.GIVERS[mark.given_by] + " (held)" * bool(mark.held),
         "close": "close call" * wording.is_close(explanation),
         "score": "–" if score.score is None else wording.score_name(explanation, score.score),
         "interval": "–" if score.score is None else wording.interval(explanation),

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from aesfeat.evaluation.explain import Explanation
-from aesfeat.evaluation.explain.mark import MACHINE, OVERRIDE, RATER, SAME_RAW_SCORE
+from aesfeat.evaluation.explain.mark import MACHINE, OVERRIDE, RATER
 from aesfeat.evaluation.explain.parts import FEWEST_PEERS
 from aesfeat.evaluation.explain.reasons import Column, Reason
+from aesfeat.evaluation.issued import SAME_RAW_SCORE
 from aesfeat.models.scores import FLAG_MEANINGS, REASONS, describe_flags
+from aesfeat.outputs.concerns import quoted
 from aesfeat.outputs.render import plain
 from aesfeat.outputs.scores_file import level_name
 from aesfeat.support.messages import harmless, shorten
@@ -71,13 +73,19 @@ def interval_note(explanation: Explanation) -> str:
 
 
 def flag_lines(explanation: Explanation) -> list[tuple[str, str]]:
-    flags = explanation.score.flags
-    return [(describe_flags((flag,)), FLAG_MEANINGS.get(flag.name, "")) for flag in flags]
+    lines = []
+    for flag in explanation.score.flags:
+        passages = (f"“{shorten(p, 600)}”" for p in quoted(explanation.essay.text, flag.passages))
+        meaning = " ".join([FLAG_MEANINGS.get(flag.name, ""), *passages])
+        lines.append((describe_flags((flag,)), meaning))
+    return lines
 
 
 def mark_note(explanation: Explanation) -> str:
-    """What a person's mark took the place of."""
+    """Why the machine's mark is held, or what a person's took the place of."""
     mark, machine = explanation.mark, explanation.mark.machine
+    if mark.held:
+        return f"It is held until a person gives a mark. {mark.held}"
     if mark.value is None or mark.given_by == MACHINE:
         return ""
     note = ""

@@ -1,0 +1,84 @@
+"""The marks that a run has already given, so that feedback and explanations show the same."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from aesfeat.corpora.corpus import Corpus
+from aesfeat.evaluation.results import Results, TraitResults
+from aesfeat.evaluation.runs import Run, runs_for
+from aesfeat.models.bundle import Bundle
+from aesfeat.models.model import Model
+from aesfeat.models.scores import Score
+from aesfeat.models.trained import text_marks
+from aesfeat.support.files import input_hashes
+from aesfeat.support.messages import first_few, notice
+
+SAME_RAW_SCORE = 1e-5
+
+
+def with_issued_marks(results: TraitResults, bundle: Bundle, run: Run) -> TraitResults:
+    """Where the run scored every essay, the notices about the new scores are dropped with them."""
+    runs = runs_for(run, {target: own.corpus for target, own in results.items()})
+    targets, notices = dict(results), tuple[str, ...]()
+    for target, own in results.items():
+        issued: Collection[str] = ()
+        if target in runs:
+            now = {score.id: score for score in own.scores}
+            issued = issued_ids(runs[target], bundle[target], own.corpus, own.corpus, now)
+            targets[target] = as_issued(own, runs[target], issued)
+        notices = results.notices if len(issued) < len(own.scores) else notices
+    return replace(results, targets=targets, notices=notices)
+
+
+def as_issued(results: Results, run: Results, ids: Collection[str]) -> Results:
+    """With the run's scores, ratings, flags, overrides and holds for these essays."""
+    rows = {score.id: score for score in run.scores}
+    doubts = {name: run.final[name].doubt for name in ids}
+    return replace(
+        results,
+        scores=tuple(_with_row(s, rows[s.id]) if s.id in doubts else s for s in results.scores),
+        overrides={name: x for name, x in run.overrides.items() if name in doubts},
+        recorded={name: why for name, why in doubts.items() if why or name in run.recorded},
+    )
+
+
+def _with_row(now: Score, row: Score) -> Score:
+    """What a run's file lacks, or its release did not look for, comes from the essay itself."""
+    human = row.human if now.human is None else now.human
+    issued = replace(row, human=human, discounted=now.discounted, set_aside=now.set_aside)
+    return issued.with_passages(now.passages)
+
+
+def issued_ids(
+    run: Results, model: Model, corpus: Corpus, wanted: Corpus, scores: dict[str, Score]
+) -> set[str]:
+    """The `wanted` essays that the run scored. A new class has the same IDs, so more must match.
+
+    A run's folder holds no text. It knows an essay by the file, by its raw score or, since a rated
+    essay's came from another model, by the model having learned from it.
+    """
+    rows = {
+        score.id: (essay.text, score) for essay, score in zip(run.corpus, run.scores, strict=True)
+    }
+    hashes = input_hashes(list(corpus.sources[:1])).values()
+    is_same_file = bool({*hashes} & {*run.record.get("inputs", {}).values()})
+    has_own_ids = corpus.ids != [str(number + 1) for number in range(len(corpus))]
+    found, others = set(), []
+    for essay in wanted.where(lambda essay: essay.id in rows):
+        text, row = rows[essay.id]
+        raws = np.array([row.raw_score, scores[essay.id].raw_score], dtype=float)
+        is_learned = text_marks([essay.text])[0] in model.regressor(essay.prompt).trained_on
+        is_rated_alike = is_learned and has_own_ids and row.human is not None
+        is_known = is_same_file or np.ptp(raws) < SAME_RAW_SCORE or is_rated_alike
+        if (text == essay.text) if text else is_known:
+            found.add(essay.id)
+        else:
+            others.append(essay.id)
+    if others:
+        notice(
+            f"The run's marks are not used for {first_few(others)}, since it seems to have scored "
+            "other essays of that ID. Name the right run with --run, or give --overrides."
+        )
+    return found
