@@ -121,7 +121,7 @@ def _read_class(
             "the path of one table."
         )
     ids = table.column(table.columns[0])
-    for path, sheet in ((path, platforms.as_ratings(sheet)) for path, sheet in sheets):
+    for path, sheet in ((path, platforms.as_ratings(own, table.students)) for path, own in sheets):
         try:
             key = _column_of_files(sheet, essays) or find_id_column(sheet)
         except AesfeatError:

@@ -5,7 +5,8 @@ from dataclasses import replace
 from aesfeat.corpora.corpus import LONE_PROMPT, Corpus, Essay, Prompt
 from aesfeat.corpora.formats.cleaning import clean_essay
 from aesfeat.corpora.limits import check_essay_length
-from aesfeat.corpora.scale import Scale
+from aesfeat.corpora.names import name_key
+from aesfeat.corpora.scale import Scale, as_stored
 from aesfeat.models.base import CROSS_PROMPT
 from aesfeat.models.trained import Trained
 from aesfeat.support.messages import AesfeatError, first_few, notice
@@ -27,6 +28,7 @@ def with_model_prompts(model: Trained, corpus: Corpus) -> Corpus:
             f"cannot score {asked}. Check the prompt column (--prompt-col). For prompts that a "
             "model has not seen, train one with --model pann."
         )
+    corpus = _on_stored_scales(model, corpus)
     match = _any_prompt if crosses else _trained_prompt
     matched = replace(corpus, prompts={name: match(model, p) for name, p in corpus.prompts.items()})
     for name in model.plan.selection.names:
@@ -46,6 +48,26 @@ def lone_essay(text: str, prompt: str | Prompt | None) -> Corpus:
     return Corpus((Essay("1", prompt.id, clean_essay(text)),), {prompt.id: prompt})
 
 
+def _on_stored_scales(model: Trained, corpus: Corpus) -> Corpus:
+    """Where the model holds the same levels best first, the ratings take its numbers."""
+    prompts, ends = dict(corpus.prompts), {}
+    for name, given in corpus.prompts.items():
+        known = [p for p in (model.prompts.get(name), *model.prompts.values()) if p]
+        if (scale := given.scale) and scale.levels:
+            stored = as_stored(scale, list(dict.fromkeys(p.known_scale for p in known)))
+            prompts[name] = replace(given, scale=stored)
+            if name_key(stored.levels[0]) != name_key(scale.levels[0]):
+                ends[name] = scale.minimum + scale.maximum
+
+    def turned(essay: Essay) -> Essay:
+        both = ends[essay.prompt]
+        human, *raters = (None if x is None else both - x for x in (essay.human, *essay.raters))
+        return replace(essay, human=human, raters=tuple(raters))
+
+    essays = tuple(turned(essay) if essay.prompt in ends else essay for essay in corpus)
+    return replace(corpus, essays=essays, prompts=prompts)
+
+
 def _is_stated(scale: Scale | None) -> bool:
     return scale is not None and not scale.inferred
 
@@ -53,9 +75,12 @@ def _is_stated(scale: Scale | None) -> bool:
 def _trained_prompt(model: Trained, given: Prompt) -> Prompt:
     known = model.prompts[given.id]
     if _is_stated(given.scale) and given.scale != known.scale:
+        fix = "Give the same --target and --scale as in training."
+        if known.known_scale.inferred:
+            fix = "That was inferred from its ratings: train it again with --scale."
         raise AesfeatError(
             f"Prompt {given.id} has the scale {given.scale} here, and the model scores "
-            f"{model.target} on {known.scale}. Give the same --target and --scale as in training."
+            f"{model.target} on {known.scale}. {fix}"
         )
     if known.text and given.text and given.text.split() != known.text.split():
         notice(
@@ -63,7 +88,8 @@ def _trained_prompt(model: Trained, given: Prompt) -> Prompt:
             "Its scores hold only if the assignment is the same."
         )
     handout = given.handout or ("" if given.text == known.text else given.text)
-    return replace(known, rater_factor=given.rater_factor, handout=handout)
+    scale = given.scale if _is_stated(given.scale) else known.scale
+    return replace(known, scale=scale, rater_factor=given.rater_factor, handout=handout)
 
 
 def _is_same_assignment(given: Prompt, known: Prompt) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.fields.marks import TOLERANCE, fits, rating_of
-from aesfeat.corpora.fields.scales import _OUT_OF
+from aesfeat.corpora.fields.scales import OUT_OF
 from aesfeat.corpora.names import name_key
 from aesfeat.corpora.platforms.gradebooks import Column
 from aesfeat.corpora.platforms.moodle import WORKSHEET
@@ -99,7 +99,7 @@ def _are_points(scale: Scale, column: Column, corpus: Corpus, marks: Mapping[str
     if scale.minimum >= 0 and scale.maximum == column.top:
         # A worksheet's maximum says nothing of ratings that were given elsewhere.
         is_apart = corpus.labelled and not is_echoed and _is_decided(corpus, WORKSHEET)
-        if not (_is_decided(corpus, _OUT_OF) and (is_low or is_apart)):
+        if not (_is_decided(corpus, OUT_OF) and (is_low or is_apart)):
             return True
     elif is_echoed and not is_low and 0 <= scale.minimum < scale.maximum < column.top:
         # The column shows points, which contradicts a stated rubric.

@@ -100,12 +100,16 @@ def _new_prompts(given: Essays, model: Served) -> dict[str, list[Prompt]]:
         raise Refusal(422, message, "prompts")
     _check_distinct([prompt.id for prompt in given.prompts], "prompts")
     found: dict[str, list[Prompt]] = {target: [] for target in model.targets}
+    stored = {
+        target: [parse_scale(p.scales[target]) for p in model.prompts if target in p.scales]
+        for target in (model.targets if given.prompts else ())
+    }
     for number, new in enumerate(given.prompts):
         for target in new.scales:
             _chosen(target, model.targets, "target", f"prompts[{number}].scales")
         for target, prompts in found.items():
             try:
-                scale = parse_scale(new.scales.get(target, new.scale))
+                scale = parse_scale(new.scales.get(target, new.scale), stored[target])
             except AesfeatError as error:
                 field = f"prompts[{number}].{'scales' if target in new.scales else 'scale'}"
                 raise Refusal(422, f"{field}: {error}", field) from None

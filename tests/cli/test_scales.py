@@ -4,6 +4,7 @@ import shlex
 
 import pytest
 
+import aesfeat
 from tests.commands import (
     PLUGIN,
     QUICK,
@@ -57,3 +58,17 @@ def test_a_model_that_holds_its_levels_best_first_is_matched_and_overridden_in_t
     again = scored(tmp_path / "again", *given, "--scale", "A,B,C,D,F")
     assert again == scored(tmp_path / "plain", *given)
     assert again[0]["final_score"] == "2"
+    corpus = aesfeat.read_corpus(essays, scale="A,B,C,D,F")
+    in_python = aesfeat.score(corpus, aesfeat.load_model("model", plugins=[PLUGIN])).scores
+    assert [(s.score, s.human) for s in in_python] == [
+        (float(row["score"]), float(row["human"])) for row in again
+    ]
+
+
+def test_a_scale_that_a_model_inferred_counts_as_stated_only_once_it_is_given(tmp_path):
+    essays = write_rows(tmp_path / "class.csv", ROWS)
+    succeed("train", essays, *QUICK, "--out", "model")
+    model = aesfeat.load_model("model", plugins=[PLUGIN])
+    for scale in (None, "1:5"):
+        results = aesfeat.score(aesfeat.read_corpus(["An essay."], scale=scale), model)
+        assert [p.scale.inferred for p in results.corpus.prompts.values()] == [scale is None]

@@ -198,6 +198,20 @@ def test_a_rating_sheet_adds_to_a_worksheets_marks(tmp_path):
     assert (found, notices) == ({"7": (A, 4), "8": (B, 2)}, "")
 
 
+@pytest.mark.parametrize("scale", ["0:3", "1:4"])
+def test_a_sheets_rating_is_not_taken_to_be_out_of_the_worksheets_maximum(tmp_path, scale):
+    path = export(tmp_path, WORKSHEET, ["Participant 7", "A", "", "6.00", A, ""])
+    assert read(path, labels=[{"id": "7", "rating": 2}], scale=scale)[1] == {"7": (A, 2)}
+
+
+def test_a_groups_folder_is_rated_by_its_members_and_not_by_its_number(tmp_path):
+    header = ["Identifier", "Group", "Grade", "Maximum Grade"]
+    rows = [["Participant 7", "Owls", "4", "6"], ["Participant 8", "Bats", "5", "6"]]
+    files = {"Owls_8_assignsubmission_file/x.txt": A, "Bats_7_assignsubmission_file/x.txt": B}
+    found = read(download(tmp_path, files), labels=export(tmp_path, header, *rows))[1]
+    assert found == {"8": (A, 4), "7": (B, 5)}
+
+
 MOODLE_QUIZ = ["Last name", "First name", "Email address", "Completed", "Grade/10.00", "Response 1"]
 
 

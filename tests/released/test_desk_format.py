@@ -87,7 +87,7 @@ def test_the_page_shows_all_of_it_and_takes_up_its_job(stored):
         assert [row["final_score"] for row in ideas] == [*"1242423333543", ""]
         # Out of 10: Student 1 has 1 of 5 and the lower of two levels, and Student 11 the tops.
         grades = [row["Grade"] for row in rows_of(get(f"{SCORED}/download/gradebook.csv"))]
-        assert (grades[0], grades[10:]) == ("3.50", ["10.00", "", "", ""])
+        assert (grades[0], grades[10:]) == ("3.50", ["10.00"])
 
         desk.finish(UNFINISHED)
         again = {row["id"]: row for row in rows_of(get(f"{UNFINISHED}/download/scores.csv"))[::2]}

@@ -79,7 +79,8 @@ def test_its_scores_are_the_command_lines(desk, marked, tmp_path):
 def test_the_teachers_score_wins_in_every_file_until_it_is_taken_back(desk, marked):
     def given():
         score = rows_of(desk.client.get(f"{marked}/download/scores.csv"))[24]["final_score"]
-        grade = rows_of(desk.client.get(f"{marked}/download/gradebook.csv"))[24]["Grade"]
+        rows = rows_of(desk.client.get(f"{marked}/download/gradebook.csv"))
+        grade = "".join(row["Grade"] for row in rows if row["Identifier"] == "Participant 125")
         pages = zipfile.ZipFile(
             io.BytesIO(desk.client.get(f"{marked}/download/feedback.zip").content)
         )

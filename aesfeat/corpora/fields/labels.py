@@ -1,6 +1,6 @@
 """Ratings and other columns from a second file, joined to the essays by ID."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,7 @@ def add_labels(
     table: Table, ids: Sequence[str], source: Any, scales: Collection[Scale] = ()
 ) -> dict[str, set[str]]:
     """Join what --labels gives. Gives the IDs of the essays that got a value, for each column."""
-    sheets, own_places = read_sheets(source), table.cell_places
+    sheets, own_places = read_sheets(source, table.students), table.cell_places
     table.cell_places = {}
     joined = [join_labels(table, ids, sheet, scales=scales) for sheet in sheets]
     if any(sheets) and not any(joined):
@@ -37,10 +37,10 @@ def add_labels(
     return labelled
 
 
-def read_sheets(source: Any) -> list[Table]:
+def read_sheets(source: Any, students: Mapping[str, str] | None = None) -> list[Table]:
     """One table, or those in a folder."""
     if not is_folder(source):
-        return [as_ratings(read_table(source))]
+        return [as_ratings(read_table(source), students)]
     files = [p for p in sorted(Path(source).iterdir()) if not p.name.startswith((".", "~$"))]
     tables = [path for path in files if path.suffix.lower() in TABLE_SUFFIXES]
     tables = tables or [path for path in files if path.suffix.lower() == ".txt"]
@@ -48,7 +48,7 @@ def read_sheets(source: Any) -> list[Table]:
         raise AesfeatError(f"{source} holds no table. Give --labels a file of IDs and ratings.")
     if unread := [path.name for path in files if path not in tables]:
         notice(f"Not read in {source}, since they are not tables: {', '.join(unread)}.")
-    return [as_ratings(read_table(path)) for path in tables]
+    return [as_ratings(read_table(path), students) for path in tables]
 
 
 def find_id_column(sheet: Table, preferred: str | None = None) -> str:

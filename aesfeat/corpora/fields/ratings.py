@@ -40,7 +40,7 @@ def with_ratings(corpus: Corpus, source: Any) -> tuple[Corpus, list[str]]:
 
 def read_ratings(source: Any, corpus: Corpus, column: str | None = None) -> dict[str, float]:
     """The ratings of a filled-in sheet by essay ID, checked against each essay's scale."""
-    sheet = as_ratings(read_table(source))
+    sheet = as_ratings(read_table(source), corpus.students)
     key = find_id_column(sheet)
     scales = {name: prompt.scale for name, prompt in corpus.prompts.items()}
     lone = next(iter(scales.values()), None) if len(set(scales.values())) == 1 else None

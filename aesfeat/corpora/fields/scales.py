@@ -40,7 +40,7 @@ FEWEST_FOR_WIDE_STEP = 30
 HIGHEST_RUBRIC, FEWEST_POINTS_BESIDE_RUBRIC = 10, 20
 _GIVEN, _STATED = "given with --scale", "stated with the prompt"
 _REMEMBERED, _INFERRED = "remembered by the model", "inferred from the ratings"
-_OUT_OF = "what the file's marks are out of"
+OUT_OF = "what the file's marks are out of"
 
 
 def infer_scales(ratings: Mapping[str, Sequence[float]]) -> dict[str, Scale]:
@@ -109,7 +109,7 @@ def settle_scales(
     ratings: Ratings = [None] * len(table)
     if target:
         marked = _marked_scales(table, target, prompt_ids, scales)
-        origins |= dict.fromkeys(marked, _OUT_OF)
+        origins |= dict.fromkeys(marked, OUT_OF)
         scales |= marked
         scales |= _inferred_levels(table, target, prompt_ids, scales)
         binding = {name: scale for name, scale in scales.items() if origins[name] != _REMEMBERED}
@@ -129,8 +129,10 @@ def _add_maxima(table: Table, target: str, scales: Scales, prompt_ids: Sequence[
     """A platform's 17 under a maximum of 20 is 17/20, where the scale is another one."""
     if not (column := table.roles.get("out of")) or target != "rating":
         return
-    at = table.columns.index(target)
-    for row, prompt, stated in zip(table.rows, prompt_ids, table.column(column), strict=True):
+    at, joined = table.columns.index(target), table.cell_places.get(target, {})
+    cells = zip(table.rows, prompt_ids, table.column(column), strict=True)
+    # A rating from another sheet was given on the scale, whatever the platform's maximum.
+    for row, prompt, stated in (own for place, own in enumerate(cells) if place not in joined):
         scale, most = scales[prompt], parse_mark(stated)
         is_bare = parse_mark(row[at]) is not None and split_mark(row[at])[1] is None
         if is_bare and scale and most and most != scale.maximum:
