@@ -74,6 +74,16 @@ class Scale:
     def points(self) -> np.ndarray:
         return np.linspace(self.minimum, self.maximum, self.point_count).round(9)
 
+    def level_of(self, score: float | None) -> str:
+        """The word or letter for a score; empty if there is no score or the scale has no words."""
+        if score is None or not self.levels:
+            return ""
+        return self.levels[round(float(self.to_unit(self.clip(score))) * (len(self.levels) - 1))]
+
+    def name_of(self, score: float) -> str:
+        """As a teacher would type it."""
+        return self.level_of(score) or f"{score:zg}"
+
     def clip(self, scores: ArrayLike) -> np.ndarray:
         return np.clip(np.asarray(scores, dtype=float), self.minimum, self.maximum)
 

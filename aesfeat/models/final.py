@@ -130,17 +130,6 @@ def expected_ratings(
     return [None if s.calibrated is None else mean + kept * (s.calibrated - mean) for s in scores]
 
 
-def level_name(scale: Scale, score: float | None) -> str:
-    """The word or letter for a score; empty if there is no score or the scale has no words."""
-    if score is None or not scale.levels:
-        return ""
-    return scale.levels[round(float(scale.to_unit(scale.clip(score))) * (len(scale.levels) - 1))]
-
-
-def _named(scale: Scale, score: float) -> str:
-    return level_name(scale, score) or f"{round(score, 2) + 0:g}"
-
-
 def _flagged(score: Score) -> str:
     names = dict.fromkeys(flag.name for flag in score.warnings)
     if WELLBEING in names:
@@ -154,7 +143,12 @@ def _beyond(mark: float, scale: Scale, evidence: Evidence) -> str:
     lowest, highest = evidence.given or (mark, mark)
     if lowest <= mark <= highest:
         return ""
-    return f"{_named(scale, mark)} is {'above' if mark > highest else 'below'} any mark you gave."
+    side = "above" if (mark > highest) != scale.is_best_first else "below"
+    return f"{_named(scale, mark)} is {side} any mark you gave."
+
+
+def _named(scale: Scale, score: float) -> str:
+    return scale.name_of(round(float(scale.snap(score)), 2))
 
 
 def _discounted(score: Score, characters: int) -> str:
@@ -182,6 +176,6 @@ def _unsure(score: Score, mark: float, expected: float, scale: Scale) -> str:
         if inside > step / 2 - STRONG_EVIDENCE * spread:
             return f"{name} is at the very end of the scale, and the machine is not sure of it."
     elif abs(mark - centre) >= max(FAR_STEPS * step, error):
-        nearer = _named(scale, float(scale.snap(centre)))
+        nearer = _named(scale, centre)
         return f"The machine gave {name}, but the essay may well deserve {nearer}."
     return ""

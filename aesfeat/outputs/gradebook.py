@@ -18,7 +18,7 @@ from aesfeat.corpora.traits import Traits
 from aesfeat.evaluation.results import Results
 from aesfeat.models.final import FinalScore
 from aesfeat.models.scores import WELLBEING
-from aesfeat.outputs.points import SAME, Conversion, Points, convert, listed_scores, score_name
+from aesfeat.outputs.points import SAME, Conversion, Points, convert, listed_scores
 from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown
 
 Part = TypeVar("Part", Corpus, Results, Scale)
@@ -213,7 +213,7 @@ def _as_html(comment: str) -> str:
 def _announce(destination: Destination, filled: int) -> None:
     column, (scale, conversion) = destination.column, next(iter(destination.conversions.items()))
     worst, *_, best = (
-        f"{score_name(scale, score)} gives {column.written(conversion.mark(score) or 0)}"
+        f"{scale.name_of(score)} gives {column.written(conversion.mark(score) or 0)}"
         for score in listed_scores(scale)
     )
     notice(f"{counted(filled, 'mark')} went into {shown(column.title)}, where {worst} and {best}.")

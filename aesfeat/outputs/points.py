@@ -13,7 +13,6 @@ from aesfeat.corpora.names import name_key
 from aesfeat.corpora.platforms.gradebooks import Column
 from aesfeat.corpora.platforms.moodle import WORKSHEET
 from aesfeat.corpora.scale import Scale
-from aesfeat.models.final import level_name
 from aesfeat.support.messages import AesfeatError, first_few, shown
 
 Points = str | Mapping[Any, str | float]
@@ -36,10 +35,6 @@ class Conversion(NamedTuple):
         if not self.scores[0] - TOLERANCE <= score <= self.scores[-1] + TOLERANCE:
             return None
         return float(np.interp(score, self.scores, self.marks))
-
-
-def score_name(scale: Scale, score: float) -> str:
-    return level_name(scale, score) or f"{score:g}"
 
 
 def listed_scores(scale: Scale) -> list[float]:
@@ -66,7 +61,7 @@ def convert(
 
 def default_table(scale: Scale, column: Column) -> dict[str, str]:
     """For a teacher to edit. It is blank where the scale doesn't fit the column's levels."""
-    scores = {score_name(scale, score): score for score in listed_scores(scale)}
+    scores = {scale.name_of(score): score for score in listed_scores(scale)}
     try:
         conversion = _by_level(scale, column) if column.levels else _by_share(scale, column)
     except AesfeatError:
@@ -128,7 +123,7 @@ def _is_decided(corpus: Corpus, words: str) -> bool:
 def _by_level(scale: Scale, column: Column) -> Conversion:
     """In a scale of words: the level of the same name, or else in the same place."""
     scores = scale.points.tolist()
-    named = [column.mark_in(score_name(scale, score)) for score in scores]
+    named = [column.mark_in(scale.name_of(score)) for score in scores]
     if None not in named:
         return Conversion(scores, [mark for mark in named if mark])
     if len(scores) != len(column.levels) or (scale.inferred and not scale.levels):
@@ -164,7 +159,7 @@ def _check_table(scale: Scale, column: Column, table: Mapping[float, float]) -> 
     given = Conversion(sorted(table), [0] * len(table))
     is_long = not scale.levels and scale.point_count > MOST_LISTED
     missing = [
-        score_name(scale, score)
+        scale.name_of(score)
         for score in listed_scores(scale)
         if not (round(score, 9) in table or (is_long and table and given.mark(score) is not None))
     ]
@@ -173,9 +168,9 @@ def _check_table(scale: Scale, column: Column, table: Mapping[float, float]) -> 
     for worse, better in pairwise(sorted(table, reverse=scale.is_best_first)):
         if table[better] < table[worse]:
             raise AesfeatError(
-                f"In --points, {score_name(scale, better)} gets {column.written(table[better])}, "
+                f"In --points, {scale.name_of(better)} gets {column.written(table[better])}, "
                 f"which is less than the {column.written(table[worse])} of the worse level "
-                f"{score_name(scale, worse)}."
+                f"{scale.name_of(worse)}."
             )
 
 
@@ -208,4 +203,4 @@ def _example(scale: Scale, column: Column) -> str:
     marks = np.linspace(1 if column.levels else column.top / 2, column.top, len(scores))
     cells = [column.written(m) if column.levels else f"{round(m, 1):g}" for m in marks]
     pairs = zip(scores, cells, strict=True)
-    return '"' + ",".join(f"{score_name(scale, score)}={cell}" for score, cell in pairs) + '"'
+    return '"' + ",".join(f"{scale.name_of(score)}={cell}" for score, cell in pairs) + '"'

@@ -7,7 +7,6 @@ from pathlib import Path
 from aesfeat.corpora.formats.delimited import write_csv
 from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation.results import Results, TraitResults
-from aesfeat.models.final import level_name
 from aesfeat.models.scores import NO_TRAIT, SCORE_COLUMNS, TARGET_AT, Score, describe_flags
 
 
@@ -34,9 +33,9 @@ def score_table(results: Results | TraitResults) -> tuple[list[str], Iterator[li
         row = [score.id, score.prompt, *map(_number, (score.score, score.raw_score, score.human))]
         row += [";".join(f.name for f in score.flags), _number(score.low), _number(score.high)]
         row += [describe_flags(score.flags), _number(score.calibrated), _scale_text(scale)]
-        row += [level_name(scale, score.score)] if has_levels else []
+        row += [scale.level_of(score.score)] if has_levels else []
         row += [_number(override), _number(final)] if has_overrides else [_number(final)]
-        row += [level_name(scale, final)] if has_levels else []
+        row += [scale.level_of(final)] if has_levels else []
         return [*row, decided.held, *(by_id.get(score.id, "") for by_id in notes.values())]
 
     def by_target(several: TraitResults) -> Iterator[list[str]]:

@@ -13,7 +13,6 @@ from aesfeat.corpora.corpus import Corpus, Essay
 from aesfeat.corpora.formats.delimited import write_csv
 from aesfeat.corpora.scale import Scale, Scales
 from aesfeat.corpora.traits import Traits, essays_of
-from aesfeat.models.final import level_name
 from aesfeat.models.scores import READ_TODAY
 from aesfeat.models.wellbeing import disclosures
 from aesfeat.outputs.concerns import Concern, concerns_in
@@ -57,13 +56,15 @@ def write_anchor_sheet(corpus: Corpus | Traits, essays: Sequence[Essay], path: s
     check_anchor_sheet(path)
     traits = {RATING: corpus} if isinstance(corpus, Corpus) else corpus
     traits = {RATING: essays_of(traits)} if len(traits) == 1 else traits
-    chosen = essays_of(traits).with_essays(essays)
+    chosen = Corpus(
+        tuple(essays), {i: p for own in traits.values() for i, p in own.prompts.items()}
+    )
     found = disclosures(chosen, Workspace(caching=False))
     essays = sorted(essays, key=lambda essay: essay.id not in found)
     columns = passage_column(essays, concerns_in(chosen, found), f"{READ_TODAY} ")
     if path.suffix.lower() == ".xlsx":
         rubric: Rubric = {name: (_stated_scales(own), {}) for name, own in traits.items()}
-        write_rating_sheet(Corpus(tuple(essays), {}), path, columns=columns, rubric=rubric)
+        write_rating_sheet(chosen.with_essays(essays), path, columns=columns, rubric=rubric)
         return
     rows = (
         [essay.id, essay.prompt, essay.text, *[""] * len(traits), *further]
@@ -148,7 +149,7 @@ def write_rating_sheet(
 
 
 def shown_score(scale: Scale | None, score: float | None) -> Cell:
-    return (scale and level_name(scale, score)) or score
+    return (scale and scale.level_of(score)) or score
 
 
 def _pieces(text: str) -> list[tuple[str, int]]:

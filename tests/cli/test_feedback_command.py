@@ -39,7 +39,7 @@ def test_a_runs_folder_gives_its_final_marks_with_no_other_option(school, tmp_pa
     desk, rows = school
     lines = written(tmp_path, desk / "class.csv", "--model", desk / "run")
     shown = {name: list(line["scores"].values()) for name, line in lines.items()}
-    assert shown == {row["id"]: [float(row["final_score"])] for row in rows}
+    assert shown == {r["id"]: [None if r["held"] else float(r["final_score"])] for r in rows}
     assert shown["service_30"] == [9]
     assert "A person gave the score" in (tmp_path / "essay-service_30.html").read_text("utf-8")
     assert "A computer gave the score" in (tmp_path / "essay-service_29.html").read_text("utf-8")
@@ -86,7 +86,7 @@ def test_the_next_class_does_not_inherit_marks_by_id(school, tmp_path):
     desk, _ = school
     essays = write_rows(tmp_path / "next.csv", [{"id": "service_30", "essay": "I like to help."}])
     line = written(tmp_path / "out", essays, "--model", desk / "run")["service_30"]
-    assert max(line["scores"].values()) < 9
+    assert list(line["scores"].values()) == [None] and "too few words" in line["held"]
 
 
 def test_a_model_of_several_targets_gives_each_score_and_takes_overrides(tmp_path):
@@ -95,8 +95,7 @@ def test_a_model_of_several_targets_gives_each_score_and_takes_overrides(tmp_pat
     essays = write_rows(tmp_path / "new.csv", [{"id": "a", "essay": "No."}])
     sheet = write_rows(tmp_path / "sheet.csv", [{"id": "a", "score": "", "adherence": 5}])
     lines = written(tmp_path / "out", essays, "--model", tmp_path / "model", "--overrides", sheet)
-    assert list(lines["a"]["scores"]) == ["score", "adherence"]
-    assert lines["a"]["scores"]["score"] < lines["a"]["scores"]["adherence"] == 5
+    assert list(lines["a"]["scores"].items()) == [("score", None), ("adherence", 5)]
     one = essays, "--model", tmp_path / "model", "--target", "adherence", "--overrides", sheet
     assert written(tmp_path / "out", *one)["a"]["scores"] == {"adherence": 5}
     scored(tmp_path / "run", *one, *LOAD)  # Its marks are for that target alone.

@@ -74,7 +74,7 @@ def flat(text):
     ],
 )
 def test_the_nearest_other_mark(scale, score, calibrated, neighbour, margin):
-    mark = Mark.of(Score("a", "p", score, 0, calibrated=calibrated), None, None, scale)
+    mark = Mark.of(Score("a", "p", score, 0, calibrated=calibrated), None, scale, "")
     assert (mark.given_by, mark.neighbour, mark.margin) == (
         "machine",
         neighbour,

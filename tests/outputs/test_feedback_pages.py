@@ -43,7 +43,7 @@ def test_a_students_page_has_nothing_of_another_and_the_teachers_has_who_needs_w
         ("Spelling", ["essay-e1.html", "essay-e2.html"]),
         ("Capital letters", ["essay-e2.html"]),
     ]
-    assert "shared-passage" in teachers.select_one(".caution").get_text()
+    assert "shares a long passage" in teachers.select_one(".caution").get_text()
     own = page(tmp_path / "essay-e2.html").body.get_text()
     assert not any(word in own for word in ("zebras", "Otters", "e1", "e9", "shared"))
     assert [h.string for h in page(tmp_path / "all.html").select("h1")] == ["e1", "e2", "e3", "e4"]

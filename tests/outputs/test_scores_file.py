@@ -34,8 +34,8 @@ def test_ordinary_ids_are_written_exactly(tmp_path):
 def test_levels_and_overrides_stand_beside_the_machines_score(tmp_path):
     results = given([1, 2], [1.2, 2.9], Scale(1, 3, 1, ("low", "medium", "high")))
     header, *rows = written(replace(results, overrides={"p-1": 2.0}), tmp_path)
-    assert header[-4:] == ["level", "override", "final_score", "final_level"]
-    assert [[row[2], *row[-4:]] for row in rows] == [
+    assert header[-5:] == ["level", "override", "final_score", "final_level", "held"]
+    assert [[row[2], *row[-5:-1]] for row in rows] == [
         ["1", "low", "", "1", "low"],
         ["3", "high", "2", "2", "medium"],
     ]

@@ -12,7 +12,6 @@ from aesfeat.evaluation.issued import SAME_RAW_SCORE
 from aesfeat.models.scores import FLAG_MEANINGS, REASONS, describe_flags
 from aesfeat.outputs.concerns import quoted
 from aesfeat.outputs.render import plain
-from aesfeat.outputs.scores_file import level_name
 from aesfeat.support.messages import harmless, shorten
 
 ATTENTION_NOTE = " The part of {} is that of its pooled columns, without prompt attention."
@@ -53,7 +52,7 @@ def explanation_text(explanation: Explanation) -> str:
 
 
 def score_name(explanation: Explanation, score: float | None) -> str:
-    return level_name(explanation.prompt.known_scale, score) or plain(score and round(score, 2))
+    return explanation.prompt.known_scale.level_of(score) or plain(score and round(score, 2))
 
 
 def scale_name(explanation: Explanation) -> str:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from aesfeat.evaluation.feedback import Feedback
 from aesfeat.evaluation.feedback.steps import NEEDS
-from aesfeat.models.final import level_name
 from aesfeat.models.scores import READ_TODAY
 from aesfeat.outputs.concerns import Concern, quoted
 from aesfeat.outputs.feedback.pieces import pieces
@@ -28,7 +27,7 @@ def write_feedback(
     """
     taken: set[str] = set()
     files = {one.id: page_name(one.id, taken) for one in feedback}
-    shared = {"needs": NEEDS, "pieces": pieces, "level_name": level_name}
+    shared = {"needs": NEEDS, "pieces": pieces}
     concerns = [
         Concern(one.id, one.heading, quoted(one.text, one.passages))
         for one in feedback

@@ -13,7 +13,6 @@ from aesfeat.evaluation.ablation import Ablation
 from aesfeat.evaluation.metrics import Json, metrics
 from aesfeat.evaluation.results import Evaluated, Results, TraitResults
 from aesfeat.evaluation.second_reader import second_reading
-from aesfeat.models.final import level_name
 from aesfeat.models.scores import FLAG_MEANINGS, READ_TODAY, REASONS, Score, describe_flags
 from aesfeat.outputs import in_use
 from aesfeat.outputs.concerns import concerns_of
@@ -141,7 +140,6 @@ def _page(results: Results, measured: Json, ablation: Ablation | None, prefix: s
         verdicts=verdicts,
         targets=TARGETS,
         describe_flags=describe_flags,
-        level_name=level_name,
     )
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation.results import Evaluated, Results
 from aesfeat.outputs.render import plain
-from aesfeat.outputs.scores_file import level_name
 from aesfeat.stats.summary import Sample
 
 MOST_BANDS = 11
@@ -38,7 +37,7 @@ class Bands:
         starts = low + scale.step * np.arange(0, points, width)
         stops = np.minimum(starts + scale.step * (width - 1), high)
         names = (
-            dict.fromkeys(level_name(scale, end) or plain(end) for end in ends)
+            dict.fromkeys(scale.level_of(end) or plain(end) for end in ends)
             for ends in zip(starts, stops, strict=True)
         )
         return cls(["–".join(name) for name in names], starts[1:] - scale.step / 2, width > 1)

@@ -17,7 +17,7 @@ from aesfeat.server.desk.jobs import Jobs
 from aesfeat.server.desk.store import Shelf
 from aesfeat.server.desk.wording import FieldError
 from aesfeat.server.errors import error_response, explain_errors
-from aesfeat.support.files import check_writable
+from aesfeat.support.files import check_writable, make_private_folder
 
 MOST_BYTES = 500_000_000
 
@@ -25,6 +25,7 @@ MOST_BYTES = 500_000_000
 def desk_app(folder: Path | None, recipe: Recipe, workspace: Workspace) -> FastAPI:
     folder = (folder or user_data_path("aesfeat")).expanduser().absolute()
     check_writable(folder)
+    make_private_folder(folder)
     recipe.scorer_kind()  # A faulty plugin is refused now, and not in the first job.
     lock, jobs = FileLock(folder / "desk.lock", thread_local=False), Jobs(recipe, workspace)
     try:

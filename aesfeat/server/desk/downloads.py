@@ -24,6 +24,7 @@ from aesfeat.server.desk.requests import Assignment, Form, SavedModel, go
 from aesfeat.server.desk.store import Card, Folder, Gradebook, Outcome
 from aesfeat.server.desk.wording import FieldError
 from aesfeat.server.errors import Refusal
+from aesfeat.support.files import make_private_folder
 
 router = APIRouter()
 # The library's pages carry their own styles and pictures, and run nothing.
@@ -98,7 +99,7 @@ def take_gradebook(folder: Assignment, form: Form) -> dict[str, str]:
     if len(form.files) != 1:
         raise FieldError("files", "Choose Moodle’s grading worksheet or Canvas’s gradebook export.")
     marks, place = Marks(folder), folder.path / f"gradebook-{secrets.token_hex(4)}"
-    place.mkdir()
+    make_private_folder(place)
     file = saved_as(form.files[0], place).relative_to(folder.path).as_posix()
     given = folder.find(Gradebook) or Gradebook(file=file, column=None)
     given.file, given.column = file, form.fields.get("column") or None

@@ -22,6 +22,7 @@ from aesfeat.server.desk.rubric import LONE_TRAIT, ratings_in, read_rubric
 from aesfeat.server.desk.rubric import valid_rating as valid_rating
 from aesfeat.server.desk.store import Card, Essays, Folder, Job
 from aesfeat.server.desk.wording import ESSAY_FIELDS, FieldError, for_the_page
+from aesfeat.support.files import PRIVATE_FILE
 from aesfeat.support.messages import collect_notices, counted, shorten, shown
 
 MOST_ESSAYS = 2000
@@ -86,6 +87,7 @@ def saved_as(upload: UploadFile, folder: Path) -> Path:
     """Under enough of its own name for the readers and their messages."""
     name = re.sub(r"[^\w .()+,-]", "_", _name(upload))[-60:].strip(". ")
     path = folder / (name if name and not PureWindowsPath(name).is_reserved() else f"_{name}")
+    path.touch(PRIVATE_FILE)
     with path.open("wb") as file:
         shutil.copyfileobj(upload.file, file)
     return path

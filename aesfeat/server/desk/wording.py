@@ -6,7 +6,6 @@ from pathlib import Path
 
 from aesfeat import AesfeatError, Scale
 from aesfeat.outputs.render import plain
-from aesfeat.outputs.scores_file import level_name
 from aesfeat.server.desk.store import Accuracy
 from aesfeat.server.errors import Refusal
 from aesfeat.stats.verdicts import FEWEST_FOR_ANY_VERDICT, THRESHOLDS, WEAK_QWK
@@ -56,7 +55,7 @@ def for_the_page(message: object, folder: Path | None = None, fields: Fields = E
 
 
 def score_name(scale: Scale, value: float | None) -> str:
-    return level_name(scale, value) or plain(value and round(value, 2))
+    return scale.level_of(value) or plain(value and round(value, 2))
 
 
 def scale_name(scale: Scale) -> str:
