@@ -37,6 +37,7 @@ HEADINGS = [
     "Tova Marchetti\nDigging for Answers",
     "Will Nguyen\nMs. O'Hare\nAP Lang\nMonday, May 4\nGardens Are Worth It!",
     "José de la Peña\nSra. Quill\nCreative Writing\n2025-05-04\nA reason to dig",
+    "Tova Marchetti",
     "Tova M.\nELA Block B\nFinal Draft",
 ]
 SOURCES = [
@@ -87,6 +88,8 @@ SHEETS = [
     "[Type your essay here]",
 ]
 HONEST = [
+    f"School Gardens\n{ESSAY}",
+    f"Growing Pains\n{ESSAY}",
     f"Digging for Answers\n{ESSAY}",
     f"Should every school have a garden?\n{ESSAY}",
     f"Should every school have a garden? Yes, it should.\n{ESSAY}",

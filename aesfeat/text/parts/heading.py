@@ -16,6 +16,7 @@ from aesfeat.text.parts.lines import (
 MOST_LINES, LONGEST_LINE = 16, 200
 LONGEST_TITLE, LONGEST_PLAIN_TITLE, MOST_TITLES = 18, 10, 3
 LONGEST_VALUE, LONGEST_ITEM = 6, 8
+STEM = 4
 
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|"
@@ -53,6 +54,7 @@ _LABEL = re.compile(
 )
 _IN_NAMES = {"al", "bin", "da", "de", "del", "der", "la", "van", "von"}
 _NEVER_NAMES = (CLAUSE_WORDS | MINOR_WORDS) - _IN_NAMES - {"will", "he", "an", "do", "so"}
+_NO_PERSON = re.compile(r"(?i)[\d/]| - |-$|\w{3}ing\b|\b(?:sir|madam|senator|principal)\b")
 _MEMO = re.compile(r"(?:to|from|re) ?[:.]", re.IGNORECASE)
 _OF_SCHOOL_WORK = {"field", "class", "count", "byline"}
 """The rest may also stand at the top of a letter, where they are the student's writing."""
@@ -77,7 +79,10 @@ def heading_rows(lines: Sequence[str], taken: Container[int]) -> list[int]:
     follows_sheet = bool(rows) and rows[0] > 0
     runs_on = count < len(rows) and lines[rows[count]][0].islower()
     is_broken_sentence = runs_on and set().union(*signs) <= {"name", "title"}
-    if is_broken_sentence or not _is_heading(signs[:count], is_letter, follows_sheet):
+    is_signed = signs[:count] == [{"name"}] and not is_letter and _is_stranger(lines, rows[0])
+    if is_broken_sentence or not (
+        is_signed or _is_heading(signs[:count], is_letter, follows_sheet)
+    ):
         count = 0
     return rows[:count] + [row for row in rows[count:] if _is_footer(lines[row], row in rows[-3:])]
 
@@ -129,6 +134,15 @@ def _is_name(line: str) -> bool:
     if not 2 <= len(words) + line[-1].isdigit() <= 4 or re.search(r"^[-–—]|[?!,:]$|\w\w\.$", line):
         return False
     return all(w[0].isupper() and (len(w) == 1 or w.lower() not in _NEVER_NAMES) for w in words)
+
+
+def _is_stranger(lines: Sequence[str], row: int) -> bool:
+    """A title's words come back in the essay, and the writer's name does not."""
+    if _NO_PERSON.search(lines[row]):
+        return False
+    rest = " ".join(lines[row + 1 :]).lower()
+    stems = [word[:STEM].lower() for word in words_in(lines[row]) if len(word) > 1]
+    return bool(rest) and not any(re.search(rf"\b{stem}", rest) for stem in stems)
 
 
 def _is_title(line: str, runs_on: bool) -> bool:

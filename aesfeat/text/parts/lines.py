@@ -16,7 +16,7 @@ _OPINION = re.compile(
     re.IGNORECASE,
 )
 GREETING = re.compile(
-    r"\W*+(?:dear|hi|hello|hey|greetings|good (?:morning|afternoon|evening|day)|to whom?|"
+    r"\W*+(?:dear|dearest|hi|hello|hey|greetings|good (?:morning|afternoon|evening|day)|to whom?|"
     r"sirs?|madam)\b",
     re.IGNORECASE,
 )
