@@ -18,6 +18,7 @@ from aesfeat.models.model import Model
 from aesfeat.models.prompt_matching import with_model_prompts
 from aesfeat.models.scoring import raw_scores
 from aesfeat.models.set_aside import essays_alone, with_an_essay
+from aesfeat.models.strays import listed, unlike_their_class, without
 from aesfeat.support.messages import AesfeatError, collect_notices, first_few, notice
 from aesfeat.support.workspace import Workspace
 
@@ -36,7 +37,7 @@ def choose_anchors(
     features: Sequence[str | Featurizer] | None = None,
     encoder: str | Path | None = None,
 ) -> list[Essay]:
-    """For each prompt, `count` essays that are neither empty nor rated, in the corpus's order.
+    """For each prompt, `count` essays that are not empty, rated or strays, in the corpus's order.
 
     A `model` brings its own features, encoder and workspace. Among several targets, an essay counts
     as rated only if it has each rating that its prompt has, and a prompt's first target picks.
@@ -102,6 +103,11 @@ def _candidates(corpus: Corpus, count: int) -> Corpus:
             "Every essay is already rated or empty, so none is left to pick. To see what rating "
             f"only a few would give, use `aesfeat score --model pann --adapt anchors:{count}`."
         )
+    if strays := unlike_their_class(candidates, corpus):
+        named, candidates = listed(strays, corpus), without(candidates, strays)
+        if not candidates:
+            raise AesfeatError(f"No essay that is left would teach a model: {named}. Mark by hand.")
+        notice(f"Not picked, since they would teach nothing about the other essays: {named}.")
     rows = candidates.rows_by_prompt()
     if few := [name for name in corpus.prompts if len(rows.get(name, ())) < count]:
         notice(f"Prompt {first_few(few)} has fewer than {count} unrated essays: all are picked.")

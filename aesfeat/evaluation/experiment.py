@@ -22,6 +22,8 @@ from aesfeat.models.model import Model
 from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import Score
 from aesfeat.models.scoring import DECIMALS, ScoredPart, batch_flags, score_chunks, settle_adapt
+from aesfeat.models.strays import announce, with_stray_flags
+from aesfeat.models.teaching import strays_by_text, with_far_ratings
 from aesfeat.models.training import fit_model, prepare_features
 from aesfeat.support.messages import AesfeatError, collect_notices, notice
 from aesfeat.support.workers import run_tasks
@@ -65,7 +67,8 @@ class Experiment:
                 f"--adapt {self.adapt} is for prompts that the model has not seen. "
                 "Add --protocol cross-prompt, or leave --adapt out."
             )
-        self.rounds = plan_rounds(self.corpus, plan, self.folds, adapts=self.adapt.level != "none")
+        self.strays, adapts = strays_by_text(self.corpus, plan), self.adapt.level != "none"
+        self.rounds = plan_rounds(self.corpus, plan, self.folds, adapts=adapts, strays=self.strays)
         for prompt in self.corpus.prompts.values():
             prompt.known_scale  # noqa: B018 - refuses a prompt without a scale.
 
@@ -110,6 +113,10 @@ class Experiment:
         if with_flags:
             scored.add_flags(batch_flags(plan, self.corpus))
             scored.flag_wellbeing(self.corpus, self.workspace)
+        strays = with_far_ratings(self.strays, self.corpus, plan)
+        announce(strays, self.corpus)
+        if plan.protocol != CROSS_PROMPT:  # There, a row depends on its essay alone.
+            scored.scores = with_stray_flags(scored.scores, strays)
         tuning: dict[str, Any] = {}
         for round_, one in zip(self.rounds, played, strict=True):
             tuning.setdefault(round_.name, {}).update(one.chosen)

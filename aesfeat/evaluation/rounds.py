@@ -9,6 +9,8 @@ from aesfeat.corpora.folds import draw_folds, group_prompts, read_folds
 from aesfeat.models.base import CROSS_PROMPT
 from aesfeat.models.recipe import Plan
 from aesfeat.models.splits import FEWEST_RATED, Split, check_learnable, hold_out_for_tuning
+from aesfeat.models.strays import Strays
+from aesfeat.models.teaching import teachers
 from aesfeat.support.messages import AesfeatError, first_few, notice
 
 Folds = int | str | Path | Mapping[str, int] | None
@@ -32,12 +34,15 @@ class Round:
         return len(self.split.train) + len(self.split.tune) + len(self.test)
 
 
-def plan_rounds(corpus: Corpus, plan: Plan, folds: Folds, *, adapts: bool = False) -> list[Round]:
+def plan_rounds(
+    corpus: Corpus, plan: Plan, folds: Folds, *, adapts: bool = False, strays: Strays | None = None
+) -> list[Round]:
     """Rounds that score each essay once, by a model that never saw its rating.
 
-    With an official split, only its test essays and the unrated ones are scored.
+    With an official split, only its test essays and the unrated ones are scored. `strays` are in
+    no fold, and are scored with the unrated essays.
     """
-    rated = check_learnable(corpus, plan.protocol)
+    rated = teachers(check_learnable(corpus, plan.protocol), strays or {}, plan)
     corpus = corpus.written()
     official, tested = any(essay.split for essay in corpus), essays_to_score(corpus)
     if plan.protocol == CROSS_PROMPT:

@@ -8,14 +8,15 @@ import numpy as np
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.held import holding_rows
+from aesfeat.models.anchoring import anchoring
 from aesfeat.models.base import Examples
 from aesfeat.models.calibration import Adapt
-from aesfeat.models.calibration.anchors import pick_anchors
 from aesfeat.models.prompt_matching import with_model_prompts
 from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import Discounted, Flag, Score
 from aesfeat.models.set_aside import describe_parts, essays_alone, found_parts, with_an_essay
 from aesfeat.models.sharing import measured, shared, unshared
+from aesfeat.models.strays import with_stray_flags
 from aesfeat.models.trained import Trained, text_marks
 from aesfeat.models.wellbeing import disclosures
 from aesfeat.support.files import check_writable
@@ -188,12 +189,9 @@ def _score_essays(
     credited = list(model.credited(corpus).values())
     losses = np.array([essay.loss for essay in credited]) * prompt.known_scale.span
     raw = (raw_scores(model, examples) - losses).round(DECIMALS)
-    revealed = np.full(len(corpus), np.nan)
-    if adapt.level == "anchors":
-        rows = _anchor_rows(corpus, examples, raw, adapt.count, anchors, model.plan.seed)
-        revealed[rows] = corpus.human[rows]
-    calibrator = model.plan.calibrator
-    placed = calibrator.place(regressor.calibration, examples, raw, adapt, revealed, losses)
+    anchored = anchoring(model.plan, corpus, examples, raw, adapt, anchors)
+    revealed, place = anchored.ratings, model.plan.calibrator.place_without
+    placed = place(anchored.apart, regressor.calibration, examples, raw, adapt, revealed, losses)
     calibrated = placed.calibrated.round(DECIMALS)
     score = prompt.known_scale.snap(calibrated)
     low, high = np.minimum(placed.low.round(9), score), np.maximum(placed.high.round(9), score)
@@ -208,6 +206,7 @@ def _score_essays(
         for e, row, found, rating in zip(corpus, numbers.tolist(), flags, revealed, strict=True)
     ]
     scores = [replace(s, discounted=c.discounted) for s, c in zip(scores, credited, strict=True)]
+    scores = with_stray_flags(scores, anchored.strays)
     with running(model.plan.scorer):
         explained = model.plan.scorer.explain(regressor.weights, examples)
     blocks = explained.by_block() if explained else {}
@@ -216,23 +215,6 @@ def _score_essays(
 
 def _anchor_flag(rating: float) -> tuple[Flag, ...]:
     return () if np.isnan(rating) else (Flag("anchor"),)
-
-
-def _anchor_rows(
-    corpus: Corpus, examples: Examples, raw: np.ndarray, count: int, ids: set[str] | None, seed: int
-) -> np.ndarray:
-    rated = np.flatnonzero(~np.isnan(corpus.human))
-    if ids is not None:
-        return rated[[corpus.essays[row].id in ids for row in rated]]
-    if len(rated) <= count:
-        return rated
-
-    def pick() -> np.ndarray:
-        return rated[pick_anchors(examples.take(rated), raw[rated], count, seed)]
-
-    # A person rates an essay on every trait, so targets take the first one's picks if they can.
-    picked = shared(("anchors", *corpus.ids), pick)
-    return picked if np.isin(picked, rated).all() else pick()
 
 
 def _warn_of_training_essays(model: Trained, corpus: Corpus) -> None:

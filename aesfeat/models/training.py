@@ -25,6 +25,8 @@ from aesfeat.models.splits import (
     learnable_traits,
     split_for,
 )
+from aesfeat.models.strays import announce
+from aesfeat.models.teaching import strays_by_text, teachers, with_far_ratings, without_far_ratings
 from aesfeat.models.trained import Regressor, text_marks
 from aesfeat.support.files import check_writable
 from aesfeat.support.messages import collect_notices, notice
@@ -56,6 +58,10 @@ def train_traits(
             corpus, traits = learnable_traits(traits, recipe)
         rated = check_learnable(corpus, recipe.settled_protocol())
         plan = Plan.of(recipe, corpus)
+        strays = strays_by_text(corpus, plan)
+        rated = teachers(rated, strays, plan)
+        for part in traits.values():
+            announce(with_far_ratings(strays, part, plan), part)
         features = prepare_features(plan, corpus, workspace or Workspace(), fit_on_text=True)
         split = hold_out_for_tuning(rated, plan.protocol, plan.seed)
         splits = {
@@ -119,6 +125,7 @@ def fit_model(
     scratch: Path | None = None,
 ) -> Model:
     """Fit on `split`. Featurizers that learn from text and are not fitted yet read `texts`."""
+    split = without_far_ratings(split, plan)
     as_written, texts = split.both, essays_alone(texts, plan)
     split = Split(_to_learn_from(split.train, plan), _to_learn_from(split.tune, plan))
     parts: dict[str | None, Split] = {None: split}

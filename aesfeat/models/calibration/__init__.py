@@ -65,6 +65,7 @@ class Calibrator(Component):
     version = 3
     uses_consensus = True
     undoes_narrowing = True
+    passes_over_strays = False
     paper = {"stretch": False}
 
     class Settings(BaseSettings):
@@ -140,6 +141,28 @@ class Calibrator(Component):
         calibrated = scale.clip(raw + scale.span * (estimates.calibrated - unit))
         score = scale.snap(calibrated)
         return Placed(calibrated, np.minimum(low, score), np.maximum(high, score))
+
+    def place_without(
+        self,
+        strays: np.ndarray,
+        state: State,
+        examples: Examples,
+        raw: np.ndarray,
+        adapt: Adapt,
+        anchors: np.ndarray,
+        losses: np.ndarray,
+    ) -> Placed:
+        """As `place`, but the essays that `strays` marks move no other essay's score."""
+        anchors = np.where(strays, np.nan, anchors)
+        whole = self.place(state, examples, raw, adapt, anchors, losses)
+        if strays.any():
+            rows = np.flatnonzero(~strays)
+            rest = self.place(
+                state, examples.take(rows), raw[rows], adapt, anchors[rows], losses[rows]
+            )
+            for name, values in vars(rest).items():
+                getattr(whole, name)[rows] = values
+        return whole
 
 
 class CalibratorV2(Calibrator):

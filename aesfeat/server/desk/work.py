@@ -2,12 +2,15 @@
 
 import secrets
 import shutil
+from collections.abc import Collection
 from dataclasses import replace
 
 import aesfeat
 from aesfeat import Corpus, Recipe, Results, Workspace
 from aesfeat.evaluation.protocols import as_a_test
 from aesfeat.models.final import is_a_test
+from aesfeat.models.set_aside import essays_alone
+from aesfeat.models.strays import unlike_their_class
 from aesfeat.models.wellbeing import disclosures
 from aesfeat.outputs.in_use import batch_sentences
 from aesfeat.server.desk.store import (
@@ -29,8 +32,8 @@ MOST_ADVISED, FURTHER_PICKS = 40, 10
 GOLDEN = 0.618034
 
 
-def advised(corpus: Corpus) -> int:
-    size = len(corpus.written())
+def advised(corpus: Corpus, strays: Collection[str] = ()) -> int:
+    size = len(corpus.written()) - len(strays)
     return min(size, next((n for most, n in ADVISED.items() if size <= most), MOST_ADVISED))
 
 
@@ -73,12 +76,15 @@ def carry_out(folder: Folder, job: Job, recipe: Recipe, workspace: Workspace) ->
 def _pick(folder: Folder, recipe: Recipe, workspace: Workspace) -> Picks:
     corpus, earlier = folder.get(Essays).corpus, (folder.find(Picks) or Picks()).ids
     taken = fully_rated(corpus, folder.ratings(teaching=True)).union(earlier)
-    if not (left := corpus.written().where(lambda essay: essay.id not in taken)):
+    strays = unlike_their_class(corpus, corpus)
+    if set(essays_alone(corpus).written().ids) <= taken.union(strays):
         return Picks(ids=earlier)
-    count = max(advised(corpus) - len(taken), FURTHER_PICKS)
+    count = max(advised(corpus, strays) - len(taken.difference(strays)), FURTHER_PICKS)
+    # Those that are taken count as rated, so that they still show what the class wrote about.
+    marked = corpus.with_essays(replace(e, human=0 if e.id in taken else None) for e in corpus)
     features = recipe.features and [recipe.catalog().featurizer(str(f)) for f in recipe.features]
     picked = aesfeat.choose_anchors(
-        left,
+        marked,
         count,
         seed=recipe.seed,
         workspace=workspace,
