@@ -62,10 +62,10 @@ class Calibrator(Component):
     """Places raw scores on a prompt's scale, and gives each an interval."""
 
     name = "calibration"
-    version = 3
+    version = 4
     uses_consensus = True
     undoes_narrowing = True
-    passes_over_strays = False
+    passes_over_strays = True
     paper = {"stretch": False}
 
     class Settings(BaseSettings):
@@ -165,7 +165,12 @@ class Calibrator(Component):
         return whole
 
 
-class CalibratorV2(Calibrator):
+class CalibratorV3(Calibrator):
+    version = 3
+    passes_over_strays = False
+
+
+class CalibratorV2(CalibratorV3):
     version = 2
     undoes_narrowing = False
 
