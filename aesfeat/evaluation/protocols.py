@@ -76,7 +76,8 @@ def score(
 
 def with_evidence(results: Results, model: Model) -> Results:
     """A saved model goes by ratings that are new to it or, with too few, by what it kept."""
-    kept = {name: Evidence.of_model(model, name) for name in results.corpus.prompts}
+    is_adapted, prompts = results.adapt != "none", results.corpus.prompts
+    kept = {name: Evidence.of_model(model, name, is_adapted=is_adapted) for name in prompts}
     return replace(results, evidence=kept | as_a_test(results, model).tested)
 
 

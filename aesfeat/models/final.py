@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import NormalDist, fmean, median, pvariance
 
 from aesfeat.corpora.scale import Scale
+from aesfeat.models import strays
 from aesfeat.models.base import WITHIN_PROMPT
 from aesfeat.models.scores import FLAG_MEANINGS, READ_TODAY, WELLBEING, Score
 from aesfeat.models.splits import FEWEST_RATED
@@ -13,7 +14,7 @@ from aesfeat.models.trained import Trained
 from aesfeat.stats.agreement import qwk
 from aesfeat.stats.verdicts import WEAK_QWK
 
-STRAY_FLAGS = frozenset(("too-short", "off-topic", "gibberish", "not-english", "scrambled"))
+STRAY_FLAGS = frozenset((*strays.REASONS, "scrambled"))
 """Placing such an essay is easy or hopeless, and says nothing of how the others are marked."""
 MUCH_DISCOUNTED = 0.25
 """The share of an essay's text from which a person should see what was not measured."""
@@ -77,12 +78,14 @@ class Evidence:
         return cls(None if math.isnan(agreement) else agreement, (min(human), max(human)))
 
     @classmethod
-    def of_model(cls, model: Trained, prompt: str) -> "Evidence":
-        """Its run's figure where that is this prompt's, else what its own tuning essays showed."""
+    def of_model(cls, model: Trained, prompt: str, *, is_adapted: bool) -> "Evidence":
+        """What a saved model kept. Its run's figure serves where that is this prompt's alone."""
+        kept = model.regressor(prompt).calibration
+        given = None if is_adapted or "rated" not in kept else tuple(kept["rated"])
         is_pooled = model.plan.protocol == WITHIN_PROMPT and len(model.prompts) > 1
         if model.agreement and model.agreement["n"] >= FEWEST_RATED and not is_pooled:
-            return cls(model.agreement["qwk"])
-        return cls(model.regressor(prompt).calibration["prior"]["agreement"])
+            return cls(model.agreement.get("without_strays", model.agreement["qwk"]), given)
+        return cls(kept["prior"]["agreement"], given)
 
 
 def is_a_test(score: Score) -> bool:

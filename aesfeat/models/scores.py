@@ -33,6 +33,8 @@ FLAG_MEANINGS = {
     "gibberish": "Much of it is not words.",
     "not-english": "It does not seem to be English.",
     "unusual": "It is unlike every essay that the machine learned from.",
+    "stray": "It is so unlike the rest of the class, or rated so far below it, that the machine "
+    "did not learn from it.",
 }
 Passages = tuple[tuple[int, int], ...]
 """Where each starts and ends, in code points of the essay as written."""

@@ -47,13 +47,13 @@ def write_review(results: Results | TraitResults, path: Path) -> None:
         )
     listed, essays = waiting[:MOST_LISTED] + done, {essay.id: essay for essay in results.corpus}
 
-    def reason(name: str) -> str:
+    def reasons(name: str) -> str:
         return " ".join(
             sentence if len(among) == len(by_essay[name]) else f"{', '.join(among)}: {sentence}"
             for sentence, among in why[name].items()
         )
 
-    columns: dict[str, list[Cell]] = {"reason": list(map(reason, listed))}
+    columns: dict[str, list[Cell]] = {"reason": list(map(reasons, listed))}
     columns |= passage_column([essays[name] for name in listed], concerns_of(results))
     rubric = {target: (scales_of(own.corpus), own.overrides) for target, own in targets.items()}
     for target, (scales, _) in rubric.items():

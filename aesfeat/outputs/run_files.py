@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from aesfeat.evaluation.metrics import metrics
@@ -64,10 +65,11 @@ def write_results(
             (staging / "rsmtool" / name).mkdir(parents=True)
             export_rsmtool(own, staging / "rsmtool" / name)
         if results.model:
-            by_target = measured.get("targets", {})
+            bundle, by_target = Bundle.of(results.model), measured.get("targets", {})
+            runs = dict.fromkeys(bundle, results) if isinstance(results, Results) else results
             models = {
-                target: replace(model, agreement=_agreement(by_target.get(target, measured)))
-                for target, model in Bundle.of(results.model).items()
+                t: replace(model, agreement=_agreement(by_target.get(t, measured), runs[t]))
+                for t, model in bundle.items()
             }
             try:
                 Bundle(models).save(staging / model_name)
@@ -95,9 +97,11 @@ def _earlier(path: Path, key: str) -> dict[str, Any]:
     return {}
 
 
-def _agreement(measured: dict[str, Any]) -> dict[str, Any]:
+def _agreement(measured: dict[str, Any], results: Results) -> dict[str, Any]:
     mean = measured["mean"]
     figures = {"n": mean["n"], "qwk": mean["qwk"], "interval": mean["intervals"].get("qwk")}
+    if tested := [evidence.agreement or 0 for evidence in results.tested.values()]:
+        figures["without_strays"] = fmean(tested)
     return {"protocol": measured["protocol"], "adapt": measured["adapt"], **figures}
 
 

@@ -127,3 +127,33 @@ def test_shuffled_ratings_hold_every_machine_mark_of_the_run_and_of_its_models(p
         assert "not yet shown that it marks as you do" in rows[24]["held"]
     feedback(tmp_path, tmp_path / "pages")
     assert page_text(tmp_path / "pages/all.html").count("out of 5") == 24
+
+
+def test_a_trained_model_holds_a_mark_beyond_the_ratings_that_it_learned(pupils, tmp_path):
+    rated = [row | {"score": 50 + 5 * row["score"]} for row in pupils[:24]]
+    scale = ("--scale", "percent", "--out", tmp_path / "model")
+    succeed("train", write_rows(tmp_path / "rated.csv", rated), *QUICK, *scale)
+    longer = [{"id": "a", "essay": " ".join(row["essay"] for row in pupils[24:26])}]
+    model = ("--model", tmp_path / "model", *QUICK[:2])
+    (row,) = scored(tmp_path / "run", write_rows(tmp_path / "new.csv", longer), *model)
+    assert float(row["score"]) > 75
+    assert row["held"] == f"{row['score']} is above any mark you gave."
+
+
+def test_a_heading_and_sources_are_shown_as_set_aside_and_change_no_remark(
+    folder, pupils, tmp_path
+):
+    heading = "Sam Pupil\nMr. Teacher\nEnglish 9\n4 March 2026\n\n"
+    sources = '\n\nWorks Cited\n\nWriter, Ann. "Servise at Scool." Town Paper, 2020, pp. 1-2.'
+    plain = pupils[26]["essay"]
+    essays = write_rows(tmp_path / "e.csv", [{"id": "a", "essay": heading + plain + sources}])
+    model = ("--model", folder / "run", *QUICK[:2])
+    succeed("feedback", essays, *model, "--out", tmp_path / "pages")
+    line, before = lines(tmp_path / "pages")["a"], lines(folder / "pages")[pupils[26]["id"]]
+    assert [part["kind"] for part in line["set_aside"]] == ["heading", "sources"]
+    for kind in ("strengths", "steps", "marks"):
+        assert [one["message"] for one in line[kind]] == [one["message"] for one in before[kind]]
+    assert "List of sources: not scored" in page_text(tmp_path / "pages/essay-a.html")
+    said = succeed("explain", essays, *model, "--id", "a", "--out", tmp_path / "why").out
+    assert "Heading: Sam Pupil" in said
+    assert "Heading Sam Pupil" in page_text(tmp_path / "why/essay-a.html")

@@ -89,6 +89,8 @@ class Calibrator(Component):
                     prior = prior.with_room_to_stretch(alone)
         radii = {level: _radius(line, prior, held_out, level) for level in ("none", "cohort")}
         state = {"line": asdict(line), "prior": prior.as_state(), "knows_prompt": knows_prompt}
+        if knows_prompt:  # A mark beyond these is held.
+            state["rated"] = [float(task.corpus.human.min()), float(task.corpus.human.max())]
         if self.uses_consensus and not knows_prompt:
             state["consensus"] = fit_weight(fit.held_out.corpus, fit.held_out_raw)
         return state | {"radii": radii}

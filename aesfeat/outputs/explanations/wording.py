@@ -13,6 +13,7 @@ from aesfeat.models.scores import FLAG_MEANINGS, REASONS, describe_flags
 from aesfeat.outputs.concerns import quoted
 from aesfeat.outputs.render import plain
 from aesfeat.support.messages import harmless, shorten
+from aesfeat.text.parts import PART_NAMES
 
 ATTENTION_NOTE = " The part of {} is that of its pooled columns, without prompt attention."
 WIDTH = 88
@@ -41,7 +42,7 @@ def essays_text(explanations: Sequence[Explanation]) -> str:
             sections.append([f"{heading} machine’s reading", *_summary(e)])
             if e.score.score is not None:
                 sections += [list(_reasons(e, 1)), list(_reasons(e, -1)), list(_parts(e))]
-        sections += [list(_discounted(first)), list(_content(first))]
+        sections += [list(_set_aside(first)), list(_discounted(first)), list(_content(first))]
         texts += ["\n".join(map(harmless, lines)) for lines in sections if lines]
     return "\n\n".join(texts)
 
@@ -229,6 +230,13 @@ def _parts(explanation: Explanation) -> Iterator[str]:
     yield from (f"  {block.part:+z8.3f}  {block.name}" for block in parts.blocks)
     yield f"  {explanation.score.raw_score:z8.3f}  raw score"
     yield from _wrapped(parts_note(explanation))
+
+
+def _set_aside(explanation: Explanation) -> Iterator[str]:
+    if explanation.set_aside:
+        yield "Set aside as no part of the essay"
+    for text, kind in explanation.set_aside:
+        yield from _wrapped(f"{PART_NAMES[kind]}: {shorten(text, LONGEST_QUOTE)}")
 
 
 def _discounted(explanation: Explanation) -> Iterator[str]:

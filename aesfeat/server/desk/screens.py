@@ -8,6 +8,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from aesfeat import AesfeatError
+from aesfeat.models import strays
 from aesfeat.models.scores import READ_TODAY
 from aesfeat.models.splits import FEWEST_RATED
 from aesfeat.outputs.concerns import concerns_in
@@ -96,9 +97,16 @@ def progress(folder: Assignment) -> Job | None:
 
 def _rating(folder: Folder) -> dict[str, Any]:
     corpus, ratings = folder.get(Essays).corpus, folder.ratings(teaching=True)
-    picks, rated = (folder.find(Picks) or Picks()).ids, fully_rated(corpus, ratings)
-    facts = {"corpus": corpus, "ratings": ratings, "picks": picks, "rated": rated}
-    return facts | {"advised": advised(corpus), "has_saved_model": bool(folder.borrowed)}
+    picks = folder.find(Picks) or Picks()
+    return {
+        "corpus": corpus,
+        "ratings": ratings,
+        "picks": picks.ids,
+        "rated": fully_rated(corpus, ratings),
+        "passed_over": strays.listed(picks.strays, corpus),
+        "advised": advised(corpus, picks.strays),
+        "has_saved_model": bool(folder.borrowed),
+    }
 
 
 @router.get("/assignments/{key}/rate")

@@ -88,6 +88,8 @@ class Picks(Document):
     """The essays to rate, in order."""
 
     ids: list[str] = []
+    strays: dict[str, str] = {}
+    """By essay ID, why it was passed over."""
 
 
 class Job(Document):

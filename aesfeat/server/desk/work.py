@@ -78,7 +78,7 @@ def _pick(folder: Folder, recipe: Recipe, workspace: Workspace) -> Picks:
     taken = fully_rated(corpus, folder.ratings(teaching=True)).union(earlier)
     strays = unlike_their_class(corpus, corpus)
     if set(essays_alone(corpus).written().ids) <= taken.union(strays):
-        return Picks(ids=earlier)
+        return Picks(ids=earlier, strays=strays)
     count = max(advised(corpus, strays) - len(taken.difference(strays)), FURTHER_PICKS)
     # Those that are taken count as rated, so that they still show what the class wrote about.
     marked = corpus.with_essays(replace(e, human=0 if e.id in taken else None) for e in corpus)
@@ -94,7 +94,7 @@ def _pick(folder: Folder, recipe: Recipe, workspace: Workspace) -> Picks:
     # Whenever the teacher stops, those rated so far run from short to long.
     by_length = sorted(picked, key=lambda essay: len(essay.text))
     order = sorted(range(len(picked)), key=lambda place: (place * GOLDEN + 0.5) % 1)
-    return Picks(ids=[*earlier, *(by_length[place].id for place in order)])
+    return Picks(ids=[*earlier, *(by_length[place].id for place in order)], strays=strays)
 
 
 def _score(
