@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 import numpy as np
 
@@ -34,7 +34,7 @@ def repeated(words: Sequence[str], length: int) -> np.ndarray:
     return _covered(again, len(words), length)
 
 
-def shared(words: Sequence[str], others: frozenset[tuple[str, ...]], length: int) -> np.ndarray:
+def shared(words: Sequence[str], others: Set[tuple[str, ...]], length: int) -> np.ndarray:
     """Which words lie in a run of `length` that is among `others`."""
     return _covered([run in others for run in runs(words, length)], len(words), length)
 

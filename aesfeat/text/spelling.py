@@ -5,57 +5,95 @@ import re
 from collections.abc import Container, Iterator
 from functools import cache, lru_cache
 
-from aesfeat.text.dictionary import is_misspelt, zipf
-from aesfeat.text.lexicon import WORDS_KEPT
-from aesfeat.text.proofreader import is_listed, slips
+from aesfeat.text.dictionary import is_misspelt, word_classes, zipf
+from aesfeat.text.lexicon import WORDS_KEPT, lemma_table, stop_words
+from aesfeat.text.slips import slip_cost
+from aesfeat.text.usage import affinity, is_listed, listed_words, pair_zipf
 
-WORDS_SUGGESTED, LONGEST_WORD = 30_000, 24
+LONGEST_WORD, RAREST_GUESS, MOST_GUESSES = 24, 2.5, 16
 LANGUAGES = ("de", "es", "fr", "it", "pt")
-# A guess's odds are its Zipf value, less these for what must be changed to reach it,
-LETTER, SOUND, FIRST_SOUND, ENDING, SPACE = 1.3, 0.6, 0.6, 0.5, 2.5
-# and plus these for the slips that writers make most, and for a word of the essay or its prompt.
-LEFT_OUT, JUMBLED, DOUBLED, USED_NEARBY = 0.7, 0.9, 0.4, 0.9
-COMMONEST, LEAST_ODDS, NEARLY_AS_LIKELY = 5.5, 1.5, 0.6
+# Odds are logarithms to base 10. A guess's are its Zipf value less the cost of the slip,
+COMMONEST, LOST_SPACE = 5.5, 1.8
+# plus these for how well it fits each neighbour, and for a word of the essay or its prompt.
+FIT, MOST_FIT, USED_NEARBY = 0.8, 2.0, 0.9
+LEAD = 1.2
+"""By how much a guess must beat all others together."""
+UNFORESEEN = 0.6
+"""The odds that five letters stand for none of the guesses. More letters leave less to chance."""
+BETTER_FIT = 0.2
+"""By how much another form of the guess must fit its neighbours better to cast doubt on it."""
 USUAL_SLIP = 3.4
 """The word lists hold some misspellings, such as `occured`. None is commoner than this."""
 _UNSUITABLE = re.compile(
     r"rap(?:e[ds]?|ing|ists?)|sexy?|porn.*|slut.*|whor(?:es?)|nigg.*|fag.*|retard.*|boobs?|penis"
     r"|vagina|anal|anus|horny|nudes?|naked|pimp|gays?|dykes?|dicks?|cocks?|puss.*|tits?|semen"
+    r"|.*(?:fuck|shit|bitch|cunt|damn|asshole).*|(?:ass|arse)(?:es)?|bastards?|crap.*|piss.*|hell"
 )
 # Slips so common that they pass for words.
-_HABITS = {"ect": "etc", "aswell": "as well", "infront": "in front", "noone": "no one"}
-_HABITS |= {"samething": "same thing"}
+_HABITS = {"ect": "etc", "noone": "no one", "alot": "a lot", "aswell": "as well"}
+_HABITS |= {"infront": "in front", "everytime": "every time", "eachother": "each other"}
+_HABITS |= {"atleast": "at least", "incase": "in case", "ofcourse": "of course"}
+_HABITS |= {"highschool": "high school", "samething": "same thing", "eachothers": ""}
 _VARIANT = re.compile(r"(?:focuss|benefitt|buss)(?:ed|es|ing)")
-_DOUBLE = re.compile(r"(.)\1+")
-_SOUNDS = [
-    (re.compile(written), spoken)
-    for written, spoken in {
-        r"[tsc]+i(?=[oa])|sch": "sh",
-        r"ph": "f",
-        r"s?c(?=[eiy])|z": "s",
-        r"c(?!h)|q": "k",
-        r"x": "ks",
-        r"(?<=[aeiou])gh|^k(?=n)|^w(?=r)|(?<=w)h|(?<=..[^aeiou])e$": "",
-        r"(?<=.)y|[aeiou]": "a",
-        r"(.)\1+": r"\1",
-    }.items()
-]
+_DIALECTS = {r"(?<=...)iz(?=[eia])": "is", r"(?<=...)is(?=[eia])": "iz"}
+_DIALECTS |= {r"(?<=...)or": "our", r"(?<=...)our": "or", r"(?<=...)ter(?=s?$)": "tre"}
+_PREFIX = re.compile(r"^(?:un|re|non|pre|mis|over|under|anti|multi|semi|super|micro)")
+_SUFFIX = re.compile(r"(?:less|ness|ish|like|able|ers?)$")
 
 
-def corrections(word: str, nearby: Container[str] = ()) -> list[str]:
-    """For a lower-case word, one or two likely words. None for what may be right or foreign."""
-    odds = {guess: x + USED_NEARBY * (guess in nearby) for guess, x in _guesses(word).items()}
-    best = max(odds.values(), default=-math.inf)
-    # A word that is commoner than its slips would be is a word of its own.
-    # One that nobody uses is less often near another by chance, the longer it is.
-    least = max(LEAST_ODDS - 0.3 * max(len(word) - 7, 0), zipf(word) or -1)
-    if best < least or _VARIANT.fullmatch(word) or is_listed(word, as_name=True):
-        return []
-    ranked = filter(_is_fit, sorted(odds, key=lambda guess: -odds[guess])[:4])
-    found = [guess for guess in ranked if odds[guess] >= least]
-    likely = [guess for guess in found[:2] if odds[guess] > odds[found[0]] - NEARLY_AS_LIKELY]
-    likely[1:] = [guess for guess in likely[1:] if " " not in guess]
-    return [] if likely and _may_be_borrowed(word, likely[0], odds[likely[0]]) else likely
+def correction(word: str, before: str = "", after: str = "", nearby: Container[str] = ()) -> str:
+    """For a lower-case word between two others. Empty if it may be right, or the doubt is real."""
+    if word in _HABITS:
+        return _HABITS[word]
+    odds = {
+        guess: own
+        + _fit(before, guess, after)
+        + USED_NEARBY * any(f in nearby for f in _forms(guess))
+        for guess, own in _guesses(word).items()
+    }
+    if not odds:
+        return ""
+    best = max(odds, key=odds.__getitem__)
+    rivals = [x for guess, x in odds.items() if guess != best]
+    rivals.append(UNFORESEEN - 0.3 * (len(word) - 5))
+    if odds[best] - math.log10(sum(10**x for x in rivals)) < LEAD:
+        return ""
+    if not _can_be_suggested(best) or _may_be_meant(word, best):
+        return ""
+    if best not in nearby and _has_two_spellings(best):
+        return ""
+    return "" if _wants_another_form(before, best, after) else best
+
+
+def _wants_another_form(before: str, guess: str, after: str) -> bool:
+    """In `I have recive it`, the nearest word would still be wrong."""
+    fit = _fit(before, guess, after)
+    gains = ((_fit(before, f, after) - fit, zipf(f) - zipf(guess)) for f in _forms(guess))
+    return any(gain > BETTER_FIT and gain + commoner > 0 for gain, commoner in gains)
+
+
+def _has_two_spellings(guess: str) -> bool:
+    """Whether it is only American or only British, when the writer may be either."""
+    twins = (re.sub(one, other, guess) for one, other in _DIALECTS.items())
+    return any(twin != guess and zipf(twin) > zipf(guess) - 1.2 for twin in twins)
+
+
+def _forms(word: str) -> list[str]:
+    return _families().get(lemma_table().get(word, word), [word])
+
+
+@cache
+def _families() -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for form, lemma in lemma_table().items():
+        found.setdefault(lemma, [lemma]).append(form)
+    return found
+
+
+def _fit(before: str, guess: str, after: str) -> float:
+    words = guess.split()
+    sides = (affinity(before, words[0]), affinity(words[-1], after))
+    return FIT * sum(max(-MOST_FIT, min(side, MOST_FIT)) for side in sides)
 
 
 @lru_cache(WORDS_KEPT)
@@ -63,69 +101,76 @@ def _guesses(word: str) -> dict[str, float]:
     from rapidfuzz import process
     from rapidfuzz.distance import OSA
 
-    if word in _HABITS:
-        return {_HABITS[word]: COMMONEST}
-    if len(word) > LONGEST_WORD or (zipf(word) > USUAL_SLIP and not is_misspelt(word)):
+    if len(word) > LONGEST_WORD or len(set(word)) < 2 or _is_a_word(word):
         return {}
     regular = re.sub("fe?s$", "ves", re.sub("ys$", "ies", re.sub("y(?=e[dr]$)", "i", word)))
     if regular != word and zipf(regular) > USUAL_SLIP:
-        return {regular: COMMONEST}
-    if re.fullmatch(".{3,}[^s]s", word) and zipf(word[:-1]) > USUAL_SLIP:
-        return {}  # As in `homeworks` and `todays`, the fault is not one of spelling.
-    most = 1 + (len(word) > 4) + (len(word) > 6)
+        return {regular: COMMONEST - 1}
+    most = 2 + (len(word) > 5)
     near = process.extract(word, _vocabulary(), scorer=OSA.distance, score_cutoff=most, limit=None)
-    odds = {g: min(zipf(g), COMMONEST) - _cost(word, g, edits) for g, edits, _ in near if edits}
-    return {guess: x for guess, x in [*odds.items(), *_splits(word)] if x > -1}
+    rough = {g: min(zipf(g), COMMONEST) - 1.5 * edits - (g[0] != word[0]) for g, edits, _ in near}
+    likeliest = sorted(rough.keys() - {word}, key=lambda g: (-rough[g], g))[:MOST_GUESSES]
+    odds = {guess: min(zipf(guess), COMMONEST) - slip_cost(word, guess) for guess in likeliest}
+    return odds | dict(_splits(word))
 
 
-def _cost(word: str, guess: str, edits: int) -> float:
-    from rapidfuzz.distance import OSA, LCSseq
-
-    sound, meant = _sound(word), _sound(guess)
-    is_jumbled = edits < 3 and sorted(word) == sorted(guess)
-    return (
-        edits * (LETTER - LEFT_OUT * (LCSseq.similarity(word, guess) == len(word)))
-        + (-JUMBLED if is_jumbled else SOUND * OSA.distance(sound, meant))
-        + FIRST_SOUND * (sound[:1] != meant[:1])
-        + ENDING * any(word.endswith(end) != guess.endswith(end) for end in ("s", "ing", "y", "ed"))
-        - DOUBLED * (_DOUBLE.sub(r"\1", word) == _DOUBLE.sub(r"\1", guess))
-    )
+def _is_a_word(word: str) -> bool:
+    if is_listed(word) or _VARIANT.fullmatch(word):
+        return True
+    return zipf(word) > USUAL_SLIP and not is_misspelt(word)
 
 
 def _splits(word: str) -> Iterator[tuple[str, float]]:
-    for at in range(1 if word[0] == "a" else 2, len(word) - 1):
-        rarer = min(zipf(word[:at]), zipf(word[at:]))
-        if rarer >= 5.2 and max(zipf(word[:at]), zipf(word[at:])) >= 6.3:  # One is a small word.
-            yield f"{word[:at]} {word[at:]}", rarer - SPACE + 1.5 * (at == 1)
+    """One half must be a small word, since two nouns may be a compound, as `rearview` is."""
+    for at in range(1, len(word) - 1):
+        halves = word[:at], word[at:]
+        if (seen := pair_zipf(*halves)) and not stop_words().isdisjoint(halves):
+            yield " ".join(halves), min(seen, COMMONEST) - LOST_SPACE
 
 
-@lru_cache(WORDS_KEPT)
-def _is_fit(guess: str) -> bool:
-    """Whether it is spelt right, is no name, and can be suggested to a child."""
-    is_rude = _UNSUITABLE.fullmatch(guess) or slips(guess, ("AvoidCurses",))
-    return not is_rude and all(map(is_listed, guess.split()))
+def _can_be_suggested(guess: str) -> bool:
+    """Whether it is no name, and is fit for a child."""
+    return all(_is_plain(word) and not _UNSUITABLE.fullmatch(word) for word in guess.split())
 
 
-def _may_be_borrowed(word: str, guess: str, odds: float) -> bool:
-    """Whether it could be another language's, as `familia` is, or a rare one, as `arepas` is."""
+def _is_plain(word: str) -> bool:
+    """The lists ignore capitals, but a name has no other forms and can only be a noun."""
+    return "'" in word or word in _inflected() or bool(word_classes(word) - {"noun"})
+
+
+def _may_be_meant(word: str, guess: str) -> bool:
+    """Whether it may be a rare or foreign word, or a real one in a form that English lacks."""
     from wordfreq import zipf_frequency
 
-    is_close = _sound(word) == _sound(guess) or sorted(word) == sorted(guess)
-    if any(zipf_frequency(word, language, "small") > 3.5 for language in LANGUAGES):
-        return not (is_close and word[-1] == guess[-1] and len(word) > 4)
-    return not is_close and zipf(word) > 0 and odds < zipf(word) + 1.5
+    cost = slip_cost(word, guess.replace(" ", ""))
+    if zipf(word) and zipf(word) > zipf(guess.split()[0]) - min(cost, 2):
+        return True  # It is commoner than such a slip would be.
+    if re.fullmatch(".{2,}[^s]s", word) and zipf(word[:-1]) > USUAL_SLIP and is_listed(word[:-1]):
+        return not guess.endswith("es")  # As in `homeworks` and `todays`.
+    if cost > 1 and any(is_listed(base) and len(base) > 3 for base in _bases(word)):
+        return True
+    if len(word) > 4 and word[-1] == guess[-1] and cost < 2:
+        return False
+    return any(zipf_frequency(word, language, "small") > 3.5 for language in LANGUAGES)
 
 
-@lru_cache(WORDS_KEPT)
-def _sound(word: str) -> str:
-    for written, spoken in _SOUNDS:
-        word = written.sub(spoken, word)
-    return word
+def _bases(word: str) -> set[str]:
+    return {_PREFIX.sub("", word), _SUFFIX.sub("", word)} - {word}
+
+
+@cache
+def _inflected() -> frozenset[str]:
+    return stop_words().union(lemma_table(), lemma_table().values())
 
 
 @cache
 def _vocabulary() -> list[str]:
     from wordfreq import top_n_list
 
-    common = top_n_list("en", WORDS_SUGGESTED)
-    return [w for w in common if w.isascii() and w.isalpha() and len(w) > 1 and not is_misspelt(w)]
+    common = (word for word in top_n_list("en", 60_000) if zipf(word) >= RAREST_GUESS)
+    words = (word for word in common if word in listed_words() or _is_american(word))
+    return [word for word in words if len(word) > 1]
+
+
+def _is_american(word: str) -> bool:
+    return word.isascii() and word in _inflected() and zipf(word) > USUAL_SLIP

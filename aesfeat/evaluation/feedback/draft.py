@@ -1,6 +1,7 @@
 """A student's text as feedback reads it, and the places in it that feedback points to."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,12 +14,12 @@ from aesfeat.text.encoder import Encoder
 from aesfeat.text.segments import plain
 
 MOST_CHARACTERS = 50_000
-"""What follows is printed and not marked."""
+"""Counted from the first word. What follows is printed and not marked."""
 WORD = re.compile(r"@?\w+(?:['-]\w+)*")
 _QUOTATION = re.compile(
     r"""(?:“|"(?=\w)|(?<!\S)")[^“”"]{1,500}[”"]|(?<!\S)['‘](?=\w).{1,300}?\S['’](?!\w)"""
 )
-_GREETING = re.compile(r"(?:dear|to whom)\b[^\n,:]{0,60}[\n,:]\s*", re.IGNORECASE)
+_GREETING = re.compile(r"\s*+(?:dear|to whom)\b[^\n,:]{0,60}[\n,:]\s*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Mark:
     end: int
     message: str
     fix: str = ""
-    """What to write there, where that is a word or two. `/` stands between two choices."""
+    """What to write there, where that is a word or two."""
 
     @property
     def is_on_a_sentence(self) -> bool:
@@ -67,10 +68,11 @@ class Draft:
     @cached_property
     def text(self) -> str:
         """With straight quotes, and the same offsets."""
-        text = self.written
-        if len(text) > MOST_CHARACTERS:
-            text = text[: text.rfind(" ", 0, MOST_CHARACTERS) + 1]
-        return plain(text)
+        text = plain(self.written)
+        start = len(text) - len(text.lstrip())
+        if len(text.rstrip()) <= start + MOST_CHARACTERS:
+            return text
+        return text[: max(text.rfind(" ", start, start + MOST_CHARACTERS) + 1, start)]
 
     @cached_property
     def words(self) -> list[re.Match[str]]:
@@ -99,7 +101,8 @@ class Draft:
         return [found.span() for found in _QUOTATION.finditer(self.written, 0, len(self.text))]
 
     def is_quoted(self, at: int) -> bool:
-        return any(start <= at < end for start, end in self.quotations)
+        begun = bisect_right(self.quotations, at, key=lambda span: span[0])
+        return begun > 0 and at < self.quotations[begun - 1][1]
 
 
 def words_of(text: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from itertools import chain
 
 import numpy as np
@@ -16,7 +16,7 @@ from aesfeat.text.dictionary import is_misspelt
 from aesfeat.text.lexicon import stem
 from aesfeat.text.repeats import runs, shared
 
-RUN_ON_WORDS, RUN_ON_JOINS, MOST_RUN_ONS = 45, 2, 3
+RUN_ON_WORDS, RUN_ON_JOINS, MOST_RUN_ONS = 45, 3, 3
 SHORTEST_COPY, COPIED_RUN, COPIED_SHARE = 10, 5, 0.85
 STRAY_WORDS, STRAY_SHARE = 8, 0.1
 LONE_STRAY_WORDS, FEWEST_SENTENCES = 4, 5
@@ -26,7 +26,13 @@ _AN_EXAMPLE = re.compile(r"\b(?:for (?:example|instance)|let'?s say)\b", re.IGNO
 # Stops that the sentence splitter passes over, as after `U.S.`, and lines that end without one.
 _PIECE = re.compile(r"(?:[^.!?;:\n]|\n(?=[a-z]))+[.!?]?")
 _NEW_CLAUSE = re.compile(
-    r"(?:,|\b(?:and|but|so|then|also))\s+(?:i|you|he|she|it|its|we|they|there|that's|thats)\b",
+    r"(,|\b(?:and|but|so|then|also))\s++(?:i|you|he|she|it|its|we|they|there|that's|thats)\b",
+    re.IGNORECASE,
+)
+# Each of these rightly ends in a comma before a clause.
+_LEAD_IN = re.compile(
+    r"\b(?:if|when(?:ever)?|while|(?:al)?though|since|once|unless|after|before|whereas)\b[^,]{0,200},"
+    r"|^\W*+(?:[\w']++ ){0,9}[\w']++,|\b(?:however|for example|therefore|of course),",
     re.IGNORECASE,
 )
 _MESSAGES = {
@@ -51,9 +57,16 @@ def _run_ons(draft: Draft) -> Iterator[Mark]:
             if len(words) < RUN_ON_WORDS:
                 continue
             own = sum(not draft.is_quoted(word.start()) for word in words)
-            if own >= RUN_ON_WORDS and len(_NEW_CLAUSE.findall(piece[0])) >= RUN_ON_JOINS:
+            if own >= RUN_ON_WORDS and _keeps_starting_anew(piece[0]):
                 message = f"This sentence runs on for {len(words)} words."
                 yield Mark("run-on", words[0].start(), words[-1].end(), message)
+
+
+def _keeps_starting_anew(text: str) -> bool:
+    """A clause that only a comma joins on counts twice, as one with `and` or `but` is no fault."""
+    led_in = {found.end() for found in _LEAD_IN.finditer(text)}
+    joins = [found for found in _NEW_CLAUSE.finditer(text) if found.end(1) not in led_in]
+    return len(joins) + sum(found[1] == "," for found in joins) >= RUN_ON_JOINS
 
 
 def _strays(draft: Draft) -> Iterator[Mark]:
@@ -116,7 +129,7 @@ def _is_plain(sentence: Sentence) -> bool:
 def _idle(draft: Draft) -> Iterator[tuple[str, Sentence]]:
     """Credit discounts whole stretches, so each sentence's own words must bear its reason out."""
     given = frozenset(runs(words_of(draft.given), COPIED_RUN))
-    said: frozenset[tuple[str, ...]] = frozenset()
+    said: set[tuple[str, ...]] = set()
     earlier: list[set[str]] = []
     for sentence in draft.sentences:
         middle, stems = (sentence.start + sentence.end) // 2, _stems(sentence.text)
@@ -129,11 +142,11 @@ def _idle(draft: Draft) -> Iterator[tuple[str, Sentence]]:
             reason == "repeats" and any(len(stems & e) > 0.75 * len(stems | e) for e in earlier)
         ):
             yield "repeated", sentence
-        said = said.union(runs(sentence.words, COPIED_RUN))
+        said.update(runs(sentence.words, COPIED_RUN))
         earlier.append(stems)
 
 
-def _is_copy(sentence: Sentence, known: frozenset[tuple[str, ...]]) -> bool:
+def _is_copy(sentence: Sentence, known: Set[tuple[str, ...]]) -> bool:
     is_long = len(sentence.words) >= SHORTEST_COPY
     return is_long and shared(sentence.words, known, COPIED_RUN).mean() >= COPIED_SHARE
 

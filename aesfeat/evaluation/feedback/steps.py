@@ -64,6 +64,6 @@ def steps(draft: Draft, marks: Sequence[Mark]) -> Iterator[Remark]:
         yield Remark(kind, need.title, message, first.start, first.end)
 
 
-def _is_unsure(mark: Mark) -> tuple[bool, bool]:
-    """Such marks make poor examples. A short misspelling is close to many words."""
-    return "/" in mark.fix, mark.kind == "spelling" and mark.end - mark.start <= SHORT_WORD
+def _is_unsure(mark: Mark) -> bool:
+    """A short misspelling is close to many words, so it makes a poor example."""
+    return mark.kind == "spelling" and mark.end - mark.start <= SHORT_WORD

@@ -10,6 +10,7 @@ from aesfeat.text.dictionary import is_misspelt, zipf
 from aesfeat.text.keywords import Stems
 from aesfeat.text.keywords.clauses import topic_words
 from aesfeat.text.lexicon import stem
+from aesfeat.text.usage import is_listed
 
 SHORTEST, LONGEST, HARD_WORD = 8, 44, 9
 EVERYDAY = 5.0
@@ -50,8 +51,8 @@ _SIGNPOST = re.compile(
     r"|another reason)(?=,| is\b| why\b| I\b)",
     re.IGNORECASE,
 )
-_TIDY = re.compile(r"\W*[A-Z@].*[.!?]\W{0,3}", re.DOTALL)
-_REASON = re.compile(r"\w+(?: \S+){3,} because(?! of)(?: \S+){5,}", re.IGNORECASE)
+_TIDY = re.compile(r"[^\w@]*+[A-Z@].*[.!?]\W{0,3}", re.DOTALL)
+_REASON = re.compile(r"\w(?: \S++){3,} because(?! of)(?: \S+){5,}", re.IGNORECASE)
 
 
 def strengths(draft: Draft, marks: Sequence[Mark]) -> Iterator[Remark]:
@@ -136,7 +137,7 @@ def _of_the_order(draft: Draft) -> Iterator[Remark]:
     if len(signposts) >= 3:
         message = "You use {}, {} and {}.".format(*(quoted(post[0]) for post in signposts))
         yield Remark("order", "You guide your reader.", message, *signposts[0].span())
-    paragraphs = [p for p in re.split(r"\n\s*\n", draft.text) if len(p.split()) > 25]
+    paragraphs = [p.strip() for p in re.split(r"\n\s*\n", draft.text) if len(p.split()) > 25]
     whole = [text for text in paragraphs if re.search(r"[.!?]\W*$", text[-9:])]
     if len(whole) >= max(3, 0.75 * len(paragraphs)):
         message = f"One starts {quoted(whole[1], 8)}"
@@ -153,7 +154,8 @@ def _of_accuracy(draft: Draft, marks: Sequence[Mark]) -> Iterator[Remark]:
     is_clean = is_clean and not any(is_misspelt(word[0]) for word in words)
     given = set(map(stem, draft.given_words))
     own = (w for w in words if stem(w[0]) not in given and not draft.is_quoted(w.start()))
-    tricky = (w for w in own if len(w[0]) >= HARD_WORD and zipf(w[0]) < EVERYDAY)
+    long = (w for w in own if len(w[0]) >= HARD_WORD and is_listed(w[0]))
+    tricky = (w for w in long if zipf(w[0]) < EVERYDAY)
     hard = list({stem(word[0]): word for word in tricky}.values())
     if is_clean and len(hard) >= 3:
         message = "You got {}, {} and {} right.".format(*(quoted(word[0]) for word in hard))
@@ -161,4 +163,5 @@ def _of_accuracy(draft: Draft, marks: Sequence[Mark]) -> Iterator[Remark]:
     tidy = [len(s.words) < 35 and _TIDY.fullmatch(s.text) for s in draft.sentences]
     if all(tidy) and len(tidy) > 2 and "capitals" not in faults:
         title = "Your sentences have capital letters and end marks."
-        yield Remark("sentences", title, f"All {len(tidy)} of them do.", 0, len(draft.text))
+        start, end = draft.sentences[0].start, draft.sentences[-1].end
+        yield Remark("sentences", title, f"All {len(tidy)} of them do.", start, end)

@@ -52,7 +52,7 @@ def task_steps(
     prompt = draft.prompt
     if asks_for_a_story(prompt) or _CHOICE.search(prompt.text):
         return
-    text = " ".join([draft.text, *(mark.fix.replace("/", " ") for mark in marks)])  # As meant.
+    text = " ".join([draft.text, *(mark.fix for mark in marks)])  # As meant.
     stems, parts = Stems(text), _parts(prompt, model)
     topic = topic_words(" ".join(part.text for part in parts))
     is_known = len(topic) > 2 and (prompt.source or not sets_a_reading(prompt))
