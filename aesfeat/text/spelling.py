@@ -101,7 +101,7 @@ def _guesses(word: str) -> dict[str, float]:
     from rapidfuzz import process
     from rapidfuzz.distance import OSA
 
-    if len(word) > LONGEST_WORD or len(set(word)) < 2 or _is_a_word(word):
+    if len(word) > LONGEST_WORD or len(set(word)) < 2 or is_a_word(word):
         return {}
     regular = re.sub("fe?s$", "ves", re.sub("ys$", "ies", re.sub("y(?=e[dr]$)", "i", word)))
     if regular != word and zipf(regular) > USUAL_SLIP:
@@ -114,10 +114,10 @@ def _guesses(word: str) -> dict[str, float]:
     return odds | dict(_splits(word))
 
 
-def _is_a_word(word: str) -> bool:
-    if is_listed(word) or _VARIANT.fullmatch(word):
-        return True
-    return zipf(word) > USUAL_SLIP and not is_misspelt(word)
+def is_a_word(word: str) -> bool:
+    """Whether there is surely nothing to correct."""
+    is_common = zipf(word) > USUAL_SLIP and not is_misspelt(word)
+    return word not in _HABITS and (is_listed(word) or is_common or bool(_VARIANT.fullmatch(word)))
 
 
 def _splits(word: str) -> Iterator[tuple[str, float]]:

@@ -3,15 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 from aesfeat.evaluation.feedback.draft import Draft, Mark, apart
 from aesfeat.evaluation.feedback.rules import RULES
 from aesfeat.evaluation.feedback.rules.mechanics import NAMES
 from aesfeat.text.dictionary import is_misspelt, zipf
-from aesfeat.text.spelling import correction
+from aesfeat.text.spelling import correction, is_a_word
 
 COMMON = 4.5
 """The Zipf value of a word that shows its neighbours to be English."""
+MOST_DOUBTS = 300
+"""How many unknown words are looked into. Each takes milliseconds, and no essay has so many."""
 LEAST_USES, LEAST_SHARE = 6, 0.015
 _VAGUE = re.compile(r"\b(?:very|really|things?|stuff|good|bad|nice|just|also|a ?lot)\b", re.I)
 
@@ -43,25 +46,28 @@ def _by_rules(draft: Draft) -> Iterator[tuple[str, Mark]]:
 
 
 def _misspelt(draft: Draft) -> Iterator[Mark]:
-    firsts = {sentence.start for sentence in draft.sentences}
     lowered = [word[0].lower() for word in draft.words]
-    names = {w[0].lower() for w in draft.words if not w[0].islower() and w.start() not in firsts}
     nearby = draft.given_words.union(lowered)
-    for at, found in enumerate(draft.words):
-        word, opens = lowered[at], found.start() in firsts and found[0].istitle()
-        if word in draft.given_words or word in names or not (found[0] == word or opens):
-            continue
-        if len(word) < 3 or not (word.isascii() and word.isalpha()):
-            continue
-        fix = correction(word, _beside(draft, at, -1), _beside(draft, at, 1), nearby)
+    for at in islice(_doubts(draft, lowered), MOST_DOUBTS):
+        found = draft.words[at]
+        fix = correction(lowered[at], _beside(draft, at, -1), _beside(draft, at, 1), nearby)
+        opens = found[0].istitle()
         # A capital may be a name's, so the word must be a long and everyday one.
-        if not fix or (opens and (len(word) <= 5 or zipf(fix) < COMMON)):
-            continue
-        if _stands_alone(draft, lowered, at):
+        if fix and (not opens or (len(found[0]) > 5 and zipf(fix) >= COMMON)):
             has_capital = opens or re.fullmatch(rf"{NAMES}|i\b.*", fix)
-            yield _change(
-                draft, "spelling", *found.span(), fix.capitalize() if has_capital else fix
-            )
+            fix = fix.capitalize() if has_capital else fix
+            yield _change(draft, "spelling", *found.span(), fix)
+
+
+def _doubts(draft: Draft, lowered: list[str]) -> Iterator[int]:
+    """The places of unknown words that are not the prompt's, and not names."""
+    firsts = {sentence.start for sentence in draft.sentences}
+    names = {w[0].lower() for w in draft.words if not w[0].islower() and w.start() not in firsts}
+    for at, (found, word) in enumerate(zip(draft.words, lowered, strict=True)):
+        is_plain = len(word) > 2 and word.isascii() and word.isalpha() and found[0][1:].islower()
+        is_known = not is_plain or word in names or word in draft.given_words or is_a_word(word)
+        if not is_known and _stands_alone(draft, lowered, at):
+            yield at
 
 
 def _beside(draft: Draft, at: int, step: int) -> str:
