@@ -13,7 +13,7 @@ import json
 import os
 import random
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
 from zlib import crc32
 
@@ -22,11 +22,13 @@ from aesfeat.evaluation.feedback.draft import Draft
 from aesfeat.evaluation.feedback.words import marks_by_rule
 
 DATA = Path(os.environ["AESFEAT_DATA"])
+MISSPELT = ("S", "SA", "SX")
+DENOMINATORS = ("All marks", "Examiner changed the place", "Just those words", "As a misspelling")
 HALVES = ("development", "aside")
 CORPORA = {
     "persuade": ("persuade/essays.csv.gz", {}),
     "asap": ("asap/training_set_rel3.tsv", {"prompts": DATA / "asap/prompts.csv"}),
-    "ellipse": ("ellipse/ellipse.csv", {"target": "Overall"}),
+    "ellipse": ("ellipse/train.csv.gz", {"target": "grammar"}),
 }
 
 
@@ -38,9 +40,22 @@ def fce_answers(half):
                 yield answer["text"], answer["edits"][0][1]
 
 
+def overlapping(mark, edits):
+    """An edit with no replacement only says that something is wrong."""
+    return [e for e in edits if e[0] < mark.end and mark.start < e[1] and e[2] is not None]
+
+
+def denominators(mark, edits):
+    """The sets of marks that this one is in, from the widest to the narrowest."""
+    own = overlapping(mark, edits)
+    exact = [edit for edit in own if (edit[0], edit[1]) == (mark.start, mark.end)]
+    belongs = (True, own, exact, any(edit[3] in MISSPELT for edit in exact))
+    return [name for name, is_in in zip(DENOMINATORS, belongs, strict=True) if is_in]
+
+
 def verdict(text, mark, edits):
     """`same`, `within` a longer rewriting, `other` or `uncorrected`, and the examiner's words."""
-    own = [e for e in edits if e[0] < mark.end and mark.start < e[1] and e[2] is not None]
+    own = overlapping(mark, edits)
     if not own:
         return "uncorrected", ""
     start, end = min(mark.start, own[0][0]), max(mark.end, own[-1][1])
@@ -66,25 +81,27 @@ def corrections(text, prompt):
     return [(rule, mark) for rule, mark in marks_by_rule(Draft(text, prompt)) if mark.fix]
 
 
+def share(same):
+    return f"{sum(same)} of {len(same)} ({sum(same) / len(same):.1%})" if same else ""
+
+
 def against_examiners(half, unmatched):
-    counts, misspelt, found = defaultdict(Counter), 0, 0
+    counts, misspelt, found = defaultdict(lambda: defaultdict(list)), 0, 0
     for text, edits in fce_answers(half):
         mended = set()
         for rule, mark in corrections(text, aesfeat.Prompt("fce", "")):
             result, theirs = verdict(text, mark, edits)
-            counts[rule][result] += 1
+            for name in denominators(mark, edits):
+                counts[rule][name].append(result == "same")
             if result == "same":
                 mended.add(mark.start)
             elif unmatched in (rule, "all"):
                 print(f"{rule}: {shown(text, mark)} | {result} {theirs}")
-        slips = [edit[0] for edit in edits if edit[3] in ("S", "SA", "SX")]
+        slips = [edit[0] for edit in edits if edit[3] in MISSPELT]
         misspelt, found = misspelt + len(slips), found + len(mended.intersection(slips))
-    print("| Rule | Marks | Corrected | Same | Of corrected | Of all | In a longer rewriting |")
-    for rule, own in sorted(counts.items(), key=lambda item: -item[1].total()):
-        marks, same = own.total(), own["same"]
-        corrected = marks - own["uncorrected"]
-        shares = f"{same / max(corrected, 1):.1%} | {same / marks:.1%}"
-        print(f"| {rule} | {marks} | {corrected} | {same} | {shares} | {own['within']} |")
+    print("| Rule |", *(f"{name} |" for name in DENOMINATORS))
+    for rule, own in sorted(counts.items()):
+        print(f"| {rule} |", *(f"{share(own[name])} |" for name in DENOMINATORS))
     print(f"Of the examiners' {misspelt} spelling corrections, {found / misspelt:.1%} are made.")
 
 

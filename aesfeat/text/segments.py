@@ -13,6 +13,8 @@ Ranges = tuple[tuple[int, int], ...]
 STRINGS_KEPT = 300_000
 # spaCy takes quadratic time over a stretch without spaces, so longer ones are cut.
 LONGEST_TOKEN = 64
+# No essay of ASAP, PERSUADE or ELLIPSE has a longer stretch without a word.
+MOST_SYMBOLS, MOST_WORDLESS = 700, 10_000
 
 _PLAIN = {
     **dict.fromkeys("‘’ʼ´`′", "'"),
@@ -31,6 +33,21 @@ _JOINED = re.compile(
 _BEFORE_PLACEHOLDER = re.compile(r"@(?<=\S@)[A-Z]+\d")
 _LONG_STRETCH = re.compile(rf"(?<!\S)\S{{{LONGEST_TOKEN + 1},}}")
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n|\r[^\S\r\n]*\r|\u2029")
+_WORDLESS = re.compile(r"(?:[\W\d_]|(\w)(?=\1|[\W\d_]))++")
+_SYMBOLS = re.compile(rf"(?:\s*+\S){{0,{MOST_SYMBOLS}}}\s*")
+
+
+def without_long_runs(text: str) -> str:
+    """With only the start of any huge run of marks, digits, emoji, spaces or single letters.
+
+    An encoder spends up to four tokens on each such character, and a few thousand take seconds.
+    """
+
+    def start(run: re.Match[str]) -> str:
+        kept = len(run[0]) > MOST_SYMBOLS and _SYMBOLS.match(run[0], 0, MOST_WORDLESS)
+        return kept[0] if kept else run[0]
+
+    return _WORDLESS.sub(start, text)
 
 
 def plain(text: str) -> str:

@@ -22,6 +22,8 @@ UNFORESEEN = 0.6
 """The odds that five letters stand for none of the guesses. More letters leave less to chance."""
 BETTER_FIT = 0.2
 """By how much another form of the guess must fit its neighbours better to cast doubt on it."""
+SLIGHT, ODD = 1.0, 2.65
+"""The costs of a slip such as a silent e, and of one too odd to be often found in print."""
 USUAL_SLIP = 3.4
 """The word lists hold some misspellings, such as `occured`. None is commoner than this."""
 _UNSUITABLE = re.compile(
@@ -45,6 +47,9 @@ def correction(word: str, before: str = "", after: str = "", nearby: Container[s
     """For a lower-case word between two others. Empty if it may be right, or the doubt is real."""
     if word in _HABITS:
         return _HABITS[word]
+    regular = re.sub("fe?s$", "ves", re.sub("ys$", "ies", re.sub("y(?=e[dr]$)", "i", word)))
+    if regular != word and zipf(regular) > USUAL_SLIP and not is_a_word(word):
+        return regular if is_listed(regular) and _can_be_suggested(regular) else ""
     odds = {
         guess: own
         + _fit(before, guess, after)
@@ -103,9 +108,6 @@ def _guesses(word: str) -> dict[str, float]:
 
     if len(word) > LONGEST_WORD or len(set(word)) < 2 or is_a_word(word):
         return {}
-    regular = re.sub("fe?s$", "ves", re.sub("ys$", "ies", re.sub("y(?=e[dr]$)", "i", word)))
-    if regular != word and zipf(regular) > USUAL_SLIP:
-        return {regular: COMMONEST - 1}
     most = 2 + (len(word) > 5)
     near = process.extract(word, _vocabulary(), scorer=OSA.distance, score_cutoff=most, limit=None)
     rough = {g: min(zipf(g), COMMONEST) - 1.5 * edits - (g[0] != word[0]) for g, edits, _ in near}
@@ -143,15 +145,19 @@ def _may_be_meant(word: str, guess: str) -> bool:
     from wordfreq import zipf_frequency
 
     cost = slip_cost(word, guess.replace(" ", ""))
-    if zipf(word) and zipf(word) > zipf(guess.split()[0]) - min(cost, 2):
+    rarer_by = max(cost, SLIGHT) + (cost > ODD)
+    if zipf(word) and zipf(word) > min(zipf(guess.split()[0]), COMMONEST) - rarer_by:
         return True  # It is commoner than such a slip would be.
+    if len(word) == 3 and sorted(word) != sorted(guess):
+        return True  # Many abbreviations lie near a short word.
     if re.fullmatch(".{2,}[^s]s", word) and zipf(word[:-1]) > USUAL_SLIP and is_listed(word[:-1]):
         return not guess.endswith("es")  # As in `homeworks` and `todays`.
-    if cost > 1 and any(is_listed(base) and len(base) > 3 for base in _bases(word)):
+    is_formed = any(is_listed(base) and len(base) > 3 for base in _bases(word))
+    if cost > SLIGHT and (is_formed or not is_misspelt(word)):
         return True
-    if len(word) > 4 and word[-1] == guess[-1] and cost < 2:
-        return False
-    return any(zipf_frequency(word, language, "small") > 3.5 for language in LANGUAGES)
+    if len(word) > 4 and word[-1] == guess[-1] and cost < 2 * SLIGHT:
+        return False  # As `posible` is, even though Spanish has it.
+    return any(zipf_frequency(word, language, "small") > USUAL_SLIP for language in LANGUAGES)
 
 
 def _bases(word: str) -> set[str]:

@@ -27,7 +27,8 @@ def pair_zipf(first: str, second: str) -> float:
 
 def affinity(first: str, second: str) -> float:
     """log10 of how much oftener than by chance one follows the other. 0 where that is unknown."""
-    first = "not" if first.endswith("n't") else first
+    # The table has no contractions, and counts no word that has a capital.
+    first = "not" if first.endswith("n't") else "we" if first == "i" else first
     second = second.removesuffix("n't").partition("'")[0]
     if "'" in first or not (is_listed(first) and is_listed(second)):
         return 0.0

@@ -125,8 +125,8 @@ def test_a_lone_sentence_on_another_subject_is_off_topic(sentence, is_marked):
 
 
 def test_a_fix_never_repeats_a_misspelling_or_hides_a_stray_full_stop():
-    comment = one("So i thing they had a acident. We met often. like every day.").comment
-    assert "Change “i” to “I”." in comment and "Change “a” to “an”." in comment
+    comment = one("So i think they did not went anywere. We met often. like every day.").comment
+    assert "Change “i” to “I”." in comment and "Change “went” to “go”." in comment
     assert "Like" not in comment
     assert marked("Then youd do the samething.") == [
         ("apostrophe", "youd", "you'd"),

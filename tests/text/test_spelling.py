@@ -1,6 +1,6 @@
 import pytest
 
-from aesfeat.text.spelling import corrections
+from aesfeat.text.spelling import correction
 
 SLIPS = {
     "becuase": "because",
@@ -13,29 +13,48 @@ SLIPS = {
     "shelfs": "shelves",
     "posible": "possible",
     "aswell": "as well",
+    "doesent": "doesn't",
+    "inthe": "in the",
 }
 LEFT_ALONE = """
-    colour organised travelled focussed programme pyjamas color organized smartphone selfies
-    arepas padel onigiri abuela familia hola guadalajara enjambment homeworks xqzvt
+    colour organised travelled focussed programme pyjamas color organized traveled pajamas dialing
+    reveled smartphone selfies driverless rearview statins goiter behoove udp arepas padel onigiri
+    abuela familia hola guadalajara enjambment homeworks xqzvt
 """
 
 
 @pytest.mark.parametrize(("written", "meant"), SLIPS.items())
 def test_a_slip_gets_the_word_that_was_meant(written, meant):
-    assert corrections(written)[0] == meant
+    assert correction(written) == meant
 
 
-def test_british_foreign_new_and_rare_words_are_left_alone():
-    assert [word for word in LEFT_ALONE.split() if corrections(word)] == []
+def test_british_american_foreign_new_and_rare_words_are_left_alone():
+    assert [word for word in LEFT_ALONE.split() if correction(word)] == []
+
+
+def test_the_neighbours_settle_a_doubt():
+    assert correction("wheather") == ""
+    assert correction("wheather", "cold", "conditions") == "weather"
+    assert correction("wheather", "decide", "they") == "whether"
 
 
 def test_the_essays_own_words_settle_a_doubt():
-    assert corrections("grabe", {"grade"})[0] == "grade"
-    assert corrections("grabe", {"grave"})[0] == "grave"
+    assert correction("collegues") == ""
+    assert correction("collegues", nearby={"colleague"}) == "colleagues"
+
+
+def test_a_word_is_not_suggested_in_a_form_that_would_still_be_wrong():
+    assert correction("recieve", "to", "a") == "receive"
+    assert correction("recieve", "has", "a") == ""
+
+
+def test_a_writer_is_not_pushed_towards_american_or_british_spelling():
+    assert correction("favarite") == ""
+    assert correction("favarite", nearby={"favorite"}) == "favorite"
 
 
 @pytest.mark.parametrize(
     ("written", "never"), [("fuckng", "fucking"), ("rapeing", "raping"), ("cliton", "clinton")]
 )
 def test_no_name_or_rude_word_is_suggested(written, never):
-    assert never not in corrections(written, {never})
+    assert correction(written, nearby={never}) != never

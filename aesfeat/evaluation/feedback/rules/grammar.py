@@ -8,7 +8,7 @@ from aesfeat.text.lexicon import lemma_table, stop_words
 from aesfeat.text.usage import RAREST_PAIR, affinity, pair_zipf
 
 # Each is log10 of how much oftener one pair of words is written than another, or than by chance.
-LIKELIER, FAR_LIKELIER, SET_PHRASE = 0.5, 0.7, 1.3
+USUAL, LIKELIER, FAR_LIKELIER, SET_PHRASE = 0.35, 0.5, 0.7, 1.0
 _VOWEL_SOUND = (
     r"(?!eu|ew|one|once|other)(?:[aeio]|u[glmp]|un(?!i[^nm]|an)|ur[bg]|hour|hon[eo][sru])"
 )
@@ -42,7 +42,7 @@ def _an(found: Found) -> str:
     is_a_label = among(
         words_before(found)[-1], "plan option point part vitamin letter grade an the"
     )
-    return "an" if affinity("an", found["next"]) > LIKELIER and not is_a_label else ""
+    return "an" if affinity("an", found["next"]) > USUAL and not is_a_label else ""
 
 
 def _their(found: Found) -> str:
@@ -54,28 +54,36 @@ def _their(found: Found) -> str:
         return ""
     if word == "own":  # `People in there own a car` is sound.
         return "" if among(after, "a an the their two some many no") else "their"
-    if _lead(("their", word), ("there", word)) < FAR_LIKELIER or not _is_a_thing(word, last):
+    if not _can_be_owned(word, last):
         return ""
     # So is `In there students work hard`.
     may_be_a_subject = after and not among(after, "and or because to for in at when")
     return "" if among(last, _PLACES) and may_be_a_subject else "their"
 
 
-def _is_a_thing(word: str, last: str) -> bool:
-    """Not a verb, as in `the time spent there changes you`."""
+def _can_be_owned(word: str, last: str) -> bool:
+    """A noun and not a verb, as in `the time spent there changes you`."""
     if word in stop_words() or _TIME_OR_MANNER.fullmatch(word) or word.endswith(("ing", "ed")):
         return False
     classes = word_classes(_lemma(word)) | word_classes(word)
+    if "noun" not in classes or "adv" in classes:
+        return False
     as_verb = max(pair_zipf(subject, word) for subject in ("they", "he", "it"))
+    if not pair_zipf("their", word):  # Too rare for the table, so the word's form must tell.
+        is_plural = _lemma(word) != word and word.endswith("s") and not as_verb
+        is_a_noun = classes == {"noun"} or (is_plural and among(last, f"{_PLACES} with for"))
+        return is_a_noun and not pair_zipf("there", word)
     may_act = pair_zipf("their", word) < as_verb + LIKELIER or (as_verb > 0 and _is_past(last))
-    return "noun" in classes and "adv" not in classes and not ("verb" in classes and may_act)
+    is_likelier = _lead(("their", word), ("there", word)) >= LIKELIER
+    return is_likelier and not ("verb" in classes and may_act)
 
 
 def _than(found: Found) -> str:
     """After a comparative, unless `then` may answer an `if`, tell the time or start a clause."""
     *more, last = found["last"].split()
     word, before = found["next"], words_before(found)
-    if not (affinity(last, "than") > SET_PHRASE or (more and "adj" in word_classes(last))):
+    is_graded = "adj" in word_classes(_lemma(last)) and (more or _lemma(last) != last)
+    if affinity(last, "than") < SET_PHRASE and (not is_graded or among(before[-1], "a an the")):
         return ""
     if last == "rather" or word == "ever":
         return "" if among(before[-1], "or would") else "than"
@@ -145,5 +153,4 @@ RULES = (
     Rule("supposed-to", "grammar", r"(?:is|are|was|were|am|not) (?P<at>suppose) to", _supposed),
     Rule("more-better", "grammar", rf"(?P<at>more (?P<next>{_COMPARATIVES}))", _comparative),
     Rule("did-past", "grammar", r"did(?:n'?t| not) (?P<at>[a-z]+)", _infinitive),
-    Rule("doubled-word", "grammar", r"(?P<at>(the|an?|they|we) \2)", lambda found: found[2]),
 )

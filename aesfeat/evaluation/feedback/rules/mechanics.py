@@ -5,7 +5,7 @@ import re
 from aesfeat.evaluation.feedback.rules.base import Found, Rule, among, words_after, words_before
 from aesfeat.text.dictionary import zipf
 from aesfeat.text.lexicon import stop_words
-from aesfeat.text.usage import affinity
+from aesfeat.text.usage import affinity, pair_zipf
 
 NAMES = (
     r"(?:mon|tues|wednes|thurs|fri|satur|sun)days?|january|february|april|july|september|october"
@@ -32,7 +32,7 @@ _HALVES = (
     r"(?:my|your|him|her|it) self|(?:them|our|your) selves|(?:some|any|every) (?:where|thing)"
     r"|[Nn]ow a days|[Ff]urther more(?=,)|with out"
 )
-EVERYDAY, FEWEST_WORDS = 4.0, 4
+EVERYDAY, SELDOM, FEWEST_WORDS = 4.0, -0.5, 4
 
 
 def _pronoun(found: Found) -> str:
@@ -40,8 +40,9 @@ def _pronoun(found: Found) -> str:
     word = found["next"]
     if among(words_before(found)[-1], "letter number the an of part"):
         return ""
-    is_verb = not word or re.fullmatch(r"(?:do|did|ca|wo|[cw]ould|was|have)n'?t", word)
-    return "I" if is_verb or affinity("i", word) > 0 else ""
+    is_verb = not word or re.fullmatch(r"am|was|(?:do|did|ca|wo|[cw]ould|was|have)n'?t", word)
+    follows_we = pair_zipf("we", word or "") and affinity("we", word) > SELDOM
+    return "I" if is_verb or follows_we else ""
 
 
 def _opening(found: Found) -> str:
@@ -62,7 +63,7 @@ def _contraction(found: Found) -> str:
     is_a_name = written[1:] != word[1:] or (written != word and before and word[0] != "i")
     if is_a_name or among(before, "the a"):
         return ""
-    if among(word, "cant wont") and (after == "to" or affinity("cannot", after) <= 0):
+    if among(word, "cant wont") and (after == "to" or affinity("can", after) <= 0):
         return ""
     if not word.endswith("nt") and not after:
         return ""
