@@ -50,12 +50,9 @@ def correction(word: str, before: str = "", after: str = "", nearby: Container[s
     regular = re.sub("fe?s$", "ves", re.sub("ys$", "ies", re.sub("y(?=e[dr]$)", "i", word)))
     if regular != word and zipf(regular) > USUAL_SLIP and not is_a_word(word):
         return regular if is_listed(regular) and _can_be_suggested(regular) else ""
-    odds = {
-        guess: own
-        + _fit(before, guess, after)
-        + USED_NEARBY * any(f in nearby for f in _forms(guess))
-        for guess, own in _guesses(word).items()
-    }
+    odds = {guess: own + _fit(before, guess, after) for guess, own in _guesses(word).items()}
+    for guess in odds:
+        odds[guess] += USED_NEARBY * any(form in nearby for form in _forms(guess))
     if not odds:
         return ""
     best = max(odds, key=odds.__getitem__)

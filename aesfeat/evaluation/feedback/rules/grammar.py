@@ -50,7 +50,7 @@ def _their(found: Found) -> str:
     last, word, after = found["last"], found["next"], words_after(found)[0]
     if _lead((last, "their"), (last, "there")) < FAR_LIKELIER or last == "from":
         return ""
-    if words_before(found)[-1] == "out":
+    if words_before(found)[-1] == "out" or among(word, "self selves selfs"):
         return ""
     if word == "own":  # `People in there own a car` is sound.
         return "" if among(after, "a an the their two some many no") else "their"

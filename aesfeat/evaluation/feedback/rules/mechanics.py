@@ -38,9 +38,11 @@ EVERYDAY, SELDOM, FEWEST_WORDS = 4.0, -0.5, 4
 def _pronoun(found: Found) -> str:
     """A verb must follow, since `i` is also a letter, a number, and a slip for `is` or `it`."""
     word = found["next"]
-    if among(words_before(found)[-1], "letter number the an of part"):
+    if among(words_before(found)[-1], "letter number the an of part it he she there"):
         return ""
-    is_verb = not word or re.fullmatch(r"am|was|(?:do|did|ca|wo|[cw]ould|was|have)n'?t", word)
+    is_verb = not word or re.fullmatch(
+        r"am|was|\w{3,}ed|(?:do|did|ca|wo|[cw]ould|was|have)n'?t", word
+    )
     follows_we = pair_zipf("we", word or "") and affinity("we", word) > SELDOM
     return "I" if is_verb or follows_we else ""
 
