@@ -10,6 +10,7 @@ from aesfeat.models.credit import Credited
 from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import REASONS
 from aesfeat.models.set_aside import essays_alone
+from aesfeat.support.messages import collect_notices
 
 CLASS, CLASSES = 30, 5
 MUCH = 0.25
@@ -17,9 +18,10 @@ MUCH = 0.25
 
 def credited(recipe: Recipe, rated: Corpus, unseen: Corpus) -> Iterator[tuple[str, Credited]]:
     """Each unseen essay and what counts of it. No scorer is fitted, as none has a say in that."""
-    plan = Plan.of(recipe, rated)
-    features = plan.unfitted_features(Workspace())
-    state = plan.credit.fit(essays_alone(rated, plan), features)
+    with collect_notices(mute=True):  # Each class without a wording would be told so.
+        plan = Plan.of(recipe, rated)
+        features = plan.unfitted_features(Workspace())
+        state = plan.credit.fit(essays_alone(rated, plan), features)
     unseen = essays_alone(unseen, plan).written()
     return zip(unseen.texts, plan.credit.credit(state, unseen, features).values(), strict=True)
 
