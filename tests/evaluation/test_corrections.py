@@ -84,6 +84,7 @@ def test_a_slip_gets_its_correction(text, written, meant):
         ("She answerd the question with a good answer.", "answered"),
         ("It has not been answerd.", "answered"),
         ("It is not worth the hastle.", "hassle"),
+        ("We did not went to play.", "want"),
         ("Parking is a hastle for us.", "hassle"),
     ],
 )

@@ -3,12 +3,13 @@
 import re
 
 from aesfeat.evaluation.feedback.rules.base import Found, Rule, among, words_after, words_before
-from aesfeat.text.dictionary import word_classes
+from aesfeat.text.dictionary import word_classes, zipf
 from aesfeat.text.lexicon import lemma_table, stop_words
 from aesfeat.text.usage import RAREST_PAIR, affinity, pair_zipf
 
 # Each is log10 of how much oftener one pair of words is written than another, or than by chance.
 USUAL, LIKELIER, FAR_LIKELIER, SET_PHRASE = 0.35, 0.5, 0.7, 1.0
+RARE_FORM = 4.0
 _VOWEL_SOUND = (
     r"(?!eu|ew|one|once|other)(?:[aeio]|u[glmp]|un(?!i[^nm]|an)|ur[bg]|hour|hon[eo][sru])"
 )
@@ -120,13 +121,26 @@ def _comparative(found: Found) -> str:
 def _infinitive(found: Found) -> str:
     """`found` and `saw` are verbs of their own, and `those who did not failed` is sound."""
     word, verb = found["at"], _lemma(found["at"])
-    if not _is_past(word) or "verb" in word_classes(word) or among(verb, "use be suppose allow"):
+    if (
+        not _is_past(word)
+        or "verb" in word_classes(word)
+        or among(verb, "use be suppose allow can will")
+    ):
+        return ""
+    if zipf(word) < RARE_FORM:  # `enjoined` is more likely a slip for `enjoyed`.
         return ""
     if any(among(w, "who that which what why whether") for w in words_before(found)[-3:]):
+        return ""
+    if word == "went" and _follows_want(*words_after(found)[:2]):
         return ""
     # `He didn't satisfied` may stand for `He wasn't satisfied`.
     is_a_state = affinity("was", word) > affinity("he", word) + LIKELIER
     return "" if is_a_state else verb
+
+
+def _follows_want(first: str, second: str = "") -> bool:
+    starts_a_verb = first == "to" and "verb" in word_classes(second) and pair_zipf("not", second)
+    return bool(starts_a_verb) or among(first, "me you him her it us them")
 
 
 RULES = (
