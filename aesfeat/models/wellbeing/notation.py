@@ -1,117 +1,148 @@
-"""The signs in signs.txt, and how a sentence's words are searched for them."""
+"""The signs in signs/, and how a sentence's words are searched for them."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from importlib.resources import files
 
+from aesfeat.models.wellbeing.lists import joined, lines_of, usual_forms
+from aesfeat.text.dictionary import zipf
+
+DANGERS, ANY = ("self", "home", "threat"), "any"
+"""Each has a file of signs. Those of different dangers do not add up."""
 END = "$end"
 """Stands after the last word of a sentence."""
 _GAP = "(?:(?!not |never )[^ ]+ )"
+
+Sign = tuple[str, str]
+"""A danger, and the sign's name."""
 
 
 @dataclass(frozen=True)
 class Wording:
     """One way in which a sign is put into words."""
 
-    sign: str
+    sign: Sign
     weight: float
-    slots: tuple[str, ...]
+    written: str
 
     @cached_property
     def needs(self) -> list[frozenset[str]]:
         """Sets of words, of each of which a matching sentence has at least one."""
-        required = (slot for slot in self.slots if slot[0] not in "~!" and slot[-1] != "?")
-        return [frozenset(max(p.split(), key=len) for p in _phrases(slot)) for slot in required]
+        slots = self.written.split()
+        return [_keys(slot) for slot in slots if slot[0] not in "~!&" and slot[-1] != "?"]
 
     @cached_property
-    def pattern(self) -> re.Pattern[str]:
-        return re.compile(" " + "".join(map(_expression, self.slots)))
+    def patterns(self) -> list[re.Pattern[str]]:
+        return [_pattern(part) for part in self.written.split(" & ")]
+
+    def matches(self, words: Sequence[str]) -> bool:
+        line = f" {' '.join(words)} {END} "
+        return all(pattern.search(line) for pattern in self.patterns)
 
 
-def signs_in(words: Sequence[str]) -> dict[str, float]:
+def signs_in(words: Sequence[str]) -> dict[Sign, float]:
     """Each sign that the words show, with the weight of its strongest wording."""
-    present, line = {*words, END}, f" {' '.join(words)} {END} "
-    found: dict[str, float] = {}
-    for wording in (w for word in present for w in _index().get(word, ())):
-        is_stronger = abs(wording.weight) > abs(found.get(wording.sign, 0))
-        may_match = is_stronger and not any(map(present.isdisjoint, wording.needs))
-        if may_match and wording.pattern.search(line):
-            found[wording.sign] = wording.weight
-    return found
+    present = {*words, END}
+    numbers = sorted({number for word in present for number in _index().get(word, ())})
+    return {
+        wording.sign: wording.weight
+        for wording in map(wordings().__getitem__, numbers)
+        if not any(map(present.isdisjoint, wording.needs)) and wording.matches(words)
+    }
+
+
+@cache
+def wordings() -> list[Wording]:
+    """The weakest first."""
+    found, name = [], ""
+    for danger in (*DANGERS, ANY):
+        for line in lines_of(f"signs/{danger}.txt"):
+            if line.startswith("["):
+                name = line.strip("[]")
+            else:
+                weight, written = line.split(maxsplit=1)
+                found.append(Wording((danger, name), float(weight), written))
+    return sorted(found, key=lambda wording: abs(wording.weight))
 
 
 @cache
 def sign_words() -> frozenset[str]:
-    slots = {slot for wording in _wordings() for slot in wording.slots if slot[0] not in "~!"}
-    return frozenset(word for slot in slots for p in _phrases(slot) for word in p.split())
-
-
-def lines_of(name: str) -> list[str]:
-    """A file of this package, without its comments and empty lines."""
-    lines = files(__package__).joinpath(name).read_text(encoding="utf-8").splitlines()
-    return [line for line in lines if line and not line.startswith("#")]
+    slots = {slot for w in wordings() for slot in w.written.split() if slot[0] not in "~!&"}
+    return frozenset(word for slot in slots for phrase in _phrases(slot) for word in phrase)
 
 
 @cache
-def _index() -> dict[str, list[Wording]]:
-    """Each wording, under the words of its rarest part."""
-    from wordfreq import get_frequency_dict
+def word_classes() -> dict[str, list[str]]:
+    """The classes that each single word belongs to, in the order of signs/words.txt."""
+    classes = defaultdict(list)
+    for name in _classes():
+        for phrase in _phrases(name):
+            if len(phrase) == 1:
+                classes[phrase[0]].append(name)
+    return dict(classes)
 
-    shares = get_frequency_dict("en", "small") | {END: 1.0}
+
+@cache
+def _index() -> dict[str, list[int]]:
+    """Each wording's number, under the words of its rarest part."""
     index = defaultdict(list)
-    for wording in _wordings():
-        for word in min(wording.needs, key=lambda words: sum(shares.get(w, 0) for w in words)):
-            index[word].append(wording)
+    for number, wording in enumerate(wordings()):
+        for word in min(wording.needs, key=lambda words: sum(map(_share, words))):
+            index[word].append(number)
     return dict(index)
 
 
-def _wordings() -> Iterator[Wording]:
-    sign = ""
-    for line in lines_of("signs.txt"):
-        if line.startswith("["):
-            sign = line.strip("[]")
-        elif sign:
-            weight, *slots = line.split()
-            yield Wording(sign, float(weight), tuple(slots))
+@cache
+def _keys(slot: str) -> frozenset[str]:
+    return frozenset(min(phrase, key=_share) for phrase in _phrases(slot))
+
+
+def _share(word: str) -> float:
+    return 1.0 if word == END else 10 ** (zipf(word) - 9)
+
+
+@cache
+def _pattern(part: str) -> re.Pattern[str]:
+    expression = " "
+    for at, slot in enumerate(part.split()):
+        if slot.startswith("~"):
+            expression += f"{_GAP}{{0,{slot[1:]}}}"
+            continue
+        phrases = [re.escape(" ".join(phrase)) for phrase in _phrases(slot)]
+        if not slot.startswith("!"):
+            expression += f"(?:(?:{'|'.join(phrases)}) )" + "?" * slot.endswith("?")
+        elif at:
+            expression += f"(?!(?:{'|'.join(phrases)}) )"
+        else:
+            expression += "".join(f"(?<! {phrase} )" for phrase in phrases)
+    return re.compile(expression)
+
+
+@cache
+def _phrases(slot: str) -> list[tuple[str, ...]]:
+    found: list[tuple[str, ...]] = []
+    for choice in slot.strip("!?").split("|"):
+        phrases: list[tuple[str, ...]] = [()]
+        for word in choice.split("_"):
+            phrases = [phrase + form for phrase in phrases for form in _forms(word)]
+        found += (joined(list(phrase)) for phrase in phrases)
+    return list(dict.fromkeys(found))
+
+
+def _forms(word: str) -> list[tuple[str, ...]]:
+    if word in _classes():
+        return _phrases(_classes()[word])
+    forms = [word]
+    if word.endswith("+"):
+        base = word[:-1]
+        stems = (base, base.removesuffix("e"), base + base[-1])
+        regular = [stem + ending for stem in stems for ending in ("ed", "ing")]
+        forms = [base, *(form for form in (base + "s", base + "es", *regular) if zipf(form) > 1.5)]
+    return [usual_forms().get(form, (form,)) for form in forms]
 
 
 @cache
 def _classes() -> dict[str, str]:
-    return dict(line.split(" = ") for line in lines_of("signs.txt") if line.startswith("$"))
-
-
-def _expression(slot: str) -> str:
-    if slot.startswith("~"):
-        return f"{_GAP}{{0,{slot[1:]}}}"
-    choice = "|".join(map(re.escape, _phrases(slot)))
-    if slot.startswith("!"):
-        return f"(?!(?:{choice}) )"
-    return f"(?:(?:{choice}) )" + "?" * slot.endswith("?")
-
-
-@cache
-def _phrases(slot: str) -> list[str]:
-    found = []
-    for choice in slot.strip("!?").split("|"):
-        phrases = [""]
-        for word in choice.split("_"):
-            phrases = [f"{phrase} {form}" for phrase in phrases for form in _forms(word)]
-        found += [phrase.strip() for phrase in phrases]
-    return found
-
-
-def _forms(word: str) -> list[str]:
-    if word in _classes():
-        return _phrases(_classes()[word])
-    if not word.endswith("+"):
-        return [word]
-    # Forms that are no words do no harm, since nobody writes them.
-    base = word[:-1]
-    stems = [base.removesuffix("e")]
-    if re.search("[^aeiou][aeiou][bgmnpt]$", base):
-        stems.append(base + base[-1])
-    plural = base + ("es" if base.endswith(("sh", "ch", "ss")) else "s")
-    return [base, plural, *(stem + ending for stem in stems for ending in ("ed", "ing"))]
+    return dict(line.split(" = ") for line in lines_of("signs/words.txt"))

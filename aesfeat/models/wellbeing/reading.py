@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
-from aesfeat.models.wellbeing.notation import lines_of, sign_words
+from aesfeat.models.wellbeing.lists import joined, usual_forms
+from aesfeat.models.wellbeing.notation import sign_words
 from aesfeat.text.dictionary import zipf
 from aesfeat.text.lexicon import WORDS_KEPT
 from aesfeat.text.segments import plain
 
-LONGEST_SENTENCE, OVERLAP = 60, 15
+LONGEST_SENTENCE, OVERLAP = 30, 15
 """In words. Text without stops is read in overlapping pieces."""
 SURELY_MEANT, GUESSES, LONGEST_WORD = 3.3, 8000, 20
 # A guess's odds are its Zipf value, less EDIT for each changed letter, plus the others.
@@ -49,9 +50,10 @@ class Sentence:
     words: tuple[str, ...]
 
 
-def sentences(text: str) -> Iterator[Sentence]:
+def sentences(text: str, *, as_written: bool = False) -> Iterator[Sentence]:
+    """`as_written` keeps the `i` of someone who is quoted."""
     text = plain(text)
-    quoted = _bounds_of_others_words(text)
+    quoted = [] if as_written else _bounds_of_others_words(text)
     for sentence in _SENTENCE.finditer(text):
         found = list(_WORD.finditer(text, *sentence.span()))
         for at in range(0, max(len(found) - OVERLAP, bool(found)), LONGEST_SENTENCE - OVERLAP):
@@ -65,7 +67,7 @@ def sentences(text: str) -> Iterator[Sentence]:
             start = piece[0].start() if at else sentence.start()
             is_last = piece[-1] is found[-1]
             end = sentence.start() + len(sentence[0].rstrip()) if is_last else piece[-1].end()
-            yield Sentence(start, end, _joined(words))
+            yield Sentence(start, end, joined(words))
 
 
 def _bounds_of_others_words(text: str) -> list[int]:
@@ -80,28 +82,22 @@ def _bounds_of_others_words(text: str) -> list[int]:
     return bounds
 
 
-def _joined(words: list[str]) -> tuple[str, ...]:
-    """With the forms that are written as two words, such as `my self`, put right."""
-    forms, joined = _forms(), words[:1]
-    for word in words[1:]:
-        joined[-1:] = forms.get(f"{joined[-1]} {word}") or (joined[-1], word)
-    return tuple(joined)
-
-
 @lru_cache(WORDS_KEPT)
 def _read(written: str) -> tuple[str, ...]:
     word = unicodedata.normalize("NFKD", written).encode("ascii", "ignore").decode().lower()
     for spelling in (word, word.replace("'", "")):
-        if spelling in _forms():
-            return _forms()[spelling]
+        if spelling in usual_forms():
+            return usual_forms()[spelling]
     word = _respelt(word.partition("'")[0])
-    return _forms().get(word) or tuple(word.split()) or ("@",)
+    return usual_forms().get(word) or tuple(word.split()) or ("@",)
 
 
 def _respelt(word: str) -> str:
     from rapidfuzz import process
     from rapidfuzz.distance import OSA
 
+    if word.endswith("in") and len(word) > 3 and zipf(word + "g") > zipf(word) + 0.5:
+        return word + "g"
     if not word.isalpha() or not 2 < len(word) <= LONGEST_WORD or zipf(word) >= SURELY_MEANT:
         return word
     sound = _sound(word)
@@ -142,9 +138,3 @@ def _by_sound() -> dict[str, list[str]]:
     for word in _guesses():
         words.setdefault(_sound(word), []).append(word)
     return words
-
-
-@cache
-def _forms() -> dict[str, tuple[str, ...]]:
-    rows = (line.split(" = ") for line in lines_of("forms.txt"))
-    return {way: tuple(form.split()) for form, ways in rows for way in ways.split(", ")}
