@@ -91,7 +91,21 @@ def test_backward_elimination_drops_the_block_that_is_missed_least(metric, backw
         (2, "weak", ("strong",), True),
     ]
     assert study.rows[2].p < 0.001
-    assert study.results.record["plan"]["settings"]["svr"]["tune"] == metric
+    assert study.results.record["plan"]["settings"]["svr"]["tune"] == "s3"
+
+
+def test_by_default_the_full_row_is_the_run_that_is_studied(workspace):
+    options = {"folds": FOLDS, "workspace": workspace}
+    study, run = ablate(CORPUS, recipe(), **options), evaluate(CORPUS, recipe(), **options)
+    assert study.results.scores == run.scores
+    assert study.results.record["plan"] == run.record["plan"]
+
+
+@pytest.mark.parametrize(("metric", "tuned"), [("s2", "s2"), ("qwk", "pc")])
+def test_the_papers_preset_tunes_for_the_papers_metrics(workspace, metric, tuned):
+    paper = replace(recipe("strong,weak"), preset="paper")
+    study = ablate(CORPUS, paper, metric=metric, folds=FOLDS, workspace=workspace)
+    assert study.results.record["plan"]["settings"]["svr"]["tune"] == tuned
 
 
 def test_each_configuration_gives_exactly_what_evaluate_gives(backward):
@@ -107,7 +121,7 @@ def test_each_configuration_gives_exactly_what_evaluate_gives(backward):
 
 def test_each_alone_under_pooled_pc(workspace):
     options = {"folds": FOLDS, "workspace": workspace}
-    study = ablate(CORPUS, recipe(), metric="pc", strategy="each-alone", **options)
+    study = ablate(CORPUS, recipe(tune="pc"), metric="pc", strategy="each-alone", **options)
     assert [row.features for row in study.rows[1:]] == [("noise",), ("strong",), ("weak",)]
     assert study.rows[1].removed == "strong;weak"
     alone = evaluate(CORPUS, recipe("weak", tune="pc"), **options)

@@ -20,6 +20,7 @@ from aesfeat.support.messages import AesfeatError, collect_notices, unknown
 from aesfeat.support.progress import Tally, counting
 from aesfeat.support.workspace import Workspace
 
+DEFAULT_METRIC = "qwk"
 BACKWARD, LEAVE_ONE_OUT, EACH_ALONE, COMPONENTS = STRATEGIES = (
     "backward",
     "leave-one-out",
@@ -79,7 +80,7 @@ def ablate(
     corpus: Corpus,
     recipe: Recipe | None = None,
     *,
-    metric: str = "qwk",
+    metric: str = DEFAULT_METRIC,
     strategy: str = BACKWARD,
     folds: Folds = None,
     adapt: str = "none",
@@ -114,8 +115,9 @@ def ablate(
 
 
 def _tuned_for(metric: str, recipe: Recipe) -> Recipe:
+    """The full model is the run that is studied. A paper tunes for each of its own metrics."""
     scorer = recipe.scorer_kind()
-    if scorer.metric_setting is None:
+    if scorer.metric_setting is None or not recipe.is_paper or metric == DEFAULT_METRIC:
         return recipe
     own = {scorer.metric_setting: metric, **recipe.settings.get(scorer.name, {})}
     return replace(recipe, settings={**recipe.settings, scorer.name: own})
