@@ -92,7 +92,8 @@ def _located(options: Options, folder: Path) -> Options:
         found["encoder"] = str(folder / encoder)
     if isinstance(features, str | list):
         listed = names(features) if isinstance(features, str) else list(map(str, features))
-        found["features"] = [f"file:{folder / n[5:]}" if n[:5] == "file:" else n for n in listed]
+        parts = (name.partition("file:") for name in listed)
+        found["features"] = [a + (kind and f"{kind}{folder / path}") for a, kind, path in parts]
     return options | found
 
 
@@ -127,6 +128,11 @@ def _repeat(run: Options, path: Path, args: Namespace) -> tuple[Options, Options
     changed = [key for key in ("model", "protocol") if vars(args).get(key) not in (None, plan[key])]
     if saved or changed or vars(args).get("preset"):
         return options, {}
+    if any(name.startswith(("+", "-")) for name in vars(args).get("features") or ()):
+        raise AesfeatError(
+            f"+ and - change the default features, and the run in {path} has its own. Give the "
+            f"whole list, starting from --features {','.join(plan['features'])}."
+        )
     # The settled plan, so that a later release's defaults do not change the run.
     settled = {key: plan[key] for key in ("model", "features", "protocol", "encoder", "seed")}
     settled |= _environment(run, f"The run in {path}", args)

@@ -102,7 +102,7 @@ def input_paths(args: Namespace) -> list[Path]:
 
 
 def _tables(args: Namespace) -> list[Path]:
-    features = vars(args).get("features") or ()
+    features = (name.lstrip("+") for name in vars(args).get("features") or ())
     return [Path(name.removeprefix("file:")) for name in features if name.startswith("file:")]
 
 
@@ -218,7 +218,7 @@ def saved_bundle_from(args: Namespace) -> "Bundle":
             f"The model {args.model} is {model.plan.protocol}, and --protocol cannot change that. "
             "Leave it out, or train another model."
         )
-    named = {name for name in args.features or () if not name.startswith("file:")}
+    named = {name for name in args.features or () if not name.startswith(("file:", "+file:"))}
     own = {name for name in model.plan.selection.names if not name.startswith("file:")}
     if named and named != own:
         raise AesfeatError(

@@ -14,6 +14,7 @@ from aesfeat.support.messages import LOGGER, AesfeatError, collect_notices, harm
 from aesfeat.support.progress import show_progress
 
 USER_ERROR, INTERRUPTED = 2, 130
+DASHED_VALUES = {"--scale": r"--?[^-a-zA-Z]|---?[,<]", "--features": r"-[^-]."}
 COMMANDS = (
     *("demo", "inspect", "extract", "score", "train", "explain", "feedback", "report", "ablate"),
     *("compare", "serve", "anchors", "keywords", "topics", "featurizers", "cache", "doctor"),
@@ -76,7 +77,7 @@ def build_parser() -> tuple[ArgumentParser, dict[str, ArgumentParser]]:
 def parse(argv: Sequence[str]) -> Namespace:
     """With the options of `--config`. Without a command, the help is printed and that is all."""
     parser, commands = build_parser()
-    argv = _with_negative_scale(argv)
+    argv = _with_dashed_values(argv)
     args = parser.parse_args(argv)
     if args.command is None:
         parser.print_help()
@@ -89,11 +90,11 @@ def parse(argv: Sequence[str]) -> Namespace:
     return parser.parse_args(argv)
 
 
-def _with_negative_scale(argv: Sequence[str]) -> list[str]:
-    """argparse takes the value in `--scale -2:2` or `--scale -,0,+` for a flag."""
+def _with_dashed_values(argv: Sequence[str]) -> list[str]:
+    """argparse takes the value in `--scale -2:2` or `--features -surface` for a flag."""
     words: list[str] = []
     for word in argv:
-        if words[-1:] == ["--scale"] and re.match(r"--?[^-a-zA-Z]|---?[,<]", word):
+        if words and re.match(DASHED_VALUES.get(words[-1], "(?!)"), word):
             words[-1] += f"={word}"
         else:
             words.append(word)

@@ -107,7 +107,8 @@ def add_machine(parser: ArgumentParser) -> None:
 
 def add_features(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("features").add_argument
-    add("--features", metavar="A,B", type=names, help="featurizers; file:PATH brings your columns")
+    help_ = "featurizers; +A or -B changes the defaults; file:PATH brings your columns"
+    add("--features", metavar="A,B", type=names, help=help_)
     add("--preset", choices=["best", "paper"], help="the most accurate settings, or the paper's")
     add("--set", metavar="NAME.KEY=VALUE", action="append", help="such as lda.topics=100")
     add("--seed", metavar="N", type=seed, help="default: 0")

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from aesfeat.featurizers.base import Featurizer
 from aesfeat.featurizers.file_columns import FILE_PREFIX, FileColumns
-from aesfeat.support.messages import notice, unknown
+from aesfeat.support.messages import AesfeatError, notice, unknown
 from aesfeat.support.registry import Registry, plugin_classes, split_version
 from aesfeat.support.settings import Component
 
@@ -31,7 +31,7 @@ class Catalog:
         self.registry = Registry("featurizer", "aesfeat.featurizers", Featurizer, self.plugins)
         self.settings, self.preset = settings or {}, preset
         self.ready_made = {made.name: made for made in features if isinstance(made, Featurizer)}
-        named = (split_version(name) for name in names_of(features))
+        named = (split_version(name.lstrip("+")) for name in names_of(features))
         self.versions = {**(versions or {}), **{name: v for name, v in named if v is not None}}
 
     def with_settings(self, changes: Mapping[str, Any]) -> "Catalog":
@@ -78,3 +78,20 @@ def names_of(features: Sequence[str | Featurizer]) -> list[str]:
     if isinstance(features, str):
         features = [name.strip() for name in features.split(",") if name.strip()]
     return [entry if isinstance(entry, str) else entry.name for entry in features]
+
+
+def chosen_names(features: Sequence[str | Featurizer] | None, defaults: Sequence[str]) -> list[str]:
+    """`+mine` adds to the defaults, and `-surface` takes from them. Plain names replace them."""
+    names = list(defaults) if features is None else names_of(features)
+    if not (changes := [name for name in names if name.startswith(("+", "-"))]):
+        return names
+    if plain := [name for name in names if name not in changes]:
+        raise AesfeatError(
+            f"The features mix {changes[0]}, which changes the defaults, with {plain[0]}, which "
+            "replaces them. Put + or - before every name, or before none."
+        )
+    added, removed = ([name[1:] for name in changes if name[0] == sign] for sign in "+-")
+    if absent := [name for name in removed if name not in defaults]:
+        raise unknown("default featurizer", absent[0], defaults)
+    gone = {*removed, *(split_version(name)[0] for name in added if name not in defaults)}
+    return list(dict.fromkeys([*(name for name in defaults if name not in gone), *added]))

@@ -6,7 +6,7 @@ from typing import Any
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.base import Block, Featurizer
-from aesfeat.featurizers.catalog import AllSettings, Catalog, names_of
+from aesfeat.featurizers.catalog import AllSettings, Catalog
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.fitting import fit_features, measure_ahead
 from aesfeat.featurizers.matrices import FORMATS, MATRICES, write_matrices
@@ -49,9 +49,8 @@ def fitted_features(
 ) -> Features:
     """The featurizers (by default, all that the corpus can feed), fitted on the whole corpus."""
     check_some_text(corpus)
-    names = catalog.registry.names() if features is None else names_of(features)
-    named = features is not None
-    selection = select(names, catalog.featurizer, corpus, named=named, across_prompts=False)
+    every = list(catalog.registry.names())
+    selection = select(features, every, catalog.featurizer, corpus, across_prompts=False)
     catalog.check_settings(list(selection.featurizers.values()))
     check_writable(workspace.cache)
     reader = Encoder(str(encoder or DEFAULT_ENCODER), workspace.device, workspace.precision)

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from aesfeat.corpora.corpus import LONE_PROMPT, Corpus
 from aesfeat.featurizers.base import Featurizer
+from aesfeat.featurizers.catalog import chosen_names, names_of
 from aesfeat.support.messages import AesfeatError, first_few, notice
 from aesfeat.support.registry import split_version
 
@@ -111,19 +112,19 @@ def check_some_text(corpus: Corpus) -> None:
 
 
 def select(
-    names: Sequence[str],
+    features: Sequence[str | Featurizer] | None,
+    defaults: Sequence[str],
     build: Callable[[str], Featurizer],
     corpus: Corpus,
     *,
-    named: bool,
     across_prompts: bool,
 ) -> Selection:
-    """Drop unsuitable defaults with a notice; refuse those that the user `named`."""
-    kept = []
-    for name in names:
+    """Drop unsuitable defaults with a notice; refuse those that the user named."""
+    kept, named = [], {name.lstrip("+") for name in names_of(features or ())}
+    for name in chosen_names(features, defaults):
         alone = Selection.of([name], build)
         reason = alone.obstacle(alone.names[0], corpus, across_prompts=across_prompts)
-        if reason and named:
+        if reason and name in named:
             raise AesfeatError(f"The featurizer {name} cannot be used: {reason.rstrip('.')}.")
         if reason:
             notice(f"Left out {name}: {reason.rstrip('.')}.")

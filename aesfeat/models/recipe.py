@@ -7,7 +7,7 @@ from typing import Any
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.base import Featurizer
-from aesfeat.featurizers.catalog import AllSettings, Catalog, Plugins, names_of
+from aesfeat.featurizers.catalog import AllSettings, Catalog, Plugins, chosen_names
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.selection import Selection, select
 from aesfeat.models.base import CROSS_PROMPT, PROTOCOLS, Scorer
@@ -71,6 +71,13 @@ class Recipe:
         catalog = self.catalog()
         return catalog.kind(scorer_registry(catalog), self.model)
 
+    def default_features(self) -> Sequence[str]:
+        scorer = self.scorer_kind()
+        return (self.is_paper and scorer.paper_features) or scorer.default_features
+
+    def feature_names(self) -> list[str]:
+        return chosen_names(self.features, self.default_features())
+
     def settled_protocol(self) -> str:
         return self.protocol or self.scorer_kind().default_protocol
 
@@ -109,14 +116,13 @@ class Plan:
     @classmethod
     def of(cls, recipe: Recipe, corpus: Corpus, more_defaults: Sequence[str] = ()) -> "Plan":
         """Defaults that the corpus cannot feed are left out."""
-        catalog, scorer = recipe.catalog(), recipe.scorer_kind()
-        defaults = (recipe.is_paper and scorer.paper_features) or scorer.default_features
+        catalog, defaults = recipe.catalog(), recipe.default_features()
         defaults = (*defaults, *(name for name in more_defaults if name not in defaults))
         selection = select(
-            names_of(defaults if recipe.features is None else recipe.features),
+            recipe.features,
+            defaults,
             catalog.featurizer,
             corpus,
-            named=recipe.features is not None,
             across_prompts=recipe.settled_protocol() == CROSS_PROMPT,
         )
         plan = cls.with_selection(recipe, selection)

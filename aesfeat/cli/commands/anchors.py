@@ -57,9 +57,10 @@ def _including(picks: "list[aesfeat.Essay]", urgent: "aesfeat.Corpus") -> "list[
 
 def _configured_features(args: Namespace) -> "list[aesfeat.Featurizer]":
     from aesfeat.evaluation.anchors import DEFAULT_FEATURES
+    from aesfeat.featurizers.catalog import chosen_names
 
     catalog = inputs.catalog_from(args)
-    return [catalog.featurizer(name) for name in args.features or DEFAULT_FEATURES]
+    return [catalog.featurizer(name) for name in chosen_names(args.features, DEFAULT_FEATURES)]
 
 
 def _repeated_flags(args: Namespace) -> Iterator[object]:

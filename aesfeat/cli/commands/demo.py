@@ -58,5 +58,5 @@ def _crossing(recipe: "aesfeat.Recipe") -> list[str] | None:
 
     if recipe.features is None:
         return None
-    selection = Selection.of(list(map(str, recipe.features)), recipe.catalog().featurizer)
+    selection = Selection.of(recipe.feature_names(), recipe.catalog().featurizer)
     return [name for name in selection.names if selection.crosses_prompts(name)] or ["surface"]

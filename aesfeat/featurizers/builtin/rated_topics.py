@@ -109,7 +109,7 @@ def write_topics(
     if not corpus.essays:
         raise AesfeatError("Topics are learned from essays, and all of these are empty.")
     names = [RatedTopics.name]
-    selection = select(names, built.__getitem__, corpus, named=True, across_prompts=False)
+    selection = select(names, (), built.__getitem__, corpus, across_prompts=False)
     features = fit_features(Features(selection, Encoder(), workspace or Workspace(), seed), corpus)
     rated = {prompt: features.state(RatedTopics.name, prompt).state for prompt in corpus.prompts}
     save_topics(rated, path)

@@ -82,7 +82,7 @@ def _pick(folder: Folder, recipe: Recipe, workspace: Workspace) -> Picks:
     count = max(advised(corpus, strays) - len(taken.difference(strays)), FURTHER_PICKS)
     # Those that are taken count as rated, so that they still show what the class wrote about.
     marked = corpus.with_essays(replace(e, human=0 if e.id in taken else None) for e in corpus)
-    features = recipe.features and [recipe.catalog().featurizer(str(f)) for f in recipe.features]
+    features = recipe.features and list(map(recipe.catalog().featurizer, recipe.feature_names()))
     picked = aesfeat.choose_anchors(
         marked,
         count,
