@@ -94,3 +94,10 @@ def test_missing_weights_are_refused_not_made_up(tiny_encoder, tmp_path):
 def test_a_mistyped_folder_is_not_looked_for_on_the_hub(tmp_path):
     with pytest.raises(AesfeatError, match="is not a folder"):
         Encoder(str(tmp_path / "nowhere")).check()
+
+
+def test_only_the_start_of_a_huge_run_of_symbols_is_read(tiny_encoder):
+    encoder = Encoder(tiny_encoder)
+    words = len(encoder.token_ids("We won today"))
+    assert len(encoder.token_ids("We won " + "! " * 500 + "today")) == words + 500
+    assert len(encoder.token_ids("We won " + "! " * 20_000 + "today")) <= words + 700

@@ -12,6 +12,7 @@ from aesfeat.support.messages import AesfeatError
 from aesfeat.support.workers import ONE_THREAD_AT_A_TIME
 from aesfeat.text.encoder.files import DEFAULT_ENCODER, encoder_folder
 from aesfeat.text.encoder.loading import Loaded, load
+from aesfeat.text.segments import without_long_runs
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class Encoder:
         resolve_device(self.requested_device)
 
     def token_ids(self, text: str) -> list[int]:
-        return self.tokenizer.encode(text, add_special_tokens=False).ids
+        return self.tokenizer.encode(without_long_runs(text), add_special_tokens=False).ids
 
     def windows(self, text: str) -> list[list[int]]:
         """The text in the fewest windows of equal length, each with its special tokens."""
