@@ -34,6 +34,7 @@ HONEST = {
     "think about what I have said.",
     "lines that recur": ESSAY + ' "Wake up," Mom said. "No," I said.' * 4 + ' "Wake up," Mom said.',
 }
+STORY = Prompt("story", "Write a story about patience.")
 OCTOPUS = BY_MEANING["off-topic"]
 
 
@@ -95,7 +96,15 @@ def test_the_reading_vouches_for_a_passage_too():
 def test_a_story_may_wander_further():
     text = f"My uncle keeps a shark. I was patient with him. {OCTOPUS}"
     assert is_cut(text, OCTOPUS, "off-topic")
-    assert not is_cut(text, OCTOPUS, "off-topic", Prompt("story", "Write a story about patience."))
+    assert not is_cut(text, OCTOPUS, "off-topic", STORY)
+
+
+def test_what_happened_to_the_teller_is_part_of_a_story_and_a_lecture_is_not():
+    opening = "Being patient pays."
+    told = OCTOPUS.replace("Octopuses have", "My two octopuses have")
+    assert not is_cut(f"{opening} {told}", told, "off-topic", STORY)
+    assert is_cut(f"{opening} {OCTOPUS}", OCTOPUS, "off-topic", STORY)
+    assert is_cut(f"{opening} {told}", told, "off-topic")
 
 
 @pytest.mark.parametrize("marks", ['""', "“”", "''", "‘’", "«»"])

@@ -33,6 +33,7 @@ UPHELD = 1.0
 MUCH_REPEATED = 0.2
 """Of the text. So much is repetition even if it is all speech."""
 _QUOTATION_MARK = re.compile(r"""["“”«»]|(?<!\w)['‘](?=\w)|[.,!?]['’]""")
+_THE_WRITER = re.compile(r"\b(?:i|me|my|we|our)\b", re.IGNORECASE)
 _SUMS_UP = re.compile(
     r"\b(?:conclu[sd]|in (?:closing|summary|short|the end)|to (?:sum|wrap|close)|all in all"
     r"|overall|as you can see|(?:that|this)(?: is|['’]?s) why|(?:these|those) reasons)",
@@ -44,7 +45,7 @@ class SecondJudge(WordJudge):
     """Another judge's verdicts, without the suspects that are cleared. It needs no encoder."""
 
     name = "credit-upheld"
-    version = 2
+    version = 3
 
     def __init__(self, first: WordJudge) -> None:
         super().__init__()
@@ -120,7 +121,7 @@ def _untied(suspects: Sequence[_Suspect], text: str, prompt: Prompt, strength: f
     for passage in passages:
         apart = sum(s.weight for s in passage) - _ties(passage, known, prompt)
         apart -= CONCLUSION * _concludes(passage, text)
-        if apart > 0:
+        if apart > 0 and not _is_narration(passage, text, prompt):
             spare += apart
             untied.update(s.start for s in passage)
     return untied if spare + EACH_STRENGTH * strength > ENOUGH_SENTENCES else set()
@@ -148,10 +149,19 @@ def _reason(passage: Sequence[_Suspect]) -> str:
 
 def _ties(passage: Sequence[_Suspect], known: frozenset[str], prompt: Prompt) -> float:
     shared = known & {stem for suspect in passage for stem in suspect.stems}
-    reason = _reason(passage)
-    named = min(len(shared - general_stems()), TOPIC_WORDS) if reason == "empty" else 0
-    is_episode = reason == "off-topic" and asks_for_a_story(prompt)
-    return (len(shared) - named) * (EACH_TIE_IN_A_STORY if is_episode else EACH_TIE)
+    named = min(len(shared - general_stems()), TOPIC_WORDS) * (_reason(passage) == "empty")
+    each = EACH_TIE_IN_A_STORY if _is_episode(passage, prompt) else EACH_TIE
+    return (len(shared) - named) * each
+
+
+def _is_episode(passage: Sequence[_Suspect], prompt: Prompt) -> bool:
+    return _reason(passage) == "off-topic" and asks_for_a_story(prompt)
+
+
+def _is_narration(passage: Sequence[_Suspect], text: str, prompt: Prompt) -> bool:
+    """What happened to a story's teller is the story, however far from the prompt's words."""
+    told = _THE_WRITER.search(text, passage[0].start, passage[-1].stop)
+    return bool(told) and _is_episode(passage, prompt)
 
 
 def _concludes(passage: Sequence[_Suspect], text: str) -> bool:
