@@ -18,8 +18,8 @@ from pathlib import Path
 from zlib import crc32
 
 import aesfeat
-from aesfeat.evaluation.feedback.draft import Draft
-from aesfeat.evaluation.feedback.words import marks_by_rule
+from aesfeat.remarks.feedback.draft import Draft
+from aesfeat.remarks.feedback.words import marks_by_rule
 
 DATA = Path(os.environ["AESFEAT_DATA"])
 MISSPELT = ("S", "SA", "SX")

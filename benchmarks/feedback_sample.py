@@ -13,7 +13,7 @@ from zlib import crc32
 
 import aesfeat
 from aesfeat.corpora.sample import ESSAYS, PROMPTS
-from aesfeat.evaluation.feedback import feedback
+from aesfeat.remarks.feedback import feedback
 
 DATA = Path(os.environ["AESFEAT_DATA"])
 CORPORA = {

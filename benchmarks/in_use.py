@@ -17,7 +17,7 @@ import numpy as np
 from aesfeat import Corpus, Model, Recipe, Results, Workspace, read_corpus, score, train
 from aesfeat.evaluation.batch_check import MOVED, check_batch
 from aesfeat.evaluation.second_reader import second_reading
-from aesfeat.support.messages import collect_notices
+from aesfeat.support.context import quietly
 
 RANDOM = np.random.default_rng(2)
 OTHER_ESSAYS = 350
@@ -123,5 +123,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    with collect_notices(mute=True):
+    with quietly():
         main()

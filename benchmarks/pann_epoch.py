@@ -23,12 +23,12 @@ from transformers import BertConfig, BertModel
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT))
 # Bare packages, since their own __init__ files need the other libraries.
-for package in ("aesfeat", "aesfeat.models.pann", "aesfeat.text.encoder"):
+for package in ("aesfeat", "aesfeat.scorers.pann", "aesfeat.text.encoder"):
     sys.modules[package] = ModuleType(package)
     sys.modules[package].__path__ = [str(ROOT.joinpath(*package.split(".")))]
 
-from aesfeat.models.pann import network  # noqa: E402
-from aesfeat.models.pann.trainer import Trainer  # noqa: E402
+from aesfeat.scorers.pann import network  # noqa: E402
+from aesfeat.scorers.pann.trainer import Trainer  # noqa: E402
 from aesfeat.support.devices import resolve_device, resolve_precision  # noqa: E402
 
 WINDOW, LEARNING_RATE = 512, 5e-5

@@ -17,11 +17,11 @@ import torch
 
 from aesfeat import Corpus, Model, Recipe, Workspace, read_corpus, train
 from aesfeat.featurizers.encoder_vector import as_essays
-from aesfeat.models.assignments import sets_a_reading
 from aesfeat.models.calibration import Adapt
-from aesfeat.models.pann.ensemble import restored
-from aesfeat.models.pann.inputs import Feed
-from aesfeat.models.pann.network import FrozenReader
+from aesfeat.scorers.assignments import sets_a_reading
+from aesfeat.scorers.pann.ensemble import restored
+from aesfeat.scorers.pann.inputs import Feed
+from aesfeat.scorers.pann.network import FrozenReader
 
 BEST_ESSAYS, PLOTTED_ESSAYS, PLOTTED_HELD_OUT = 100, 100, "1"
 CONCATENATIONS = 40

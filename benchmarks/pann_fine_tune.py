@@ -18,10 +18,10 @@ import torch
 
 from aesfeat import Recipe, Results, Workspace, compare, read_corpus, score, train
 from aesfeat.corpora.folds import read_folds
-from aesfeat.models.pann.ensemble import restored
-from aesfeat.models.pann.inputs import Feed
-from aesfeat.models.pann.trainer import Trainer, angular_shift_loss, norm_invariant_loss
-from aesfeat.models.subject import SUBJECT_ENCODER
+from aesfeat.scorers.pann.ensemble import restored
+from aesfeat.scorers.pann.inputs import Feed
+from aesfeat.scorers.pann.trainer import Trainer, angular_shift_loss, norm_invariant_loss
+from aesfeat.scorers.subject import SUBJECT_ENCODER
 from aesfeat.support.workers import run_tasks
 
 SMALL_STEPS = {"epochs": 2, "batch_size": 8, "learning_rate": 1e-3, "decay": True, "width": 64}

@@ -16,11 +16,10 @@ from aesfeat.cli.printing import print_table
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.read import read_corpus
 from aesfeat.evaluation.ablation import ablate
-from aesfeat.evaluation.compare import HOW_FIGURES_COMBINE, compare, comparison_table
+from aesfeat.evaluation.compare import HOW_FIGURES_COMBINE, compare
 from aesfeat.evaluation.protocols import evaluate
 from aesfeat.models.recipe import Recipe
-from aesfeat.outputs.ablation import ablation_table
-from aesfeat.support.progress import show_progress
+from aesfeat.support.context import show_progress
 from aesfeat.support.workspace import Workspace
 
 ON_ICLE = {
@@ -37,7 +36,7 @@ def table_4(corpus: Corpus, folds: Path, metrics: list[str], workspace: Workspac
         settings = {"svr": {"tune": metric}}
         recipes = (Recipe(preset="paper", features=f, settings=settings) for f in (["ri"], None))
         runs = [evaluate(corpus, recipe, folds=folds, workspace=workspace) for recipe in recipes]
-        header, (row,) = comparison_table(compare(*runs, metrics=[metric]))
+        header, (row,) = compare(*runs, metrics=[metric]).table()
         rows.append([*row, ON_ICLE[metric]])
     print(
         f"{len(corpus):,} essays. A: ri alone. B: {', '.join(runs[1].record['plan']['features'])}."
@@ -51,7 +50,7 @@ def table_5(corpus: Corpus, folds: Path, metrics: list[str], workspace: Workspac
         start = time.perf_counter()
         recipe = Recipe(preset="paper")
         study = ablate(corpus, recipe, metric=metric, folds=folds, workspace=workspace)
-        print_table(*ablation_table(study))
+        print_table(*study.table())
         print(*study.notes, f"It took {time.perf_counter() - start:.0f} s.\n", sep="\n")
 
 

@@ -10,7 +10,7 @@ from aesfeat.models.credit import Credited
 from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import REASONS
 from aesfeat.models.set_aside import essays_alone
-from aesfeat.support.messages import collect_notices
+from aesfeat.support.context import quietly
 
 CLASS, CLASSES = 30, 5
 MUCH = 0.25
@@ -18,7 +18,7 @@ MUCH = 0.25
 
 def credited(recipe: Recipe, rated: Corpus, unseen: Corpus) -> Iterator[tuple[str, Credited]]:
     """Each unseen essay and what counts of it. No scorer is fitted, as none has a say in that."""
-    with collect_notices(mute=True):  # Each class without a wording would be told so.
+    with quietly():  # Each class without a wording would be told so.
         plan = Plan.of(recipe, rated)
         features = plan.unfitted_features(Workspace())
         state = plan.credit.fit(essays_alone(rated, plan), features)

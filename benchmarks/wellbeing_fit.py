@@ -22,9 +22,9 @@ from wordfreq import top_n_list
 
 from aesfeat import Essay, read_corpus
 from aesfeat.corpora.sample import ESSAYS
-from aesfeat.models.subject import SUBJECT_ENCODER
 from aesfeat.models.wellbeing import likeness
 from aesfeat.models.wellbeing.reading import sentences
+from aesfeat.scorers.subject import SUBJECT_ENCODER
 from aesfeat.text.dictionary import zipf
 from aesfeat.text.encoder import Encoder
 from aesfeat.text.vectors import unit_rows

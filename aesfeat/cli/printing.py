@@ -1,17 +1,22 @@
-"""Results on stdout."""
+"""Results on stdout, and progress on stderr."""
+
+from __future__ import annotations
 
 import shlex
 import subprocess
 import sys
+import time
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from datetime import timedelta
+from statistics import mean, median
+from typing import TYPE_CHECKING, Any, Self
 
-from aesfeat.support.messages import harmless, shorten
-from aesfeat.support.workspace import Workspace
+import aesfeat
+from aesfeat.support.messages import counted, harmless, shorten
 
 if TYPE_CHECKING:
-    from aesfeat.corpora.corpus import Corpus
-    from aesfeat.outputs.concerns import Concern
+    from aesfeat import Concern, Corpus
+    from aesfeat.workflows import Run
 
 SUMMARY = {
     "n": "n",
@@ -24,6 +29,56 @@ SUMMARY = {
 }
 MOST_PROMPT_ROWS = 40
 MOST_CONCERNS = 10
+SAID = {True: "yes", False: "no", None: "-"}
+SECONDS_BETWEEN_LOG_LINES = 15
+
+
+class ProgressDisplay:
+    """Bars on a terminal, and elsewhere a line now and then."""
+
+    def __init__(self) -> None:
+        self.bars: Any = None
+        self.open: dict[str, Any] = {}
+        """For each stage, its bar; or when and where it began."""
+        self.last_line = time.monotonic()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self.bars:
+            self.bars.stop()
+        self.bars = None
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        (self._draw if sys.stderr.isatty() else self._log)(harmless(stage), done, total)
+
+    def _draw(self, stage: str, done: int, total: int) -> None:
+        from rich.console import Console
+        from rich.markup import escape
+        from rich.progress import MofNCompleteColumn, Progress
+
+        if self.bars is None:
+            columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+            self.bars = Progress(*columns, console=Console(stderr=True), transient=True)
+            self.bars.start()
+        if stage not in self.open:
+            self.open[stage] = self.bars.add_task(escape(stage), total=total, completed=done)
+        self.bars.update(self.open[stage], completed=done)
+        if done >= total:
+            self.bars.remove_task(self.open.pop(stage))
+        if not self.open:
+            self.__exit__()
+
+    def _log(self, stage: str, done: int, total: int) -> None:
+        now = time.monotonic()
+        start, before = self.open.setdefault(stage, (now, done))
+        if done > before and now - max(start, self.last_line) >= SECONDS_BETWEEN_LOG_LINES:
+            left = timedelta(seconds=(now - start) * (total - done) // (done - before))
+            print(f"{stage}: {done:,}/{total:,}, {left} left", file=sys.stderr, flush=True)
+            self.last_line = now
+        if done >= total:
+            del self.open[stage]
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -45,23 +100,11 @@ def print_command(*words: object) -> None:
     print(f"  aesfeat {join([harmless(word) for word in words])}")
 
 
-def screen_for_danger(corpus: "Corpus") -> list[str]:
-    """For a command that gives no scores. Prints the essays to read today, and gives their IDs."""
-    from aesfeat.models.wellbeing import disclosures
-    from aesfeat.outputs.concerns import concerns_in
-
-    found = disclosures(corpus, Workspace(caching=False))
-    print_concerns(concerns_in(corpus, found))
-    return list(found)
-
-
-def print_concerns(concerns: "Sequence[Concern]") -> None:
+def print_concerns(concerns: Sequence[Concern]) -> None:
     """Before anything else."""
-    from aesfeat.models.scores import READ_TODAY, WELLBEING
-
     if not concerns:
         return
-    print(f"Read today (flag {WELLBEING}). {READ_TODAY}")
+    print(f"Read today (flag wellbeing). {concerns[0].advice}")
     printed, rest = concerns[:MOST_CONCERNS], concerns[MOST_CONCERNS:]
     for one in printed:
         name = one.id if one.name == one.id else f"{one.name} ({one.id})"
@@ -73,44 +116,80 @@ def print_concerns(concerns: "Sequence[Concern]") -> None:
     print()
 
 
-def print_summary(measured: Mapping[str, Any]) -> None:
-    """The main figures of metrics.json."""
-    from aesfeat.outputs.report.headline import SCALE_LEAK, headline
+def print_prompts(corpus: Corpus) -> None:
+    header = ["prompt", "essays", "rated", "scale", "mean score", "median words"]
+    is_known = any(
+        p.grade is not None or p.has_reading is not None for p in corpus.prompts.values()
+    )
+    rows = []
+    for name, part in corpus.by_prompt().items():
+        prompt, ratings = part.prompts[name], [e.human for e in part if e.human is not None]
+        row = [shorten(name), f"{len(part):,}", f"{len(ratings):,}"]
+        row += [f"{prompt.scale}{' (inferred)' * prompt.scale.inferred}" if prompt.scale else "-"]
+        row += [f"{mean(ratings):.2f}" if ratings else "-"]
+        row += [f"{median(len(text.split()) for text in part.texts):.0f}"]
+        grade = "-" if prompt.grade is None else f"{prompt.grade:g}"
+        row += [grade, SAID[bool(prompt.source) or prompt.has_reading]] * is_known
+        rows.append([*row, shorten(prompt.text) or "(none)"])
+    print_table([*header, *["grade", "reading"] * is_known, "prompt text"], rows)
 
-    if "targets" in measured:
-        _print_targets(measured)
-        return
-    if measured["counts"]["evaluated"]:
+
+def print_run(run: Run) -> None:
+    counts, out = run.metrics["counts"], run.folder
+    print_concerns(aesfeat.concerns(run.results))
+    print_summary(run)
+    # Another system's essays were never screened, so "0 flagged" would mislead.
+    if counts["flagged"] or run.metrics["protocol"]:
+        print(f"Flagged: {counts['flagged']:,} of {counts['essays']:,} essays.")
+    if counts["held"]:
+        print(
+            f"Held for a person: {counted(counts['held'], 'essay')}, listed with the reasons in "
+            f"{out / 'review.xlsx'}. Rate them there, and give that file as --overrides."
+        )
+    for sentence in run.advice:
+        print(harmless(sentence))
+    print(f"Wrote {out / 'scores.csv'} and {out / 'report.html'}")
+    if run.model_folder:
+        print(
+            "To score or explain more essays with this run's model, give --model", run.model_folder
+        )
+    if run.gradebook:
+        marks = run.gradebook.marks
+        ready = f"Import {out / 'gradebook.csv'}, with {counted(marks, 'new mark')}."
+        verdict = ready if marks else "No mark is new, so there is nothing to import."
+        print(f"{verdict} gradebook-left-out.csv lists who got no new mark, and why.")
+
+
+def print_summary(run: Run) -> None:
+    """The main figures of metrics.json."""
+    measured = run.metrics
+    if measured["mean"]["n"]:
         if measured["protocol"]:
-            print(f"Protocol {measured['protocol']}, adapt {measured['adapt']}")
-        prompts = list(measured["prompts"].items())
-        rows = prompts if len(prompts) <= MOST_PROMPT_ROWS else []
-        if len(prompts) > 1:
-            rows = rows + [(name, measured[name]) for name in ("mean", "pooled") if measured[name]]
-        cells = [[shorten(name), *map(_figure, map(entry.get, SUMMARY))] for name, entry in rows]
-        print_table(["prompt", *SUMMARY.values()], cells)
-        if seeds := [run["qwk"] for run in measured["seeds"] if run["qwk"] is not None]:
-            each = ", ".join(map(_figure, seeds))
-            print(f"Each seed's own mean QWK: {each}; their mean: {sum(seeds) / len(seeds):.3f}")
-    print(harmless(f"{headline(dict(measured)).title}."))
-    if measured["scales_from_test_ratings"]:
-        print(SCALE_LEAK)
+            means = "; means of prompts" * ("targets" in measured)
+            print(f"Protocol {measured['protocol']}, adapt {measured['adapt']}{means}")
+        (_print_targets if "targets" in measured else _print_prompts)(measured)
+    print(*map(harmless, run.verdict), sep="\n")
+
+
+def _print_prompts(measured: Mapping[str, Any]) -> None:
+    prompts = list(measured["prompts"].items())
+    rows = prompts if len(prompts) <= MOST_PROMPT_ROWS else []
+    if len(prompts) > 1:
+        rows = rows + [(name, measured[name]) for name in ("mean", "pooled") if measured[name]]
+    cells = [[shorten(name), *map(_figure, map(entry.get, SUMMARY))] for name, entry in rows]
+    print_table(["prompt", *SUMMARY.values()], cells)
+    if seeds := [run["qwk"] for run in measured["seeds"] if run["qwk"] is not None]:
+        each = ", ".join(map(_figure, seeds))
+        print(f"Each seed's own mean QWK: {each}; their mean: {sum(seeds) / len(seeds):.3f}")
 
 
 def _print_targets(measured: Mapping[str, Any]) -> None:
-    from aesfeat.outputs.report.headline import trait_headline
-
-    if measured["mean"]["n"]:
-        if measured["protocol"]:
-            print(f"Protocol {measured['protocol']}, adapt {measured['adapt']}; means of prompts")
-        rows = []
-        for target, own in measured["targets"].items():
-            figures = [*map(own["mean"].get, SUMMARY), own["difference"]["pearson"]]
-            rows.append([shorten(target), *map(_figure, figures), own["difference"]["verdict"]])
-        rows.append(["mean", *map(_figure, map(measured["mean"].get, SUMMARY)), "", ""])
-        print_table(["target", *SUMMARY.values(), "difference", ""], rows)
-    found = trait_headline(dict(measured))
-    print(harmless(" ".join([f"{found.title}.", *found.sentences])))
+    rows = []
+    for target, own in measured["targets"].items():
+        figures = [*map(own["mean"].get, SUMMARY), own["difference"]["pearson"]]
+        rows.append([shorten(target), *map(_figure, figures), own["difference"]["verdict"]])
+    rows.append(["mean", *map(_figure, map(measured["mean"].get, SUMMARY)), "", ""])
+    print_table(["target", *SUMMARY.values(), "difference", ""], rows)
 
 
 def _figure(value: float | None) -> str:

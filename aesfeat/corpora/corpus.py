@@ -11,6 +11,8 @@ from aesfeat.support.messages import AesfeatError
 
 LONE_PROMPT = "all"
 """The prompt ID of a corpus that has no prompt column."""
+UNNAMED = "score"
+"""The name of a target that is no column."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,10 @@ class Essay:
 
 @dataclass(frozen=True)
 class Corpus:
-    """Essays in input order, and the prompts that they answer."""
+    """Essays in input order, and the prompts that they answer.
+
+    Their ratings and scales are those of the first target. `targets` has every target's.
+    """
 
     essays: tuple[Essay, ...]
     prompts: Mapping[str, Prompt]
@@ -85,6 +90,37 @@ class Corpus:
     """By essay ID, why a file gave no text. These essays are empty."""
     students: Mapping[str, str] = field(default_factory=dict)
     """By essay ID, the writer's name, where a platform gives one beside its number."""
+    others: Mapping[str, "Corpus"] = field(default_factory=dict)
+    """The further targets, as they were read. `targets` matches them to these essays by ID."""
+
+    @classmethod
+    def of(cls, targets: Mapping[str, "Corpus"]) -> "Corpus":
+        """One corpus from the same essays as they are rated for each target."""
+        (name, first), *others = targets.items()
+        return replace(first, target=name, others=dict(others))
+
+    @property
+    def targets(self) -> dict[str, "Corpus"]:
+        """For each target, these essays with only that target's ratings and scales."""
+        first = replace(self, others={}) if self.others else self
+        others = {name: first._rated_as(other, name) for name, other in self.others.items()}
+        return {self.target or UNNAMED: first, **others}
+
+    def _rated_as(self, other: "Corpus", target: str) -> "Corpus":
+        rated = {essay.id: essay for essay in other}
+        blank = Essay("", "", "")
+        essays = (
+            replace(essay, human=own.human, raters=own.raters, labels=own.labels)
+            for essay in self
+            for own in [rated.get(essay.id, blank)]
+        )
+        prompts = {
+            name: replace(prompt, scale=own.scale, rater_factor=own.rater_factor)
+            for name, prompt in self.prompts.items()
+            for own in [other.prompts.get(name, Prompt(name))]
+        }
+        named = replace(self, target=target, decisions=other.decisions, labelled=other.labelled)
+        return replace(named, prompts=prompts).with_essays(essays)
 
     def __len__(self) -> int:
         return len(self.essays)
@@ -141,7 +177,8 @@ class Corpus:
 
     def __add__(self, other: "Corpus") -> "Corpus":
         prompts = {**self.prompts, **other.prompts}
-        return replace(self, essays=self.essays + other.essays, prompts=prompts)
+        others = {name: own + other.others.get(name, own) for name, own in self.others.items()}
+        return replace(self, essays=self.essays + other.essays, prompts=prompts, others=others)
 
     def rated(self) -> "Corpus":
         """The essays that a model can learn from: rated, and not empty."""
@@ -149,7 +186,9 @@ class Corpus:
 
     def without_ratings(self) -> "Corpus":
         """The same essays with nothing but their IDs, prompts and text."""
-        return self.with_essays(Essay(e.id, e.prompt, e.text) for e in self.essays)
+        bare = self.with_essays(Essay(e.id, e.prompt, e.text) for e in self.essays)
+        others = {name: other.without_ratings() for name, other in self.others.items()}
+        return replace(bare, others=others)
 
     def rows_by_prompt(self) -> dict[str, np.ndarray]:
         """The positions of each prompt's essays."""

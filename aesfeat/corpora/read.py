@@ -1,44 +1,64 @@
-"""Reads a corpus from any source."""
+"""Reads a corpus from any source, with the ratings of any number of targets."""
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any, Protocol
 
 from aesfeat.corpora import names
-from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.corpora.fields import extras
-from aesfeat.corpora.fields.columns import choose_id, choose_prompt, choose_target, choose_text
-from aesfeat.corpora.fields.ids import merge_repeats, read_ids
-from aesfeat.corpora.fields.labels import add_labels
-from aesfeat.corpora.fields.prompt_files import read_prompts
-from aesfeat.corpora.fields.prompts import describe_prompts, keep_prompts, name_prompts
-from aesfeat.corpora.fields.ratings import with_ratings as with_ratings
-from aesfeat.corpora.fields.scales import settle_scales
-from aesfeat.corpora.fields.years import holds_years
-from aesfeat.corpora.formats import FileOptions
-from aesfeat.corpora.formats.cleaning import clean_essays
+from aesfeat.corpora.assembly import Reading, assemble
+from aesfeat.corpora.corpus import Corpus, Prompt
+from aesfeat.corpora.fields.columns import named_columns
+from aesfeat.corpora.fields.labels import read_sheets
+from aesfeat.corpora.fields.levels import infer_levels
+from aesfeat.corpora.fields.marks import rating_of
+from aesfeat.corpora.formats import FileOptions, is_document, read_file, read_table
+from aesfeat.corpora.formats.cells import YES_NO
+from aesfeat.corpora.formats.files import is_folder, is_path, load
 from aesfeat.corpora.formats.table import Table
-from aesfeat.corpora.limits import ESSAY_CHARACTERS, check_essay_length
-from aesfeat.corpora.platforms import find_export, find_gradebook
-from aesfeat.corpora.platforms.quizzes import read_export
-from aesfeat.corpora.public import recognise
-from aesfeat.corpora.scale import Scale, draft_scale
+from aesfeat.corpora.names import column_key
+from aesfeat.corpora.scale import Draft, Scale, draft_scale, is_unrated, parse_mark
 from aesfeat.corpora.sources import read_source
-from aesfeat.support.messages import AesfeatError, counted, notice
+from aesfeat.support.context import in_context, quietly
+from aesfeat.support.messages import (
+    AesfeatError,
+    first_few,
+    notice,
+    option,
+    unknown,
+)
 
-_TOTALS = re.compile(r"(grand |class |overall |group )?(totals?|sum|average|mean):?", re.IGNORECASE)
+ALL = "all"
+HIGHEST_RATING = 100
+_OTHER_ROLES = (
+    *(*names.ID, *names.WRITER_ID, *names.PROMPT_ID, *names.PROMPT_EITHER, *names.FOLD),
+    *(*names.FIRST_RATING, *names.SECOND_RATING, *names.MINIMUM, *names.MAXIMUM, *names.STEP),
+)
+_NO_TARGET = re.compile(
+    r"((student|school|current) )?(grade|year|class|form)( level| group)?$|(age|period|section)$"
+    r"|(group|cohort|set|index|no)$|(similarity|plagiarism|attendance)\b"
+    r"|(num|n|rater ?\d+|machine|unnamed:?|points -) |.*\b(id|number|count|words|length|attempts?)$"
+)
+_TARGET_SCALE = re.compile(r"(.+?)[ _:-]+(?:score[ _-])?scale|scale[ _:-]+(.+)", re.IGNORECASE)
 
 
+class Known(Protocol):
+    @property
+    def prompts_by_target(self) -> Mapping[str, Mapping[str, Prompt]]: ...
+
+
+@in_context()
 def read_corpus(
     source: Any,
     *,
     id_col: str | None = None,
     text_col: str | None = None,
     prompt_col: str | None = None,
-    target: str | None = None,
+    target: str | Sequence[str] | None = None,
     prompts: Any = None,
     labels: Any = None,
-    scale: Scale | str | Sequence[str] | None = None,
+    scale: Scale | str | Sequence[str] | Mapping[str, Any] | None = None,
     only_prompts: Sequence[str] | None = None,
     groups: Sequence[str] | None = None,
     second_rater: str | None = None,
@@ -46,121 +66,195 @@ def read_corpus(
     encoding: str | None = None,
     delimiter: str | None = None,
     sheet: str | None = None,
+    model: Known | None = None,
     known_prompts: Mapping[str, Prompt] | None = None,
-    known_target: str | None = None,
+    unrated: bool = False,
 ) -> Corpus:
     """Read essays from a file, a folder, a zip, "-" (standard input), a data frame or a list.
 
-    Each keyword is the command-line option of the same name. `known_prompts` are those that a
-    saved model remembers: they supply the text, source and scale that the files do not state.
-    `known_target` is that model's rating column, which is used if the files have it.
+    Most keywords are the command-line options of the same name. `target` may be a list or "all",
+    and `scale` may map targets to scales, with "all" for the rest. A saved `model` supplies its
+    targets, and the wordings and scales that the files do not state; `known_prompts` supplies only
+    the latter. With `unrated`, several targets need not be columns yet.
     """
-    given_scale = None if scale is None else draft_scale(scale)
-    options = FileOptions(encoding, delimiter, sheet)
-    table, given = read_source(source, options, is_table=bool(text_col))
-    export = find_export(table) if len(table) and not table.roles else None
-    if not len(table):
-        raise AesfeatError(f"{table.name} holds no essays. It needs a header and a row for each.")
-    if export:
-        table, asked = read_export(table, export, id_col, text_col, prompt_col, target)
-        given, id_col, text_col = given if given.prompts else asked, None, "essay"
-    elif not (text_col or table.roles or table.find(names.TEXT)) and find_gradebook(table):
-        raise AesfeatError(
-            f"{table.name} is a gradebook, and holds no essays. Give the assignment's download of "
-            "submissions instead, and this file as --gradebook."
-        )
-    known, roles = recognise(table), table.roles
-    # A table of a system's scores needs no essays.
-    if text_col or "system" not in roles:
-        text_col = choose_text(table, text_col)
-        _drop_totals(table, text_col)
-    id_col = choose_id(table, id_col or roles.get("ID"), text_col)
-    if known:
-        table.decisions.append(f"The columns are those of {known.name}.")
-        if known.repeats_essays and id_col:
-            essential = (text_col, table.find([known.prompt]), table.find([target or known.target]))
-            merge_repeats(table, id_col, filter(None, essential))
-    ids = read_ids(table, id_col)
-    roles |= {"ID": id_col, "essay": text_col}
-
-    # A rating sheet lists only some essays, so its prompt column is used only when it is named.
-    own_prompt = prompt_col if prompt_col and table.find([prompt_col]) else None
-    choose_prompt(table, own_prompt, known)
-    if prompts is not None:
-        given = read_prompts(
-            prompts, roles["prompt"] if own_prompt else prompt_col or roles["prompt"]
-        )
-    stored = list(dict.fromkeys(p.scale for p in (known_prompts or {}).values() if p.scale))
-    stated = [given_scale] if given_scale else [p.scale for p in given.prompts if p.scale] or stored
-    labelled = {} if labels is None else add_labels(table, ids, labels, stated)
-    if not own_prompt and (prompt_col or "system" in roles):
-        choose_prompt(table, prompt_col, known)
-
-    table.decisions += given.decisions
-    prompt_ids = name_prompts(table, roles["prompt"], given, known_prompts or {})
-    if only_prompts:
-        ids, prompt_ids = keep_prompts(table, only_prompts, ids, prompt_ids)
-    texts = _read_texts(table, text_col) if text_col else [""] * len(table)
-
-    group_cols = extras.group_columns(table, groups, known)
-    for role, column in (("split", split_col), ("second rating", second_rater)):
-        roles[role] = table.resolve(column) if column else None
-    lone_scale, taken = stated[0] if len(set(stated)) == 1 else None, [*roles.values(), *group_cols]
-    if not target and known_target and (column := table.find([known_target])):
-        target = None if holds_years(table, column, lone_scale) else column
-        taken.append(column)
-    target = roles["rating"] = choose_target(table, target, known, taken, lone_scale)
-    _record_columns(table, group_cols)
-
-    found, saved_scales = describe_prompts(table, prompt_ids, given, known_prompts or {})
-    found, human = settle_scales(
-        table, prompt_ids, texts, found, given_scale, known, saved_scales, stored
+    asked = Reading(
+        id_col,
+        text_col,
+        prompt_col,
+        prompts,
+        labels,
+        only_prompts,
+        groups,
+        second_rater,
+        split_col,
+        file=FileOptions(encoding, delimiter, sheet),
+        known_prompts=known_prompts or {},
     )
-    raters, found = extras.read_raters(table, known, prompt_ids, found)
-    taken = [column for role, column in roles.items() if role != "second rating"]
-    others = extras.read_groups(table, group_cols), extras.read_labels(table, taken + group_cols)
-    splits = extras.read_splits(table, roles["split"])
-    essays = tuple(map(Essay, ids, prompt_ids, texts, human, raters, *others, splits))
-    rated = tuple(essay_id for essay_id in ids if essay_id in labelled.get(target or "", ()))
-    sources = tuple(dict.fromkeys([*table.sources, *given.sources]))
-    causes = zip(ids, table.column("cause") if "cause" in roles else (), strict=False)
-    unread = {essay_id: cause for essay_id, cause in causes if cause}
-    students = {
-        essay_id: table.students[essay_id] for essay_id in ids if essay_id in table.students
-    }
-    return Corpus(essays, found, target, tuple(table.decisions), sources, rated, unread, students)
+    scales = dict(scale) if isinstance(scale, Mapping) else {ALL: scale}
+    wanted = [target] if isinstance(target, str) else list(target or ())
+    known = dict(model.prompts_by_target) if model else {}
+    if len(known) == 1 and {*map(column_key, wanted)} - {ALL, *map(column_key, known)}:
+        # A model of one target may be tested against a column of any name.
+        asked, wanted, known = replace(asked, known_prompts=known.popitem()[1]), wanted[:1], {}
+    wanted, own_scales = list(known or wanted), _with_target_scales(prompts)
+    may_be_several = len(wanted) > 1 or any(t.lower() == ALL or "," in t for t in wanted)
+    if may_be_several or own_scales or scales.keys() - {ALL}:
+        return _read_targets(source, asked, wanted, scales, own_scales, known, unrated)
+    asked, name = replace(asked, scale=scales.get(ALL)), next(iter(wanted), None)
+    if name and known:
+        return assemble(source, replace(asked, known_prompts=known[name]), None, name)
+    return assemble(source, asked, name)
 
 
-def _drop_totals(table: Table, text_col: str) -> None:
-    """A closing row that sums the ratings up would pass for an empty essay with a rating."""
-    texts, end = table.column(text_col), len(table)
-    while end > 1 and not texts[end - 1].strip() and isinstance(table.positions[end - 1], int):
-        if not any(_TOTALS.fullmatch(cell.strip()) for cell in table.rows[end - 1]):
-            break
-        end -= 1
-        notice(f"{table.place(end)} is skipped, since it is a total and has no essay.")
-    if end < len(table):
-        table.keep_rows(range(end))
+def _read_targets(
+    source: Any,
+    asked: Reading,
+    wanted: list[str],
+    scales: Mapping[str, Any],
+    own_scales: Table | None,
+    known: Mapping[str, Mapping[str, Prompt]],
+    unrated: bool,
+) -> Corpus:
+    table, given = read_source(source, asked.file, is_table=bool(asked.text_col))
+    if asked.prompts is None and given.prompts:
+        asked = replace(asked, prompts={prompt.id: prompt for prompt in given.prompts})
+        table.decisions += given.decisions
+    labels = [] if asked.labels is None else read_sheets(asked.labels)
+    # `all` may find a column whose ratings are all on prompts that are left out.
+    may_be_unrated = wanted == [ALL] and asked.only_prompts and not known
+    wanted = wanted if known else _columns(wanted, table, labels, scales, asked)
+    for name in scales.keys() - {ALL}:
+        if not any(part.find([name]) for part in (table, *labels)) and not _of(name, wanted):
+            raise AesfeatError(f"{option('scale')}: {unknown('target', name, wanted)}")
+    targets, told = {}, dict[str, list[str]]()
+    for name in wanted:
+        own, stated = deepcopy(table), _of(name, scales)
+        if (known or unrated) and not own.find([name]):
+            own.add_column(name, [""] * len(own))
+        prompts = known.get(name, asked.known_prompts)
+        reading = replace(asked, scale=scales.get(stated or ALL), known_prompts=prompts)
+        if own_scales:
+            reading = _with_own_scale(reading, own_scales, name, is_stated=bool(stated))
+        with quietly() as context:
+            corpus = assemble(own, reading, name)
+        if corpus.rated() or not may_be_unrated:
+            targets[name] = corpus
+        for message in context.notices:
+            told.setdefault(message, []).append(name)
+        asked = replace(asked, second_rater=None)  # One column can repeat only the first target.
+    for message, whose in told.items():
+        notice(message if whose == wanted else f"{first_few(whose, 12)}: {message}")
+    whole = Corpus.of(targets or {name: corpus})
+    return replace(whole, decisions=(*whole.decisions, *map(_described, whole.others.items())))
 
 
-def _read_texts(table: Table, column: str) -> list[str]:
-    texts, repairs = clean_essays(table.column(column))
-    table.decisions += repairs
-    for row in (row for row, text in enumerate(texts) if len(text) > ESSAY_CHARACTERS):
-        check_essay_length(len(texts[row]), f"The essay in {table.place(row)}")
-    # Where causes are kept, each of these students has been named already.
-    if "cause" not in table.roles and (empty := [row for row, x in enumerate(texts) if not x]):
-        notice(f"No text in {counted(len(empty), 'essay')}, the first in {table.place(empty[0])}.")
-    return texts
+def _described(item: tuple[str, Corpus]) -> str:
+    (target, corpus), sharing = item, dict[str, list[str]]()
+    for name, prompt in (rated := corpus.rated()).prompts.items():
+        scale = prompt.known_scale
+        sharing.setdefault(f"{scale}{' (inferred)' * scale.inferred}", []).append(name)
+    where = "".join(f"; {scale} on prompt {first_few(on, 12)}" for scale, on in sharing.items())
+    return f"Also the target {target!r}: {len(rated):,} rated{where}."
 
 
-def _record_columns(table: Table, groups: Sequence[str]) -> None:
-    roles = {role: c for role, c in table.roles.items() if role not in ("cause", "out of")}
-    chosen = [f"{role} {column!r}" for role, column in roles.items() if column is not None]
-    chosen += [f"group {column!r}" for column in groups]
-    table.decisions.append(f"Columns: {', '.join(chosen)}.")
-    absent = {
-        "prompt": "There is no prompt column, so all essays answer one prompt.",
-        "rating": "No column has a usual name for ratings. If one holds them, use --target.",
-    }
-    table.decisions += [sentence for role, sentence in absent.items() if table.roles[role] is None]
+def _of(name: str, among: Iterable[str]) -> str | None:
+    return next((other for other in among if column_key(other) == column_key(name)), None)
+
+
+def _columns(
+    wanted: Sequence[str],
+    table: Table,
+    labels: Sequence[Table],
+    scales: Mapping[str, Any],
+    asked: Reading,
+) -> list[str]:
+    """The targets as the headers spell them. A column's own name beats `all` and a list."""
+    header = [column for part in (table, *labels) for column in part.columns]
+    found: list[str] = []
+    for name in wanted or [ALL]:
+        if name.lower() == ALL and not _of(name, header):
+            found += _rated_columns(labels or [table], scales, asked)
+        else:
+            found += [name] if _of(name, header) else filter(None, map(str.strip, name.split(",")))
+    return list(dict.fromkeys(_of(name, [*header, *found]) or name for name in found))
+
+
+def _rated_columns(tables: Sequence[Table], scales: Mapping[str, Any], asked: Reading) -> list[str]:
+    roles = [asked.id_col, asked.prompt_col, asked.split_col, asked.second_rater]
+    roles += names.listed(asked.groups or ())
+    found, passed = list[str](), list[str]()
+    for table in tables:
+        taken = named_columns(table, [*_OTHER_ROLES, *filter(None, roles)])
+        taken += named_columns(table, [f"{column}2" for column in table.columns])
+        for column in (c for c in table.columns if c and table.columns.count(c) == 1):
+            stated = _of(column, scales)
+            if column not in taken and (
+                values := _ratings(table, column, scales.get(stated or ALL))
+            ):
+                words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", column).lower()
+                is_target = stated or (_is_rubric(values) and not _NO_TARGET.match(words))
+                (found if is_target else passed).append(column)
+    left_out = f" Not taken for ratings: {first_few(dict.fromkeys(passed), 8)}." if passed else ""
+    if not found:
+        raise AesfeatError(
+            f"--target all finds no ratings in {first_few(table.name for table in tables)}."
+            f"{left_out} Name each column: --target A --target B."
+        )
+    notice(f"Ratings are found in {', '.join(dict.fromkeys(found))}.{left_out}")
+    return found
+
+
+def _ratings(table: Table, column: str, scale: Any) -> set[float]:
+    """The column's values, if most cells are ratings. A mistyped one is refused later, by line."""
+    cells = [cell for cell in table.column(column) if not is_unrated(cell)]
+    words = {cell for cell in cells if len(cell) < names.LONGEST_USUAL_NAME}
+    words = {word for word in words if word.strip().casefold() not in YES_NO}
+    own = infer_levels(words) if scale is None else draft_scale(scale)
+    readings = own.readings if isinstance(own, Draft) and own.levels else [own]
+    found = (
+        (word, rating_of(word, each) or parse_mark(word)) for each in readings for word in words
+    )
+    values = {word: x for word, x in found if x is not None}
+    return (
+        set(values.values()) if sum(cell in values for cell in cells) > 0.8 * len(cells) else set()
+    )
+
+
+def _is_rubric(values: set[float]) -> bool:
+    """Neither a tick, nor a count, nor a ratio. The mean of three raters may be in sixths."""
+    is_round = all(round(x, 2) == x or abs(6 * x - round(6 * x)) < 0.01 for x in values)
+    return is_round and 1 < max(map(abs, values)) <= HIGHEST_RATING
+
+
+def _with_target_scales(prompts: Any) -> Table | None:
+    """The prompts file, if it has columns such as `Content scale`."""
+    if prompts is None or isinstance(prompts, Mapping) or is_folder(prompts):
+        return None
+    with quietly():
+        if not is_path(prompts):
+            table = read_table(prompts)
+        elif str(prompts) == "-" or is_document(file := load(prompts)):
+            return None
+        else:
+            table = read_file(file)
+    return table if _scale_columns(table) else None
+
+
+def _scale_columns(sheet: Table) -> dict[str, str]:
+    usual = named_columns(sheet, (*names.SCALE, *names.MINIMUM, *names.MAXIMUM, *names.STEP))
+    matches = (_TARGET_SCALE.fullmatch(column) for column in sheet.columns if column not in usual)
+    return {found[1] or found[2]: found[0] for found in matches if found}
+
+
+def _with_own_scale(asked: Reading, sheet: Table, target: str, *, is_stated: bool) -> Reading:
+    """A target's own scale beats one for all targets, and an option beats the prompts file."""
+    columns = _scale_columns(sheet)
+    own, unused = _of(target, columns), list(columns.values())
+    if own:
+        unused += named_columns(sheet, (*names.SCALE, *names.MINIMUM, *names.MAXIMUM, "min", "max"))
+    kept = [at for at, column in enumerate(sheet.columns) if column not in unused]
+    rows = [[row[at] for at in kept] for row in sheet.rows]
+    prompts = replace(deepcopy(sheet), columns=[sheet.columns[at] for at in kept], rows=rows)
+    if own:
+        prompts.add_column("scale", sheet.column(columns[own]))
+    return replace(asked, prompts=prompts, scale=None if own and not is_stated else asked.scale)

@@ -1,1 +1,1 @@
-"""Protocols, metrics, ablation, comparison and explanation: numbers only."""
+"""Protocols, metrics, ablation and comparison: numbers only."""

@@ -1,25 +1,25 @@
 """Choosing the essays most worth rating."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+
+import numpy as np
 
 from aesfeat.corpora.corpus import Corpus, Essay
 from aesfeat.corpora.scale import Scale
-from aesfeat.corpora.traits import Traits, essays_of
 from aesfeat.featurizers.base import Featurizer
 from aesfeat.featurizers.catalog import Catalog
 from aesfeat.featurizers.extract import fitted_features
-from aesfeat.models.base import CROSS_PROMPT, Examples
-from aesfeat.models.bundle import Bundle
 from aesfeat.models.calibration.anchors import pick_anchors
 from aesfeat.models.model import Model
 from aesfeat.models.prompt_matching import with_model_prompts
 from aesfeat.models.scoring import raw_scores
 from aesfeat.models.set_aside import essays_alone, with_an_essay
 from aesfeat.models.strays import listed, unlike_their_class, without
-from aesfeat.support.messages import AesfeatError, collect_notices, first_few, notice
+from aesfeat.scorers.base import CROSS_PROMPT, Examples
+from aesfeat.support.context import in_context
+from aesfeat.support.messages import AesfeatError, first_few, notice, option
 from aesfeat.support.workspace import Workspace
 
 DEFAULT_FEATURES = ("surface", "bert")
@@ -27,11 +27,12 @@ DEFAULT_FEATURES = ("surface", "bert")
 ANY_SCALE = Scale(1, 6)
 
 
+@in_context()
 def choose_anchors(
-    corpus: Corpus | Traits,
+    corpus: Corpus,
     count: int,
     *,
-    model: Model | Bundle | None = None,
+    model: Model | None = None,
     seed: int = 0,
     workspace: Workspace | None = None,
     features: Sequence[str | Featurizer] | None = None,
@@ -42,58 +43,52 @@ def choose_anchors(
     A `model` brings its own features, encoder and workspace. Among several targets, an essay counts
     as rated only if it has each rating that its prompt has, and a prompt's first target picks.
     """
-    if isinstance(model, Bundle):
-        return _by_first_target(model.traits_of(corpus), count, model, seed, features, encoder)
-    corpus = corpus if isinstance(corpus, Corpus) else _fully_rated(corpus)
     if count < 1:
-        raise AesfeatError(f"--count must be 1 or more, not {count}.")
+        raise AesfeatError(f"{option('count')} must be 1 or more, not {count}.")
     if seed < 0:
-        raise AesfeatError(f"--seed must be 0 or more, not {seed}.")
+        raise AesfeatError(f"{option('seed')} must be 0 or more, not {seed}.")
     if model and (features is not None or encoder is not None):
-        raise AesfeatError("A model has its own features. Leave out --features and --encoder.")
-    with collect_notices():
-        candidates = _candidates(corpus, count)
-        if model:
-            candidates = with_model_prompts(model, _with_scales(candidates, model))
-            candidates = with_an_essay(candidates, model.plan)
-            model.measure_ahead(candidates)
-        else:
-            candidates = essays_alone(candidates).written()
-            names = DEFAULT_FEATURES if features is None else features
-            catalog, workspace = Catalog(features=names), workspace or Workspace()
-            fitted = fitted_features(candidates, names, catalog, encoder, seed, workspace)
-        chosen: set[str] = set()
-        for part in candidates.by_prompt().values():
-            examples = (
-                model.examples(part) if model else Examples(part, fitted.blocks(part), fitted)
-            )
-            raw = raw_scores(model, examples) if model else None
-            chosen.update(part.essays[row].id for row in pick_anchors(examples, raw, count, seed))
+        fix = f"Leave out {option('features')} and {option('encoder')}."
+        raise AesfeatError("A model has its own features.", fix)
+    targets = model.matched(corpus) if model else corpus.targets
+    candidates = _candidates(_fully_rated(list(targets.values())), count)
+    if model:
+        batches = _as_scored(candidates, model, model.essays_for(corpus))
+    else:
+        candidates = essays_alone(candidates).written()
+        names = DEFAULT_FEATURES if features is None else features
+        catalog, workspace = Catalog(features=names), workspace or Workspace()
+        fitted = fitted_features(candidates, names, catalog, encoder, seed, workspace)
+        parts = candidates.by_prompt().values()
+        batches = ((Examples(part, fitted.blocks(part), fitted), None) for part in parts)
+    chosen = {
+        examples.corpus.essays[row].id
+        for examples, raw in batches
+        for row in pick_anchors(examples, raw, count, seed)
+    }
     return [essay for essay in corpus if essay.id in chosen]
 
 
-def _by_first_target(
-    traits: Traits, count: int, bundle: Bundle, seed: int, features: Any, encoder: Any
-) -> list[Essay]:
-    left, chosen = _fully_rated(traits), set[str]()
-    for target, model in bundle.items():
-        own = bundle.essays_for(target, replace(left, prompts=traits[target].prompts))
-        if any(essay.human is None and not essay.is_empty for essay in own) or len(bundle) == 1:
-            given = {"seed": seed, "features": features, "encoder": encoder}
-            chosen.update(essay.id for essay in choose_anchors(own, count, model=model, **given))
-        left = left.on_prompts(left.prompts.keys() - own.prompts.keys())
-    if not chosen:
-        _candidates(left, count)  # Refuses, and says why.
-    return [essay for essay in essays_of(traits) if essay.id in chosen]
+def _as_scored(
+    left: Corpus, model: Model, targets: Mapping[str, Corpus]
+) -> Iterator[tuple[Examples, np.ndarray | None]]:
+    """Each prompt's candidates with their raw scores on its first target."""
+    for target, part in targets.items():
+        trained, own = model.trained[target], part.among(left.ids).without_ratings()
+        left = left.on_prompts(left.prompts.keys() - part.prompts.keys())
+        if own:
+            own = with_an_essay(with_model_prompts(trained, _with_scales(own, model)), model.plan)
+            trained.measure_ahead(own)
+            for examples in map(trained.examples, own.by_prompt().values()):
+                yield examples, raw_scores(trained, examples)
 
 
-def _fully_rated(traits: Traits) -> Corpus:
+def _fully_rated(targets: Sequence[Corpus]) -> Corpus:
     """The essays, of which those that lack any of their prompt's ratings are unrated."""
-    parts = [corpus.on_prompts(corpus.rated().prompts) or corpus for corpus in traits.values()]
+    parts = [corpus.on_prompts(corpus.rated().prompts) or corpus for corpus in targets]
     lacking = {essay.id for part in parts for essay in part if essay.human is None}
     rating = {e.id: e.human for part in parts for e in part if e.id not in lacking}
-    corpus = essays_of(traits)
-    return corpus.with_essays(replace(essay, human=rating.get(essay.id)) for essay in corpus)
+    return targets[0].with_essays(replace(e, human=rating.get(e.id)) for e in targets[0])
 
 
 def _candidates(corpus: Corpus, count: int) -> Corpus:

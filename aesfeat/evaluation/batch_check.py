@@ -8,13 +8,12 @@ from scipy.special import ndtri
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.evaluation.results import Results
-from aesfeat.models.base import CROSS_PROMPT
 from aesfeat.models.flags.measures import PRIOR_WORDS, PROFILE, FlagMeasures
 from aesfeat.models.flags.population import FEWEST_ESSAYS, Usual, measured
 from aesfeat.models.flags.topic import topic_similarity
-from aesfeat.models.model import Model
 from aesfeat.models.set_aside import essays_alone
-from aesfeat.models.trained import Regressor
+from aesfeat.models.trained import Regressor, Trained
+from aesfeat.scorers.base import CROSS_PROMPT
 
 MOVED, NEW_PROMPT, ALIKE, TOO_FEW = VERDICTS = ("moved", "new prompt", "alike", "too few essays")
 """A batch takes the first that any of its prompts has."""
@@ -33,7 +32,7 @@ Json = dict[str, Any]
 Values = dict[str, np.ndarray]
 
 
-def check_batch(results: Results, model: Model) -> Json:
+def check_batch(results: Results, model: Trained) -> Json:
     """`batch_check` in `metrics.json`, for the results of scoring with this model."""
     rows = [row for row, score in enumerate(results.scores) if score.score is not None]
     strays = {s.id for s in results.scores if any(flag.name == "off-topic" for flag in s.flags)}
@@ -58,7 +57,7 @@ def check_batch(results: Results, model: Model) -> Json:
 
 
 def _beside_training(
-    model: Model, essays: Corpus, strays: set[str]
+    model: Trained, essays: Corpus, strays: set[str]
 ) -> tuple[Values, dict[str, Usual], bool]:
     """One prompt's measures, what is usual for them, and whether the prompt is new."""
     (prompt,) = essays.prompts.values()

@@ -78,6 +78,19 @@ class Comparison:
     )
     """By target and name."""
 
+    def table(self) -> tuple[list[str], list[list[str]]]:
+        other = "B" if {row.run for row in self.rows} == {"B"} else "run"
+        rows = [
+            [
+                " ".join(filter(None, (row.target, row.metric.upper(), row.run * (other != "B")))),
+                *map(figure_text, (row.a, row.b)),
+                *change_cells(row.delta, row.delta_low, row.delta_high, row.p),
+                row.better or "unclear",
+            ]
+            for row in self.rows
+        ]
+        return ["metric", "A", other, f"{other} - A", "95% interval", "p", "better"], rows
+
 
 def compare(
     run_a: Run,
@@ -114,20 +127,6 @@ def compare(
     named = {target: dict(zip(names, runs, strict=True)) for target, runs in by_target.items()}
     essays = max(figure.essays for figure in figures)
     return Comparison(tuple(rows), essays, tuple(dict.fromkeys(notes)), tuple(figures), named)
-
-
-def comparison_table(comparison: Comparison) -> tuple[list[str], list[list[str]]]:
-    other = "B" if {row.run for row in comparison.rows} == {"B"} else "run"
-    rows = [
-        [
-            " ".join(filter(None, (row.target, row.metric.upper(), row.run * (other != "B")))),
-            *map(figure_text, (row.a, row.b)),
-            *change_cells(row.delta, row.delta_low, row.delta_high, row.p),
-            row.better or "unclear",
-        ]
-        for row in comparison.rows
-    ]
-    return ["metric", "A", other, f"{other} - A", "95% interval", "p", "better"], rows
 
 
 def figures_by_prompt(results: Results, metric: str) -> dict[str, float | None]:

@@ -1,11 +1,11 @@
 """Playing a protocol's rounds: the one path of a run and of each configuration in an ablation."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import InitVar, dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,136 +13,193 @@ from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation.record import inferred_scales, run_record
 from aesfeat.evaluation.results import Results
-from aesfeat.evaluation.rounds import ALL_RATINGS, Folds, Round, plan_rounds
+from aesfeat.evaluation.rounds import ALL_RATINGS, Folds, Round, plan_rounds, rounds_for
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.fitting import for_prompts
-from aesfeat.models.base import CROSS_PROMPT
 from aesfeat.models.calibration import Adapt
-from aesfeat.models.model import Model
+from aesfeat.models.model import Anchors, Model
 from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import Score
 from aesfeat.models.scoring import DECIMALS, ScoredPart, batch_flags, score_chunks, settle_adapt
 from aesfeat.models.strays import announce, with_stray_flags
 from aesfeat.models.teaching import strays_by_text, with_far_ratings
+from aesfeat.models.trained import Trained
 from aesfeat.models.training import fit_model, prepare_features
-from aesfeat.support.messages import AesfeatError, collect_notices, notice
+from aesfeat.scorers.base import CROSS_PROMPT
+from aesfeat.scorers.sharing import in_turn
+from aesfeat.support.context import quietly
+from aesfeat.support.messages import AesfeatError, notice, option
 from aesfeat.support.workers import run_tasks
 from aesfeat.support.workspace import Workspace
 
-Anchors = Collection[str] | None
-Job = tuple[Plan, Features, Round, Path | None]
-"""The last is a folder for work that several plans share in that round."""
+ByTarget = dict[str, Results]
 
 
-@dataclass(frozen=True)
-class Played:
-    parts: list[ScoredPart]
+class Job(NamedTuple):
+    """One round of one plan, for each target that it concerns."""
+
+    plan: Plan
+    features: Features
+    rounds: Mapping[str, Round]
+    scratch: Path | None = None
+    """A folder for work that several plans share in that round."""
+
+
+class Played(NamedTuple):
+    scored: ScoredPart
     chosen: dict[str, Any]
     notices: list[str]
-    model: Model | None
+    model: Trained | None
 
 
 @dataclass
-class Experiment:
-    """One corpus and its rounds, on which any number of plans can be run."""
-
+class Target:
     corpus: Corpus
-    plan: InitVar[Plan]
-    folds: Folds
-    level: InitVar[str]
+    rounds: dict[int, Round]
+    """By their place among the rounds that all targets share."""
     anchors: Anchors
     """Settled by the first run, so that all seeds and plans are judged on the same essays."""
-    seeds: int
-    workspace: Workspace
 
-    def __post_init__(self, plan: Plan, level: str) -> None:
+
+class Experiment:
+    """A corpus's targets and their rounds, on which any number of plans can be run."""
+
+    def __init__(
+        self,
+        learnable: tuple[Corpus, Mapping[str, Corpus]],
+        plan: Plan,
+        folds: Folds,
+        adapt: str,
+        anchors: Anchors,
+        seeds: int,
+        workspace: Workspace,
+    ) -> None:
         """What cannot be run is refused here, before any work is done."""
-        if self.seeds < 1:
-            raise AesfeatError(f"--seeds must be 1 or more, not {self.seeds}.")
+        (self.pooled, parts), self.folds = learnable, folds
+        self.seeds, self.workspace = seeds, workspace
+        if seeds < 1:
+            raise AesfeatError(f"{option('seeds')} must be 1 or more, not {seeds}.")
         # Within a prompt, every rating is learned from, so named anchors need no special part.
         within = plan.protocol != CROSS_PROMPT
-        self.adapt = settle_adapt(level, None if within else self.anchors, self.corpus)
+        self.adapt = settle_adapt(adapt, None if within else anchors, self.pooled)
         if self.adapt.level == "anchors" and within:
             raise AesfeatError(
-                f"--adapt {self.adapt} is for prompts that the model has not seen. "
-                "Add --protocol cross-prompt, or leave --adapt out."
+                f"{option('adapt', str(self.adapt))} is for prompts that the model has not seen.",
+                f"Add {option('protocol', CROSS_PROMPT)}, or leave {option('adapt')} out.",
             )
-        self.strays, adapts = strays_by_text(self.corpus, plan), self.adapt.level != "none"
-        self.rounds = plan_rounds(self.corpus, plan, self.folds, adapts=adapts, strays=self.strays)
-        for prompt in self.corpus.prompts.values():
+        self.strays, adapts = strays_by_text(self.pooled, plan), self.adapt.level != "none"
+        self.rounds = plan_rounds(self.pooled, plan, folds, adapts=adapts, strays=self.strays)
+        for prompt in self.pooled.prompts.values():
             prompt.known_scale  # noqa: B018 - refuses a prompt without a scale.
+        self.targets: dict[str, Target] = {}
+        asked = {prompt for round_ in self.rounds for prompt in round_.test.prompts}
+        for name, part in parts.items():
+            is_lone = part is self.pooled
+            own = dict(enumerate(self.rounds)) if is_lone else rounds_for(part, self.rounds, plan)
+            lost = asked.difference(*(round_.test.prompts for round_ in own.values()))
+            if (kept := part.on_prompts(part.prompts.keys() - lost)).written():
+                self.targets[name] = Target(kept, own, anchors)
+        if not self.targets:
+            fix = f"Use {option('protocol', 'within-prompt')}."
+            raise AesfeatError("No target is rated on two prompts.", fix)
 
-    def run(self, plans: Sequence[Plan], title: str, *, with_flags: bool = True) -> list[Results]:
+    def run(self, plans: Sequence[Plan], title: str, *, with_flags: bool = True) -> list[ByTarget]:
         """Each plan's results, averaged over the seeds. Their record is what tuning chose."""
-        runs = []
+        runs: list[list[ByTarget]] = []
         for offset in range(self.seeds):
             seeded = [replace(plan, seed=plan.seed + offset) for plan in plans]
             runs.append(list(self.play(seeded, title, with_flags)))
-            self.anchors = [score.id for score in runs[0][0].scores if score.is_anchor]
-            for message in (message for results in runs[-1] for message in results.notices):
-                notice(message)
-        return [averaged(own) for own in zip(*runs, strict=True)]
+            for name, target in self.targets.items():
+                target.anchors = [score.id for score in runs[0][0][name].scores if score.is_anchor]
+                for message in (message for run in runs[-1] for message in run[name].notices):
+                    notice(message)
+        return [
+            {name: averaged([run[name] for run in own]) for name in self.targets}
+            for own in zip(*runs, strict=True)
+        ]
 
-    def record(self, plan: Plan, results: Results) -> dict[str, Any]:
-        """The content of `run.json` for results of this plan."""
-        record = run_record(self.corpus, plan, self.workspace, self.folds, rounds=self.rounds)
+    def recorded(self, plan: Plan, name: str, results: Results) -> Results:
+        """One target's results of this plan, with the content of their `run.json`."""
+        corpus, rounds = self.targets[name].corpus, list(self.targets[name].rounds.values())
+        record = run_record(corpus, plan, self.workspace, self.folds, rounds=rounds)
         if plan.protocol == CROSS_PROMPT:
-            record |= inferred_scales(self.corpus, self.adapt)
-        return record | {"adapt": str(self.adapt), "seeds": self.seeds, **results.record}
+            record |= inferred_scales(corpus, self.adapt)
+        record |= {"adapt": str(self.adapt), "seeds": self.seeds, **results.record}
+        return replace(results, record=record)
 
-    def play(self, plans: Sequence[Plan], title: str, with_flags: bool) -> Iterator[Results]:
+    def play(self, plans: Sequence[Plan], title: str, with_flags: bool) -> Iterator[ByTarget]:
         """Each plan's results as soon as its last round is over."""
         jobs = [job for plan in plans for job in self.jobs(plan)]
         workspace = self.workspace
         for plan in plans:
             workspace = plan.for_fitting(workspace)
-        work = partial(play_round, self.adapt, self.anchors, with_flags)
-        played = run_tasks(work, jobs, workspace, title, [len(job[2]) for job in jobs])
+        anchors = {name: target.anchors for name, target in self.targets.items()}
+        work = partial(_play_job, self.adapt, anchors, with_flags)
+        played = run_tasks(work, jobs, workspace, title, list(map(len, self.rounds)) * len(plans))
         for plan in plans:
-            yield self.gathered(plan, list(islice(played, len(self.rounds))), with_flags)
+            rounds = list(islice(played, len(self.rounds)))
+            yield in_turn(partial(self._gathered, plan, rounds, with_flags), self.targets)
         next(played, None)  # Lets the workers and the progress bar close.
 
     def jobs(self, plan: Plan) -> list[Job]:
         # Across prompts, nothing is fitted ahead: no fit may read the held-out prompt's essays.
         within = plan.protocol != CROSS_PROMPT
-        features = prepare_features(plan, self.corpus, self.workspace, fit_on_text=within)
-        return [(plan, for_prompts(features, r.split.train), r, None) for r in self.rounds]
+        features = prepare_features(plan, self.pooled, self.workspace, fit_on_text=within)
+        return [
+            Job(
+                plan,
+                for_prompts(features, shared.split.train),
+                {name: own.rounds[at] for name, own in self.targets.items() if at in own.rounds},
+            )
+            for at, shared in enumerate(self.rounds)
+        ]
 
-    def gathered(self, plan: Plan, played: Sequence[Played], with_flags: bool) -> Results:
-        scored = ScoredPart.gathered((part for one in played for part in one.parts), self.corpus)
+    def _gathered(
+        self, plan: Plan, rounds: Sequence[Mapping[str, Played]], with_flags: bool, name: str
+    ) -> Results:
+        corpus, own = self.targets[name].corpus, self.targets[name].rounds
+        played, tuning = [rounds[at][name] for at in own], dict[str, Any]()
+        models = [one.model for one in played if one.model]
+        kept = Trained.joined(models) if models else None
+        for round_, one in zip(own.values(), played, strict=True):
+            tuning.setdefault(round_.name, {}).update(one.chosen)
+            one.scored.name_model(kept.id if kept and one.model else round_.name)
+        scored = ScoredPart.gathered((one.scored for one in played), corpus)
         if with_flags:
-            scored.add_flags(batch_flags(plan, self.corpus))
-            scored.flag_wellbeing(self.corpus, self.workspace)
-        strays = with_far_ratings(self.strays, self.corpus, plan)
-        announce(strays, self.corpus)
+            scored.add_flags(batch_flags(plan, corpus))
+            scored.flag_wellbeing(corpus, self.workspace)
+        strays = with_far_ratings(self.strays, corpus, plan)
+        announce(strays, corpus)
         if plan.protocol != CROSS_PROMPT:  # There, a row depends on its essay alone.
             scored.scores = with_stray_flags(scored.scores, strays)
-        tuning: dict[str, Any] = {}
-        for round_, one in zip(self.rounds, played, strict=True):
-            tuning.setdefault(round_.name, {}).update(one.chosen)
-        models = [one.model for one in played if one.model]
         return Results(
-            self.corpus,
-            tuple(scored.scores),
+            corpus,
+            tuple(replace(score, target=name) for score in scored.scores),
             plan.protocol,
             str(self.adapt),
             {"tuning": tuning},
             scored.contributions(),
             tuple(dict.fromkeys(message for one in played for message in one.notices)),
-            model=Model.joined(models) if models else None,
+            model=Model({name: kept}) if kept else None,
         )
 
 
-def play_round(adapt: Adapt, anchors: Anchors, with_flags: bool, job: Job) -> Played:
-    plan, features, round_, scratch = job
-    with collect_notices(mute=True) as notices:
-        model = fit_model(
-            plan, features, round_.texts, round_.split, with_flags=with_flags, scratch=scratch
-        )
-        parts = list(score_chunks(model, round_.test, adapt, anchors))
-    chosen = {name or "all": regressor.chosen for name, regressor in model.regressors.items()}
-    is_kept = round_.name == ALL_RATINGS and scratch is None
-    return Played(parts, chosen, notices, model if is_kept else None)
+def _play_job(
+    adapt: Adapt, anchors: Mapping[str, Anchors], with_flags: bool, job: Job
+) -> dict[str, Played]:
+    def play(name: str) -> Played:
+        round_, (plan, features, _, scratch) = job.rounds[name], job
+        with quietly() as context:
+            model = fit_model(
+                plan, features, round_.texts, round_.split, with_flags=with_flags, scratch=scratch
+            )
+            chunks = score_chunks(model, round_.test, adapt, anchors[name])
+            scored = ScoredPart.gathered(chunks, round_.test)
+        chosen = {prompt or "all": own.chosen for prompt, own in model.regressors.items()}
+        is_kept = round_.name == ALL_RATINGS and scratch is None
+        return Played(scored, chosen, context.notices, model if is_kept else None)
+
+    return in_turn(play, job.rounds)
 
 
 def averaged(runs: Sequence[Results]) -> Results:
@@ -164,4 +221,5 @@ def _mean_score(rows: Sequence[Score], scale: Scale) -> Score:
     raw, calibrated, low, high = numbers.mean(axis=0).round(DECIMALS).tolist()
     score, low, high = scale.snap([calibrated, low, high]).tolist()
     low, high = min(low, score), max(high, score)
-    return replace(rows[0], score=score, raw_score=raw, calibrated=calibrated, low=low, high=high)
+    mean = replace(rows[0], score=score, raw_score=raw, calibrated=calibrated, low=low, high=high)
+    return replace(mean, model=f"mean of {len(rows)} seeds")

@@ -6,30 +6,32 @@ from dataclasses import replace
 import numpy as np
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.evaluation.results import Results, TraitResults
+from aesfeat.evaluation.results import Results
 from aesfeat.evaluation.runs import Run, runs_for
-from aesfeat.models.bundle import Bundle
 from aesfeat.models.model import Model
 from aesfeat.models.scores import Score
-from aesfeat.models.trained import text_marks
+from aesfeat.models.trained import Trained, text_marks
 from aesfeat.support.files import input_hashes
 from aesfeat.support.messages import first_few, notice
 
 SAME_RAW_SCORE = 1e-5
 
 
-def with_issued_marks(results: TraitResults, bundle: Bundle, run: Run) -> TraitResults:
+def with_issued_marks(results: Results, model: Model, run: Run) -> Results:
     """Where the run scored every essay, the notices about the new scores are dropped with them."""
-    runs = runs_for(run, {target: own.corpus for target, own in results.items()})
-    targets, notices = dict(results), tuple[str, ...]()
-    for target, own in results.items():
-        issued: Collection[str] = ()
+    runs = runs_for(run, {target: own.corpus for target, own in results.targets.items()})
+    new: set[str] = set()
+
+    def issued(target: str, own: Results) -> Results:
+        now, ids = {score.id: score for score in own.scores}, set[str]()
         if target in runs:
-            now = {score.id: score for score in own.scores}
-            issued = issued_ids(runs[target], bundle[target], own.corpus, own.corpus, now)
-            targets[target] = as_issued(own, runs[target], issued)
-        notices = results.notices if len(issued) < len(own.scores) else notices
-    return replace(results, targets=targets, notices=notices)
+            ids = issued_ids(runs[target], model.trained[target], own.corpus, own.corpus, now)
+            own = as_issued(own, runs[target], ids)
+        new.update(now.keys() - ids)
+        return own
+
+    found = results.with_targets(issued)
+    return found if new else replace(found, notices=())
 
 
 def as_issued(results: Results, run: Results, ids: Collection[str]) -> Results:
@@ -52,7 +54,7 @@ def _with_row(now: Score, row: Score) -> Score:
 
 
 def issued_ids(
-    run: Results, model: Model, corpus: Corpus, wanted: Corpus, scores: dict[str, Score]
+    run: Results, model: Trained, corpus: Corpus, wanted: Corpus, scores: dict[str, Score]
 ) -> set[str]:
     """The `wanted` essays that the run scored. A new class has the same IDs, so more must match.
 

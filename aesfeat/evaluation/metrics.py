@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from aesfeat.evaluation.differences import differences
-from aesfeat.evaluation.results import Evaluated, Results, TraitResults
+from aesfeat.evaluation.results import Evaluated, Results
 from aesfeat.evaluation.second_reader import second_reading
 from aesfeat.stats.agreement import CRITERIA, mean, pearson, standardised_differences
 from aesfeat.stats.bootstrap import FEWEST_FOR_AN_INTERVAL, interval
@@ -23,12 +23,10 @@ PROMPT_CHECKS = ("qwk", "degradation", "smd")
 Json = dict[str, Any]
 
 
-def metrics(results: Results | TraitResults) -> Json:
+def metrics(results: Results) -> Json:
     """Every statistic of the run, as strict JSON: an undefined figure is None, never NaN."""
-    if isinstance(results, TraitResults):
-        return (
-            _by_target(results) if len(results.asked or results) > 1 else metrics(results.settled())
-        )
+    if results.parts:
+        return _by_target(results)
     evaluated = Evaluated.of(results)
     summaries = {
         prompt: summarise(evaluated.sample.take(rows), _generator(prompt))
@@ -67,28 +65,27 @@ def _in_use(results: Results, evaluated: Evaluated) -> Json:
     return {"batch_check": results.batch_check, "second_reader": reading}
 
 
-def _by_target(results: TraitResults) -> Json:
+def _by_target(results: Results) -> Json:
     """The mean has no intervals, since the targets' figures come from the same essays."""
-    targets = {t: metrics(results[t]) | {"difference": d} for t, d in differences(results).items()}
-    means, first = [own["mean"] for own in targets.values()], next(iter(results.values()))
+    parts = results.targets
+    targets = {t: metrics(parts[t]) | {"difference": d} for t, d in differences(parts).items()}
+    means = [own["mean"] for own in targets.values()]
     figures = {
         name: defined(mean(np.array([own[name] for own in means if own[name] is not None])))
         for name in means[0]
         if name not in ("n", "n_double_rated", "intervals")
     }
-    essays = results.by_essay().values()
     counts = {
-        "essays": len(essays),
-        "flagged": sum(any(score.warnings for score in own.values()) for own in essays),
-        "held": len({i for own in results.values() for i in own.final if own.final[i].held}),
-        "overridden": len({essay for own in results.values() for essay in own.overrides}),
+        "essays": len(results.corpus),
+        "flagged": len({score.id for score in results.scores if score.warnings}),
+        "held": len({i for own in parts.values() for i in own.final if own.final[i].held}),
+        "overridden": len({essay for own in parts.values() for essay in own.overrides}),
     }
-    judged = {own.corpus.essays[r].id for own in results.values() for r in Evaluated.of(own).rows}
-    levels = dict.fromkeys(own.adapt for own in results.values())
+    judged = {own.corpus.essays[r].id for own in parts.values() for r in Evaluated.of(own).rows}
     return {
         "format_version": FORMAT_VERSION,
-        "protocol": first.protocol,
-        "adapt": ", ".join(levels) if first.protocol else None,
+        "protocol": results.protocol,
+        "adapt": results.adapt if results.protocol else None,
         "counts": counts,
         "mean": {"n": len(judged), **figures},
         "targets": targets,

@@ -15,85 +15,74 @@ from aesfeat.corpora.formats.cells import unguarded
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.read import read_corpus
 from aesfeat.evaluation.record import provenance
-from aesfeat.evaluation.results import Results, TraitResults
-from aesfeat.models.scores import NO_TRAIT, SCORE_COLUMNS, TARGET_AT, Score, parse_flags, with_none
-from aesfeat.support.messages import AesfeatError, collect_notices, first_few, notice, unknown
+from aesfeat.evaluation.results import Results
+from aesfeat.models.scores import NO_TARGET, SCORE_COLUMNS, TARGET_AT, Score, parse_flags, with_none
+from aesfeat.support.context import in_context
+from aesfeat.support.messages import AesfeatError, notice
 
 
-def read_predictions(
-    source: Any, *, system_col: str, target: str, trait: str | None = None, **options: Any
-) -> Results:
+def read_predictions(source: Any, *, system_col: str, target: str, **options: Any) -> Results:
     """Read a table of a system's scores and human ratings; essay text is optional.
 
     The `options` are those of `read_corpus`, and `split_col` keeps only a split's test essays.
-    aesfeat's own `scores.csv` also gives its raw scores, flags, intervals and overrides. Where it
-    has several targets, `trait` chooses one.
+    aesfeat's own `scores.csv` also gives its targets, raw scores, flags, intervals and overrides.
     """
-    with collect_notices() as notices:
+    with in_context() as context:
         table = read_table(source, FileOptions(*map(options.get, FileOptions._fields)))
-        if (traits := traits_in(table)) and trait is None:
-            raise AesfeatError(f"{table.name} scores {first_few(traits, 12)}. Choose one of them.")
-        if traits:
-            if trait not in traits:
-                raise unknown("target", str(trait), traits)
-            table = _one_trait(table, traits[trait])
-        if not len(table):
-            raise AesfeatError(f"{table.name} holds no predictions. It needs a row for each essay.")
-        system_col = table.roles["system"] = table.resolve(system_col)
-        if system_col in (table.find([c or ""]) for c in (target, options.get("second_rater"))):
-            raise AesfeatError(
-                f"{system_col!r} cannot be both the system's score and a human rating. "
-                "Give --system-col another column."
-            )
-        if is_ours := tuple(table.columns[: len(SCORE_COLUMNS)]) == SCORE_COLUMNS:
-            table.rows = [list(map(unguarded, row)) for row in table.rows]
-        usual = {"id_col": table.find(["spkitemid"]), "text_col": table.find(names.TEXT)}
-        options |= {k: options.get(k) or value for k, value in (usual | {"groups": ()}).items()}
-        corpus = read_corpus(table, target=target, **options)
-        if table.roles["split"]:
-            corpus = _test_essays(corpus, table)
-        results = _scored(corpus, table, system_col)
-        if is_ours:
-            results = _with_own_columns(results, table, reported=system_col == "score")
+        if not (rows := _rows_by_target(table)):
+            results = _read_target(table, system_col, target, options)
+            return replace(results, notices=tuple(context.notices))
+        found = {t: _read_target(_part(table, rows[t]), system_col, target, options) for t in rows}
+    found = {t: replace(own, corpus=replace(own.corpus, target=t)) for t, own in found.items()}
+    whole, *others = (own.corpus for own in found.values())
+    whole = sum(others, whole)
+    essays, order = {essay.id: essay for essay in whole}, map(unguarded, table.column("id"))
+    whole = whole.with_essays(essays[name] for name in dict.fromkeys(order) if name in essays)
+    corpus = Corpus.of(dict.fromkeys(found, whole.without_ratings()))
+    record = next(iter(found.values())).record
+    return replace(Results.of(found, corpus), record=record, notices=tuple(context.notices))
+
+
+def _read_target(table: Table, system_col: str, target: str, options: dict[str, Any]) -> Results:
+    if not len(table):
+        raise AesfeatError(f"{table.name} holds no predictions. It needs a row for each essay.")
+    system_col = table.roles["system"] = table.resolve(system_col)
+    if system_col in (table.find([c or ""]) for c in (target, options.get("second_rater"))):
+        raise AesfeatError(
+            f"{system_col!r} cannot be both the system's score and a human rating. "
+            "Give --system-col another column."
+        )
+    if is_ours := tuple(table.columns[: len(SCORE_COLUMNS)]) == SCORE_COLUMNS:
+        table.rows = [list(map(unguarded, row)) for row in table.rows]
+    usual = {"id_col": table.find(["spkitemid"]), "text_col": table.find(names.TEXT)}
+    options = options | {
+        k: options.get(k) or value for k, value in (usual | {"groups": ()}).items()
+    }
+    corpus = read_corpus(table, target=target, **options)
+    if table.roles["split"]:
+        corpus = _test_essays(corpus, table)
+    results = _scored(corpus, table, system_col)
+    if is_ours:
+        results = _with_own_columns(results, table, reported=system_col == "score")
     roles = {"system": "system", "human": "rating", "id": "ID", "prompt": "prompt"}
     columns: dict[str, Any] = {name: table.roles[role] for name, role in roles.items()}
     columns["groups"] = [table.resolve(name) for name in names.listed(options["groups"]) if name]
     record = provenance(corpus.sources) | {"predictions": table.name, "columns": columns}
-    return replace(results, record=record, notices=tuple(notices))
+    return replace(results, record=record)
 
 
-def read_trait_predictions(source: Any, **options: Any) -> Results | TraitResults:
-    """As `read_predictions`, with every target of a `scores.csv` that has several."""
-    with collect_notices() as notices:
-        table = read_table(source, FileOptions(*map(options.get, FileOptions._fields)))
-        if not (traits := traits_in(table)):
-            return read_predictions(table, **options)
-        found = {trait: read_predictions(table, trait=trait, **options) for trait in traits}
-    essays = {essay.id: essay for results in found.values() for essay in results.corpus}
-    prompts = {name: p for results in found.values() for name, p in results.corpus.prompts.items()}
-    order = dict.fromkeys(map(unguarded, table.column("id")))
-    first = next(iter(found.values()))
-    corpus = replace(first.corpus, prompts=prompts).with_essays(
-        essays[i] for i in order if i in essays
-    )
-    found = {
-        t: replace(r, corpus=replace(r.corpus, target=t), notices=()) for t, r in found.items()
-    }
-    return TraitResults(found, corpus, first.record, tuple(notices))
-
-
-def traits_in(table: Table) -> dict[str, list[int]]:
+def _rows_by_target(table: Table) -> dict[str, list[int]]:
     """Each target's rows, if this is the `scores.csv` of a run of several."""
     ours = (*SCORE_COLUMNS[:TARGET_AT], "target", *SCORE_COLUMNS[TARGET_AT:])
     rows: dict[str, list[int]] = {}
     if tuple(table.columns[: len(ours)]) == ours:
         for row, (cells, flags) in enumerate(zip(table.rows, table.column("flags"), strict=True)):
-            if flags != NO_TRAIT:
+            if flags != NO_TARGET:
                 rows.setdefault(unguarded(cells[TARGET_AT]), []).append(row)
     return rows
 
 
-def _one_trait(table: Table, rows: list[int]) -> Table:
+def _part(table: Table, rows: list[int]) -> Table:
     own = replace(table)
     own.keep_rows(rows)
     own = deepcopy(own)
@@ -144,6 +133,10 @@ def _with_own_columns(results: Results, table: Table, *, reported: bool) -> Resu
     )
     ratings = zip(results.corpus.ids, numbers("override"), strict=True)
     overrides = {essay_id: rating for essay_id, rating in ratings if rating is not None}
+    if reported and "model" in table.columns:
+        scores = tuple(
+            replace(s, model=m) for s, m in zip(scores, table.column("model"), strict=True)
+        )
     held = table.column("held") if reported and "held" in table.columns else []
     recorded = dict(zip(results.corpus.ids, held, strict=False))
     return replace(results, scores=scores, overrides=overrides, recorded=recorded)

@@ -1,26 +1,29 @@
-"""Scoring a corpus: by a protocol, or with a saved model."""
+"""Scoring a corpus by a protocol or with a saved model, and training a model that is tested."""
 
-from collections.abc import Collection
 from dataclasses import replace
+from statistics import fmean
+from typing import Any
 
 import numpy as np
 
-from aesfeat.corpora.corpus import Corpus
+from aesfeat.corpora.corpus import UNNAMED, Corpus
 from aesfeat.evaluation.batch_check import check_batch
 from aesfeat.evaluation.experiment import Experiment
+from aesfeat.evaluation.metrics import metrics
 from aesfeat.evaluation.record import inferred_scales, run_record
 from aesfeat.evaluation.results import Results
-from aesfeat.evaluation.rounds import Folds, essays_to_score
-from aesfeat.featurizers.held import holding_rows
-from aesfeat.models.base import CROSS_PROMPT
+from aesfeat.evaluation.rounds import Folds
 from aesfeat.models.final import Evidence
-from aesfeat.models.model import Model
+from aesfeat.models.model import Anchors, Model
 from aesfeat.models.prompt_matching import with_model_prompts
 from aesfeat.models.recipe import Plan, Recipe
 from aesfeat.models.scoring import ScoredPart, score_corpus, settle_adapt, settle_anchors
-from aesfeat.models.splits import check_learnable
-from aesfeat.models.trained import text_marks
-from aesfeat.support.messages import collect_notices, first_few, notice
+from aesfeat.models.splits import essays_to_score, learnable_targets
+from aesfeat.models.trained import Trained, text_marks
+from aesfeat.models.training import fit_targets
+from aesfeat.scorers.base import CROSS_PROMPT
+from aesfeat.support.context import in_context, quietly
+from aesfeat.support.messages import AesfeatError, first_few, notice, option
 from aesfeat.support.workspace import Workspace
 
 
@@ -30,7 +33,7 @@ def evaluate(
     *,
     folds: Folds = None,
     adapt: str = "none",
-    anchors: Collection[str] | None = None,
+    anchors: Anchors = None,
     seeds: int = 1,
     workspace: Workspace | None = None,
 ) -> Results:
@@ -39,49 +42,112 @@ def evaluate(
     `anchors` are the IDs of rated essays that place a held-out prompt on its scale. With several
     `seeds`, the runs share their folds and anchors, and their scores are averaged.
     """
-    with collect_notices() as notices:
+    with in_context() as context:
         recipe, workspace = recipe or Recipe(), workspace or Workspace()
-        check_learnable(corpus, recipe.settled_protocol())  # Its advice beats a featurizer's.
-        plan = Plan.of(recipe, corpus)
-        experiment = Experiment(corpus, plan, folds, adapt, anchors, seeds, workspace)
-        (results,) = experiment.run([plan], "Training and scoring")
-        record = experiment.record(plan, results)
-    return replace(results, record=record, notices=tuple(notices))
+        learnable = learnable_targets(corpus, recipe)  # Its advice beats a featurizer's.
+        plan = Plan.of(recipe, learnable[0])
+        experiment = Experiment(learnable, plan, folds, adapt, anchors, seeds, workspace)
+        (found,) = experiment.run([plan], "Training and scoring")
+        found = {name: experiment.recorded(plan, name, own) for name, own in found.items()}
+    results = replace(Results.of(found, corpus), notices=tuple(context.notices))
+    return replace(results, model=results.model and tested_by(results, results.model, "score"))
 
 
-@holding_rows()
-def score(
+@in_context()
+def train(
     corpus: Corpus,
-    model: Model,
+    recipe: Recipe | None = None,
+    workspace: Workspace | None = None,
     *,
-    adapt: str | None = None,
-    anchors: Collection[str] | None = None,
+    folds: Folds = None,
+) -> Model:
+    """Fit a model to all rated essays, ready to score new ones and to be saved.
+
+    It keeps the agreement that `evaluate` measures with these `folds`. Give 0 to leave that out.
+    """
+    recipe, workspace = recipe or Recipe(), workspace or Workspace()
+    model = fit_targets(corpus, recipe, workspace)
+    if folds == 0:
+        return model
+    if folds is None and model.plan.scorer.trains_encoder:
+        notice(
+            "The model's agreement is not measured, since that would fine-tune it several times.",
+            f"To measure it, add {option('folds', 5)}.",
+        )
+        return model
+    try:
+        with quietly():
+            return tested_by(
+                evaluate(corpus, recipe, folds=folds, workspace=workspace), model, "train"
+            )
+    except AesfeatError as error:
+        if folds is not None:
+            raise
+        notice(f"The model's agreement is not measured. {error}")
+    return model
+
+
+def tested_by(results: Results, model: Model, source: str) -> Model:
+    """The model with the agreement of a run of the same recipe on the same ratings."""
+    runs = results.targets
+    return Model(
+        {
+            target: replace(own, agreement=_agreement(runs[target], source))
+            if target in runs
+            else own
+            for target, own in model.trained.items()
+        }
+    )
+
+
+def _agreement(results: Results, source: str) -> dict[str, Any]:
+    measured, tested = metrics(results), results.tested
+    mean = measured["mean"]
+    figures = {"n": mean["n"], "qwk": mean["qwk"], "interval": mean["intervals"].get("qwk")}
+    if tested:
+        figures["without_strays"] = fmean(evidence.agreement or 0 for evidence in tested.values())
+    figures["prompts"] = {
+        name: {"n": own["n"], "qwk": own["qwk"], "without_strays": tested[name].agreement}
+        for name, own in measured["prompts"].items()
+        if name in tested
+    }
+    return {"protocol": results.protocol, "adapt": results.adapt, "source": source, **figures}
+
+
+def score(
+    corpus: Corpus, model: Model, *, adapt: str | None = None, anchors: Anchors = None
 ) -> Results:
     """Score a corpus with a fitted model, keeping all that the statistics and report need."""
-    with collect_notices() as notices:
-        corpus = with_model_prompts(model, corpus)
-        anchors = settle_anchors(adapt, anchors, corpus)
-        level = settle_adapt(adapt or "none", anchors, corpus)
-        record = run_record(corpus, model.plan, model.features.workspace, saved=model.features)
-        if model.plan.protocol == CROSS_PROMPT:
-            _notice_known_prompts(corpus, model)
-            own = [prompt.scale for prompt in model.prompts.values()]
-            record |= inferred_scales(corpus, level, own)
-        tested = score_corpus(model, essays_to_score(corpus), adapt or "none", anchors)
-        scored = ScoredPart.gathered([tested], corpus)
-    scores, parts = tuple(scored.scores), scored.contributions()
-    run = Results(corpus, scores, model.plan.protocol, str(level), record, parts, tuple(notices))
+    with in_context() as context:
+        found = model.for_each_target(_score_target, corpus, adapt, anchors)
+    return replace(
+        Results.of(found, Corpus.of(model.matched(corpus))), notices=tuple(context.notices)
+    )
+
+
+def _score_target(model: Trained, corpus: Corpus, adapt: str | None, anchors: Anchors) -> Results:
+    corpus = with_model_prompts(model, corpus)
+    anchors = settle_anchors(adapt, anchors, corpus)
+    level = settle_adapt(adapt or "none", anchors, corpus)
+    record = run_record(corpus, model.plan, model.features.workspace, saved=model.features)
+    if model.plan.protocol == CROSS_PROMPT:
+        _notice_known_prompts(corpus, model)
+        record |= inferred_scales(corpus, level, [own.scale for own in model.prompts.values()])
+    tested = score_corpus(model, essays_to_score(corpus), adapt or "none", anchors)
+    scored = ScoredPart.gathered([tested], corpus)
+    scores = tuple(replace(one, target=model.target or UNNAMED) for one in scored.scores)
+    run = Results(corpus, scores, model.plan.protocol, str(level), record, scored.contributions())
     return replace(with_evidence(run, model), batch_check=check_batch(run, model))
 
 
-def with_evidence(results: Results, model: Model) -> Results:
+def with_evidence(results: Results, model: Trained) -> Results:
     """A saved model goes by ratings that are new to it or, with too few, by what it kept."""
     is_adapted, prompts = results.adapt != "none", results.corpus.prompts
     kept = {name: Evidence.of_model(model, name, is_adapted=is_adapted) for name in prompts}
     return replace(results, evidence=kept | as_a_test(results, model).tested)
 
 
-def as_a_test(results: Results, model: Model) -> Results:
+def as_a_test(results: Results, model: Trained) -> Results:
     """Without the ratings that a saved model learned, with which it would agree too well."""
     seen: set[str] = set()
     for prompt, part in results.corpus.rated().by_prompt().items():
@@ -91,7 +157,7 @@ def as_a_test(results: Results, model: Model) -> Results:
     return replace(results, scores=scores)
 
 
-def _notice_known_prompts(corpus: Corpus, model: Model) -> None:
+def _notice_known_prompts(corpus: Corpus, model: Trained) -> None:
     """Without its wording, only the user can tell a new prompt from an old one with its ID."""
     known = [
         f"{name} (scale {prompt.scale})"

@@ -1,31 +1,34 @@
 """A scored corpus, and those of its essays that statistics may use."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from aesfeat.corpora.corpus import Corpus
+from aesfeat.corpora.corpus import UNNAMED, Corpus
 from aesfeat.corpora.scale import Scale
-from aesfeat.models.bundle import Bundle
 from aesfeat.models.final import Evidence, FinalScore, doubt_about, expected_ratings
 from aesfeat.models.model import Model
-from aesfeat.models.scores import Score
+from aesfeat.models.scores import Score, in_essay_order
 from aesfeat.stats.summary import Sample
+from aesfeat.support.messages import AesfeatError, first_few
 
 TRIM_TOLERANCE = 0.4998
 """How many steps an unrounded score may lie outside the scale: RSMTool's default."""
 NO_GROUP = "(not given)"
+OWN_RECORD = ("corpus", "adapt", "fold_hashes", "tuning", "scales_from_test_ratings")
+"""What `run.json` holds for each target."""
 
 
 @dataclass(frozen=True)
 class Results:
+    """A scored corpus. What is kept by essay or by prompt is in each of its `targets`."""
+
     corpus: Corpus
-    """The essays; every prompt has its scale."""
     scores: tuple[Score, ...]
-    """One for each essay, in the corpus's order."""
+    """One for each essay and target, in the corpus's order."""
     protocol: str | None = None
     """`within-prompt` or `cross-prompt`; None for another system's predictions."""
     adapt: str = "none"
@@ -46,12 +49,61 @@ class Results:
     """By prompt, where that is not what these scores and ratings show."""
     recorded: Mapping[str, str] = field(default_factory=dict)
     """By essay ID, `held` as the run that gave these scores wrote it."""
+    target: str | None = None
+    """The name of its one target, where that is not the corpus's."""
+    parts: Mapping[str, "Results"] = field(default_factory=dict)
+    """In a run of several targets, each one's results on the prompts that have it."""
+
+    @classmethod
+    def of(cls, targets: Mapping[str, "Results"], corpus: Corpus) -> "Results":
+        """One run from its targets' results. `corpus` has every essay and target that was asked."""
+        (name, first), *_ = targets.items()
+        if not corpus.others:
+            return replace(first, target=name)
+        record = {key: value for key, value in first.record.items() if key not in OWN_RECORD}
+        record |= {"corpus": {"essays": len(corpus), "targets": [corpus.target, *corpus.others]}}
+        record |= {"adapt": first.adapt} if "adapt" in first.record else {}
+        record["targets"] = {
+            target: {key: own.record[key] for key in OWN_RECORD if key in own.record}
+            for target, own in targets.items()
+        }
+        trained = {t: own.model.trained[t] for t, own in targets.items() if own.model}
+        return cls(
+            corpus,
+            tuple(in_essay_order({t: own.scores for t, own in targets.items()}, corpus.ids)),
+            first.protocol,
+            ", ".join(dict.fromkeys(own.adapt for own in targets.values())),
+            record,
+            notices=tuple(dict.fromkeys(told for own in targets.values() for told in own.notices)),
+            model=Model(trained) if trained else None,
+            parts={
+                target: replace(own, target=target, notices=()) for target, own in targets.items()
+            },
+        )
+
+    @property
+    def targets(self) -> dict[str, "Results"]:
+        """Each target's results. A run of one target is its own."""
+        return dict(self.parts) or {self.target or self.corpus.target or UNNAMED: self}
+
+    def with_targets(self, change: Callable[[str, "Results"], "Results"]) -> "Results":
+        """The same run, with each target's results changed."""
+        changed = {target: change(target, own) for target, own in self.targets.items()}
+        return replace(Results.of(changed, self.corpus), record=self.record, notices=self.notices)
+
+    @property
+    def lone(self) -> "Results":
+        if self.parts:
+            raise AesfeatError(
+                f"These results are for {first_few(self.parts)}. Take one of `targets`."
+            )
+        return self
 
     @cached_property
     def final(self) -> dict[str, FinalScore]:
         """By essay ID, the mark, who gave it, and whether it is held. Every output obeys it."""
         evidence, found = self.evidence or self._own_evidence(), {}
-        for name, rows in self.corpus.rows_by_prompt().items():
+        for name, rows in self.lone.corpus.rows_by_prompt().items():
             scale, scores = self.corpus.prompts[name].known_scale, [self.scores[r] for r in rows]
             expected = expected_ratings(scores, scale, is_adapted=self.adapt != "none")
             for row, score, rating in zip(rows, scores, expected, strict=True):
@@ -69,7 +121,7 @@ class Results:
     @property
     def tested(self) -> dict[str, Evidence]:
         """What these ratings show, for each prompt that has enough."""
-        by_prompt = self.corpus.rows_by_prompt().items()
+        by_prompt = self.lone.corpus.rows_by_prompt().items()
         found = {name: Evidence.of(self.scores[row] for row in rows) for name, rows in by_prompt}
         return {name: evidence for name, evidence in found.items() if evidence}
 
@@ -81,48 +133,6 @@ class Results:
             return {}
         mean = Evidence(float(np.mean([evidence.agreement or 0 for evidence in others])))
         return dict.fromkeys(self.corpus.prompts, mean) | tested
-
-
-@dataclass(frozen=True)
-class TraitResults(Mapping[str, Results]):
-    """Results by target. Each holds the essays of the prompts that have that target."""
-
-    targets: Mapping[str, Results]
-    corpus: Corpus
-    """Every essay, in input order."""
-    record: Mapping[str, Any] = field(default_factory=dict)
-    notices: tuple[str, ...] = ()
-    asked: tuple[str, ...] = ()
-    """Every target of the run, even one that no prompt has."""
-
-    def __getitem__(self, target: str) -> Results:
-        return self.targets[target]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.targets)
-
-    def __len__(self) -> int:
-        return len(self.targets)
-
-    @property
-    def model(self) -> Bundle | None:
-        models = {target: results.model for target, results in self.items() if results.model}
-        return Bundle(models) if models else None
-
-    def by_essay(self) -> dict[str, dict[str, Score]]:
-        """For each essay's ID, its score on each target that its prompt has."""
-        found: dict[str, dict[str, Score]] = {essay.id: {} for essay in self.corpus}
-        for target, results in self.items():
-            for score in results.scores:
-                found[score.id][target] = score
-        return found
-
-    def settled(self) -> "Results | TraitResults":
-        """A run of one target is an ordinary run, and gives its files."""
-        if len(self.asked or self) > 1:
-            return self
-        (results,) = self.values()
-        return replace(results, record=self.record)
 
 
 @dataclass(frozen=True)
@@ -142,7 +152,7 @@ class Evaluated:
     def of(cls, results: Results) -> "Evaluated":
         rows = [
             row
-            for row, score in enumerate(results.scores)
+            for row, score in enumerate(results.lone.scores)
             if score.human is not None and score.score is not None and not score.is_anchor
         ]
         essays = [results.corpus.essays[row] for row in rows]

@@ -1,16 +1,23 @@
 """The two protocols, as plain data: in each round, what a model sees and what it then scores."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.folds import draw_folds, group_prompts, read_folds
-from aesfeat.models.base import CROSS_PROMPT
 from aesfeat.models.recipe import Plan
-from aesfeat.models.splits import FEWEST_RATED, Split, check_learnable, hold_out_for_tuning
+from aesfeat.models.splits import (
+    FEWEST_RATED,
+    Split,
+    check_learnable,
+    essays_to_score,
+    hold_out_for_tuning,
+    split_for,
+)
 from aesfeat.models.strays import Strays
 from aesfeat.models.teaching import teachers
+from aesfeat.scorers.base import CROSS_PROMPT
 from aesfeat.support.messages import AesfeatError, first_few, notice
 
 Folds = int | str | Path | Mapping[str, int] | None
@@ -57,13 +64,18 @@ def plan_rounds(
     return rounds
 
 
-def essays_to_score(corpus: Corpus) -> Corpus:
-    """All; or, with an official split, its test essays and the unrated ones."""
-    if not any(essay.split for essay in corpus):
-        return corpus
-    if not any(essay.split == "test" for essay in corpus):
-        raise AesfeatError("The split column marks no essay as test. Leave --split-col out.")
-    return corpus.where(lambda essay: essay.human is None or essay.split == "test")
+def rounds_for(target: Corpus, shared: Sequence[Round], plan: Plan) -> dict[int, Round]:
+    """The shared rounds that concern one target, by their place, with its ratings and scales."""
+    rounds, rated = {}, target.rated()
+    for at, round_ in enumerate(shared):
+        test, seen = target.among(round_.test.ids), rated.among(round_.split.both.ids)
+        if test and plan.protocol == CROSS_PROMPT and len(seen) < FEWEST_RATED:
+            prompts = first_few(test.prompts)
+            notice(f"{target.target} is not scored on prompt {prompts}: no other prompts teach it.")
+        elif test or (seen and round_.name == ALL_RATINGS):
+            split = split_for(rated, round_.split, plan.protocol, plan.seed)
+            rounds[at] = Round(round_.name, split, test, round_.texts)
+    return rounds
 
 
 def _essay_folds(rated: Corpus, folds: Folds, seed: int) -> Mapping[str, int]:

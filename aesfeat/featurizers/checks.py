@@ -17,6 +17,7 @@ from aesfeat.featurizers.catalog import Catalog
 from aesfeat.featurizers.extract import fitted_features
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.fitting import training_blocks
+from aesfeat.support.context import in_context
 from aesfeat.support.messages import AesfeatError
 from aesfeat.support.workspace import Workspace
 
@@ -27,6 +28,7 @@ ODD_TEXTS = (
 )
 
 
+@in_context()
 def check_featurizer(
     featurizer: Featurizer | type[Featurizer],
     corpus: Corpus | None = None,

@@ -6,7 +6,7 @@ import numpy as np
 
 from aesfeat.corpora.corpus import Corpus, Essay
 from aesfeat.featurizers.base import IMPRESSION, Batch, Featurizer
-from aesfeat.featurizers.held import WORDINGS
+from aesfeat.featurizers.features import WORDINGS
 from aesfeat.support.state import State
 from aesfeat.text.encoder import Encoder
 

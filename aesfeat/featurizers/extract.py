@@ -11,6 +11,7 @@ from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.fitting import fit_features, measure_ahead
 from aesfeat.featurizers.matrices import FORMATS, MATRICES, write_matrices
 from aesfeat.featurizers.selection import check_some_text, select
+from aesfeat.support.context import in_context
 from aesfeat.support.files import check_writable
 from aesfeat.support.messages import unknown
 from aesfeat.support.workspace import Workspace
@@ -18,6 +19,7 @@ from aesfeat.text.encoder import Encoder
 from aesfeat.text.encoder.files import DEFAULT_ENCODER
 
 
+@in_context()
 def extract(
     corpus: Corpus,
     folder: str | Path,
@@ -39,6 +41,7 @@ def extract(
         return write_matrices(fitted, corpus, staging, format)
 
 
+@in_context()
 def fitted_features(
     corpus: Corpus,
     features: Sequence[str | Featurizer] | None,
@@ -61,6 +64,7 @@ def fitted_features(
     return fitted
 
 
+@in_context()
 def featurize(
     corpus: Corpus,
     features: Sequence[str | Featurizer],

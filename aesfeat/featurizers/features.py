@@ -1,6 +1,6 @@
 """Measuring essays with fitted featurizers, through the cache."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,11 +10,10 @@ from scipy import sparse
 from aesfeat.corpora.corpus import Corpus, Prompt
 from aesfeat.featurizers.base import Batch, Block, Fitted, Matrix, stack_rows
 from aesfeat.featurizers.cache import CacheEntry, text_keys
-from aesfeat.featurizers.held import HeldRows, holding_rows
 from aesfeat.featurizers.keys import identity, prompt_key
 from aesfeat.featurizers.selection import Selection
+from aesfeat.support.context import current, in_context, tally
 from aesfeat.support.messages import AesfeatError, first_few
-from aesfeat.support.progress import tally
 from aesfeat.support.registry import running
 from aesfeat.support.state import digest
 from aesfeat.support.workers import ONE_THREAD_AT_A_TIME
@@ -22,6 +21,8 @@ from aesfeat.support.workspace import Workspace
 from aesfeat.text.encoder import Encoder
 
 SHARD_ROWS = 256
+WORDINGS = Prompt("")
+"""Its "essays" are prompts' wordings. Every run needs their rows, so the workspace holds them."""
 Slot = tuple[str, str | None]
 """A featurizer's name, and its prompt if it is fitted for each."""
 
@@ -50,7 +51,7 @@ class Features:
             for other in self.selection.lineage(name)
         )
 
-    @holding_rows()
+    @in_context()
     def blocks(self, corpus: Corpus) -> dict[str, Block]:
         return {name: self.block(name, corpus) for name in self.selection.measured}
 
@@ -117,10 +118,7 @@ class Features:
     def _rows(self, name: str, corpus: Corpus, columns: Sequence[str]) -> Matrix:
         if not self.selection.featurizers[name].cached:
             return self._measure(name, corpus, columns)
-        prompt, caching = corpus.prompts[corpus.essays[0].prompt], self.workspace.caching
-        entry = (
-            self.entry(name, prompt) if caching else HeldRows(self.rows_key(name, prompt), prompt)
-        )
+        entry = self._store(name, corpus.prompts[corpus.essays[0].prompt])
         hashes = text_keys(corpus.texts)
         keys, first, inverse = np.unique(hashes, return_index=True, return_inverse=True)
         positions, parts = entry.load_rows(keys)
@@ -135,12 +133,36 @@ class Features:
             parts.append(rows)
         return stack_rows(parts)[np.argsort(np.concatenate(positions))[inverse]]
 
+    def _store(self, name: str, prompt: Prompt) -> "CacheEntry | _HeldRows":
+        if self.workspace.caching:
+            return self.entry(name, prompt)
+        rows: dict = current().remembered("rows", dict)
+        held = self.workspace.wordings if prompt is WORDINGS else rows
+        return _HeldRows(self.rows_key(name, prompt), held)
+
     def _measure(self, name: str, corpus: Corpus, columns: Sequence[str]) -> Matrix:
         batch = self.batch(name, corpus.without_ratings())
         state = self.state(name, batch.prompt.id).state
         with ONE_THREAD_AT_A_TIME, running(featurizer := self.selection.featurizers[name]):
             rows = featurizer.measure(batch, state)
         return checked_rows(name, rows, corpus, columns)
+
+
+@dataclass(frozen=True)
+class _HeldRows:
+    """Without a cache, rows are held in memory."""
+
+    key: str
+    rows: MutableMapping[tuple[str, bytes], Matrix]
+
+    def load_rows(self, keys: np.ndarray) -> tuple[list[np.ndarray], list[Matrix]]:
+        with ONE_THREAD_AT_A_TIME:
+            found = [at for at, text in enumerate(keys) if (self.key, text) in self.rows]
+            return [np.array([at]) for at in found], [self.rows[self.key, keys[at]] for at in found]
+
+    def save_rows(self, keys: np.ndarray, rows: Matrix) -> None:
+        with ONE_THREAD_AT_A_TIME:
+            self.rows.update({(self.key, text): rows[[at]] for at, text in enumerate(keys)})
 
 
 def checked_rows(name: str, rows: Any, corpus: Corpus, columns: Sequence[str]) -> Matrix:

@@ -11,7 +11,7 @@ from aesfeat.featurizers.base import Block, Fitted, stack_rows
 from aesfeat.featurizers.cache import CacheEntry, text_keys
 from aesfeat.featurizers.features import SHARD_ROWS, Features, checked_rows
 from aesfeat.featurizers.keys import corpus_key, identity
-from aesfeat.support.progress import tally
+from aesfeat.support.context import tally
 from aesfeat.support.registry import running
 from aesfeat.support.state import digest
 from aesfeat.support.workers import run_tasks

@@ -16,9 +16,9 @@ from aesfeat.featurizers.cache import CacheEntry
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.keys import corpus_key
 from aesfeat.support import VERSION
+from aesfeat.support.context import progress
 from aesfeat.support.messages import first_few, notice
 from aesfeat.support.output_folders import Output
-from aesfeat.support.progress import progress
 from aesfeat.support.state import digest
 from aesfeat.support.workers import stop_processes
 

@@ -17,6 +17,7 @@ from aesfeat.featurizers.base import Block, Featurizer, Matrix
 from aesfeat.featurizers.catalog import Catalog
 from aesfeat.featurizers.extract import fitted_features
 from aesfeat.featurizers.fitting import measure_ahead, training_blocks
+from aesfeat.support.context import in_context
 from aesfeat.support.messages import AesfeatError, first_few
 from aesfeat.support.workspace import Workspace
 
@@ -46,11 +47,13 @@ class EssayFeatures(TransformerMixin, BaseEstimator):
         self._fit(self._corpus(X, y))
         return self
 
+    @in_context()
     def fit_transform(self, X: Iterable[str], y: ArrayLike | None = None) -> Matrix:
         corpus = self._corpus(X, y)
         self._fit(corpus)
         return _side_by_side(training_blocks(self.features_, corpus))
 
+    @in_context()
     def transform(self, X: Iterable[str]) -> Matrix:
         check_is_fitted(self)
         corpus = self._corpus(X, None)

@@ -1,1 +1,1 @@
-"""Scorers, tuning, calibration, flags, and saving and loading."""
+"""From a recipe to a model to scores: credit, calibration, flags, storage and the final mark."""

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.models.base import Examples
 from aesfeat.models.calibration import Adapt
 from aesfeat.models.calibration.anchors import pick_anchors
 from aesfeat.models.recipe import Plan
-from aesfeat.models.sharing import shared
 from aesfeat.models.strays import (
     MOST_RATINGS,
     Strays,
@@ -18,6 +16,8 @@ from aesfeat.models.strays import (
     unlike_their_class,
     without,
 )
+from aesfeat.scorers.base import Examples
+from aesfeat.scorers.sharing import shared
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from statistics import NormalDist, fmean, median, pvariance
 
 from aesfeat.corpora.scale import Scale
 from aesfeat.models import strays
-from aesfeat.models.base import WITHIN_PROMPT
 from aesfeat.models.scores import FLAG_MEANINGS, READ_TODAY, WELLBEING, Score
 from aesfeat.models.splits import FEWEST_RATED
 from aesfeat.models.trained import Trained
+from aesfeat.scorers.base import WITHIN_PROMPT
 from aesfeat.stats.agreement import qwk
 from aesfeat.stats.verdicts import WEAK_QWK
 
@@ -82,6 +82,8 @@ class Evidence:
         """What a saved model kept. Its run's figure serves where that is this prompt's alone."""
         kept = model.regressor(prompt).calibration
         given = None if is_adapted or "rated" not in kept else tuple(kept["rated"])
+        if own := (model.agreement or {}).get("prompts", {}).get(prompt):
+            return cls(own["without_strays"], given)
         is_pooled = model.plan.protocol == WITHIN_PROMPT and len(model.prompts) > 1
         if model.agreement and model.agreement["n"] >= FEWEST_RATED and not is_pooled:
             return cls(model.agreement.get("without_strays", model.agreement["qwk"]), given)

@@ -1,39 +1,171 @@
-"""A fitted model, as programs use it."""
+"""A fitted model of any number of targets, as programs use it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, TypeVar
 
 from aesfeat.corpora.corpus import Corpus, Prompt
+from aesfeat.corpora.names import column_key
+from aesfeat.corpora.read import ALL
 from aesfeat.featurizers.catalog import Plugins
-from aesfeat.models.prompt_matching import lone_essay
-from aesfeat.models.scores import Score
+from aesfeat.models.calibration import Adapt
+from aesfeat.models.prompt_matching import lone_essay, with_model_prompts
+from aesfeat.models.recipe import Plan
+from aesfeat.models.scores import Score, in_essay_order
 from aesfeat.models.scoring import score_corpus
+from aesfeat.models.splits import essays_to_score
 from aesfeat.models.storage import read_model, save_model
 from aesfeat.models.trained import Trained
+from aesfeat.scorers.base import CROSS_PROMPT
+from aesfeat.scorers.sharing import in_turn
+from aesfeat.support.context import in_context
+from aesfeat.support.messages import AesfeatError, first_few, notice, option, unknown
 from aesfeat.support.workspace import Workspace
 
+Made = TypeVar("Made")
+Anchors = Collection[str] | None
 
-class Model(Trained):
+
+@dataclass(frozen=True, repr=False)
+class Model:
     """Made by `train` or `load_model`."""
+
+    trained: Mapping[str, Trained]
+    """What was learned for each target."""
 
     def __repr__(self) -> str:
         plan, names = self.plan, ", ".join(self.plan.selection.names)
-        return f"Model({plan.scorer.name}, {plan.protocol}, {len(self.prompts)} prompts: {names})"
+        size = f"{len(self.prompts)} prompts, {first_few(self.trained)}"
+        return f"Model({plan.scorer.name}, {plan.protocol}, {size}: {names})"
+
+    @property
+    def plan(self) -> Plan:
+        """The scorer, features and settings, which all targets share."""
+        return next(iter(self.trained.values())).plan
+
+    @property
+    def targets(self) -> dict[str, "Model"]:
+        return {target: Model({target: own}) for target, own in self.trained.items()}
+
+    @property
+    def ids(self) -> dict[str, str]:
+        """By target, the ID that stands beside each score of this model."""
+        return {target: own.id for target, own in self.trained.items()}
+
+    @property
+    def agreement(self) -> dict[str, Mapping[str, Any] | None]:
+        """By target, what was measured on held-out essays when the model was fitted."""
+        return {target: own.agreement for target, own in self.trained.items()}
+
+    @property
+    def prompts(self) -> dict[str, Prompt]:
+        """Those that it was trained on, with a scale where all their targets have the same."""
+        first, *others = self.prompts_by_target.values()
+        return {
+            name: prompt
+            if all(own[name] == prompt for own in others)
+            else replace(prompt, scale=None)
+            for name, prompt in first.items()
+        }
+
+    @property
+    def prompts_by_target(self) -> dict[str, dict[str, Prompt]]:
+        """A prompt that lacks a target has no scale for it."""
+        found = (prompt for own in self.trained.values() for prompt in own.prompts.values())
+        every = {prompt.id: replace(prompt, scale=None) for prompt in found}
+        return {target: every | dict(own.prompts) for target, own in self.trained.items()}
+
+    def only(self, targets: Iterable[str]) -> "Model":
+        """The model of these targets. None, or `all`, means every one."""
+        spelled, kept = {column_key(target): target for target in self.trained}, list[str]()
+        for given in [targets] if isinstance(targets, str) else targets:
+            for name in [given] if column_key(given) in spelled else given.split(","):
+                if column_key(name) not in (*spelled, ALL):
+                    raise unknown("target of this model", name, self.trained)
+                kept += [spelled[key]] if (key := column_key(name)) in spelled else self.trained
+        return Model({target: self.trained[target] for target in kept or self.trained})
 
     def score(
-        self, corpus: Corpus, *, adapt: str | None = None, anchors: Collection[str] | None = None
+        self, corpus: Corpus, *, adapt: str | None = None, anchors: Anchors = None
     ) -> list[Score]:
-        """A score for each essay, in order. `anchors` are the IDs of rated essays to adapt to."""
-        return score_corpus(self, corpus, adapt, anchors).scores
+        """A score for each essay and target, in order. `anchors` are IDs of essays to adapt to."""
+        scored = self.for_each_target(score_corpus, corpus, adapt, anchors)
+        return in_essay_order({target: own.scores for target, own in scored.items()}, corpus.ids)
 
-    def score_text(self, text: str, prompt: str | Prompt | None = None) -> Score:
+    def score_text(
+        self, text: str, prompt: str | Prompt | None = None, target: str | None = None
+    ) -> Score:
         """Score one essay. `prompt` is a known prompt's ID, or a new `Prompt`."""
-        return self.score(lone_essay(text, prompt))[0]
+        if target is None and len(self.trained) > 1:
+            raise AesfeatError(f"This model scores {first_few(self.trained, 12)}. Name the target.")
+        return (self.only([target]) if target else self).score(lone_essay(text, prompt))[0]
 
-    def save(self, folder: str | Path) -> None:
-        save_model(self, Path(folder))
+    def save(self, folder: str | Path, inputs: Iterable[Path] = ()) -> None:
+        """`inputs` are files that must not be replaced."""
+        save_model(self.trained, Path(folder), inputs)
+
+    def matched(self, corpus: Corpus) -> dict[str, Corpus]:
+        """The essays with each target's ratings. A lone target takes a lone column of any name."""
+        if len(self.trained) == 1 and not corpus.others:
+            return dict.fromkeys(self.trained, corpus)
+        rated = {column_key(name): own for name, own in corpus.targets.items() if own.target}
+        essays = (replace(essay, human=None, raters=()) for essay in corpus)
+        prompts = {n: replace(p, scale=None) if rated else p for n, p in corpus.prompts.items()}
+        unrated = replace(corpus, prompts=prompts, others={}).with_essays(essays)
+        return {t: replace(rated.get(column_key(t), unrated), target=t) for t in self.trained}
+
+    def essays_for(self, corpus: Corpus) -> dict[str, Corpus]:
+        """As `matched`, without the prompts that have other targets and not this one."""
+        parts, every = {}, self.prompts.keys()
+        for target, own in self.matched(corpus).items():
+            lacking = (every - self.trained[target].prompts.keys()) & own.prompts.keys()
+            if self.plan.protocol == CROSS_PROMPT:
+                scales = {n: own.prompts[n].scale for n in lacking - own.rated().prompts.keys()}
+                lacking = {name for name, scale in scales.items() if not scale or scale.inferred}
+            if (part := own.on_prompts(own.prompts.keys() - lacking)) or not corpus:
+                parts[target] = part
+        if not parts:
+            raise AesfeatError(
+                f"These essays' prompts lack {first_few(self.trained)}.",
+                f"Check {option('target')}.",
+            )
+        return parts
+
+    @in_context()
+    def for_each_target(
+        self,
+        scoring: Callable[[Trained, Corpus, str | None, Anchors], Made],
+        corpus: Corpus,
+        adapt: str | None,
+        anchors: Anchors,
+    ) -> dict[str, Made]:
+        parts = self.essays_for(corpus)
+        if len(parts) > 1 and anchors is None and Adapt.parse(adapt or "none").level == "anchors":
+            anchors = self._same_anchors(parts, str(adapt))
+
+        def scored(target: str) -> Made:
+            trained, part = self.trained[target], parts[target]
+            if anchors and len(parts) > 1 and not part.rated().among(anchors):
+                notice(f"No anchor is rated for {target}, so its scores are not adapted.")
+                return scoring(trained, part, "none", None)
+            return scoring(trained, part, adapt, anchors)
+
+        return in_turn(scored, parts)
+
+    def _same_anchors(self, parts: Mapping[str, Corpus], adapt: str) -> list[str] | None:
+        """A person rates an essay on every target, so each prompt's first target picks for all."""
+        picked: list[str] = []
+        for target, part in parts.items():
+            trained, rated = self.trained[target], essays_to_score(part).rated()
+            if prompts := rated.prompts.keys() - rated.among(picked).prompts.keys():
+                batch = with_model_prompts(trained, rated.on_prompts(prompts))
+                scores = score_corpus(trained, batch, adapt, None).scores
+                picked += [one.id for one in scores if one.is_anchor]
+        return picked or None
 
 
+@in_context()
 def load_model(
     folder: str | Path,
     *,
@@ -47,5 +179,4 @@ def load_model(
     `encoder` says where its encoder is now, `plugins` supplies the featurizers and scorers that
     are not installed, and `tables` are the new essays' files for its `file:` blocks, in order.
     """
-    found = read_model(Path(folder), encoder, plugins, tables, workspace or Workspace())
-    return Model(**vars(found))
+    return Model(read_model(Path(folder), encoder, plugins, tables, workspace or Workspace()))

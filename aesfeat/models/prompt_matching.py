@@ -7,8 +7,8 @@ from aesfeat.corpora.formats.cleaning import clean_essay
 from aesfeat.corpora.limits import check_essay_length
 from aesfeat.corpora.names import name_key
 from aesfeat.corpora.scale import Scale, as_stored
-from aesfeat.models.base import CROSS_PROMPT
 from aesfeat.models.trained import Trained
+from aesfeat.scorers.base import CROSS_PROMPT
 from aesfeat.support.messages import AesfeatError, first_few, notice
 
 

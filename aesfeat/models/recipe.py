@@ -1,6 +1,7 @@
 """What to train: the user's choices, and the plan that they come to for one corpus."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,10 @@ from aesfeat.featurizers.base import Featurizer
 from aesfeat.featurizers.catalog import AllSettings, Catalog, Plugins, chosen_names
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.selection import Selection, select
-from aesfeat.models.base import CROSS_PROMPT, PROTOCOLS, Scorer
 from aesfeat.models.calibration import Calibrator
 from aesfeat.models.credit import Credit
 from aesfeat.models.flags import Screen
+from aesfeat.scorers.base import CROSS_PROMPT, PROTOCOLS, Scorer
 from aesfeat.support.messages import AesfeatError, notice, unknown
 from aesfeat.support.registry import Registry
 from aesfeat.support.settings import Component
@@ -93,6 +94,14 @@ def step_registry(catalog: Catalog) -> Registry[Any]:
 
 def registries(catalog: Catalog) -> list[Registry[Any]]:
     return [catalog.registry, scorer_registry(catalog), step_registry(catalog)]
+
+
+def newest_components(plugins: Plugins) -> Iterator[type[Component]]:
+    """Each featurizer, scorer and step that loads."""
+    for registry in registries(Catalog(plugins)):
+        for name in registry.names():
+            with suppress(AesfeatError):
+                yield registry[name]
 
 
 def stored_versions(described: Mapping[str, Any]) -> dict[str, int]:

@@ -3,7 +3,8 @@
 import json
 import math
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -13,7 +14,7 @@ SCORE_COLUMNS = ("id", "prompt", "score", "raw_score", "human", "flags", "low", 
 """The first columns of `scores.csv`."""
 TARGET_AT = 2
 """Where the column `target` stands among them, in a run of several targets."""
-NO_TRAIT = "no-trait"
+NO_TARGET = "no-trait"
 """The flag of a row whose prompt lacks its target."""
 WELLBEING = "wellbeing"
 READ_TODAY = (
@@ -98,6 +99,9 @@ class Score:
     discounted: tuple[Discounted, ...] = ()
     set_aside: tuple[Part, ...] = ()
     """What was handed in with the essay, and was not scored."""
+    target: str = field(default="", compare=False)
+    model: str = field(default="", compare=False)
+    """The ID of the model that gave it; or, where that model was not kept, its round's name."""
 
     @property
     def passages(self) -> Passages:
@@ -119,6 +123,13 @@ class Score:
     @property
     def is_anchor(self) -> bool:
         return any(flag.name == "anchor" for flag in self.flags)
+
+
+def in_essay_order(by_target: Mapping[str, Iterable[Score]], ids: Iterable[str]) -> list[Score]:
+    """Each essay's scores together, as in `scores.csv`."""
+    place = {name: at for at, name in enumerate(ids)}
+    scores = (replace(s, target=target) for target, own in by_target.items() for s in own)
+    return sorted(scores, key=lambda score: place[score.id])
 
 
 def with_none(values: np.ndarray) -> list[float | None]:

@@ -7,20 +7,20 @@ from functools import partial
 import numpy as np
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.featurizers.held import holding_rows
 from aesfeat.models.anchoring import anchoring
-from aesfeat.models.base import Examples
 from aesfeat.models.calibration import Adapt
 from aesfeat.models.prompt_matching import with_model_prompts
 from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import Discounted, Flag, Score
 from aesfeat.models.set_aside import describe_parts, essays_alone, found_parts, with_an_essay
-from aesfeat.models.sharing import measured, shared, unshared
 from aesfeat.models.strays import with_stray_flags
 from aesfeat.models.trained import Trained, text_marks
 from aesfeat.models.wellbeing import disclosures
+from aesfeat.scorers.base import Examples
+from aesfeat.scorers.sharing import measured, shared, unshared
+from aesfeat.support.context import in_context
 from aesfeat.support.files import check_writable
-from aesfeat.support.messages import AesfeatError, collect_notices, first_few, notice
+from aesfeat.support.messages import AesfeatError, first_few, notice
 from aesfeat.support.registry import running
 from aesfeat.support.workers import ONE_THREAD_AT_A_TIME, one_blas_thread, run_tasks
 from aesfeat.support.workspace import Workspace
@@ -59,6 +59,9 @@ class ScoredPart:
             for score in self.scores
         ]
 
+    def name_model(self, name: str) -> None:
+        self.scores = [s if s.score is None else replace(s, model=name) for s in self.scores]
+
     def flag_wellbeing(self, corpus: Corpus, workspace: Workspace) -> None:
         """With every model, and on the essays as written."""
         key = "wellbeing", tuple((essay.id, essay.prompt, essay.text) for essay in corpus)
@@ -75,7 +78,7 @@ class ScoredPart:
 def score_corpus(
     model: Trained, corpus: Corpus, adapt: str | None, anchors: Collection[str] | None
 ) -> ScoredPart:
-    with collect_notices(), one_blas_thread(), holding_rows():
+    with in_context(), one_blas_thread():
         corpus = with_model_prompts(model, corpus)
         anchors = settle_anchors(adapt, anchors, corpus)
         level = settle_adapt(adapt or "none", anchors, corpus)
@@ -90,6 +93,7 @@ def score_corpus(
         with unshared():
             model.measure_ahead(corpus, encoded if level.level == "none" else None)
             scored = ScoredPart.gathered(score_chunks(model, corpus, level, anchors), corpus)
+        scored.name_model(model.id)
         scored.add_flags(batch_flags(model.plan, corpus))
         scored.flag_wellbeing(corpus, model.features.workspace)
         return scored

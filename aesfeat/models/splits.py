@@ -7,10 +7,9 @@ import numpy as np
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.folds import draw_folds, group_prompts
 from aesfeat.corpora.scale import Scale
-from aesfeat.corpora.traits import Traits, essays_of
 from aesfeat.featurizers.selection import check_some_text
-from aesfeat.models.base import CROSS_PROMPT, OTHER_TRAITS
 from aesfeat.models.recipe import Recipe
+from aesfeat.scorers.base import CROSS_PROMPT, OTHER_TARGETS
 from aesfeat.support.messages import AesfeatError, first_few, notice
 
 TUNING_FOLDS = 5
@@ -95,6 +94,15 @@ def _tuning_essays(rated: Corpus, seed: int) -> set[str]:
     return {essay for essay, fold in folds.items() if fold == chosen}
 
 
+def essays_to_score(corpus: Corpus) -> Corpus:
+    """All; or, with an official split, its test essays and the unrated ones."""
+    if not any(essay.split for essay in corpus):
+        return corpus
+    if not any(essay.split == "test" for essay in corpus):
+        raise AesfeatError("The split column marks no essay as test. Leave --split-col out.")
+    return corpus.where(lambda essay: essay.human is None or essay.split == "test")
+
+
 def check_learnable(corpus: Corpus, protocol: str) -> Corpus:
     """The essays to learn from. Where they are too few, the error says what would serve."""
     check_some_text(corpus)
@@ -136,13 +144,17 @@ def check_learnable(corpus: Corpus, protocol: str) -> Corpus:
     return rated
 
 
-def learnable_traits(traits: Traits, recipe: Recipe) -> tuple[Corpus, dict[str, Corpus]]:
-    """The essays rated with their mean trait, and each target's on the prompts that have it."""
-    units = np.ma.masked_invalid([_unit_ratings(corpus) for corpus in traits.values()])
-    pooled, protocol, parts = _pooled(traits, units), recipe.settled_protocol(), {}
+def learnable_targets(corpus: Corpus, recipe: Recipe) -> tuple[Corpus, dict[str, Corpus]]:
+    """The essays with their mean rating, and each target's on the prompts that have it."""
+    targets, protocol, parts = corpus.targets, recipe.settled_protocol(), {}
+    if len(targets) == 1:
+        check_learnable(corpus, protocol)
+        return corpus, targets
+    units = np.ma.masked_invalid([_unit_ratings(own) for own in targets.values()])
+    pooled = _pooled(list(targets.values()), units)
     check_learnable(pooled, protocol)
     unrated = pooled.prompts.keys() - pooled.rated().prompts.keys()
-    for at, (target, corpus) in enumerate(traits.items()):
+    for at, (target, corpus) in enumerate(targets.items()):
         if protocol != CROSS_PROMPT and not recipe.is_paper:  # Across prompts it gained nothing.
             corpus = _with_others(corpus, units[np.arange(len(units)) != at].mean(axis=0).tolist())
         rated = corpus.rated()
@@ -172,9 +184,9 @@ def _unit_ratings(corpus: Corpus) -> np.ndarray:
     return units
 
 
-def _pooled(traits: Traits, units: np.ma.MaskedArray) -> Corpus:
-    corpus = essays_of(traits)
-    scaled = (p for own in traits.values() for p in own.prompts.values() if p.scale)
+def _pooled(targets: list[Corpus], units: np.ma.MaskedArray) -> Corpus:
+    corpus = targets[0]
+    scaled = (p for own in targets for p in own.prompts.values() if p.scale)
     prompts = {**corpus.prompts, **{p.id: replace(p, scale=Scale(0, 1, None)) for p in scaled}}
     essays = (replace(e, human=x) for e, x in zip(corpus, units.mean(axis=0).tolist(), strict=True))
     return replace(corpus, essays=tuple(essays), prompts=prompts)
@@ -183,6 +195,6 @@ def _pooled(traits: Traits, units: np.ma.MaskedArray) -> Corpus:
 def _with_others(corpus: Corpus, means: list[float | None]) -> Corpus:
     """They travel with the essay, so they are hidden wherever its own rating is."""
     return corpus.with_essays(
-        essay if mean is None else replace(essay, labels={**essay.labels, OTHER_TRAITS: mean})
+        essay if mean is None else replace(essay, labels={**essay.labels, OTHER_TARGETS: mean})
         for essay, mean in zip(corpus, means, strict=True)
     )

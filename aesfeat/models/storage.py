@@ -10,16 +10,16 @@ from typing import Any
 
 from safetensors.numpy import load, save
 
-from aesfeat.corpora.corpus import Prompt
+from aesfeat.corpora.corpus import UNNAMED, Prompt
 from aesfeat.corpora.scale import Scale
 from aesfeat.featurizers.cache import as_stored
 from aesfeat.featurizers.catalog import Plugins
 from aesfeat.featurizers.file_columns import FILE_PREFIX
 from aesfeat.featurizers.selection import Selection
 from aesfeat.models import environment
-from aesfeat.models.base import CROSS_PROMPT
 from aesfeat.models.recipe import Plan, Recipe
 from aesfeat.models.trained import Regressor, Trained
+from aesfeat.scorers.base import CROSS_PROMPT
 from aesfeat.support import VERSION
 from aesfeat.support.files import file_hash
 from aesfeat.support.messages import AesfeatError, check_format, first_few, harmless, notice
@@ -27,10 +27,10 @@ from aesfeat.support.output_folders import Output, finish_replacing
 from aesfeat.support.state import digest, pack, unpack
 from aesfeat.support.workspace import Workspace
 
-MODEL_FORMAT, BUNDLE_FORMAT = 2, 1
+MODEL_FORMAT, TARGETS_FORMAT = 2, 1
 MODEL = Output("model")
 MANIFEST, TREE, ARRAYS = "model.json", "state.json", "state.safetensors"
-BUNDLE = "targets.json"
+TARGETS = "targets.json"
 
 
 def model_card(model: Trained) -> str:
@@ -38,16 +38,16 @@ def model_card(model: Trained) -> str:
     essays = sum(len(regressor.trained_on) for regressor in model.regressors.values())
     prompts = [f"{_as_text(p.id)} (scale {_as_text(p.scale)})" for p in model.prompts.values()]
     reach = "any prompt, given its scale" if plan.protocol == CROSS_PROMPT else "these prompts only"
-    unmeasured = f"not measured. `aesfeat score CORPUS --model {plan.scorer.name}` measures it"
     return f"""# An aesfeat {plan.scorer.name} model
 
+- ID, as in the column `model` of its scores: {_as_text(model.id)}
 - Predicts: {_as_text(model.target)}
 - Trained on: {essays:,} rated essays, by aesfeat {VERSION} with seed {plan.seed}
 - Prompts: {first_few(prompts, 30)}
 - Scores essays on: {reach}
 - Features: {", ".join(map(_as_text, plan.selection.names))}
 - Encoder: {_as_text(plan.encoder) if plan.selection.needs_encoder else "none"}
-- Agreement with the ratings: {_agreement(model.agreement) if model.agreement else unmeasured}.
+- Agreement with the ratings: {model.describe_agreement()}.
 
 Use it with `aesfeat score CORPUS --model THIS_FOLDER --out DIR`.
 
@@ -56,22 +56,34 @@ essay.
 """
 
 
-def _agreement(measured: Mapping[str, Any]) -> str:
-    qwk = "undefined" if measured["qwk"] is None else f"{measured['qwk']:.3f}"
-    if ends := measured["interval"]:
-        qwk += f" (95% interval {ends[0]:.3f} to {ends[1]:.3f})"
-    return (
-        f"QWK {qwk} on {measured['n']:,} essays, each scored by a model that had not seen its "
-        f"rating ({measured['protocol']}, adapt {measured['adapt']}; the mean over prompts)"
-    )
-
-
 def _as_text(name: object) -> str:
     """Names come from users' files, and are neither Markdown nor a terminal's commands."""
     return f"`{' '.join(harmless(name).replace('`', ' ').split())}`"
 
 
-def save_model(model: Trained, folder: Path, inputs: Iterable[Path] = ()) -> None:
+def save_model(targets: Mapping[str, Trained], folder: Path, inputs: Iterable[Path] = ()) -> None:
+    """Of several targets, each one's model is an ordinary one, in a subfolder."""
+    if len(targets) == 1:
+        _save_target(next(iter(targets.values())), folder, inputs)
+        return
+    folders = target_folders(targets)
+    with MODEL.writing(folder, inputs) as staging:
+        for name, model in zip(folders, targets.values(), strict=True):
+            _save_target(model, staging / name, ())
+        manifest = {
+            "format_version": TARGETS_FORMAT,
+            "aesfeat": VERSION,
+            "targets": dict(zip(targets, folders, strict=True)),
+            "agreement": {target: m.agreement for target, m in targets.items() if m.agreement},
+        }
+        manifest["checksum"] = digest(manifest)
+        (staging / TARGETS).write_text(json.dumps(manifest, indent=1))
+        cards = "\n".join(f"#{model_card(model)}" for model in targets.values())
+        card = f"# An aesfeat model of {len(targets)} targets\n\n{cards}"
+        (staging / "README.md").write_text(card, encoding="utf-8")
+
+
+def _save_target(model: Trained, folder: Path, inputs: Iterable[Path]) -> None:
     fitted = [[*slot, found.state] for slot, found in model.features.fitted.items()]
     regressors = [[prompt, vars(regressor)] for prompt, regressor in model.regressors.items()]
     tree, arrays = pack({"featurizers": fitted, "regressors": regressors})
@@ -81,6 +93,7 @@ def save_model(model: Trained, folder: Path, inputs: Iterable[Path] = ()) -> Non
         manifest = {
             "format_version": MODEL_FORMAT,
             "aesfeat": VERSION,
+            "id": model.id,
             "target": model.target,
             "plan": model.plan.describe(),
             "encoder": environment.encoder_record(model.features),
@@ -100,47 +113,30 @@ def target_folders(targets: Iterable[str]) -> list[str]:
     return [f"{number}-{stem}".rstrip("-") for number, stem in enumerate(stems, start=1)]
 
 
-def save_bundle(models: Mapping[str, Trained], folder: Path, inputs: Iterable[Path] = ()) -> None:
-    """Each target's model is an ordinary one, in a subfolder."""
-    folders = target_folders(models)
-    with MODEL.writing(folder, inputs) as staging:
-        for name, model in zip(folders, models.values(), strict=True):
-            save_model(model, staging / name)
-        manifest = {
-            "format_version": BUNDLE_FORMAT,
-            "aesfeat": VERSION,
-            "targets": dict(zip(models, folders, strict=True)),
-            "agreement": {target: m.agreement for target, m in models.items() if m.agreement},
-        }
-        (staging / BUNDLE).write_text(
-            json.dumps(manifest | {"checksum": digest(manifest)}, indent=1)
-        )
-        cards = "\n".join(f"#{model_card(model)}" for model in models.values())
-        card = f"# An aesfeat model of {len(models)} targets\n\n{cards}"
-        (staging / "README.md").write_text(card, encoding="utf-8")
-
-
-def bundle_folders(folder: Path) -> dict[str, Path]:
+def folders_by_target(folder: Path) -> dict[str, Path]:
     """Each target's folder, or nothing where the folder holds a single model."""
-    if not (folder / BUNDLE).is_file():
+    if not (folder / TARGETS).is_file():
         return {}
-    targets = _read_manifest(folder, BUNDLE, BUNDLE_FORMAT, ())["targets"]
+    targets = _read_manifest(folder, TARGETS, TARGETS_FORMAT, ())["targets"]
     return {target: folder / Path(name).name for target, name in targets.items()}
 
 
-def read_model(
+def read_model(folder: Path, *given: Any) -> dict[str, Trained]:
+    """By target. What is `given` is the rest of `_read_target`'s arguments."""
+    folder = model_folder(folder)
+    if inner := folders_by_target(folder):
+        return {target: _read_target(path, *given) for target, path in inner.items()}
+    lone = _read_target(folder, *given)
+    return {lone.target or UNNAMED: lone}
+
+
+def _read_target(
     folder: Path,
     encoder: str | Path | None,
     plugins: Plugins,
     tables: Sequence[str | Path],
     workspace: Workspace,
 ) -> Trained:
-    folder = model_folder(folder)
-    if inner := bundle_folders(folder):
-        raise AesfeatError(
-            f"{folder} holds a model for each of {first_few(inner, 12)}. Open them all with "
-            f"load_bundle, or give one's folder, such as {next(iter(inner.values()))}."
-        )
     manifest = _migrated(_read_manifest(folder, MANIFEST, MODEL_FORMAT, (TREE, ARRAYS)))
     owner = f"The model {folder}"
     try:
@@ -169,11 +165,15 @@ def read_model(
     )
 
 
+def holds_a_model(folder: Path) -> bool:
+    return any((folder / name).is_file() for name in (MANIFEST, TARGETS))
+
+
 def model_folder(folder: Path) -> Path:
     """The folder that holds the model's own files."""
     for written in (folder.absolute().parent, folder):
         finish_replacing(written)
-    if not any((folder / name).is_file() for name in (MANIFEST, BUNDLE)):
+    if not holds_a_model(folder):
         with suppress(OSError, ValueError, KeyError, TypeError):  # It is no run with a model.
             return (
                 folder / Path(json.loads((folder / "run.json").read_bytes())["model_folder"]).name

@@ -15,12 +15,12 @@ from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.scale import Scale
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.selection import Selection
-from aesfeat.models.assignments import asks_for_a_story, sets_a_reading
 from aesfeat.models.flags import WORDS_TO_JUDGE_NEW_TOPIC
 from aesfeat.models.flags.measures import FlagMeasures
 from aesfeat.models.flags.topic import SHARPNESS
 from aesfeat.models.scores import Flag, Score
 from aesfeat.models.set_aside import essays_alone
+from aesfeat.scorers.assignments import asks_for_a_story, sets_a_reading
 from aesfeat.support.messages import first_few, notice
 from aesfeat.support.workspace import Workspace
 from aesfeat.text.encoder import Encoder

@@ -1,7 +1,6 @@
 """Which rated essays teach a model that has few: all but the strays."""
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.models.base import CROSS_PROMPT
 from aesfeat.models.recipe import Plan
 from aesfeat.models.splits import FEWEST_RATED, Split, split_for
 from aesfeat.models.strays import (
@@ -12,6 +11,7 @@ from aesfeat.models.strays import (
     unlike_their_class,
     without,
 )
+from aesfeat.scorers.base import CROSS_PROMPT
 from aesfeat.support.messages import AesfeatError, counted
 
 

@@ -1,7 +1,10 @@
-"""All that training learned, and that scoring a new essay needs, as plain data."""
+"""All that training learned for one target, and that scoring a new essay needs, as plain data."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,12 +13,15 @@ from aesfeat.corpora.corpus import Corpus, Prompt
 from aesfeat.featurizers.cache import text_keys
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.fitting import for_prompts, measure_ahead
-from aesfeat.models.base import CROSS_PROMPT, Examples
 from aesfeat.models.credit import Credited, as_credited
 from aesfeat.models.recipe import Plan
 from aesfeat.models.set_aside import essays_alone
-from aesfeat.models.sharing import measured, shared
-from aesfeat.support.state import State
+from aesfeat.scorers.base import CROSS_PROMPT, Examples
+from aesfeat.scorers.sharing import measured, shared
+from aesfeat.support.messages import AesfeatError
+from aesfeat.support.state import State, to_bytes
+
+ID_LETTERS = 12
 
 
 def text_marks(texts: Sequence[str]) -> np.ndarray:
@@ -45,6 +51,26 @@ class Trained:
     target: str | None = None
     agreement: Mapping[str, Any] | None = None
     """What the run that fitted it measured on held-out essays, for its card."""
+
+    @cached_property
+    def id(self) -> str:
+        """A hash of what was learned, which saving and moving do not change."""
+        learned = [[r.weights, r.calibration, r.trained_on] for r in self.regressors.values()]
+        with suppress(AesfeatError):  # A plugin's state may serve a run and not a file.
+            letters = hashlib.sha256(to_bytes(learned)).hexdigest()[:ID_LETTERS]
+            return f"{self.plan.scorer.name}-{letters}"
+        return ""
+
+    def describe_agreement(self) -> str:
+        if not (measured := self.agreement):
+            return "not measured"
+        qwk = "undefined" if measured["qwk"] is None else f"{measured['qwk']:.3f}"
+        if ends := measured["interval"]:
+            qwk += f" (95% interval {ends[0]:.3f} to {ends[1]:.3f})"
+        return (
+            f"QWK {qwk} on {measured['n']:,} essays, each scored by a model that had not seen its "
+            f"rating ({measured['protocol']}, adapt {measured['adapt']}; the mean over prompts)"
+        )
 
     def regressor(self, prompt: str) -> Regressor:
         return self.regressors[None if self.plan.protocol == CROSS_PROMPT else prompt]

@@ -8,29 +8,27 @@ from pathlib import Path
 import numpy as np
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.corpora.traits import Traits, essays_of
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.fitting import fit_features, for_prompts, measure_ahead, training_blocks
-from aesfeat.models.base import CROSS_PROMPT, Examples, Fit, Task
-from aesfeat.models.bundle import Bundle
 from aesfeat.models.credit import Credited, as_credited
 from aesfeat.models.model import Model
 from aesfeat.models.recipe import Plan, Recipe
 from aesfeat.models.set_aside import describe_parts, essays_alone, found_parts
-from aesfeat.models.sharing import in_turn, measured, shared
 from aesfeat.models.splits import (
     Split,
     check_learnable,
     hold_out_for_tuning,
-    learnable_traits,
+    learnable_targets,
     split_for,
 )
 from aesfeat.models.strays import announce
 from aesfeat.models.teaching import strays_by_text, teachers, with_far_ratings, without_far_ratings
-from aesfeat.models.trained import Regressor, text_marks
+from aesfeat.models.trained import Regressor, Trained, text_marks
+from aesfeat.scorers.base import CROSS_PROMPT, Examples, Fit, Task
+from aesfeat.scorers.sharing import in_turn, measured, shared
+from aesfeat.support.context import in_context
 from aesfeat.support.files import check_writable
-from aesfeat.support.messages import collect_notices, notice
-from aesfeat.support.progress import counting
+from aesfeat.support.messages import notice
 from aesfeat.support.registry import running
 from aesfeat.support.state import State
 from aesfeat.support.workers import run_tasks, stop_processes
@@ -40,48 +38,38 @@ from aesfeat.support.workspace import Workspace
 ESSAYS_WORTH_NEW_WORKERS = 5000
 
 
-def train(
-    corpus: Corpus, recipe: Recipe | None = None, workspace: Workspace | None = None
-) -> Model:
-    """Fit a model to all rated essays, ready to score new ones and to be saved."""
-    (model,) = train_traits({"": corpus}, recipe, workspace).values()
-    return model
+def fit_targets(corpus: Corpus, recipe: Recipe, workspace: Workspace) -> Model:
+    """Fit each target to all its ratings, on the prompts that have it."""
+    pooled, targets = learnable_targets(corpus, recipe)
+    plan = Plan.of(recipe, pooled)
+    strays = strays_by_text(pooled, plan)
+    rated = teachers(check_learnable(pooled, plan.protocol), strays, plan)
+    for part in targets.values():
+        announce(with_far_ratings(strays, part, plan), part)
+    features = prepare_features(plan, pooled, workspace, fit_on_text=True)
+    split = hold_out_for_tuning(rated, plan.protocol, plan.seed)
+    splits = {
+        target: split
+        if part is pooled
+        else split_for(part.rated(), split, plan.protocol, plan.seed)
+        for target, part in targets.items()
+    }
+    if plan.protocol == CROSS_PROMPT or plan.fits_prompts_together:
+        return Model(_fit_in_turn(plan, (features, pooled, splits)))
+    parts, own = split.by_prompt(), {target: s.by_prompt() for target, s in splits.items()}
+    jobs = [
+        (for_prompts(features, p.train), p.train, {t: s[n] for t, s in own.items() if n in s})
+        for n, p in parts.items()
+    ]
+    sizes = [len(part.train) + len(part.tune) for part in parts.values()]
+    work = partial(_fit_in_turn, plan)
+    fitted = list(run_tasks(work, jobs, features.workspace, "Training", sizes))
+    return Model({t: Trained.joined([f[t] for f in fitted if t in f]) for t in targets})
 
 
-def train_traits(
-    traits: Traits, recipe: Recipe | None = None, workspace: Workspace | None = None
-) -> Bundle:
-    """Fit a model for each target, on the prompts that have it."""
-    with collect_notices():
-        recipe, corpus, is_lone = recipe or Recipe(), essays_of(traits), len(traits) == 1
-        if not is_lone:
-            corpus, traits = learnable_traits(traits, recipe)
-        rated = check_learnable(corpus, recipe.settled_protocol())
-        plan = Plan.of(recipe, corpus)
-        strays = strays_by_text(corpus, plan)
-        rated = teachers(rated, strays, plan)
-        for part in traits.values():
-            announce(with_far_ratings(strays, part, plan), part)
-        features = prepare_features(plan, corpus, workspace or Workspace(), fit_on_text=True)
-        split = hold_out_for_tuning(rated, plan.protocol, plan.seed)
-        splits = {
-            target: split if is_lone else split_for(part.rated(), split, plan.protocol, plan.seed)
-            for target, part in traits.items()
-        }
-        if plan.protocol == CROSS_PROMPT or plan.fits_prompts_together:
-            return Bundle(_fit_in_turn(plan, (features, corpus, splits)))
-        parts, own = split.by_prompt(), {target: s.by_prompt() for target, s in splits.items()}
-        jobs = [
-            (for_prompts(features, p.train), p.train, {t: s[n] for t, s in own.items() if n in s})
-            for n, p in parts.items()
-        ]
-        sizes = [len(part.train) + len(part.tune) for part in parts.values()]
-        work = partial(_fit_in_turn, plan)
-        fitted = list(run_tasks(work, jobs, features.workspace, "Training", sizes))
-        return Bundle({t: Model.joined([f[t] for f in fitted if t in f]) for t in traits})
-
-
-def _fit_in_turn(plan: Plan, job: tuple[Features, Corpus, Mapping[str, Split]]) -> dict[str, Model]:
+def _fit_in_turn(
+    plan: Plan, job: tuple[Features, Corpus, Mapping[str, Split]]
+) -> dict[str, Trained]:
     features, texts, splits = job
     return in_turn(lambda target: fit_model(plan, features, texts, splits[target]), splits)
 
@@ -102,7 +90,8 @@ def prepare_features(
     if set_aside := describe_parts(found_parts(corpus, plan).values()):
         notice(set_aside)
     corpus = essays_alone(corpus, plan)
-    with counting() as work:
+    with in_context() as context:
+        before = context.work.copy()
         plan.credit.judge_ahead(corpus, features)
         corpus = plan.credit.for_text_fits(corpus, features)
         if fit_on_text:
@@ -110,7 +99,7 @@ def prepare_features(
         measure_ahead(features, corpus)
         if plan.protocol == CROSS_PROMPT:
             plan.screen.measure_ahead(features, corpus)
-    if max(work.values(), default=0) >= ESSAYS_WORTH_NEW_WORKERS:
+    if max((context.work - before).values(), default=0) >= ESSAYS_WORTH_NEW_WORKERS:
         stop_processes()
     return replace(features, workspace=plan.for_fitting(workspace))
 
@@ -123,7 +112,7 @@ def fit_model(
     *,
     with_flags: bool = True,
     scratch: Path | None = None,
-) -> Model:
+) -> Trained:
     """Fit on `split`. Featurizers that learn from text and are not fitted yet read `texts`."""
     split = without_far_ratings(split, plan)
     as_written, texts = split.both, essays_alone(texts, plan)
@@ -152,7 +141,7 @@ def fit_model(
         )
         for (prompt, part), task, fit in zip(parts.items(), tasks, fits, strict=True)
     }
-    return Model(plan, features, split.both.prompts, regressors, split.train.target)
+    return Trained(plan, features, split.both.prompts, regressors, split.train.target)
 
 
 def _to_learn_from(rated: Corpus, plan: Plan) -> Corpus:

@@ -8,6 +8,7 @@ from aesfeat.corpora.formats.delimited import write_csv
 from aesfeat.evaluation.ablation import BACKWARD, COMPONENTS, Ablation, AblationRow
 from aesfeat.evaluation.compare import change_cells, figure_text
 from aesfeat.evaluation.results import Evaluated
+from aesfeat.models.storage import target_folders
 from aesfeat.outputs import latex
 from aesfeat.outputs.render import write_page
 from aesfeat.outputs.report import write_report
@@ -17,54 +18,44 @@ from aesfeat.support.messages import shorten
 from aesfeat.support.output_folders import Output
 
 COLUMNS = ("step", "removed", "features", "value", "delta", "delta_low", "delta_high", "p")
-MOST_PROMPTS_SHOWN = 8
 ABLATION = Output("ablation")
 BETTER, WORSE, UNCLEAR = "#1a7f4b", "#b3261e", "#6b7280"
 INCHES_A_ROW, TALLEST = 0.28, 100
 
 
 def write_ablation(ablation: Ablation, folder: str | Path, *, inputs: Iterable[Path] = ()) -> None:
-    """Write ablation.csv, ablation.tex, ablation.png, report.html and the full model's figures."""
-    results = ablation.results
+    """Write ablation.csv, ablation.tex, ablation.png, report.html and the full model's figures.
+
+    Of several targets, each has its own files in a subfolder.
+    """
+    results, studies = ablation.results, ablation.targets
     with ABLATION.writing(Path(folder), [*results.corpus.sources, *inputs]) as staging:
         _write_rows(ablation, staging / "ablation.csv")
-        write_page(latex_table(ablation), staging / "ablation.tex")
-        save_plot(ablation, staging / "ablation.png")
+        if results.parts:
+            for name, study in zip(target_folders(studies), studies.values(), strict=True):
+                write_ablation(study, staging / name)
+        else:
+            write_page(latex_table(ablation), staging / "ablation.tex")
+            save_plot(ablation, staging / "ablation.png")
         measured = write_figures(results, staging)
         write_report(results, staging / "report.html", measured=measured, ablation=ablation)
 
 
-def ablation_table(ablation: Ablation) -> tuple[list[str], list[list[str]]]:
-    prompts = list(ablation.rows[0].by_prompt)
-    if ablation.strategy != COMPONENTS or len(prompts) > MOST_PROMPTS_SHOWN:
-        prompts = []
-    header = ["configuration", *prompts, ablation.metric.upper(), "change", "95% interval", "p"]
-    rows = []
-    for row in ablation.rows:
-        figures = map(figure_text, (*(row.by_prompt[prompt] for prompt in prompts), row.value))
-        change = change_cells(row.delta, row.delta_low, row.delta_high, row.p)
-        rows.append([ablation.label(row), *figures, *(change if row.step else [""] * 3)])
-    if ablation.strategy != BACKWARD:
-        return header, rows
-    return ["step", *header, "dropped"], [
-        [str(row.step), *cells, row.removed if row.kept else ""]
-        for row, cells in zip(ablation.rows, rows, strict=True)
-    ]
-
-
 def _write_rows(ablation: Ablation, path: Path) -> None:
+    prompts = list(dict.fromkeys(prompt for row in ablation.rows for prompt in row.by_prompt))
     # The prefix also keeps a spreadsheet from reading a prompt's name as a formula.
-    prompts = [f"prompt:{prompt}" for prompt in ablation.rows[0].by_prompt]
+    header = ["target", *COLUMNS, "kept", "variant", *(f"prompt:{prompt}" for prompt in prompts)]
     rows = (
         [
-            *(row.step, row.removed, ";".join(row.features), row.value),
+            *(row.target, row.step, row.removed, ";".join(row.features), row.value),
             *(row.delta, row.delta_low, row.delta_high, row.p),
             *(int(row.kept) if ablation.strategy == BACKWARD else None, row.variant),
-            *row.by_prompt.values(),
+            *map(row.by_prompt.get, prompts),
         ]
         for row in ablation.rows
     )
-    write_csv(path, [*COLUMNS, "kept", "variant", *prompts], rows)
+    first = 0 if ablation.results.parts else 1
+    write_csv(path, header[first:], (row[first:] for row in rows))
 
 
 def latex_table(ablation: Ablation) -> str:

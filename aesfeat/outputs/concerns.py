@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.evaluation.results import Results, TraitResults
-from aesfeat.models.scores import Passages
+from aesfeat.evaluation.results import Results
+from aesfeat.models.scores import READ_TODAY, Passages
+from aesfeat.models.wellbeing import disclosures
+from aesfeat.support.workspace import Workspace
 
 
 class Concern(NamedTuple):
@@ -14,6 +16,10 @@ class Concern(NamedTuple):
     id: str
     name: str
     passages: list[str]
+
+    @property
+    def advice(self) -> str:
+        return READ_TODAY
 
 
 def concerns_in(corpus: Corpus, found: Mapping[str, Passages]) -> list[Concern]:
@@ -24,10 +30,11 @@ def concerns_in(corpus: Corpus, found: Mapping[str, Passages]) -> list[Concern]:
     ]
 
 
-def concerns_of(results: Results | TraitResults) -> list[Concern]:
-    parts = [results] if isinstance(results, Results) else results.values()
-    found = {score.id: score.passages for part in parts for score in part.scores if score.flags}
-    return concerns_in(results.corpus, found)
+def concerns(essays: Corpus | Results) -> list[Concern]:
+    """The essays whose writers may be in danger. A run has looked for them already."""
+    if isinstance(essays, Corpus):
+        return concerns_in(essays, disclosures(essays, Workspace(caching=False)))
+    return concerns_in(essays.corpus, {s.id: s.passages for s in essays.scores if s.flags})
 
 
 def quoted(text: str, passages: Passages) -> list[str]:

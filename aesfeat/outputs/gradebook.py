@@ -14,7 +14,6 @@ from aesfeat.corpora.names import column_key
 from aesfeat.corpora.platforms.gradebooks import Column, GradebookFile, read_gradebook
 from aesfeat.corpora.platforms.roster import Roster, match_students
 from aesfeat.corpora.scale import Scale
-from aesfeat.corpora.traits import Traits
 from aesfeat.evaluation.results import Results
 from aesfeat.models.final import FinalScore
 from aesfeat.models.scores import WELLBEING
@@ -22,7 +21,6 @@ from aesfeat.outputs.points import SAME, Conversion, Points, convert, listed_sco
 from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown
 
 Part = TypeVar("Part", Corpus, Results, Scale)
-AnyResults = Results | Mapping[str, Results]
 MARKED, HELD, DIFFERS = "already marked", "held", "differs from your latest mark"
 ROUNDING = 0.0051
 """Marks this close are the same to two decimals."""
@@ -57,7 +55,7 @@ class Destination(NamedTuple):
 
 
 def check_gradebook(
-    corpus: Corpus | Traits,
+    corpus: Corpus,
     gradebook: str | Path,
     *,
     assignment: str | None = None,
@@ -65,7 +63,7 @@ def check_gradebook(
 ) -> bool:
     """Refuse early a file that cannot take these essays' marks. True if it takes comments."""
     book = read_gradebook(gradebook)
-    _destination(book, counting(corpus), assignment, points)
+    _destination(book, counting(corpus.targets), assignment, points)
     return book.layout.comment is not None
 
 
@@ -89,7 +87,7 @@ def _destination(
 
 
 def write_gradebook(
-    results: AnyResults,
+    results: Results,
     gradebook: str | Path,
     path: str | Path,
     *,
@@ -109,14 +107,14 @@ def write_gradebook(
 
 
 def fill_gradebook(
-    results: AnyResults,
+    results: Results,
     book: GradebookFile,
     path: Path,
     assignment: str | None,
     comments: Mapping[str, str],
     points: Points | None,
 ) -> Filled:
-    layout, parts = book.layout, counting(results)
+    layout, parts = book.layout, counting(results.targets)
     destination = _destination(book, [part.corpus for part in parts], assignment, points)
     roster, column = destination.roster, destination.column
     finals = defaultdict(list)
@@ -146,7 +144,7 @@ def fill_gradebook(
         reason = (essay in urgent and _held(finals[essay])) or why
         left.append((essay, LeftOut(essay, parts[0].corpus.students.get(essay, ""), reason)))
     book.save(path, column, changed)
-    if isinstance(results, Mapping) and len(results) > 1:
+    if len(results.targets) > 1:
         targets = ", ".join(str(part.corpus.target) for part in parts)
         notice(f"The gradebook's marks are {'the mean of ' * (len(parts) > 1)}{targets}.")
     if filled:
@@ -196,10 +194,8 @@ def write_left_out(left: Sequence[LeftOut], path: Path) -> None:
         notice(f"No new mark in the gradebook ({kind}): {who}.")
 
 
-def counting(by_target: Part | Mapping[str, Part]) -> list[Part]:
+def counting(by_target: Mapping[str, Part]) -> list[Part]:
     """Of several targets, the overall one gives the mark. Without one, all do."""
-    if not isinstance(by_target, Mapping):
-        return [by_target]
     overall = [target for key in _OVERALL for target in by_target if column_key(target) == key]
     return [by_target[target] for target in overall[:1] or by_target]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from aesfeat.corpora.formats.delimited import write_csv
 from aesfeat.evaluation.batch_check import ALIKE, MOVED, NEW_PROMPT, TOO_FEW, VERDICTS
-from aesfeat.evaluation.results import Results, TraitResults
+from aesfeat.evaluation.results import Results
 from aesfeat.evaluation.second_reader import second_reading
 from aesfeat.support.messages import counted, first_few, shorten
 
@@ -85,14 +85,14 @@ def second_reader_sentences(measured: dict[str, Any]) -> Iterator[str]:
     yield f"{sentence}."
 
 
-def write_second_reading(results: Results | TraitResults, path: Path) -> None:
+def write_second_reading(results: Results, path: Path) -> None:
     """Only for a saved model's run with ratings. Several targets share one order."""
-    runs = {"": results} if isinstance(results, Results) else results
+    runs = results.targets
     readings = {target: second_reading(own) for target, own in runs.items() if own.batch_check}
     if any(reading.summary["n"] for reading in readings.values()):
         doubts = [(d, target) for target, reading in readings.items() for d in reading.essays]
         doubts.sort(key=lambda pair: -pair[0].gap)
-        width = len(COLUMNS) - isinstance(results, Results)
+        width = len(COLUMNS) - (not results.parts)
         rows = ((*astuple(d), int(d.is_advised), target)[:width] for d, target in doubts)
         write_csv(path, COLUMNS[:width], rows)
 

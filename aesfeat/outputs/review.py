@@ -3,16 +3,16 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.fields.labels import find_id_column
-from aesfeat.corpora.fields.ratings import read_ratings
+from aesfeat.corpora.fields.ratings import ratings_by_name, read_ratings
 from aesfeat.corpora.formats import read_table
-from aesfeat.corpora.traits import read_trait_ratings
-from aesfeat.evaluation.results import Results, TraitResults
+from aesfeat.corpora.formats.table import Table
+from aesfeat.evaluation.results import Results
 from aesfeat.models.scores import Score, describe_flags
-from aesfeat.outputs.concerns import concerns_of
+from aesfeat.outputs.concerns import concerns
 from aesfeat.outputs.sheets import (
     RATING,
     Cell,
@@ -26,12 +26,10 @@ from aesfeat.support.messages import notice
 MOST_LISTED = 15_000
 ALREADY_RATED = "You have marked it."
 
-AnyResults = TypeVar("AnyResults", Results, TraitResults)
 
-
-def write_review(results: Results | TraitResults, path: Path) -> None:
-    """An essay is read once, for all its traits."""
-    targets = {RATING: results} if isinstance(results, Results) else results
+def write_review(results: Results, path: Path) -> None:
+    """An essay is read once, for all its targets."""
+    targets = results.parts or {RATING: results}
     scores = {target: {s.id: s for s in own.scores} for target, own in targets.items()}
     why: dict[str, dict[str, list[str]]] = {}
     for target, own in targets.items():
@@ -54,14 +52,14 @@ def write_review(results: Results | TraitResults, path: Path) -> None:
         )
 
     columns: dict[str, list[Cell]] = {"reason": list(map(reasons, listed))}
-    columns |= passage_column([essays[name] for name in listed], concerns_of(results))
+    columns |= passage_column([essays[name] for name in listed], concerns(results))
     rubric = {target: (scales_of(own.corpus), own.overrides) for target, own in targets.items()}
     for target, (scales, _) in rubric.items():
         found = (scores[target].get(name) for name in listed)
-        column = "machine_score" if isinstance(results, Results) else f"machine_{target}"
+        column = f"machine_{target}" if results.parts else "machine_score"
         columns[column] = [shown_score(scales[s.prompt], s.score) if s else None for s in found]
     first = [by_essay[name][0] for name in listed]
-    if isinstance(results, Results):
+    if not results.parts:
         columns["machine_low"] = [None if s.low is None else round(s.low, 2) for s in first]
         columns["machine_high"] = [None if s.high is None else round(s.high, 2) for s in first]
     columns["flags"] = [describe_flags(score.warnings) for score in first]
@@ -96,36 +94,33 @@ def _urgency(scores: Mapping[str, list[Score]], corpus: Corpus) -> Callable[[str
     )
 
 
-def with_overrides(results: AnyResults, source: Any) -> AnyResults:
-    """Take a person's ratings from a sheet's `rating`, or its traits. The machine's scores stay."""
-    table = read_table(source)
-    if isinstance(results, TraitResults):
-        if len(results.asked or results) > 1 or table.find([f"machine_{t}" for t in results]):
-            return with_trait_overrides(results, table)
-        return replace(results, targets={t: with_overrides(r, table) for t, r in results.items()})
+def with_overrides(results: Results, source: Any, *, by_name: bool = False) -> Results:
+    """Take a person's marks from a sheet's `rating`, or its targets. The machine's scores stay.
+
+    `by_name` is for one target of a model that has several: the others' columns are passed over.
+    """
+    table, targets = read_table(source), results.targets
+    by_name = by_name or all(table.find([t]) and table.find([f"machine_{t}"]) for t in targets)
+    if results.parts or (by_name and not table.find([RATING])):
+        scored = dict.fromkeys(
+            results.corpus.targets if results.parts else (), results.corpus.with_essays(())
+        )
+        scored |= {target: own.corpus for target, own in targets.items()}
+        ratings = ratings_by_name(table, scored, results.corpus)
+    else:
+        ratings = dict.fromkeys(targets, read_ratings(table, results.corpus, _column(table)))
+    if not any(ratings.values()):
+        notice(f"{table.name} holds no rating, so no score changes.")
+    return results.with_targets(
+        lambda target, own: replace(own, overrides={**own.overrides, **ratings.get(target, {})})
+    )
+
+
+def _column(table: Table) -> str:
     key = find_id_column(table)
     others = [column for column in table.columns if column != key]
     only = others[0] if len(others) == 1 and others != ["machine_score"] else None
-    column = table.find([RATING]) or only
-    if results.corpus.target and table.find([f"machine_{results.corpus.target}"]):
-        column = column or table.find([results.corpus.target])  # The sheet has several traits.
-    if column is None:
+    if (column := table.find([RATING]) or only) is None:
         needed = f"a column named {RATING!r} with a person's scores"
         raise table.lacks(needed, "Fill in review.xlsx, or add that column.")
-    ratings = read_ratings(table, results.corpus, column)
-    if not ratings:
-        notice(f"{table.name} holds no rating, so no score changes.")
-    return replace(results, overrides={**results.overrides, **ratings})
-
-
-def with_trait_overrides(results: TraitResults, source: Any) -> TraitResults:
-    """From the columns that are named after the targets. A lone one's may be `rating`."""
-    table, nothing = read_table(source), results.corpus.with_essays(())
-    if len(results.asked or results) == 1 and table.find([RATING]):
-        return replace(results, targets={t: with_overrides(r, table) for t, r in results.items()})
-    scored = dict.fromkeys(results.asked, nothing) | {t: own.corpus for t, own in results.items()}
-    ratings = read_trait_ratings(table, scored, results.corpus)
-    if not any(ratings.values()):
-        notice(f"{table.name} holds no rating, so no score changes.")
-    merged = {t: {**own.overrides, **ratings.get(t, {})} for t, own in results.items()}
-    return replace(results, targets={t: replace(results[t], overrides=merged[t]) for t in results})
+    return column

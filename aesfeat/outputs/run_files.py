@@ -5,13 +5,11 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from aesfeat.evaluation.metrics import metrics
-from aesfeat.evaluation.results import Results, TraitResults
-from aesfeat.models.bundle import Bundle
-from aesfeat.models.storage import BUNDLE, MANIFEST, target_folders
+from aesfeat.evaluation.results import Results
+from aesfeat.models.storage import MANIFEST, target_folders
 from aesfeat.outputs.in_use import SECOND_READING, write_second_reading
 from aesfeat.outputs.report import write_report
 from aesfeat.outputs.review import write_review
@@ -29,7 +27,7 @@ RESULTS = Output("results", FILES)
 
 
 def write_results(
-    results: Results | TraitResults,
+    results: Results,
     folder: str | Path,
     *,
     rsmtool: bool = False,
@@ -42,12 +40,11 @@ def write_results(
     `more` writes further files into the folder that it is given, and they come and go with these.
     """
     folder = Path(folder)
-    results = results.settled() if isinstance(results, TraitResults) else results
     model_name = model_place(folder).name
     # A new model replaces all of the old one, which may have had other targets.
     output = replace(RESULTS, patterns=(*FILES, f"{model_name}/*")) if results.model else RESULTS
     with output.writing(folder, [*results.corpus.sources, *inputs]) as staging:
-        has_overrides = any(own.overrides for own in _by_folder(results).values())
+        has_overrides = any(own.overrides for own in results.targets.values())
         if not has_overrides and _earlier(folder / "metrics.json", "counts").get("overridden"):
             notice(
                 f"The run that was in {folder} had overrides, and this one has none. To keep them "
@@ -65,29 +62,23 @@ def write_results(
             (staging / "rsmtool" / name).mkdir(parents=True)
             export_rsmtool(own, staging / "rsmtool" / name)
         if results.model:
-            bundle, by_target = Bundle.of(results.model), measured.get("targets", {})
-            runs = dict.fromkeys(bundle, results) if isinstance(results, Results) else results
-            models = {
-                t: replace(model, agreement=_agreement(by_target.get(t, measured), runs[t]))
-                for t, model in bundle.items()
-            }
             try:
-                Bundle(models).save(staging / model_name)
+                results.model.save(staging / model_name)
             except AesfeatError as error:  # A plugin's state may serve a run and not a file.
                 notice(f"The run's model is not saved. {error}")
     return measured
 
 
-def _by_folder(results: Results | TraitResults) -> dict[str, Results]:
-    if isinstance(results, Results):
-        return {"": results}
-    return dict(zip(target_folders(results), results.values(), strict=True))
+def _by_folder(results: Results) -> dict[str, Results]:
+    parts = results.parts
+    return dict(zip(target_folders(parts), parts.values(), strict=True)) or {"": results}
 
 
 def model_place(folder: Path) -> Path:
     """A run's model replaces an earlier run's, and never one that `train` or `demo` wrote."""
     usual = folder / "model"
-    is_a_runs = any(_earlier(usual / name, "agreement") for name in (MANIFEST, BUNDLE))
+    found = [_earlier(path, "agreement") for path in usual.rglob(MANIFEST)]
+    is_a_runs = any(agreement and agreement.get("source") != "train" for agreement in found)
     return usual if is_a_runs or not usual.exists() else folder / "run-model"
 
 
@@ -97,15 +88,7 @@ def _earlier(path: Path, key: str) -> dict[str, Any]:
     return {}
 
 
-def _agreement(measured: dict[str, Any], results: Results) -> dict[str, Any]:
-    mean = measured["mean"]
-    figures = {"n": mean["n"], "qwk": mean["qwk"], "interval": mean["intervals"].get("qwk")}
-    if tested := [evidence.agreement or 0 for evidence in results.tested.values()]:
-        figures["without_strays"] = fmean(tested)
-    return {"protocol": measured["protocol"], "adapt": measured["adapt"], **figures}
-
-
-def write_figures(results: Results | TraitResults, folder: Path) -> dict[str, Any]:
+def write_figures(results: Results, folder: Path) -> dict[str, Any]:
     """The files that programs read."""
     measured = metrics(results)
     write_scores(results, folder / "scores.csv")

@@ -2,27 +2,29 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
 
 from aesfeat.corpora.formats.delimited import write_csv
 from aesfeat.corpora.scale import Scale
-from aesfeat.evaluation.results import Results, TraitResults
-from aesfeat.models.scores import NO_TRAIT, SCORE_COLUMNS, TARGET_AT, Score, describe_flags
+from aesfeat.evaluation.results import Results
+from aesfeat.models.scores import NO_TARGET, SCORE_COLUMNS, TARGET_AT, Score, describe_flags
 
 
-def write_scores(results: Results | TraitResults, path: Path) -> None:
+def write_scores(results: Results, path: Path) -> None:
     write_csv(path, *score_table(results))
 
 
-def score_table(results: Results | TraitResults) -> tuple[list[str], Iterator[list[str]]]:
+def score_table(results: Results) -> tuple[list[str], Iterator[list[str]]]:
     """Numbers keep every digit."""
-    parts = list(results.values()) if isinstance(results, TraitResults) else [results]
+    parts = results.targets.values()
     has_levels = any(p.known_scale.levels for part in parts for p in part.corpus.prompts.values())
     has_overrides = any(part.overrides for part in parts)
     header = [*SCORE_COLUMNS, "flag_details", "calibrated", "score_scale"]
     header += ["level"] if has_levels else []
     header += ["override", "final_score"] if has_overrides else ["final_score"]
     header += ["final_level", "held"] if has_levels else ["held"]
+    header += ["model"]
     notes = {"student_name": results.corpus.students, "cause": results.corpus.unread}
     notes = {column: by_id for column, by_id in notes.items() if by_id}
     header += notes
@@ -36,18 +38,24 @@ def score_table(results: Results | TraitResults) -> tuple[list[str], Iterator[li
         row += [scale.level_of(score.score)] if has_levels else []
         row += [_number(override), _number(final)] if has_overrides else [_number(final)]
         row += [scale.level_of(final)] if has_levels else []
-        return [*row, decided.held, *(by_id.get(score.id, "") for by_id in notes.values())]
+        return [
+            *row,
+            decided.held,
+            score.model,
+            *(by_id.get(score.id, "") for by_id in notes.values()),
+        ]
 
-    def by_target(several: TraitResults) -> Iterator[list[str]]:
-        for essay, scores in zip(several.corpus, several.by_essay().values(), strict=True):
-            blank = {"id": essay.id, "prompt": essay.prompt, "flags": NO_TRAIT}
-            for target in several.asked or several:
-                row = [blank.get(column, "") for column in header]
-                row = cells(several[target], scores[target]) if target in scores else row
-                yield [*row[:TARGET_AT], target, *row[TARGET_AT:]]
+    def by_target() -> Iterator[list[str]]:
+        scores = {(score.id, score.target): score for score in results.scores}
+        for essay, target in product(results.corpus, results.corpus.targets):
+            blank = {"id": essay.id, "prompt": essay.prompt, "flags": NO_TARGET}
+            row = [blank.get(column, "") for column in header]
+            if score := scores.get((essay.id, target)):
+                row = cells(results.parts[target], score)
+            yield [*row[:TARGET_AT], target, *row[TARGET_AT:]]
 
-    if isinstance(results, TraitResults):
-        return [*header[:TARGET_AT], "target", *header[TARGET_AT:]], by_target(results)
+    if results.parts:
+        return [*header[:TARGET_AT], "target", *header[TARGET_AT:]], by_target()
     return header, (cells(results, score) for score in results.scores)
 
 

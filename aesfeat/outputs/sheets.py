@@ -12,7 +12,7 @@ from unicodedata import east_asian_width
 from aesfeat.corpora.corpus import Corpus, Essay
 from aesfeat.corpora.formats.delimited import write_csv
 from aesfeat.corpora.scale import Scale, Scales
-from aesfeat.corpora.traits import Traits, essays_of
+from aesfeat.models.model import Model
 from aesfeat.models.scores import READ_TODAY
 from aesfeat.models.wellbeing import disclosures
 from aesfeat.outputs.concerns import Concern, concerns_in
@@ -47,31 +47,34 @@ def check_anchor_sheet(path: str | Path) -> None:
     check_new_file(path)
 
 
-def write_anchor_sheet(corpus: Corpus | Traits, essays: Sequence[Essay], path: str | Path) -> None:
-    """Write a new .xlsx or .csv file with an empty `rating`, or each trait, beside each essay.
+def write_anchor_sheet(
+    corpus: Corpus, essays: Sequence[Essay], path: str | Path, *, model: Model | None = None
+) -> None:
+    """Write a new .xlsx or .csv file with an empty `rating`, or each target, beside each essay.
 
-    An essay whose writer may be in danger stands first, with the passage.
+    An essay whose writer may be in danger stands first, with the passage. With a `model`, a
+    rating is asked for only on the prompts that have its target.
     """
     path = Path(path)
     check_anchor_sheet(path)
-    traits = {RATING: corpus} if isinstance(corpus, Corpus) else corpus
-    traits = {RATING: essays_of(traits)} if len(traits) == 1 else traits
+    targets = model.essays_for(corpus) if model else corpus.targets
+    targets = targets if len(targets) > 1 or corpus.others else {RATING: corpus}
     chosen = Corpus(
-        tuple(essays), {i: p for own in traits.values() for i, p in own.prompts.items()}
+        tuple(essays), {i: p for own in targets.values() for i, p in own.prompts.items()}
     )
     found = disclosures(chosen, Workspace(caching=False))
     essays = sorted(essays, key=lambda essay: essay.id not in found)
     columns = passage_column(essays, concerns_in(chosen, found), f"{READ_TODAY} ")
     if path.suffix.lower() == ".xlsx":
-        rubric: Rubric = {name: (_stated_scales(own), {}) for name, own in traits.items()}
+        rubric: Rubric = {name: (_stated_scales(own), {}) for name, own in targets.items()}
         write_rating_sheet(chosen.with_essays(essays), path, columns=columns, rubric=rubric)
         return
     rows = (
-        [essay.id, essay.prompt, essay.text, *[""] * len(traits), *further]
+        [essay.id, essay.prompt, essay.text, *[""] * len(targets), *further]
         for essay, *further in zip(essays, *columns.values(), strict=True)
     )
     # Excel reads a .csv file as UTF-8 only after a byte-order mark.
-    write_csv(path, ["\ufeffid", "prompt", "essay", *traits, *columns], rows)
+    write_csv(path, ["\ufeffid", "prompt", "essay", *targets, *columns], rows)
 
 
 def passage_column(

@@ -9,7 +9,8 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from aesfeat.support.messages import LOGGER, AesfeatError, harmless, shorten
+from aesfeat.support.context import LOGGER
+from aesfeat.support.messages import AesfeatError, harmless, shorten
 
 
 class Problem(BaseModel):

@@ -11,7 +11,8 @@ from fastapi import Request
 
 from aesfeat.server import worker
 from aesfeat.server.errors import Refusal
-from aesfeat.support.messages import LOGGER, AesfeatError, notice
+from aesfeat.support.context import LOGGER
+from aesfeat.support.messages import AesfeatError, notice
 
 MOST_REQUESTS, MOST_WAITING_ESSAYS = 64, 2000
 LATER = {"Retry-After": "2"}

@@ -67,6 +67,7 @@ class Row(BaseModel):
     final_score: float | None
     final_level: str | None = None
     held: str | None = Field(description="Null, or why this mark may not go out yet.")
+    model: str | None = Field(description="The ID of the model that gave the score.")
     passages: list[str] = Field([], description="With the flag wellbeing: what to read today.")
 
     @field_validator("*", mode="before")

@@ -9,12 +9,12 @@ from dataclasses import replace
 from typing import Any
 
 import aesfeat
-from aesfeat import AesfeatError, Bundle, Corpus, Essay, Prompt
+from aesfeat import AesfeatError, Corpus, Essay, Model, Prompt
 from aesfeat.server.errors import log_failure
-from aesfeat.support.messages import collect_notices
+from aesfeat.support.context import quietly
 
 Json = dict[str, Any]
-Loaders = Mapping[str, Callable[[], Bundle]]
+Loaders = Mapping[str, Callable[[], Model]]
 FIRST_ESSAY = (
     "Many people beleive that a school should teach more than facts. In my opinion they is right, "
     "because pupils who ask questions learn to think for themselves. For example, our class built "
@@ -23,25 +23,23 @@ FIRST_ESSAY = (
 )
 """Its slips make the checkers load."""
 
-_bundles: dict[str, Bundle] = {}
+_models: dict[str, Model] = {}
 
 
 def load(loaders: Loaders) -> tuple[list[Json], list[str]]:
     """Load the models and use each once. Gives what they are, and the notices of loading."""
     belong_to_server()
-    with collect_notices(mute=True) as notices:
-        _bundles.update({name: loader() for name, loader in loaders.items()})
-    described = [_described(name, bundle) for name, bundle in _bundles.items()]
+    with quietly() as context:
+        _models.update({name: loader() for name, loader in loaders.items()})
+    described = [_described(name, bundle) for name, bundle in _models.items()]
     for model in described:
         essays = [Essay(prompt["id"], prompt["id"], FIRST_ESSAY) for prompt in model["prompts"]]
         _answer("feedback", model["name"], essays, {})
-    return described, notices
+    return described, context.notices
 
 
 def answer(kind: str, model: str, essays: list[Essay], new: Mapping[str, list[Prompt]]) -> Json:
     """`kind` is `scores` or `feedback`, and `new` has each target's new prompts."""
-    from aesfeat.text.analysis import forget_analyses
-
     try:
         return _answer(kind, model, essays, new)
     except Exception as error:
@@ -49,41 +47,44 @@ def answer(kind: str, model: str, essays: list[Essay], new: Mapping[str, list[Pr
             raise
         log_failure(error.__cause__ or error)  # A plugin's crash is not the client's to see.
         raise ChildProcessError from None
-    finally:
-        forget_analyses()
 
 
 def _answer(kind: str, model: str, essays: list[Essay], new: Mapping[str, list[Prompt]]) -> Json:
     from aesfeat.corpora.formats.cleaning import clean_essay
-    from aesfeat.outputs.concerns import concerns_of
+    from aesfeat.outputs.concerns import concerns
     from aesfeat.outputs.scores_file import score_table
 
-    bundle, cleaned = _bundles[model], [replace(e, text=clean_essay(e.text)) for e in essays]
+    bundle, cleaned = _models[model], [replace(e, text=clean_essay(e.text)) for e in essays]
     traits = {}
-    for target, known in bundle.prompts.items():
+    for target, known in bundle.prompts_by_target.items():
         prompts = {essay.prompt: Prompt(essay.prompt) for essay in essays} | known
         prompts |= {prompt.id: prompt for prompt in new.get(target, ())}
         traits[target] = Corpus((), prompts, target).with_essays(cleaned)
-    with collect_notices(mute=True) as notices:
-        results = aesfeat.score_traits(traits, bundle)
+    with quietly() as context:
+        results = aesfeat.score(Corpus.of(traits), bundle)
         if kind == "feedback":
             found = [one.as_dict() for one in aesfeat.feedback(results, bundle)]
         else:
-            header, rows = score_table(results.settled())
+            header, rows = score_table(results)
             found = [dict(zip(header, row, strict=True)) for row in rows]
-            urgent = {one.id: {"passages": one.passages} for one in concerns_of(results)}
+            urgent = {one.id: {"passages": one.passages} for one in concerns(results)}
             found = [row | urgent.get(row["id"], {}) for row in found]
-    return {kind: found, "notices": notices}
+    return {kind: found, "notices": context.notices}
 
 
-def _described(name: str, bundle: Bundle) -> Json:
+def _described(name: str, bundle: Model) -> Json:
     prompts: dict[str, Json] = {}
-    for target, model in bundle.items():
+    for target, model in bundle.trained.items():
         for prompt in model.prompts.values():
             blank = {"id": prompt.id, "text": prompt.text, "scales": {}}
             prompts.setdefault(prompt.id, blank)["scales"][target] = str(prompt.scale)
     kind = {"scorer": model.plan.scorer.name, "protocol": model.plan.protocol}
-    return {"name": name, **kind, "targets": list(bundle), "prompts": list(prompts.values())}
+    return {
+        "name": name,
+        **kind,
+        "targets": list(bundle.trained),
+        "prompts": list(prompts.values()),
+    }
 
 
 def belong_to_server() -> None:

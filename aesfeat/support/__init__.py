@@ -1,3 +1,3 @@
 """What every layer needs: errors, notices, safe files, settings, plugins and workers."""
 
-VERSION = "0.1.0"
+VERSION = "0.3.0"

@@ -1,23 +1,47 @@
-"""What the user is told: errors, notices, and how their own names and values are quoted."""
+"""What the user is told: errors, notices, and how options and their own values are named."""
 
-import logging
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Iterable
 from difflib import get_close_matches
 
-LOGGER = logging.getLogger("aesfeat")
+from aesfeat.support.context import current
+
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
-_muted: ContextVar[bool] = ContextVar("muted", default=False)
+_OUT_OF_REACH = "\0"
 
 
 class AesfeatError(Exception):
-    """A mistake that the user can fix. The message names the place and the fix."""
+    """A mistake that the user can fix. The message names the place and the fix.
 
-    def __str__(self) -> str:
-        return harmless(super().__str__())
+    `option` is the option that would settle it, by its name in `Config`.
+    """
+
+    def __init__(self, message: str, *fixes: str, option: str | None = None) -> None:
+        super().__init__(told(message, *fixes))
+        self.option = option
+
+
+def option(name: str, value: object = None) -> str:
+    """An option as this user gives it: `text_col='essay'`, `--text-col essay`, or a label."""
+    style = current().options
+    if not isinstance(style, str):
+        return style.get(name) or _OUT_OF_REACH + name.replace("_", " ")
+    if style == "keywords":
+        return f"`{name}`" if value is None else f"`{name}={value!r}`"
+    written = str(value)
+    written = f'"{written}"' if re.search(r"[\s<>|&;()]", written) else written
+    return f"--{name.replace('_', '-')}" + f" {written}" * (value is not None)
+
+
+def command(words: str) -> str:
+    """Such as `aesfeat anchors`, for a user who has a terminal."""
+    return _OUT_OF_REACH * (not isinstance(current().options, str)) + f"`aesfeat {words}`"
+
+
+def told(message: str, *fixes: str) -> str:
+    """The message, then each fix that needs no option or command which this user lacks."""
+    within_reach = (fix for fix in fixes if fix and _OUT_OF_REACH not in fix)
+    return harmless(" ".join([message.replace(_OUT_OF_REACH, ""), *within_reach]))
 
 
 def harmless(text: object) -> str:
@@ -42,28 +66,13 @@ def check_format(owner: object, found: int, newest: int) -> None:
         )
 
 
-def notice(message: str) -> None:
-    """Tell the user of something that was decided, skipped or repaired for them."""
-    message, collected = harmless(message), _collected.get()
-    if collected is not None:
-        if message in collected:
-            return
-        collected.append(message)
-    if not _muted.get():
-        LOGGER.warning(message)
-
-
-@contextmanager
-def collect_notices(*, mute: bool = False) -> Iterator[list[str]]:
-    """Gather the block's notices, each once. `mute` is for workers, whose caller repeats them."""
-    outer = _collected.get()
-    collected = outer if outer is not None and not mute else []
-    tokens = _collected.set(collected), _muted.set(mute or _muted.get())
-    try:
-        yield collected
-    finally:
-        _collected.reset(tokens[0])
-        _muted.reset(tokens[1])
+def notice(message: str, *fixes: str) -> None:
+    """Tell the user, once in a run, of something that was decided, skipped or repaired for them."""
+    context = current()
+    if (message := told(message, *fixes)) not in context.notices:
+        context.notices.append(message)
+        if context.on_notice:
+            context.on_notice(message)
 
 
 def first_few(values: Iterable[object], most: int = 5) -> str:

@@ -6,12 +6,12 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from contextvars import Context, ContextVar
-from functools import cache, partial
+from dataclasses import replace
+from functools import cache, lru_cache, partial
 from typing import Any, TypeVar
 
-from aesfeat.support.messages import AesfeatError, collect_notices, notice
-from aesfeat.support.progress import Tally, counting, progress, tally
+from aesfeat.support.context import Context, Tally, current, progress
+from aesfeat.support.messages import AesfeatError, notice
 from aesfeat.support.workspace import Workspace
 
 Work = TypeVar("Work")
@@ -28,7 +28,6 @@ ONE_THREAD_AT_A_TIME = threading.RLock()
 Loading changes PyTorch's default type, reading hooks into shared layers, and plugins keep state.
 """
 
-_in_worker: ContextVar[bool] = ContextVar("in_worker", default=False)
 _blas_limit, _blas_lock, _blas_users = ExitStack(), threading.Lock(), list[None]()
 
 
@@ -42,9 +41,10 @@ def run_tasks(
     """Yield each task's result, in order. `essays` says how many essays each task handles."""
     if not tasks:
         return
-    remote = partial(_run_in_worker, function)
+    run = current()
+    remote = partial(_run_in_worker, function, Context(None, options=run.options, id=run.id))
     results: Iterable[Result]
-    if _in_worker.get():
+    if run.is_worker:
         results = map(function, tasks)
     elif workspace.scheduler:
         from aesfeat.support.cluster import run_on_cluster
@@ -62,7 +62,7 @@ def run_tasks(
 
 def stop_processes() -> None:
     """Free the memory of idle local workers. The next tasks start new ones."""
-    if multiprocessing.active_children() and not _in_worker.get():
+    if multiprocessing.active_children() and not current().is_worker:
         from joblib.externals.loky import get_reusable_executor
 
         get_reusable_executor(reuse=True).shutdown()
@@ -91,21 +91,22 @@ def _thread_pools() -> Any:
     return ThreadpoolController()
 
 
-def _run_in_worker(function: Callable[[Work], Result], task: Work) -> Outcome:
-    def run() -> Outcome:
-        _in_worker.set(True)
-        with collect_notices(mute=True) as notices, counting() as counts:
-            return function(task), notices, counts
+def _run_in_worker(function: Callable[[Work], Result], run: Context, task: Work) -> Outcome:
+    with replace(run, is_worker=True, notices=[], work=Tally(), memory=_memory(run.id)) as context:
+        return function(task), context.notices, context.work
 
-    return Context().run(run)
+
+@lru_cache(1)
+def _memory(run: str) -> dict[str, Any]:
+    """A worker's tasks of one run share their analyses."""
+    return {}
 
 
 def _merge(outcome: Outcome) -> Any:
-    result, notices, counts = outcome
+    result, notices, work = outcome
     for message in notices:
         notice(message)
-    for (kind, name), count in counts.items():
-        tally(kind, name, count)
+    current().work.update(work)
     return result
 
 

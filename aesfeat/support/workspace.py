@@ -2,14 +2,17 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from cachetools import LRUCache
 
 from aesfeat.support.messages import AesfeatError, unknown
 
 PRECISIONS = ("auto", "float32", "bfloat16", "int8", "int8-bfloat16")
 # Each process holds its own copy of spaCy and the encoder, about 1 GB.
 MOST_DEFAULT_JOBS = 4
+WORDINGS_KEPT = 256
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,10 @@ class Workspace:
     """The address of a Dask scheduler, whose workers take the place of local processes."""
     caching: bool = True
     """False is for a saved model that must store nothing: it scores in this process's memory."""
+    wordings: LRUCache = field(
+        default_factory=lambda: LRUCache(WORDINGS_KEPT), compare=False, repr=False, kw_only=True
+    )
+    """Without `caching`, the measurements of recent prompts. It holds nothing of an essay."""
 
     def __post_init__(self) -> None:
         if self.scheduler and not self.caching:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import compress
 
-from cachetools import LRUCache, cached
+from cachetools import LRUCache
 
+from aesfeat.support.context import current
 from aesfeat.text.lexicon import WORDS_KEPT, is_placeholder, lexeme, stop_words
 from aesfeat.text.segments import segment
 
@@ -49,25 +50,31 @@ class Analysis:
         return [self.text[start:stop] for start, stop in self.sentence_spans]
 
 
-_kept: LRUCache = LRUCache(CHARACTERS_KEPT, lambda found: len(found.text) + OVERHEAD_CHARACTERS)
 _tokenizing = threading.Lock()
 
 
-@cached(_kept, lock=threading.Lock())
 def analyse(text: str) -> Analysis:
-    """Analyse any text, in time linear in its length. Recent results are remembered."""
+    """Analyse any text, in time linear in its length. A run remembers its recent results."""
+    kept: LRUCache = current().remembered("analyses", _empty_store)
     with _tokenizing:
-        written, sentences, spans = segment(text)
+        if (found := kept.get(text)) is None:
+            found = _analysis(text)
+            if kept.getsizeof(found) <= kept.maxsize:
+                kept[text] = found
+    return found
+
+
+def _empty_store() -> LRUCache:
+    return LRUCache(CHARACTERS_KEPT, lambda found: len(found.text) + OVERHEAD_CHARACTERS)
+
+
+def _analysis(text: str) -> Analysis:
+    written, sentences, spans = segment(text)
     if not written:
         return Analysis(text, (), (), (), (), (), ())
     tokens, lowered, lemmas, is_word = zip(*map(lexeme, written), strict=True)
     words = tuple(compress(lowered, is_word))
     return Analysis(text, tokens, lemmas, is_word, words, sentences, spans)
-
-
-def forget_analyses() -> None:
-    """They hold their essays' text."""
-    analyse.cache_clear()
 
 
 @lru_cache(WORDS_KEPT)

@@ -9,7 +9,6 @@ from types import SimpleNamespace
 import pytest
 
 from aesfeat.support.files import TEMPORARY_PREFIX
-from aesfeat.support.progress import counting
 from tests.commands import (
     ONE_PROMPT,
     PLUGIN,
@@ -23,6 +22,7 @@ from tests.commands import (
     succeed,
     wait_for,
 )
+from tests.observing import computed
 
 
 def partials(folder):
@@ -46,7 +46,7 @@ def test_a_killed_run_leaves_no_result_and_resumes_from_the_cache(tmp_path):
     # The prompt with the least text is measured last.
     kill_at("service", tmp_path / "stall", "score", *command, "--out", tmp_path / "out")
     assert not (tmp_path / "out").exists()
-    with counting() as work:
+    with computed() as work:
         resumed = scored(tmp_path / "out", *command)
     assert work["measured", "lengths"] == 40
     assert resumed == scored(tmp_path / "whole", *command, "--cache-dir", tmp_path / "other")
@@ -100,7 +100,7 @@ def test_a_full_disk_is_found_before_the_work(command, full, tmp_path, monkeypat
     (tmp_path / full).mkdir()
     monkeypatch.setattr(shutil, "disk_usage", disk_usage)
     places = ("--cache-dir", tmp_path / "cache", "--out", tmp_path / "out")
-    with counting() as work:
+    with computed() as work:
         assert f"{tmp_path / full} has 0 MB free" in refusal(command, *ONE_PROMPT, *QUICK, *places)
     assert not work
 

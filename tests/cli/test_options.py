@@ -3,7 +3,7 @@
 import pytest
 
 import aesfeat
-from aesfeat.cli.main import build_parser
+from aesfeat.cli.arguments import build_parser
 from aesfeat.corpora.sample import ESSAYS, PROMPTS
 from tests.commands import (
     ONE_PROMPT,

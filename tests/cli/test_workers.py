@@ -12,7 +12,6 @@ import pytest
 from aesfeat import Workspace
 from aesfeat.support import cluster as clusters
 from aesfeat.support import workers
-from aesfeat.support.progress import counting
 from tests.commands import (
     PLUGIN,
     QUICK,
@@ -25,6 +24,7 @@ from tests.commands import (
     succeed,
     wait_for,
 )
+from tests.observing import computed
 
 SVR = (*SAMPLE, "--plugin", PLUGIN, "--features", "lengths,surface,ngrams,ri", "--folds", 3)
 LINE = (*SAMPLE, "--plugin", PLUGIN, "--model", "line", "--set", "lengths.long=5", "--folds", 2)
@@ -44,7 +44,7 @@ def fitting_processes(out):
 def test_two_jobs_equal_one_with_plugins_and_for_both_scorers(local, tmp_path, monkeypatch):
     monkeypatch.setattr(workers, "ESSAYS_WORTH_PROCESSES", 0)
     options = ("--jobs", 2, "--cache-dir", tmp_path / "cache")
-    with counting() as work:
+    with computed() as work:
         assert scored(tmp_path / "svr", *SVR, *options) == local[SVR]
     assert work["measured", "surface"] == 120
     assert scored(tmp_path / "line", *LINE, *options) == local[LINE]

@@ -11,7 +11,8 @@ import pytest
 
 from aesfeat.corpora import limits
 from aesfeat.corpora.formats import read_table
-from aesfeat.support.messages import AesfeatError, collect_notices
+from aesfeat.support.messages import AesfeatError
+from tests.observing import told
 
 TABLE = {(1, 1): "id", (1, 2): "essay", (2, 1): "a", (2, 2): "One.", (3, 1): "b", (3, 2): "Two."}
 RELATIONS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
@@ -79,7 +80,7 @@ def test_a_cell_in_the_last_corner_takes_little_memory(cell, folder, tmp_path):
 
 def test_a_stray_cell_and_an_error_are_announced(tmp_path):
     path = xlsb(tmp_path, TABLE | {(3, 3): (ERROR, b"\7"), (5000, 200): "x"})
-    with collect_notices() as notices:
+    with told() as notices:
         assert [row[:2] for row in read_table(path).rows] == [["a", "One."], ["b", "Two."]]
     assert notices == [
         f"{path}: cells that show an error such as #DIV/0! are read as empty: C3.",

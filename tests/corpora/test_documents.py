@@ -9,7 +9,8 @@ from aesfeat.corpora import limits
 from aesfeat.corpora.formats.document import read_document
 from aesfeat.corpora.formats.files import File
 from aesfeat.corpora.read import read_corpus
-from aesfeat.support.messages import AesfeatError, collect_notices
+from aesfeat.support.messages import AesfeatError
+from tests.observing import told
 
 PARAGRAPHS = [
     "A later start",
@@ -127,7 +128,7 @@ PICTURE = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q\n"
 
 def test_a_watermark_is_left_out_and_a_scanned_page_is_announced():
     page = "BT /F 10 Tf 72 700 Td (My essay.) Tj ET BT /F 40 Tf 1 1 -1 1 99 99 Tm (DRAFT) Tj ET"
-    with collect_notices() as notices:
+    with told() as notices:
         assert read(pdf(page, PICTURE)) == "My essay."
     assert notices == ["essay: any writing in the pictures on these pages is not read: 2."]
 

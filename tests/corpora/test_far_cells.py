@@ -9,7 +9,8 @@ import xlsxwriter
 from aesfeat.corpora.formats import read_table
 from aesfeat.corpora.formats.files import load
 from aesfeat.corpora.formats.gaps import without_gaps
-from aesfeat.support.messages import AesfeatError, collect_notices
+from aesfeat.support.messages import AesfeatError
+from tests.observing import told
 
 ROWS = [["id", "essay"], ["a", "One."], ["b", "Two."]]
 XLS = Path(__file__).with_name("far-cell.xls")
@@ -32,7 +33,7 @@ def test_a_cell_in_the_last_corner_is_skipped_with_a_notice(tmp_path):
     path = xlsx(tmp_path, {"XFD1048576": "x"})
     _, rows, columns = without_gaps(load(path))
     assert (rows[1_048_576], columns[16_384]) == (3 + 101, 2 + 101)
-    with collect_notices() as notices:
+    with told() as notices:
         assert [row[:2] for row in read_table(path).rows] == ROWS[1:]
     assert notices == [f"{path}: 'x' stands alone far below the table, and is skipped."]
 

@@ -8,7 +8,8 @@ from docx.oxml.ns import nsdecls
 from aesfeat.corpora import limits
 from aesfeat.corpora.folds import read_folds
 from aesfeat.corpora.read import read_corpus
-from aesfeat.support.messages import AesfeatError, collect_notices
+from aesfeat.support.messages import AesfeatError
+from tests.observing import told
 
 
 def write(folder, files):
@@ -26,7 +27,7 @@ def test_subfolders_sheet_and_unread_files(tmp_path, zipped):
     source = write(tmp_path / "class", files)
     if zipped:
         source = shutil.make_archive(tmp_path / "packed", "zip", tmp_path, "class")
-    with collect_notices() as notices:
+    with told() as notices:
         corpus = read_corpus(source)
     found = [(e.id, e.prompt, e.text, e.human) for e in corpus]
     assert found[:3] == [

@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aesfeat.corpora.read import read_corpus
-from aesfeat.support.messages import AesfeatError, collect_notices
+from aesfeat.support.messages import AesfeatError
+from tests.observing import told
 
 HEADER = ["id", "prompt", "essay", "score"]
 CAFE = "I don’t think the café should close."
@@ -136,7 +137,7 @@ def test_refusals_name_the_place(tmp_path, data, message):
 @pytest.mark.parametrize(("text", "encoding"), [(CAFE, "mac-roman"), ("Привет всем", "cp1251")])
 def test_an_unusual_encoding_is_announced_and_can_be_named(tmp_path, text, encoding):
     data = f"id,essay\r1,{text}".encode(encoding)
-    with collect_notices() as notices:
+    with told() as notices:
         read(tmp_path, data)
     assert "--encoding" in notices[0]
     assert read(tmp_path, data, encoding=encoding).texts == [text]
@@ -152,7 +153,7 @@ def test_a_spreadsheet_error_is_announced(tmp_path):
         sheet.write_row(0, 0, ["essay", "score"])
         sheet.write("A2", "Text")
         sheet.write_formula("B2", "=1/0", None, "#DIV/0!")
-    with collect_notices() as notices:
+    with told() as notices:
         assert read_corpus(tmp_path / "e.xlsx").essays[0].human is None
     assert "B2" in notices[0]
 

@@ -10,7 +10,8 @@ import pytest
 from aesfeat.corpora import limits
 from aesfeat.corpora.formats import files
 from aesfeat.corpora.read import read_corpus
-from aesfeat.support.messages import AesfeatError, collect_notices
+from aesfeat.support.messages import AesfeatError
+from tests.observing import told
 
 A = "Uniforms save time each morning, and nobody is teased for their clothes."
 B = "A uniform costs more than my own clothes do, and it is never warm enough."
@@ -38,7 +39,7 @@ def export(tmp_path, *rows, name="export.csv", delimiter=","):
 
 
 def read(source, **options):
-    with collect_notices() as notices:
+    with told() as notices:
         corpus = read_corpus(source, **options)
     return corpus, {e.id: (e.text, e.human) for e in corpus}, " ".join(notices)
 

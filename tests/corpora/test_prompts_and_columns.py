@@ -2,7 +2,8 @@ import pytest
 
 from aesfeat.corpora.formats import read_table
 from aesfeat.corpora.read import read_corpus
-from aesfeat.support.messages import AesfeatError, collect_notices
+from aesfeat.support.messages import AesfeatError
+from tests.observing import told
 
 
 @pytest.mark.parametrize(
@@ -46,7 +47,7 @@ def test_raters_groups_splits_and_labels():
 
 
 def test_guesses_are_announced():
-    with collect_notices() as notices:
+    with told() as notices:
         read_corpus([{"essay": "x", "grade": "1,234"}])
     for words in ("--target", "decimal comma", "inferred"):
         assert any(words in notice for notice in notices)
@@ -78,14 +79,14 @@ def prompts_with(column, *cells):
     ],
 )
 def test_a_school_grade_as_people_write_it(column, cells, grade):
-    with collect_notices() as notices:
+    with told() as notices:
         found = {(p.grade, p.text, p.scale) for p in prompts_with(column, *cells)}
     assert (found, notices) == ({(grade, "Tell of cars", None)}, [])
 
 
 @pytest.mark.parametrize("cell", ["B+", "85", "2024", "3.5", "the upper school, all of it"])
 def test_what_is_no_school_grade_is_named_and_left_out(cell):
-    with collect_notices() as notices:
+    with told() as notices:
         assert [(p.grade, p.text) for p in prompts_with("grade", cell)] == [(None, "Tell of cars")]
     assert cell in notices[0]
 
@@ -108,7 +109,7 @@ def test_no_reading_as_people_say_it(cell):
 
 
 def test_a_few_words_taken_as_a_passage_are_named():
-    with collect_notices() as notices:
+    with told() as notices:
         assert prompts_with("source", "see handout")[0].source == "see handout"
     assert "'see handout' in 'source' is taken as the whole reading passage" in notices[0]
 

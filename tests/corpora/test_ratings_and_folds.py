@@ -2,10 +2,10 @@ from collections import Counter
 
 import pytest
 
+from aesfeat import read_corpus, with_ratings
 from aesfeat.corpora.corpus import Prompt
 from aesfeat.corpora.fields.ratings import read_ratings
 from aesfeat.corpora.folds import draw_folds, group_prompts, read_folds
-from aesfeat.corpora.read import read_corpus, with_ratings
 from aesfeat.corpora.scale import Scale
 from aesfeat.support.messages import AesfeatError
 

@@ -2,14 +2,15 @@
 
 import random
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import xlsxwriter
 
-from aesfeat import AesfeatError, Prompt, Scale, read_corpus, read_predictions, read_traits
+from aesfeat import AesfeatError, Prompt, Scale, read_corpus, read_predictions
 from aesfeat.corpora.fields.ratings import read_ratings
 from aesfeat.corpora.scale import parse_scale
-from aesfeat.support.messages import collect_notices
+from tests.observing import told
 
 WORST_FIRST = [
     "F,D,C,B,A",
@@ -77,7 +78,7 @@ def test_a_better_level_gets_a_higher_number_however_it_is_written(ladder):
         written = draw.choice([",", ", ", "; ", " / "]).join(levels[:: draw.choice([1, -1])])
         order = draw.sample(range(len(levels)), len(levels))
         marks = [f" {draw.choice(cases)(levels[at])}" for at in order]
-        with collect_notices() as notices:
+        with told() as notices:
             found = route(marks, draw.choice(cases)(written))
         assert found == [at + 1 for at in order], written
         assert not [notice for notice in notices if "level" in notice]
@@ -125,7 +126,7 @@ def test_signs_say_which_is_the_best_even_against_the_usual_meaning():
     assert read(TREES, scale="Acorn<Sapling<Oak")[0] == read(TREES, scale="Oak>Sapling>Acorn")[0]
     assert read(TREES, scale="Oak>Sapling>Acorn")[0] == [1, 2, 3]
     assert read(["1", "2.0", "6"], scale="1>2>3>4>5>6")[0] == [6, 5, 1]
-    with collect_notices() as notices:
+    with told() as notices:
         assert read(["A", "C"], scale="A<B<C")[0] == [1, 3]
     assert "'A' is the worst" in notices[0]
 
@@ -137,7 +138,7 @@ def test_ratings_show_the_direction_of_other_words_or_the_user_is_asked():
         lengths = [max(round(draw.gauss(200 + gain * rank, 40)), 1) for rank in ranks]
         table = rows([TREES[rank] for rank in ranks], lengths=lengths)
         try:
-            with collect_notices() as notices:
+            with told() as notices:
                 corpus = read_corpus(table, scale=TREES[:: draw.choice([1, -1])])
         except AesfeatError as error:
             assert "nor do the ratings" in str(error)
@@ -296,7 +297,7 @@ def test_a_table_of_scores_holds_points_even_where_levels_are_numbered():
     ],
 )
 def test_the_school_year_is_not_taken_for_marks(column, cells, scale):
-    with collect_notices() as notices:
+    with told() as notices:
         assert set(read(cells.split(), column, scale=scale)[0]) == {None}
     assert sum("school year" in notice for notice in notices) == 1
 
@@ -328,6 +329,9 @@ def test_a_name_that_says_marks_is_believed(column):
 def test_the_school_year_gives_way_to_the_marks_beside_it():
     table = [row | {"Grade": 9, "Year level": 9} for row in rows([3, 5, 2], "Essay mark")]
     assert read_corpus(table).target == "Essay mark"
-    assert list(read_traits(table)) == ["Essay mark"]
+    assert list(read_corpus(table, target="all").targets) == ["Essay mark"]
     known = {"all": Prompt("all", scale=Scale(0, 20))}
-    assert read([9, 9, 9], "Grade", known_target="Grade", known_prompts=known)[0] == [None] * 3
+    assert (
+        read([9, 9, 9], "Grade", model=SimpleNamespace(prompts_by_target={"Grade": known}))[0]
+        == [None] * 3
+    )

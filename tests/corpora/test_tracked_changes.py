@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from aesfeat import read_corpus
-from aesfeat.support.messages import collect_notices
+from tests.observing import told
 
 ESSAY = (
     "School gardens teach more than a textbook can. Last spring our class grew beans behind the "
@@ -42,7 +42,7 @@ def word_file(path, *paragraphs, creator=None, commenter=None):
 
 
 def read(path):
-    with collect_notices() as notices:
+    with told() as notices:
         (text,) = read_corpus(path).texts
     return text, " ".join(said for said in notices if "tracked" in said)
 

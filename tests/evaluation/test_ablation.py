@@ -14,12 +14,12 @@ from aesfeat.evaluation.ablation.variants import (
 from aesfeat.evaluation.compare import compare
 from aesfeat.evaluation.protocols import evaluate
 from aesfeat.models.recipe import Plan, Recipe
-from aesfeat.models.svr import Svr
+from aesfeat.scorers.svr import Svr
 from aesfeat.support import workers
 from aesfeat.support.messages import AesfeatError
-from aesfeat.support.progress import counting
 from aesfeat.support.workspace import Workspace
 from tests.evaluation.made_study import SCALES, essays, recipe
+from tests.observing import computed
 
 CORPUS, FOLDS, ROUNDS = essays(), 3, 6
 PLUGIN = """
@@ -54,7 +54,7 @@ def workspace(tmp_path):
 @pytest.fixture(scope="module")
 def backward(tmp_path_factory):
     workspace = Workspace(tmp_path_factory.mktemp("cache"), jobs=1)
-    with counting() as work:
+    with computed() as work:
         study = ablate(CORPUS, recipe(), metric="s3", folds=FOLDS, workspace=workspace)
     return study, of_blocks(work), workspace
 
@@ -162,7 +162,7 @@ def test_nothing_is_computed_twice(backward):
 
 def test_two_workers_do_the_same_work_for_the_same_rows(backward, workspace, monkeypatch):
     monkeypatch.setattr(workers, "ESSAYS_WORTH_PROCESSES", 0)
-    with counting() as work:
+    with computed() as work:
         two = replace(workspace, jobs=2)
         study = ablate(CORPUS, recipe(), metric="s3", folds=FOLDS, workspace=two)
     assert (study.rows, of_blocks(work)) == (backward[0].rows, backward[1])

@@ -5,15 +5,16 @@ from dataclasses import replace
 
 import pytest
 
+from aesfeat import train
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
 from aesfeat.corpora.fields.ratings import read_ratings
 from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation.anchors import choose_anchors
 from aesfeat.models.recipe import Recipe
-from aesfeat.models.training import train
 from aesfeat.outputs.sheets import write_anchor_sheet
-from aesfeat.support.messages import AesfeatError, collect_notices
+from aesfeat.support.messages import AesfeatError
 from aesfeat.support.workspace import Workspace
+from tests.observing import told
 
 
 @pytest.fixture
@@ -36,7 +37,7 @@ def test_rated_and_empty_essays_are_passed_over(sample):
     first, second, third, *rest = sample.essays
     left = [replace(first, human=None), replace(second, human=None)]
     corpus = sample.with_essays([*left, replace(third, human=None, text=" "), *rest])
-    with collect_notices() as notices:
+    with told() as notices:
         assert choose(corpus, 5) == left
     assert "fewer than 5 unrated essays" in notices[0]
 

@@ -19,6 +19,7 @@ from tests.commands import (
     write_rows,
 )
 from tests.evaluation.test_explain import Length
+from tests.observing import learned
 from tests.released.test_formats import stored as stored
 
 SMALL = ["the", "of", "and", "in", "it", "is", "we", "for"]
@@ -103,7 +104,7 @@ def test_a_new_prompt_is_held_to_the_range_of_the_source_prompts():
 
 
 def test_an_older_model_is_checked_by_what_its_flags_keep(model):
-    regressor = model.regressor("p")
+    regressor = learned(model).regressor("p")
     screen = {key: value for key, value in regressor.screen.items() if key != "populations"}
     older = replace(model, regressors={"p": replace(regressor, screen=screen)})
     fresh = check(batch(30, 1), older)

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from aesfeat.corpora.scale import Scale
-from aesfeat.evaluation.compare import compare, comparison_table
+from aesfeat.evaluation.compare import compare
 from aesfeat.evaluation.metrics import metrics
 from aesfeat.evaluation.protocols import evaluate
 from aesfeat.models.scores import Flag
@@ -47,7 +47,7 @@ def test_a_small_case_by_hand():
     human, a, b = [1, 2, 3, 6], [1, 2, 4, 9], [2, 4, 3, 5]
     comparison = compare(given(human, a), given(human, b), metrics="S3")
     p = stats.ttest_rel([0, 0, 1, 0], [1, 4, 0, 1]).pvalue
-    assert comparison_table(comparison) == (
+    assert comparison.table() == (
         ["metric", "A", "B", "B - A", "95% interval", "p", "better"],
         [["S3", "0.250", "1.500", "+1.250", "undefined", f"{p:.3f}", "unclear"]],
     )

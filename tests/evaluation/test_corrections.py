@@ -6,12 +6,12 @@ from dataclasses import replace
 import pytest
 
 from aesfeat import Prompt
-from aesfeat.evaluation.feedback.draft import MOST_CHARACTERS, Draft
-from aesfeat.evaluation.feedback.sentences import sentence_marks
-from aesfeat.evaluation.feedback.steps import steps
-from aesfeat.evaluation.feedback.strengths import strengths
-from aesfeat.evaluation.feedback.task import thesis_marks
-from aesfeat.evaluation.feedback.words import word_marks
+from aesfeat.remarks.feedback.draft import MOST_CHARACTERS, Draft
+from aesfeat.remarks.feedback.sentences import sentence_marks
+from aesfeat.remarks.feedback.steps import steps
+from aesfeat.remarks.feedback.strengths import strengths
+from aesfeat.remarks.feedback.task import thesis_marks
+from aesfeat.remarks.feedback.words import word_marks
 
 PROMPT = Prompt("p", "Should buses be free?")
 SOUND = """

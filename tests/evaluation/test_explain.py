@@ -5,16 +5,17 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 
+from aesfeat import train
 from aesfeat.corpora.corpus import Essay
-from aesfeat.evaluation.explain import explain
 from aesfeat.featurizers.base import Featurizer
-from aesfeat.models.base import Fit, Scorer
 from aesfeat.models.recipe import Recipe
-from aesfeat.models.training import train
 from aesfeat.outputs.explanations import explanation_page, write_explanations
 from aesfeat.outputs.explanations.wording import explanation_text
+from aesfeat.remarks.explain import explain
+from aesfeat.scorers.base import Fit, Scorer
 from aesfeat.support.messages import AesfeatError
 from aesfeat.text.keywords.file import write_keywords
+from tests.observing import learned
 
 STRAY = "Pepperoni pizza tastes wonderful with extra cheese."
 ESSAY = f"The farmers changed their minds about the beavers. {STRAY} Beavers kept the wells full."
@@ -120,7 +121,7 @@ def test_a_prompt_without_text(beavers):
 
 def test_an_older_model_that_is_not_linear_is_compared_with_the_essays_at_hand(beavers):
     model = train(beavers, Recipe("root", [Length()], plugins=[Root]))
-    model.regressor("beavers").screen.pop("typical", None)
+    learned(model).regressor("beavers").screen.pop("typical", None)
     (explanation,) = explain(model, beavers, "beavers_03")
     lengths = [len(text) for text in beavers.texts]
     (block,) = explanation.parts.blocks

@@ -7,13 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aesfeat import Flag, Prompt, Recipe, score, train
-from aesfeat.evaluation.feedback import feedback, task
-from aesfeat.evaluation.feedback.draft import Draft
-from aesfeat.evaluation.feedback.sentences import sentence_marks
 from aesfeat.models.scores import Discounted
-from aesfeat.models.subject import SUBJECT_ENCODER
+from aesfeat.remarks.feedback import feedback, task
+from aesfeat.remarks.feedback.draft import Draft
+from aesfeat.remarks.feedback.sentences import sentence_marks
+from aesfeat.scorers.subject import SUBJECT_ENCODER
 from aesfeat.text.encoder import Encoder, files
 from tests.evaluation.made_feedback import results_of
+from tests.observing import learned
 
 TWO_PARTS = (
     "Explain why the farmers planted hedges along the river. "
@@ -194,7 +195,7 @@ def test_a_models_thesis_errors_are_told_only_when_it_is_sure(sample, monkeypatc
         features=["prompt-keywords", "thesis-errors"], settings={"credit": {"enabled": False}}
     )
     model, new = train(corpus, recipe), corpus.take([0]).without_ratings()
-    likeliest = model.features.block("thesis-errors", new).values[0, [0, 2, 3, 4]].max()
+    likeliest = learned(model).features.block("thesis-errors", new).values[0, [0, 2, 3, 4]].max()
     for bar, is_told in ((likeliest, True), (np.nextafter(likeliest, 1), False)):
         monkeypatch.setattr(task, "SURE", bar)
         assert ("thesis" in kinds(feedback(score(new, model), model)[0].steps)) == is_told

@@ -7,14 +7,22 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from aesfeat import Featurizer, Fit, Recipe, Scale, Score, Scorer, explain, train
+from aesfeat import (
+    Featurizer,
+    Fit,
+    Recipe,
+    Scale,
+    Score,
+    Scorer,
+    explain,
+    read_corpus,
+    train,
+)
 from aesfeat.corpora.sample import ESSAYS, PROMPTS
-from aesfeat.corpora.traits import read_traits
-from aesfeat.evaluation.explain.mark import Mark
 from aesfeat.featurizers.builtin.surface import _names, meanings
-from aesfeat.models.training import train_traits
 from aesfeat.outputs.explanations import explanation_page, write_explanations
 from aesfeat.outputs.explanations.wording import closeness, essays_text, explanation_text
+from aesfeat.remarks.explain.mark import Mark
 from tests.commands import PLUGIN, QUICK, sample_rows, scored, succeed, write_rows
 
 
@@ -202,13 +210,15 @@ def test_every_surface_column_has_plain_words():
 
 
 def test_several_targets_share_an_essays_page(tmp_path):
-    traits = read_traits(ESSAYS, ["score", "adherence"], prompts=PROMPTS, only_prompts=["service"])
-    bundle, ids = train_traits(traits, recipe()), ["service_03", "service_01"]
+    traits = read_corpus(
+        ESSAYS, target=["score", "adherence"], prompts=PROMPTS, only_prompts=["service"]
+    )
+    bundle, ids = train(traits, recipe()), ["service_03", "service_01"]
     found = list(explain(bundle, traits, ids))
-    assert [(e.essay.id, e.target) for e in found] == [(i, t) for i in ids for t in bundle]
-    assert found[1] == next(explain(bundle["adherence"], traits["adherence"], ids))
+    assert [(e.essay.id, e.target) for e in found] == [(i, t) for i in ids for t in bundle.targets]
+    assert found[1] == next(explain(bundle.targets["adherence"], traits.targets["adherence"], ids))
     opening = essays_text(found).split("\n\n")[0]
-    assert f"Final mark for adherence: {traits['adherence'].human[2]:g} on" in opening
+    assert f"Final mark for adherence: {traits.targets['adherence'].human[2]:g} on" in opening
     write_explanations(found, tmp_path)
     assert (tmp_path / "essay-service_03.html").read_text().count("Final mark for") == 2
     assert len(list(tmp_path.glob("essay-*"))) == 2

@@ -7,10 +7,9 @@ import pytest
 from aesfeat import Featurizer, Workspace, featurize, read_corpus
 from aesfeat.featurizers.cache import MOST_SMALL_SHARDS
 from aesfeat.support.files import CACHE_LAYOUT, DAY
-from aesfeat.support.messages import collect_notices
-from aesfeat.support.progress import counting
 from tests.commands import ONE_PROMPT, PLUGIN, QUICK, contents, read_rows, refusal, succeed
 from tests.example_plugin import Lengths
+from tests.observing import computed, told
 
 
 @pytest.fixture
@@ -20,7 +19,7 @@ def cache(tmp_path, monkeypatch):
 
 
 def work_of(corpus, features, **options):
-    with counting() as work:
+    with computed() as work:
         featurize(corpus, features, **options)
     return dict(work)
 
@@ -32,9 +31,9 @@ def values(corpus, features):
 
 def test_a_second_extract_computes_nothing(cache, tmp_path, tiny_encoder, sample):
     command = ("extract", *ONE_PROMPT, "--encoder", tiny_encoder, "--out")
-    with counting() as first:
+    with computed() as first:
         cold = succeed(*command, tmp_path / "cold")
-    with counting() as second:
+    with computed() as second:
         warm = succeed(*command, tmp_path / "warm")
     assert first["measured", "encoder-5"] == first["measured", "surface"] == 40
     assert first["fitted", "ngrams"] == first["fitted", "lda"] == 1
@@ -57,7 +56,7 @@ def test_ten_added_essays_cost_the_encoder_ten(cache, sample, tiny_encoder):
 
 def test_copies_are_measured_once_and_rows_follow_the_corpus(cache):
     featurize(read_corpus(["c c c"]), [Lengths()])
-    with counting() as work:
+    with computed() as work:
         rows = values(read_corpus(["a", "c c c", "b b", "a"]), [Lengths()])
     assert rows == [[[1, 0], [3, 0], [2, 0], [1, 0]]]
     assert work == {("measured", "lengths"): 2}
@@ -129,7 +128,7 @@ def test_damaged_entries_are_computed_again_with_a_notice(cache, sample, damage)
     assert {path.parent.name.startswith("fit-") for path in files} == {True, False}
     for path in files:
         path.write_bytes(damage(path.read_bytes()))
-    with collect_notices() as notices:
+    with told() as notices:
         assert values(corpus, features) == right
     assert all(any(f"{path} was damaged" in notice for notice in notices) for path in files)
     assert not work_of(corpus, features)
@@ -140,7 +139,7 @@ def test_essays_measured_one_at_a_time_share_files(cache):
     for text in texts:
         featurize(read_corpus([text]), [Lengths()])
     assert len(list(cache.rglob("*.safetensors"))) == 5
-    with counting() as work:
+    with computed() as work:
         (rows,) = values(read_corpus(texts), [Lengths()])
     assert [row[0] for row in rows] == list(range(1, len(texts) + 1))
     assert not work

@@ -3,8 +3,8 @@
 import pytest
 
 import aesfeat
-from aesfeat.support.progress import counting
 from aesfeat.text.dictionary import word_list_versions
+from tests.observing import computed
 
 
 class Lemmas(aesfeat.Featurizer):
@@ -36,7 +36,7 @@ def test_an_upgrade_is_not_served_old_rows(library, stale, sample, tiny_encoder,
 
     def measured():
         word_list_versions.cache_clear()
-        with counting() as work:
+        with computed() as work:
             aesfeat.featurize(
                 corpus, features, settings=settings, encoder=tiny_encoder, workspace=workspace
             )

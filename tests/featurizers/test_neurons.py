@@ -8,8 +8,8 @@ from transformers import AutoConfig, AutoModel
 from aesfeat import Recipe, Workspace, featurize, read_corpus
 from aesfeat.featurizers.builtin.bert import Bert
 from aesfeat.models.recipe import Plan
-from aesfeat.support.progress import counting
 from aesfeat.text.encoder import Encoder
+from tests.observing import computed
 from tests.tiny_encoder import POSITIONS, WIDTH
 
 TEXT = "the cat sat on the mat because school is good " * 15
@@ -79,7 +79,7 @@ def test_stopping_early_gives_the_whole_models_fifth_layer(
 
 
 def test_neurons_and_bert_share_one_reading(tiny_encoder, tmp_path):
-    with counting() as work:
+    with computed() as work:
         blocks([TEXT, "a dog"], ["neurons", "bert"], tiny_encoder, cache_dir=tmp_path)
     assert sum(work.values()) == 2
 

@@ -4,6 +4,7 @@ from math import sqrt
 
 import pytest
 
+from aesfeat import train
 from aesfeat.corpora.corpus import Prompt
 from aesfeat.featurizers.builtin.prompt_keywords import PromptKeywords
 from aesfeat.featurizers.builtin.ri import RandomIndexing
@@ -11,11 +12,11 @@ from aesfeat.featurizers.builtin.thesis_keywords import ThesisKeywords
 from aesfeat.featurizers.extract import featurize
 from aesfeat.models.model import load_model
 from aesfeat.models.recipe import Recipe
-from aesfeat.models.training import train
 from aesfeat.support.messages import AesfeatError
 from aesfeat.support.workspace import Workspace
 from aesfeat.text.keywords.file import write_keywords
 from tests.featurizers.small_corpora import corpus_of, named_rows, write_axis_vectors
+from tests.observing import learned
 
 PROMPT = "A cat and a dog. A fish."
 KEYWORDS = f"""
@@ -152,5 +153,5 @@ def test_a_saved_model_needs_no_files_and_drafts_for_a_new_prompt(sample, tmp_pa
         essays=(replace(new.essays[0], prompt="service"),),
         prompts={"service": Prompt("service", new.prompts["p"].text)},
     )
-    block = loaded.features.block("ri", new)
+    block = learned(loaded).features.block("ri", new)
     assert block.values[0, block.columns.index("essay_core")] == pytest.approx(1)

@@ -5,13 +5,13 @@ import pytest
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from aesfeat import train
 from aesfeat.featurizers.builtin.thesis_errors import ERRORS, INPUTS, ThesisErrors
 from aesfeat.featurizers.catalog import Catalog
 from aesfeat.featurizers.extract import featurize, fitted_features
 from aesfeat.featurizers.fitting import training_blocks
 from aesfeat.featurizers.selection import Selection
 from aesfeat.models.recipe import Recipe
-from aesfeat.models.training import train
 from aesfeat.support.messages import AesfeatError
 from aesfeat.support.workspace import Workspace
 

@@ -7,7 +7,7 @@ from aesfeat.corpora.scale import Scale
 from aesfeat.featurizers.base import Block, Featurizer
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.selection import Selection
-from aesfeat.models.base import WITHIN_PROMPT, Examples, Task
+from aesfeat.scorers.base import WITHIN_PROMPT, Examples, Task
 from aesfeat.support.workspace import Workspace
 from aesfeat.text.encoder import Encoder
 

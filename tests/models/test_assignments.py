@@ -1,7 +1,7 @@
 import pytest
 
 from aesfeat.corpora.corpus import Prompt
-from aesfeat.models.assignments import asks_for_a_short_answer, asks_for_a_story, sets_a_reading
+from aesfeat.scorers.assignments import asks_for_a_short_answer, asks_for_a_story, sets_a_reading
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,9 @@ import pytest
 from scipy import sparse
 from sklearn.ensemble import ExtraTreesRegressor
 
-from aesfeat.models.blend import Blend, forest
-from aesfeat.models.blend.kernel_ridge import fit_kernel_ridge, predict_kernel_ridge
-from aesfeat.models.svr import Svr
+from aesfeat.scorers.blend import Blend, forest
+from aesfeat.scorers.blend.kernel_ridge import fit_kernel_ridge, predict_kernel_ridge
+from aesfeat.scorers.svr import Svr
 from tests.models.made_examples import examples, task
 
 

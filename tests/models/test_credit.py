@@ -18,12 +18,13 @@ from aesfeat.models.credit.meaning import _token_sums
 from aesfeat.models.credit.sentences import sentences
 from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import Discounted
-from aesfeat.models.subject import SUBJECT_ENCODER, sentence_encoder
 from aesfeat.outputs.explanations import explanation_page
 from aesfeat.outputs.explanations.wording import explanation_text
 from aesfeat.outputs.report import write_report
-from aesfeat.support.messages import AesfeatError, collect_notices
+from aesfeat.scorers.subject import SUBJECT_ENCODER, sentence_encoder
+from aesfeat.support.messages import AesfeatError
 from aesfeat.text.encoder import Encoder, files
+from tests.observing import told
 
 ALONE = Workspace(jobs=1)
 ASKED = (
@@ -154,7 +155,7 @@ def test_a_rich_vocabulary_counts(prose):
 def test_credit_without_a_wording_is_named(own):
     untold = replace(own, prompts={"late_start": replace(own.prompts["late_start"], text="")})
     for corpus, is_named in ((own, False), (untold, True)):
-        with collect_notices() as notices:
+        with told() as notices:
             train(corpus, Recipe(features=["surface"]), ALONE)
         assert any("pasted assignment" in said for said in notices) == is_named
 

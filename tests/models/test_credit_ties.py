@@ -11,7 +11,7 @@ from aesfeat.models.credit.judge import Verdict
 from aesfeat.models.credit.sentences import sentences
 from aesfeat.models.credit.ties import upheld
 from aesfeat.models.scores import REASONS, Discounted
-from aesfeat.models.subject import SUBJECT_ENCODER
+from aesfeat.scorers.subject import SUBJECT_ENCODER
 from aesfeat.text.encoder import files
 from tests.models.test_credit import ALONE, BY_MEANING, ESSAY, PROMPT
 

@@ -10,9 +10,10 @@ import aesfeat
 from aesfeat.featurizers.builtin.bert import Bert
 from aesfeat.featurizers.builtin.panet import Panet
 from aesfeat.featurizers.builtin.surface import Surface
-from aesfeat.models.scaling import block_weights
-from aesfeat.models.svr import Svr
+from aesfeat.scorers.scaling import block_weights
+from aesfeat.scorers.svr import Svr
 from tests.models.made_examples import examples
+from tests.observing import learned
 
 
 class Vector(aesfeat.EncoderVector):
@@ -48,7 +49,10 @@ def scores(sample, tiny_encoder):
         model = aesfeat.train(sample.with_essays(sample.essays[::4]), recipe, workspace)
         found = model.score(sample.with_essays(sample.essays[1::12]))
         # The last is the off-topic flag's threshold, which only the encoder's vector gives.
-        return [*(s.raw_score for s in found), model.regressor(None).screen["prompt_cosine"] or 0]
+        return [
+            *(s.raw_score for s in found),
+            learned(model).regressor(None).screen["prompt_cosine"] or 0,
+        ]
 
     return score
 

@@ -13,13 +13,14 @@ from aesfeat.featurizers.checks import ODD_TEXTS
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.selection import Selection
 from aesfeat.models import flags
-from aesfeat.models.base import CROSS_PROMPT, WITHIN_PROMPT, Examples, Task
 from aesfeat.models.flags import limits, topic
 from aesfeat.models.flags.limits import order_gain
 from aesfeat.models.flags.pieces import KINDS
+from aesfeat.scorers.base import CROSS_PROMPT, WITHIN_PROMPT, Examples, Task
 from aesfeat.support.state import from_bytes, to_bytes
 from aesfeat.support.workspace import Workspace
 from aesfeat.text.encoder import Encoder
+from tests.observing import learned
 
 LONG_WORDS = (
     "magnanimous photosynthesis bureaucracy quintessential metamorphosis juxtaposition "
@@ -187,7 +188,7 @@ def test_a_misspelt_topic_word_is_still_on_the_topic():
 def test_an_encoder_from_the_hub_leaves_the_topic_to_the_subject_encoder(
     sample, tiny_encoder, monkeypatch
 ):
-    from aesfeat.models import subject
+    from aesfeat.scorers import subject
     from aesfeat.text import encoder
 
     wanted = subject.SUBJECT_ENCODER
@@ -203,9 +204,11 @@ def test_an_encoder_from_the_hub_leaves_the_topic_to_the_subject_encoder(
 def test_meanings_are_the_last_layer(sample, tiny_encoder):
     few = sample.with_essays(sample.essays[::8])
     fitted = Screen(few, CROSS_PROMPT, Bert(), tiny_encoder)
-    last = fitted.features.encoder.layer_means(few.texts)[:, -1]
+    last = learned(fitted).features.encoder.layer_means(few.texts)[:, -1]
     expected = last / np.linalg.norm(last, axis=1, keepdims=True)
-    np.testing.assert_allclose(topic.meanings(few, fitted.features, None), expected, atol=1e-5)
+    np.testing.assert_allclose(
+        topic.meanings(few, learned(fitted).features, None), expected, atol=1e-5
+    )
     np.testing.assert_allclose(fitted.state["centre"], expected.mean(axis=0), atol=1e-5)
 
 

@@ -7,13 +7,13 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import aesfeat
-from aesfeat import AesfeatError, Recipe, Workspace, load_bundle, load_model, train
+from aesfeat import AesfeatError, Recipe, Workspace, load_model, train
 from aesfeat.featurizers.base import DERIVED_KEPT
 from aesfeat.featurizers.builtin import ngrams
-from aesfeat.models.pann import fine_tuning
-from aesfeat.support.progress import counting
+from aesfeat.scorers.pann import fine_tuning
 from aesfeat.text.encoder.loading import Loaded
 from tests.commands import PLUGIN
+from tests.observing import computed
 from tests.rubric import rubric_rows, unrated
 
 TUNED = {"pann": {"trainable_layers": 1, "epochs": 1, "members": 1, "from_frozen": False}}
@@ -37,7 +37,7 @@ def folders(corpus, tiny_encoder, tmp_path_factory):
 
 
 def without_cache(folder, **options):
-    return load_bundle(folder, workspace=Workspace(folder / "cache", caching=False), **options)
+    return load_model(folder, workspace=Workspace(folder / "cache", caching=False), **options)
 
 
 @pytest.mark.parametrize("name", ["svr", "tuned"])
@@ -47,22 +47,22 @@ def test_without_a_cache_the_scores_and_the_work_are_the_same(name, folders, sam
     (model,) = without_cache(folders / name).values()
     for each in (cached, model):
         each.score(sample.with_essays(sample.essays[2::40]))  # The prompts' wordings are read.
-    with counting() as usual:
+    with computed() as usual:
         expected = aesfeat.score(new, cached).scores
     for _ in range(2):  # The first call leaves nothing for the second.
-        with counting() as work:
+        with computed() as work:
             assert aesfeat.score(new, model).scores == expected
         assert work == usual and work["measured", "encoder-5"] >= len(new)
     assert not (folders / name / "cache").exists()
 
 
 def test_without_a_cache_traits_share_their_measurements(tmp_path):
-    traits = aesfeat.read_traits(rubric_rows(20, "a"), ["Ideas", "Word Choice"])
-    aesfeat.train_traits(traits, Recipe(features=["lengths"], plugins=[PLUGIN])).save(tmp_path)
+    traits = aesfeat.read_corpus(rubric_rows(20, "a"), target=["Ideas", "Word Choice"])
+    aesfeat.train(traits, Recipe(features=["lengths"], plugins=[PLUGIN])).save(tmp_path)
     bundle, rows = without_cache(tmp_path, plugins=[PLUGIN]), unrated(rubric_rows(3, "a", seed=1))
-    with counting() as work:
-        aesfeat.score_traits(aesfeat.read_corpus(rows), bundle)
-        bundle.score_text(rows[0]["essay"])
+    with computed() as work:
+        aesfeat.score(aesfeat.read_corpus(rows), bundle)
+        bundle.score(aesfeat.read_corpus(rows[:1]))
     assert work["measured", "lengths"] == 3 + 1
 
 

@@ -7,13 +7,14 @@ import torch
 
 import aesfeat.text.encoder
 from aesfeat import AesfeatError
-from aesfeat.models import environment, pann
-from aesfeat.support.messages import collect_notices
+from aesfeat.models import environment
+from aesfeat.scorers import pann
 from aesfeat.text.encoder import Encoder
+from tests.observing import told
 
 
 def advice(encoder, precision):
-    with collect_notices() as notices:
+    with told() as notices:
         environment.as_recorded(encoder, {"precision": precision}, "The model", moved=True)
     return "".join(notices), dict(re.findall(r"--(device|precision) ([\w-]+)", "".join(notices)))
 

@@ -7,8 +7,8 @@ import pytest
 
 import aesfeat
 from aesfeat import Essay, Prompt, Recipe, Workspace
-from aesfeat.support.messages import collect_notices
 from tests.commands import run
+from tests.observing import told
 
 ALONE = Workspace(jobs=1)
 RECIPE = Recipe("svr", ["extent", "surface", "ngrams"])
@@ -112,7 +112,7 @@ def test_a_sheet_handed_in_blank_is_an_empty_essay(model, essays, few):
 def test_without_credit_the_text_is_measured_as_written(essays, few):
     recipe = replace(RECIPE, settings={"credit": {"enabled": False}})
     model = aesfeat.train(essays, recipe, ALONE)
-    with collect_notices() as notices:
+    with told() as notices:
         plain, found = model.score(few), model.score(rewritten(few, below=SOURCES))
     assert all(a.raw_score != b.raw_score for a, b in zip(plain, found, strict=True))
     assert not any(s.set_aside for s in found) and "Set aside" not in " ".join(notices)
@@ -135,6 +135,6 @@ def test_the_field_cases_score_as_the_plain_essays_do(real_data, sheet_is_prompt
     model = aesfeat.train(aesfeat.read_corpus(rows, scale="1:6"), RECIPE, ALONE)
     plain = model.score(aesfeat.read_corpus(cases / "plain.csv"))
     for name in ("with-sources.csv", "with-sheet.csv", "with-heading.csv", "teacher-tracked.zip"):
-        with collect_notices() as notices:
+        with told() as notices:
             assert outcome(model.score(aesfeat.read_corpus(cases / name))) == outcome(plain)
         assert ("Teacher's comment" if "tracked" in name else "Set aside") in " ".join(notices)

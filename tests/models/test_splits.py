@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from aesfeat import Corpus, Essay, Prompt, Scale
-from aesfeat.models.pann.ensemble import held_out_essays
 from aesfeat.models.splits import check_learnable, hold_out_for_tuning
-from aesfeat.support.messages import collect_notices
+from aesfeat.scorers.pann.ensemble import held_out_essays
 from tests.models.made_examples import examples, task
+from tests.observing import told
 
 
 def corpus_of(**sizes):
@@ -15,7 +15,7 @@ def corpus_of(**sizes):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_a_stray_prompt_is_not_learned_from(seed):
-    with collect_notices() as notices:
+    with told() as notices:
         split = hold_out_for_tuning(corpus_of(large=150, typo=2), "cross-prompt", seed)
     assert (len(split.train), len(split.tune), list(split.both.prompts)) == (120, 30, ["large"])
     assert "typo" in notices[0]
@@ -43,7 +43,7 @@ def test_many_tiny_prompts_are_all_kept():
     ],
 )
 def test_many_small_prompts_are_pointed_to_one_shared_model(prompts, size, protocol, advised):
-    with collect_notices() as notices:
+    with told() as notices:
         check_learnable(corpus_of(**{f"p{n}_": size for n in range(prompts)}), protocol)
     assert any("--protocol cross-prompt" in message for message in notices) == advised
 

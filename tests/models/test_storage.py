@@ -7,9 +7,9 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from aesfeat import AesfeatError, Featurizer, Recipe, Workspace, load_model, train
-from aesfeat.support.messages import collect_notices
 from tests.commands import PLUGIN, read_json, read_rows, sample_rows, start, write_rows
 from tests.example_plugin import Line
+from tests.observing import told
 
 FEATURES = {"svr": ["surface", "ngrams", "bert", "ri", "lda", "prompt-keywords"], "pann": None}
 
@@ -133,7 +133,7 @@ def test_unknown_prompts_point_to_pann_and_training_essays_are_noticed(models, s
     model = load_model(models["svr"][0])
     with pytest.raises(AesfeatError, match=r"cannot score prompt beavers.*--model pann"):
         model.score(sample)
-    with collect_notices() as notices:
+    with told() as notices:
         model.score(sample.with_essays(sample.essays[:6]))
     assert any("trained on 3 of these rated essays" in notice for notice in notices)
 

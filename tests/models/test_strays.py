@@ -9,7 +9,7 @@ import aesfeat
 from aesfeat import AesfeatError, Corpus, Essay, Recipe, Scale, Workspace
 from aesfeat.corpora.folds import draw_folds
 from aesfeat.models.final import Evidence
-from aesfeat.support.messages import collect_notices
+from tests.observing import learned, told
 
 HERE = Workspace(jobs=1)
 QUICK = Recipe(features=["extent", "surface"], settings={"credit": {"enabled": False}})
@@ -82,10 +82,10 @@ def test_a_stored_run_still_learns_from_every_rating(pupils, clean):
 def test_no_trait_of_a_trained_model_learns_from_a_stray(pupils):
     def scores(corpus):
         halved = corpus.with_essays(replace(e, human=e.human and e.human // 2) for e in corpus)
-        bundle = aesfeat.train_traits({"ideas": corpus, "style": halved}, QUICK, HERE)
-        return [marks(model.score(pupils.without_ratings())) for model in bundle.values()]
+        bundle = aesfeat.train(aesfeat.Corpus.of({"ideas": corpus, "style": halved}), QUICK, HERE)
+        return [marks(model.score(pupils.without_ratings())) for model in bundle.targets.values()]
 
-    with collect_notices() as notices:
+    with told() as notices:
         assert scores(joined(pupils, "idk", 0)) == scores(pupils)
     assert sum("odd (almost no words" in message for message in notices) == 1
 
@@ -117,14 +117,14 @@ def test_a_penalty_in_the_test_fold_changes_none_of_its_scores(penalised):
 def test_a_weak_short_essay_with_a_low_mark_teaches(pupils):
     weak = "Service hours are bad. Students got no time for service and school is to much."
     model = aesfeat.train(joined(pupils, weak, 20), QUICK, HERE)
-    assert len(model.regressor("service").trained_on) == 21
+    assert len(learned(model).regressor("service").trained_on) == 21
 
 
 def test_among_hundreds_of_ratings_every_essay_teaches(pupils):
     rated = pupils.rated()
     copies = (replace(e, id=f"{n}{e.id}", text=f"{e.text} {n}") for n in range(15) for e in rated)
     model = aesfeat.train(joined(pupils.with_essays(copies), "idk", 0), QUICK, HERE)
-    assert len(model.regressor("service").trained_on) == 301
+    assert len(learned(model).regressor("service").trained_on) == 301
 
 
 def test_too_few_ratings_that_teach_are_explained(pupils):
@@ -153,7 +153,7 @@ def test_strays_are_not_picked(pupils, other_prompts, with_model):
     for kind, text in STRAYS.items():
         corpus = joined(corpus, text, None, kind)
     given = {"model": other_prompts} if with_model else {"features": ["surface"], "workspace": HERE}
-    with collect_notices() as notices:
+    with told() as notices:
         picked = aesfeat.choose_anchors(corpus, 22, **given)
     assert [essay.id for essay in picked] == pupils.ids[:20]
     assert all(f"{kind} (" in notices[0] for kind in STRAYS)

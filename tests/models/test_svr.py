@@ -6,13 +6,12 @@ from scipy import sparse
 from sklearn.svm import SVR
 
 from aesfeat.corpora.scale import Scale
-from aesfeat.models.gram import gram
-from aesfeat.models.svr import Svr, solvers
-from aesfeat.models.svr.solvers import GramProblem
-from aesfeat.models.svr.tuning import Candidates, anneal
-from aesfeat.support.messages import collect_notices
-from aesfeat.support.progress import counting
+from aesfeat.scorers.gram import gram
+from aesfeat.scorers.svr import Svr, solvers
+from aesfeat.scorers.svr.solvers import GramProblem
+from aesfeat.scorers.svr.tuning import Candidates, anneal
 from tests.models.made_examples import examples, task
+from tests.observing import computed, told
 
 
 def linear_data(count=300, seed=0):
@@ -105,7 +104,7 @@ def test_held_out_scores_never_saw_their_own_ratings():
 
 def test_a_c_that_would_not_converge_is_reported_and_not_tried():
     dense, _, ratings = linear_data(700)
-    with collect_notices() as notices:
+    with told() as notices:
         fit = Svr(**Svr.paper).fit(task(examples(ratings, dense=dense), 600))
     assert 1 <= fit.chosen["largest_c_tried"] <= 1e4
     assert "would not converge" in notices[0]
@@ -116,7 +115,7 @@ def test_the_primal_solver_agrees_with_the_gram_solver(monkeypatch):
     made, scorer = examples(ratings, dense=dense, words=words), Svr(c=0.5)
     over_gram = scorer.predict(scorer.fit(task(made, 300)).state, made)
     monkeypatch.setattr(solvers, "MOST_GRAM_ROWS", 100)
-    with counting() as work:
+    with computed() as work:
         primal = scorer.predict(scorer.fit(task(made, 300)).state, made)
     assert not work
     assert np.abs(primal - over_gram).mean() < 0.03 * ratings.std()
@@ -160,7 +159,7 @@ def test_joint_tuning_beats_each_prompts_own_best_correlation():
 def test_a_sparse_gram_matrix_is_exact_and_computed_once(tmp_path):
     rare = sparse.random(200, 300, density=0.01, random_state=0)
     values = sparse.hstack([rare, sparse.random(200, 20, density=0.6, random_state=1)], "csr")
-    with counting() as work:
+    with computed() as work:
         first, second = (gram("words", values, tmp_path) for _ in range(2))
     assert first == pytest.approx(values.toarray() @ values.toarray().T)
     assert (first == second).all()

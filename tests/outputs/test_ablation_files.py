@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from aesfeat.evaluation.ablation import Ablation, AblationRow
-from aesfeat.outputs.ablation import ablation_table, latex_table, write_ablation
+from aesfeat.outputs.ablation import latex_table, write_ablation
 from aesfeat.outputs.latex import escaped
 from tests.evaluation.made_results import simulated
 
@@ -64,11 +64,11 @@ def test_components_have_a_column_for_each_prompt():
         [r"NIA\&ASA", "$0.250$", "undefined", "$0.500$"],
         ["{[}none{]}", "$0.250$", "undefined", "$0.510$"],
     ]
-    assert ablation_table(study)[1][0][:4] == ["NIA&ASA", "0.250", "undefined", "0.500"]
+    assert study.table()[1][0][:4] == ["NIA&ASA", "0.250", "undefined", "0.500"]
 
 
 def test_the_terminal_table():
-    header, rows = ablation_table(STUDY)
+    header, rows = STUDY.table()
     assert header == ["step", "configuration", "QWK", "change", "95% interval", "p", "dropped"]
     assert rows[0] == ["0", "full model", "0.500", "", "", "", ""]
     assert rows[1] == ["1", "without a", "0.510", "+0.010", "-0.400 to +0.100", "< 0.001", "a"]

@@ -5,8 +5,8 @@ from bs4 import BeautifulSoup
 
 from aesfeat import Flag
 from aesfeat.corpora.scale import parse_scale
-from aesfeat.evaluation.feedback import feedback
 from aesfeat.outputs.feedback import write_feedback
+from aesfeat.remarks.feedback import feedback
 from tests.evaluation.made_feedback import results_of
 
 MARKUP = '<script>alert("x")</script>'

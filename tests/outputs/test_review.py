@@ -11,8 +11,9 @@ from aesfeat.models.scores import Flag
 from aesfeat.outputs import review
 from aesfeat.outputs.review import with_overrides, write_review
 from aesfeat.outputs.sheets import write_rating_sheet
-from aesfeat.support.messages import AesfeatError, collect_notices
+from aesfeat.support.messages import AesfeatError
 from tests.evaluation.made_results import changed, given, joined, with_scores
+from tests.observing import told
 from tests.pupils import sheet_rows as rows
 
 
@@ -57,7 +58,7 @@ def test_the_same_run_gives_the_same_bytes(run, path):
 
 def test_the_sheet_is_bounded_and_says_so(path, monkeypatch):
     monkeypatch.setattr(review, "MOST_LISTED", 3)
-    with collect_notices() as notices:
+    with told() as notices:
         write_review(with_scores(given([1] * 9, [1] * 9), flags=(Flag("unusual"),)), path)
     assert len(rows(path)) == 3
     assert "3 of the 9" in notices[0]
@@ -92,7 +93,7 @@ def test_a_long_essay_shows_whole_and_its_rating_comes_back(path, kind):
     for part in parts:
         lines = sum(len(textwrap.wrap(line, 110)) or 1 for line in part.split("\n"))
         assert 15 * lines <= height <= 409
-    with collect_notices() as notices:
+    with told() as notices:
         assert with_overrides(results, path).overrides == {"p-0": 2, "p-1": 3}
     assert not notices
 

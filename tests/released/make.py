@@ -18,6 +18,7 @@ import aesfeat
 from aesfeat.cli.main import main
 from aesfeat.corpora.sample import ESSAYS, PROMPTS
 from aesfeat.text.encoder import files
+from tests.observing import learned
 from tests.tiny_encoder import build_tiny_encoder
 
 SMALL = {
@@ -54,7 +55,7 @@ def write_models(workspace):
             name.removesuffix("-tuned"), features, encoder="tiny", settings=settings
         )
         model = aesfeat.train(essays, recipe, workspace)
-        assert name != "pann-tuned" or "encoder" in model.regressor(None).weights
+        assert name != "pann-tuned" or "encoder" in learned(model).regressor(None).weights
         model.save(name)
         expected[name] = [
             [s.id, s.raw_score, s.score, s.low, s.high, [flag.name for flag in s.flags]]

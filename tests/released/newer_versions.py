@@ -5,7 +5,7 @@ from aesfeat.featurizers.builtin.ngrams import Ngrams
 from aesfeat.featurizers.builtin.surface import Surface
 from aesfeat.models.calibration import Calibrator
 from aesfeat.models.flags import Screen
-from aesfeat.models.svr import Svr
+from aesfeat.scorers.svr import Svr
 
 
 class NewSurface(Surface):

@@ -10,10 +10,10 @@ import pytest
 import aesfeat
 from aesfeat import AesfeatError, Recipe, Workspace, load_model, train
 from aesfeat.models.environment import as_recorded
-from aesfeat.support.messages import collect_notices
 from aesfeat.support.state import digest
 from aesfeat.text.encoder import Encoder
 from tests.commands import ONE_PROMPT, read_json, refusal, scored, succeed
+from tests.observing import learned, told
 from tests.tiny_encoder import build_tiny_encoder
 
 HERE = Path(__file__).parent
@@ -33,7 +33,7 @@ def edit_manifest(folder, change):
 
 
 def notices_of(function, *arguments, **options):
-    with collect_notices() as notices:
+    with told() as notices:
         function(*arguments, **options)
     return " ".join(notices)
 
@@ -79,7 +79,7 @@ def test_other_word_lists_and_precision_are_named(service, tiny_encoder, tmp_pat
     exact, rough = Workspace(precision="float32"), Workspace(precision="bfloat16")
     train(service, Recipe(features=["bert"], encoder=tiny_encoder), exact).save(tmp_path)
     assert not notices_of(load_model, tmp_path)
-    assert load_model(tmp_path).features.encoder.precision == "float32"
+    assert learned(load_model(tmp_path)).features.encoder.precision == "float32"
     assert "in float32, and here it runs in bfloat16" in notices_of(
         load_model, tmp_path, workspace=rough
     )
@@ -93,7 +93,7 @@ def test_other_word_lists_and_precision_are_named(service, tiny_encoder, tmp_pat
 def test_a_model_keeps_its_precision_where_the_hardware_has_it(saved, used, monkeypatch):
     for module in ("support.devices", "models.environment"):
         monkeypatch.setattr(f"aesfeat.{module}.native_precisions", lambda _: ("int8", "float32"))
-    with collect_notices() as notices:
+    with told() as notices:
         found = as_recorded(Encoder("any", "cpu"), {"precision": saved}, "It", moved=True)
     assert (found.arithmetic, len(notices)) == (used, saved != used)
 
@@ -103,7 +103,7 @@ def test_an_encoder_that_was_saved_again_still_serves(service, tiny_encoder, tmp
     model.save(tmp_path / "model")
     config = shutil.copytree(tiny_encoder, tmp_path / "again") / "config.json"
     config.write_text(json.dumps(read_json(config) | {"transformers_version": "9"}, indent=2))
-    with collect_notices() as notices:
+    with told() as notices:
         loaded = load_model(tmp_path / "model", encoder=config.parent)
     assert "another config.json" in notices[0]
     assert loaded.score(service) == model.score(service)

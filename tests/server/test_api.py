@@ -15,7 +15,7 @@ import httpx
 import psutil
 import pytest
 
-from aesfeat.cli.commands import serve
+from aesfeat.cli import commands as serve
 from tests.commands import (
     PATIENCE_SECONDS,
     SAMPLE,
@@ -291,5 +291,5 @@ def test_a_server_that_cannot_start_gives_the_fix(models, monkeypatch):
 def test_other_commands_import_no_server():
     code = "import sys; from aesfeat.cli.main import main; main([]); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "aesfeat.cli.commands.serve" in modules
+    assert "aesfeat.cli.commands" in modules
     assert not {"fastapi", "uvicorn", "aesfeat.server", "numpy"} & set(modules)

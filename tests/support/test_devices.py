@@ -7,7 +7,7 @@ import torch
 
 from aesfeat import AesfeatError
 from aesfeat.support import devices
-from aesfeat.support.messages import collect_notices
+from tests.observing import told
 
 # Past their caches, which other tests share.
 resolve_device = devices.resolve_device.__wrapped__
@@ -36,7 +36,7 @@ def test_a_card_that_works_is_chosen_even_if_it_is_full(failure, monkeypatch):
 
 def test_a_card_without_kernels_is_passed_over_unless_it_was_asked_for(monkeypatch):
     with_two_cards(monkeypatch, "CUDA error: no kernel image is available\nFor debugging, …")
-    with collect_notices() as notices:
+    with told() as notices:
         assert resolve_device("auto") == "cpu"
     assert "(CUDA error: no kernel image is available)" in notices[0]
     with pytest.raises(AesfeatError, match=r"cannot compute on it.*no kernel image.*--device cpu"):

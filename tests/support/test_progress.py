@@ -4,14 +4,18 @@ from types import SimpleNamespace
 
 import pytest
 
-from aesfeat.support import progress as module
-from aesfeat.support.progress import progress, show_progress
+from aesfeat import Context
+from aesfeat.cli import printing as module
+from aesfeat.support.context import progress
 
 
 def test_a_log_line_gives_the_time_left_at_this_run_s_rate(monkeypatch, capsys):
     clock = SimpleNamespace(monotonic=lambda: 0)
     monkeypatch.setattr(module, "time", clock)
-    with show_progress(), progress("Tuning", 2000, done=1000) as advance:
+    with (
+        Context(on_progress=module.ProgressDisplay()),
+        progress("Tuning", 2000, done=1000) as advance,
+    ):
         clock.monotonic = lambda: 20
         advance(100)
     assert capsys.readouterr().err == "Tuning: 1,100/2,000, 0:03:00 left\n"
@@ -22,7 +26,7 @@ def test_only_a_long_stage_is_shown_inside_another(is_terminal, monkeypatch, cap
     monkeypatch.setattr(module, "SECONDS_BETWEEN_LOG_LINES", 0)
     monkeypatch.setattr("sys.stderr.isatty", lambda: is_terminal)
     monkeypatch.setenv("TERM", "xterm")
-    with show_progress(), progress("Rounds", 2) as outer:
+    with Context(on_progress=module.ProgressDisplay()), progress("Rounds", 2) as outer:
         for name in ("Short", "Long"):
             with progress(name, 1, is_long=name == "Long") as inner:
                 inner(1)

@@ -9,8 +9,8 @@ from transformers import AutoConfig, AutoModel
 
 from aesfeat import AesfeatError
 from aesfeat.models.credit.meaning import Meaning
-from aesfeat.models.pann.network import LiveReader, alone, unfreeze
-from aesfeat.models.pann.stored_layers import StoredLayers
+from aesfeat.scorers.pann.network import LiveReader, alone, unfreeze
+from aesfeat.scorers.pann.stored_layers import StoredLayers
 from aesfeat.text.encoder import Encoder, reading
 from tests.tiny_encoder import DEPTH, POSITIONS, WIDTH
 

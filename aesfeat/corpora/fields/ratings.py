@@ -1,7 +1,8 @@
 """Cells become ratings on a prompt's scale."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +16,7 @@ from aesfeat.corpora.formats.cells import parse_number
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.platforms import as_ratings
 from aesfeat.corpora.scale import Scale, Scales, is_unrated, parse_mark, split_mark
-from aesfeat.support.messages import AesfeatError, notice, shown
+from aesfeat.support.messages import AesfeatError, first_few, notice, shown
 
 Ratings = list[float | None]
 _FIX_FOR_WORDS = (
@@ -30,12 +31,44 @@ _FIX_FOR_DATES = (
 
 
 def with_ratings(corpus: Corpus, source: Any) -> tuple[Corpus, list[str]]:
-    """The corpus with the ratings of a filled-in sheet, and the IDs of the essays that it rates."""
-    sheet = read_table(source)
-    if not (ratings := read_ratings(sheet, corpus)):
+    """The corpus with the ratings of a filled-in sheet, and the IDs of the essays that it rates.
+
+    For several targets, the sheet has a column for each.
+    """
+    sheet, targets = read_table(source), corpus.targets
+    if corpus.others:
+        ratings = ratings_by_name(sheet, targets, corpus)
+    else:
+        ratings = dict.fromkeys(targets, read_ratings(sheet, corpus))
+    if not (ids := list(dict.fromkeys(name for own in ratings.values() for name in own))):
         raise AesfeatError(f"{sheet.name} holds no ratings yet. Fill in its rating column.")
-    essays = tuple(replace(essay, human=ratings.get(essay.id, essay.human)) for essay in corpus)
-    return replace(corpus, essays=essays, sources=(*corpus.sources, *sheet.sources)), list(ratings)
+    for target, own in ratings.items():
+        essays = tuple(replace(e, human=own.get(e.id, e.human)) for e in targets[target])
+        targets[target] = replace(targets[target], essays=essays)
+    sources = (*corpus.sources, *sheet.sources)
+    return replace(Corpus.of(targets), target=corpus.target, sources=sources), ids
+
+
+def ratings_by_name(
+    sheet: Table, targets: Mapping[str, Corpus], essays: Corpus
+) -> dict[str, dict[str, float]]:
+    """By target and essay ID, the ratings of a sheet with a column for some of the targets.
+
+    Of all the `essays`, a target's corpus holds those whose prompts have it.
+    """
+    columns = {target: column for target in targets if (column := sheet.find([target]))}
+    if not columns:
+        needed = f"a column of ratings for any of {first_few(targets, 12)}"
+        raise sheet.lacks(needed, "Name each column after its target.")
+    for target, column in columns.items():
+        prompts = targets[target].prompts
+        filled = rated_rows(sheet.column(column), [prompt.scale for prompt in prompts.values()])
+        found = match_rows(sheet, find_id_column(sheet), essays, set(filled))
+        for row, at in ((row, found[row]) for row in filled):
+            if at is not None and (name := essays.essays[at].prompt) not in prompts:
+                complaint = f"is for a target that is not scored on the prompt {shown(name)}"
+                raise sheet.bad_cell(row, column, f"{complaint}. Leave the cell empty.")
+    return {t: read_ratings(deepcopy(sheet), targets[t], column) for t, column in columns.items()}
 
 
 def read_ratings(source: Any, corpus: Corpus, column: str | None = None) -> dict[str, float]:

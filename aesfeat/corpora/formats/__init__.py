@@ -10,7 +10,8 @@ from aesfeat.corpora.formats.files import File, is_path, load
 from aesfeat.corpora.formats.records import is_json, read_json, read_parquet, read_python_data
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.formats.workbook import read_workbook
-from aesfeat.support.messages import AesfeatError, collect_notices
+from aesfeat.support.context import quietly
+from aesfeat.support.messages import AesfeatError
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".json", ".jsonl", ".parquet"}
 TABLE_SUFFIXES |= {".xlsx", ".xlsm", ".xls", ".ods"}
@@ -38,7 +39,7 @@ def is_document(file: File, encoding: str | None = None) -> bool:
         return True
     if file.kind != "text" or not file.name.lower().endswith(".txt"):
         return False
-    with collect_notices(mute=True):
+    with quietly():
         text, _ = read_text(file, encoding)
     return not (is_json(text, file.name) or looks_like_table(text))
 

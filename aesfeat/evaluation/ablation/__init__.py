@@ -7,20 +7,27 @@ from aesfeat.corpora.corpus import Corpus
 from aesfeat.evaluation.ablation import variants
 from aesfeat.evaluation.ablation.reuse import ReusingExperiment, scratch_folder
 from aesfeat.evaluation.ablation.variants import Configuration, without
-from aesfeat.evaluation.compare import POOLED, checked_metric, estimate_of, figures_by_prompt
+from aesfeat.evaluation.compare import (
+    POOLED,
+    change_cells,
+    checked_metric,
+    estimate_of,
+    figure_text,
+    figures_by_prompt,
+)
 from aesfeat.evaluation.metrics import defined
 from aesfeat.evaluation.results import Results
 from aesfeat.evaluation.rounds import Folds
 from aesfeat.featurizers.catalog import Catalog
 from aesfeat.models.recipe import Plan, Recipe
-from aesfeat.models.splits import check_learnable
+from aesfeat.models.splits import learnable_targets
 from aesfeat.stats.agreement import CRITERIA
 from aesfeat.stats.paired import difference
-from aesfeat.support.messages import AesfeatError, collect_notices, unknown
-from aesfeat.support.progress import Tally, counting
+from aesfeat.support.context import Tally, in_context
+from aesfeat.support.messages import AesfeatError, unknown
 from aesfeat.support.workspace import Workspace
 
-DEFAULT_METRIC = "qwk"
+DEFAULT_METRIC, MOST_PROMPTS_SHOWN = "qwk", 8
 BACKWARD, LEAVE_ONE_OUT, EACH_ALONE, COMPONENTS = STRATEGIES = (
     "backward",
     "leave-one-out",
@@ -46,6 +53,7 @@ class AblationRow:
     """Backward elimination went on from this configuration."""
     variant: str = ""
     by_prompt: Mapping[str, float | None] = field(default_factory=dict)
+    target: str = ""
 
     @property
     def ends(self) -> tuple[float, float] | None:
@@ -58,16 +66,41 @@ class Ablation:
     metric: str
     strategy: str
     rows: tuple[AblationRow, ...]
-    """The full model first."""
+    """For each target in turn, the full model first."""
     notes: tuple[str, ...]
     results: Results
     """The full model's, as `evaluate` gives them."""
+
+    @property
+    def targets(self) -> dict[str, "Ablation"]:
+        """Each target's study."""
+        return {
+            name: replace(self, rows=tuple(r for r in self.rows if r.target == name), results=own)
+            for name, own in self.results.targets.items()
+        }
 
     @property
     def reach(self) -> float:
         """Half the width of a chart that holds every change and its interval."""
         values = (value for row in self.rows for value in (row.delta, *(row.ends or ())))
         return 1.05 * max((abs(value) for value in values if value), default=0.01)
+
+    def table(self) -> tuple[list[str], list[list[str]]]:
+        prompts = list(self.rows[0].by_prompt)
+        if self.strategy != COMPONENTS or len(prompts) > MOST_PROMPTS_SHOWN:
+            prompts = []
+        header = ["configuration", *prompts, self.metric.upper(), "change", "95% interval", "p"]
+        rows = []
+        for row in self.rows:
+            figures = map(figure_text, (*(row.by_prompt[prompt] for prompt in prompts), row.value))
+            change = change_cells(row.delta, row.delta_low, row.delta_high, row.p)
+            rows.append([self.label(row), *figures, *(change if row.step else [""] * 3)])
+        if self.strategy != BACKWARD:
+            return header, rows
+        return ["step", *header, "dropped"], [
+            [str(row.step), *cells, row.removed if row.kept else ""]
+            for row, cells in zip(self.rows, rows, strict=True)
+        ]
 
     def label(self, row: AblationRow) -> str:
         if row.variant or not row.step:
@@ -88,30 +121,34 @@ def ablate(
     seeds: int = 1,
     workspace: Workspace | None = None,
 ) -> Ablation:
-    """Refit and retune the model for each configuration, on the same folds throughout."""
+    """Refit and retune the model for each configuration, on the folds that `evaluate` uses."""
     metric, workspace = checked_metric(metric), workspace or Workspace()
     if strategy not in STRATEGIES:
         raise unknown("strategy", strategy, STRATEGIES)
     recipe = _tuned_for(metric, recipe or Recipe())
-    with collect_notices() as notices, counting() as work:
-        check_learnable(corpus, recipe.settled_protocol())
-        catalog = recipe.catalog()
+    with in_context() as context:
+        before, catalog = context.work.copy(), recipe.catalog()
+        learnable = learnable_targets(corpus, recipe)
         # A scorer's components may be parts of its paper that its defaults do without.
         parts = (recipe.scorer_kind().paper_features or ()) if strategy == COMPONENTS else ()
-        full, *others = _first_step(Plan.of(recipe, corpus, parts), strategy, catalog)
-        experiment = ReusingExperiment(corpus, full.plan, folds, adapt, anchors, seeds, workspace)
-        with scratch_folder(workspace.cache) as experiment.scratch:
-            study = _Study(experiment, metric, full)
-            if strategy == BACKWARD:
-                study.eliminate(others, catalog)
-            else:
-                study.rows += study.step(1, others)
-        record = experiment.record(full.plan, study.results)
-        record |= {"ablation": {"metric": metric, "strategy": strategy}}
-    notes = (*_method_notes(study, strategy), *variants.side_effects(study.tried))
-    notes += (_work(study, work),)
-    results = replace(study.results, record=record, notices=tuple(notices))
-    return Ablation(metric, strategy, tuple(study.rows), notes, results)
+        full, *others = _first_step(Plan.of(recipe, learnable[0], parts), strategy, catalog)
+        whole = ReusingExperiment(learnable, full.plan, folds, adapt, anchors, seeds, workspace)
+        studies = []
+        with scratch_folder(workspace.cache) as whole.scratch:
+            for target in whole.targets:
+                studies.append(study := _Study(whole.only(target), metric, full))
+                if strategy == BACKWARD:
+                    study.eliminate(others, catalog)
+                else:
+                    study.rows += study.step(1, others)
+        found = {s.target: whole.recorded(full.plan, s.target, s.results) for s in studies}
+    tried = [configuration for study in studies for configuration in study.tried]
+    notes = (*_method_notes(study, strategy), *variants.side_effects(tried))
+    notes += (_work(tried, context.work - before),)
+    results = Results.of(found, corpus)
+    record = {**results.record, "ablation": {"metric": metric, "strategy": strategy}}
+    results = replace(results, record=record, notices=tuple(context.notices))
+    return Ablation(metric, strategy, tuple(r for s in studies for r in s.rows), notes, results)
 
 
 def _tuned_for(metric: str, recipe: Recipe) -> Recipe:
@@ -139,13 +176,9 @@ def _first_step(plan: Plan, strategy: str, catalog: Catalog) -> list[Configurati
 
 class _Study:
     def __init__(self, experiment: ReusingExperiment, metric: str, full: Configuration) -> None:
-        self.experiment, self.metric, self.seed, self.tried = (
-            experiment,
-            metric,
-            full.plan.seed,
-            [full],
-        )
-        (self.results,) = experiment.run([full.plan], "The full model")
+        self.experiment, self.metric = experiment, metric
+        (self.target,), self.seed, self.tried = experiment.targets, full.plan.seed, [full]
+        self.results = experiment.run([full.plan], "The full model")[0][self.target]
         self.reference = estimate_of(self.results, metric, self.seed)
         self.rows = [self._row(0, full, self.results)]
 
@@ -153,7 +186,7 @@ class _Study:
         self.tried += configurations
         title = f"Step {number}, {len(configurations)} configurations"
         plans = [configuration.plan for configuration in configurations]
-        runs = self.experiment.run(plans, title, with_flags=False)
+        runs = [run[self.target] for run in self.experiment.run(plans, title, with_flags=False)]
         return [self._row(number, *pair) for pair in zip(configurations, runs, strict=True)]
 
     def eliminate(self, candidates: Sequence[Configuration], catalog: Catalog) -> None:
@@ -175,7 +208,12 @@ class _Study:
         names = ";".join(configuration.removed), configuration.features
         figures = defined(found.value), delta, low, high, p
         return AblationRow(
-            step, *names, *figures, variant=configuration.variant, by_prompt=by_prompt
+            step,
+            *names,
+            *figures,
+            variant=configuration.variant,
+            by_prompt=by_prompt,
+            target=self.target,
         )
 
 
@@ -201,19 +239,19 @@ def _method_notes(study: _Study, strategy: str) -> Iterator[str]:
         )
     if study.experiment.seeds > 1:
         yield f"Each configuration's scores are the average of {study.experiment.seeds} seeds."
-    if study.experiment.anchors:
+    if study.experiment.targets[study.target].anchors:
         yield "Every configuration takes the full model's anchors."
 
 
-def _work(study: _Study, work: Tally) -> str:
-    experiment = study.experiment
-    names = {name for tried in study.tried for name in tried.plan.selection.featurizers}
+def _work(tried: Sequence[Configuration], work: Tally) -> str:
+    names = {name for configuration in tried for name in configuration.plan.selection.featurizers}
 
     def total(kind: str) -> int:
         return sum(work[kind, name] for name in names)
 
     return (
-        f"Runs trained: {experiment.played:,}; taken from the cache: {experiment.resumed:,}. "
+        f"Runs trained: {work['runs', 'played']:,}; "
+        f"taken from the cache: {work['runs', 'resumed']:,}. "
         f"Gram matrices computed: {total('gram'):,}; featurizers fitted: {total('fitted'):,}; "
         f"rows of features measured: {total('measured'):,}."
     )

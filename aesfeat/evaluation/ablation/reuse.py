@@ -1,18 +1,20 @@
 """An experiment that does no work twice, within a study or after an interrupted one."""
 
+import json
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import astuple, dataclass, field, replace
+from copy import copy
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import count
 from pathlib import Path
 
-import numpy as np
 from filelock import FileLock, Timeout
+from pydantic import TypeAdapter
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.evaluation.experiment import Experiment, Job
+from aesfeat.evaluation.experiment import ByTarget, Experiment, Job, Target
 from aesfeat.evaluation.record import run_record
 from aesfeat.evaluation.results import Results
 from aesfeat.featurizers.base import Block
@@ -20,13 +22,13 @@ from aesfeat.featurizers.cache import CacheEntry
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.keys import corpus_key, identity, plugin_code
 from aesfeat.models.recipe import Plan
-from aesfeat.models.scores import Discounted, Flag, Score, with_none
-from aesfeat.models.set_aside import found_parts
+from aesfeat.models.scores import Score
+from aesfeat.support.context import tally
 from aesfeat.support.files import CACHE_LAYOUT, check_writable, file_hash, make_private_folder
-from aesfeat.support.progress import tally
 from aesfeat.support.state import State, digest
 
 SCRATCH = "ablation-scratch"
+_SCORES = TypeAdapter(tuple[Score, ...])
 
 
 @contextmanager
@@ -47,36 +49,39 @@ def scratch_folder(cache: Path) -> Iterator[Path]:
         lock.release()
 
 
-@dataclass
 class ReusingExperiment(Experiment):
-    scratch: Path = Path()
+    scratch: Path
     """What plans share while the study lasts: Gram matrices, and blocks that are not cached."""
-    played: int = 0
-    resumed: int = 0
-    """With `played`, counts of runs: one for each plan and seed."""
-    _made: set[str] = field(default_factory=set)
+    _made: set[str]
 
-    def play(self, plans: Sequence[Plan], title: str, with_flags: bool) -> Iterator[Results]:
-        entries = [self._entry(plan, with_flags) for plan in plans]
+    def only(self, target: str) -> "ReusingExperiment":
+        """Plans are played for one target at a time, since each drops blocks in its own order."""
+        own = copy(self)
+        own.targets, own._made = {target: self.targets[target]}, set()
+        return own
+
+    def play(self, plans: Sequence[Plan], title: str, with_flags: bool) -> Iterator[ByTarget]:
+        ((name, target),) = self.targets.items()
+        entries = [self._entry(target, plan, with_flags) for plan in plans]
         found = {
-            i: self._restored(stored.state, plans[i])
+            i: {name: self._restored(name, stored.state, plans[i])}
             for i, entry in enumerate(entries)
             if (stored := entry.load_state())
         }
-        self.resumed += len(found)
+        tally("runs", "resumed", len(found))
         for wave in self._waves({i: plan for i, plan in enumerate(plans) if i not in found}):
             runs = super().play([plans[i] for i in wave], title, with_flags)
             for i, results in zip(wave, runs, strict=True):
-                entries[i].save_state(_as_state(results))
+                entries[i].save_state(_as_state(results[name]))
                 found[i] = results
-                self.played += 1
+                tally("runs", "played")
         return (found[i] for i in range(len(plans)))
 
     def jobs(self, plan: Plan) -> list[Job]:
-        folders = (self.scratch / str(number) for number in count())
         return [
-            (plan, _KeptFeatures(**vars(features), scratch=folder), round_, folder)
-            for (_, features, round_, _), folder in zip(super().jobs(plan), folders, strict=False)
+            Job(plan, _KeptFeatures(**vars(job.features), scratch=folder), job.rounds, folder)
+            for number, job in enumerate(super().jobs(plan))
+            for folder in [self.scratch / str(number)]
         ]
 
     def _waves(self, pending: dict[int, Plan]) -> Iterator[list[int]]:
@@ -92,33 +97,30 @@ class ReusingExperiment(Experiment):
             self._made |= claimed
             pending = {i: plan for i, plan in pending.items() if i not in wave}
 
-    def _entry(self, plan: Plan, with_flags: bool) -> CacheEntry:
-        corpus, encoder = self.corpus, plan.unfitted_features(self.workspace).encoder
+    def _entry(self, target: Target, plan: Plan, with_flags: bool) -> CacheEntry:
+        corpus, encoder = target.corpus, plan.unfitted_features(self.workspace).encoder
         key = digest(
             # The record has the plan, its files, the essays, the ratings and the libraries.
             run_record(replace(corpus, sources=(), decisions=()), plan, self.workspace),
             [corpus.ids, [essay.raters for essay in corpus], dict(corpus.prompts)],
-            [(r.name, r.split.train.ids, r.split.tune.ids, r.test.ids) for r in self.rounds],
+            [
+                (r.name, r.split.train.ids, r.split.tune.ids, r.test.ids)
+                for r in target.rounds.values()
+            ],
             [identity(f, encoder, with_files=True) for f in plan.selection.featurizers.values()],
             [plugin_code(component) for component in plan.components],
-            [str(self.adapt), sorted(self.anchors or ()), with_flags, self.workspace.device],
+            [str(self.adapt), sorted(target.anchors or ()), with_flags, self.workspace.device],
             _own_code(),
         )
         return CacheEntry(self.workspace.cache, "ablation", key)
 
-    def _restored(self, state: State, plan: Plan) -> Results:
-        numbers = map(with_none, state["numbers"])
-        flags = (tuple(map(_flag, row)) for row in state["flags"])
-        cuts = (tuple(Discounted(*found) for found in row) for row in state["discounted"])
-        rows = zip(self.corpus, numbers, flags, cuts, strict=True)
-        scores = tuple(
-            Score(e.id, e.prompt, score, raw, e.human, found, low, high, calibrated, cut)
-            for e, (score, raw, low, high, calibrated), found, cut in rows
+    def _restored(self, name: str, state: State, plan: Plan) -> Results:
+        corpus, scores = (
+            self.targets[name].corpus,
+            _SCORES.validate_python(json.loads(state["scores"])),
         )
-        parts = found_parts(self.corpus, plan)
-        scores = tuple(replace(s, set_aside=parts[s.id]) if s.id in parts else s for s in scores)
         kept = state["record"], state["contributions"], tuple(state["notices"])
-        return Results(self.corpus, scores, plan.protocol, str(self.adapt), *kept)
+        return Results(corpus, scores, plan.protocol, str(self.adapt), *kept)
 
 
 @dataclass(frozen=True)
@@ -144,11 +146,8 @@ class _KeptFeatures(Features):
 
 
 def _as_state(results: Results) -> State:
-    numbers = [(s.score, s.raw_score, s.low, s.high, s.calibrated) for s in results.scores]
     return {
-        "numbers": np.array(numbers, dtype=float),
-        "flags": [list(map(astuple, score.flags)) for score in results.scores],
-        "discounted": [list(map(astuple, score.discounted)) for score in results.scores],
+        "scores": json.dumps(_SCORES.dump_python(results.scores)),
         "contributions": results.contributions,
         "record": results.record,
         "notices": results.notices,
@@ -165,8 +164,3 @@ def _blocks(plan: Plan) -> set[str]:
 def _own_code() -> str:
     """Scores depend on nearly every module, so no other copy of aesfeat reads what this stored."""
     return digest(list(map(file_hash, sorted(Path(__file__).parents[2].rglob("*.py")))))
-
-
-def _flag(fields: list) -> Flag:
-    name, value, threshold, others = fields
-    return Flag(name, value, threshold, tuple(others))

@@ -13,6 +13,7 @@ from aesfeat.featurizers.builtin.ri import RandomIndexing, space_of
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.fitting import fit_features
 from aesfeat.featurizers.selection import select
+from aesfeat.support.context import in_context
 from aesfeat.support.messages import AesfeatError, first_few, notice
 from aesfeat.support.state import State
 from aesfeat.support.workspace import Workspace
@@ -87,6 +88,7 @@ def _suggest(batch: Batch, model: State) -> list[int]:
     return np.minimum(bands.astype(int), HIGHEST_RATING).tolist()
 
 
+@in_context()
 def write_topics(
     corpus: Corpus,
     path: str | Path,

@@ -7,13 +7,13 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 
 from aesfeat.corpora.scale import Scale
-from aesfeat.models.assignments import asks_for_a_short_answer
-from aesfeat.models.base import WITHIN_PROMPT, Examples, Fit, Task
 from aesfeat.models.calibration import intervals, stretch
 from aesfeat.models.calibration.anchors import coordinates, place_by_anchors
 from aesfeat.models.calibration.cohort import CohortPrior
 from aesfeat.models.calibration.consensus import consensus, fit_weight
 from aesfeat.models.calibration.stretch import Estimates, Line, PromptRatings, by_prompt
+from aesfeat.scorers.assignments import asks_for_a_short_answer
+from aesfeat.scorers.base import WITHIN_PROMPT, Examples, Fit, Task
 from aesfeat.support.messages import AesfeatError, notice
 from aesfeat.support.settings import Component
 from aesfeat.support.settings import Settings as BaseSettings

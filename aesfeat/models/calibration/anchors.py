@@ -8,10 +8,11 @@ from scipy import sparse
 
 from aesfeat.corpora.scale import Scale
 from aesfeat.featurizers.base import Block
-from aesfeat.models.base import Examples
 from aesfeat.models.calibration import stretch
 from aesfeat.models.calibration.cohort import CohortPrior
-from aesfeat.models.calibration.stretch import Estimates, standardised
+from aesfeat.models.calibration.stretch import Estimates
+from aesfeat.scorers.base import Examples
+from aesfeat.stats.spread import standardised, stretch_factor
 
 COMPONENTS = 32
 MOST_DEVIATIONS = 3.0
@@ -108,7 +109,7 @@ def place_by_anchors(
     gain = np.linalg.solve(known.T @ known + np.eye(design.shape[1]), known.T)
     expected = start + design @ (gain @ (anchors[rows] - start[rows]))
     mean = expected.mean()
-    factor = min(stretch.stretch_factor(expected.std(), spread), MOST_STRETCH)
+    factor = min(stretch_factor(expected.std(), spread), MOST_STRETCH)
     leverage = np.einsum("ij,ji->i", known, gain)
     expected[rows] = anchors[rows] - (anchors[rows] - expected[rows]) / (1 - leverage)
     return Estimates(mean + factor * (expected - mean), expected)

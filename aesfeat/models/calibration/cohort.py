@@ -8,7 +8,16 @@ import numpy as np
 
 from aesfeat.corpora.scale import Scale
 from aesfeat.models.calibration import stretch
-from aesfeat.models.calibration.stretch import FLAT, Estimates, PromptRatings, standardised
+from aesfeat.models.calibration.stretch import Estimates, PromptRatings
+from aesfeat.stats.spread import (
+    FLAT,
+    MOST_STRETCH,
+    STEPS_EXPONENT,
+    log_steps,
+    standardised,
+    stretch_factor,
+    trust_in,
+)
 from aesfeat.support.state import State
 
 # Prior standard deviations, on the unit scale. Each counts for about one source prompt.
@@ -16,13 +25,12 @@ MEAN_PRIOR_SD = 0.08
 LOG_SPREAD_PRIOR_SD = 0.25
 # Spread falls with the number of steps: as its root if steps were coin flips, not at all if they
 # only cut one quantity finer.
-STEPS_EXPONENT, EXPONENT_PRIOR_SD = -0.25, 0.25
+EXPONENT_PRIOR_SD = 0.25
 WEIGHT_PRIOR_SD = 0.25
-MOST_STEPS = 100
 LEAST_SPREAD = 0.01
 FEWEST_FOR_SPREAD = 5
 ESSAYS_FOR_HALF_WEIGHT = 3
-STRETCH_LIMITS = (stretch.MOST_STRETCH, 30.0)
+STRETCH_LIMITS = (MOST_STRETCH, 30.0)
 
 
 @dataclass(frozen=True)
@@ -42,7 +50,7 @@ class CohortPrior:
     """The correlation of raw scores and ratings inside a held-out prompt."""
     trust: float = 0.0
     """How sure it is that this correlation is not noise."""
-    most_stretch: float = stretch.MOST_STRETCH
+    most_stretch: float = MOST_STRETCH
 
     @classmethod
     def of(cls, sources: Sequence[PromptRatings]) -> "CohortPrior":
@@ -53,7 +61,7 @@ class CohortPrior:
         varied = [part for part in sources if _has_spread(part.human)]
         varied = varied or [replace(sources[0], human=pooled)]
         weights = _weights(np.array([len(part) for part in varied]))
-        steps = np.array([log_steps(part.scale) for part in varied])
+        steps = np.array([log_steps(part.scale.point_count) for part in varied])
         spreads = np.array([_log_spread(part.human) for part in varied])
         offsets = steps - np.average(steps, weights=weights)
         penalty = (LOG_SPREAD_PRIOR_SD / EXPONENT_PRIOR_SD) ** 2
@@ -79,13 +87,15 @@ class CohortPrior:
         return {key.replace("_error", "_doubt"): value for key, value in vars(self).items()}
 
     def spread(self, scale: Scale) -> float:
-        return min(math.exp(self.log_spread + self.steps_exponent * log_steps(scale)), 0.5)
+        return min(
+            math.exp(self.log_spread + self.steps_exponent * log_steps(scale.point_count)), 0.5
+        )
 
     def with_agreement(self, held_out: Sequence[PromptRatings]) -> "CohortPrior":
         human = np.concatenate([standardised(part.human) for part in held_out])
         raw = np.concatenate([standardised(part.raw) for part in held_out])
         agreement = max(stretch.correlation(human, raw), 0.0)
-        return replace(self, agreement=agreement, trust=stretch.trust_in(human, raw))
+        return replace(self, agreement=agreement, trust=trust_in(human, raw))
 
     def with_own_weights(self, held_out: Sequence[PromptRatings]) -> "CohortPrior":
         """Learn from held-out prompts, scored under `none`, how well that already places them."""
@@ -119,7 +129,7 @@ class CohortPrior:
     def place(self, scale: Scale, alone: np.ndarray) -> Estimates:
         """Move and stretch the batch to its expected mean and spread, keeping its order."""
         mean, spread = self.expect(scale, alone)
-        factor = stretch.stretch_factor(alone.std(), spread, self.trust, self.most_stretch)
+        factor = stretch_factor(alone.std(), spread, self.trust, self.most_stretch)
         offsets = factor * (alone - alone.mean())
         return Estimates(mean + offsets, mean + self.agreement * offsets)
 
@@ -135,10 +145,6 @@ def _has_spread(values: np.ndarray) -> bool:
 
 def _log_spread(values: np.ndarray) -> float:
     return math.log(max(values.std(), LEAST_SPREAD))
-
-
-def log_steps(scale: Scale) -> float:
-    return math.log(min(scale.point_count - 1, MOST_STEPS))
 
 
 def _standard_error(deviations: np.ndarray, prior: float) -> float:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.models.assignments import asks_for_a_short_answer
-from aesfeat.models.calibration.stretch import FLAT, correlation, standardised
+from aesfeat.scorers.assignments import asks_for_a_short_answer
+from aesfeat.stats.spread import FLAT, correlation, standardised
 from aesfeat.text.lexicon import stop_words
 
 STEM_LETTERS = 5

@@ -9,11 +9,8 @@ import numpy as np
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.scale import Scale
 from aesfeat.stats.agreement import qwk
+from aesfeat.stats.spread import FLAT, MOST_STRETCH, correlation, stretch_factor, trust_in
 
-FLAT = 1e-9
-"""A spread below this, on the unit scale, is rounding error."""
-MOST_STRETCH = 3.0
-FULL_STRETCH_CORRELATION = 0.4
 ESSAYS_FOR_HALF_TRUST = 4
 PROMPTS_FOR_HALF_TRUST = 1
 
@@ -50,17 +47,6 @@ def by_prompt(corpus: Corpus, raw: np.ndarray | None = None) -> list[PromptRatin
     ]
 
 
-def standardised(values: np.ndarray) -> np.ndarray:
-    """Mean 0 and spread 1, or all 0 where the values do not vary."""
-    spread = values.std()
-    return (values - values.mean()) / spread if spread > FLAT else np.zeros(len(values))
-
-
-def correlation(first: np.ndarray, second: np.ndarray) -> float:
-    """Pearson's r, and 0 where either side is constant."""
-    return float(np.mean(standardised(first) * standardised(second)))
-
-
 @dataclass(frozen=True)
 class Line:
     """`shift + slope * raw` on the unit scale. The slope is never negative."""
@@ -70,25 +56,6 @@ class Line:
 
     def __call__(self, raw: np.ndarray) -> np.ndarray:
         return self.shift + self.slope * raw
-
-
-def stretch_factor(
-    spread: float, wanted: float, trust: float = 1.0, most: float = MOST_STRETCH
-) -> float:
-    """What to multiply by to get the `wanted` spread. Widening needs trust; narrowing does not."""
-    if spread <= FLAT:
-        return 1.0
-    factor = min(wanted / spread, most)
-    return factor if factor < 1 else 1 + trust * (factor - 1)
-
-
-def trust_in(human: np.ndarray, raw: np.ndarray) -> float:
-    """From 0 where raw scores may be noise, to 1 where they clearly follow the ratings."""
-    agreement = correlation(human, raw)
-    if agreement <= 0 or len(raw) < 4:
-        return 0.0
-    fisher_z = math.atanh(min(agreement, 0.999)) * math.sqrt(len(raw) - 3)
-    return min(agreement / FULL_STRETCH_CORRELATION, 1.0) * math.erf(fisher_z / math.sqrt(2))
 
 
 def population_moments(

@@ -14,8 +14,8 @@ from aesfeat.featurizers.selection import Selection
 from aesfeat.models.credit.judge import MeaningJudge, Verdict, WordJudge
 from aesfeat.models.credit.ties import SecondJudge
 from aesfeat.models.scores import REASONS, Discounted
-from aesfeat.models.sharing import measured, shared
-from aesfeat.models.subject import MODEL, has_sentence_encoder, sentence_encoder
+from aesfeat.scorers.sharing import measured, shared
+from aesfeat.scorers.subject import MODEL, has_sentence_encoder, sentence_encoder
 from aesfeat.support.messages import notice
 from aesfeat.support.settings import Component
 from aesfeat.support.settings import Settings as BaseSettings

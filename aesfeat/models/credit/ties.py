@@ -11,10 +11,10 @@ from dataclasses import dataclass, replace
 
 from aesfeat.corpora.corpus import Prompt
 from aesfeat.featurizers.base import Batch, Featurizer
-from aesfeat.models.assignments import asks_for_a_story
 from aesfeat.models.credit.judge import Verdict, WordJudge
 from aesfeat.models.credit.sentences import Kind, general_stems, words_of
 from aesfeat.models.scores import Discounted
+from aesfeat.scorers.assignments import asks_for_a_story
 
 UNRELATED = frozenset({"stock", "empty", "off-topic"})
 """The reasons which say that a passage has little to do with the essay."""

@@ -9,15 +9,15 @@ from aesfeat.featurizers.encoder_vector import EncoderVector
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.fitting import measure_ahead
 from aesfeat.featurizers.selection import Selection
-from aesfeat.models.assignments import asks_for_a_short_answer, asks_for_a_story
-from aesfeat.models.base import CROSS_PROMPT, Examples, Task
 from aesfeat.models.flags import limits, topic
 from aesfeat.models.flags.measures import FlagMeasures
 from aesfeat.models.flags.population import fit_populations
 from aesfeat.models.flags.shared import shared_passages
 from aesfeat.models.scores import Flag
-from aesfeat.models.subject import despite_spelling, has_sentence_encoder, subject_features
-from aesfeat.models.typical import typical_columns
+from aesfeat.scorers.assignments import asks_for_a_short_answer, asks_for_a_story
+from aesfeat.scorers.base import CROSS_PROMPT, Examples, Task
+from aesfeat.scorers.subject import despite_spelling, has_sentence_encoder, subject_features
+from aesfeat.scorers.typical import typical_columns
 from aesfeat.support.messages import notice
 from aesfeat.support.settings import Component
 from aesfeat.support.state import State

@@ -8,10 +8,10 @@ from scipy import sparse
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.features import Features
-from aesfeat.models.assignments import asks_for_a_story
 from aesfeat.models.flags.measures import PROFILE, FlagMeasures
 from aesfeat.models.flags.pieces import KINDS
 from aesfeat.models.flags.topic import fit_topic, meanings, prompt_cosines, topic_similarity
+from aesfeat.scorers.assignments import asks_for_a_story
 from aesfeat.support.state import State
 
 SMOOTHING = 2.0

@@ -10,7 +10,7 @@ from aesfeat.corpora.corpus import Corpus, Prompt
 from aesfeat.featurizers.encoder_vector import EncoderVector, as_essays
 from aesfeat.featurizers.features import Features
 from aesfeat.models.flags.pieces import pieces
-from aesfeat.models.subject import subject_vectors, topic_words
+from aesfeat.scorers.subject import subject_vectors, topic_words
 from aesfeat.support.state import State
 from aesfeat.text.vectors import unit_rows
 

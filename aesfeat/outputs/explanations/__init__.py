@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, pairwise
 from pathlib import Path
 
-from aesfeat.evaluation.explain import Explanation
 from aesfeat.models.scores import READ_TODAY, REASONS, WELLBEING
 from aesfeat.outputs.concerns import Concern, quoted
 from aesfeat.outputs.explanations import wording
 from aesfeat.outputs.render import page_name, render, write_page
+from aesfeat.remarks.explain import Explanation
+from aesfeat.support.context import progress
 from aesfeat.support.output_folders import Output
-from aesfeat.support.progress import progress
 
 INDEX = "index.html"
 PAGES = Output("other", ("essay-*.html", INDEX))

@@ -4,14 +4,14 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from aesfeat.evaluation.explain import Explanation
-from aesfeat.evaluation.explain.mark import MACHINE, OVERRIDE, RATER
-from aesfeat.evaluation.explain.parts import FEWEST_PEERS
-from aesfeat.evaluation.explain.reasons import Column, Reason
 from aesfeat.evaluation.issued import SAME_RAW_SCORE
 from aesfeat.models.scores import FLAG_MEANINGS, REASONS, describe_flags
 from aesfeat.outputs.concerns import quoted
 from aesfeat.outputs.render import plain
+from aesfeat.remarks.explain import Explanation
+from aesfeat.remarks.explain.mark import MACHINE, OVERRIDE, RATER
+from aesfeat.remarks.explain.parts import FEWEST_PEERS
+from aesfeat.remarks.explain.reasons import Column, Reason
 from aesfeat.support.messages import harmless, shorten
 from aesfeat.text.parts import PART_NAMES
 

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from aesfeat.evaluation.feedback import Feedback
-from aesfeat.evaluation.feedback.steps import NEEDS
 from aesfeat.models.scores import READ_TODAY
 from aesfeat.outputs.concerns import Concern, quoted
 from aesfeat.outputs.feedback.pieces import pieces
 from aesfeat.outputs.render import page_name, render, write_page
+from aesfeat.remarks.feedback import Feedback
+from aesfeat.remarks.feedback.steps import NEEDS
 from aesfeat.support.output_folders import Output
 
 ALL, CLASS, LINES = "all.html", "class.html", "feedback.jsonl"

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from aesfeat.evaluation.feedback import Feedback
-from aesfeat.evaluation.feedback.draft import Mark
-from aesfeat.evaluation.feedback.steps import NEEDS
+from aesfeat.remarks.feedback import Feedback
+from aesfeat.remarks.feedback.draft import Mark
+from aesfeat.remarks.feedback.steps import NEEDS
 from aesfeat.text.parts import PART_NAMES
 
 

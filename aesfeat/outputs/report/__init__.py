@@ -11,13 +11,13 @@ import numpy as np
 from aesfeat.corpora.corpus import Essay
 from aesfeat.evaluation.ablation import Ablation
 from aesfeat.evaluation.metrics import Json, metrics
-from aesfeat.evaluation.results import Evaluated, Results, TraitResults
+from aesfeat.evaluation.results import Evaluated, Results
 from aesfeat.evaluation.second_reader import second_reading
 from aesfeat.models.scores import FLAG_MEANINGS, READ_TODAY, REASONS, Score, describe_flags
 from aesfeat.outputs import in_use
-from aesfeat.outputs.concerns import concerns_of
+from aesfeat.outputs.concerns import concerns
 from aesfeat.outputs.render import render, write_page
-from aesfeat.outputs.report.headline import TARGETS, headline, trait_headline
+from aesfeat.outputs.report.headline import TARGETS, headline, targets_headline
 from aesfeat.outputs.report.panels import panels
 from aesfeat.stats import verdicts
 from aesfeat.stats.agreement import CRITERIA, TOLERANCE
@@ -74,31 +74,32 @@ def disagreements(results: Results, evaluated: Evaluated) -> list[Example]:
 
 
 def write_report(
-    results: Results | TraitResults,
+    results: Results,
     path: Path,
     *,
     measured: Json | None = None,
     ablation: Ablation | None = None,
-    ablations: Mapping[str, Ablation] | None = None,
 ) -> None:
     """Write one self-contained page. `measured` is `metrics(results)`, if the caller has it."""
     measured = measured or metrics(results)
-    if isinstance(results, Results):
+    if not results.parts:
         write_page(_page(results, measured, ablation), path)
         return
     parts = {
-        target: _page(results[target], own, (ablations or {}).get(target), f"t{number}-")
+        target: _page(
+            results.parts[target], own, ablation and ablation.targets[target], f"t{number}-"
+        )
         for number, (target, own) in enumerate(measured["targets"].items(), start=1)
     }
     headlines = {target: headline(own) for target, own in measured["targets"].items()}
     context = {"results": results, "measured": measured, "parts": parts, "headlines": headlines}
     warnings = in_use.batch_sentences(measured, only_warnings=True)
     page = render(
-        "traits.html",
-        headline=trait_headline(measured),
+        "targets.html",
+        headline=targets_headline(measured),
         verdicts=verdicts,
         warnings=warnings,
-        concerns=concerns_of(results),
+        concerns=concerns(results),
         read_today=READ_TODAY,
         **context,
     )
@@ -112,7 +113,7 @@ def _page(results: Results, measured: Json, ablation: Ablation | None, prefix: s
     return render(
         "report.html",
         prefix=prefix,
-        concerns=[] if prefix else concerns_of(results),
+        concerns=[] if prefix else concerns(results),
         read_today=READ_TODAY,
         results=results,
         measured=measured,

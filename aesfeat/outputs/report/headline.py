@@ -95,7 +95,7 @@ def headline(measured: Json) -> Headline:
     return Headline(verdict, title, sentences, checks)
 
 
-def trait_headline(measured: Json) -> Headline:
+def targets_headline(measured: Json) -> Headline:
     """For several targets: which fall short, and which add nothing."""
     targets, traits = measured["targets"], counted(len(measured["targets"]), "trait")
     if not measured["mean"]["n"]:
@@ -122,6 +122,17 @@ def trait_headline(measured: Json) -> Headline:
     if any(own["scales_from_test_ratings"] for own in targets.values()):
         sentences.append(SCALE_LEAK)
     return Headline(verdict, title, sentences, [])
+
+
+def verdict_sentences(measured: Json) -> list[str]:
+    """The headline in brief, for a terminal."""
+    if "targets" in measured:
+        found = targets_headline(measured)
+        return [" ".join([f"{found.title}.", *found.sentences])]
+    return [
+        f"{headline(measured).title}.",
+        *[SCALE_LEAK] * bool(measured["scales_from_test_ratings"]),
+    ]
 
 
 def _prompt_check(name: str, measured: Json) -> Check:

@@ -65,7 +65,7 @@ def _feedback(folder: Folder) -> Iterator[Path]:
 @router.get("/assignments/{key}/download/scores.csv")
 def scores(folder: Assignment) -> Response:
     with _scratch(folder) as scratch:
-        write_scores(Marks(folder).results().settled(), path := scratch / "scores.csv")
+        write_scores(Marks(folder).results(), path := scratch / "scores.csv")
         # The mark tells Excel that names are in UTF-8.
         return _attached(path.read_bytes().decode().encode("utf-8-sig"), folder, path.name)
 

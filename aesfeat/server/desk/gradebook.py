@@ -12,7 +12,7 @@ from aesfeat.outputs.points import default_table
 from aesfeat.server.desk.marks import Marks
 from aesfeat.server.desk.store import Gradebook
 from aesfeat.server.desk.wording import GRADEBOOK_FIELDS, FieldError, for_the_page
-from aesfeat.support.messages import collect_notices
+from aesfeat.support.context import quietly
 
 UNNAMED = "This file has several assignments. Choose the one that these essays are for."
 
@@ -36,9 +36,9 @@ def standing_of(marks: Marks, given: Gradebook) -> Standing:
     """A stored file that cannot be filled must not cost the teacher the rest of the page."""
     file, standing = marks.folder.path / given.file, Standing()
     try:
-        with collect_notices(mute=True) as notices:
+        with quietly() as context:
             _fill(marks, given, read_gradebook(file), standing)
-        standing.notes = [for_the_page(notice, file.parent) for notice in notices]
+        standing.notes = [for_the_page(notice, file.parent) for notice in context.notices]
     except AesfeatError as error:
         standing.question = for_the_page(error, file.parent, {})
     return standing

@@ -22,8 +22,9 @@ from aesfeat.server.desk.rubric import LONE_TRAIT, ratings_in, read_rubric
 from aesfeat.server.desk.rubric import valid_rating as valid_rating
 from aesfeat.server.desk.store import Card, Essays, Folder, Job
 from aesfeat.server.desk.wording import ESSAY_FIELDS, FieldError, for_the_page
+from aesfeat.support.context import quietly
 from aesfeat.support.files import PRIVATE_FILE
-from aesfeat.support.messages import collect_notices, counted, shorten, shown
+from aesfeat.support.messages import counted, shorten, shown
 
 MOST_ESSAYS = 2000
 LONGEST_TITLE, LONGEST_WORDING = 120, 100_000
@@ -136,8 +137,8 @@ def _read_on_scale(
     """Numbers in the files that are off the scale do not keep the essays from being read."""
     columns: dict[str, Any] = {field: form.get(field) or None for field, _ in ESSAY_FIELDS.values()}
     try:
-        with collect_notices(mute=True) as notices:
-            return aesfeat.read_corpus(path, scale=scale, **columns), notices
+        with quietly() as context:
+            return aesfeat.read_corpus(path, scale=scale, **columns), context.notices
     except AesfeatError:
         if scale is None or scale.levels:
             raise

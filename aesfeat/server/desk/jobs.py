@@ -10,13 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
 
-from aesfeat import AesfeatError, Recipe, Workspace
+from aesfeat import AesfeatError, Context, Recipe, Workspace
 from aesfeat.server.desk.store import Folder, Job, JobKind, Missing
 from aesfeat.server.desk.wording import for_the_page
 from aesfeat.server.desk.work import carry_out
 from aesfeat.server.worker import belong_to_server
-from aesfeat.support.messages import collect_notices
-from aesfeat.support.progress import report_progress
 
 SECONDS_BETWEEN_REPORTS = 0.5
 DIED = "The work stopped unexpectedly, most often for lack of memory. Close other programs."
@@ -98,7 +96,7 @@ def _work(folder: Folder, recipe: Recipe, workspace: Workspace) -> None:
             folder.put(job.model_copy(update={"stage": stage, "done": done, "total": total}))
 
     try:
-        with collect_notices(mute=True), report_progress(report):
+        with Context(None, report, options="flags"):
             carry_out(folder, job, recipe, workspace)
     except (AesfeatError, OSError) as error:
         folder.put(Job(kind=job.kind, error=for_the_page(error, folder.path)))

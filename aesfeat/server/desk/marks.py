@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from aesfeat import Essay, Feedback, Results, Score, TraitResults
+from aesfeat import Corpus, Essay, Feedback, Results, Score
 from aesfeat.models.final import NO_SKILL, Evidence, FinalScore
 from aesfeat.models.scores import FLAG_MEANINGS, REASONS, WELLBEING
 from aesfeat.models.splits import FEWEST_RATED
@@ -148,12 +148,12 @@ class Marks:
             for at, low in enumerate(lows, 1)
         ]
 
-    def results(self) -> TraitResults:
+    def results(self) -> Results:
         """For the library's writers."""
-        return self._results
+        return Results.of(self._results, Corpus.of({t: r.corpus for t, r in self._results.items()}))
 
     @cached_property
-    def _results(self) -> TraitResults:
+    def _results(self) -> dict[str, Results]:
         teaching, targets = self.folder.ratings(teaching=True), {}
         danger = wellbeing_of(self.folder).passages
         for trait, corpus in traits_of(self.folder, teaching).items():
@@ -167,4 +167,4 @@ class Marks:
             targets[trait] = Results(
                 corpus, scores, overrides=changed, evidence=dict.fromkeys(corpus.prompts, evidence)
             )
-        return TraitResults(targets, self.corpus)
+        return targets

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import aesfeat
 from aesfeat import Corpus, Recipe, Results, Workspace
-from aesfeat.evaluation.protocols import as_a_test
+from aesfeat.evaluation.protocols import as_a_test, tested_by
 from aesfeat.models.final import is_a_test
 from aesfeat.models.set_aside import essays_alone
 from aesfeat.models.strays import unlike_their_class
@@ -101,22 +101,27 @@ def _score(
     folder: Folder, recipe: Recipe, workspace: Workspace, borrowed: Folder | None
 ) -> Outcome:
     ratings, run = folder.ratings(teaching=True), folder.path / f"run-{secrets.token_hex(8)}"
-    traits = traits_of(folder, ratings)
+    corpus = Corpus.of(traits_of(folder, ratings))
     if borrowed:
-        model = aesfeat.load_bundle(
+        model = aesfeat.load_model(
             borrowed.path / "model", plugins=recipe.plugins, workspace=workspace
         )
-        results = aesfeat.score_traits(traits, model, adapt="none")
+        results = aesfeat.score(corpus, model, adapt="none")
     else:
-        results = aesfeat.evaluate_traits(traits, recipe, workspace=workspace)
-        model = results.model or aesfeat.train_traits(traits, recipe, workspace)
+        results = aesfeat.evaluate(corpus, recipe, workspace=workspace)
+        model = results.model or tested_by(
+            results, aesfeat.train(corpus, recipe, workspace, folds=0), "score"
+        )
     measured = aesfeat.write_results(results, run)
     if not (borrowed or results.model):
         model.save(run / "model")
-    tests = {t: as_a_test(own, model[t]) if borrowed else own for t, own in results.items()}
+    tests = {
+        t: as_a_test(own, model.trained[t]) if borrowed else own
+        for t, own in results.targets.items()
+    }
     return Outcome(
         run=run.name,
-        scores={trait: list(own.scores) for trait, own in results.items()},
+        scores={trait: list(own.scores) for trait, own in results.targets.items()},
         feedback=aesfeat.feedback(results, model),
         accuracy={t: found for t, own in tests.items() if (found := _accuracy(own))},
         warnings=list(map(for_the_page, batch_sentences(measured, only_warnings=True))),

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from aesfeat.corpora.corpus import Corpus
+from aesfeat.support.context import in_context
 from aesfeat.support.files import atomic_file, check_new_file
 from aesfeat.support.messages import AesfeatError, first_few, notice
 from aesfeat.support.settings import Settings
@@ -33,6 +34,7 @@ class _File(Settings):
     prompts: dict[str, Keywords]
 
 
+@in_context()
 def write_keywords(corpus: Corpus, path: str | Path) -> dict[str, Keywords]:
     """Draft each prompt's keywords into a new file, and return them by prompt ID."""
     path = Path(path)

@@ -7,8 +7,8 @@ import numpy as np
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
 from aesfeat.corpora.scale import Scale
 from aesfeat.featurizers.base import Block
-from aesfeat.models.base import CROSS_PROMPT, WITHIN_PROMPT, Examples, Fit, Task
 from aesfeat.models.calibration import Adapt, Calibrator
+from aesfeat.scorers.base import CROSS_PROMPT, WITHIN_PROMPT, Examples, Fit, Task
 from aesfeat.support.state import from_bytes, to_bytes
 
 PERCENT = Scale(0, 100)

@@ -5,9 +5,9 @@ import pytest
 
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
 from aesfeat.corpora.scale import Scale
-from aesfeat.models.base import CROSS_PROMPT, Examples, Fit, Task
 from aesfeat.models.calibration import Adapt, Calibrator, CalibratorV1
 from aesfeat.models.calibration.consensus import consensus
+from aesfeat.scorers.base import CROSS_PROMPT, Examples, Fit, Task
 
 SHORT, WHOLE = "Explain the ending of the story.", "Write an essay on rivers."
 VOCABULARY = [a + b + c + "ox" for a in "bcdfghj" for b in "aeiou" for c in "klmnprst"]

@@ -4,8 +4,8 @@ import pytest
 from aesfeat.corpora.scale import Scale
 from aesfeat.models.calibration import intervals
 from aesfeat.models.calibration.stretch import Estimates
-from aesfeat.support.messages import collect_notices
 from tests.models.calibration.made_scores import PERCENT, coverage, draw, fit_within, place
+from tests.observing import told
 
 
 @pytest.mark.parametrize(("count", "rank"), [(0, None), (8, None), (9, 9), (19, 18), (30, 28)])
@@ -44,7 +44,7 @@ def test_width_is_that_of_the_normal_errors():
 
 
 def test_too_few_held_out_essays_give_the_whole_scale():
-    with collect_notices() as notices:
+    with told() as notices:
         placed = place(fit_within(draw(0, 8), draw(1, 100)), draw(2, 20))
     assert "span the whole scale" in notices[0]
     assert (set(placed.low), set(placed.high)) == ({0}, {100})

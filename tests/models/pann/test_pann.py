@@ -8,8 +8,9 @@ import pytest
 from aesfeat import AesfeatError, Recipe, Workspace, evaluate, load_model, metrics, train
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
 from aesfeat.corpora.scale import Scale
-from aesfeat.models.base import CROSS_PROMPT, Task
-from aesfeat.models.pann import Pann
+from aesfeat.scorers.base import CROSS_PROMPT, Task
+from aesfeat.scorers.pann import Pann
+from tests.observing import learned
 
 WORKSPACE = {"jobs": 1, "device": "cpu"}
 
@@ -101,7 +102,7 @@ def test_every_source_prompt_is_predicted_by_a_member_that_never_saw_it(model, s
     random = np.random.default_rng(0)
     noise = [random.choice(sample.prompts[essay.prompt].scale.points) for essay in sample]
     corpus = sample.with_essays(replace(e, human=n) for e, n in zip(sample, noise, strict=True))
-    examples = replace(model.examples(corpus), corpus=corpus)
+    examples = replace(learned(model).examples(corpus), corpus=corpus)
     task = Task(examples.take(np.arange(80)), examples.take(np.arange(80, 120)), CROSS_PROMPT, 0)
     scorer = Pann(placement=False, dropout=0, learning_rate=0.02, epochs=20, batch_size=40)
     fit = scorer.fit(task)
@@ -111,8 +112,8 @@ def test_every_source_prompt_is_predicted_by_a_member_that_never_saw_it(model, s
 
 
 def test_an_essay_far_from_its_prompt_scores_below_the_typical(model, new):
-    examples, predict = model.examples(new), model.plan.scorer.predict
-    state = model.regressor(new.essays[0].prompt).weights
+    examples, predict = learned(model).examples(new), model.plan.scorer.predict
+    state = learned(model).regressor(new.essays[0].prompt).weights
     near, far = ({"mismatch": {"start": start, "length": 0.1}} for start in (-1, 2))
     on_topic, off_topic = (predict(state | ramp, examples) for ramp in (near, far))
     assert (off_topic < on_topic).all()

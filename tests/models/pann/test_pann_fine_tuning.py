@@ -8,13 +8,12 @@ import numpy as np
 import pytest
 import torch
 
-from aesfeat import AesfeatError, Recipe, Workspace, evaluate, load_model, train
+from aesfeat import AesfeatError, Context, Recipe, Workspace, evaluate, load_model, train
 from aesfeat.featurizers.cache import cache_sizes
-from aesfeat.models.pann import fine_tuning, stored_layers, trainer
-from aesfeat.models.pann.network import LiveReader, alone
-from aesfeat.support.messages import collect_notices
-from aesfeat.support.progress import counting, report_progress
+from aesfeat.scorers.pann import fine_tuning, stored_layers, trainer
+from aesfeat.scorers.pann.network import LiveReader, alone
 from aesfeat.text.encoder import Encoder
+from tests.observing import learned, told
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +31,7 @@ def fine_tuned(corpus, encoder, cache, preset=None, features=("bert", "panet"), 
 
 
 def state(model):
-    return next(iter(model.regressors.values())).weights
+    return next(iter(learned(model).regressors.values())).weights
 
 
 def raw(model, corpus):
@@ -84,7 +83,7 @@ def test_a_resumed_run_ends_with_the_same_model(
     with pytest.raises(KeyboardInterrupt):
         fine_tuned(corpus, tiny_encoder, tmp_path)
     shown = []
-    with report_progress(lambda *told: shown.append(told)):
+    with Context(on_progress=lambda *said: shown.append(said)):
         resumed = fine_tuned(corpus, tiny_encoder, tmp_path)
     first, *_, last = (read / total for stage, read, total in shown if stage == "Fine-tuning")
     assert 0 < first < last == pytest.approx(1, abs=0.02)
@@ -112,7 +111,7 @@ def test_tuning_that_does_not_help_leaves_the_frozen_model(
     corpus, tiny_encoder, tmp_path, monkeypatch
 ):
     judged = judged_in_turn(monkeypatch, [1, 2, 0])
-    with collect_notices() as notices:
+    with told() as notices:
         model = fine_tuned(corpus, tiny_encoder, tmp_path, from_frozen=True, tuning_epochs=2)
     frozen = fine_tuned(corpus, tiny_encoder, tmp_path, trainable_layers=0)
     assert (judged, raw(model, corpus)) == ([0, 1], raw(frozen, corpus))
@@ -125,7 +124,7 @@ def test_tuning_starts_at_the_frozen_model_and_stops_when_it_gains_no_more(
     frozen = raw(fine_tuned(corpus, tiny_encoder, tmp_path, trainable_layers=0), corpus)
     judged = judged_in_turn(monkeypatch, [3, 2, 1, 2, 0])
     model = fine_tuned(corpus, tiny_encoder, tmp_path, from_frozen=True, tuning_epochs=4)
-    assert (judged, model.regressor(None).chosen["tuning_epochs"]) == ([0, 1, 2, 3], 2)
+    assert (judged, learned(model).regressor(None).chosen["tuning_epochs"]) == ([0, 1, 2, 3], 2)
     model.save(tmp_path / "model")
     loaded = load_model(tmp_path / "model", workspace=Workspace(tmp_path / "empty", 1, "cpu"))
     assert raw(loaded, corpus) == raw(model, corpus) != pytest.approx(frozen, abs=1e-3)
@@ -181,7 +180,7 @@ def test_tuning_learns_nothing_from_the_essays_that_judge_it(
     corpus, tiny_encoder, tmp_path, monkeypatch
 ):
     tuners = []
-    monkeypatch.setattr("aesfeat.models.pann.ensemble.fine_tune", lambda t, *_: tuners.append(t))
+    monkeypatch.setattr("aesfeat.scorers.pann.ensemble.fine_tune", lambda t, *_: tuners.append(t))
     fine_tuned(corpus, tiny_encoder, tmp_path, from_frozen=True)
     (judging,) = tuners[0].judged
     assert len({corpus.rated().essays[row].prompt for row in np.flatnonzero(judging)}) == 1
@@ -236,7 +235,8 @@ def test_accumulating_small_pieces_gives_the_same_update(
 
 
 def test_the_paper_s_set_up(corpus, tiny_encoder, tmp_path):
-    with collect_notices() as notices, counting() as counts:
+    with Context() as context:
+        notices, counts = context.notices, context.work
         model = fine_tuned(corpus, tiny_encoder, tmp_path, "paper", trainable_layers="all")
     assert "model.embeddings.word_embeddings.weight" in state(model)["encoder"]
     assert "placement" not in state(model)
@@ -256,7 +256,7 @@ def test_a_run_warns_once_before_the_first_fit_and_shows_each_fit_s_progress(
 
     pann = {"epochs": 1, "nia": False, "asa": False, "cst": False, "width": 8}
     recipe = Recipe("pann", encoder=tiny_encoder, preset="paper", settings={"pann": pann})
-    with collect_notices(), report_progress(listen):
+    with Context(on_progress=listen):
         evaluate(corpus, recipe, workspace=Workspace(tmp_path, 1, "cpu", "float32"))
     assert len(stages[0]) == len(stages[1]) == len(corpus.prompts)
     assert caplog.text.count("on a CPU is slow") == 1
@@ -285,7 +285,7 @@ def test_other_errors_are_not_blamed_on_memory(corpus, tiny_encoder, tmp_path, m
 
 @pytest.mark.parametrize("feature", ["bert", "panet"])
 def test_one_feature_alone(feature, corpus, tiny_encoder, tmp_path):
-    with collect_notices() as notices:
+    with told() as notices:
         model = fine_tuned(corpus, tiny_encoder, tmp_path, features=[feature])
     assert np.std(raw(model, corpus)) > 0
     assert ("encoder" in state(model)) == (feature == "bert")

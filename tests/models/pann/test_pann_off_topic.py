@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 import aesfeat
+from tests.observing import learned
 
 
 @pytest.fixture
@@ -22,11 +23,11 @@ def trained(sample, tiny_encoder):
 
 def test_fine_tuning_keeps_the_penalty_and_the_encoder_s_check(trained, sample, caplog):
     model = trained(trainable_layers=1)
-    tuned, frozen = model.regressor(None), trained().regressor(None)
+    tuned, frozen = learned(model).regressor(None), learned(trained()).regressor(None)
     assert frozen.weights["mismatch"]
     assert tuned.weights["mismatch"] == frozen.weights["mismatch"]
     assert tuned.screen["prompt_cosine"] == frozen.screen["prompt_cosine"] is not None
-    examples = model.examples(sample.with_essays(sample.essays[:4]))
+    examples = learned(model).examples(sample.with_essays(sample.essays[:4]))
     near, far = ({"mismatch": {"start": start, "length": 0.1}} for start in (-1, 2))
     on_topic, off_topic = (
         model.plan.scorer.predict(tuned.weights | r, examples) for r in (near, far)
@@ -53,11 +54,11 @@ def test_a_missing_guard_is_told_in_training_and_scoring(
 
 def test_a_story_may_lie_further_from_its_prompt(trained, sample):
     model, few = trained(), sample.with_essays(sample.essays[:4])
-    weights = model.regressor(None).weights
+    weights = learned(model).regressor(None).weights
 
     def loses(text):
         prompts = {name: replace(p, text=text, source="") for name, p in few.prompts.items()}
-        examples = model.examples(replace(few, prompts=prompts))
+        examples = learned(model).examples(replace(few, prompts=prompts))
         # Every cosine is under the start, and above a start that is one length lower.
         ramps = None, weights["mismatch"] | {"start": 2, "length": 4}
         free, held = (model.plan.scorer.predict(weights | {"mismatch": r}, examples) for r in ramps)
@@ -68,5 +69,7 @@ def test_a_story_may_lie_further_from_its_prompt(trained, sample):
 
 
 def test_the_first_versions_fine_tune_without_either(trained):
-    old = trained(trainable_layers=1, recipe={"versions": {"pann": 1, "flags": 1}}).regressor(None)
+    old = learned(
+        trained(trainable_layers=1, recipe={"versions": {"pann": 1, "flags": 1}})
+    ).regressor(None)
     assert old.weights["mismatch"] is old.screen["prompt_cosine"] is None

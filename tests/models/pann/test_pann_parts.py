@@ -9,20 +9,20 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
 from aesfeat.corpora.scale import Scale
-from aesfeat.models.pann import network, trainer
-from aesfeat.models.pann.ensemble import fit_linear
-from aesfeat.models.pann.mismatch import ramp
-from aesfeat.models.pann.network import NO_TEXT, FrozenReader, Matches, PromptAttention
-from aesfeat.models.pann.placement import fit_placement, place
-from aesfeat.models.pann.synthetic import (
+from aesfeat.scorers.pann import network, trainer
+from aesfeat.scorers.pann.ensemble import fit_linear
+from aesfeat.scorers.pann.mismatch import ramp
+from aesfeat.scorers.pann.network import NO_TEXT, FrozenReader, Matches, PromptAttention
+from aesfeat.scorers.pann.placement import fit_placement, place
+from aesfeat.scorers.pann.synthetic import (
     contrasts,
     grades,
     pre_scores,
     quality_levels,
     scramble,
 )
-from aesfeat.models.pann.trainer import bucketed, stages, within_tokens
-from aesfeat.support.messages import collect_notices
+from aesfeat.scorers.pann.trainer import bucketed, stages, within_tokens
+from tests.observing import told
 
 # Norms 5, 5, 5, 1 against 1, 1, 4.5, 1; cosines 0.6, 0.6, 0.8, -1.
 FIRST = torch.tensor([[3.0, 4], [3, 4], [3, 4], [1, 0]])
@@ -180,7 +180,7 @@ def test_a_grade_s_demand_is_learnt_for_each_kind_of_task():
 @pytest.mark.parametrize("grade", [None, 7])
 def test_a_grade_changes_nothing_where_the_sources_do_not_differ_in_it(grade):
     rating = placed_by([(ESSAY, grade, 1), (ANSWER, grade, -1)])
-    with collect_notices() as notices:
+    with told() as notices:
         assert rating(ESSAY, 3) == pytest.approx(rating(ESSAY))
     assert "grade moves no score" in notices[0]
 

@@ -1,0 +1,119 @@
+"""Whether an essay does what it was asked: Persing and Ng's prompt components and thesis errors."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from aesfeat.corpora.corpus import Corpus, Prompt
+from aesfeat.featurizers.builtin.keyword_base import KeywordFeaturizer, keywords_of
+from aesfeat.featurizers.builtin.thesis_errors import ThesisErrors
+from aesfeat.models.credit.sentences import general_stems
+from aesfeat.models.trained import Trained
+from aesfeat.remarks.feedback.draft import Draft, Mark, Remark, quoted
+from aesfeat.scorers.assignments import asks_for_a_story, sets_a_reading
+from aesfeat.text.analysis import content_lemmas
+from aesfeat.text.dictionary import word_classes
+from aesfeat.text.encoder import Encoder
+from aesfeat.text.keywords import PromptComponent, Stems
+from aesfeat.text.keywords.clauses import clauses, topic_words
+from aesfeat.text.keywords.draft import draft_keywords
+from aesfeat.text.lexicon import lexeme, stem
+from aesfeat.text.vectors import unit_rows
+
+SURE = 0.8
+"""The probability from which a thesis error is told to the student."""
+RELATED = 0.45
+"""The sentence encoder's cosine from which a word may stand for another, as `mom` for `family`."""
+_CHOICE = re.compile(r"\bOR\b|(?i:\b(?:one of the|choose|either|pick|select)\b)")
+_QUESTION = re.compile(
+    r"(?:how|why|what|whether|which|who|is|are|do|does|should|would|the)\b", re.I
+)
+_KIND_OF_ANSWER = re.compile(r"mood|tone|setting|feature|obstacle|reaction|emotion|favou?rite")
+_OF_ONESELF = re.compile(r"\b(?:me|my|we|us|our|kids|teens|I (?!think|believe))\b", re.IGNORECASE)
+_OBJECTION = re.compile(r"\b(?:objection|counter-? ?(?:claim|argument)|other side|opposing)", re.I)
+_CONCEDES = re.compile(
+    r"\b(?:but|however|(?:al)?though|yet|while|despite|even if|side|other hand|critic|opponent"
+    r"|object|counter|argu|concern|repl[yi]|admit|granted|of course"
+    r"|(?:some|others?|many|people|may|might)(?: \w+){0,3} "
+    r"(?:say|think|believe|claim|worry|fear|feel|complain|disagree|point out))",
+    re.IGNORECASE,
+)
+_THESIS = {
+    "writer_position": "It is hard to tell which view is your own. Say it here, at the start.",
+    "confusing_phrasing": "Your main point is hard to follow. Say it here in one plain sentence.",
+    "missing_details": "Your main point leaves out something that a reader needs. Say it in full.",
+    "relevance_to_prompt": "Your main point does not seem to answer the task. Answer it here.",
+}
+
+
+def task_steps(
+    draft: Draft, marks: Sequence[Mark], off_topic: bool, model: Trained | None
+) -> Iterator[Remark]:
+    """The first thing that the prompt asks for and the essay shows no sign of."""
+    prompt = draft.prompt
+    if asks_for_a_story(prompt) or _CHOICE.search(prompt.text):
+        return
+    text = " ".join([draft.text, *(mark.fix for mark in marks)])  # As meant.
+    stems, parts = Stems(text), _parts(prompt, model)
+    topic = topic_words(" ".join(part.text for part in parts))
+    is_known = len(topic) > 2 and (prompt.source or not sets_a_reading(prompt))
+    if off_topic and is_known and not stems.found(topic):
+        message = f"This seems to be about something else. The task is: {quoted(prompt.text, 60)}"
+        yield Remark("prompt", "Answer the task.", message)
+        return
+    if _OF_ONESELF.search(text):  # What the writer says of "us" is said of students.
+        stems = Stems(f"{text} students pupils")
+    for part in parts if len(parts) > 1 else ():
+        if _is_missing(part, text, stems, draft.encoder):
+            message = f"This part of the task seems to have no answer yet: {quoted(part.text, 40)}."
+            yield Remark("prompt", "Answer every part of the task.", message)
+            return
+
+
+def _parts(prompt: Prompt, model: Trained | None) -> list[PromptComponent]:
+    """What is asked for, not what sets the scene. Components that a person wrote all count."""
+    keywords = draft_keywords(prompt.text)
+    asked = {clause.whole for clause in clauses(prompt.text) if clause.asked}
+    unasked = {part.text for part in keywords.components} - asked
+    for name, featurizer in model.features.selection.featurizers.items() if model else ():
+        if model and isinstance(featurizer, KeywordFeaturizer):
+            keywords = keywords_of(prompt, model.features.state(name, prompt.id).state)
+    return [part for part in keywords.components if part.text not in unasked]
+
+
+def _is_missing(part: PromptComponent, text: str, stems: Stems, encoder: Encoder | None) -> bool:
+    if _OBJECTION.search(part.text):
+        return not _CONCEDES.search(text)
+    if not _QUESTION.match(part.text) or stems.found(part.primary):
+        return False
+    if not any(map(_names_a_subject, part.primary)):
+        return False
+    if not encoder:
+        return len(part.primary) >= 3  # Fewer words are too easily said in others.
+    words = [*part.primary, *sorted(set(content_lemmas(text)))]
+    vectors = unit_rows(encoder.layer_means(words)[:, -1])
+    asked, used = vectors[: len(part.primary)], vectors[len(part.primary) :]
+    return not (asked @ used.T >= RELATED).any()
+
+
+def _names_a_subject(word: str) -> bool:
+    """An answer tells its feelings or the advantages without ever using those words."""
+    lemma = lexeme(word)[2]
+    is_general = stem(lemma) in general_stems() or _KIND_OF_ANSWER.match(lemma)
+    return "noun" in word_classes(lemma) and not is_general
+
+
+def thesis_errors(corpus: Corpus, model: Trained | None) -> dict[str, dict[str, float]]:
+    """For one prompt's essays: a person's labels, or else the model's probabilities."""
+    found: dict[str, dict[str, float]] = {essay.id: {} for essay in corpus}
+    classifiers = model.features.selection.first(ThesisErrors) if model else None
+    written, (prompt,) = corpus.written(), corpus.prompts
+    if model and classifiers and written and model.features.is_ready(classifiers.name, prompt):
+        block = model.features.block(classifiers.name, written)
+        for name, row in zip(written.ids, block.values, strict=True):
+            found[name] = dict(zip(block.columns, row, strict=True))
+    return {essay.id: found[essay.id] | dict(essay.labels) for essay in corpus}
+
+
+def thesis_marks(draft: Draft, errors: dict[str, float]) -> list[Mark]:
+    told = [message for error, message in _THESIS.items() if errors.get(error, 0) >= SURE]
+    return [Mark("thesis", s.start, s.end, m) for s in draft.sentences[:1] for m in told[:1]]

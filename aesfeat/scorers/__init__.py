@@ -1,0 +1,1 @@
+"""The scorer contract and the built-in scorers, each written as a plugin would be."""

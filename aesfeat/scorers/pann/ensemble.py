@@ -1,0 +1,272 @@
+"""PANN's ensemble: from rated essays to a state, and from a state to scores."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.linalg import cho_factor, cho_solve
+
+from aesfeat.featurizers.cache import CacheEntry
+from aesfeat.featurizers.encoder_vector import as_essays
+from aesfeat.featurizers.keys import corpus_key
+from aesfeat.scorers.base import Fit, Task
+from aesfeat.scorers.pann import synthetic
+from aesfeat.scorers.pann.fine_tuning import Tuner, fine_tune, trainable_reader, tuned_vectors
+from aesfeat.scorers.pann.inputs import GAIN, Feed
+from aesfeat.scorers.pann.mismatch import fit_mismatch, mismatches
+from aesfeat.scorers.pann.network import (
+    FrozenReader,
+    LiveReader,
+    Network,
+    arrays,
+    shape_of,
+    tensors,
+)
+from aesfeat.scorers.pann.placement import fit_placement, place, spreads
+from aesfeat.scorers.pann.trainer import Contrasts, Trainer
+from aesfeat.support import VERSION
+from aesfeat.support.messages import notice
+from aesfeat.support.state import State, digest
+
+PENALTIES = (1.0, 4.0, 16.0, 64.0, 256.0)
+PROMPT_VARIANCE = 1.0
+"""The prior variance of a prompt's offset, in units of an essay's residual variance."""
+PAPER_PARTS = 5
+MOST_HELD_OUT, MOST_HELD_OUT_ALONE = 0.8, 0.35
+OUTPUT_SPREAD = 0.1
+"""One standard deviation of quality, in the units of the network's sigmoid."""
+ESSAYS_AT_ONCE = 2048
+DECIMALS = 9
+
+
+def fit_linear(
+    columns: np.ndarray, target: np.ndarray, prompt: np.ndarray, held_out: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Random-intercept regressions, one a member, with the penalty best on held-out essays.
+
+    A large prompt's mean says almost nothing, and a prompt with one essay still counts.
+    Gives weights (members, columns), the offsets that put prompts' targets on one footing
+    (members, prompts), and the penalty.
+    """
+    sizes = np.bincount(prompt)
+    table = np.column_stack([columns, target.astype(np.float32)])
+    table -= table.mean(0)
+    means = np.array([table[prompt == number].mean(0) for number in range(len(sizes))])
+    kept = 1 / (1 + PROMPT_VARIANCE * sizes)
+    table -= ((1 - np.sqrt(kept))[:, None] * means).astype(np.float32)[prompt]
+
+    whole = (table.T @ table).astype(float)
+    weights = np.zeros((len(PENALTIES), len(held_out), columns.shape[1]))
+    errors = np.zeros(len(PENALTIES))
+    for member, held in enumerate(held_out):
+        rows = table[held]
+        products = whole - rows.T @ rows
+        for index, penalty in enumerate(PENALTIES if columns.shape[1] else ()):
+            system = products[:-1, :-1].copy()
+            system.flat[:: len(system) + 1] += penalty
+            factors = cho_factor(system.T, overwrite_a=True, check_finite=False)
+            weights[index, member] = cho_solve(factors, products[:-1, -1], check_finite=False)
+        errors += np.square(weights[:, member] @ rows[:, :-1].T - rows[:, -1]).sum(1)
+    best = int(errors.argmin())
+    offsets = (weights[best] @ means[:, :-1].T - means[:, -1]) * (1 - kept)
+    return weights[best], offsets, PENALTIES[best]
+
+
+class Fitting:
+    """One fit. `settings` are PANN's, with the sizes of batches filled in."""
+
+    def __init__(self, settings: Any, task: Task, plugins: bool, version: int) -> None:
+        self.settings, self.seed, self.version = settings, task.seed, version
+        self.examples = examples = task.train + task.tune if len(task.tune) else task.train
+        self.features, self.unit = examples.features, examples.unit_ratings
+        number = {name: row for row, name in enumerate(examples.corpus.rows_by_prompt())}
+        self.prompts = [examples.corpus.prompts[name] for name in number]
+        self.prompt = np.array([number[essay.prompt] for essay in examples.corpus])
+        # Members would share a live encoder, through which each would see the others' data.
+        members = 1 if self.features.selection.replaced else settings.members
+        self.held = held_out_essays(
+            task, self.prompt, members, settings.validation, self._random(0)
+        )
+        self.feed = Feed(examples, plugins, seed=self.seed % 2**32)
+        self.state: State = {"layout": self.feed.layout}
+        if settings.trainable_layers and version > 1:
+            self.state["moved_layers"] = settings.trainable_layers
+        self.chosen: dict[str, object] = {}
+
+    def run(self) -> Fit:
+        if self.settings.placement:
+            unit = self._rank_and_place()
+        else:
+            unit = self._from_outside(self._train(np.tile(self.unit, (len(self.held), 1))))
+        rows = np.flatnonzero(self.held.any(0) | ~self.held.any())
+        raw = self.examples.from_unit(unit)[rows]
+        return Fit(self.state, self.examples.take(rows), raw, self.chosen)
+
+    def tune(self, batch_size: int) -> None:
+        """Go on from `run` with a moving encoder, and change the state if that does better."""
+        if not self.held[0].any():
+            notice("PANN has too few essays to test fine-tuning on, so its encoder stays frozen.")
+            return
+        reader = self._live_reader([])
+        tuner = Tuner(self.trainer, reader, self.feed, batch_size)
+        weights = fine_tune(tuner, reader, self._checkpoints())
+        self.chosen["tuning_epochs"] = tuner.best_epoch
+        if tuner.best_epoch:
+            self.state |= {"encoder": weights, "network": arrays(tuner.network.state_dict())}
+        else:
+            notice("Where fine-tuning did no better on held-out essays, the frozen model is kept.")
+
+    def _rank_and_place(self) -> np.ndarray:
+        columns, prompt = self.feed.columns(), self.prompt
+        standard = (self.unit - self.unit.mean()) / spreads(self.prompts, prompt, self.unit)[prompt]
+        weights, offsets, self.chosen["penalty"] = fit_linear(columns, standard, prompt, self.held)
+        outputs = self._train((0.5 + OUTPUT_SPREAD * (standard + offsets[:, prompt])).clip(0, 1))
+        share = self.settings.linear_share if columns.shape[1] else 0.0
+        quality = self._from_outside(_quality(outputs, weights @ columns.T, share))
+        penalty = self.settings.mismatch_penalty
+        ramp = fit_mismatch(self.feed, self._random(4), self.version) if penalty else None
+        off_topic = mismatches(ramp, self.feed)
+        placed, unit = fit_placement(
+            self.prompts, prompt, self.unit, quality, off_topic, penalty, self.version
+        )
+        self.state.update(linear=weights.mean(0), share=share, placement=placed, mismatch=ramp)
+        return unit
+
+    def _from_outside(self, values: np.ndarray) -> np.ndarray:
+        """Each essay's mean over the members that held it out, or over all if none did."""
+        return np.average(values, axis=0, weights=self.held | ~self.held.any(0))
+
+    def _train(self, target: np.ndarray) -> np.ndarray:
+        """Each member's output for each essay."""
+        settings, feed, encoder = self.settings, self.feed, self.features.encoder
+        copies: tuple[Any, ...] = ()
+        if settings.cst and not feed.match and self.version > 1:
+            notice("PANN skips CST, since PA-net's block is not among the features.")
+        if settings.cst and feed.match:
+            given = feed.match, encoder, self.prompts, self.prompt
+            copies = synthetic.counterfactuals(*given, self._random(1))
+            target = np.hstack([target, synthetic.pre_scores(target)])
+        inputs = feed.inputs(encoder.device, torch.float32, *copies)
+        worded = [number for number, prompt in enumerate(self.prompts) if prompt.text.strip()]
+        contrasts = self._contrasts(worded)
+        reader = self._reader([self.prompts[number].text for number in worded if contrasts])
+        shape = shape_of(inputs, reader.width, len(self.held), settings.width)
+        network = Network(shape, self.seed, settings.dropout).to(encoder.device)
+        group = self.prompt if settings.placement else None
+        self.trainer = trainer = Trainer(
+            network, reader, inputs, target, self.held, settings, self.seed, contrasts, group
+        )
+        if isinstance(reader, LiveReader):
+            self.state["encoder"] = fine_tune(trainer, reader, self._checkpoints())
+        else:
+            trainer.run()
+        self.state |= {"shape": shape, "network": arrays(network.state_dict())}
+        self.chosen = {"epoch": trainer.best_epoch, "stages": trainer.stages, **self.chosen}
+        return trainer.predict(trainer.is_real)[:, : len(inputs)].cpu().numpy().astype(float)
+
+    def _contrasts(self, worded: list[int]) -> Contrasts | None:
+        settings = self.settings
+        if not (self.feed.vector and (settings.nia or settings.asa)):
+            return None
+        levels = synthetic.quality_levels(self.examples.corpus, self.unit)
+        thresholds = settings.low, settings.high
+        random = self._random(2) if settings.concatenations else None
+        found = synthetic.contrasts(levels, self.prompt, ~self.held, worded, thresholds, random)
+        if found is None:
+            notice(
+                "PANN skips CNAA where no rating reaches pann.high, or none is down to pann.low."
+            )
+        return found
+
+    def _reader(self, wordings: list[str]) -> FrozenReader | LiveReader:
+        """Of the essays, and then of the prompts' wordings that CNAA joins to them."""
+        feed, texts = self.feed, [*self.examples.corpus.texts, *wordings]
+        if self.features.selection.replaced:
+            return self._live_reader(wordings)
+        vectors = feed.frozen_vectors()
+        if feed.vector and wordings:
+            block = self.features.block(feed.vector.name, as_essays(wordings))
+            vectors = np.vstack([vectors, GAIN * feed.scaled(feed.vector.name, block)])
+        device = self.features.encoder.device
+        return FrozenReader(torch.as_tensor(vectors, device=device), np.array([*map(len, texts)]))
+
+    def _live_reader(self, wordings: list[str]) -> LiveReader:
+        texts, layers = [*self.examples.corpus.texts, *wordings], self.settings.trainable_layers
+        return trainable_reader(self.feed, texts, layers, self._random(3), stores=self.version > 1)
+
+    def _checkpoints(self) -> CacheEntry:
+        """Keyed by all that training depends on. Smaller pieces may go on from a checkpoint."""
+        features = self.features
+        key = digest(
+            VERSION,
+            self.version,
+            self.settings.model_dump(exclude={"batch_tokens"}),
+            self.seed,
+            corpus_key(self.examples.corpus, rated=True),
+            np.nonzero(self.held)[1].tolist(),
+            [featurizer and featurizer.name for featurizer in (self.feed.vector, self.feed.match)],
+            [features.rows_key(n, p) for n in features.selection.names for p in self.prompts],
+        )
+        return CacheEntry(features.workspace.cache, "pann-checkpoint", key)
+
+    def _random(self, purpose: int) -> np.random.Generator:
+        """A stream for each purpose, so that switching one part off leaves the others alike."""
+        return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=[purpose]))
+
+
+def held_out_essays(
+    task: Task, prompt: np.ndarray, members: int, validation: str, random: np.random.Generator
+) -> np.ndarray:
+    """A mask of (members, essays) over `train + tune`, whose essays' prompts are `prompt`.
+
+    Members take turns, so that together they predict every source prompt from outside it.
+    """
+    count = len(prompt)
+    if task.has_rated_columns:
+        # Those columns have seen the ratings of `train`, which can therefore test nothing.
+        return np.tile(np.arange(count) >= len(task.train), (members, 1))
+    whole = validation == "prompts" and prompt.max() > 0
+    units = prompt if whole else np.arange(count)
+    distinct = units.max() + 1
+    parts = min(distinct, members if whole and members > 1 else max(members, PAPER_PARTS))
+    if parts == 1:
+        return np.zeros((members, count), dtype=bool)
+    part = random.permutation(distinct)[units] % parts
+    held = part == np.arange(min(members, parts))[:, None]
+    # A prompt that holds most essays is never held out: the rest would be too few to learn from.
+    affordable = held.mean(axis=1) <= (MOST_HELD_OUT if members > 1 else MOST_HELD_OUT_ALONE)
+    if not whole or affordable.all():
+        return held
+    if affordable.any():
+        return held[affordable]
+    return held_out_essays(task, prompt, members, "essays", random)
+
+
+def ensemble_scores(state: State, feed: Feed) -> np.ndarray:
+    """In float64 on the CPU, so that no batch or device changes them."""
+    examples, inputs = feed.examples, feed.inputs("cpu", torch.float64)
+    network, vectors = restored(state, feed)
+    with torch.no_grad():
+        parts = np.array_split(inputs.essay, -(-len(inputs) // ESSAYS_AT_ONCE))
+        unit = np.concatenate([network(vectors[rows], inputs, rows).mean(0) for rows in parts])
+    if "placement" in state:
+        quality = _quality(unit, feed.columns() @ state["linear"], state["share"])
+        off_topic = mismatches(state["mismatch"], feed)
+        for name, rows in examples.corpus.rows_by_prompt().items():
+            prompt = examples.corpus.prompts[name]
+            unit[rows] = place(state["placement"], prompt, quality[rows], off_topic[rows])
+    # The last bits of a sum depend on the size of the batch.
+    return examples.from_unit(unit.round(DECIMALS))
+
+
+def restored(state: State, feed: Feed) -> tuple[Network, torch.Tensor]:
+    """The fitted network, and the essays' vectors for its EQ-net."""
+    network = Network(state["shape"])
+    network.load_state_dict(tensors(state["network"]))
+    vectors = tuned_vectors(feed, state) if "encoder" in state else feed.frozen_vectors()
+    return network.double().eval(), torch.as_tensor(vectors).cpu().double()
+
+
+def _quality(outputs: np.ndarray, linear: np.ndarray, share: float) -> np.ndarray:
+    """From the network's outputs and the linear path's."""
+    return (1 - share) * (outputs - 0.5) / OUTPUT_SPREAD + share * linear
