@@ -164,7 +164,7 @@ def test_an_override_of_a_trait_that_the_prompt_lacks_is_refused(run, tmp_path, 
     if command == "fit":
         words = "score", "--config", run / "run.json"
     message = refusal(*words, "--overrides", sheet, "--out", tmp_path / "out")
-    assert "line 3: '3' in the column 'Voice' is for a trait that is not scored on" in message
+    assert "line 3: '3' in the column 'Voice' is for a target that is not scored on" in message
     assert "Training" not in message
 
 

@@ -48,6 +48,8 @@ def fill(folder, table, made, **options):
     """The rows that were written, and those left out."""
     with (folder / "own.csv").open("w", encoding="utf-8", newline="") as file:
         file.write(table) if isinstance(table, str) else csv.writer(file).writerows(table)
+    if isinstance(made, dict):
+        made = Results.of(made, Corpus.of({target: own.corpus for target, own in made.items()}))
     left = write_gradebook(made, folder / "own.csv", folder / "out.csv", **options)
     with (folder / "out.csv").open(encoding="utf-8-sig", newline="") as file:
         return list(csv.reader(file)), left
