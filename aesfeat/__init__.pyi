@@ -10,13 +10,13 @@ from .corpora.scale import Scale as Scale
 from .evaluation.ablation import ablate as ablate
 from .evaluation.anchors import choose_anchors as choose_anchors
 from .evaluation.compare import compare as compare
+from .evaluation.in_use import second_reading as second_reading
 from .evaluation.metrics import metrics as metrics
-from .evaluation.predictions import read_predictions as read_predictions
 from .evaluation.protocols import evaluate as evaluate
 from .evaluation.protocols import score as score
 from .evaluation.protocols import train as train
 from .evaluation.results import Results as Results
-from .evaluation.second_reader import second_reading as second_reading
+from .evaluation.runs import read_predictions as read_predictions
 from .featurizers.base import Batch as Batch
 from .featurizers.base import Block as Block
 from .featurizers.base import Featurizer as Featurizer
@@ -33,8 +33,6 @@ from .models.model import load_model as load_model
 from .models.recipe import Recipe as Recipe
 from .models.scores import Flag as Flag
 from .models.scores import Score as Score
-from .outputs.ablation import write_ablation as write_ablation
-from .outputs.comparison import write_comparison as write_comparison
 from .outputs.concerns import Concern as Concern
 from .outputs.concerns import concerns as concerns
 from .outputs.explanations import write_explanations as write_explanations
@@ -43,6 +41,8 @@ from .outputs.gradebook import write_gradebook as write_gradebook
 from .outputs.review import with_overrides as with_overrides
 from .outputs.run_files import write_results as write_results
 from .outputs.sheets import write_anchor_sheet as write_anchor_sheet
+from .outputs.studies import write_ablation as write_ablation
+from .outputs.studies import write_comparison as write_comparison
 from .remarks.explain import explain as explain
 from .remarks.feedback import Feedback as Feedback
 from .remarks.feedback import feedback as feedback

@@ -15,8 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from aesfeat import Corpus, Model, Recipe, Results, Workspace, read_corpus, score, train
-from aesfeat.evaluation.batch_check import MOVED, check_batch
-from aesfeat.evaluation.second_reader import second_reading
+from aesfeat.evaluation.in_use import MOVED, check_batch, second_reading
 from aesfeat.support.context import quietly
 
 RANDOM = np.random.default_rng(2)

@@ -17,8 +17,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from aesfeat.evaluation.predictions import read_predictions
-from aesfeat.outputs.rsmtool import export_rsmtool
+from aesfeat.evaluation.runs import read_predictions
+from aesfeat.outputs.run_files import export_rsmtool
 
 TOLERANCE = 1e-6
 RSMTOOL_NAMES = {

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from aesfeat.corpora.corpus import UNNAMED, Corpus
-from aesfeat.evaluation.batch_check import check_batch
-from aesfeat.evaluation.experiment import Experiment
+from aesfeat.evaluation.experiment import Experiment, inferred_scales, run_record
+from aesfeat.evaluation.in_use import check_batch
 from aesfeat.evaluation.metrics import metrics
-from aesfeat.evaluation.record import inferred_scales, run_record
 from aesfeat.evaluation.results import Results
 from aesfeat.evaluation.rounds import Folds
 from aesfeat.models.final import Evidence

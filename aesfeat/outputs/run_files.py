@@ -1,20 +1,34 @@
 """The files that a scoring run leaves."""
 
 import json
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import astuple, replace
+from functools import lru_cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from aesfeat.corpora.formats.delimited import write_csv
+from aesfeat.corpora.scale import Scale
+from aesfeat.evaluation.in_use import second_reading
 from aesfeat.evaluation.metrics import metrics
-from aesfeat.evaluation.results import Results
+from aesfeat.evaluation.results import NO_GROUP, TRIM_TOLERANCE, Evaluated, Results
+from aesfeat.models.scores import (
+    NO_TARGET,
+    SCORE_COLUMNS,
+    TARGET_AT,
+    Score,
+    describe_flags,
+    with_none,
+)
 from aesfeat.models.storage import MANIFEST, target_folders
-from aesfeat.outputs.in_use import SECOND_READING, write_second_reading
 from aesfeat.outputs.report import write_report
 from aesfeat.outputs.review import write_review
-from aesfeat.outputs.rsmtool import export_rsmtool
-from aesfeat.outputs.scores_file import write_scores
+from aesfeat.outputs.verdicts import SECOND_READING
 from aesfeat.support.messages import AesfeatError, notice
 from aesfeat.support.output_folders import Output
 
@@ -24,6 +38,11 @@ FILES = (
     *(GRADEBOOK, LEFT_OUT, SECOND_READING),
 )
 RESULTS = Output("results", FILES)
+DOUBT_COLUMNS = ("id", "prompt", "human", "score", "unrounded", "gap", "advised", "target")
+
+
+OWN_COLUMNS = ("id", "prompt", "system", "human", "second_human")
+RESERVED_BY_RSMTOOL = re.compile(r"spkitemid|sc\d|length|candidate|(raw|scale)(_trim(_round)?)?")
 
 
 def write_results(
@@ -95,3 +114,150 @@ def write_figures(results: Results, folder: Path) -> dict[str, Any]:
     for name, content in (("metrics.json", measured), ("run.json", results.record)):
         (folder / name).write_text(json.dumps(content, indent=1, allow_nan=False, default=str))
     return measured
+
+
+def write_second_reading(results: Results, path: Path) -> None:
+    """Only for a saved model's run with ratings. Several targets share one order."""
+    runs = results.targets
+    readings = {target: second_reading(own) for target, own in runs.items() if own.batch_check}
+    if any(reading.summary["n"] for reading in readings.values()):
+        doubts = [(d, target) for target, reading in readings.items() for d in reading.essays]
+        doubts.sort(key=lambda pair: -pair[0].gap)
+        width = len(DOUBT_COLUMNS) - (not results.parts)
+        rows = ((*astuple(d), int(d.is_advised), target)[:width] for d, target in doubts)
+        write_csv(path, DOUBT_COLUMNS[:width], rows)
+
+
+def write_scores(results: Results, path: Path) -> None:
+    write_csv(path, *score_table(results))
+
+
+def score_table(results: Results) -> tuple[list[str], Iterator[list[str]]]:
+    """Numbers keep every digit."""
+    parts = results.targets.values()
+    has_levels = any(p.known_scale.levels for part in parts for p in part.corpus.prompts.values())
+    has_overrides = any(part.overrides for part in parts)
+    header = [*SCORE_COLUMNS, "flag_details", "calibrated", "score_scale"]
+    header += ["level"] if has_levels else []
+    header += ["override", "final_score"] if has_overrides else ["final_score"]
+    header += ["final_level", "held"] if has_levels else ["held"]
+    header += ["model"]
+    notes = {"student_name": results.corpus.students, "cause": results.corpus.unread}
+    notes = {column: by_id for column, by_id in notes.items() if by_id}
+    header += notes
+
+    def cells(part: Results, score: Score) -> list[str]:
+        override, decided = part.overrides.get(score.id), part.final[score.id]
+        final, scale = decided.value, decided.scale
+        row = [score.id, score.prompt, *map(_number, (score.score, score.raw_score, score.human))]
+        row += [";".join(f.name for f in score.flags), _number(score.low), _number(score.high)]
+        row += [describe_flags(score.flags), _number(score.calibrated), _scale_text(scale)]
+        row += [scale.level_of(score.score)] if has_levels else []
+        row += [_number(override), _number(final)] if has_overrides else [_number(final)]
+        row += [scale.level_of(final)] if has_levels else []
+        return [
+            *row,
+            decided.held,
+            score.model,
+            *(by_id.get(score.id, "") for by_id in notes.values()),
+        ]
+
+    def by_target() -> Iterator[list[str]]:
+        scores = {(score.id, score.target): score for score in results.scores}
+        for essay, target in product(results.corpus, results.corpus.targets):
+            blank = {"id": essay.id, "prompt": essay.prompt, "flags": NO_TARGET}
+            row = [blank.get(column, "") for column in header]
+            if score := scores.get((essay.id, target)):
+                row = cells(results.parts[target], score)
+            yield [*row[:TARGET_AT], target, *row[TARGET_AT:]]
+
+    if results.parts:
+        return [*header[:TARGET_AT], "target", *header[TARGET_AT:]], by_target()
+    return header, (cells(results, score) for score in results.scores)
+
+
+def _number(value: float | None) -> str:
+    return "" if value is None else repr(float(value) + 0.0).removesuffix(".0")
+
+
+@lru_cache(256)
+def _scale_text(scale: Scale) -> str:
+    """As `--scale` takes it. Whole steps avoid the colon, which a spreadsheet reads as a time."""
+    if scale.levels:
+        return str(scale)
+    low, high = _number(scale.minimum), _number(scale.maximum)
+    if scale.step == 1:
+        return f"{low} to {high}"
+    return f"{low}:{high}:{_number(scale.step) or 'continuous'}"
+
+
+def export_rsmtool(results: Results, folder: Path) -> list[Path]:
+    """Write one experiment for each scale, as RSMTool takes only one; return the configurations."""
+    evaluated = Evaluated.of(results)
+    by_scale: dict[Scale, list[np.ndarray]] = {}
+    for prompt, rows in evaluated.by_prompt.items():
+        if len(rows):
+            by_scale.setdefault(results.corpus.prompts[prompt].known_scale, []).append(rows)
+    if not by_scale:
+        notice("Nothing is exported for RSMTool: no essay has both a rating and a score.")
+    paths = []
+    for number, (scale, parts) in enumerate(by_scale.items(), start=1):
+        paths.append(folder / ("rsmeval.json" if len(by_scale) == 1 else f"rsmeval-{number}.json"))
+        _write_experiment(results, evaluated, np.sort(np.concatenate(parts)), scale, paths[-1])
+    return paths
+
+
+def _write_experiment(
+    results: Results, evaluated: Evaluated, rows: np.ndarray, scale: Scale, path: Path
+) -> None:
+    sample = evaluated.sample.take(rows)
+    essays = [results.corpus.essays[row] for row in evaluated.rows[rows]]
+    columns: dict[str, list] = {
+        "id": [essay.id for essay in essays],
+        "prompt": [essay.prompt for essay in essays],
+        "system": _in_steps(sample.unrounded, scale),
+        "human": _in_steps(sample.human, scale),
+    }
+    # RSMTool sets the second rating against the target, which a resolved score already contains.
+    if np.isfinite(sample.second).any() and np.array_equal(sample.first, sample.human):
+        columns["second_human"] = _in_steps(sample.second, scale)
+    for group in evaluated.by_group:
+        name = _safe_name(group, [*OWN_COLUMNS, *columns])
+        columns[name] = [essay.groups.get(group) or NO_GROUP for essay in essays]
+    groupings = (name for name in columns if name == "prompt" or name not in OWN_COLUMNS)
+    low, high = _in_steps(np.array([scale.minimum, scale.maximum]), scale)
+    moved = (low, high) != (scale.minimum, scale.maximum)
+    predictions = path.with_name(f"{path.stem.replace('rsmeval', 'predictions')}.csv")
+    configuration = {
+        "experiment_id": path.stem.replace("rsmeval", "aesfeat").replace("-", "_"),
+        "description": f"aesfeat's scores on the scale {scale.minimum:g} to {scale.maximum:g}"
+        + (f", counted in steps as {low:g} to {high:g}" if moved else ""),
+        "predictions_file": predictions.name,
+        "id_column": "id",
+        "system_score_column": "system",
+        "human_score_column": "human",
+        **({"second_human_score_column": "second_human"} if "second_human" in columns else {}),
+        "trim_min": low,
+        "trim_max": high,
+        "trim_tolerance": TRIM_TOLERANCE if scale.step else 0,
+        "exclude_zero_scores": False,
+        "subgroups": [name for name in groupings if len(set(columns[name])) > 1],
+    }
+    write_csv(predictions, list(columns), zip(*columns.values(), strict=True))
+    path.write_text(json.dumps(configuration, indent=2) + "\n", encoding="utf-8")
+
+
+def _in_steps(values: np.ndarray, scale: Scale) -> list:
+    """RSMTool rounds to whole numbers, so one step of the scale must be one unit."""
+    if scale.step:
+        values = (values - scale.minimum) / scale.step + round(scale.minimum / scale.step)
+    return with_none(values.round(9))
+
+
+def _safe_name(group: str, taken: list[str]) -> str:
+    """RSMTool puts a group column's name into file names and generated code."""
+    name = re.sub(r"\W+", "_", group, flags=re.ASCII).strip("_")[:40]
+    lowered = {other.lower() for other in taken}
+    while not name[:1].isalpha() or name.lower() in lowered or RESERVED_BY_RSMTOOL.fullmatch(name):
+        name = f"group_{name}"
+    return name

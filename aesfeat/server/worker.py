@@ -52,7 +52,7 @@ def answer(kind: str, model: str, essays: list[Essay], new: Mapping[str, list[Pr
 def _answer(kind: str, model: str, essays: list[Essay], new: Mapping[str, list[Prompt]]) -> Json:
     from aesfeat.corpora.formats.cleaning import clean_essay
     from aesfeat.outputs.concerns import concerns
-    from aesfeat.outputs.scores_file import score_table
+    from aesfeat.outputs.run_files import score_table
 
     bundle, cleaned = _models[model], [replace(e, text=clean_essay(e.text)) for e in essays]
     traits = {}

@@ -16,8 +16,8 @@ from aesfeat.outputs.concerns import concerns
 from aesfeat.outputs.explanations import PAGES, write_explanations
 from aesfeat.outputs.explanations.wording import essays_text
 from aesfeat.outputs.feedback import FEEDBACK, write_feedback
-from aesfeat.outputs.in_use import batch_sentences
 from aesfeat.outputs.sheets import check_anchor_sheet, write_anchor_sheet
+from aesfeat.outputs.verdicts import batch_sentences
 from aesfeat.remarks.explain import Explanation
 from aesfeat.remarks.explain import explain as explanations
 from aesfeat.remarks.feedback import Feedback

@@ -9,20 +9,19 @@ from aesfeat.corpora import sample
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.platforms.gradebooks import read_gradebook
 from aesfeat.evaluation import ablation, protocols
-from aesfeat.evaluation.predictions import read_predictions
 from aesfeat.evaluation.results import Results
+from aesfeat.evaluation.runs import read_predictions
 from aesfeat.featurizers.selection import Selection
 from aesfeat.models.model import Model
 from aesfeat.models.recipe import Recipe
 from aesfeat.models.splits import learnable_targets
 from aesfeat.models.storage import MODEL, model_folder
-from aesfeat.outputs.ablation import ABLATION, write_ablation
 from aesfeat.outputs.concerns import Concern, concerns
 from aesfeat.outputs.gradebook import Filled, check_gradebook, fill_gradebook, write_left_out
-from aesfeat.outputs.in_use import batch_sentences, second_reader_sentences
-from aesfeat.outputs.report.headline import verdict_sentences
 from aesfeat.outputs.review import with_overrides
 from aesfeat.outputs.run_files import GRADEBOOK, LEFT_OUT, RESULTS, model_place, write_results
+from aesfeat.outputs.studies import ABLATION, write_ablation
+from aesfeat.outputs.verdicts import batch_sentences, second_reader_sentences, verdict_sentences
 from aesfeat.remarks.feedback import feedback
 from aesfeat.support.context import in_context
 from aesfeat.support.files import input_hashes

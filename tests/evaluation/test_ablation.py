@@ -3,16 +3,16 @@ from dataclasses import replace
 import pytest
 
 from aesfeat.evaluation import experiment
-from aesfeat.evaluation.ablation import ablate
-from aesfeat.evaluation.ablation.reuse import scratch_folder
-from aesfeat.evaluation.ablation.variants import (
+from aesfeat.evaluation.ablation import (
     Configuration,
+    ablate,
     scorer_variants,
     side_effects,
     without,
 )
 from aesfeat.evaluation.compare import compare
 from aesfeat.evaluation.protocols import evaluate
+from aesfeat.evaluation.reuse import scratch_folder
 from aesfeat.models.recipe import Plan, Recipe
 from aesfeat.scorers.svr import Svr
 from aesfeat.support import workers

@@ -8,7 +8,7 @@ import pytest
 from aesfeat import Flag, Scale, read_predictions
 from aesfeat.models.scores import Discounted
 from aesfeat.outputs.review import review_reasons
-from aesfeat.outputs.scores_file import write_scores
+from aesfeat.outputs.run_files import write_scores
 from tests.evaluation.made_results import changed, given, joined
 
 PERCENT = Scale(0, 100)

@@ -8,8 +8,8 @@ import pytest
 
 from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation.metrics import metrics
-from aesfeat.evaluation.predictions import read_predictions
 from aesfeat.evaluation.results import Evaluated
+from aesfeat.evaluation.runs import read_predictions
 from aesfeat.models.scores import Flag
 from aesfeat.stats import agreement
 from aesfeat.stats.summary import true_score_fit

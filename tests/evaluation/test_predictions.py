@@ -4,9 +4,9 @@ import pytest
 
 from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation.metrics import metrics
-from aesfeat.evaluation.predictions import read_predictions
+from aesfeat.evaluation.runs import read_predictions
 from aesfeat.models.scores import Flag
-from aesfeat.outputs.scores_file import write_scores
+from aesfeat.outputs.run_files import write_scores
 from aesfeat.support.messages import AesfeatError
 from tests.evaluation.made_results import changed, given, joined, simulated, with_scores
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from aesfeat.corpora.scale import Scale
-from aesfeat.evaluation.second_reader import second_reading
+from aesfeat.evaluation.in_use import second_reading
 from aesfeat.models.scores import Flag
 from aesfeat.stats.agreement import qwk
 from aesfeat.stats.rereading import Rereading

@@ -17,7 +17,7 @@ from aesfeat import (
     score,
     train,
 )
-from aesfeat.evaluation.differences import differences
+from aesfeat.evaluation.metrics import differences
 from aesfeat.models.splits import learnable_targets
 from tests.commands import PLUGIN
 from tests.observing import computed

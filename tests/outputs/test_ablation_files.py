@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 from aesfeat.evaluation.ablation import Ablation, AblationRow
-from aesfeat.outputs.ablation import latex_table, write_ablation
 from aesfeat.outputs.latex import escaped
+from aesfeat.outputs.studies import latex_table, write_ablation
 from tests.evaluation.made_results import simulated
 
 ODD = r"$\frac{$ <script>_&"

@@ -9,9 +9,8 @@ import pytest
 from aesfeat.evaluation.ablation import Ablation, AblationRow
 from aesfeat.evaluation.compare import compare
 from aesfeat.outputs import latex
-from aesfeat.outputs.ablation import latex_table
-from aesfeat.outputs.comparison import write_comparison
 from aesfeat.outputs.run_files import write_results
+from aesfeat.outputs.studies import latex_table, write_comparison
 from aesfeat.scorers.pann import Pann
 from tests.commands import read_rows, refusal, succeed
 from tests.evaluation.made_results import joined, simulated

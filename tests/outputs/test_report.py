@@ -13,9 +13,8 @@ from aesfeat.evaluation.ablation import Ablation, AblationRow
 from aesfeat.evaluation.metrics import metrics
 from aesfeat.evaluation.results import Evaluated
 from aesfeat.models.scores import Flag
-from aesfeat.outputs.report import disagreements, write_report
-from aesfeat.outputs.report.headline import headline
-from aesfeat.outputs.report.panels import Bands, panels
+from aesfeat.outputs.report import Bands, disagreements, panels, write_report
+from aesfeat.outputs.verdicts import headline
 from tests.evaluation.made_results import changed, given, joined, simulated, with_scores
 
 SCRIPT = '"><script>document.title=6*7</script>'

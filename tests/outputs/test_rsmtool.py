@@ -8,7 +8,7 @@ import pytest
 
 from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation.metrics import metrics
-from aesfeat.outputs.rsmtool import export_rsmtool
+from aesfeat.outputs.run_files import export_rsmtool
 from tests.evaluation.made_results import changed, given, joined, simulated
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 from aesfeat.corpora.scale import Scale
 from aesfeat.models.scores import Flag
-from aesfeat.outputs.scores_file import write_scores
+from aesfeat.outputs.run_files import write_scores
 from tests.evaluation.made_results import changed, given
 
 

@@ -16,7 +16,7 @@ import aesfeat
 from aesfeat.corpora.platforms.gradebooks import read_gradebook
 from aesfeat.outputs.feedback import ALL
 from aesfeat.outputs.points import default_table, own_table
-from aesfeat.outputs.scores_file import write_scores
+from aesfeat.outputs.run_files import write_scores
 from aesfeat.server.desk.gradebook import check_file, lone_scale, standing_of
 from aesfeat.server.desk.intake import saved_as
 from aesfeat.server.desk.marks import Marks

@@ -12,7 +12,7 @@ from aesfeat.models.final import is_a_test
 from aesfeat.models.set_aside import essays_alone
 from aesfeat.models.strays import unlike_their_class
 from aesfeat.models.wellbeing import disclosures
-from aesfeat.outputs.in_use import batch_sentences
+from aesfeat.outputs.verdicts import batch_sentences
 from aesfeat.server.desk.store import (
     Accuracy,
     Card,

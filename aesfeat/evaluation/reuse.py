@@ -14,8 +14,7 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.evaluation.experiment import ByTarget, Experiment, Job, Target
-from aesfeat.evaluation.record import run_record
+from aesfeat.evaluation.experiment import ByTarget, Experiment, Job, Target, run_record
 from aesfeat.evaluation.results import Results
 from aesfeat.featurizers.base import Block
 from aesfeat.featurizers.cache import CacheEntry
@@ -163,4 +162,4 @@ def _blocks(plan: Plan) -> set[str]:
 @cache
 def _own_code() -> str:
     """Scores depend on nearly every module, so no other copy of aesfeat reads what this stored."""
-    return digest(list(map(file_hash, sorted(Path(__file__).parents[2].rglob("*.py")))))
+    return digest(list(map(file_hash, sorted(Path(__file__).parents[1].rglob("*.py")))))

@@ -1,9 +1,11 @@
-"""The verdict that the report opens on."""
+"""What a run's figures mean, in words: for the report's opening and for the terminal."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
-from aesfeat.evaluation.differences import ADDS_NOTHING
-from aesfeat.evaluation.metrics import Json
+from aesfeat.evaluation.in_use import ALIKE, MOVED, NEW_PROMPT, VERDICTS
+from aesfeat.evaluation.metrics import ADDS_NOTHING, Json
 from aesfeat.outputs.render import decimal, signed
 from aesfeat.stats.verdicts import FAIL, PASS, THRESHOLDS, TOO_FEW, UNDEFINED, worst
 from aesfeat.support.messages import counted, first_few, shorten
@@ -31,6 +33,30 @@ SHORTFALLS = {
     "smd": "The machine is too harsh or too lenient",
     "dsm": "Compared with raters, the machine is",
 }
+
+SECOND_READING = "second-reading.csv"
+CHANGES = {
+    "word_length": ("shorter words", "longer words"),
+    "long_words": ("fewer long words", "more long words"),
+    "content_words": ("more small words such as “the”", "fewer small words such as “the”"),
+    "top_word": ("less use of one word", "more use of one word"),
+    "non_letters": ("less punctuation", "more punctuation"),
+    "unknown": ("fewer misspellings", "more misspellings"),
+    "repeated": ("less repeated text", "more repeated text"),
+    "sentence_length": ("shorter sentences", "longer sentences"),
+    "topic": ("less of the topic’s usual words", ""),
+    "off_topic": ("", "many essays flagged off-topic"),
+}
+"""How a fall and a rise of each measure is told."""
+ANCHORS = "Rate about 30 of them (`aesfeat anchors`) to see how the model does, and to adapt it."
+SENTENCES = {
+    NEW_PROMPT: "Some prompts are new to the model. The writing is within the range that it "
+    f"learned from, but accuracy differs much from one new prompt to the next. {ANCHORS}",
+    ALIKE: "No shift from the training essays was found in population, length or topic.",
+    TOO_FEW: "There are too few essays to compare with the training essays as a batch. "
+    "Each one's own flags still apply.",
+}
+PARTLY = " This model keeps little of its training essays, so the check may miss a shift."
 
 
 @dataclass(frozen=True)
@@ -197,3 +223,55 @@ def _group_check(measured: Json) -> Check:
 def _tally(what: str, tally: dict[str, int]) -> str:
     words = {PASS: "met", FAIL: "missed", TOO_FEW: "with too few essays", UNDEFINED: "undefined"}
     return f"{what}: {', '.join(f'{tally[v]:,} {word}' for v, word in words.items() if tally[v])}."
+
+
+def batch_sentences(measured: dict[str, Any], *, only_warnings: bool = False) -> list[str]:
+    """One or none. Targets share their essays, so the gravest verdict speaks for all."""
+    checks = filter(None, (own.get("batch_check") for own in _by_target(measured).values()))
+    found = {check["verdict"]: batch_sentence(check) for check in checks}
+    told = (MOVED, NEW_PROMPT) if only_warnings else VERDICTS
+    return [found[verdict] for verdict in told if verdict in found][:1]
+
+
+def batch_sentence(check: dict[str, Any]) -> str:
+    if check["verdict"] != MOVED:
+        return f"Batch check: {SENTENCES[check['verdict']]}{PARTLY * (not check['in_full'])}"
+    moved = {name: entry for name, entry in check["prompts"].items() if entry["moved"]}
+    where = f" on prompt {first_few(map(shorten, moved), 3)}" * (len(check["prompts"]) > 1)
+    kinds = " and ".join(check["moved"]).replace(" and", ",", len(check["moved"]) // 3)
+    return (
+        f"Warning: these essays differ from the training essays in {kinds}"
+        f"{where} ({first_few(changes(next(iter(moved.values()))), 4)}). The model's stated "
+        f"accuracy no longer applies. {ANCHORS}"
+    )
+
+
+def changes(entry: dict[str, Any]) -> list[str]:
+    """What has moved on one prompt, the largest shift first."""
+    trained = " to ".join(f"{words:,}" for words in dict.fromkeys(entry["training_words"]))
+    told = CHANGES | {"log_words": (f"about {entry['words']:,} words against {trained}",) * 2}
+    ranked = sorted(entry["measures"].items(), key=lambda item: -abs(item[1]["shift"]))
+    return [told[name][found["shift"] > 0] for name, found in ranked if found["moved"]]
+
+
+def second_reader_sentences(measured: dict[str, Any]) -> Iterator[str]:
+    """One or none. With several targets, each one's gain is left to the report."""
+    found = [
+        own["second_reader"] for own in _by_target(measured).values() if own.get("second_reader")
+    ]
+    if not found:
+        return
+    waiting = sum(summary["advised"]["waiting"] for summary in found)
+    ratings = f"{waiting:,} of {counted(sum(summary['n'] for summary in found), 'rating')}"
+    sentence = f"Second reader: another person should check {ratings}"
+    if waiting:
+        sentence += f", listed first in {SECOND_READING}"
+    before, after = found[0]["thresholds"][0]["qwk"], found[0]["advised"]["qwk"]
+    if waiting and len(found) == 1 and after is not None:
+        gain = f"from {before:.3f} to about {after:.3f}"
+        sentence += f". That takes the marks' QWK with full double marking {gain}"
+    yield f"{sentence}."
+
+
+def _by_target(measured: dict[str, Any]) -> dict[str, Any]:
+    return measured.get("targets", {"": measured})

@@ -4,9 +4,6 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, field, replace
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.evaluation.ablation import variants
-from aesfeat.evaluation.ablation.reuse import ReusingExperiment, scratch_folder
-from aesfeat.evaluation.ablation.variants import Configuration, without
 from aesfeat.evaluation.compare import (
     POOLED,
     change_cells,
@@ -17,14 +14,16 @@ from aesfeat.evaluation.compare import (
 )
 from aesfeat.evaluation.metrics import defined
 from aesfeat.evaluation.results import Results
+from aesfeat.evaluation.reuse import ReusingExperiment, scratch_folder
 from aesfeat.evaluation.rounds import Folds
 from aesfeat.featurizers.catalog import Catalog
+from aesfeat.featurizers.selection import Selection
 from aesfeat.models.recipe import Plan, Recipe
 from aesfeat.models.splits import learnable_targets
 from aesfeat.stats.agreement import CRITERIA
 from aesfeat.stats.paired import difference
 from aesfeat.support.context import Tally, in_context
-from aesfeat.support.messages import AesfeatError, unknown
+from aesfeat.support.messages import AesfeatError, notice, unknown
 from aesfeat.support.workspace import Workspace
 
 DEFAULT_METRIC, MOST_PROMPTS_SHOWN = "qwk", 8
@@ -109,6 +108,19 @@ class Ablation:
         return f"{row.features[0]} alone" if alone else f"without {row.removed}"
 
 
+@dataclass(frozen=True)
+class Configuration:
+    plan: Plan
+    removed: tuple[str, ...] = ()
+    """What this step takes away: featurizers, or settings as `name=value`."""
+    variant: str = ""
+    """Its name among the scorer's components."""
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return self.plan.selection.names
+
+
 def ablate(
     corpus: Corpus,
     recipe: Recipe | None = None,
@@ -143,7 +155,7 @@ def ablate(
                     study.rows += study.step(1, others)
         found = {s.target: whole.recorded(full.plan, s.target, s.results) for s in studies}
     tried = [configuration for study in studies for configuration in study.tried]
-    notes = (*_method_notes(study, strategy), *variants.side_effects(tried))
+    notes = (*_method_notes(study, strategy), *side_effects(tried))
     notes += (_work(tried, context.work - before),)
     results = Results.of(found, corpus)
     record = {**results.record, "ablation": {"metric": metric, "strategy": strategy}}
@@ -163,7 +175,7 @@ def _tuned_for(metric: str, recipe: Recipe) -> Recipe:
 def _first_step(plan: Plan, strategy: str, catalog: Catalog) -> list[Configuration]:
     """The full model, and the configurations that are known before any result is."""
     if strategy == COMPONENTS:
-        return variants.scorer_variants(plan, catalog)
+        return scorer_variants(plan, catalog)
     names = plan.selection.names
     if len(names) < 2:
         raise AesfeatError(
@@ -255,3 +267,90 @@ def _work(tried: Sequence[Configuration], work: Tally) -> str:
         f"Gram matrices computed: {total('gram'):,}; featurizers fitted: {total('fitted'):,}; "
         f"rows of features measured: {total('measured'):,}."
     )
+
+
+def without(plan: Plan, left_out: Collection[str], catalog: Catalog) -> Configuration:
+    """The plan that naming only the other featurizers would give."""
+    names = plan.selection.names
+    selection = Selection.of([name for name in names if name not in left_out], catalog.featurizer)
+    selection = replace(selection, replaced=tuple(plan.scorer.replaced(selection)))
+    removed = tuple(name for name in names if name in left_out)
+    return Configuration(replace(plan, selection=selection), removed)
+
+
+def scorer_variants(plan: Plan, catalog: Catalog) -> list[Configuration]:
+    """The scorer's components, the full variant first."""
+    scorer, names = plan.scorer, set(plan.selection.names)
+    if len(scorer.components) < 2:
+        raise AesfeatError(
+            f"The scorer {scorer.name} has no components to switch off. "
+            "Leave --components out to ablate its features, or give --model pann."
+        )
+    found: list[Configuration] = []
+    for variant, changes in scorer.components.items():
+        listed = changes.get("features", ())
+        left_out = set(listed) if isinstance(listed, tuple | list | set) else {str(listed)}
+        if names <= left_out or (left_out and not names & left_out):
+            notice(f"Left out the variant {variant}: --features lacks a block that sets it apart.")
+            continue
+        switches = {name: value for name, value in changes.items() if name != "features"}
+        others = {name: switches.pop(name) for name in list(switches) if "." in name}
+        varied = type(scorer)(**dict(scorer.settings) | switches)
+        reduced = without(replace(plan, scorer=varied), left_out, catalog.with_settings(others))
+        full = _settings(found[0].plan if found else reduced.plan)
+        switched = [
+            f"{name}={value}"
+            for name, value in _settings(reduced.plan).items()
+            if value != full.get(name, value)
+        ]
+        found.append(Configuration(reduced.plan, (*reduced.removed, *switched), variant))
+    if len(found) < 2:
+        raise AesfeatError("These features leave no variants to compare. Leave --features out.")
+    return found
+
+
+def _settings(plan: Plan) -> dict[str, object]:
+    """By the names that a scorer's components use."""
+    return dict(plan.scorer.settings) | {
+        f"{owner}.{name}": value
+        for owner, featurizer in plan.selection.featurizers.items()
+        for name, value in featurizer.settings
+    }
+
+
+def side_effects(configurations: Sequence[Configuration]) -> Iterator[str]:
+    """What removing a block did to those that read it, in the configurations that were tried."""
+    full = configurations[0].plan.selection
+    still_read: dict[str, dict[str, None]] = {}
+    refitted: dict[str, dict[str, None]] = {}
+    for selection in (configuration.plan.selection for configuration in configurations):
+        for name in selection.names:
+            before, now = (_inputs(s, name, full.names) for s in (full, selection))
+            for block in (block for block in full.names if block not in selection.names):
+                if block in now:
+                    still_read.setdefault(block, {})[name] = None
+                elif block in before:
+                    refitted.setdefault(name, {})[block] = None
+    for block, readers in still_read.items():
+        optional = [name for name in readers if block in refitted.get(name, {})]
+        if always := [name for name in readers if name not in optional]:
+            yield (
+                f"Removing {block} takes away only its own columns: it is still fitted, for "
+                f"{', '.join(always)}. So its rows understate what it gives."
+            )
+        if optional:
+            yield f"In some configurations without {block}, {', '.join(optional)} still reads it."
+    for name, blocks in refitted.items():
+        yield (
+            f"{name} reads {', '.join(blocks)} only while they are in the model. Removing one "
+            f"also refits {name} without it."
+        )
+
+
+def _inputs(selection: Selection, name: str, blocks: Collection[str]) -> set[str]:
+    """Those of the `blocks` that a featurizer reads, itself or through its private steps."""
+    return {
+        found
+        for need in selection.needs.get(name, ())
+        for found in ({need} if need in blocks else _inputs(selection, need, blocks))
+    }
