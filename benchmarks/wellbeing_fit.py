@@ -25,8 +25,8 @@ from aesfeat.corpora.sample import ESSAYS
 from aesfeat.models.wellbeing import likeness
 from aesfeat.models.wellbeing.reading import sentences
 from aesfeat.scorers.subject import SUBJECT_ENCODER
-from aesfeat.text.dictionary import zipf
 from aesfeat.text.encoder import Encoder
+from aesfeat.text.lexicon import zipf
 from aesfeat.text.vectors import unit_rows
 
 Words = Sequence[str]

@@ -14,9 +14,8 @@ from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation.results import Results
 from aesfeat.evaluation.rounds import ALL_RATINGS, Folds, Round, plan_rounds, rounds_for
-from aesfeat.featurizers.features import Features
-from aesfeat.featurizers.fitting import for_prompts
-from aesfeat.featurizers.keys import corpus_key
+from aesfeat.featurizers.cache import corpus_key
+from aesfeat.featurizers.features import Features, for_prompts
 from aesfeat.models.calibration import Adapt
 from aesfeat.models.environment import LIBRARIES, encoder_record, library_versions
 from aesfeat.models.model import Anchors, Model

@@ -17,9 +17,8 @@ from aesfeat.corpora.corpus import Corpus
 from aesfeat.evaluation.experiment import ByTarget, Experiment, Job, Target, run_record
 from aesfeat.evaluation.results import Results
 from aesfeat.featurizers.base import Block
-from aesfeat.featurizers.cache import CacheEntry
+from aesfeat.featurizers.cache import CacheEntry, corpus_key, identity, plugin_code
 from aesfeat.featurizers.features import Features
-from aesfeat.featurizers.keys import corpus_key, identity, plugin_code
 from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import Score
 from aesfeat.support.context import tally

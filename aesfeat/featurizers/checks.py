@@ -15,8 +15,7 @@ from aesfeat.featurizers.base import Featurizer
 from aesfeat.featurizers.cache import as_stored
 from aesfeat.featurizers.catalog import Catalog
 from aesfeat.featurizers.extract import fitted_features
-from aesfeat.featurizers.features import Features
-from aesfeat.featurizers.fitting import training_blocks
+from aesfeat.featurizers.features import Features, training_blocks
 from aesfeat.support.context import in_context
 from aesfeat.support.messages import AesfeatError
 from aesfeat.support.workspace import Workspace

@@ -16,7 +16,7 @@ from aesfeat.corpora.scale import Scale
 from aesfeat.featurizers.base import Block, Featurizer, Matrix
 from aesfeat.featurizers.catalog import Catalog
 from aesfeat.featurizers.extract import fitted_features
-from aesfeat.featurizers.fitting import measure_ahead, training_blocks
+from aesfeat.featurizers.features import measure_ahead, training_blocks
 from aesfeat.support.context import in_context
 from aesfeat.support.messages import AesfeatError, first_few
 from aesfeat.support.workspace import Workspace

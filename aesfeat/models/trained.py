@@ -11,8 +11,7 @@ import numpy as np
 
 from aesfeat.corpora.corpus import Corpus, Prompt
 from aesfeat.featurizers.cache import text_keys
-from aesfeat.featurizers.features import Features
-from aesfeat.featurizers.fitting import for_prompts, measure_ahead
+from aesfeat.featurizers.features import Features, for_prompts, measure_ahead
 from aesfeat.models.credit import Credited, as_credited
 from aesfeat.models.recipe import Plan
 from aesfeat.models.set_aside import essays_alone

@@ -8,8 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.featurizers.features import Features
-from aesfeat.featurizers.fitting import fit_features, for_prompts, measure_ahead, training_blocks
+from aesfeat.featurizers.features import (
+    Features,
+    fit_features,
+    for_prompts,
+    measure_ahead,
+    training_blocks,
+)
 from aesfeat.models.credit import Credited, as_credited
 from aesfeat.models.model import Model
 from aesfeat.models.recipe import Plan, Recipe

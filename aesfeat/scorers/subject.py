@@ -14,10 +14,9 @@ from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.selection import Selection
 from aesfeat.support.messages import AesfeatError
 from aesfeat.support.state import State
-from aesfeat.text.dictionary import is_misspelt
 from aesfeat.text.encoder import Encoder
 from aesfeat.text.encoder.files import encoder_folder, fingerprint_of
-from aesfeat.text.lexicon import stop_words
+from aesfeat.text.lexicon import is_misspelt, stop_words
 from aesfeat.text.vectors import unit_rows
 
 SUBJECT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41"

@@ -1,19 +1,50 @@
-"""An essay's tokens, lemmas, sentences and content words, worked out once and shared."""
+"""An essay's tokens, lemmas and sentences, from spaCy's tokenizer, worked out once in a run."""
 
+import re
 import threading
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from itertools import compress
+from functools import cache, cached_property, lru_cache
+from itertools import compress, pairwise
+from typing import Any
 
+import numpy as np
 from cachetools import LRUCache
 
 from aesfeat.support.context import current
 from aesfeat.text.lexicon import WORDS_KEPT, is_placeholder, lexeme, stop_words
-from aesfeat.text.segments import segment
 
 CHARACTERS_KEPT = 20_000_000
 # What an analysis costs beyond its text, so that a stream of tiny texts is bounded too.
 OVERHEAD_CHARACTERS = 100
+
+Ranges = tuple[tuple[int, int], ...]
+
+# spaCy never forgets a string, so the pipeline is built anew when it holds this many.
+STRINGS_KEPT = 300_000
+# spaCy takes quadratic time over a stretch without spaces, so longer ones are cut.
+LONGEST_TOKEN = 64
+# No essay of ASAP, PERSUADE or ELLIPSE has a longer stretch without a word.
+MOST_SYMBOLS, MOST_WORDLESS = 700, 10_000
+
+_PLAIN = {
+    **dict.fromkeys("‘’ʼ´`′", "'"),
+    **dict.fromkeys("“”„″", '"'),
+    **dict.fromkeys("\u200b\u2060\ufeff\xa0\0", " "),
+}
+_NOT_PLAIN = re.compile(f"[{''.join(_PLAIN)}\ud800-\udfff]")
+# Each match ends where a space is missing.
+_JOINED = re.compile(
+    r"""[.!?,;:)](?:
+        (?<=[^\W\d_]{2}\.)(?<!www\.)(?!(?:com|org|net|edu|gov)\b)
+        | (?<=[!?,;:)]) | (?<=\.\.)
+    )(?=[^\W\d_]{2}|[AI]\b|@[A-Z])""",
+    re.VERBOSE,
+)
+_BEFORE_PLACEHOLDER = re.compile(r"@(?<=\S@)[A-Z]+\d")
+_LONG_STRETCH = re.compile(rf"(?<!\S)\S{{{LONGEST_TOKEN + 1},}}")
+_BLANK_LINE = re.compile(r"\n[^\S\n]*\n|\r[^\S\r\n]*\r|\u2029")
+_WORDLESS = re.compile(r"(?:[\W\d_]|(\w)(?=\1|[\W\d_]))++")
+_SYMBOLS = re.compile(rf"(?:\s*+\S){{0,{MOST_SYMBOLS}}}\s*")
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,3 +121,84 @@ def content_lemmas(text: str) -> list[str]:
 def sentence_contents(text: str) -> list[list[str]]:
     """The content lemmas of each sentence, which may have none."""
     return [list(filter(is_content, lemmas)) for lemmas in analyse(text).sentence_lemmas]
+
+
+def without_long_runs(text: str) -> str:
+    """With only the start of any huge run of marks, digits, emoji, spaces or single letters.
+
+    An encoder spends up to four tokens on each such character, and a few thousand take seconds.
+    """
+
+    def start(run: re.Match[str]) -> str:
+        kept = len(run[0]) > MOST_SYMBOLS and _SYMBOLS.match(run[0], 0, MOST_WORDLESS)
+        return kept[0] if kept else run[0]
+
+    return _WORDLESS.sub(start, text)
+
+
+def plain(text: str) -> str:
+    """The same length of text, with straight quotes and no lone surrogate."""
+    return _NOT_PLAIN.sub(lambda match: _PLAIN.get(match[0], "\ufffd"), text)
+
+
+def segment(text: str) -> tuple[list[str], Ranges, Ranges]:
+    """The tokens, and each sentence as a range of tokens and as a range of characters."""
+    text = plain(text)
+    cuts = _cuts(text)
+    spaced = " ".join(text[a:b] for a, b in zip([0, *cuts], [*cuts, len(text)], strict=True))
+    table = _tokenize(spaced)
+    table = table[table[:, 3] == 0]
+    if not len(table):
+        return [], (), ()
+    starts = table[:, 0] - np.searchsorted(cuts + np.arange(len(cuts)), table[:, 0])
+    stops = starts + table[:, 1]
+    tokens = [text[a:b] for a, b in zip(starts.tolist(), stops.tolist(), strict=True)]
+
+    firsts = {0}
+    for first in _after_stops(tokens, table[:, 2] == 1):
+        # An opening quote or bracket belongs to the sentence after it.
+        opens = first > 1 and tokens[first - 1] in "\"'([" and stops[first - 2] < starts[first - 1]
+        firsts.add(first - bool(opens and stops[first - 1] == starts[first]))
+    firsts.update(np.searchsorted(starts, [m.end() for m in _BLANK_LINE.finditer(text)]).tolist())
+    bounds = sorted(firsts | {len(tokens)})
+    sentences = tuple(pairwise(bounds))
+    return tokens, sentences, tuple((int(starts[a]), int(stops[b - 1])) for a, b in sentences)
+
+
+def _after_stops(tokens: list[str], is_punctuation: np.ndarray) -> list[int]:
+    """The rule of spaCy's sentencizer, on arrays: the first token after a stop that is no mark."""
+    is_stop = np.fromiter(map(_stops().__contains__, tokens), dtype=bool)
+    others = np.flatnonzero(~(is_stop | is_punctuation))
+    return others[np.diff(is_stop.cumsum()[others], prepend=0) > 0].tolist()
+
+
+def _cuts(text: str) -> list[int]:
+    cuts = {match.end() for match in _JOINED.finditer(text)}
+    cuts.update(match.start() for match in _BEFORE_PLACEHOLDER.finditer(text))
+    for match in _LONG_STRETCH.finditer(text):
+        cuts.update(range(match.start() + LONGEST_TOKEN, match.end(), LONGEST_TOKEN))
+    return sorted(cuts)
+
+
+def _tokenize(text: str) -> np.ndarray:
+    """For each token: its offset, its length, 1 if it is punctuation, 1 if it is space."""
+    if len(_pipeline().vocab.strings) > STRINGS_KEPT:
+        _pipeline.cache_clear()
+    document = _pipeline().tokenizer(text)
+    return document.to_array(["IDX", "LENGTH", "IS_PUNCT", "IS_SPACE"]).astype(np.int64)
+
+
+@lru_cache(1)
+def _pipeline() -> Any:
+    import spacy
+
+    pipeline = spacy.blank("en")
+    pipeline.tokenizer.max_cache_size = STRINGS_KEPT
+    return pipeline
+
+
+@cache
+def _stops() -> frozenset[str]:
+    from spacy.pipeline import Sentencizer
+
+    return frozenset(Sentencizer.default_punct_chars)

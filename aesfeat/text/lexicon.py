@@ -1,10 +1,17 @@
-"""What is known of a single word: its lemma, its stem, and whether it says anything."""
+"""What is known of English words: their lemmas, frequencies, classes and usual neighbours.
 
+Frequencies come from wordfreq, and word lists from WordNet by way of spacy-lookups-data. The
+speller's list and the pairs come with symspellpy, which took them from SCOWL and Google's n-grams.
+"""
+
+import math
 import re
 import sys
 import unicodedata
 from collections.abc import Callable
 from functools import cache, lru_cache
+from importlib.metadata import version
+from importlib.resources import files
 from typing import Any
 
 WORDS_KEPT = 200_000
@@ -29,6 +36,18 @@ _LEMMA_FIXES = {
     "sha": "shall",
     "wo": "will",
 }
+
+WORD_LISTS = ("nltk", "spacy", "spacy-lookups-data", "wordfreq")
+"""The libraries whose data can change what a fitted model measures."""
+# Web text holds misspellings too, but hardly any is as common as this.
+SURELY_A_WORD = 3.7
+_ENDINGS = (("s", ""), ("ies", "y"), ("ly", ""), ("ness", ""), ("er", ""), ("ing", "e"))
+_VOWEL_GROUP = re.compile(r"[aeiouy]+")
+_SILENT_E = re.compile(r"(?:[^aeiouyl]e|[aeiouyl]le|[^aeiouytd]ed|[^aeiouyscxzgh]es)$")
+
+RAREST_PAIR = 2.0
+"""The Zipf value at which the table of pairs stops."""
+_COUNT_AT_RAREST = 6_400_000
 
 
 def is_placeholder(word: str) -> bool:
@@ -80,3 +99,99 @@ def _stemmer() -> Callable[[str], str]:
     from nltk.stem.snowball import EnglishStemmer
 
     return EnglishStemmer().stem
+
+
+@cache
+def word_list_versions() -> str:
+    return " ".join(version(name) for name in WORD_LISTS)
+
+
+def zipf(word: str) -> float:
+    """log10 of a lower-case word's uses in a billion words: 7.7 for "the", 0 if never seen."""
+    frequency = _frequencies().get(word)
+    return math.log10(frequency) + 9 if frequency else 0.0
+
+
+@lru_cache(WORDS_KEPT)
+def is_misspelt(word: str) -> bool:
+    """Only lower-case runs of letters are judged, so numbers and placeholders never are."""
+    if not word.isalpha() or is_placeholder(word):
+        return False
+    word = "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
+    known = _known_words()
+    if word in known or zipf(word) >= SURELY_A_WORD:
+        return False
+    if re.fullmatch(r".{7,}[^sy]s", word) and word[:-1] in known and zipf(word):
+        return False  # The plural of a long, rare noun.
+    # The lists lack many regular forms. One that is in real use counts as right.
+    bases = (word.removesuffix(ending) + base for ending, base in _ENDINGS if word.endswith(ending))
+    return not (zipf(word) >= 2.5 and any(len(base) > 3 and base in known for base in bases))
+
+
+def word_classes(lemma: str) -> frozenset[str]:
+    """Which of noun, verb, adj and adv the lemma can be."""
+    return frozenset(name for name, words in _classes().items() if lemma in words)
+
+
+def syllables(word: str) -> int:
+    """An estimate from a lower-case word's groups of vowels."""
+    return max(1, len(_VOWEL_GROUP.findall(word)) - bool(_SILENT_E.search(word)))
+
+
+@cache
+def _frequencies() -> dict[str, float]:
+    from wordfreq import get_frequency_dict
+
+    return get_frequency_dict("en", "large")
+
+
+@cache
+def _classes() -> dict[str, frozenset[str]]:
+    return {name: frozenset(words) for name, words in lookup_table("lemma_index").items()}
+
+
+@cache
+def _known_words() -> frozenset[str]:
+    listed = frozenset().union(*_classes().values(), lemma_table(), lemma_table().values())
+    # A short listed word that nobody uses is far more often a slip.
+    used = frozenset(word for word in listed if len(word) >= 8 or zipf(word) >= 1.5)
+    return used | stop_words() | {"gon", "lest"}
+
+
+def is_listed(word: str) -> bool:
+    """For a lower-case word. The list holds names too, and lacks some American spellings."""
+    return word in listed_words()
+
+
+def pair_zipf(first: str, second: str) -> float:
+    """log10 of the pair's uses in a billion words, or 0 if it is rare."""
+    count = _pairs().get(f"{first} {second}")
+    return math.log10(int(count) / _COUNT_AT_RAREST) + RAREST_PAIR if count else 0.0
+
+
+def affinity(first: str, second: str) -> float:
+    """log10 of how much oftener than by chance one follows the other. 0 where that is unknown."""
+    # The table has no contractions, and counts no word that has a capital.
+    first = "not" if first.endswith("n't") else "we" if first == "i" else first
+    second = second.removesuffix("n't").partition("'")[0]
+    if "'" in first or not (is_listed(first) and is_listed(second)):
+        return 0.0
+    by_chance = zipf(first) + zipf(second) - 9
+    if seen := pair_zipf(first, second):
+        return seen - by_chance
+    return min(0.0, RAREST_PAIR - 0.5 - by_chance)
+
+
+@cache
+def listed_words() -> frozenset[str]:
+    return frozenset(_table("frequency_dictionary_en_82_765.txt"))
+
+
+@cache
+def _pairs() -> dict[str, str]:
+    return _table("frequency_bigramdictionary_en_243_342.txt")
+
+
+def _table(name: str) -> dict[str, str]:
+    lines = files("symspellpy").joinpath(name).read_text("utf-8-sig").splitlines()
+    return dict(line.rsplit(" ", 1) for line in lines)

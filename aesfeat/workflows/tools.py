@@ -11,8 +11,7 @@ from aesfeat.featurizers.builtin.rated_topics import write_topics
 from aesfeat.featurizers.cache import cache_sizes, prune_cache
 from aesfeat.featurizers.catalog import Catalog
 from aesfeat.featurizers.encoder_vector import STOP_LAYER
-from aesfeat.featurizers.extract import fitted_features
-from aesfeat.featurizers.matrices import MATRICES, write_matrices
+from aesfeat.featurizers.extract import MATRICES, fitted_features, write_matrices
 from aesfeat.models.recipe import registries
 from aesfeat.models.set_aside import describe_parts, found_parts
 from aesfeat.scorers.base import Scorer

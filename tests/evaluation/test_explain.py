@@ -14,7 +14,7 @@ from aesfeat.outputs.explanations.wording import explanation_text
 from aesfeat.remarks.explain import explain
 from aesfeat.scorers.base import Fit, Scorer
 from aesfeat.support.messages import AesfeatError
-from aesfeat.text.keywords.file import write_keywords
+from aesfeat.text.keywords import write_keywords
 from tests.observing import learned
 
 STRAY = "Pepperoni pizza tastes wonderful with extra cheese."

@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.datasets import load_svmlight_file
 
 from aesfeat import featurize, read_corpus
-from aesfeat.featurizers import matrices
+from aesfeat.featurizers import extract as matrices
 from aesfeat.featurizers.builtin.ngrams import Ngrams
 from tests.commands import PLUGIN, read_json, read_rows, refusal, sample_rows, succeed, write_rows
 from tests.example_plugin import Lengths

@@ -3,7 +3,7 @@
 import pytest
 
 import aesfeat
-from aesfeat.text.dictionary import word_list_versions
+from aesfeat.text.lexicon import word_list_versions
 from tests.observing import computed
 
 

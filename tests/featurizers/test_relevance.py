@@ -6,8 +6,8 @@ from wordfreq import word_frequency
 
 from aesfeat.featurizers.builtin import relevance
 from aesfeat.text.encoder import Encoder
-from aesfeat.text.vectors.encoder_space import encoder_space
-from aesfeat.text.vectors.pretrained import ReadySpace, read_space
+from aesfeat.text.random_indexing import ReadySpace, read_space
+from aesfeat.text.vectors import encoder_space
 from tests.featurizers.small_corpora import corpus_of, named_rows, write_axis_vectors
 
 

@@ -14,7 +14,7 @@ from aesfeat.models.model import load_model
 from aesfeat.models.recipe import Recipe
 from aesfeat.support.messages import AesfeatError
 from aesfeat.support.workspace import Workspace
-from aesfeat.text.keywords.file import write_keywords
+from aesfeat.text.keywords import write_keywords
 from tests.featurizers.small_corpora import corpus_of, named_rows, write_axis_vectors
 from tests.observing import learned
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.featurizers.builtin.surface import Surface, measures, syntax
+from aesfeat.featurizers.builtin.surface import SYNTAX_NAMES, Surface, measures
 from aesfeat.featurizers.builtin.surface.conventions import slips
 from aesfeat.featurizers.builtin.surface.prose import Prose
 from aesfeat.featurizers.builtin.surface.vocabulary import moving_type_token_ratio
@@ -106,7 +106,7 @@ def test_every_measure_is_documented_once():
     page = (Path(__file__).parents[2] / "docs" / "surface.md").read_text(encoding="utf-8")
     cells = re.findall(r"^\| (`.*?) \|", page, re.MULTILINE)
     documented = [name for cell in cells for name in re.findall(r"`(\w+)`", cell)]
-    assert sorted(documented) == sorted([*measures(Prose([])), *syntax.NAMES])
+    assert sorted(documented) == sorted([*measures(Prose([])), *SYNTAX_NAMES])
 
 
 def test_a_pipeline_adds_tags_and_syntax(tmp_path):

@@ -9,7 +9,7 @@ from aesfeat import train
 from aesfeat.featurizers.builtin.thesis_errors import ERRORS, INPUTS, ThesisErrors
 from aesfeat.featurizers.catalog import Catalog
 from aesfeat.featurizers.extract import featurize, fitted_features
-from aesfeat.featurizers.fitting import training_blocks
+from aesfeat.featurizers.features import training_blocks
 from aesfeat.featurizers.selection import Selection
 from aesfeat.models.recipe import Recipe
 from aesfeat.support.messages import AesfeatError

@@ -12,7 +12,7 @@ from aesfeat.support.messages import AesfeatError
 from aesfeat.support.workspace import Workspace
 from aesfeat.text import topics
 from aesfeat.text.analysis import content_lemmas
-from aesfeat.text.topics.file import read_topics
+from aesfeat.text.topics import read_topics
 from tests.featurizers.small_corpora import corpus_of, named_rows
 
 ARMY = "soldier army war peace tank drill rifle duty march fort medal troop"

@@ -4,10 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aesfeat.text import analysis, segments
+from aesfeat.text import analysis
 from aesfeat.text.analysis import analyse
-from aesfeat.text.dictionary import is_misspelt, syllables, zipf
-from aesfeat.text.lexicon import stem, stop_words
+from aesfeat.text.lexicon import is_misspelt, stem, stop_words, syllables, zipf
 from aesfeat.text.repeats import repeated
 
 ANY_TEXT = st.text(st.characters(exclude_categories=[]) | st.sampled_from(" \n.!\"'(ab@"))
@@ -67,30 +66,30 @@ def test_sentences_are_those_of_spacys_sentencizer():
 @given(ANY_TEXT)
 def test_any_text_is_covered_once(text):
     found = analyse(text)
-    assert "".join(found.tokens) == "".join(segments.plain(text).split())
+    assert "".join(found.tokens) == "".join(analysis.plain(text).split())
     bounds = [0, *(stop for _, stop in found.sentences)]
     assert list(found.sentences) == list(pairwise(bounds)) and bounds[-1] == len(found.tokens)
     for (start, stop), sentence in zip(found.sentences, found.sentence_texts, strict=True):
-        assert "".join(segments.plain(sentence).split()) == "".join(found.tokens[start:stop])
+        assert "".join(analysis.plain(sentence).split()) == "".join(found.tokens[start:stop])
 
 
 def test_spacy_never_gets_a_long_stretch_without_spaces(monkeypatch):
-    seen, tokenize = [], segments._tokenize
-    monkeypatch.setattr(segments, "_tokenize", lambda text: seen.append(text) or tokenize(text))
+    seen, tokenize = [], analysis._tokenize
+    monkeypatch.setattr(analysis, "_tokenize", lambda text: seen.append(text) or tokenize(text))
     analyse("Wow" + "!" * 3000)
-    assert max(map(len, seen[0].split())) == segments.LONGEST_TOKEN
+    assert max(map(len, seen[0].split())) == analysis.LONGEST_TOKEN
 
 
 def test_memory_is_bounded(monkeypatch):
-    segments._pipeline.cache_clear()
-    bound = len(segments._pipeline().vocab.strings) + 1500
-    monkeypatch.setattr(segments, "STRINGS_KEPT", bound)
+    analysis._pipeline.cache_clear()
+    bound = len(analysis._pipeline().vocab.strings) + 1500
+    monkeypatch.setattr(analysis, "STRINGS_KEPT", bound)
     texts = [" ".join(f"w{essay}x{word}" for word in range(100)) for essay in range(30)]
     first = analyse(texts[0])
     assert analyse(texts[0]) is first
     for text in texts:
         analyse(text)
-        assert len(segments._pipeline().vocab.strings) < bound + 500
+        assert len(analysis._pipeline().vocab.strings) < bound + 500
     assert analyse(texts[0]) is first
     monkeypatch.setattr(analysis, "OVERHEAD_CHARACTERS", analysis.CHARACTERS_KEPT // 2 - 10)
     for text in ("one", "two"):

@@ -4,9 +4,8 @@ import pytest
 import torch
 
 from aesfeat import AesfeatError
-from aesfeat.text.encoder import Encoder
-from aesfeat.text.encoder.eight_bit import EightBitLinear
-from aesfeat.text.encoder.loading import Loaded
+from aesfeat.text.encoder import Encoder, Loaded
+from aesfeat.text.encoder.cpu_kernels import EightBitLinear
 
 
 @pytest.fixture

@@ -6,9 +6,7 @@ from hypothesis import strategies as st
 
 from aesfeat.corpora.corpus import Corpus, Prompt
 from aesfeat.support.messages import AesfeatError
-from aesfeat.text.keywords import Stems
-from aesfeat.text.keywords.draft import draft_keywords
-from aesfeat.text.keywords.file import read_keywords, write_keywords
+from aesfeat.text.keywords import Stems, draft_keywords, read_keywords, write_keywords
 
 # The first four are ICLE prompts, as Persing and Ng quote them.
 DEGREES = (

@@ -1,6 +1,6 @@
 import pytest
 
-from aesfeat.text.segments import without_long_runs
+from aesfeat.text.analysis import without_long_runs
 
 
 @pytest.mark.parametrize("piece", [".", "😀", "😀 ", "“", "7", "1, ", "é", "a ", "!?"])

@@ -4,10 +4,16 @@ import numpy as np
 import pytest
 
 from aesfeat.support.messages import AesfeatError
+from aesfeat.text import random_indexing
 from aesfeat.text.analysis import content_lemmas
-from aesfeat.text.vectors import group_vectors, index_vectors, pretrained, random_indexing
-from aesfeat.text.vectors.pretrained import ReadySpace, read_space
-from aesfeat.text.vectors.random_indexing import IndexedSpace, background_lines, learn_space
+from aesfeat.text.random_indexing import (
+    IndexedSpace,
+    ReadySpace,
+    background_lines,
+    learn_space,
+    read_space,
+)
+from aesfeat.text.vectors import group_vectors, index_vectors
 
 
 def random_texts(seed):
@@ -106,7 +112,7 @@ def test_ready_made_vectors_are_read_in_each_format(tmp_path, kind, packed):
 
 
 def test_the_vocabulary_of_ready_made_vectors_is_capped(tmp_path, monkeypatch):
-    monkeypatch.setattr(pretrained, "MOST_WORDS", 1)
+    monkeypatch.setattr(random_indexing, "MOST_WORDS", 1)
     (tmp_path / "glove.txt").write_bytes(vector_file("glove"))
     assert read_space(tmp_path / "glove.txt")["words"] == ["jail"]
 

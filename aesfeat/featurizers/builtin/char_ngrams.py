@@ -9,8 +9,8 @@ from scipy import sparse
 from aesfeat.featurizers.base import WORDING, Batch, Featurizer, Meaning
 from aesfeat.support.settings import Settings as BaseSettings
 from aesfeat.support.state import State
+from aesfeat.text.analysis import plain
 from aesfeat.text.grams import GramCounts, GramIndex, Symbols
-from aesfeat.text.segments import plain
 from aesfeat.text.vectors import unit_rows
 
 SPACE = "␣"

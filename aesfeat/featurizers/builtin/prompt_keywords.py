@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from aesfeat.featurizers.base import Batch
-from aesfeat.featurizers.builtin.keyword_base import KeywordFeaturizer, keywords_of
-from aesfeat.featurizers.builtin.ri import RandomIndexing
+from aesfeat.featurizers.builtin.ri import KeywordFeaturizer, RandomIndexing, keywords_of
 from aesfeat.featurizers.builtin.thesis_keywords import keyword_measures
 from aesfeat.support.state import State
 

@@ -7,11 +7,9 @@ import numpy as np
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.base import ON_TOPIC, Batch, Featurizer
-from aesfeat.featurizers.builtin.keyword_base import keywords_of
 from aesfeat.featurizers.builtin.lda import TopicFeaturizer, TopicSettings
-from aesfeat.featurizers.builtin.ri import RandomIndexing, space_of
-from aesfeat.featurizers.features import Features
-from aesfeat.featurizers.fitting import fit_features
+from aesfeat.featurizers.builtin.ri import RandomIndexing, keywords_of, space_of
+from aesfeat.featurizers.features import Features, fit_features
 from aesfeat.featurizers.selection import select
 from aesfeat.support.context import in_context
 from aesfeat.support.messages import AesfeatError, first_few, notice
@@ -19,8 +17,7 @@ from aesfeat.support.state import State
 from aesfeat.support.workspace import Workspace
 from aesfeat.text.analysis import content_lemmas
 from aesfeat.text.encoder import Encoder
-from aesfeat.text.topics import mixtures
-from aesfeat.text.topics.file import HIGHEST_RATING, check_new_topics, read_topics, save_topics
+from aesfeat.text.topics import HIGHEST_RATING, check_new_topics, mixtures, read_topics, save_topics
 from aesfeat.text.vectors import group_vectors
 
 

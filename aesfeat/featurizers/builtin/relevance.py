@@ -9,10 +9,9 @@ from aesfeat.corpora.corpus import Prompt
 from aesfeat.featurizers.base import ON_TOPIC, Batch, Featurizer, Meaning
 from aesfeat.support.state import State
 from aesfeat.text.analysis import analyse, content_lemmas, sentence_contents
-from aesfeat.text.keywords.draft import draft_keywords
+from aesfeat.text.keywords import draft_keywords
 from aesfeat.text.lexicon import stem
-from aesfeat.text.vectors import Space, WordLookup, group_vectors, unit_rows
-from aesfeat.text.vectors.encoder_space import encoder_space
+from aesfeat.text.vectors import Space, WordLookup, encoder_space, group_vectors, unit_rows
 
 OFF_TOPIC_BELOW = 0.15
 COLUMNS = (

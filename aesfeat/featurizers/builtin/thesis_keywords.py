@@ -5,8 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from aesfeat.featurizers.base import Batch
-from aesfeat.featurizers.builtin.keyword_base import KeywordFeaturizer, keywords_of
-from aesfeat.featurizers.builtin.ri import RandomIndexing, essay_similarities
+from aesfeat.featurizers.builtin.ri import (
+    KeywordFeaturizer,
+    RandomIndexing,
+    essay_similarities,
+    keywords_of,
+)
 from aesfeat.support.state import State
 from aesfeat.text.analysis import content_lemmas
 from aesfeat.text.keywords import Stems

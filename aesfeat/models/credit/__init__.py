@@ -8,8 +8,7 @@ import numpy as np
 from pydantic import NonNegativeFloat
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.featurizers.features import Features
-from aesfeat.featurizers.fitting import measure_ahead
+from aesfeat.featurizers.features import Features, measure_ahead
 from aesfeat.featurizers.selection import Selection
 from aesfeat.models.credit.judge import MeaningJudge, Verdict, WordJudge
 from aesfeat.models.credit.ties import SecondJudge

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from aesfeat.models.credit.wording import lines
-from aesfeat.text.encoder import Encoder
-from aesfeat.text.encoder.loading import ENCODERS_KEPT
+from aesfeat.text.encoder import ENCODERS_KEPT, Encoder
 
 SENTENCE_TOKENS, PROMPT_TOKENS = 30, 126
 """How many are read. A long sentence's beginning tells enough, and reading is the main cost."""

@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from aesfeat.models.credit.wording import lines
 from aesfeat.text.analysis import analyse
-from aesfeat.text.dictionary import is_misspelt, zipf
-from aesfeat.text.lexicon import WORDS_KEPT, lexeme, stem, stop_words
+from aesfeat.text.lexicon import WORDS_KEPT, is_misspelt, lexeme, stem, stop_words, zipf
 from aesfeat.text.repeats import plain_letters
 
 LONGEST_SENTENCE = 60

@@ -6,8 +6,7 @@ import numpy as np
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.encoder_vector import EncoderVector
-from aesfeat.featurizers.features import Features
-from aesfeat.featurizers.fitting import measure_ahead
+from aesfeat.featurizers.features import Features, measure_ahead
 from aesfeat.featurizers.selection import Selection
 from aesfeat.models.flags import limits, topic
 from aesfeat.models.flags.measures import FlagMeasures

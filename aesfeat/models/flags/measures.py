@@ -17,7 +17,7 @@ from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.selection import Selection
 from aesfeat.models.flags.pieces import KINDS, TOPIC_SLOTS, Piece, pieces
 from aesfeat.support.state import State
-from aesfeat.text.dictionary import zipf
+from aesfeat.text.lexicon import zipf
 from aesfeat.text.repeats import repeated, runs, shared
 
 REPEATED_RUN = 8

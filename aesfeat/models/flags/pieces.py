@@ -4,9 +4,17 @@ import re
 import zlib
 from functools import lru_cache
 
-from aesfeat.text.dictionary import is_misspelt, word_classes, zipf
-from aesfeat.text.lexicon import WORDS_KEPT, is_placeholder, lexeme, stem, stop_words
-from aesfeat.text.segments import plain
+from aesfeat.text.analysis import plain
+from aesfeat.text.lexicon import (
+    WORDS_KEPT,
+    is_misspelt,
+    is_placeholder,
+    lexeme,
+    stem,
+    stop_words,
+    word_classes,
+    zipf,
+)
 
 TOPIC_SLOTS = 2**16
 _PIECE = re.compile(r"@?\w+(?:'\w+)?[^\w\s@]?")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from aesfeat.models.wellbeing.lists import joined, lines_of, usual_forms
-from aesfeat.text.dictionary import zipf
+from aesfeat.text.lexicon import zipf
 
 DANGERS, ANY = ("self", "home", "threat"), "any"
 """Each has a file of signs. Those of different dangers do not add up."""

@@ -9,9 +9,8 @@ from functools import cache, lru_cache
 
 from aesfeat.models.wellbeing.lists import joined, usual_forms
 from aesfeat.models.wellbeing.notation import sign_words
-from aesfeat.text.dictionary import zipf
-from aesfeat.text.lexicon import WORDS_KEPT
-from aesfeat.text.segments import plain
+from aesfeat.text.analysis import plain
+from aesfeat.text.lexicon import WORDS_KEPT, zipf
 
 LONGEST_SENTENCE, OVERLAP = 30, 15
 """In words. Text without stops is read in overlapping pieces."""

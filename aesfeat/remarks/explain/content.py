@@ -9,11 +9,9 @@ import numpy as np
 from aesfeat.corpora.corpus import Prompt
 from aesfeat.featurizers.features import Features
 from aesfeat.text.analysis import analyse, content_lemmas, sentence_contents
-from aesfeat.text.keywords import Keywords, PromptComponent, Stems
-from aesfeat.text.keywords.draft import draft_keywords
+from aesfeat.text.keywords import Keywords, PromptComponent, Stems, draft_keywords
 from aesfeat.text.lexicon import stem
-from aesfeat.text.vectors import Space, Words, group_vectors
-from aesfeat.text.vectors.encoder_space import encoder_space
+from aesfeat.text.vectors import Space, Words, encoder_space, group_vectors
 
 COVERED_SHARE = 0.5
 MOST_SENTENCES = 3

@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from aesfeat.corpora.corpus import Prompt
 from aesfeat.models.scores import Discounted
-from aesfeat.text.analysis import analyse
+from aesfeat.text.analysis import analyse, plain
 from aesfeat.text.encoder import Encoder
-from aesfeat.text.segments import plain
 
 MOST_CHARACTERS = 50_000
 """Counted from the first word. What follows is printed and not marked."""

@@ -12,8 +12,7 @@ from aesfeat.models.credit.sentences import general_stems
 from aesfeat.remarks.feedback.draft import WORD, Draft, Mark, Sentence, apart, words_of
 from aesfeat.scorers.assignments import asks_for_a_story, sets_a_reading
 from aesfeat.text.analysis import content_lemmas
-from aesfeat.text.dictionary import is_misspelt
-from aesfeat.text.lexicon import stem
+from aesfeat.text.lexicon import is_misspelt, stem
 from aesfeat.text.repeats import runs, shared
 
 RUN_ON_WORDS, RUN_ON_JOINS, MOST_RUN_ONS = 45, 3, 3

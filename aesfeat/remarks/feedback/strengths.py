@@ -6,11 +6,9 @@ from collections.abc import Iterator, Sequence
 from aesfeat.remarks.feedback.draft import Draft, Mark, Remark, Sentence, quoted, words_of
 from aesfeat.scorers.assignments import asks_for_a_story, sets_a_reading
 from aesfeat.text.analysis import content_lemmas
-from aesfeat.text.dictionary import is_misspelt, zipf
+from aesfeat.text.clauses import topic_words
 from aesfeat.text.keywords import Stems
-from aesfeat.text.keywords.clauses import topic_words
-from aesfeat.text.lexicon import stem
-from aesfeat.text.usage import is_listed
+from aesfeat.text.lexicon import is_listed, is_misspelt, stem, zipf
 
 SHORTEST, LONGEST, HARD_WORD = 8, 44, 9
 EVERYDAY = 5.0

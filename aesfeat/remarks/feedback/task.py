@@ -4,19 +4,17 @@ import re
 from collections.abc import Iterator, Sequence
 
 from aesfeat.corpora.corpus import Corpus, Prompt
-from aesfeat.featurizers.builtin.keyword_base import KeywordFeaturizer, keywords_of
+from aesfeat.featurizers.builtin.ri import KeywordFeaturizer, keywords_of
 from aesfeat.featurizers.builtin.thesis_errors import ThesisErrors
 from aesfeat.models.credit.sentences import general_stems
 from aesfeat.models.trained import Trained
 from aesfeat.remarks.feedback.draft import Draft, Mark, Remark, quoted
 from aesfeat.scorers.assignments import asks_for_a_story, sets_a_reading
 from aesfeat.text.analysis import content_lemmas
-from aesfeat.text.dictionary import word_classes
+from aesfeat.text.clauses import clauses, topic_words
 from aesfeat.text.encoder import Encoder
-from aesfeat.text.keywords import PromptComponent, Stems
-from aesfeat.text.keywords.clauses import clauses, topic_words
-from aesfeat.text.keywords.draft import draft_keywords
-from aesfeat.text.lexicon import lexeme, stem
+from aesfeat.text.keywords import PromptComponent, Stems, draft_keywords
+from aesfeat.text.lexicon import lexeme, stem, word_classes
 from aesfeat.text.vectors import unit_rows
 
 SURE = 0.8

@@ -8,7 +8,7 @@ from itertools import islice
 from aesfeat.remarks.feedback.draft import Draft, Mark, apart
 from aesfeat.remarks.feedback.rules import RULES
 from aesfeat.remarks.feedback.rules.mechanics import NAMES
-from aesfeat.text.dictionary import is_misspelt, zipf
+from aesfeat.text.lexicon import is_misspelt, zipf
 from aesfeat.text.spelling import correction, is_a_word
 
 COMMON = 4.5

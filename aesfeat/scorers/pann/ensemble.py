@@ -6,9 +6,8 @@ import numpy as np
 import torch
 from scipy.linalg import cho_factor, cho_solve
 
-from aesfeat.featurizers.cache import CacheEntry
+from aesfeat.featurizers.cache import CacheEntry, corpus_key
 from aesfeat.featurizers.encoder_vector import as_essays
-from aesfeat.featurizers.keys import corpus_key
 from aesfeat.scorers.base import Fit, Task
 from aesfeat.scorers.pann import synthetic
 from aesfeat.scorers.pann.fine_tuning import Tuner, fine_tune, trainable_reader, tuned_vectors

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from aesfeat.text.encoder.padding import blocks_of, hidden_states, on_device, padded
+from aesfeat.text.encoder.reading import blocks_of, hidden_states, on_device, padded
 
 ATTENTION_WIDTH = 8
 ALIGNMENT = 8  # Tensor cores work on multiples of eight.

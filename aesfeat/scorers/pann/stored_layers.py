@@ -12,7 +12,7 @@ from aesfeat.scorers.pann.network import NO_TEXT, Excerpt, LiveReader
 from aesfeat.support.state import digest
 from aesfeat.text.encoder import Encoder
 from aesfeat.text.encoder.cpu_kernels import FULL_ATTENTION
-from aesfeat.text.encoder.padding import blocks_of
+from aesfeat.text.encoder.reading import blocks_of
 
 KIND = "pann-layers"
 MOST_BYTES = 8e9

@@ -5,8 +5,9 @@ Both give mean token vectors (texts, layers, width), and the top layer's neurons
 leave out. Without margins no neuron is heard.
 """
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -14,13 +15,16 @@ import torch
 from torch import Tensor
 
 from aesfeat.support.devices import lacks_room
-from aesfeat.text.encoder.neurons import listening, mean_and_maximum
-from aesfeat.text.encoder.padding import Window, hidden_states, on_device, padded
+from aesfeat.text.encoder.cpu_kernels import EightBitLinear, PackedLinear
 
 BATCH_TOKENS = 16384
 # Windows share a batch if they round up to the same length, so none is padded for another's sake.
 LENGTH_STEP = 32
 Margins = tuple[int, int] | None
+
+LINEAR = (torch.nn.Linear, PackedLinear, EightBitLinear)
+
+Window = Sequence[int] | np.ndarray
 
 
 @torch.inference_mode()
@@ -100,3 +104,58 @@ def _listening_if(margins: Margins, model: Any) -> AbstractContextManager[Sequen
 
 def _sum(vectors: Tensor, wanted: Tensor) -> Tensor:
     return vectors.masked_fill(~wanted[..., None], 0).sum(1, dtype=torch.float32)
+
+
+@contextmanager
+def listening(model: Any) -> Iterator[Sequence[torch.Tensor]]:
+    """Holds that layer's latest activations: (windows, tokens, neurons).
+
+    Whatever an architecture calls it, the last linear map of a layer is the one that takes them.
+    Where layers share their weights it runs for each, and last for the top one.
+    """
+    heard: deque[torch.Tensor] = deque(maxlen=1)
+    *_, last = (part for part in blocks_of(model).modules() if type(part) in LINEAR)
+    with last.register_forward_pre_hook(lambda _, inputs: heard.append(inputs[0])):
+        yield heard
+
+
+def mean_and_maximum(parts: Sequence[torch.Tensor]) -> np.ndarray:
+    rows = torch.cat(list(parts))
+    if not len(rows):  # A tokenizer may empty a text, such as one zero-width space.
+        return np.zeros((2, rows.shape[1]), dtype=np.float32)
+    return torch.stack([rows.float().mean(0), rows.amax(0).float()]).cpu().numpy()
+
+
+def padded(model: Any, windows: Sequence[Window], multiple: int) -> tuple[np.ndarray, np.ndarray]:
+    """Token IDs, filled up to a `multiple` if the model has the positions, and which are real."""
+    lengths = np.array(list(map(len, windows)))
+    aligned = -(-lengths.max() // multiple) * multiple
+    longest = min(aligned, max(lengths.max(), model.config.max_position_embeddings - 2))
+    real = np.arange(longest) < lengths[:, None]
+    ids = np.full(real.shape, model.config.pad_token_id or 0)
+    ids[real] = np.concatenate(windows)
+    return ids, real
+
+
+def hidden_states(model: Any, ids: Tensor, real: Tensor) -> Sequence[Tensor]:
+    """Each layer's token vectors, with the real tokens blind to the padding."""
+    # Given a ready mask, transformers does not stop the GPU to look at it. But it then leaves out
+    # the limit of layers that see only nearby tokens, as ModernBERT's do.
+    config = model.config
+    is_local = any(getattr(config, name, None) for name in ("local_attention", "sliding_window"))
+    is_ready = config._attn_implementation == "sdpa" and not is_local
+    mask = real[:, None, None, :] if is_ready else real.long()
+    return model(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
+
+
+def blocks_of(model: Any) -> Any:
+    """Its transformer layers; or the one block that they share, as ALBERT's do."""
+    return next(part for part in model.modules() if isinstance(part, torch.nn.ModuleList))
+
+
+def on_device(values: np.ndarray, device: torch.device) -> Tensor:
+    """Copy without waiting for the GPU, so that the host can prepare the next batch."""
+    tensor = torch.from_numpy(np.ascontiguousarray(values))
+    if device.type == "cuda":
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)

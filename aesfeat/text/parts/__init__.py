@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from aesfeat.corpora.corpus import Prompt
-from aesfeat.text.parts.handout import Handout
 from aesfeat.text.parts.heading import heading_rows
 from aesfeat.text.parts.lines import line_spans
-from aesfeat.text.parts.sheet import sheet_rows
+from aesfeat.text.parts.sheet import Handout, sheet_rows
 from aesfeat.text.parts.sources import source_rows
 
 PART_NAMES = {"heading": "Heading", "sheet": "The teacher’s sheet", "sources": "List of sources"}

@@ -10,8 +10,17 @@ from typing import NamedTuple
 import numpy as np
 
 from aesfeat.text.analysis import Analysis
-from aesfeat.text.dictionary import is_misspelt, syllables, word_classes, zipf
-from aesfeat.text.lexicon import WORDS_KEPT, is_placeholder, lexeme, stem, stop_words
+from aesfeat.text.lexicon import (
+    WORDS_KEPT,
+    is_misspelt,
+    is_placeholder,
+    lexeme,
+    stem,
+    stop_words,
+    syllables,
+    word_classes,
+    zipf,
+)
 from aesfeat.text.repeats import repeated
 
 LONGEST_WORD = 15

@@ -3,9 +3,15 @@
 import re
 
 from aesfeat.remarks.feedback.rules.base import Found, Rule, among, words_after, words_before
-from aesfeat.text.dictionary import word_classes, zipf
-from aesfeat.text.lexicon import lemma_table, stop_words
-from aesfeat.text.usage import RAREST_PAIR, affinity, pair_zipf
+from aesfeat.text.lexicon import (
+    RAREST_PAIR,
+    affinity,
+    lemma_table,
+    pair_zipf,
+    stop_words,
+    word_classes,
+    zipf,
+)
 
 # Each is log10 of how much oftener one pair of words is written than another, or than by chance.
 USUAL, LIKELIER, FAR_LIKELIER, SET_PHRASE = 0.35, 0.5, 0.7, 1.0

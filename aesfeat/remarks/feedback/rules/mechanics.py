@@ -3,9 +3,7 @@
 import re
 
 from aesfeat.remarks.feedback.rules.base import Found, Rule, among, words_after, words_before
-from aesfeat.text.dictionary import zipf
-from aesfeat.text.lexicon import stop_words
-from aesfeat.text.usage import affinity, pair_zipf
+from aesfeat.text.lexicon import affinity, pair_zipf, stop_words, zipf
 
 NAMES = (
     r"(?:mon|tues|wednes|thurs|fri|satur|sun)days?|january|february|april|july|september|october"
