@@ -13,10 +13,10 @@ from aesfeat.featurizers.catalog import Catalog
 from aesfeat.featurizers.extract import fitted_features
 from aesfeat.models.calibration.anchors import pick_anchors
 from aesfeat.models.model import Model
-from aesfeat.models.prompt_matching import with_model_prompts
 from aesfeat.models.scoring import raw_scores
 from aesfeat.models.set_aside import essays_alone, with_an_essay
 from aesfeat.models.strays import listed, unlike_their_class, without
+from aesfeat.models.trained import with_model_prompts
 from aesfeat.scorers.base import CROSS_PROMPT, Examples
 from aesfeat.support.context import in_context
 from aesfeat.support.messages import AesfeatError, first_few, notice, option

@@ -22,8 +22,7 @@ from aesfeat.models.model import Anchors, Model
 from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import Score
 from aesfeat.models.scoring import DECIMALS, ScoredPart, batch_flags, score_chunks, settle_adapt
-from aesfeat.models.strays import announce, with_stray_flags
-from aesfeat.models.teaching import strays_by_text, with_far_ratings
+from aesfeat.models.strays import announce, strays_by_text, with_far_ratings, with_stray_flags
 from aesfeat.models.trained import Trained
 from aesfeat.models.training import fit_model, prepare_features
 from aesfeat.scorers.base import CROSS_PROMPT

@@ -9,9 +9,8 @@ from scipy.special import ndtri
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.evaluation.results import Evaluated, Results
+from aesfeat.models.flags.limits import FEWEST_ESSAYS, Usual, measured, topic_similarity
 from aesfeat.models.flags.measures import PRIOR_WORDS, PROFILE, FlagMeasures
-from aesfeat.models.flags.population import FEWEST_ESSAYS, Usual, measured
-from aesfeat.models.flags.topic import topic_similarity
 from aesfeat.models.scores import with_none
 from aesfeat.models.set_aside import essays_alone
 from aesfeat.models.trained import Regressor, Trained

@@ -14,11 +14,10 @@ from aesfeat.evaluation.results import Results
 from aesfeat.evaluation.rounds import Folds
 from aesfeat.models.final import Evidence
 from aesfeat.models.model import Anchors, Model
-from aesfeat.models.prompt_matching import with_model_prompts
 from aesfeat.models.recipe import Plan, Recipe
 from aesfeat.models.scoring import ScoredPart, score_corpus, settle_adapt, settle_anchors
 from aesfeat.models.splits import essays_to_score, learnable_targets
-from aesfeat.models.trained import Trained, text_marks
+from aesfeat.models.trained import Trained, text_marks, with_model_prompts
 from aesfeat.models.training import fit_targets
 from aesfeat.scorers.base import CROSS_PROMPT
 from aesfeat.support.context import in_context, quietly

@@ -15,8 +15,7 @@ from aesfeat.models.splits import (
     hold_out_for_tuning,
     split_for,
 )
-from aesfeat.models.strays import Strays
-from aesfeat.models.teaching import teachers
+from aesfeat.models.strays import Strays, teachers
 from aesfeat.scorers.base import CROSS_PROMPT
 from aesfeat.support.messages import AesfeatError, first_few, notice
 

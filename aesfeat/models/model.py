@@ -5,18 +5,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from aesfeat.corpora.corpus import Corpus, Prompt
+from aesfeat.corpora.corpus import LONE_PROMPT, Corpus, Essay, Prompt
+from aesfeat.corpora.formats.cleaning import clean_essay
+from aesfeat.corpora.limits import check_essay_length
 from aesfeat.corpora.names import column_key
 from aesfeat.corpora.read import ALL
 from aesfeat.featurizers.catalog import Plugins
 from aesfeat.models.calibration import Adapt
-from aesfeat.models.prompt_matching import lone_essay, with_model_prompts
 from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import Score, in_essay_order
 from aesfeat.models.scoring import score_corpus
 from aesfeat.models.splits import essays_to_score
 from aesfeat.models.storage import read_model, save_model
-from aesfeat.models.trained import Trained
+from aesfeat.models.trained import Trained, with_model_prompts
 from aesfeat.scorers.base import CROSS_PROMPT
 from aesfeat.scorers.sharing import in_turn
 from aesfeat.support.context import in_context
@@ -99,7 +100,7 @@ class Model:
         """Score one essay. `prompt` is a known prompt's ID, or a new `Prompt`."""
         if target is None and len(self.trained) > 1:
             raise AesfeatError(f"This model scores {first_few(self.trained, 12)}. Name the target.")
-        return (self.only([target]) if target else self).score(lone_essay(text, prompt))[0]
+        return (self.only([target]) if target else self).score(_lone_essay(text, prompt))[0]
 
     def save(self, folder: str | Path, inputs: Iterable[Path] = ()) -> None:
         """`inputs` are files that must not be replaced."""
@@ -163,6 +164,17 @@ class Model:
                 scores = score_corpus(trained, batch, adapt, None).scores
                 picked += [one.id for one in scores if one.is_anchor]
         return picked or None
+
+
+def _lone_essay(text: str, prompt: str | Prompt | None) -> Corpus:
+    if not isinstance(text, str):
+        raise AesfeatError(
+            f'An essay must be a str, not {type(text).__name__}. For a missing one, give "".'
+        )
+    check_essay_length(len(text), "The essay")
+    if not isinstance(prompt, Prompt):
+        prompt = Prompt(LONE_PROMPT if prompt is None else str(prompt))
+    return Corpus((Essay("1", prompt.id, clean_essay(text)),), {prompt.id: prompt})
 
 
 @in_context()

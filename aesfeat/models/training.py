@@ -26,8 +26,13 @@ from aesfeat.models.splits import (
     learnable_targets,
     split_for,
 )
-from aesfeat.models.strays import announce
-from aesfeat.models.teaching import strays_by_text, teachers, with_far_ratings, without_far_ratings
+from aesfeat.models.strays import (
+    announce,
+    strays_by_text,
+    teachers,
+    with_far_ratings,
+    without_far_ratings,
+)
 from aesfeat.models.trained import Regressor, Trained, text_marks
 from aesfeat.scorers.base import CROSS_PROMPT, Examples, Fit, Task
 from aesfeat.scorers.sharing import in_turn, measured, shared

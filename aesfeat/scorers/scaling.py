@@ -1,13 +1,17 @@
 """Putting feature blocks on a common footing, so that none wins by its units or its width."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
+import joblib
 import numpy as np
 from pydantic import Field, NonNegativeFloat
 from scipy import sparse
 
 from aesfeat.featurizers.base import Block, Matrix
+from aesfeat.featurizers.cache import CacheEntry
 from aesfeat.scorers.base import Examples, Scorer
+from aesfeat.support.context import tally
 from aesfeat.support.messages import AesfeatError, first_few, notice
 from aesfeat.support.settings import Settings
 
@@ -18,6 +22,10 @@ WIDEST_NARROW = 200
 # minimise squared error on ASAP's tuning folds. A few columns weigh less, in proportion.
 USUAL_WEIGHTS = {"sparse": 0.45, "wide": 0.32, "narrow": 0.2}
 COLUMNS_FOR_FULL_WEIGHT, LEAST_WEIGHT = 100, 0.05
+
+# A column that more essays than this share is quicker in a dense product than a sparse one.
+DENSE_ABOVE = 0.03
+DENSE_CELLS_AT_ONCE = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -89,3 +97,27 @@ def kind_of(values: Matrix) -> str:
     if sparse.issparse(values):
         return "sparse"
     return "narrow" if values.shape[1] <= WIDEST_NARROW else "wide"
+
+
+def gram(name: str, values: Matrix, scratch: Path | None = None) -> np.ndarray:
+    """The essays' inner products, kept in `scratch` so that an ablation computes them once."""
+    cells = (values.data, values.indices, values.indptr) if sparse.issparse(values) else values
+    entry = CacheEntry(scratch, "gram", joblib.hash(cells)) if scratch else None
+    if entry and (stored := entry.load_state()):
+        return stored.state["gram"]
+    products = _sparse_gram(values.tocsc()) if sparse.issparse(values) else values @ values.T
+    tally("gram", name)
+    if entry:
+        entry.save_state({"gram": products})
+    return products
+
+
+def _sparse_gram(values: sparse.csc_matrix) -> np.ndarray:
+    is_common = np.diff(values.indptr) > DENSE_ABOVE * values.shape[0]
+    rare, common = values[:, ~is_common], np.flatnonzero(is_common)
+    products = (rare.tocsr() @ rare.T).toarray()
+    width = max(1, DENSE_CELLS_AT_ONCE // values.shape[0])
+    for start in range(0, len(common), width):
+        dense = values[:, common[start : start + width]].toarray()
+        products += dense @ dense.T
+    return products

@@ -3,8 +3,13 @@ import pytest
 from scipy import sparse
 from sklearn.ensemble import ExtraTreesRegressor
 
-from aesfeat.scorers.blend import Blend, forest
-from aesfeat.scorers.blend.kernel_ridge import fit_kernel_ridge, predict_kernel_ridge
+from aesfeat.scorers.blend import (
+    Blend,
+    fit_forest,
+    fit_kernel_ridge,
+    predict_forest,
+    predict_kernel_ridge,
+)
 from aesfeat.scorers.svr import Svr
 from tests.models.made_examples import examples, task
 
@@ -12,12 +17,12 @@ from tests.models.made_examples import examples, task
 def test_stored_trees_predict_as_scikit_learns_do():
     random = np.random.default_rng(0)
     columns, targets = random.normal(size=(120, 6)).astype(np.float32), random.normal(size=120)
-    state, unseen = forest.fit_forest(columns, targets, trees=40, seed=3)
+    state, unseen = fit_forest(columns, targets, trees=40, seed=3)
     reference = ExtraTreesRegressor(
         40, min_samples_leaf=4, max_features=0.3, bootstrap=True, oob_score=True, random_state=3
     ).fit(columns, targets)
     new = random.normal(size=(50, 6)).astype(np.float32)
-    assert forest.predict_forest(state, new) == pytest.approx(reference.predict(new))
+    assert predict_forest(state, new) == pytest.approx(reference.predict(new))
     assert unseen == pytest.approx(reference.oob_prediction_)
 
 

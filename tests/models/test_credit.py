@@ -12,10 +12,8 @@ from aesfeat import Recipe, Workspace, explain, load_model, read_corpus, train
 from aesfeat.corpora.corpus import Prompt
 from aesfeat.evaluation.results import Results
 from aesfeat.models.credit import without
-from aesfeat.models.credit.evidence import Evidence
-from aesfeat.models.credit.judge import disorder, judge, passages
-from aesfeat.models.credit.meaning import _token_sums
-from aesfeat.models.credit.sentences import sentences
+from aesfeat.models.credit.judge import Evidence, disorder, judge, passages
+from aesfeat.models.credit.sentences import _token_sums, sentences
 from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import Discounted
 from aesfeat.outputs.explanations import explanation_page

@@ -13,9 +13,9 @@ from aesfeat.featurizers.checks import ODD_TEXTS
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.selection import Selection
 from aesfeat.models import flags
-from aesfeat.models.flags import limits, topic
+from aesfeat.models.flags import limits
 from aesfeat.models.flags.limits import order_gain
-from aesfeat.models.flags.pieces import KINDS
+from aesfeat.models.flags.measures import KINDS
 from aesfeat.scorers.base import CROSS_PROMPT, WITHIN_PROMPT, Examples, Task
 from aesfeat.support.state import from_bytes, to_bytes
 from aesfeat.support.workspace import Workspace
@@ -149,7 +149,7 @@ def test_the_encoder_judges_a_new_prompt_where_the_model_has_it(sample, tiny_enc
     misspelt = GEOLOGY.replace("volcano", "volcanoe").replace("lava", "lavva")
     vectors[misspelt] = vectors["Painting"]
     vectors[misspelt.replace("volcanoe", "volcanoes")] = vectors[GEOLOGY]
-    for module in (topic, limits):
+    for module in (limits,):
         monkeypatch.setattr(
             module, "meanings", lambda corpus, *_: np.array([vectors[t] for t in corpus.texts])
         )
@@ -207,7 +207,7 @@ def test_meanings_are_the_last_layer(sample, tiny_encoder):
     last = learned(fitted).features.encoder.layer_means(few.texts)[:, -1]
     expected = last / np.linalg.norm(last, axis=1, keepdims=True)
     np.testing.assert_allclose(
-        topic.meanings(few, learned(fitted).features, None), expected, atol=1e-5
+        limits.meanings(few, learned(fitted).features, None), expected, atol=1e-5
     )
     np.testing.assert_allclose(fitted.state["centre"], expected.mean(axis=0), atol=1e-5)
 

@@ -4,8 +4,8 @@ import pytest
 
 import aesfeat
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.models.flags import shared
-from aesfeat.models.flags.shared import shared_passages
+from aesfeat.models import flags as screening
+from aesfeat.models.flags import shared_passages
 from aesfeat.models.scores import Flag, describe_flags, parse_flags
 
 
@@ -66,7 +66,7 @@ def test_an_essay_that_the_whole_class_copied_is_named_by_each():
 
 @pytest.mark.parametrize("most_characters", [10**9, 40_000])
 def test_copies_are_found_in_any_order_and_from_a_sample_of_runs(most_characters, monkeypatch):
-    monkeypatch.setattr(shared, "MOST_CHARACTERS", most_characters)
+    monkeypatch.setattr(screening, "MOST_CHARACTERS", most_characters)
     texts = {seed: words(seed, 100 + seed) for seed in range(200)}
     texts |= {seed: f"{texts[seed]} {texts[seed + 100]}" for seed in range(20)}
     expected = {str(a): (str(b),) for n in range(20) for a, b in ((n, n + 100), (n + 100, n))}

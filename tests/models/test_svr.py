@@ -6,10 +6,9 @@ from scipy import sparse
 from sklearn.svm import SVR
 
 from aesfeat.corpora.scale import Scale
-from aesfeat.scorers.gram import gram
-from aesfeat.scorers.svr import Svr, solvers
+from aesfeat.scorers.scaling import gram
+from aesfeat.scorers.svr import Candidates, Svr, anneal, solvers
 from aesfeat.scorers.svr.solvers import GramProblem
-from aesfeat.scorers.svr.tuning import Candidates, anneal
 from tests.models.made_examples import examples, task
 from tests.observing import computed, told
 

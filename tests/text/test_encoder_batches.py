@@ -8,9 +8,9 @@ import torch
 from transformers import AutoConfig, AutoModel
 
 from aesfeat import AesfeatError
-from aesfeat.models.credit.meaning import Meaning
+from aesfeat.models.credit.sentences import Meaning
+from aesfeat.scorers.pann.fine_tuning import StoredLayers
 from aesfeat.scorers.pann.network import LiveReader, alone, unfreeze
-from aesfeat.scorers.pann.stored_layers import StoredLayers
 from aesfeat.text.encoder import Encoder, reading
 from tests.tiny_encoder import DEPTH, POSITIONS, WIDTH
 

@@ -1,25 +1,43 @@
-"""Placing raw scores on a prompt's scale."""
+"""Placing raw scores on a prompt's scale, each with an interval."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
+from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.scale import Scale
-from aesfeat.models.calibration import intervals, stretch
 from aesfeat.models.calibration.anchors import coordinates, place_by_anchors
-from aesfeat.models.calibration.cohort import CohortPrior
-from aesfeat.models.calibration.consensus import consensus, fit_weight
-from aesfeat.models.calibration.stretch import Estimates, Line, PromptRatings, by_prompt
+from aesfeat.models.calibration.spread import (
+    CohortPrior,
+    Estimates,
+    Line,
+    PromptRatings,
+    across_prompts,
+    by_prompt,
+    within_prompt,
+)
 from aesfeat.scorers.assignments import asks_for_a_short_answer
 from aesfeat.scorers.base import WITHIN_PROMPT, Examples, Fit, Task
+from aesfeat.stats.spread import FLAT, correlation, standardised
 from aesfeat.support.messages import AesfeatError, notice
 from aesfeat.support.settings import Component
 from aesfeat.support.settings import Settings as BaseSettings
 from aesfeat.support.state import State
+from aesfeat.text.lexicon import stop_words
 
 CHOICES = "Use none, cohort or anchors:N, where N is a number of rated essays, as in anchors:30."
+
+COVERAGE = 0.9
+SLACK = 1e-9
+
+STEM_LETTERS = 5
+ESSAYS_FOR_HALF_WEIGHT = 30
+PRIOR_PROMPTS = 0.5
+"""The belief that consensus says nothing counts for about this many source prompts."""
+USUAL_VARIANCE = 0.2
 
 
 @dataclass(frozen=True)
@@ -79,9 +97,9 @@ class Calibrator(Component):
         if held_out:
             prior = prior.with_agreement(held_out)
             if self.settings.stretch and knows_prompt:
-                line = stretch.within_prompt(sources[0], held_out[0])
+                line = within_prompt(sources[0], held_out[0])
             elif self.settings.stretch:
-                line = stretch.across_prompts(prior.mean, held_out)
+                line = across_prompts(prior.mean, held_out)
             if len(sources) > 1:
                 alone = [replace(part, raw=line(part.raw)) for part in held_out]
                 prior = prior.with_own_weights(alone)
@@ -127,7 +145,7 @@ class Calibrator(Component):
             features = np.hstack([coordinates(blocks, len(raw)), extra])
             estimates = place_by_anchors(line(adapted), features, ratings, prior, scale)
             estimates = estimates.less(line.slope * lost)
-            reach = intervals.radius(intervals.misses(scale, ratings, estimates)[rated])
+            reach = interval_radius(interval_misses(scale, ratings, estimates)[rated])
         else:
             level = "none" if adapt.level == "none" else "cohort"
             estimates = _estimate(line, prior, scale, adapted, level).less(line.slope * lost)
@@ -138,7 +156,7 @@ class Calibrator(Component):
                 "Where fewer than 9 ratings were held out or given as anchors, `low` and `high` "
                 "span the whole scale. More ratings will narrow them."
             )
-        low, high = intervals.bounds(scale, estimates, reach)
+        low, high = interval_bounds(scale, estimates, reach)
         # Adding the change leaves an unchanged raw score exact, so halves round as they should.
         calibrated = scale.clip(raw + scale.span * (estimates.calibrated - unit))
         score = scale.snap(calibrated)
@@ -193,8 +211,79 @@ def _radius(
 ) -> float | None:
     """In units of the spread that is usual on a scale, so that it carries over to others."""
     misses = [
-        intervals.misses(p.scale, p.human, _estimate(line, prior, p.scale, p.raw, level))
+        interval_misses(p.scale, p.human, _estimate(line, prior, p.scale, p.raw, level))
         / prior.spread(p.scale)
         for p in held_out
     ]
-    return intervals.radius(np.concatenate([np.empty(0), *misses]))
+    return interval_radius(np.concatenate([np.empty(0), *misses]))
+
+
+def interval_misses(scale: Scale, human: np.ndarray, estimates: Estimates) -> np.ndarray:
+    """For each essay, the radius at which its interval comes to hold its rating; NaN if unrated."""
+    low, high = (scale.to_unit(ends) for ends in interval_bounds(scale, estimates, 0.0))
+    inside = (low - SLACK <= human) & (human <= high + SLACK)
+    return np.where(inside, 0.0, np.abs(human - estimates.expected.clip(0, 1)))
+
+
+def interval_radius(held_out_misses: np.ndarray) -> float | None:
+    """The least radius with guaranteed coverage; None where there are too few essays for one."""
+    rank = math.ceil(COVERAGE * (len(held_out_misses) + 1) - SLACK)
+    return float(np.sort(held_out_misses)[rank - 1]) if rank <= len(held_out_misses) else None
+
+
+def interval_bounds(
+    scale: Scale, estimates: Estimates, reach: float | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """`low` and `high` in the scale's units: a split-conformal interval, on the scale's grid.
+
+    It holds the score, the grid point nearest to the expected rating, and every grid point within
+    `reach` of that rating on the unit scale. No `reach` gives the whole scale.
+    """
+    centre = estimates.expected.clip(0, 1)
+    reach = 1.0 if reach is None else reach
+    low, high = centre - reach, centre + reach
+    if scale.step is not None:
+        # Ratings lie on the grid, so rounding inwards loses none.
+        steps = scale.point_count - 1
+        low, high = np.ceil(low * steps - SLACK) / steps, np.floor(high * steps + SLACK) / steps
+    low, high = np.minimum(low, centre), np.maximum(high, centre)
+    low, high = np.minimum(low, estimates.calibrated), np.maximum(high, estimates.calibrated)
+    return scale.snap(scale.from_unit(low)), scale.snap(scale.from_unit(high))
+
+
+def consensus(texts: Sequence[str], raw: np.ndarray) -> np.ndarray:
+    """How many of the words that a batch's better essays have in common each essay has.
+
+    It counts only beyond what the essay's raw score would lead one to expect. The mean is 0 and the
+    spread at most 1. It fades in a small batch.
+    """
+    from sklearn.feature_extraction.text import HashingVectorizer
+
+    quality = standardised(raw)
+    uses = HashingVectorizer(analyzer=_stems, binary=True, norm=None).transform(texts)
+    # An essay has no say in the worth of its own words.
+    worth = uses @ (uses.T @ quality) - quality * uses.getnnz(axis=1)
+    covered = standardised(np.sqrt(worth.round(6).clip(min=0)))
+    beyond = covered - correlation(covered, quality) * quality
+    return beyond * len(raw) / (len(raw) + ESSAYS_FOR_HALF_WEIGHT)
+
+
+def fit_weight(held_out: Corpus, raw: np.ndarray) -> float:
+    """The weight of consensus beside a standardised raw score, on held-out short answers.
+
+    Those are rated on the points that they make. On whole essays, it helps one prompt and harms
+    the next, so only anchors can show its weight.
+    """
+    gains, squares = 0.0, PRIOR_PROMPTS * USUAL_VARIANCE
+    for name, rows in held_out.rows_by_prompt().items():
+        human = standardised(held_out.human[rows])
+        agreement = correlation(human, raw[rows])
+        if asks_for_a_short_answer(held_out.prompts[name]) and agreement > FLAT:
+            beyond = consensus([held_out.essays[row].text for row in rows], raw[rows])
+            gains, squares = gains + np.mean(beyond * human), squares + agreement * beyond.var()
+    return float(np.clip(gains / squares, 0, 1))
+
+
+def _stems(text: str) -> set[str]:
+    words = set(re.findall(r"[^\W\d_]+", text.lower())) - stop_words()
+    return {word[:STEM_LETTERS] for word in words}

@@ -8,9 +8,7 @@ from scipy import sparse
 
 from aesfeat.corpora.scale import Scale
 from aesfeat.featurizers.base import Block
-from aesfeat.models.calibration import stretch
-from aesfeat.models.calibration.cohort import CohortPrior
-from aesfeat.models.calibration.stretch import Estimates
+from aesfeat.models.calibration.spread import CohortPrior, Estimates, population_moments
 from aesfeat.scorers.base import Examples
 from aesfeat.stats.spread import standardised, stretch_factor
 
@@ -119,7 +117,7 @@ def _spread(quality: np.ndarray, ratings: np.ndarray, expected: float, log_error
     """The `expected` spread and the anchors', averaged by precision on a log scale."""
     if len(ratings) < 3:
         return expected
-    _, seen = stretch.population_moments(quality, ratings, 0.0, 1.0)
+    _, seen = population_moments(quality, ratings, 0.0, 1.0)
     ratio = np.clip(seen / expected, LEAST_SPREAD_RATIO, 1 / LEAST_SPREAD_RATIO)
     variance = 1 / (2 * (len(ratings) - 2))
     weight = log_error**2 / (log_error**2 + variance)

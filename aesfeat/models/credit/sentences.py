@@ -1,14 +1,18 @@
-"""An essay as the stretches that are judged one by one, and their words."""
+"""An essay as the sentences that are judged one by one: their words, and what they mean."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
+from importlib.resources import files
 from itertools import groupby, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from aesfeat.models.credit.wording import lines
+import numpy as np
+
 from aesfeat.text.analysis import analyse
+from aesfeat.text.encoder import ENCODERS_KEPT, Encoder
 from aesfeat.text.lexicon import WORDS_KEPT, is_misspelt, lexeme, stem, stop_words, zipf
 from aesfeat.text.repeats import plain_letters
 
@@ -19,6 +23,15 @@ RARE_ZIPF, OBSCURE_ZIPF = 4.0, 3.0
 LONGEST_WORD = 40
 # Accents and invisible characters may stand inside a word.
 _WORD = re.compile(r"@?[^\W_](?:[^\W_]|[\u0300-\u036f\xad\u200b-\u200f\u2060\ufeff'’])*")
+
+SENTENCE_TOKENS, PROMPT_TOKENS = 30, 126
+"""How many are read. A long sentence's beginning tells enough, and reading is the main cost."""
+TOKENS_AT_ONCE = 256
+"""Half a window, so a device that lacks room for it has none for any encoder."""
+TOPICS_FOR_EACH_FRAME = 4
+RIDGE = 2.0
+PHRASING_LAYER = -3
+"""It still shows how a thing is said. The last layer keeps little but the topic."""
 
 
 class Kind(IntEnum):
@@ -82,7 +95,7 @@ def word(written: str) -> Word:
 @cache
 def general_stems() -> frozenset[str]:
     """Of words that fit an essay on any topic, such as `aspect` and `important`."""
-    return frozenset(found.stem for found in words_of(" ".join(lines("general-words"))))
+    return frozenset(found.stem for found in words_of(" ".join(_lines("general-words"))))
 
 
 def _cuts(words: list[Word]) -> Iterator[int]:
@@ -95,3 +108,107 @@ def _cuts(words: list[Word]) -> Iterator[int]:
     for first, last in pairwise(sorted(edges)):
         parts = -(-(last - first) // LONGEST_SENTENCE)
         yield from (first + (last - first) * part // parts for part in range(parts))
+
+
+@dataclass(frozen=True)
+class Meaning:
+    vectors: np.ndarray
+    prompt: np.ndarray
+    """Zeros where the prompt has no text."""
+    stock: np.ndarray
+    """For each sentence, about 1 if like the stock examples and -1 if like the substantive."""
+    empty: np.ndarray
+    """The same for the examples that name a topic and say nothing of it."""
+
+    @classmethod
+    def of(cls, texts: Sequence[str], prompt: str, encoder: Encoder) -> "Meaning":
+        reader = _reader(encoder, encoder.fingerprint)
+        phrasing, vectors = reader.vectors(texts)
+        stock, empty = reader.stock(vectors), reader.empty(phrasing)
+        return cls(vectors, reader.prompt_vector(prompt), stock, empty)
+
+
+class _Reader:
+    def __init__(self, encoder: Encoder) -> None:
+        self.encoder = encoder
+        self.prompt_vector = lru_cache(64)(self._prompt_vector)
+        stock, substantive = self.vectors(_lines("stock")), self.vectors(_lines("substantive"))
+        empty = self.vectors(list(_empty_sentences()))
+        self.stock = _probe(np.vstack([stock[1], empty[1]]), substantive[1])
+        self.empty = _probe(empty[0], substantive[0])
+
+    def vectors(self, texts: Sequence[str], most: int = SENTENCE_TOKENS) -> np.ndarray:
+        """(2, sentences, width): at the phrasing layer, and at the last."""
+        groups: list[list[list[int]]] = [[]]
+        for text in texts:
+            opening, *read, closing = self.encoder.windows(text)[0]
+            ids = [opening, *read[:most], closing]
+            if sum(map(len, groups[-1])) + len(ids) > TOKENS_AT_ONCE:
+                groups.append([])
+            groups[-1].append(ids)
+        with self.encoder.running() as model:
+            return unit(np.concatenate([_token_sums(model, group) for group in groups], axis=1))
+
+    def _prompt_vector(self, prompt: str) -> np.ndarray:
+        return self.vectors([prompt], PROMPT_TOKENS)[1, 0] * bool(prompt.strip())
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
+
+
+@lru_cache(ENCODERS_KEPT)
+def _reader(encoder: Encoder, fingerprint: str) -> _Reader:
+    return _Reader(encoder)
+
+
+def _token_sums(model: Any, sentences: Sequence[list[int]]) -> np.ndarray:
+    """BERT on the sentences end to end. Only attention, within each sentence, sees padding."""
+    import torch
+    from torch.nn import functional
+
+    lengths = np.array(list(map(len, sentences)))
+    filled = np.arange(lengths.max()) < lengths[:, None]
+    owners, places = np.nonzero(filled)
+    tensor = partial(torch.as_tensor, device=model.device)
+    ids, place, real = tensor(np.concatenate(sentences)), tensor(places), tensor(filled)
+    spread_out, gathered = tensor(filled.cumsum() - 1), tensor(np.flatnonzero(filled))
+    belongs = tensor(np.arange(len(lengths))[:, None] == owners)
+    with torch.inference_mode():
+        hidden = model.embeddings(input_ids=ids[None], position_ids=place[None])[0]
+        layers = [hidden]
+        for layer in model.encoder.layer:
+            own = layer.attention.self
+            parts = (f(hidden).index_select(0, spread_out) for f in (own.query, own.key, own.value))
+            heads = (p.float().view(*real.shape, own.num_attention_heads, -1) for p in parts)
+            query, key, value = (head.transpose(1, 2) for head in heads)
+            mixed = functional.scaled_dot_product_attention(query, key, value, real[:, None, None])
+            mixed = mixed.transpose(1, 2).reshape(len(spread_out), -1).index_select(0, gathered)
+            hidden = layer.attention.output(mixed.to(hidden), hidden)
+            layers.append(hidden := layer.output(layer.intermediate(hidden), hidden))
+        tokens = torch.stack([layers[PHRASING_LAYER], layers[-1]])
+        return (belongs.float() @ tokens.float()).cpu().numpy()
+
+
+def _empty_sentences() -> Iterator[str]:
+    """Each frame with several topics, so that the probe learns the frames and not the topics."""
+    topics = _lines("topics")
+    for number, frame in enumerate(_lines("empty")):
+        for turn in range(TOPICS_FOR_EACH_FRAME):
+            yield frame.replace("X", topics[(number * TOPICS_FOR_EACH_FRAME + turn) % len(topics)])
+
+
+def _probe(positive: np.ndarray, negative: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """A ridge regression that tells the two apart."""
+    vectors = np.vstack([positive, negative]).astype(float)
+    targets = np.repeat([1.0, -1.0], [len(positive), len(negative)])
+    centred = vectors - vectors.mean(0)
+    system = centred.T @ centred + RIDGE * np.eye(vectors.shape[1])
+    weights = np.linalg.solve(system, centred.T @ targets)
+    bias = targets.mean() - vectors.mean(0) @ weights
+    return lambda others: others @ weights + bias
+
+
+def _lines(name: str) -> list[str]:
+    """Of a file of model-written examples: sentences that say nothing, or that say something."""
+    return (files(__package__) / "wording" / f"{name}.txt").read_text(encoding="utf-8").splitlines()

@@ -10,11 +10,10 @@ from aesfeat.evaluation.protocols import with_evidence
 from aesfeat.evaluation.results import Results
 from aesfeat.evaluation.runs import Run, runs_for
 from aesfeat.models.model import Model
-from aesfeat.models.prompt_matching import with_model_prompts
 from aesfeat.models.scores import Score
 from aesfeat.models.scoring import batch_flags, score_corpus, settle_anchors
 from aesfeat.models.set_aside import with_an_essay
-from aesfeat.models.trained import Trained
+from aesfeat.models.trained import Trained, with_model_prompts
 from aesfeat.remarks.explain.content import ContentReader, Coverage, RankedSentence
 from aesfeat.remarks.explain.mark import Mark
 from aesfeat.remarks.explain.parts import FeaturePart, PartFinder, Parts

@@ -11,11 +11,11 @@ from aesfeat.featurizers.base import Block, Meaning
 from aesfeat.featurizers.encoder_vector import EncoderLayers
 from aesfeat.featurizers.prompt_match import PromptMatch
 from aesfeat.models.credit import Credited
+from aesfeat.models.flags.limits import MOST_RANKED_COLUMNS, typical_columns
 from aesfeat.models.scoring import DECIMALS, raw_scores
 from aesfeat.models.trained import Trained
 from aesfeat.remarks.explain.reasons import MOST_COLUMNS, Column, Reason, gathered
 from aesfeat.scorers.base import Examples, Explained
-from aesfeat.scorers.typical import MOST_RANKED_COLUMNS, typical_columns
 from aesfeat.support.messages import counted
 from aesfeat.support.state import State
 

@@ -7,8 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from aesfeat.models.credit.meaning import SENTENCE_TOKENS, Meaning, unit
-from aesfeat.models.credit.sentences import general_stems
+from aesfeat.models.credit.sentences import SENTENCE_TOKENS, Meaning, general_stems, unit
 from aesfeat.remarks.feedback.draft import WORD, Draft, Mark, Sentence, apart, words_of
 from aesfeat.scorers.assignments import asks_for_a_story, sets_a_reading
 from aesfeat.text.analysis import content_lemmas

@@ -12,7 +12,6 @@ from aesfeat.scorers.base import Fit, Task
 from aesfeat.scorers.pann import synthetic
 from aesfeat.scorers.pann.fine_tuning import Tuner, fine_tune, trainable_reader, tuned_vectors
 from aesfeat.scorers.pann.inputs import GAIN, Feed
-from aesfeat.scorers.pann.mismatch import fit_mismatch, mismatches
 from aesfeat.scorers.pann.network import (
     FrozenReader,
     LiveReader,
@@ -21,7 +20,7 @@ from aesfeat.scorers.pann.network import (
     shape_of,
     tensors,
 )
-from aesfeat.scorers.pann.placement import fit_placement, place, spreads
+from aesfeat.scorers.pann.placement import fit_mismatch, fit_placement, mismatches, place, spreads
 from aesfeat.scorers.pann.trainer import Contrasts, Trainer
 from aesfeat.support import VERSION
 from aesfeat.support.messages import notice

@@ -13,7 +13,7 @@ from libsvm import svm
 from scipy import sparse
 
 from aesfeat.featurizers.base import Matrix
-from aesfeat.scorers.gram import gram
+from aesfeat.scorers.scaling import gram
 from aesfeat.scorers.sharing import shared
 
 NODE = np.dtype(svm.svm_node)

@@ -5,8 +5,7 @@ import pytest
 
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
 from aesfeat.corpora.scale import Scale
-from aesfeat.models.calibration import Adapt, Calibrator, CalibratorV1
-from aesfeat.models.calibration.consensus import consensus
+from aesfeat.models.calibration import Adapt, Calibrator, CalibratorV1, consensus
 from aesfeat.scorers.base import CROSS_PROMPT, Examples, Fit, Task
 
 SHORT, WHOLE = "Explain the ending of the story.", "Write an essay on rivers."

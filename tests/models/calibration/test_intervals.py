@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 
 from aesfeat.corpora.scale import Scale
-from aesfeat.models.calibration import intervals
-from aesfeat.models.calibration.stretch import Estimates
+from aesfeat.models.calibration import interval_bounds, interval_radius
+from aesfeat.models.calibration.spread import Estimates
 from tests.models.calibration.made_scores import PERCENT, coverage, draw, fit_within, place
 from tests.observing import told
 
 
 @pytest.mark.parametrize(("count", "rank"), [(0, None), (8, None), (9, 9), (19, 18), (30, 28)])
 def test_the_radius_is_the_conformal_order_statistic(count, rank):
-    assert intervals.radius(np.arange(count, 0, -1.0)) == rank
+    assert interval_radius(np.arange(count, 0, -1.0)) == rank
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ def test_the_radius_is_the_conformal_order_statistic(count, rank):
 )
 def test_bounds_by_hand(step, calibrated, expected, reach, ends):
     estimates = Estimates(np.array([calibrated]), np.array([expected]))
-    low, high = intervals.bounds(Scale(0, 10, step), estimates, reach)
+    low, high = interval_bounds(Scale(0, 10, step), estimates, reach)
     assert (low[0], high[0]) == pytest.approx(ends)
 
 

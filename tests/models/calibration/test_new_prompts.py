@@ -6,8 +6,7 @@ import pytest
 from aesfeat.corpora.scale import Scale
 from aesfeat.models.calibration import CalibratorV2
 from aesfeat.models.calibration.anchors import pick_anchors
-from aesfeat.models.calibration.cohort import CohortPrior
-from aesfeat.models.calibration.stretch import PromptRatings
+from aesfeat.models.calibration.spread import CohortPrior, PromptRatings
 from tests.models.calibration.made_scores import coverage, draw, fit_across, fit_within, place
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from aesfeat.corpora.scale import Scale
 from aesfeat.models.calibration import Calibrator
-from aesfeat.models.calibration.stretch import population_moments
+from aesfeat.models.calibration.spread import population_moments
 from aesfeat.stats.agreement import qwk
 from tests.models.calibration.made_scores import Batch, draw, fit_across, fit_within, place
 

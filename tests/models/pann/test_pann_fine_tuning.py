@@ -10,7 +10,7 @@ import torch
 
 from aesfeat import AesfeatError, Context, Recipe, Workspace, evaluate, load_model, train
 from aesfeat.featurizers.cache import cache_sizes
-from aesfeat.scorers.pann import fine_tuning, stored_layers, trainer
+from aesfeat.scorers.pann import fine_tuning, trainer
 from aesfeat.scorers.pann.network import LiveReader, alone
 from aesfeat.text.encoder import Encoder
 from tests.observing import learned, told
@@ -218,7 +218,7 @@ def test_scoring_stores_no_outputs(model, corpus, tmp_path):
 def test_stored_outputs_are_bounded_and_change_no_score(
     model, corpus, tiny_encoder, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(stored_layers, "MOST_BYTES", 20_000)
+    monkeypatch.setattr(fine_tuning, "MOST_BYTES", 20_000)
     assert raw(fine_tuned(corpus, tiny_encoder, tmp_path), corpus) == raw(model, corpus)
     assert 15_000 < cache_sizes(tmp_path)["pann-layers"] < 25_000
 

@@ -11,9 +11,8 @@ from aesfeat.corpora.corpus import Corpus, Essay, Prompt
 from aesfeat.corpora.scale import Scale
 from aesfeat.scorers.pann import network, trainer
 from aesfeat.scorers.pann.ensemble import fit_linear
-from aesfeat.scorers.pann.mismatch import ramp
 from aesfeat.scorers.pann.network import NO_TEXT, FrozenReader, Matches, PromptAttention
-from aesfeat.scorers.pann.placement import fit_placement, place
+from aesfeat.scorers.pann.placement import fit_placement, place, ramp
 from aesfeat.scorers.pann.synthetic import (
     contrasts,
     grades,
