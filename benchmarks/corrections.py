@@ -19,7 +19,7 @@ from zlib import crc32
 
 import aesfeat
 from aesfeat.remarks.feedback.draft import Draft
-from aesfeat.remarks.feedback.words import marks_by_rule
+from aesfeat.remarks.feedback.words import annotations_by_rule
 
 DATA = Path(os.environ["AESFEAT_DATA"])
 MISSPELT = ("S", "SA", "SX")
@@ -78,7 +78,7 @@ def shown(text, mark):
 
 
 def corrections(text, prompt):
-    return [(rule, mark) for rule, mark in marks_by_rule(Draft(text, prompt)) if mark.fix]
+    return [(rule, mark) for rule, mark in annotations_by_rule(Draft(text, prompt)) if mark.fix]
 
 
 def share(same):

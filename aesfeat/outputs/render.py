@@ -1,4 +1,4 @@
-"""Pages from templates. Every value is escaped, and a page loads and runs nothing."""
+"""Pages from templates. Every value is escaped."""
 
 import math
 import re
@@ -14,7 +14,8 @@ from aesfeat.support.messages import counted, shorten
 LONGEST_NAME = 60
 
 
-def render(template: str, **context: Any) -> str:
+def render(template: str, /, **context: Any) -> str:
+    """Fill a template. Those of the teacher's page are named as `desk/front.html`."""
     return _environment().get_template(template).render(context)
 
 
@@ -27,8 +28,12 @@ def write_page(page: str, path: Path) -> None:
 def _environment() -> Any:
     import jinja2
 
+    from aesfeat.outputs import spans
+
+    # Found by its folder, since the server may not be imported from here.
+    desk = jinja2.PrefixLoader({"desk": jinja2.PackageLoader("aesfeat", "server/desk/templates")})
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("aesfeat.outputs"),
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader("aesfeat.outputs"), desk]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -44,7 +49,7 @@ def _environment() -> Any:
         "counted": counted,
         "shorten": shorten,
     }
-    environment.globals["version"] = VERSION
+    environment.globals |= {"version": VERSION, "spans": spans}
     return environment
 
 

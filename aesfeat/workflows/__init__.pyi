@@ -15,4 +15,5 @@ from .tools import components as components
 from .tools import doctor as doctor
 from .tools import extract as extract
 from .tools import inspect as inspect
+from .tools import render as render
 from .tools import topics as topics

@@ -13,8 +13,7 @@ from aesfeat.featurizers.catalog import chosen_names
 from aesfeat.models.model import Model
 from aesfeat.models.storage import holds_a_model, model_folder
 from aesfeat.outputs.concerns import concerns
-from aesfeat.outputs.explanations import PAGES, write_explanations
-from aesfeat.outputs.explanations.wording import essays_text
+from aesfeat.outputs.explanations import PAGES, explanation_text, write_explanations
 from aesfeat.outputs.feedback import FEEDBACK, write_feedback
 from aesfeat.outputs.sheets import check_anchor_sheet, write_anchor_sheet
 from aesfeat.outputs.verdicts import batch_sentences
@@ -91,7 +90,7 @@ def explain(config: Config) -> tuple[Path, str]:
             model, corpus, config.id or None, adapt=config.adapt, anchors=picked, run=run
         )
     )
-    text = essays_text(found := list(found)) if config.id else ""
+    text = explanation_text(*(found := list(found))) if config.id else ""
     return write_explanations(found, inputs.out, inputs=paths, total=len(config.id or corpus)), text
 
 

@@ -14,6 +14,7 @@ from aesfeat.featurizers.encoder_vector import STOP_LAYER
 from aesfeat.featurizers.extract import MATRICES, fitted_features, write_matrices
 from aesfeat.models.recipe import registries
 from aesfeat.models.set_aside import describe_parts, found_parts
+from aesfeat.outputs.render import render as render
 from aesfeat.scorers.base import Scorer
 from aesfeat.support.context import in_context
 from aesfeat.support.messages import AesfeatError

@@ -6,12 +6,12 @@ from dataclasses import replace
 import pytest
 
 from aesfeat import Prompt
+from aesfeat.remarks.feedback import steps
 from aesfeat.remarks.feedback.draft import MOST_CHARACTERS, Draft
-from aesfeat.remarks.feedback.sentences import sentence_marks
-from aesfeat.remarks.feedback.steps import steps
+from aesfeat.remarks.feedback.sentences import sentence_annotations
 from aesfeat.remarks.feedback.strengths import strengths
-from aesfeat.remarks.feedback.task import thesis_marks
-from aesfeat.remarks.feedback.words import word_marks
+from aesfeat.remarks.feedback.task import thesis_annotations
+from aesfeat.remarks.feedback.words import word_annotations
 
 PROMPT = Prompt("p", "Should buses be free?")
 SOUND = """
@@ -61,7 +61,7 @@ SLIPS = [
 
 
 def corrections(text):
-    return [(text[m.start : m.end], m.fix) for m in word_marks(Draft(text, PROMPT))]
+    return [(text[m.start : m.end], m.fix) for m in word_annotations(Draft(text, PROMPT))]
 
 
 @pytest.mark.parametrize("text", SOUND.strip().splitlines(), ids=lambda text: text.strip()[:30])
@@ -105,14 +105,18 @@ def test_a_long_sentence_that_is_rightly_joined_is_no_run_on():
         "library or the pool, and if our parents are still at work in the city, we must walk for "
         "an hour along a road that has no lights."
     )
-    assert sentence_marks(Draft(sound, PROMPT)) == []
+    assert sentence_annotations(Draft(sound, PROMPT)) == []
     spliced = sound.replace("When the", "At six each day the").replace("and if our", "all of our")
-    assert [mark.kind for mark in sentence_marks(Draft(spliced, PROMPT))] == ["run-on"]
+    assert [mark.kind for mark in sentence_annotations(Draft(spliced, PROMPT))] == ["run-on"]
 
 
 def remarks(text, shift=0):
     draft = Draft(text, PROMPT)
-    marks = word_marks(draft) + sentence_marks(draft) + thesis_marks(draft, {"writer_position": 1})
+    marks = (
+        word_annotations(draft)
+        + sentence_annotations(draft)
+        + thesis_annotations(draft, {"writer_position": 1})
+    )
     found = [*marks, *strengths(draft, marks), *steps(draft, marks)]
     return [replace(one, start=one.start - shift, end=one.end - shift) for one in found]
 

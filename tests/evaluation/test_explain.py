@@ -9,8 +9,7 @@ from aesfeat import train
 from aesfeat.corpora.corpus import Essay
 from aesfeat.featurizers.base import Featurizer
 from aesfeat.models.recipe import Recipe
-from aesfeat.outputs.explanations import explanation_page, write_explanations
-from aesfeat.outputs.explanations.wording import explanation_text
+from aesfeat.outputs.explanations import explanation_page, explanation_text, write_explanations
 from aesfeat.remarks.explain import explain
 from aesfeat.scorers.base import Fit, Scorer
 from aesfeat.support.messages import AesfeatError

@@ -10,7 +10,7 @@ from aesfeat import Flag, Prompt, Recipe, score, train
 from aesfeat.models.scores import Discounted
 from aesfeat.remarks.feedback import feedback, task
 from aesfeat.remarks.feedback.draft import Draft
-from aesfeat.remarks.feedback.sentences import sentence_marks
+from aesfeat.remarks.feedback.sentences import sentence_annotations
 from aesfeat.scorers.subject import SUBJECT_ENCODER
 from aesfeat.text.encoder import Encoder, files
 from tests.evaluation.made_feedback import results_of
@@ -121,7 +121,7 @@ def test_a_lone_sentence_on_another_subject_is_off_topic(sentence, is_marked):
         pytest.skip(f"{SUBJECT_ENCODER} has not been downloaded")
     rest = "Floods had washed the fields away. The roots now bind the bank. The bridge is mended."
     text, prompt = f"{HEDGES} {sentence} {rest}", Prompt("p", TWO_PARTS)
-    found = sentence_marks(Draft(text, prompt, encoder=Encoder(SUBJECT_ENCODER)))
+    found = sentence_annotations(Draft(text, prompt, encoder=Encoder(SUBJECT_ENCODER)))
     assert [(m.kind, text[m.start : m.end]) for m in found] == [("off-topic", sentence)] * is_marked
 
 

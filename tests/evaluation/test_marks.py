@@ -20,9 +20,8 @@ from aesfeat import (
 )
 from aesfeat.corpora.sample import ESSAYS, PROMPTS
 from aesfeat.featurizers.builtin.surface import _names, meanings
-from aesfeat.outputs.explanations import explanation_page, write_explanations
-from aesfeat.outputs.explanations.wording import closeness, essays_text, explanation_text
-from aesfeat.remarks.explain.mark import Mark
+from aesfeat.outputs.explanations import explanation_page, explanation_text, write_explanations
+from aesfeat.remarks.explain import Mark
 from tests.commands import PLUGIN, QUICK, sample_rows, scored, succeed, write_rows
 
 
@@ -98,7 +97,9 @@ def test_a_close_call_is_told_in_the_scales_own_words(beavers):
         in flat(explanation_text(one))
     )
     letters = replace(one.prompt, scale=Scale(1, 5, levels=tuple("EDCBA")))
-    assert closeness(replace(one, prompt=letters)).endswith("0.007 of a level from falling to C.")
+    assert "0.007 of a level from falling to C." in flat(
+        explanation_text(replace(one, prompt=letters))
+    )
     zero = replace(one, override=0.0).mark
     assert (zero.value, zero.given_by) == (0, "override")
 
@@ -217,7 +218,7 @@ def test_several_targets_share_an_essays_page(tmp_path):
     found = list(explain(bundle, traits, ids))
     assert [(e.essay.id, e.target) for e in found] == [(i, t) for i in ids for t in bundle.targets]
     assert found[1] == next(explain(bundle.targets["adherence"], traits.targets["adherence"], ids))
-    opening = essays_text(found).split("\n\n")[0]
+    opening = explanation_text(*found).split("\n\n")[0]
     assert f"Final mark for adherence: {traits.targets['adherence'].human[2]:g} on" in opening
     write_explanations(found, tmp_path)
     assert (tmp_path / "essay-service_03.html").read_text().count("Final mark for") == 2

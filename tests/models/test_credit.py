@@ -16,8 +16,7 @@ from aesfeat.models.credit.judge import Evidence, disorder, judge, passages
 from aesfeat.models.credit.sentences import _token_sums, sentences
 from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import Discounted
-from aesfeat.outputs.explanations import explanation_page
-from aesfeat.outputs.explanations.wording import explanation_text
+from aesfeat.outputs.explanations import explanation_page, explanation_text
 from aesfeat.outputs.report import write_report
 from aesfeat.scorers.subject import SUBJECT_ENCODER, sentence_encoder
 from aesfeat.support.messages import AesfeatError

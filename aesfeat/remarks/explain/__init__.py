@@ -9,19 +9,54 @@ from aesfeat.evaluation.issued import as_issued, issued_ids
 from aesfeat.evaluation.protocols import with_evidence
 from aesfeat.evaluation.results import Results
 from aesfeat.evaluation.runs import Run, runs_for
+from aesfeat.models.final import FinalScore
 from aesfeat.models.model import Model
 from aesfeat.models.scores import Score
 from aesfeat.models.scoring import batch_flags, score_corpus, settle_anchors
 from aesfeat.models.set_aside import with_an_essay
 from aesfeat.models.trained import Trained, with_model_prompts
 from aesfeat.remarks.explain.content import ContentReader, Coverage, RankedSentence
-from aesfeat.remarks.explain.mark import Mark
-from aesfeat.remarks.explain.parts import FeaturePart, PartFinder, Parts
+from aesfeat.remarks.explain.parts import PartFinder, Parts
 from aesfeat.support.context import current, in_context
 from aesfeat.support.messages import AesfeatError, first_few, option
 from aesfeat.text.parts import Part, as_written, without_parts
 
 CHUNK_ESSAYS = 256
+OVERRIDE, RATER, MACHINE = "override", "rater", "machine"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mark(FinalScore):
+    """`final_score` of `scores.csv`, who gave it, and how near the machine came to another."""
+
+    machine: Score
+    """As the run gave it, or else as the model gives it."""
+    is_override: bool
+
+    @property
+    def given_by(self) -> str | None:
+        """`override`, `rater` or `machine`; None if there is no mark."""
+        if self.by_person:
+            return OVERRIDE if self.is_override else RATER
+        return None if self.value is None else MACHINE
+
+    @property
+    def neighbour(self) -> float | None:
+        """The score that the machine's was nearest to becoming. A continuous scale has none."""
+        return min(self._margins, key=self._margins.__getitem__, default=None)
+
+    @property
+    def margin(self) -> float | None:
+        """How far its unrounded score lay from the line between the two."""
+        return min(self._margins.values(), default=None)
+
+    @property
+    def _margins(self) -> dict[float, float]:
+        score, unrounded, step = self.machine.score, self.machine.calibrated, self.scale.step
+        if score is None or unrounded is None or step is None:
+            return {}
+        beside = self.scale.snap([score - step, score + step]).tolist()
+        return {b: abs((b + score) / 2 - unrounded) for b in beside if abs(b - score) > step / 2}
 
 
 @dataclass(frozen=True)
@@ -46,8 +81,9 @@ class Explanation:
     @property
     def mark(self) -> Mark:
         machine = self.issued if self.issued and self.issued.score is not None else self.score
-        rating, scale = (self.issued or self.score).human, self.prompt.known_scale
-        return Mark.of(replace(machine, human=rating), self.override, scale, self.doubt)
+        machine = replace(machine, human=(self.issued or self.score).human)
+        final = FinalScore.of(machine, self.override, self.prompt.known_scale, self.doubt)
+        return Mark(**vars(final), machine=machine, is_override=self.override is not None)
 
     @property
     def discounted(self) -> list[tuple[str, str]]:
@@ -58,16 +94,6 @@ class Explanation:
     def set_aside(self) -> list[tuple[str, str]]:
         """What is not the student's essay, each part with its kind."""
         return [(self.essay.text[p.start : p.stop], p.kind) for p in self.score.set_aside]
-
-    def strongest(self, sign: int, most: int = 5) -> list[tuple[str, FeaturePart]]:
-        """The named features that most raised (1) or lowered (-1) the score, with their blocks."""
-        named = [
-            (block.name, feature)
-            for block in self.parts.blocks
-            for feature in block.features
-            if feature.value is not None and sign * feature.part > 0
-        ]
-        return sorted(named, key=lambda pair: -abs(pair[1].part))[:most]
 
 
 def explain(
@@ -149,7 +175,9 @@ def _chosen(corpus: Corpus, ids: str | Sequence[str] | None) -> Corpus:
     if missing := [name for name in names if name not in essays]:
         raise AesfeatError(
             f"No essay has the ID {first_few(map(repr, missing))}. The IDs here are such as "
-            f"{first_few(corpus.ids[:3])}; --id-col names their column."
+            f"{first_few(corpus.ids[:3])}.",
+            f"{option('id_col')} names their column.",
+            option="id_col",
         )
     return corpus.with_essays(essays[name] for name in names)
 

@@ -1,6 +1,6 @@
 """Feedback that a student can use: the marks, what went well, and what to do next."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from typing import Any
@@ -11,18 +11,18 @@ from aesfeat.models.final import FinalScore
 from aesfeat.models.model import Model
 from aesfeat.models.scores import Passages, Score
 from aesfeat.models.trained import Trained
-from aesfeat.remarks.feedback.draft import Draft, Mark, Remark, apart
-from aesfeat.remarks.feedback.sentences import sentence_marks
-from aesfeat.remarks.feedback.steps import steps
+from aesfeat.remarks.feedback.draft import NEEDS, Annotation, Draft, Remark, apart, quoted
+from aesfeat.remarks.feedback.sentences import sentence_annotations
 from aesfeat.remarks.feedback.strengths import strengths
-from aesfeat.remarks.feedback.task import task_steps, thesis_errors, thesis_marks
-from aesfeat.remarks.feedback.words import word_marks
+from aesfeat.remarks.feedback.task import task_steps, thesis_annotations, thesis_errors
+from aesfeat.remarks.feedback.words import word_annotations
 from aesfeat.scorers.subject import sentence_encoder
 from aesfeat.support.context import in_context, progress
 from aesfeat.text.encoder import Encoder
 from aesfeat.text.parts import Part
 
 MOST_STRENGTHS, MOST_STEPS = 2, 3
+MOST_EXAMPLES, SHORT_WORD = 3, 5
 NO_PROSE = frozenset(("gibberish", "scrambled"))
 """Flags of essays in which only single words can be judged."""
 
@@ -38,7 +38,8 @@ class Feedback:
     """By target."""
     strengths: tuple[Remark, ...] = ()
     steps: tuple[Remark, ...] = ()
-    marks: tuple[Mark, ...] = ()
+    marks: tuple[Annotation, ...] = ()
+    """The annotations on its text."""
     flags: tuple[str, ...] = ()
     """For the teacher only."""
     student: str = ""
@@ -121,14 +122,14 @@ def _with_remarks(
     if not text.strip() or "not-english" in flags or bare.passages:
         return bare
     draft = Draft(text, bare.prompt, scores[0].discounted if scores else (), encoder)
-    marks, praise, to_do = word_marks(draft), list[Remark](), list[Remark]()
+    annotations, praise, to_do = word_annotations(draft), list[Remark](), list[Remark]()
     if NO_PROSE.isdisjoint(flags):
-        marks += apart([*sentence_marks(draft), *thesis_marks(draft, errors)])
-        praise += islice(strengths(draft, marks), MOST_STRENGTHS)
-        to_do += task_steps(draft, marks, "off-topic" in flags, model)
-    marks.sort(key=lambda mark: (mark.start, -mark.end))
-    chosen = (*to_do, *steps(draft, marks))[:MOST_STEPS]
-    return replace(bare, strengths=tuple(praise), steps=chosen, marks=tuple(marks))
+        annotations += apart([*sentence_annotations(draft), *thesis_annotations(draft, errors)])
+        praise += islice(strengths(draft, annotations), MOST_STRENGTHS)
+        to_do += task_steps(draft, annotations, "off-topic" in flags, model)
+    annotations.sort(key=lambda note: (note.start, -note.end))
+    chosen = (*to_do, *steps(draft, annotations))[:MOST_STEPS]
+    return replace(bare, strengths=tuple(praise), steps=chosen, marks=tuple(annotations))
 
 
 def _blanked(text: str, parts: Sequence[Part]) -> str:
@@ -136,3 +137,30 @@ def _blanked(text: str, parts: Sequence[Part]) -> str:
     for part in parts:
         text = text[: part.start] + " " * (part.stop - part.start) + text[part.stop :]
     return text
+
+
+def steps(draft: Draft, annotations: Sequence[Annotation]) -> Iterator[Remark]:
+    by_kind: dict[str, list[Annotation]] = {}
+    for note in annotations:
+        by_kind.setdefault(note.kind, []).append(note)
+    for kind in sorted(by_kind, key=lambda kind: -NEEDS[kind].weight * len(by_kind[kind])):
+        own = sorted(by_kind[kind], key=_is_unsure)
+        first, need = own[0], NEEDS[kind]
+        if first.fix:
+            told = list(dict.fromkeys(note.message for note in own))[:MOST_EXAMPLES]
+            others = sum(note.message not in told for note in own)
+        elif kind == "overused":
+            told, others = [first.message], 0
+        else:
+            told, others = (
+                [quoted(draft.written[first.start : first.end], 8), first.message],
+                len(own) - 1,
+            )
+        more = f"Look for {others} more like this." if others else ""
+        message = " ".join(filter(None, [*told, need.advice, more]))
+        yield Remark(kind, need.title, message, first.start, first.end)
+
+
+def _is_unsure(note: Annotation) -> bool:
+    """A short misspelling is close to many words, so it makes a poor example."""
+    return note.kind == "spelling" and note.end - note.start <= SHORT_WORD

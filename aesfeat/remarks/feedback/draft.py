@@ -13,7 +13,7 @@ from aesfeat.text.analysis import analyse, plain
 from aesfeat.text.encoder import Encoder
 
 MOST_CHARACTERS = 50_000
-"""Counted from the first word. What follows is printed and not marked."""
+"""Counted from the first word. What follows is printed and not annotated."""
 WORD = re.compile(r"@?\w+(?:['-]\w+)*")
 _QUOTATION = re.compile(
     r"""(?:“|"(?=\w)|(?<!\S)")[^“”"]{1,500}[”"]|(?<!\S)['‘](?=\w).{1,300}?\S['’](?!\w)"""
@@ -22,7 +22,7 @@ _GREETING = re.compile(r"\s*+(?:dear|to whom)\b[^\n,:]{0,60}[\n,:]\s*", re.IGNOR
 
 
 @dataclass(frozen=True)
-class Mark:
+class Annotation:
     """A place to work on, in code points of the essay's text."""
 
     kind: str
@@ -46,6 +46,41 @@ class Remark:
     message: str
     start: int | None = None
     end: int | None = None
+
+
+class Need(NamedTuple):
+    label: str
+    title: str
+    advice: str
+    weight: float
+    """Of each annotation, in choosing the steps."""
+
+
+NEEDS = {
+    "prompt": Need("Answering the task", "", "", 0),
+    "thesis": Need("Main point", "Make your main point clear.", "", 100),
+    "off-topic": Need("Off topic", "Keep to the task.", "Show the link, or cut it.", 20),
+    "copied": Need("Copied", "Use your own words.", "Say it your way, or quote a short part.", 20),
+    "repeated": Need(
+        "Said before", "Say each thing once.", "Say it in a new way, or make a new point.", 3
+    ),
+    "run-on": Need(
+        "Run-on",
+        "Split long sentences.",
+        "Read it aloud, and start a new sentence at each new idea.",
+        6,
+    ),
+    "spelling": Need("Spelling", "Check your spelling.", "", 1),
+    "grammar": Need("Grammar", "Check your grammar.", "", 1.5),
+    "capitals": Need("Capital letters", "Use capital letters.", "", 0.8),
+    "apostrophe": Need("Apostrophes", "Put in the apostrophes.", "", 0.8),
+    "overused": Need(
+        "Overused word",
+        "Say exactly what you mean.",
+        "Each time, cut it or use a word that tells us more.",
+        0.4,
+    ),
+}
 
 
 class Sentence(NamedTuple):
@@ -115,11 +150,11 @@ def quoted(text: str, most: int = 12) -> str:
     return f"“{shown.rstrip(',;:')} …”" if len(words) > most else f"“{shown}”"
 
 
-def apart(marks: Iterable[Mark]) -> list[Mark]:
+def apart(annotations: Iterable[Annotation]) -> list[Annotation]:
     """Without those that overlap an earlier one."""
     kept, taken = [], set[int]()
-    for mark in marks:
-        if taken.isdisjoint(range(mark.start, mark.end)):
-            kept.append(mark)
-            taken.update(range(mark.start, mark.end))
+    for note in annotations:
+        if taken.isdisjoint(range(note.start, note.end)):
+            kept.append(note)
+            taken.update(range(note.start, note.end))
     return kept

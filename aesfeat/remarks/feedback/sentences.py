@@ -1,4 +1,4 @@
-"""Marks on whole sentences: those that run on, and those that add nothing."""
+"""Annotations on whole sentences: those that run on, and those that add nothing."""
 
 import re
 from collections import Counter
@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from aesfeat.models.credit.sentences import SENTENCE_TOKENS, Meaning, general_stems, unit
-from aesfeat.remarks.feedback.draft import WORD, Draft, Mark, Sentence, apart, words_of
+from aesfeat.remarks.feedback.draft import WORD, Annotation, Draft, Sentence, apart, words_of
 from aesfeat.scorers.assignments import asks_for_a_story, sets_a_reading
 from aesfeat.text.analysis import content_lemmas
 from aesfeat.text.lexicon import is_misspelt, stem
@@ -40,14 +40,14 @@ _MESSAGES = {
 }
 
 
-def sentence_marks(draft: Draft) -> list[Mark]:
+def sentence_annotations(draft: Draft) -> list[Annotation]:
     found = (*_idle(draft), *(("off-topic", sentence) for sentence in _lone_strays(draft)))
-    idle = [Mark(kind, s.start, s.end, _MESSAGES[kind]) for kind, s in found]
-    longest = sorted(_run_ons(draft), key=lambda mark: mark.start - mark.end)[:MOST_RUN_ONS]
+    idle = [Annotation(kind, s.start, s.end, _MESSAGES[kind]) for kind, s in found]
+    longest = sorted(_run_ons(draft), key=lambda note: note.start - note.end)[:MOST_RUN_ONS]
     return apart([*_strays(draft), *idle, *longest])
 
 
-def _run_ons(draft: Draft) -> Iterator[Mark]:
+def _run_ons(draft: Draft) -> Iterator[Annotation]:
     """Length alone is no fault, so the sentence must also keep starting anew."""
     for sentence in draft.sentences:
         for piece in _PIECE.finditer(draft.text, sentence.start, sentence.end):
@@ -57,7 +57,7 @@ def _run_ons(draft: Draft) -> Iterator[Mark]:
             own = sum(not draft.is_quoted(word.start()) for word in words)
             if own >= RUN_ON_WORDS and _keeps_starting_anew(piece[0]):
                 message = f"This sentence runs on for {len(words)} words."
-                yield Mark("run-on", words[0].start(), words[-1].end(), message)
+                yield Annotation("run-on", words[0].start(), words[-1].end(), message)
 
 
 def _keeps_starting_anew(text: str) -> bool:
@@ -67,7 +67,7 @@ def _keeps_starting_anew(text: str) -> bool:
     return len(joins) + sum(found[1] == "," for found in joins) >= RUN_ON_JOINS
 
 
-def _strays(draft: Draft) -> Iterator[Mark]:
+def _strays(draft: Draft) -> Iterator[Annotation]:
     """Most of what credit finds off topic in honest essays is an example or part of a story."""
     prompt = draft.prompt
     if (
@@ -86,7 +86,7 @@ def _strays(draft: Draft) -> Iterator[Mark]:
         own = _stems(text) - general_stems()
         is_apart = len(own) >= STRAY_WORDS and len(own & _stems(rest)) <= STRAY_SHARE * len(own)
         if is_apart and not own & _stems(prompt.text) and not _AN_EXAMPLE.search(text):
-            yield Mark("off-topic", start, end, _MESSAGES["off-topic"])
+            yield Annotation("off-topic", start, end, _MESSAGES["off-topic"])
 
 
 def _lone_strays(draft: Draft) -> Iterator[Sentence]:

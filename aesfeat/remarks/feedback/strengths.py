@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from aesfeat.remarks.feedback.draft import Draft, Mark, Remark, Sentence, quoted, words_of
+from aesfeat.remarks.feedback.draft import Annotation, Draft, Remark, Sentence, quoted, words_of
 from aesfeat.scorers.assignments import asks_for_a_story, sets_a_reading
 from aesfeat.text.analysis import content_lemmas
 from aesfeat.text.clauses import topic_words
@@ -53,9 +53,9 @@ _TIDY = re.compile(r"[^\w@]*+[A-Z@].*[.!?]\W{0,3}", re.DOTALL)
 _REASON = re.compile(r"\w(?: \S++){3,} because(?! of)(?: \S+){5,}", re.IGNORECASE)
 
 
-def strengths(draft: Draft, marks: Sequence[Mark]) -> Iterator[Remark]:
-    """The rarest skills first. A sentence that is marked as a whole is never praised."""
-    faulty = [(m.start, m.end) for m in marks if m.is_on_a_sentence]
+def strengths(draft: Draft, annotations: Sequence[Annotation]) -> Iterator[Remark]:
+    """The rarest skills first. A sentence that is annotated as a whole is never praised."""
+    faulty = [(m.start, m.end) for m in annotations if m.is_on_a_sentence]
     faulty += [(found.start, found.stop) for found in draft.discounted]
     sound = [
         sentence
@@ -73,7 +73,7 @@ def strengths(draft: Draft, marks: Sequence[Mark]) -> Iterator[Remark]:
                 kind, title, quoted(sentence.text, 2 * LONGEST), sentence.start, sentence.end
             )
     yield from _of_the_order(draft)
-    yield from _of_accuracy(draft, marks)
+    yield from _of_accuracy(draft, annotations)
 
 
 def _of_a_story(draft: Draft, sound: list[Sentence]) -> Iterator[tuple[str, str, Sentence]]:
@@ -144,10 +144,10 @@ def _of_the_order(draft: Draft) -> Iterator[Remark]:
         yield Remark("paragraphs", title, message, start, start + len(whole[1]))
 
 
-def _of_accuracy(draft: Draft, marks: Sequence[Mark]) -> Iterator[Remark]:
+def _of_accuracy(draft: Draft, annotations: Sequence[Annotation]) -> Iterator[Remark]:
     words = [word for word in draft.words if word[0].islower() and word[0].isalpha()]
     # Where words are misused, some are likely to be misspellings that make another word.
-    faults = {mark.kind for mark in marks}
+    faults = {note.kind for note in annotations}
     is_clean = faults.isdisjoint(("spelling", "grammar", "apostrophe"))
     is_clean = is_clean and not any(is_misspelt(word[0]) for word in words)
     given = set(map(stem, draft.given_words))

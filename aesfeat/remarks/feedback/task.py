@@ -8,7 +8,7 @@ from aesfeat.featurizers.builtin.ri import KeywordFeaturizer, keywords_of
 from aesfeat.featurizers.builtin.thesis_errors import ThesisErrors
 from aesfeat.models.credit.sentences import general_stems
 from aesfeat.models.trained import Trained
-from aesfeat.remarks.feedback.draft import Draft, Mark, Remark, quoted
+from aesfeat.remarks.feedback.draft import Annotation, Draft, Remark, quoted
 from aesfeat.scorers.assignments import asks_for_a_story, sets_a_reading
 from aesfeat.text.analysis import content_lemmas
 from aesfeat.text.clauses import clauses, topic_words
@@ -44,13 +44,13 @@ _THESIS = {
 
 
 def task_steps(
-    draft: Draft, marks: Sequence[Mark], off_topic: bool, model: Trained | None
+    draft: Draft, annotations: Sequence[Annotation], off_topic: bool, model: Trained | None
 ) -> Iterator[Remark]:
     """The first thing that the prompt asks for and the essay shows no sign of."""
     prompt = draft.prompt
     if asks_for_a_story(prompt) or _CHOICE.search(prompt.text):
         return
-    text = " ".join([draft.text, *(mark.fix for mark in marks)])  # As meant.
+    text = " ".join([draft.text, *(note.fix for note in annotations)])  # As meant.
     stems, parts = Stems(text), _parts(prompt, model)
     topic = topic_words(" ".join(part.text for part in parts))
     is_known = len(topic) > 2 and (prompt.source or not sets_a_reading(prompt))
@@ -112,6 +112,6 @@ def thesis_errors(corpus: Corpus, model: Trained | None) -> dict[str, dict[str, 
     return {essay.id: found[essay.id] | dict(essay.labels) for essay in corpus}
 
 
-def thesis_marks(draft: Draft, errors: dict[str, float]) -> list[Mark]:
+def thesis_annotations(draft: Draft, errors: dict[str, float]) -> list[Annotation]:
     told = [message for error, message in _THESIS.items() if errors.get(error, 0) >= SURE]
-    return [Mark("thesis", s.start, s.end, m) for s in draft.sentences[:1] for m in told[:1]]
+    return [Annotation("thesis", s.start, s.end, m) for s in draft.sentences[:1] for m in told[:1]]

@@ -1,13 +1,12 @@
-"""Marks on a word or two: spelling, apostrophes, capitals, grammar and overuse."""
+"""Annotations on a word or two: spelling, apostrophes, capitals, grammar and overuse."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from aesfeat.remarks.feedback.draft import Draft, Mark, apart
-from aesfeat.remarks.feedback.rules import RULES
-from aesfeat.remarks.feedback.rules.mechanics import NAMES
+from aesfeat.remarks.feedback.draft import Annotation, Draft, apart
+from aesfeat.remarks.feedback.rules import NAMES, RULES
 from aesfeat.text.lexicon import is_misspelt, zipf
 from aesfeat.text.spelling import correction, is_a_word
 
@@ -19,33 +18,33 @@ LEAST_USES, LEAST_SHARE = 6, 0.015
 _VAGUE = re.compile(r"\b(?:very|really|things?|stuff|good|bad|nice|just|also|a ?lot)\b", re.I)
 
 
-def word_marks(draft: Draft) -> list[Mark]:
-    return [mark for _, mark in marks_by_rule(draft)]
+def word_annotations(draft: Draft) -> list[Annotation]:
+    return [note for _, note in annotations_by_rule(draft)]
 
 
-def marks_by_rule(draft: Draft) -> list[tuple[str, Mark]]:
-    """Each mark with the name of the rule that made it."""
+def annotations_by_rule(draft: Draft) -> list[tuple[str, Annotation]]:
+    """Each with the name of the rule that made it."""
     found = [*_by_rules(draft), *((m.kind, m) for m in (*_misspelt(draft), *_overused(draft)))]
-    rules = {mark: rule for rule, mark in found if not draft.is_quoted(mark.start)}
-    return [(rules[mark], mark) for mark in apart(rules)]
+    rules = {note: rule for rule, note in found if not draft.is_quoted(note.start)}
+    return [(rules[note], note) for note in apart(rules)]
 
 
-def _change(draft: Draft, kind: str, start: int, end: int, fix: str) -> Mark:
+def _change(draft: Draft, kind: str, start: int, end: int, fix: str) -> Annotation:
     written = draft.text[start:end]
     # `there` is no fault by itself, so the next word is shown with it, if that can be copied.
     is_real_word = kind == "grammar" or written.lower() == "its"
     after = "".join(re.findall(r"^ [\w'@]+", draft.text[end : end + 30])) * is_real_word
     after *= not is_misspelt(after.strip().lower())
-    return Mark(kind, start, end, f"Change “{written}{after}” to “{fix}{after}”.", fix)
+    return Annotation(kind, start, end, f"Change “{written}{after}” to “{fix}{after}”.", fix)
 
 
-def _by_rules(draft: Draft) -> Iterator[tuple[str, Mark]]:
+def _by_rules(draft: Draft) -> Iterator[tuple[str, Annotation]]:
     for rule in RULES:
         for start, end, fix in rule.fixes(draft.text):
             yield rule.name, _change(draft, rule.kind, start, end, fix)
 
 
-def _misspelt(draft: Draft) -> Iterator[Mark]:
+def _misspelt(draft: Draft) -> Iterator[Annotation]:
     lowered = [word[0].lower() for word in draft.words]
     nearby = draft.given_words.union(lowered)
     for at in islice(_doubts(draft, lowered), MOST_DOUBTS):
@@ -94,7 +93,7 @@ def _stands_alone(draft: Draft, lowered: list[str], at: int) -> bool:
     return 2 * sum(zipf(word) >= COMMON for word in around) >= len(around)
 
 
-def _overused(draft: Draft) -> Iterator[Mark]:
+def _overused(draft: Draft) -> Iterator[Annotation]:
     """Only a vague word, since the words of an essay's subject must be repeated."""
 
     def name(word: str) -> str:
@@ -108,4 +107,4 @@ def _overused(draft: Draft) -> Iterator[Mark]:
             own = [found for found in uses if name(found[0]) == word]
             shown = Counter(found[0].lower() for found in own).most_common(1)[0][0]
             message = f"You use “{shown}” {count} times."
-            yield from (Mark("overused", *found.span(), message) for found in own)
+            yield from (Annotation("overused", *found.span(), message) for found in own)

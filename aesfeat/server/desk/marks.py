@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 
 from aesfeat import Corpus, Essay, Feedback, Results, Score
 from aesfeat.models.final import NO_SKILL, Evidence, FinalScore
-from aesfeat.models.scores import FLAG_MEANINGS, REASONS, WELLBEING
+from aesfeat.models.scores import FLAG_MEANINGS, WELLBEING
 from aesfeat.models.splits import FEWEST_RATED
-from aesfeat.outputs.feedback.pieces import Passage, Piece, pieces
 from aesfeat.server.desk.store import Accuracy, Card, Essays, Folder, Outcome
 from aesfeat.server.desk.wording import score_name
 from aesfeat.server.desk.work import traits_of, wellbeing_of
@@ -58,16 +57,6 @@ class Row:
                 held.setdefault(score.held, []).append(trait)
         every = len(self.final)
         return [f"{', '.join(t)}: " * (len(t) < every) + why for why, t in held.items()]
-
-    @property
-    def pieces(self) -> list[Piece]:
-        cut = next(iter(self.machine.values())).discounted
-        first = [Passage(*span, "Read today", "today") for span in self.feedback.passages]
-        if not first:
-            first = [
-                Passage(d.start, d.stop, "No credit", "discounted", REASONS[d.reason]) for d in cut
-            ]
-        return list(pieces(self.feedback, first))
 
 
 class Bar(NamedTuple):

@@ -1,13 +1,11 @@
 """The pages. Each is drawn from what is stored, so a reload or a second tab shows the same."""
 
-from functools import cache
 from typing import Any
 
-import jinja2
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from aesfeat import AesfeatError
+from aesfeat import AesfeatError, workflows
 from aesfeat.models import strays
 from aesfeat.models.scores import READ_TODAY
 from aesfeat.models.splits import FEWEST_RATED
@@ -18,22 +16,18 @@ from aesfeat.server.desk.marks import Marks
 from aesfeat.server.desk.requests import Assignment, address, numbered
 from aesfeat.server.desk.store import Card, Essays, Folder, Gradebook, Job, Outcome, Picks, Shelf
 from aesfeat.server.desk.work import advised, fully_rated, wellbeing_of
-from aesfeat.support.messages import counted, shorten
 
 router = APIRouter()
 
 
-@cache
-def _templates() -> jinja2.Environment:
-    loader = jinja2.PackageLoader(__package__)
-    templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
-    templates.filters |= {"counted": counted, "shorten": shorten}
-    templates.globals |= {"wording": wording, "fewest": FEWEST_RATED, "read_today": READ_TODAY}
-    return templates
-
-
 def page(template: str, status: int = 200, **context: Any) -> HTMLResponse:
-    return HTMLResponse(_templates().get_template(template).render(context), status)
+    shared = {"wording": wording, "fewest": FEWEST_RATED, "read_today": READ_TODAY}
+    return HTMLResponse(workflows.render(f"desk/{template}", **shared, **context), status)
+
+
+@router.get("/shared.css")
+def shared_look() -> Response:
+    return Response(workflows.render("shared.css"), media_type="text/css")
 
 
 def _step(template: str, folder: Folder, **context: Any) -> HTMLResponse:

@@ -5,12 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from aesfeat.models.scores import READ_TODAY
 from aesfeat.outputs.concerns import Concern, quoted
-from aesfeat.outputs.feedback.pieces import pieces
 from aesfeat.outputs.render import page_name, render, write_page
 from aesfeat.remarks.feedback import Feedback
-from aesfeat.remarks.feedback.steps import NEEDS
+from aesfeat.remarks.feedback.draft import NEEDS
 from aesfeat.support.output_folders import Output
 
 ALL, CLASS, LINES = "all.html", "class.html", "feedback.jsonl"
@@ -27,21 +25,26 @@ def write_feedback(
     """
     taken: set[str] = set()
     files = {one.id: page_name(one.id, taken) for one in feedback}
-    shared = {"needs": NEEDS, "pieces": pieces}
     concerns = [
         Concern(one.id, one.heading, quoted(one.text, one.passages))
         for one in feedback
         if one.passages
     ]
+    teachers_page = render(
+        "class.html",
+        feedback=sorted(feedback, key=lambda one: not one.passages),
+        files=files,
+        concerns=concerns,
+        to_check=_to_check([one for one in feedback if not one.passages]),
+        needs=NEEDS,
+        by_need=_by_need(feedback),
+        words=_misspelt(feedback),
+    )
     with FEEDBACK.writing(Path(folder), inputs) as staging:
-        for name, shown in [*((files[one.id], [one]) for one in feedback), (ALL, feedback)]:
-            write_page(render("feedback/essays.html", feedback=shown, **shared), staging / name)
-        summary = {"by_need": _by_need(feedback), "words": _misspelt(feedback), "files": files}
-        others = [one for one in feedback if not one.passages]
-        summary |= {"concerns": concerns, "read_today": READ_TODAY, "to_check": _to_check(others)}
-        ordered = sorted(feedback, key=lambda one: not one.passages)
-        page = render("feedback/class.html", feedback=ordered, **summary, **shared)
-        write_page(page, staging / CLASS)
+        for one in feedback:
+            write_page(render("feedback.html", feedback=[one]), staging / files[one.id])
+        write_page(render("feedback.html", feedback=feedback), staging / ALL)
+        write_page(teachers_page, staging / CLASS)
         lines = (json.dumps(one.as_dict()) + "\n" for one in feedback)
         (staging / LINES).write_text("".join(lines), encoding="utf-8")
     return Path(folder) / CLASS

@@ -1,8 +1,13 @@
-"""Rules for a wrong word, or a wrong form of one."""
+"""Rules for faults other than misspellings. Each is narrow, so that sound English is left alone.
+
+`benchmarks/corrections.py` measures them. A rule stays only if 95% of its fixes are right.
+"""
 
 import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
-from aesfeat.remarks.feedback.rules.base import Found, Rule, among, words_after, words_before
+from aesfeat.remarks.feedback.draft import words_of
 from aesfeat.text.lexicon import (
     RAREST_PAIR,
     affinity,
@@ -12,6 +17,149 @@ from aesfeat.text.lexicon import (
     word_classes,
     zipf,
 )
+
+Found = re.Match[str]
+LOOK_BACK, LOOK_AHEAD = 250, 80
+
+
+class Rule(NamedTuple):
+    name: str
+    kind: str
+    pattern: str
+    """Of whole words. Its group `at` is the place to annotate."""
+    fix: Callable[[Found], str]
+    """What to write there, or nothing where the words around it leave a doubt."""
+
+    def fixes(self, text: str) -> Iterator[tuple[int, int, str]]:
+        for found in re.finditer(rf"(?<![\w'@/-])(?:{self.pattern})(?![\w'@/-])", text):
+            if fix := self.fix(found):
+                yield *found.span("at"), fix
+
+
+def words_before(found: Found) -> list[str]:
+    """The sentence's words up to the match, in lower case, after a blank for its start."""
+    text = found.string[max(found.start() - LOOK_BACK, 0) : found.start()]
+    return ["", *words_of(re.split(r"[.!?]", text)[-1])]
+
+
+def words_after(found: Found) -> list[str]:
+    """The words up to the next punctuation, in lower case, and a blank for that."""
+    text = found.string[found.end() : found.end() + LOOK_AHEAD]
+    return [*words_of(re.split(r"[^\w\s']", text)[0]), ""]
+
+
+def among(word: str, words: str) -> bool:
+    return word in words.split()
+
+
+NAMES = (
+    r"(?:mon|tues|wednes|thurs|fri|satur|sun)days?|january|february|april|july|september|october"
+    r"|november|december|english|spanish|italian|japanese|chinese|british|americans?|europeans?"
+)
+"""Words that always have a capital."""
+_OPENERS = (
+    "the|this|these|there|they|it|he|she|we|you|my|if|in|also|some|many|people|then|however"
+    "|another|now|one|what|how|why"
+)
+_ABBREVIATIONS = """
+    approx corp dept govt prof misc incl sept para chap temp info tech univ assoc admin mass wash
+    miss in no am
+"""
+_CONTRACTIONS = (
+    r"(?:do|does|did|is|are|was|were|has|have|had|[cw]ould|should|wo|ca)n(?=t)"
+    r"|(?:that|there|what|s?he)(?=s)|(?:you|they)(?=re|ve|ll|d)|i(?=m|ve)|(?:[cw]|sh)ould(?=ve)"
+)
+_AFTER_IT_IS = (
+    r"(?:(?:just|like|really|still|also) )?(?:an?|the|not)|because|going to"
+    r"|(?:important|better|okay|ok) (?:to|that)"
+)
+_HALVES = (
+    r"(?:my|your|him|her|it) self|(?:them|our|your) selves|(?:some|any|every) (?:where|thing)"
+    r"|[Nn]ow a days|[Ff]urther more(?=,)|with out"
+)
+EVERYDAY, SELDOM, FEWEST_WORDS = 4.0, -0.5, 4
+
+
+def _pronoun(found: Found) -> str:
+    """A verb must follow, since `i` is also a letter, a number, and a slip for `is` or `it`."""
+    word = found["next"]
+    if among(words_before(found)[-1], "letter number the an of part it he she there"):
+        return ""
+    is_verb = not word or re.fullmatch(
+        r"am|was|\w{3,}ed|(?:do|did|ca|wo|[cw]ould|was|have)n'?t", word
+    )
+    follows_we = pair_zipf("we", word or "") and affinity("we", word) > SELDOM
+    return "I" if is_verb or follows_we else ""
+
+
+def _opening(found: Found) -> str:
+    """The stop must be no abbreviation's, and must have a whole sentence before it."""
+    if last := found["last"]:
+        words = words_before(found)[1:]
+        is_word = zipf(last) > EVERYDAY and (len(last) > 3 or last in stop_words())
+        is_whole = len(words) >= FEWEST_WORDS and not among(words[0], "if when although")
+        if not (is_word and is_whole) or among(last, _ABBREVIATIONS):
+            return ""
+    return found["at"].capitalize()
+
+
+def _contraction(found: Found) -> str:
+    """`cant` and `wont` are also words, and others are slips for `theirs`, `in` or `your`."""
+    written, before, after = found["at"], words_before(found)[-1], words_after(found)[0]
+    word = written.lower()
+    is_a_name = written[1:] != word[1:] or (written != word and before and word[0] != "i")
+    if is_a_name or among(before, "the a"):
+        return ""
+    if among(word, "cant wont") and (after == "to" or affinity("can", after) <= 0):
+        return ""
+    if not word.endswith("nt") and not after:
+        return ""
+    if word == "im" and among(after, "the my your our"):
+        return ""
+    return re.sub("^i'", "I'", f"{found['stem']}'{found['end']}")
+
+
+def _it_is(found: Found) -> str:
+    """`of its going to` and `its not unreasonable price` are sound."""
+    follows_preposition = among(words_before(found)[-1], "of for with in on to by at about despite")
+    is_owned = found[0].endswith("not") and re.match(
+        r"(?:so|yet|very|quite|too|being|having)$|[iu]n...", words_after(found)[0]
+    )
+    is_owned = is_owned or re.fullmatch("priori|posteriori|cappella|la", words_after(found)[0])
+    return "" if follows_preposition or is_owned else f"{found['at'][:2]}'s"
+
+
+def _joined(found: Found) -> str:
+    """`my self esteem`, `some where it rains` and `to play with out in the yard` are sound."""
+    after, half = words_after(found)[0], found["at"].split()[-1]
+    is_sure = {
+        "self": not after or after in stop_words(),
+        "where": not after or among(after, "else in and to"),
+        "thing": after != "of" and words_before(found)[-1] != "the",
+        "out": after.endswith("ing") or among(after, "a an any even it them"),
+    }
+    return found["at"].replace(" ", "") if is_sure.get(half, True) else ""
+
+
+_MECHANICS = (
+    Rule("i", "capitals", r"(?<![^\s,])(?P<at>i)(?:'(?:m|ve|ll|d)| (?P<next>[a-z']+))", _pronoun),
+    Rule(
+        "sentence-start",
+        "capitals",
+        rf"(?:\A\s*+|(?P<last>[a-z]+)\.\s++)(?P<at>{_OPENERS})(?=,? [a-z])",
+        _opening,
+    ),
+    Rule("name", "capitals", rf"(?<![.#])(?P<at>{NAMES})(?!\.\w)", lambda found: found[0].title()),
+    Rule(
+        "contraction",
+        "apostrophe",
+        rf"(?P<at>(?P<stem>(?i:{_CONTRACTIONS}))(?P<end>t|s|re|ve|ll|m|d))",
+        _contraction,
+    ),
+    Rule("its", "apostrophe", rf"(?P<at>[Ii]ts) (?:{_AFTER_IT_IS})", _it_is),
+    Rule("split-word", "spelling", rf"(?P<at>{_HALVES})", _joined),
+)
+
 
 # Each is log10 of how much oftener one pair of words is written than another, or than by chance.
 USUAL, LIKELIER, FAR_LIKELIER, SET_PHRASE = 0.35, 0.5, 0.7, 1.0
@@ -149,7 +297,7 @@ def _follows_want(first: str, second: str = "") -> bool:
     return bool(starts_a_verb) or among(first, "me you him her it us them")
 
 
-RULES = (
+_GRAMMAR = (
     Rule("a-an", "grammar", rf"(?P<at>a) (?P<next>{_VOWEL_SOUND}[a-z]*)", _an),
     Rule("there-their", "grammar", r"(?P<last>[a-z]+) (?P<at>there) (?P<next>[a-z]+)", _their),
     Rule(
@@ -174,3 +322,4 @@ RULES = (
     Rule("more-better", "grammar", rf"(?P<at>more (?P<next>{_COMPARATIVES}))", _comparative),
     Rule("did-past", "grammar", r"did(?:n'?t| not) (?P<at>[a-z]+)", _infinitive),
 )
+RULES = (*_MECHANICS, *_GRAMMAR)
