@@ -4,7 +4,7 @@ from . import workflows as workflows
 from .corpora.corpus import Corpus as Corpus
 from .corpora.corpus import Essay as Essay
 from .corpora.corpus import Prompt as Prompt
-from .corpora.fields.ratings import with_ratings as with_ratings
+from .corpora.fields.labels import with_ratings as with_ratings
 from .corpora.read import read_corpus as read_corpus
 from .corpora.scale import Scale as Scale
 from .evaluation.ablation import ablate as ablate

@@ -21,7 +21,7 @@ import torch
 
 from aesfeat import read_corpus
 from aesfeat.featurizers.encoder_vector import STOP_LAYER
-from aesfeat.support.devices import native_precisions
+from aesfeat.support.workspace import native_precisions
 from aesfeat.text.encoder import Encoder
 from aesfeat.text.encoder.files import encoder_folder
 

@@ -29,7 +29,7 @@ for package in ("aesfeat", "aesfeat.scorers.pann", "aesfeat.text.encoder"):
 
 from aesfeat.scorers.pann import network  # noqa: E402
 from aesfeat.scorers.pann.trainer import Trainer  # noqa: E402
-from aesfeat.support.devices import resolve_device, resolve_precision  # noqa: E402
+from aesfeat.support.workspace import resolve_device, resolve_precision
 
 WINDOW, LEARNING_RATE = 512, 5e-5
 MEDIAN_TOKENS, LOG_SPREAD, MOST_TOKENS = 215, 0.8, 1400

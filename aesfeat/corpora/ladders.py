@@ -1,11 +1,15 @@
-"""What the usual names of levels say about which is the better."""
+"""Levels in words or letters: the names that each goes by, and which is the better."""
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from functools import lru_cache
 from itertools import combinations
 
-from aesfeat.corpora.formats.cells import unguarded
+from aesfeat.corpora.formats.cells import (
+    unguarded,
+)
 
 CEFR = ("A1", "A2", "B1", "B2", "C1", "C2")
 LONGEST_LEVEL = 200
@@ -66,6 +70,26 @@ _CEFR = re.compile(r"(?:cefr|level)?(pre-?)?([abc][012])(?:\.([12]|ii?))?([-+]?)
 _NUMBERED = re.compile(r"(?:level|lvl|l|band|stage|niveau|nivel)(\d+)([-+]?)|(\d+)(?:stars?|★)")
 _SIGNS = re.compile(r"(?:✓|✔|check|tick)?(?:(-+|minus)|(\++|plus|\*+|★+)|0|o|=|±|\+/?-|)")
 
+# A level in brackets belongs to the scale only if a rating uses it.
+LADDERS = (
+    "(very low), low, medium, high, (very high)",
+    "(very low), low, mid, high, (very high)",
+    "(very low), low, middle, high, (very high)",
+    "F, (E), D, C, B, A, (A*)",
+    "F, (E), D-, D, D+, C-, C, C+, B-, B, B+, A-, A, (A+)",
+    "U, (G), (F), E, D, C, B, A, (A*)",
+    ", ".join(f"{x}.i, {x}.ii" for x in CEFR[:-1]) + ", (C2), (C2.i), (C2.ii), (C2+)",
+    ", ".join(f"{x}.1, {x}.2" for x in CEFR[:-1]) + ", (C2), (C2.1), (C2.2)",
+    "(A0), (pre-A1), " + ", ".join(f"({x}-), {x}, ({x}.i), ({x}.ii), ({x}+)" for x in CEFR),
+    "fail, pass, (merit), (distinction)",
+    "(very poor), poor, (fair), (average), (satisfactory), good, (very good), excellent",
+    "(beginner), (elementary), intermediate, advanced",
+    "below basic, basic, proficient, advanced",
+    "no, yes",
+    "false, true",
+)
+MOST_INFERRED_LEVELS = 40
+
 
 def direction(levels: Sequence[str]) -> int | None:
     """1 if the levels are known to rise, -1 to fall, 0 if they do neither; None if unknown."""
@@ -81,7 +105,24 @@ def direction(levels: Sequence[str]) -> int | None:
     return ways.pop() if len(ways) == 1 and None not in ranks else None
 
 
-def in_order(levels: Sequence[str]) -> list[str] | None:
+def usual_ladder(words: Collection[str]) -> list[str]:
+    """The usual ladder that holds these words, or else they themselves where all are known."""
+    keys = {spellings(word)[0] for word in words}
+    best: list[str] = []
+    covered: set[str] = set()
+    for ladder in LADDERS:
+        rungs = {rung.strip("()"): rung[0] != "(" for rung in ladder.split(", ")}
+        levels = [x for x, is_needed in rungs.items() if is_needed or spellings(x)[0] in keys]
+        found = keys & {spellings(level)[0] for level in levels}
+        if len(found) > len(covered):
+            best, covered = levels, found
+    if covered != keys and len(keys) <= MOST_INFERRED_LEVELS:
+        own = {spellings(w)[1] or spellings(w)[0]: w.strip().lstrip("'") for w in sorted(words)}
+        best = _in_order(list(own.values())) or best
+    return best
+
+
+def _in_order(levels: Sequence[str]) -> list[str] | None:
     """The levels from the worst up, if they hold known words alone and no two rank the same."""
     ranks = [rank for rank in _ranks(levels) or () if rank is not None]
     words = {word for level in levels for word in _WORD.findall(_plain(level)) if len(word) > 3}
@@ -98,6 +139,30 @@ def spellings(level: str) -> tuple[str, str, float | None]:
     words = text.replace(found[0], " ", 1) if found else text
     bare = "".join(word for word in words.split() if word not in _FILLER).strip("()")
     return "".join(text.split()), bare, float(found[1] or found[2]) if found else None
+
+
+def place_of(cell: str, levels: tuple[str, ...]) -> int | None:
+    """Which of the levels the cell names, counted from 0."""
+    whole, words, number = spellings(cell)
+    keys = _level_keys(levels)
+    return keys.get(whole, keys.get(words or number))
+
+
+def numbers_in(levels: tuple[str, ...]) -> set[float]:
+    """The numbers that the levels go by, such as the 3 of "3 - Meets"."""
+    return {key for key in _level_keys(levels) if isinstance(key, float)}
+
+
+@lru_cache(maxsize=64)
+def _level_keys(levels: tuple[str, ...]) -> dict[str | float | None, int]:
+    """Each level's place by its name, and by those parts of it that no other level has."""
+    known = list(map(spellings, levels))
+    parts = [
+        (part, at) for at, own in enumerate(known) for part in own[1:] if part not in ("", None)
+    ]
+    counts = Counter(part for part, _ in parts)
+    keys: dict[str | float | None, int] = {part: at for part, at in parts if counts[part] == 1}
+    return keys | {own[0]: at for at, own in enumerate(known)}
 
 
 def _plain(level: str) -> str:

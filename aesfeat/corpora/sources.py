@@ -9,7 +9,7 @@ from aesfeat.corpora import formats, names, platforms, public
 from aesfeat.corpora.corpus import LONE_PROMPT, Prompt
 from aesfeat.corpora.fields.columns import PROSE_WORDS, mean_words, named_columns
 from aesfeat.corpora.fields.labels import find_id_column, join_labels
-from aesfeat.corpora.fields.prompt_files import GivenPrompts, prompts_from_table
+from aesfeat.corpora.fields.prompts import GivenPrompts, prompts_from_table
 from aesfeat.corpora.formats import FileOptions, files, read_file, read_table
 from aesfeat.corpora.formats.document import (
     DOCUMENT_SUFFIXES,
@@ -20,7 +20,7 @@ from aesfeat.corpora.formats.document import (
 )
 from aesfeat.corpora.formats.files import Member
 from aesfeat.corpora.formats.table import Table
-from aesfeat.corpora.platforms.downloads import read_submissions
+from aesfeat.corpora.platforms.essays import read_submissions
 from aesfeat.support.messages import AesfeatError, counted, first_few, notice
 
 NAMED_IN_NOTICE = 30

@@ -7,8 +7,8 @@ from importlib.metadata import version
 from typing import Any
 
 from aesfeat.featurizers.features import Features
-from aesfeat.support.devices import native_precisions
 from aesfeat.support.messages import notice
+from aesfeat.support.workspace import native_precisions
 from aesfeat.text.encoder import Encoder
 from aesfeat.text.encoder.files import at_revision, encoder_folder, fingerprint_of, hub_revision
 from aesfeat.text.lexicon import WORD_LISTS

@@ -11,8 +11,13 @@ from aesfeat.corpora import names
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.formats.delimited import write_csv
 from aesfeat.corpora.names import column_key
-from aesfeat.corpora.platforms.gradebooks import Column, GradebookFile, read_gradebook
-from aesfeat.corpora.platforms.roster import Roster, match_students
+from aesfeat.corpora.platforms.gradebooks import (
+    Column,
+    GradebookFile,
+    Roster,
+    match_students,
+    read_gradebook,
+)
 from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation.results import Results
 from aesfeat.models.final import FinalScore

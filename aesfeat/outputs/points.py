@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.corpora.fields.marks import TOLERANCE, fits, rating_of
 from aesfeat.corpora.fields.scales import OUT_OF
 from aesfeat.corpora.names import name_key
 from aesfeat.corpora.platforms.gradebooks import Column
 from aesfeat.corpora.platforms.moodle import WORKSHEET
-from aesfeat.corpora.scale import Scale
+from aesfeat.corpora.scale import TOLERANCE, Scale, fits, rating_of
 from aesfeat.support.messages import AesfeatError, first_few, shown
 
 Points = str | Mapping[Any, str | float]

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.corpora.fields.labels import find_id_column
-from aesfeat.corpora.fields.ratings import ratings_by_name, read_ratings
+from aesfeat.corpora.fields.labels import find_id_column, ratings_by_name, read_ratings
 from aesfeat.corpora.formats import read_table
 from aesfeat.corpora.formats.table import Table
 from aesfeat.evaluation.results import Results

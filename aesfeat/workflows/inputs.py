@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.corpora.fields.ratings import with_ratings
+from aesfeat.corpora.fields.labels import with_ratings
 from aesfeat.corpora.read import ALL, read_corpus
 from aesfeat.featurizers.catalog import Catalog
 from aesfeat.featurizers.file_columns import FILE_PREFIX

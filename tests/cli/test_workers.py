@@ -10,8 +10,8 @@ from types import SimpleNamespace
 import pytest
 
 from aesfeat import Workspace
-from aesfeat.support import cluster as clusters
 from aesfeat.support import workers
+from aesfeat.support import workers as clusters
 from tests.commands import (
     PLUGIN,
     QUICK,

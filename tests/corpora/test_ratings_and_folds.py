@@ -4,7 +4,7 @@ import pytest
 
 from aesfeat import read_corpus, with_ratings
 from aesfeat.corpora.corpus import Prompt
-from aesfeat.corpora.fields.ratings import read_ratings
+from aesfeat.corpora.fields.labels import read_ratings
 from aesfeat.corpora.folds import draw_folds, group_prompts, read_folds
 from aesfeat.corpora.scale import Scale
 from aesfeat.support.messages import AesfeatError

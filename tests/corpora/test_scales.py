@@ -8,7 +8,7 @@ import pytest
 import xlsxwriter
 
 from aesfeat import AesfeatError, Prompt, Scale, read_corpus, read_predictions
-from aesfeat.corpora.fields.ratings import read_ratings
+from aesfeat.corpora.fields.labels import read_ratings
 from aesfeat.corpora.scale import parse_scale
 from tests.observing import told
 

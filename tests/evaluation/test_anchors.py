@@ -7,7 +7,7 @@ import pytest
 
 from aesfeat import train
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.corpora.fields.ratings import read_ratings
+from aesfeat.corpora.fields.labels import read_ratings
 from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation.anchors import choose_anchors
 from aesfeat.models.recipe import Recipe

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from aesfeat import AesfeatError
-from aesfeat.support import devices
+from aesfeat.support import workspace as devices
 from tests.observing import told
 
 # Past their caches, which other tests share.

@@ -7,11 +7,11 @@ from aesfeat.corpora import names
 from aesfeat.corpora.corpus import Prompt
 from aesfeat.corpora.fields import ratings
 from aesfeat.corpora.fields.ratings import Ratings
-from aesfeat.corpora.formats.cells import YES_NO, is_missing
+from aesfeat.corpora.formats.cells import YES_NO, is_missing, is_unrated, parse_mark, split_mark
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import column_key, name_key
 from aesfeat.corpora.public import KnownCorpus
-from aesfeat.corpora.scale import Scales, is_unrated, parse_mark, split_mark
+from aesfeat.corpora.scale import Scales
 from aesfeat.support.messages import AesfeatError, counted, notice
 
 SPLITS = {

@@ -1,21 +1,29 @@
 """Ratings and other columns from a second file, joined to the essays by ID."""
 
 from collections.abc import Collection, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from aesfeat.corpora import names
 from aesfeat.corpora.corpus import LONE_PROMPT, Corpus, Essay
-from aesfeat.corpora.fields.columns import PROSE_WORDS, mean_words, named_columns
+from aesfeat.corpora.fields.columns import PROSE_WORDS, choose_target, mean_words, named_columns
 from aesfeat.corpora.fields.ids import match_rows
-from aesfeat.corpora.fields.marks import rated_rows
+from aesfeat.corpora.fields.ratings import (
+    check_ratings,
+    parse_ratings,
+    rated_rows,
+)
 from aesfeat.corpora.formats import TABLE_SUFFIXES, read_table
-from aesfeat.corpora.formats.cells import parse_number
+from aesfeat.corpora.formats.cells import parse_mark, parse_number
 from aesfeat.corpora.formats.files import is_folder
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import name_key
 from aesfeat.corpora.platforms import as_ratings
-from aesfeat.corpora.scale import Scale, parse_mark
+from aesfeat.corpora.scale import (
+    Scale,
+)
 from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown
 
 
@@ -35,6 +43,80 @@ def add_labels(
     for column, places in own_places.items():
         table.cell_places[column] = places | table.cell_places.get(column, {})
     return labelled
+
+
+def with_ratings(corpus: Corpus, source: Any) -> tuple[Corpus, list[str]]:
+    """The corpus with the ratings of a filled-in sheet, and the IDs of the essays that it rates.
+
+    For several targets, the sheet has a column for each.
+    """
+    sheet, targets = read_table(source), corpus.targets
+    if corpus.others:
+        ratings = ratings_by_name(sheet, targets, corpus)
+    else:
+        ratings = dict.fromkeys(targets, read_ratings(sheet, corpus))
+    if not (ids := list(dict.fromkeys(name for own in ratings.values() for name in own))):
+        raise AesfeatError(f"{sheet.name} holds no ratings yet. Fill in its rating column.")
+    for target, own in ratings.items():
+        essays = tuple(replace(e, human=own.get(e.id, e.human)) for e in targets[target])
+        targets[target] = replace(targets[target], essays=essays)
+    sources = (*corpus.sources, *sheet.sources)
+    return replace(Corpus.of(targets), target=corpus.target, sources=sources), ids
+
+
+def ratings_by_name(
+    sheet: Table, targets: Mapping[str, Corpus], essays: Corpus
+) -> dict[str, dict[str, float]]:
+    """By target and essay ID, the ratings of a sheet with a column for some of the targets.
+
+    Of all the `essays`, a target's corpus holds those whose prompts have it.
+    """
+    columns = {target: column for target in targets if (column := sheet.find([target]))}
+    if not columns:
+        needed = f"a column of ratings for any of {first_few(targets, 12)}"
+        raise sheet.lacks(needed, "Name each column after its target.")
+    for target, column in columns.items():
+        prompts = targets[target].prompts
+        filled = rated_rows(sheet.column(column), [prompt.scale for prompt in prompts.values()])
+        found = match_rows(sheet, find_id_column(sheet), essays, set(filled))
+        for row, at in ((row, found[row]) for row in filled):
+            if at is not None and (name := essays.essays[at].prompt) not in prompts:
+                complaint = f"is for a target that is not scored on the prompt {shown(name)}"
+                raise sheet.bad_cell(row, column, f"{complaint}. Leave the cell empty.")
+    return {t: read_ratings(deepcopy(sheet), targets[t], column) for t, column in columns.items()}
+
+
+def read_ratings(source: Any, corpus: Corpus, column: str | None = None) -> dict[str, float]:
+    """The ratings of a filled-in sheet by essay ID, checked against each essay's scale."""
+    sheet = as_ratings(read_table(source), corpus.students)
+    key = find_id_column(sheet)
+    scales = {name: prompt.scale for name, prompt in corpus.prompts.items()}
+    lone = next(iter(scales.values()), None) if len(set(scales.values())) == 1 else None
+    column = column or sheet.find(["score", corpus.target or "score"])
+    if (column := column or choose_target(sheet, None, None, [key], lone, is_sheet=True)) is None:
+        raise sheet.lacks("a column of ratings", "Name that column score.")
+    filled = rated_rows(sheet.column(column), scales.values())
+    found = match_rows(sheet, key, corpus, set(filled))
+    essays = []
+    for row in filled:
+        if (position := found[row]) is None:
+            raise AesfeatError(
+                f"{sheet.place(row)}: no essay has the ID {shown(sheet.column(key)[row])} and fits "
+                "this row. Correct it, or give the corpus that this sheet was made for."
+            )
+        essays.append(corpus.essays[position])
+    sheet.keep_rows(filled)
+    prompt_ids = [essay.prompt for essay in essays]
+    values = parse_ratings(sheet, column, prompt_ids, scales)
+    check_ratings(sheet, column, prompt_ids, values, scales)
+    rated: dict[str, tuple[int, float]] = {}
+    for row, (essay, value) in enumerate(zip(essays, values, strict=True)):
+        if value is not None and rated.setdefault(essay.id, (row, value))[1] != value:
+            raise AesfeatError(
+                f"The essay {shown(essay.id)} has two ratings: {sheet.place(rated[essay.id][0])} "
+                f"and {sheet.place(row)}. Keep one."
+            )
+    return {essay_id: value for essay_id, (_, value) in rated.items()}
 
 
 def read_sheets(source: Any, students: Mapping[str, str] | None = None) -> list[Table]:

@@ -1,22 +1,19 @@
-"""Cells become ratings on a prompt's scale."""
+"""A column's cells become ratings on their prompts' scales."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
-from copy import deepcopy
-from dataclasses import replace
-from typing import Any
+from collections.abc import Collection, Sequence
 
-from aesfeat.corpora.corpus import Corpus
-from aesfeat.corpora.fields.columns import choose_target
-from aesfeat.corpora.fields.ids import match_rows
-from aesfeat.corpora.fields.labels import find_id_column
-from aesfeat.corpora.fields.marks import PERCENT, fits, rated_rows, ratings_of
-from aesfeat.corpora.formats import read_table
-from aesfeat.corpora.formats.cells import parse_number
+from aesfeat.corpora.formats.cells import is_unrated, parse_mark, parse_number, split_mark
 from aesfeat.corpora.formats.table import Table
-from aesfeat.corpora.platforms import as_ratings
-from aesfeat.corpora.scale import Scale, Scales, is_unrated, parse_mark, split_mark
-from aesfeat.support.messages import AesfeatError, first_few, notice, shown
+from aesfeat.corpora.ladders import spellings
+from aesfeat.corpora.scale import (
+    PERCENT,
+    Scale,
+    Scales,
+    named_level,
+    rating_of,
+)
+from aesfeat.support.messages import notice, shown
 
 Ratings = list[float | None]
 _FIX_FOR_WORDS = (
@@ -28,80 +25,8 @@ _FIX_FOR_DATES = (
     "A spreadsheet turns a mark such as 4 / 6 into a date. Give the file as it was downloaded, or "
     "type the marks again."
 )
-
-
-def with_ratings(corpus: Corpus, source: Any) -> tuple[Corpus, list[str]]:
-    """The corpus with the ratings of a filled-in sheet, and the IDs of the essays that it rates.
-
-    For several targets, the sheet has a column for each.
-    """
-    sheet, targets = read_table(source), corpus.targets
-    if corpus.others:
-        ratings = ratings_by_name(sheet, targets, corpus)
-    else:
-        ratings = dict.fromkeys(targets, read_ratings(sheet, corpus))
-    if not (ids := list(dict.fromkeys(name for own in ratings.values() for name in own))):
-        raise AesfeatError(f"{sheet.name} holds no ratings yet. Fill in its rating column.")
-    for target, own in ratings.items():
-        essays = tuple(replace(e, human=own.get(e.id, e.human)) for e in targets[target])
-        targets[target] = replace(targets[target], essays=essays)
-    sources = (*corpus.sources, *sheet.sources)
-    return replace(Corpus.of(targets), target=corpus.target, sources=sources), ids
-
-
-def ratings_by_name(
-    sheet: Table, targets: Mapping[str, Corpus], essays: Corpus
-) -> dict[str, dict[str, float]]:
-    """By target and essay ID, the ratings of a sheet with a column for some of the targets.
-
-    Of all the `essays`, a target's corpus holds those whose prompts have it.
-    """
-    columns = {target: column for target in targets if (column := sheet.find([target]))}
-    if not columns:
-        needed = f"a column of ratings for any of {first_few(targets, 12)}"
-        raise sheet.lacks(needed, "Name each column after its target.")
-    for target, column in columns.items():
-        prompts = targets[target].prompts
-        filled = rated_rows(sheet.column(column), [prompt.scale for prompt in prompts.values()])
-        found = match_rows(sheet, find_id_column(sheet), essays, set(filled))
-        for row, at in ((row, found[row]) for row in filled):
-            if at is not None and (name := essays.essays[at].prompt) not in prompts:
-                complaint = f"is for a target that is not scored on the prompt {shown(name)}"
-                raise sheet.bad_cell(row, column, f"{complaint}. Leave the cell empty.")
-    return {t: read_ratings(deepcopy(sheet), targets[t], column) for t, column in columns.items()}
-
-
-def read_ratings(source: Any, corpus: Corpus, column: str | None = None) -> dict[str, float]:
-    """The ratings of a filled-in sheet by essay ID, checked against each essay's scale."""
-    sheet = as_ratings(read_table(source), corpus.students)
-    key = find_id_column(sheet)
-    scales = {name: prompt.scale for name, prompt in corpus.prompts.items()}
-    lone = next(iter(scales.values()), None) if len(set(scales.values())) == 1 else None
-    column = column or sheet.find(["score", corpus.target or "score"])
-    if (column := column or choose_target(sheet, None, None, [key], lone, is_sheet=True)) is None:
-        raise sheet.lacks("a column of ratings", "Name that column score.")
-    filled = rated_rows(sheet.column(column), scales.values())
-    found = match_rows(sheet, key, corpus, set(filled))
-    essays = []
-    for row in filled:
-        if (position := found[row]) is None:
-            raise AesfeatError(
-                f"{sheet.place(row)}: no essay has the ID {shown(sheet.column(key)[row])} and fits "
-                "this row. Correct it, or give the corpus that this sheet was made for."
-            )
-        essays.append(corpus.essays[position])
-    sheet.keep_rows(filled)
-    prompt_ids = [essay.prompt for essay in essays]
-    values = parse_ratings(sheet, column, prompt_ids, scales)
-    check_ratings(sheet, column, prompt_ids, values, scales)
-    rated: dict[str, tuple[int, float]] = {}
-    for row, (essay, value) in enumerate(zip(essays, values, strict=True)):
-        if value is not None and rated.setdefault(essay.id, (row, value))[1] != value:
-            raise AesfeatError(
-                f"The essay {shown(essay.id)} has two ratings: {sheet.place(rated[essay.id][0])} "
-                f"and {sheet.place(row)}. Keep one."
-            )
-    return {essay_id: value for essay_id, (_, value) in rated.items()}
+RUBRIC_SHARE = 1 / 3
+"""Marks that all keep to this share of a platform's points may be a rubric's, and not points."""
 
 
 def parse_ratings(table: Table, column: str, prompt_ids: Sequence[str], scales: Scales) -> Ratings:
@@ -170,7 +95,7 @@ def stated_maxima(
 def misfits(values: Ratings, prompt_ids: Sequence[str], scales: Scales) -> list[int]:
     """The rows whose rating is not on its prompt's scale."""
     rows = enumerate(zip(values, map(scales.get, prompt_ids), strict=True))
-    return [row for row, (x, scale) in rows if x is not None and scale and not fits(x, scale)]
+    return [row for row, (x, scale) in rows if x is not None and scale and not scale.fits(x)]
 
 
 def check_ratings(
@@ -186,3 +111,51 @@ def check_ratings(
         if scale and scale.maximum == PERCENT and 0 < value < 1:
             complaint += f" If a spreadsheet shows it as {value:.0%}, type it without the % sign."
         raise table.bad_cell(row, column, complaint)
+
+
+def ratings_of(cells: Sequence[str], scale: Scale | None) -> tuple[dict[str, float | None], str]:
+    """The value of each cell of one column, and a sentence where the column as a whole decides."""
+    values = {cell: rating_of(cell, scale) for cell in set(cells)}
+    if scale is None:
+        return values, ""
+    if scale.levels:
+        counted = (c for c, x in values.items() if x is not None and named_level(c, scale) is None)
+        first = f"numbers count the levels from 1 for {scale.levels[0]}"
+        return values, f"{first} up to {len(scale.levels)} for {scale.levels[-1]}" * any(counted)
+    marks = {cell: x for cell in values if (x := parse_mark(cell)) is not None}
+    maxima = {split_mark(cell)[1] for cell in marks}
+    others = sorted(most for most in maxima if most and most != scale.maximum)
+    if maxima == {None} and _are_shares(marks.values(), scale):
+        shares = {cell: round(PERCENT * x, 9) for cell, x in marks.items()}
+        if not any(x % 1 for x in marks.values()):
+            return values | {cell: None for cell, x in marks.items() if x}, ""  # 1, or 100%?
+        return values | shares, "ratings such as 0.85 are read as a spreadsheet's 85%"
+    if not others or (scale.inferred and None not in (values[cell] for cell in marks)):
+        return values, ""
+    out_of = f"ratings out of {' and '.join(f'{most:g}' for most in others[:5])}"
+    is_rubric = len(maxima) == 1 and scale.maximum <= RUBRIC_SHARE * others[0]
+    written = [cell for cell in cells if cell in marks and "/" in cell]
+    if is_rubric and len(written) > 1 and all(scale.fits(x) for x in marks.values()):
+        return (
+            values | marks,
+            f"{out_of} are read as they stand, since all are on the scale {scale}",
+        )
+    # Beside 17/20, a bare 15 could be out of 20 as well.
+    bare = {c: None for c, x in marks.items() if split_mark(c)[1] is None and 0 < x <= others[-1]}
+    return values | bare, f"{out_of} are converted to the scale {scale}"
+
+
+def _are_shares(marks: Collection[float], scale: Scale) -> bool:
+    """A spreadsheet shows 85% and stores 0.85."""
+    are_small = all(0 <= mark <= 1 for mark in marks) and any(marks)
+    return scale.maximum == PERCENT and not scale.inferred and are_small
+
+
+def rated_rows(cells: Sequence[str], scales: Collection[Scale | None] = ()) -> list[int]:
+    """The rows that hold something. A dash or "None" does where it is the name of a level."""
+    levels = {spellings(level)[0] for scale in scales if scale for level in scale.levels}
+    distinct = set(cells)
+    if {"+", "++", "'+", "'++"} & {cell.strip() for cell in distinct}:
+        levels |= {"-", "--"}
+    blank = {cell for cell in distinct if is_unrated(cell) and spellings(cell)[0] not in levels}
+    return [row for row, cell in enumerate(cells) if cell not in blank]

@@ -8,30 +8,35 @@ from dataclasses import replace
 import numpy as np
 
 from aesfeat.corpora.corpus import Corpus, Prompt
-from aesfeat.corpora.fields.levels import chosen_reading, infer_levels
-from aesfeat.corpora.fields.marks import RUBRIC_SHARE, fits, rated_rows
 from aesfeat.corpora.fields.ratings import (
+    RUBRIC_SHARE,
     Ratings,
     check_ratings,
     misfits,
     parse_ratings,
+    rated_rows,
+    ratings_of,
     readable_ratings,
     stated_maxima,
 )
+from aesfeat.corpora.formats.cells import is_unrated, parse_mark, split_mark
 from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.ladders import (
+    direction,
+    usual_ladder,
+)
 from aesfeat.corpora.limits import SCALE_POINTS
 from aesfeat.corpora.public import KnownCorpus
 from aesfeat.corpora.scale import (
+    STEPS,
     Draft,
     Scale,
     Scales,
     as_stored,
-    is_unrated,
     level_scale,
-    parse_mark,
-    split_mark,
+    named_level,
+    unknown_direction,
 )
-from aesfeat.corpora.scale_text import STEPS
 from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown
 
 FEWEST_FOR_OWN_SCALE = 10
@@ -41,6 +46,11 @@ HIGHEST_RUBRIC, FEWEST_POINTS_BESIDE_RUBRIC = 10, 20
 _GIVEN, _STATED = "given with --scale", "stated with the prompt"
 _REMEMBERED, _INFERRED = "remembered by the model", "inferred from the ratings"
 OUT_OF = "what the file's marks are out of"
+
+FEWEST_FOR_DIRECTION = 8
+LEAST_CORRELATION = 0.4
+CHANCE_OF_INVERSION = 0.005
+"""How often ratings that have nothing to do with length would pass for the wrong direction."""
 
 
 def infer_scales(ratings: Mapping[str, Sequence[float]]) -> dict[str, Scale]:
@@ -157,6 +167,62 @@ def _chosen_readings(
     return chosen
 
 
+def infer_levels(words: Collection[str]) -> Scale | None:
+    levels = usual_ladder(words)
+    return level_scale(levels, inferred=True) if levels else None
+
+
+def chosen_reading(
+    draft: Draft, cells: Sequence[str], texts: Sequence[str], prompt_ids: Sequence[str]
+) -> Scale:
+    """What the scale's text means, given the ratings of the essays on it."""
+    if draft.lacks_direction:
+        return _directed(draft, cells, texts, prompt_ids)
+    marks = [cell for cell in cells if not is_unrated(cell)]
+
+    def misfits(scale: Scale) -> int:
+        return sum(x is None or not scale.fits(x) for x in ratings_of(marks, scale)[0].values())
+
+    return min(draft.readings, key=misfits)
+
+
+def _directed(
+    draft: Draft, cells: Sequence[str], texts: Sequence[str], prompt_ids: Sequence[str]
+) -> Scale:
+    """Better essays are longer. Where that shows too faintly, the user is asked."""
+    places = {cell: named_level(cell, draft) for cell in set(cells)}
+    rated: dict[str, list[tuple[float, int]]] = {}
+    for cell, text, prompt in zip(cells, texts, prompt_ids, strict=True):
+        if (place := places[cell]) is not None and text:
+            rated.setdefault(prompt, []).append((place, len(text)))
+    count = sum(map(len, rated.values()))
+    if direction(draft.levels) == 0 or not (way := length_direction(list(rated.values()))):
+        raise unknown_direction(draft.levels, is_rated=count > 0)
+    scale = draft.readings[0 if way > 0 else 1]
+    notice(
+        f"{shown(scale.levels[-1])} is taken as the best level, since its end of the scale has "
+        f"clearly the longer of {counted(count, 'rated essay')}. If it is the worst, give the "
+        f'scale as "{"<".join(scale.levels[::-1])}".'
+    )
+    return scale
+
+
+def length_direction(prompts: Collection[Sequence[tuple[float, int]]]) -> int:
+    """1 or -1 where ratings clearly rise or fall with length within prompts, and else 0."""
+    from scipy import stats
+
+    freedom = sum(len(pairs) - 1 for pairs in prompts) - 1
+    if freedom < FEWEST_FOR_DIRECTION - 2:
+        return 0
+    shares = [(stats.rankdata(pairs, axis=0) - 0.5) / len(pairs) - 0.5 for pairs in prompts]
+    places, lengths = np.concatenate(shares).T
+    spread = math.sqrt((places @ places) * (lengths @ lengths))
+    correlation = float(places @ lengths / spread) if spread else 0.0
+    t = stats.t.isf(CHANCE_OF_INVERSION, freedom)
+    least = max(LEAST_CORRELATION, t / math.sqrt(freedom + t**2))
+    return 0 if abs(correlation) < least else int(math.copysign(1, correlation))
+
+
 def _clear_unplaced(
     table: Table, target: str, prompt_ids: Sequence[str], scales: Scales, binding: Scales
 ) -> None:
@@ -215,7 +281,7 @@ def _fitting_known_scales(
     scales = {name: known.scale_of(target or known.target, name) for name in set(prompt_ids)}
     cells = zip(table.column(target) if target else (), map(scales.get, prompt_ids), strict=False)
     rated = [(parse_mark(cell), scale) for cell, scale in cells if scale and not is_unrated(cell)]
-    off = sum(not scale.levels if x is None else not fits(x, scale) for x, scale in rated)
+    off = sum(not scale.levels if x is None else not scale.fits(x) for x, scale in rated)
     # A few misfits are typing mistakes, and are refused by line later.
     if off > max(1, len(rated) / 100):
         notice(f"{table.name} has {known.name}'s columns, but its ratings are on other scales.")

@@ -4,9 +4,8 @@ import re
 from typing import Any, NamedTuple
 
 from aesfeat.corpora.formats.delimited import looks_like_table, read_delimited
-from aesfeat.corpora.formats.document import REFUSED_SUFFIXES, formatted_reader, read_text
-from aesfeat.corpora.formats.document.refusals import refuse_stand_in
-from aesfeat.corpora.formats.files import File, is_path, load
+from aesfeat.corpora.formats.document import REFUSED_SUFFIXES, formatted_reader, refuse_stand_in
+from aesfeat.corpora.formats.files import File, is_path, load, read_text
 from aesfeat.corpora.formats.records import is_json, read_json, read_parquet, read_python_data
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.formats.workbook import read_workbook

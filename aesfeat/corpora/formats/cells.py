@@ -1,4 +1,4 @@
-"""What one cell says: its text, its number, or that it is empty."""
+"""What one cell says: its text, its number or mark, or that it is empty."""
 
 import datetime
 import json
@@ -18,6 +18,14 @@ _SIGNS = str.maketrans("−．，", "-.,")
 _DIGITS = re.compile(r"([0-9]+)(?:[.,]([0-9]+))?")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+LONGEST_MARK = 60
+_OUT_OF = re.compile(r"([^/]{0,30}?)\s*(?:/|out of)\s*(\d+(?:[.,]\d+)?)", re.IGNORECASE)
+_PERCENT = re.compile(r"([-+−\d.,]{1,20})\s?(?:[%％]|per ?cent)", re.IGNORECASE)
+_NOT_RATED = re.compile(
+    r"(not (yet )?|un)(graded|marked|rated|scored)( yet)?|(needs|requires) grading|'-+|"
+    r"(bisher |noch )?nicht bewertet|pas encore évaluée?|sin calificar( aún)?",
+    re.IGNORECASE,
+)
 
 
 def is_missing(cell: str) -> bool:
@@ -32,6 +40,25 @@ def parse_number(cell: str) -> float | None:
         return None
     number = float(plain.replace(",", "."))
     return number if math.isfinite(number) else None
+
+
+def split_mark(cell: str) -> tuple[str, float | None]:
+    """The rating in a cell such as 3 / 6 or 85%, and what it is out of."""
+    if len(text := cell.strip()) > LONGEST_MARK:
+        return cell, None
+    if found := _PERCENT.fullmatch(text.removeprefix("'")):
+        return found[1], 100.0
+    found = _OUT_OF.fullmatch(text)
+    return (found[1], parse_number(found[2])) if found else (cell, None)
+
+
+def parse_mark(cell: str) -> float | None:
+    return parse_number(split_mark(cell)[0])
+
+
+def is_unrated(cell: str) -> bool:
+    mark = split_mark(cell)[0]
+    return is_missing(mark) or bool(_NOT_RATED.fullmatch(mark.strip()))
 
 
 def as_number_cell(name: str) -> str:

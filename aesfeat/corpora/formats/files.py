@@ -1,4 +1,4 @@
-"""The bytes of a file, a pipe, or a member of a folder or an archive."""
+"""The bytes and the text of a file, a pipe, or a member of a folder or an archive."""
 
 import gzip
 import io
@@ -17,7 +17,7 @@ from typing import IO, Literal
 
 from aesfeat.corpora import limits
 from aesfeat.corpora.formats.cells import clean_text
-from aesfeat.support.messages import AesfeatError
+from aesfeat.support.messages import AesfeatError, notice
 from aesfeat.support.output_folders import MARKER
 
 Kind = Literal["text", "workbook", "Parquet", "Word", "zip", "PDF"]
@@ -37,6 +37,17 @@ _SIGNS: dict[bytes, Kind] = {
 }
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
 """What `zipfile` raises for damaged, encrypted and unsupported archives."""
+
+_CONTROL = re.compile("[\x00-\x08\x0e-\x19]")
+
+_OCR = "Ask for the typed original, or have its text recognised (OCR) and check it."
+SCAN = f"holds no text, as with a scan or a photograph. {_OCR}"
+PICTURE = f"is a picture, and holds no text. {_OCR}"
+LOCKED = "is locked by a password. Open it, and save a copy without one."
+LINK = (
+    "is only a link to an essay that is kept elsewhere. Open it, and download that as .docx (in "
+    "Google Docs, File > Download)."
+)
 
 
 class UnreadableFile(AesfeatError):
@@ -170,6 +181,51 @@ def _bytes_of(
     while copy.write(stream.read(CHUNK_BYTES)):
         limits.check_limit(copy.tell(), most, name, "bytes or more", "Check it, or split it.")
     return copy.getvalue()
+
+
+def read_text(file: File, encoding: str | None) -> tuple[str, str]:
+    """The text, with plain line breaks, and the name of its encoding."""
+    name, data = file.name, file.data
+    try:
+        text, encoding = (data.decode(encoding), encoding) if encoding else _decode(data)
+    except UnicodeError as error:
+        raise UnreadableFile(
+            f"{name} is not valid {encoding} ({getattr(error, 'reason', error)}). "
+            "It may be cut short; if not, name the right --encoding."
+        ) from error
+    except (LookupError, ValueError):
+        raise AesfeatError(
+            f"Unknown encoding {encoding!r}. Try utf-8, windows-1252, mac-roman or utf-16."
+        ) from None
+    if len(_CONTROL.findall(text[:4096])) > max(len(text[:4096]) / 25, 2):
+        raise UnreadableFile(
+            f"{name} is not text, nor another kind of file that aesfeat reads. Save it as CSV, "
+            "xlsx or plain text, or if it is text, name its --encoding."
+        )
+    return clean_text(text).lstrip("\ufeff"), encoding
+
+
+def _decode(data: bytes) -> tuple[str, str]:
+    from bs4 import UnicodeDammit
+
+    # Its own guess is sound only for UTF-16, which is full of zeros. Latin-1 fits any other bytes.
+    usual = [] if data.count(0) > len(data) / 8 else ["utf-8", "latin-1"]
+    found = UnicodeDammit(data or b" ", user_encodings=usual)
+    if found.original_encoding != "latin-1":
+        return found.unicode_markup or "", str(found.original_encoding).upper()
+    is_mac = b"\r" in data and b"\n" not in data  # As Excel saves "CSV (Macintosh)".
+    name = "Mac Roman" if is_mac else "Windows-1252"
+    notice(f"Text that is not UTF-8 is read as {name}. If letters look wrong, use --encoding.")
+    if is_mac:
+        return data.decode("mac-roman"), name
+    lines = []
+    # Line by line, since a file that was pasted together holds both encodings.
+    for line in found.markup.splitlines(keepends=True):
+        try:
+            lines.append((line if line.isascii() else UnicodeDammit.detwingle(line)).decode())
+        except UnicodeError:
+            lines.append(line.decode("windows-1252", "replace"))
+    return "".join(lines), name
 
 
 def list_folder(folder: Path) -> list[Member]:

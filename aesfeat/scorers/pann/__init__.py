@@ -10,10 +10,10 @@ from pydantic import Field
 from aesfeat.featurizers.encoder_vector import EncoderVector
 from aesfeat.featurizers.selection import Selection
 from aesfeat.scorers.base import CROSS_PROMPT, Examples, Fit, Scorer, Task
-from aesfeat.support.devices import lacks_room
 from aesfeat.support.messages import AesfeatError, notice
 from aesfeat.support.settings import Settings
 from aesfeat.support.state import State
+from aesfeat.support.workspace import lacks_room
 
 GPU_BATCH_TOKENS, CPU_BATCH_TOKENS = 16384, 2048
 CPU_TUNING_TOKENS = 48

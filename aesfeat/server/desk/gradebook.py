@@ -5,8 +5,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from aesfeat import AesfeatError, Scale
-from aesfeat.corpora.platforms.gradebooks import Column, GradebookFile, read_gradebook
-from aesfeat.corpora.platforms.roster import match_students
+from aesfeat.corpora.platforms.gradebooks import (
+    Column,
+    GradebookFile,
+    match_students,
+    read_gradebook,
+)
 from aesfeat.outputs.gradebook import Filled, counting, fill_gradebook
 from aesfeat.outputs.points import default_table
 from aesfeat.server.desk.marks import Marks

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from aesfeat import AesfeatError, Corpus, Scale
 from aesfeat.corpora.fields.extras import OUT_OF
-from aesfeat.corpora.fields.marks import fits, rating_of, ratings_of
+from aesfeat.corpora.fields.ratings import ratings_of
 from aesfeat.corpora.ladders import direction
 from aesfeat.corpora.names import column_key
-from aesfeat.corpora.scale import Draft, draft_scale
+from aesfeat.corpora.scale import Draft, draft_scale, fits, rating_of
 from aesfeat.server.desk.store import Ratings
 from aesfeat.server.desk.wording import FieldError, score_name
 from aesfeat.support.messages import counted, shorten, shown

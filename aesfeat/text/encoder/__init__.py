@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from aesfeat.support.devices import float_type, lacks_room, resolve_device, resolve_precision
 from aesfeat.support.messages import AesfeatError
 from aesfeat.support.workers import ONE_THREAD_AT_A_TIME
+from aesfeat.support.workspace import float_type, lacks_room, resolve_device, resolve_precision
 from aesfeat.text.analysis import without_long_runs
 from aesfeat.text.encoder.files import DEFAULT_ENCODER, encoder_folder, fingerprint_of
 

@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from aesfeat.support.devices import lacks_room
+from aesfeat.support.workspace import lacks_room
 from aesfeat.text.encoder.cpu_kernels import EightBitLinear, PackedLinear
 
 BATCH_TOKENS = 16384

@@ -3,20 +3,47 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
+from pathlib import PurePosixPath
 
 from aesfeat.corpora import limits
 from aesfeat.corpora.formats.cells import clean_text
 from aesfeat.corpora.formats.document.markup import read_html, read_mhtml, read_rtf, tidy
 from aesfeat.corpora.formats.document.office import is_odt, read_odt, read_word
 from aesfeat.corpora.formats.document.pdf import read_pdf
-from aesfeat.corpora.formats.document.plain import read_text as read_text
-from aesfeat.corpora.formats.document.refusals import REFUSED_SUFFIXES as REFUSED_SUFFIXES
-from aesfeat.corpora.formats.document.refusals import refuse_stand_in, refuse_unless_text
-from aesfeat.corpora.formats.files import File, Member, UnreadableFile
+from aesfeat.corpora.formats.files import (
+    LINK,
+    LOCKED,
+    PICTURE,
+    File,
+    Member,
+    UnreadableFile,
+    read_text,
+)
 
 DOCUMENT_SUFFIXES = (".txt", ".docx", ".docm", ".dotx", ".pdf", ".odt", ".rtf", ".html", ".htm")
 MOST_OVERSIZED = 3
 _PAGE = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)\b", re.I)
+_OLD_WORD = "is in Word's old .doc format. Open it, and save it as .docx."
+_PAGES = "is an Apple Pages file. In Pages, use File > Export To > Word."
+_OTHER = "is in a format that aesfeat doesn't read. Open it, and save it as .docx or PDF."
+_POINTER = "is a Git LFS pointer, not the file itself. Fetch the file with `git lfs pull`."
+_SUFFIXES = {
+    _OLD_WORD: ".doc",
+    _PAGES: ".pages",
+    LINK: ".gdoc .url .webloc .lnk",
+    PICTURE: ".jpg .jpeg .png .heic .gif .tif .tiff .webp .bmp",
+    _OTHER: ".wps .wpd .pptx .ppt .odp .key .xps .one",
+}
+_BY_SUFFIX = {suffix: cause for cause, some in _SUFFIXES.items() for suffix in some.split()}
+REFUSED_SUFFIXES = tuple(_BY_SUFFIX)
+_OFFICE = rb"\xd0\xcf\x11\xe0.*?"
+_SIGNS = {
+    LOCKED: _OFFICE + "EncryptedPackage".encode("utf-16-le"),
+    _OLD_WORD: _OFFICE + "WordDocument".encode("utf-16-le"),
+    _PAGES: rb"PK\x03\x04.*?Index(?:/Document\.iwa|\.zip)",
+    PICTURE: rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|....ftyp(?:hei|mif)",
+    LINK: rb'\{[^{}]{0,500}"(?:doc_id|resource_id)"|\[InternetShortcut\]',
+}
 
 
 def read_member(member: Member, encoding: str | None = None) -> str:
@@ -72,3 +99,23 @@ def formatted_reader(file: File, *, is_essay: bool = False) -> Callable[[File], 
 def _read_chunk(file: File) -> str:
     """A document inside a Word file. Any inside this one is left out, so that reading ends."""
     return read_word(file, lambda _: "") if file.kind == "Word" else read_document(file)
+
+
+def refuse_stand_in(file: File) -> None:
+    if file.data.startswith(b"version https://git-lfs."):
+        raise UnreadableFile(f"{file.name} {_POINTER}")
+
+
+def refuse_unless_text(file: File) -> None:
+    """For a file that no other reader knows. A renamed file is told by its bytes."""
+    suffix = PurePosixPath(file.name).suffix.lower()
+    signs = (cause for cause, sign in _SIGNS.items() if re.match(sign, file.data, re.DOTALL))
+    if cause := next(signs, _BY_SUFFIX.get(suffix)):
+        raise UnreadableFile(f"{file.name} {cause}")
+    if not file.data and suffix != ".txt":
+        raise UnreadableFile(f"{file.name} is empty, as after a failed upload. Ask for it again.")
+    if file.kind != "text" or suffix in (".docx", ".docm", ".dotx", ".odt", ".pdf"):
+        raise UnreadableFile(
+            f"{file.name} is damaged, or was only renamed to {suffix}. Open it in the program "
+            "that made it, and save it as .docx."
+        )

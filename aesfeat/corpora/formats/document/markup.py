@@ -5,9 +5,14 @@ import re
 from html.parser import HTMLParser
 
 from aesfeat.corpora import limits
-from aesfeat.corpora.formats.document.plain import read_text
-from aesfeat.corpora.formats.document.refusals import LINK, SCAN
-from aesfeat.corpora.formats.files import File, UnreadableFile, explaining_damage
+from aesfeat.corpora.formats.files import (
+    LINK,
+    SCAN,
+    File,
+    UnreadableFile,
+    explaining_damage,
+    read_text,
+)
 
 PARAGRAPH = "\n\n"
 _BLOCKS = "p div li h1 h2 h3 h4 h5 h6 blockquote pre td th tr ul ol dt dd table hr section article"

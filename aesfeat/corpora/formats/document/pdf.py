@@ -12,8 +12,7 @@ from typing import Any, NamedTuple
 
 from aesfeat.corpora import limits
 from aesfeat.corpora.formats.document.markup import PARAGRAPH
-from aesfeat.corpora.formats.document.refusals import LOCKED, SCAN
-from aesfeat.corpora.formats.files import File, UnreadableFile
+from aesfeat.corpora.formats.files import LOCKED, SCAN, File, UnreadableFile
 from aesfeat.support.messages import first_few, notice
 
 MARGIN_POINTS = 56
