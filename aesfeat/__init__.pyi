@@ -54,7 +54,7 @@ from .support.context import Context as Context
 from .support.messages import AesfeatError as AesfeatError
 from .support.settings import Settings as Settings
 from .support.workspace import Workspace as Workspace
-from .text.keywords.file import write_keywords as write_keywords
+from .text.keywords import write_keywords as write_keywords
 from .workflows.config import Config as Config
 
 __version__: str
