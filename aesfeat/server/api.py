@@ -1,24 +1,151 @@
-"""The scoring API's routes, and the checks of a request against the model that it names."""
+"""The scoring API: what it takes and gives, and its routes. OpenAPI describes it from these."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, FastAPI, Request
 from fastapi.security import HTTPBearer
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from aesfeat import AesfeatError, Essay, Prompt, __version__
-from aesfeat.corpora.corpus import LONE_PROMPT
-from aesfeat.corpora.scale import parse_scale
+from aesfeat import Essay, __version__, workflows
 from aesfeat.server.errors import Problem, Refusal, explain_errors
 from aesfeat.server.pool import LATER, Pool
-from aesfeat.server.schemas import Essays, Feedback, Models, Scores, Served
 from aesfeat.support.messages import first_few, shown
 
-MOST_BYTES = 5_000_000
-CROSS_PROMPT = "cross-prompt"
+MOST_BYTES, MOST_ESSAYS, MOST_NAME_CHARACTERS = 5_000_000, 500, 200
 ERRORS: dict[int | str, Any] = {
     "4XX": {"model": Problem, "description": "`field` names what to mend."},
     503: {"model": Problem, "description": "Send it again after `Retry-After` seconds."},
 }
+
+Name = Annotated[
+    str,
+    Field(min_length=1, max_length=MOST_NAME_CHARACTERS),
+    BeforeValidator(lambda name: str(name) if type(name) is int else name, str | int),
+]
+# Only described here: pydantic's own check of a length would refuse half of a broken emoji.
+Text = Annotated[str, Field(json_schema_extra={"maxLength": workflows.Service.MOST_CHARACTERS})]
+
+
+class Given(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class GivenEssay(Given):
+    id: Name
+    text: Text
+    prompt: Name | None = Field(None, description="A prompt's ID. A lone prompt needs none.")
+
+
+class NewPrompt(Given):
+    """For a cross-prompt model: an assignment that it was not trained on."""
+
+    id: Name
+    text: Text
+    scale: Name = Field(description="Such as 1:6, 1:5:0.5 or low,medium,high.")
+    scales: dict[Name, Name] = Field({}, description="For those targets whose scale differs.")
+    source: Text = Field("", description="The reading passage, if there is one.")
+    grade: float | None = Field(None, ge=0, le=20, description="The writers' US school grade.")
+
+
+class Essays(Given):
+    model: Name | None = Field(None, description="Needed where several are served.")
+    essays: list[GivenEssay] = Field(min_length=1, max_length=MOST_ESSAYS)
+    prompts: list[NewPrompt] = Field([], max_length=MOST_ESSAYS)
+
+
+class Row(BaseModel):
+    """A row of `scores.csv`. Only several targets give `target`, and only worded scales levels."""
+
+    id: str
+    prompt: str
+    target: str | None = None
+    score: float | None
+    raw_score: float | None
+    human: float | None
+    flags: list[str]
+    low: float | None
+    high: float | None
+    flag_details: str | None
+    calibrated: float | None
+    score_scale: str | None
+    level: str | None = None
+    final_score: float | None
+    final_level: str | None = None
+    held: str | None = Field(description="Null, or why this mark may not go out yet.")
+    model: str | None = Field(description="The ID of the model that gave the score.")
+    passages: list[str] = Field([], description="With the flag wellbeing: what to read today.")
+
+
+class Scores(BaseModel):
+    scores: list[Row]
+    notices: list[str]
+
+
+class Annotation(BaseModel):
+    """A place in `text`, in code points."""
+
+    kind: str
+    start: int
+    end: int
+    message: str
+    fix: str
+
+
+class Remark(BaseModel):
+    kind: str
+    title: str
+    message: str
+    start: int | None
+    end: int | None
+
+
+class Part(BaseModel):
+    """What was handed in with the essay, and was not scored."""
+
+    kind: str
+    start: int
+    end: int
+
+
+class Comments(BaseModel):
+    """A line of `feedback.jsonl`."""
+
+    id: str
+    prompt: str
+    scores: dict[str, float | None] = Field(description="Null where a mark is held.")
+    held: str | None = Field(description="For the teacher only: why a mark may not go out yet.")
+    strengths: list[Remark]
+    steps: list[Remark]
+    marks: list[Annotation]
+    set_aside: list[Part]
+    text: str
+
+
+class Feedback(BaseModel):
+    feedback: list[Comments]
+    notices: list[str]
+
+
+class KnownPrompt(BaseModel):
+    id: str
+    text: str
+    scales: dict[str, str] = Field(description="For each target that this prompt has.")
+
+
+class Served(BaseModel):
+    name: str
+    scorer: str
+    protocol: str
+    targets: list[str]
+    ids: dict[str, str] = Field(description="By target, the `model` of its score rows.")
+    agreement: dict[str, dict[str, Any] | None] = Field(
+        description="By target, what was measured on held-out essays when the model was fitted."
+    )
+    prompts: list[KnownPrompt]
+
+
+class Models(BaseModel):
+    models: list[Served]
 
 
 def api_app(pool: Pool) -> FastAPI:
@@ -41,9 +168,10 @@ def api_app(pool: Pool) -> FastAPI:
     )
 
     async def answer(kind: str, given: Essays, request: Request) -> Any:
-        model = served[_chosen(given.model, list(served), "model", "model")]
-        new, essays = _new_prompts(given, model), _essays(given, model)
-        return await pool.answer(request, len(essays), kind, model.name, essays, new)
+        name = _model_name(given.model, list(served))
+        essays = [Essay(essay.id, essay.prompt or "", essay.text) for essay in given.essays]
+        prompts = [workflows.NewPrompt(**dict(prompt)) for prompt in given.prompts]
+        return await pool.answer(request, len(essays), kind, name, essays, prompts)
 
     @v1.post("/score", response_model=Scores, response_model_exclude_unset=True)
     async def score(given: Essays, request: Request) -> Any:
@@ -52,7 +180,7 @@ def api_app(pool: Pool) -> FastAPI:
 
     @v1.post("/feedback", response_model=Feedback)
     async def feedback(given: Essays, request: Request) -> Any:
-        """Scores, strengths, next steps and marks for each essay, in order."""
+        """Scores, strengths, next steps and annotations for each essay, in order."""
         return await answer("feedback", given, request)
 
     @v1.get("/models")
@@ -69,58 +197,8 @@ def api_app(pool: Pool) -> FastAPI:
     return app
 
 
-def _chosen(name: str | None, choices: list[str], kind: str, field: str, hint: str = "") -> str:
+def _model_name(name: str | None, choices: list[str]) -> str:
     if name in choices or (name is None and len(choices) == 1):
         return name or choices[0]
-    fault = f"Name the {kind}" if name is None else f"Unknown {kind} {shown(name)}"
-    raise Refusal(422, f"{field}: {fault}. Choose from: {first_few(choices, 40)}.{hint}", field)
-
-
-def _essays(given: Essays, model: Served) -> list[Essay]:
-    _check_distinct([essay.id for essay in given.essays], "essays")
-    choices = list(dict.fromkeys([p.id for p in given.prompts] + [p.id for p in model.prompts]))
-    crosses, lone = model.protocol == CROSS_PROMPT, None
-    if len(given.prompts or model.prompts) == 1:
-        lone = choices[0]
-    elif crosses and not given.prompts and len({str(p.scales) for p in model.prompts}) == 1:
-        lone = LONE_PROMPT  # As for a file without a prompt column: the model's one scale serves.
-    hint, essays = " Or describe a new one in `prompts`." * crosses, []
-    for number, essay in enumerate(given.essays):
-        field = f"essays[{number}].prompt"
-        prompt = (not essay.prompt and lone) or _chosen(
-            essay.prompt, choices, "prompt", field, hint
-        )
-        essays.append(Essay(essay.id, prompt, essay.text))
-    return essays
-
-
-def _new_prompts(given: Essays, model: Served) -> dict[str, list[Prompt]]:
-    if given.prompts and model.protocol != CROSS_PROMPT:
-        message = f"prompts: {model.name} scores only the prompts that it was trained on."
-        raise Refusal(422, message, "prompts")
-    _check_distinct([prompt.id for prompt in given.prompts], "prompts")
-    found: dict[str, list[Prompt]] = {target: [] for target in model.targets}
-    stored = {
-        target: [parse_scale(p.scales[target]) for p in model.prompts if target in p.scales]
-        for target in (model.targets if given.prompts else ())
-    }
-    for number, new in enumerate(given.prompts):
-        for target in new.scales:
-            _chosen(target, model.targets, "target", f"prompts[{number}].scales")
-        for target, prompts in found.items():
-            try:
-                scale = parse_scale(new.scales.get(target, new.scale), stored[target])
-            except AesfeatError as error:
-                field = f"prompts[{number}].{'scales' if target in new.scales else 'scale'}"
-                raise Refusal(422, f"{field}: {error}", field) from None
-            prompts.append(Prompt(new.id, new.text, new.source, scale, grade=new.grade))
-    return found
-
-
-def _check_distinct(ids: list[str], name: str) -> None:
-    for number, own in enumerate(ids):
-        if (first := ids.index(own)) < number:
-            field = f"{name}[{number}].id"
-            raise Refusal(
-                422, f"{field}: {name}[{first}] has the same ID. Give each its own.", field
-            )
+    fault = "Name the model" if name is None else f"Unknown model {shown(name)}"
+    raise Refusal(422, f"model: {fault}. Choose from: {first_few(choices, 40)}.", "model")

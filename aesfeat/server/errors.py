@@ -59,7 +59,7 @@ def _refusal(error: Exception) -> HTTPException:
     if isinstance(error, RequestValidationError):
         return _invalid(error)
     if isinstance(error, AesfeatError):
-        return Refusal(422, str(error))
+        return Refusal(422, str(error), error.option)
     return Refusal(500, "aesfeat failed unexpectedly. Its log says where.")
 
 

@@ -7,7 +7,6 @@ from typing import Any
 
 from aesfeat.corpora import sample
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.corpora.platforms.gradebooks import read_gradebook
 from aesfeat.evaluation import ablation, protocols
 from aesfeat.evaluation.results import Results
 from aesfeat.evaluation.runs import read_predictions
@@ -17,7 +16,7 @@ from aesfeat.models.recipe import Recipe
 from aesfeat.models.splits import learnable_targets
 from aesfeat.models.storage import MODEL, model_folder
 from aesfeat.outputs.concerns import Concern, concerns
-from aesfeat.outputs.gradebook import Filled, check_gradebook, fill_gradebook, write_left_out
+from aesfeat.outputs.gradebook import Filled, check_gradebook, write_left_out
 from aesfeat.outputs.review import with_overrides
 from aesfeat.outputs.run_files import GRADEBOOK, LEFT_OUT, RESULTS, model_place, write_results
 from aesfeat.outputs.studies import ABLATION, write_ablation
@@ -28,6 +27,7 @@ from aesfeat.support.files import input_hashes
 from aesfeat.support.messages import AesfeatError, notice, option
 from aesfeat.support.output_folders import Output
 from aesfeat.workflows.config import Config
+from aesfeat.workflows.gradebook import Gradebook
 from aesfeat.workflows.inputs import CORPUS_OPTIONS, Inputs
 
 Warn = Callable[[Sequence[Concern]], object]
@@ -199,10 +199,9 @@ def _publish(inputs: Inputs, command: str, results: Results, model: Model | None
     results = _recorded(inputs, command, overridden(inputs, results))
 
     def fill(staging: Path) -> None:
-        book = read_gradebook(Path(str(config.gradebook)))
-        found = [] if book.layout.comment is None else feedback(results, model)
-        given = config.gradebook_column, {one.id: one.comment for one in found}, config.points
-        filled.append(fill_gradebook(results, book, staging / GRADEBOOK, *given))
+        book = Gradebook(str(config.gradebook), config.gradebook_column)
+        comments = feedback(results, model) if book.takes_comments else []
+        filled.append(book.fill(results, staging / GRADEBOOK, comments, config.points))
         write_left_out(filled[0].left_out, staging / LEFT_OUT)
 
     rsmtool, more = config.export == "rsmtool", fill if config.gradebook else None

@@ -1,28 +1,52 @@
 """`desk-1` is the folder of `aesfeat serve --features extent`, without caches and spare run files.
 
-`scored` has 13 of the sample's essays and an unreadable file, on two traits. Ten were rated, the
+`scored` has 13 of the sample's essays and an unreadable file, on two targets. Ten were rated, the
 class was scored, Student 11 was given a 5 for Ideas, a gradebook was added and the model was saved.
 `unfinished` has the essays of Students 3 and 12 for that model, and its server was killed.
 
-`desk-1-rubric` has 16 essays from Canvas, on three traits with a scale each, one of them given best
-first. Twelve were rated and the class was scored. Then one rating and four scores were changed, and
-a gradebook was added. `scores.csv` is what the page then gave.
+`desk-1-rubric` has 16 essays from Canvas, on three targets with a scale each, one of them given
+best first. Twelve were rated and the class was scored. Then one rating and four scores were
+changed, and a gradebook was added. `scores.csv` is what the page then gave.
+
+`desk-2` is in format 2, without its model and report. Its 17 essays have a heading that was set
+aside, a repeated sentence, a sign of danger, a copy and an unreadable file. Eleven were rated on
+two targets, two scores were changed, and the gradebook has the teacher's own table of points.
+Beside it are the files that the page then gave.
 """
 
+import io
 import json
 import shutil
 import sqlite3
+import subprocess
+import sys
+import zipfile
 from contextlib import closing
 from pathlib import Path
 
 import pytest
+from pydantic_core import to_jsonable_python
 
-from aesfeat.server.desk import store
-from tests.commands import read_rows
+from aesfeat import Prompt
+from aesfeat.server.desk import documents, store
+from tests.commands import PATIENCE_SECONDS, read_rows
 from tests.server.desks import Desk, rows_of, words
 
 NEWER = Path(__file__).with_name("newer_versions.py")
 SCORED, UNFINISHED = "/assignments/scored", "/assignments/unfinished"
+KILLED_BEFORE_ITS_COMMIT = """
+import os, sqlite3, sys
+from aesfeat.cli.main import main
+
+def connect(*given, real=sqlite3.connect, **named):
+    db = real(*given, **named)
+    db.execute("PRAGMA cache_size = 1")  # So that unfinished changes reach the file.
+    db.set_trace_callback(lambda statement: statement == "COMMIT" and os._exit(9))
+    return db
+
+sqlite3.connect = connect
+main(["serve", "--port", "0", "--folder", sys.argv[1]])
+"""
 
 
 def sql(file, statement):
@@ -49,22 +73,60 @@ def rubric(tmp_path):
     return shutil.copytree(Path(__file__).with_name("desk-1-rubric"), tmp_path / "rubric")
 
 
-def test_a_rubric_keeps_its_scores_and_the_teachers_changes(rubric):
+def test_a_rubric_keeps_its_scores_and_the_teachers_changes_through_a_killed_upgrade(rubric):
+    file = rubric / "assignments/rubric/desk.sqlite"
+    before, killed = file.read_bytes(), [sys.executable, "-c", KILLED_BEFORE_ITS_COMMIT, rubric]
+    assert subprocess.run(killed, timeout=PATIENCE_SECONDS).returncode == 9
+    assert file.read_bytes() != before
     with Desk(rubric) as desk:
         now = rows_of(desk.client.get("/assignments/rubric/download/scores.csv"))
         for page in ("essays", "rate", "scores", "scores/14", "download", "download/feedback.html"):
             assert words(desk.client.get(f"/assignments/rubric/{page}"))
     assert holds(now, read_rows(rubric / "scores.csv"))
+    assert sql(file, "PRAGMA user_version") == [(2,)]
 
 
-def test_no_stored_field_is_lost(stored, rubric):
+def without(stored, *keys):
+    if isinstance(stored, dict):
+        return {key: without(value, *keys) for key, value in stored.items() if key not in keys}
+    return [without(value, *keys) for value in stored] if isinstance(stored, list) else stored
+
+
+def test_the_upgrade_loses_nothing_that_format_1_held(stored, rubric):
     names = set()
     for file in (*stored.rglob("desk.sqlite"), *rubric.rglob("desk.sqlite")):
-        for name, text in sql(file, "SELECT * FROM documents"):
-            found = store.Folder(file.parent).get(getattr(store, name))
-            assert holds(json.loads(found.model_dump_json()), json.loads(text)), (file, name)
-            names.add(name)
+        then = {name: json.loads(text) for name, text in sql(file, "SELECT * FROM documents")}
+        ratings = sql(file, "SELECT trait, essay, value, teaches FROM ratings")
+        folder = store.Folder(file.parent)
+        now = {name: dict(folder.get(getattr(documents, name))) for name in then}
+        card = folder.get(documents.Card)
+        now["Card"] |= {"scales": card.rubric, "prompt": Prompt(**dict(card.prompt))}
+        if "Essays" in then:
+            now["Essays"]["corpus"] = folder.classroom().essays
+        if outcome := then.get("Outcome"):
+            now["Outcome"] |= vars(folder.marks().scoring)
+            # All of these are worked out anew from the rubric and the ratings as they stand.
+            del outcome["doubts"]
+            outcome["scores"] = without(outcome["scores"], "human")
+            outcome["feedback"] = without(outcome["feedback"], "scale", "scores", "flags")
+        assert holds(to_jsonable_python(now), then), file
+        assert sql(file, "SELECT target, essay, value, teaches FROM ratings") == ratings
+        assert '"doubts"' not in str(sql(file, "SELECT * FROM documents"))
+        names.update(then)
     assert names == {"Card", "Essays", "Picks", "Job", "Outcome", "Gradebook"}
+
+
+def test_format_2_gives_the_files_that_it_gave(tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name("desk-2"), tmp_path / "stored")
+    with Desk(folder) as desk:
+        get, base = desk.client.get, "/assignments/year-9"
+        for name in ("scores.csv", "gradebook.csv"):
+            assert holds(rows_of(get(f"{base}/download/{name}")), read_rows(folder / name)), name
+        pages = zipfile.ZipFile(io.BytesIO(get(f"{base}/download/feedback.zip").content))
+        assert "Please read this essay today" in words(get(f"{base}/rate"))
+        assert "Says again what an earlier sentence said." in words(get(f"{base}/scores/13"))
+    now, then = pages.read("feedback.jsonl"), (folder / "feedback.jsonl").read_bytes()
+    assert holds(*(list(map(json.loads, lines.splitlines())) for lines in (now, then)))
 
 
 def test_the_page_shows_all_of_it_and_takes_up_its_job(stored):
@@ -98,7 +160,7 @@ def test_the_page_shows_all_of_it_and_takes_up_its_job(stored):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda file: sql(file, "PRAGMA user_version = 2"), "format 2, from a newer aesfeat"),
+        (lambda file: sql(file, "PRAGMA user_version = 3"), "format 3, from a newer aesfeat"),
         (lambda file: file.write_bytes(file.read_bytes()[:5000]), "restore it from a backup"),
         (lambda file: sql(file, "UPDATE documents SET json = '{}'"), "it was edited"),
     ],

@@ -50,9 +50,9 @@ class Desk:
         assert answer.status_code == 200, answer.text
         return answer.json()["go"].removesuffix("/essays")
 
-    def rate(self, base, number, value, trait=1, **fields):
+    def rate(self, base, number, value, target=1, **fields):
         fields = {"value": value, **fields}
-        return self.client.post(f"{base}/essays/{number}/{trait}", data=fields)
+        return self.client.post(f"{base}/essays/{number}/{target}", data=fields)
 
     def finish(self, base):
         deadline = time.monotonic() + PATIENCE_SECONDS
@@ -65,6 +65,12 @@ class Desk:
 def words(response, status=200):
     assert response.status_code == status, response.text
     return " ".join(html.unescape(re.sub("<[^>]+>", " ", response.text)).split())
+
+
+def assert_for_a_teacher(desk, text):
+    """Nothing in it needs a terminal, or shows where the server keeps its files."""
+    assert not re.search(r"--\w|`", text), text
+    assert str(desk.folder) not in text
 
 
 def rows_of(response):

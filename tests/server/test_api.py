@@ -41,11 +41,12 @@ ONE = {"id": "1", "text": "A cat sat on the mat."}
 def models(tmp_path_factory, tiny_encoder):
     folder = tmp_path_factory.mktemp("models")
     options = (*PLUGIN, "--jobs", 1, "--encoder", tiny_encoder, "--features")
-    succeed("train", *SAMPLE, *options, "gated,neurons", "--out", folder / "svr")
+    train = ("train", "--folds", 0)
+    succeed(*train, *SAMPLE, *options, "gated,neurons", "--out", folder / "svr")
     crossing = ("--protocol", "cross-prompt", "--out", folder / "cross")
-    succeed("train", *SAMPLE, *options, "gated", *crossing)
-    targets = ("--target", "Ideas", "--target", "Voice", "--out", folder / "traits")
-    succeed("train", rubric_file(folder, rubric_rows(20)), *options, "gated", *targets)
+    succeed(*train, *SAMPLE, *options, "gated", *crossing)
+    targets = ("--target", "Ideas", "--target", "Voice", "--out", folder / "rubric")
+    succeed(*train, rubric_file(folder, rubric_rows(20)), *options, "gated", *targets)
     rows = rubric_rows(24, "a")
     rows = [row | {"Ideas": "low" if int(row["Ideas"]) < 4 else "high"} for row in rows]
     rows[0]["Ideas"] = ""
@@ -84,7 +85,7 @@ def serving(folder, *words):
 
 @pytest.fixture(scope="module")
 def server(models, tmp_path_factory):
-    words = [f"--model={models / name}" for name in ("svr", "cross", "traits", "run")]
+    words = [f"--model={models / name}" for name in ("svr", "cross", "rubric", "run")]
     with serving(tmp_path_factory.mktemp("server"), *words, "--jobs", 1) as running:
         yield running
 
@@ -110,17 +111,17 @@ def essays_for(model):
         untidy = "<p>Caf\u00c3\u00a9s &amp; schools\r\nshould open later.</p>"
         others = [("empty", " "), ("untidy", untidy), ("copy", NEW[0]["text"])]
         return NEW + [NEW[0] | {"id": name, "text": text} for name, text in others]
-    rows = unrated(rubric_rows(2, "ab" if model == "traits" else "a", seed=1))
+    rows = unrated(rubric_rows(2, "ab" if model == "rubric" else "a", seed=1))
     return [{"id": row["id"], "prompt": row["prompt"], "text": row["essay"]} for row in rows]
 
 
-@pytest.mark.parametrize("model", ["svr", "cross", "traits", "run"])
+@pytest.mark.parametrize("model", ["svr", "cross", "rubric", "run"])
 def test_scores_and_feedback_equal_the_command_lines(model, server, models, tmp_path):
     essays = essays_for(model)
     words = (write_rows(tmp_path / "new.csv", essays), "--model", models / model, *PLUGIN)
     rows = scored(tmp_path / "scores", *words)
     assert as_cells(post(server, essays, model)) == rows
-    shown = {"svr": "shared-passage", "cross": "empty", "traits": "no-trait", "run": "final_level"}
+    shown = {"svr": "shared-passage", "cross": "empty", "rubric": "no-trait", "run": "final_level"}
     assert shown[model] in str(rows)
     succeed("feedback", *words, "--out", tmp_path / "feedback")
     lines = (tmp_path / "feedback/feedback.jsonl").read_text().splitlines()
@@ -137,6 +138,11 @@ def test_a_cross_prompt_model_takes_a_new_prompt(server, models, tmp_path):
     assert as_cells(post(server, essays, "cross", prompts=[prompt])) == rows
     assert {(row["prompt"], row["score_scale"]) for row in rows} == {("zoos", "0 to 20")}
     assert post(server, [ONE | {"prompt": "zoos"}], "cross").status_code == 422  # It is forgotten.
+
+
+def test_advice_names_the_fields_of_a_request(server):
+    (told,) = (n for n in post(server, NEW, "cross").json()["notices"] if "model's own prompt" in n)
+    assert "`prompts`" in told and "--" not in told
 
 
 def test_no_answer_depends_on_another_clients_request(server):
@@ -207,13 +213,17 @@ def test_a_faulty_request_gets_the_same_form_of_error(content, headers, status, 
 
 def test_the_models_and_the_routes_are_described(server):
     found = {model["name"]: model for model in server.client.get("/v1/models").json()["models"]}
-    assert list(found) == ["svr", "cross", "traits", "run"]
-    assert found["traits"]["targets"] == ["Ideas", "Voice"]
-    assert [list(p["scales"]) for p in found["traits"]["prompts"]] == [
+    assert list(found) == ["svr", "cross", "rubric", "run"]
+    assert found["rubric"]["targets"] == ["Ideas", "Voice"]
+    assert [list(p["scales"]) for p in found["rubric"]["prompts"]] == [
         ["Ideas"],
         ["Ideas", "Voice"],
     ]
     assert found["run"]["prompts"] == [{"id": "a", "text": "", "scales": {"Ideas": "low < high"}}]
+    (row,) = post(server, [ONE], "run").json()["scores"]
+    assert found["run"]["ids"] == {"Ideas": row["model"]}
+    assert found["run"]["agreement"]["Ideas"]["n"] == 23
+    assert found["rubric"]["agreement"] == {"Ideas": None, "Voice": None}
     described = server.client.get("/openapi.json").json()
     assert described["paths"].keys() == {"/v1/score", "/v1/feedback", "/v1/models", "/healthz"}
     assert "raw_score" in described["components"]["schemas"]["Row"]["required"]

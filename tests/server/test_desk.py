@@ -18,7 +18,7 @@ import psutil
 import pytest
 
 from tests.commands import QUICK, refusal, sample_rows, scored, wait_for, write_rows
-from tests.server.desks import ESSAYS, Desk, moodle_zip, rows_of, words
+from tests.server.desks import ESSAYS, Desk, assert_for_a_teacher, moodle_zip, rows_of, words
 
 RATED = range(1, 15)
 TASK = "Argue for or against required community service."
@@ -59,7 +59,7 @@ def test_a_download_shows_what_was_read_and_what_was_not(desk, marked):
     assert "24 essays read, 1 not" in shown
     assert re.search(r"Student 25 – Not read class\.zip/\S+ \S+essay\.pages .*Pages", shown)
     assert shown.count("essay.pages") == 1
-    assert str(desk.folder) not in shown
+    assert_for_a_teacher(desk, shown)
 
 
 def test_its_scores_are_the_command_lines(desk, marked, tmp_path):
@@ -97,6 +97,7 @@ def test_the_teachers_score_wins_in_every_file_until_it_is_taken_back(desk, mark
     others = sheet["class.csv"].replace(b"Participant 1", b"Participant 2")
     wrong = desk.client.post(f"{marked}/gradebook", files={"files": ("g.csv", others)}).json()
     assert (wrong["field"], "not those of the students" in wrong["error"]) == ("files", True)
+    assert_for_a_teacher(desk, wrong["error"])
 
     assert given() == ("", "", {"score": None})
     desk.rate(marked, 25, "2")
@@ -122,7 +123,9 @@ def test_the_table_leads_with_what_needs_a_person_and_sorts(desk, marked):
 def test_a_saved_model_scores_the_next_class_and_outlives_its_own(desk):
     rows = sample_rows("service")
     first = desk.added(as_table(rows[:20]), text=TASK, title="First")
-    assert "20 scores, which count as your own" in words(desk.client.get(f"{first}/essays"))
+    read = words(desk.client.get(f"{first}/essays"))
+    assert "20 scores, which count as your own" in read
+    assert_for_a_teacher(desk, read)
     desk.finish(first)
     desk.client.post(f"{first}/jobs/learn")
     desk.finish(first)
@@ -180,6 +183,7 @@ def test_a_start_clears_its_own_leftovers_and_nobody_elses_folders(tmp_path):
 
 ROWS = sample_rows("service")[:12]
 TWO_QUESTIONS = as_table([*ROWS, *sample_rows("beavers")[:12]])
+EMPTY_ZIP = b"PK\x05\x06".ljust(22, b"\0")
 TWO_TEXTS = as_table([{"first": r["essay"], "second": r["essay"][::-1]} for r in ROWS])
 
 
@@ -193,10 +197,14 @@ TWO_TEXTS = as_table([{"first": r["essay"], "second": r["essay"][::-1]} for r in
         (as_table(ROWS), {"scale": "six"}, "scale", "'six' is not a scale"),
         (as_table(ROWS), {"scale": "Oak, Acorn"}, "scale", "best level, 'Oak' or 'Acorn'"),
         (as_table(ROWS), {"scale": ""}, "scale", "Give the scale"),
-        (as_table(ROWS), {"traits": "Ideas\nideas"}, "traits", "a name of its own"),
-        (as_table(ROWS), {"traits": "Ideas: a clear thesis"}, "traits", "is not a scale"),
+        (as_table(ROWS), {"rubric": "Ideas\nideas"}, "rubric", "a name of its own"),
+        (as_table(ROWS), {"rubric": "Ideas: a clear thesis"}, "rubric", "is not a scale"),
         (TWO_QUESTIONS, {}, "part", "2 questions"),
         (TWO_TEXTS, {}, "text_col", "“Column of essays”"),
+        (as_table(ROWS), {"text_col": "answer"}, "text_col", "'answer'"),
+        (as_table(ROWS), {"id_col": "pupil"}, "id_col", "'pupil'"),
+        (as_table(ROWS), {"target": "mark"}, "target", "'mark'"),
+        ({"empty.zip": EMPTY_ZIP}, {}, "files", "^empty.zip "),
     ],
 )
 def test_a_mistake_names_its_field_and_keeps_nothing(desk, files, fields, field, cause):
@@ -204,7 +212,7 @@ def test_a_mistake_names_its_field_and_keeps_nothing(desk, files, fields, field,
     answer = desk.add(files, **fields)
     assert (answer.status_code, answer.json()["field"]) == (422, field)
     assert re.search(cause, answer.json()["error"])
-    assert "--" not in answer.json()["error"]
+    assert_for_a_teacher(desk, answer.json()["error"])
     assert set(desk.folder.glob("assignments/*")) == before
 
 
@@ -219,6 +227,7 @@ def test_scores_in_the_files_on_another_scale_are_not_taken(desk):
     shown = words(desk.client.get(f"{base}/essays"))
     assert "12 essays read" in shown
     assert "12 scores on another scale, which are not used" in shown
+    assert_for_a_teacher(desk, shown)
     desk.client.post(f"{base}/delete")
 
 

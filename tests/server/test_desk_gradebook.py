@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.server.desks import ESSAYS, Desk, moodle_zip, rows_of, words
+from tests.server.desks import ESSAYS, Desk, assert_for_a_teacher, moodle_zip, rows_of, words
 
 RUBRIC = "/assignments/rubric"
 READY = "Download the filled gradebook"
@@ -35,12 +35,15 @@ def give(desk, base, out_of="100.00", grade=""):
     rows = [f'Participant {n},{grade},"{out_of}"' for n in range(101, 126)]
     text = "\n".join(["Identifier,Grade,Maximum Grade", *rows])
     answer = desk.client.post(f"{base}/gradebook", files={"files": ("g.csv", text)})
-    return words(desk.client.get(answer.json()["go"]))
+    assert_for_a_teacher(desk, shown := words(desk.client.get(answer.json()["go"])))
+    return shown
 
 
 def save_table(desk, base, marks, **more):
     fields = {f"mark-{row}": mark for row, mark in enumerate(marks, 1)}
-    return desk.client.post(f"{base}/gradebook/points", data=fields | more).json()
+    answer = desk.client.post(f"{base}/gradebook/points", data=fields | more).json()
+    assert_for_a_teacher(desk, answer.get("error", ""))
+    return answer
 
 
 def assert_worth(desk, base, marks):
@@ -56,7 +59,7 @@ def test_a_stored_canvas_file_with_no_column_waits_for_the_teachers_choice(desk)
     desk.client.post(f"{RUBRIC}/gradebook/column", data={"column": "Service (501)"})
     rows = rows_of(desk.client.get(f"{RUBRIC}/download/gradebook.csv"))
     marks = {row["ID"]: row["Service (501)"] for row in rows}
-    # The top of all three traits; and 1 of 5, Poor of four levels, and 1 of 3.
+    # The top of all three criteria; and 1 of 5, Poor of four levels, and 1 of 3.
     assert (marks["105"], marks["104"], "Quiz (500)" in rows[0]) == ("20.00", "5.22", False)
 
 

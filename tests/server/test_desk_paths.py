@@ -6,7 +6,8 @@ from pathlib import Path, PureWindowsPath
 import pytest
 
 from aesfeat import AesfeatError
-from aesfeat.server.desk.store import Folder, Picks, Shelf
+from aesfeat.server.desk.documents import Picks
+from aesfeat.server.desk.store import Folder, Shelf
 
 
 def assignment(place):

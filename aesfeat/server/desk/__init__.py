@@ -4,20 +4,21 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 from starlette.exceptions import HTTPException
 
-from aesfeat import AesfeatError, Recipe, Workspace
+from aesfeat import AesfeatError, Context, Recipe, Workspace
 from aesfeat.server.desk import actions, downloads, screens
+from aesfeat.server.desk.forms import LABELS, FieldError
 from aesfeat.server.desk.jobs import Jobs
 from aesfeat.server.desk.store import Shelf
-from aesfeat.server.desk.wording import FieldError
 from aesfeat.server.errors import error_response, explain_errors
 from aesfeat.support.files import check_writable, make_private_folder
+from aesfeat.support.messages import option
 
 MOST_BYTES = 500_000_000
 
@@ -32,7 +33,7 @@ def desk_app(folder: Path | None, recipe: Recipe, workspace: Workspace) -> FastA
         lock.acquire(blocking=False)
     except Timeout:
         raise AesfeatError(
-            f"aesfeat already serves {folder}. Use its page, or give another --folder."
+            f"aesfeat already serves {folder}. Use its page, or give another {option('folder')}."
         ) from None
 
     @asynccontextmanager
@@ -44,11 +45,9 @@ def desk_app(folder: Path | None, recipe: Recipe, workspace: Workspace) -> FastA
         jobs.close()
         lock.release()
 
-    app = FastAPI(lifespan=lifespan, openapi_url=None)
-    app.state.assignments, app.state.models = (
-        Shelf(folder / "assignments"),
-        Shelf(folder / "models"),
-    )
+    app = FastAPI(lifespan=lifespan, openapi_url=None, dependencies=[Depends(_in_context)])
+    app.state.assignments = Shelf(folder / "assignments")
+    app.state.models = Shelf(folder / "models")
     app.state.jobs, app.state.most_bytes = jobs, MOST_BYTES
     explain_errors(app, _explain)
     for part in (screens, actions, downloads):
@@ -56,6 +55,12 @@ def desk_app(folder: Path | None, recipe: Recipe, workspace: Workspace) -> FastA
     app.mount("/static", StaticFiles(packages=[(__name__, "static")]))
     app.get("/healthz")(lambda: {"status": "ok"})
     return app
+
+
+async def _in_context() -> AsyncIterator[None]:
+    """Each request is a run of its own, whose messages name the page's fields."""
+    with Context(None, options=LABELS):
+        yield
 
 
 def _explain(request: Request, error: HTTPException) -> Response:

@@ -1,32 +1,36 @@
-"""Files for the teacher, written at each request so that they hold the latest scores."""
+"""Files for the teacher, written at each request so that they hold the latest marks."""
 
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
 from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
 
-import aesfeat
-from aesfeat.corpora.platforms.gradebooks import read_gradebook
-from aesfeat.outputs.feedback import ALL
-from aesfeat.outputs.points import default_table, own_table
-from aesfeat.outputs.run_files import write_scores
-from aesfeat.server.desk.gradebook import check_file, lone_scale, standing_of
-from aesfeat.server.desk.intake import saved_as
-from aesfeat.server.desk.marks import Marks
-from aesfeat.server.desk.requests import Assignment, Form, SavedModel, go
-from aesfeat.server.desk.store import Card, Folder, Gradebook, Outcome
-from aesfeat.server.desk.wording import FieldError
+from aesfeat import AesfeatError, Context, workflows
+from aesfeat.server.desk.documents import Card, Gradebook, Outcome
+from aesfeat.server.desk.forms import (
+    LABELS,
+    Assignment,
+    FieldError,
+    Form,
+    SavedModel,
+    beside_fields,
+    go,
+    saved_as,
+    without_path,
+)
+from aesfeat.server.desk.store import Folder
 from aesfeat.server.errors import Refusal
 from aesfeat.support.files import make_private_folder
 
-router = APIRouter()
+UNNAMED = "This file has several assignments. Choose the one that these essays are for."
+GRADEBOOK_LABELS = LABELS | {
+    name: f"{LABELS[name]} in a new assignment" for name in ("id_col", "scale")
+}
 # The library's pages carry their own styles and pictures, and run nothing.
 STATIC_PAGE = {
     "Content-Security-Policy": (
@@ -35,11 +39,66 @@ STATIC_PAGE = {
 }
 
 
-@contextmanager
-def _scratch(folder: Folder) -> Iterator[Path]:
-    """Within the folder, where a deletion finds whatever a kill has left."""
-    with TemporaryDirectory(dir=folder.path) as name:
-        yield Path(name)
+router = APIRouter()
+
+
+@dataclass
+class Standing:
+    """How far the gradebook can be filled. `question` is what the teacher has yet to settle."""
+
+    assignments: list[str] = field(default_factory=list)
+    column: workflows.Column | None = None
+    table: dict[str, str] = field(default_factory=dict)
+    is_own_table: bool = False
+    is_of_ends: bool = False
+    question: str = ""
+    filled: workflows.Filled | None = None
+    content: bytes = b""
+    notes: list[str] = field(default_factory=list)
+
+
+def standing_of(folder: Folder, marks: workflows.Marks, given: Gradebook) -> Standing:
+    """A stored file that cannot be filled must not cost the teacher the rest of the page."""
+    file, standing = folder.path / given.file, Standing()
+    try:
+        with Context(None, options=GRADEBOOK_LABELS) as context:
+            _fill(folder, marks, given, standing)
+        standing.notes = [without_path(notice, file.parent) for notice in context.notices]
+    except AesfeatError as error:
+        standing.question = without_path(error, file.parent)
+    return standing
+
+
+def _fill(folder: Folder, marks: workflows.Marks, given: Gradebook, standing: Standing) -> None:
+    book = workflows.Gradebook(folder.path / given.file, given.column)
+    standing.assignments = book.assignments
+    standing.column = _column(book)
+    own = given.points if given.out_of == book.column.out_of else {}
+    if scale := book.scale_of(folder.get(Card).rubric):
+        standing.table, standing.is_own_table = own or book.usual_points(scale), bool(own)
+        standing.is_of_ends = len(standing.table) < scale.point_count
+    with folder.scratch() as scratch:
+        copy = scratch / "gradebook.csv"
+        standing.filled = book.fill(marks.results, copy, marks.feedback, own or None)
+        standing.content = copy.read_bytes()
+
+
+def _column(book: workflows.Gradebook) -> workflows.Column:
+    if book.assignment is None and len(book.assignments) > 1:
+        # The blank comes first, so that no assignment is chosen for the teacher.
+        raise workflows.Question(UNNAMED, "gradebook_column", ["", *book.assignments])
+    return book.column
+
+
+def _check_gradebook(folder: Folder, given: Gradebook) -> None:
+    file, essays = folder.path / given.file, folder.classroom().essays
+    with (
+        Context(None, options=GRADEBOOK_LABELS),
+        beside_fields({"gradebook_column": "column"}, file.parent),
+    ):
+        book = workflows.Gradebook(file, given.column)
+        book.check_students(essays)
+        _column(book)
 
 
 def _attached(content: bytes, folder: Folder, name: str) -> Response:
@@ -55,31 +114,26 @@ def _zipped(source: Path, scratch: Path) -> bytes:
     return Path(shutil.make_archive(str(scratch / "packed"), "zip", source)).read_bytes()
 
 
-@contextmanager
-def _feedback(folder: Folder) -> Iterator[Path]:
-    with _scratch(folder) as scratch:
-        aesfeat.write_feedback([row.feedback for row in Marks(folder).rows], scratch / "feedback")
-        yield scratch / "feedback"
-
-
 @router.get("/assignments/{key}/download/scores.csv")
 def scores(folder: Assignment) -> Response:
-    with _scratch(folder) as scratch:
-        write_scores(Marks(folder).results(), path := scratch / "scores.csv")
-        # The mark tells Excel that names are in UTF-8.
+    with folder.scratch() as scratch:
+        folder.marks().write_scores(path := scratch / "scores.csv")
+        # A byte order mark tells Excel that names are in UTF-8.
         return _attached(path.read_bytes().decode().encode("utf-8-sig"), folder, path.name)
 
 
 @router.get("/assignments/{key}/download/feedback.zip")
 def feedback_files(folder: Assignment) -> Response:
-    with _feedback(folder) as pages:
-        return _attached(_zipped(pages, pages.parent), folder, "feedback.zip")
+    with folder.scratch() as scratch:
+        folder.marks().write_feedback(pages := scratch / "feedback")
+        return _attached(_zipped(pages, scratch), folder, "feedback.zip")
 
 
 @router.get("/assignments/{key}/download/feedback.html")
 def feedback_to_print(folder: Assignment) -> Response:
-    with _feedback(folder) as pages:
-        return HTMLResponse((pages / ALL).read_bytes(), headers=STATIC_PAGE)
+    with folder.scratch() as scratch:
+        page = folder.marks().write_feedback(scratch / "feedback")
+        return HTMLResponse(page.read_bytes(), headers=STATIC_PAGE)
 
 
 @router.get("/assignments/{key}/download/report.html")
@@ -90,7 +144,7 @@ def report(folder: Assignment) -> Response:
 
 @router.get("/models/{key}/model.zip")
 def model_files(model: SavedModel) -> Response:
-    with _scratch(model) as scratch:
+    with model.scratch() as scratch:
         return _attached(_zipped(model.path / "model", scratch), model, "model.zip")
 
 
@@ -98,13 +152,13 @@ def model_files(model: SavedModel) -> Response:
 def take_gradebook(folder: Assignment, form: Form) -> dict[str, str]:
     if len(form.files) != 1:
         raise FieldError("files", "Choose Moodle’s grading worksheet or Canvas’s gradebook export.")
-    marks, place = Marks(folder), folder.path / f"gradebook-{secrets.token_hex(4)}"
+    place = folder.path / f"gradebook-{secrets.token_hex(4)}"
     make_private_folder(place)
     file = saved_as(form.files[0], place).relative_to(folder.path).as_posix()
     given = folder.find(Gradebook) or Gradebook(file=file, column=None)
     given.file, given.column = file, form.fields.get("column") or None
     try:
-        check_file(marks, given)
+        _check_gradebook(folder, given)
     except FieldError:
         shutil.rmtree(place)
         raise
@@ -118,7 +172,7 @@ def take_gradebook(folder: Assignment, form: Form) -> dict[str, str]:
 def choose_column(folder: Assignment, form: Form) -> dict[str, str]:
     given = folder.get(Gradebook)
     given.column = form.fields.get("column") or None
-    check_file(Marks(folder), given)
+    _check_gradebook(folder, given)
     folder.put(given)
     return go(folder, "download")
 
@@ -126,23 +180,22 @@ def choose_column(folder: Assignment, form: Form) -> dict[str, str]:
 @router.post("/assignments/{key}/gradebook/points")
 def set_points(folder: Assignment, form: Form) -> dict[str, str]:
     """The fields are numbered as the table's rows are. `reset` brings the default back."""
-    marks, given = Marks(folder), folder.get(Gradebook)
-    column = read_gradebook(folder.path / given.file).column(given.column)
-    given.points, given.out_of = {}, column.out_of
-    if "reset" not in form.fields and (scale := lone_scale(marks)):
-        levels = enumerate(default_table(scale, column), 1)
-        given.points = {level: form.fields.get(f"mark-{row}", "") for row, level in levels}
-        try:
-            own_table(scale, column, given.points)
-        except aesfeat.AesfeatError as error:
-            raise FieldError("", str(error).replace("--points", "this table")) from error
+    given, rubric = folder.get(Gradebook), folder.get(Card).rubric
+    file = folder.path / given.file
+    with Context(None, options=GRADEBOOK_LABELS), beside_fields({"points": ""}, file.parent):
+        book = workflows.Gradebook(file, given.column)
+        given.points, given.out_of = {}, _column(book).out_of
+        if "reset" not in form.fields and (scale := book.scale_of(rubric)):
+            levels = enumerate(book.usual_points(scale), 1)
+            given.points = {level: form.fields.get(f"mark-{row}", "") for row, level in levels}
+            book.check_points(scale, given.points)
     folder.put(given)
     return go(folder, "download")
 
 
 @router.get("/assignments/{key}/download/gradebook.csv")
 def gradebook(folder: Assignment) -> Response:
-    standing = standing_of(Marks(folder), folder.get(Gradebook))
+    standing = standing_of(folder, folder.marks(), folder.get(Gradebook))
     if standing.question:
         raise Refusal(422, standing.question)
     return _attached(standing.content, folder, "gradebook.csv")

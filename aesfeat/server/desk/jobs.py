@@ -4,17 +4,22 @@ A job is stored until it is done, so the next start takes it up again, from its 
 """
 
 import multiprocessing
+import secrets
+import shutil
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from multiprocessing.process import BaseProcess
 
-from aesfeat import AesfeatError, Context, Recipe, Workspace
-from aesfeat.server.desk.store import Folder, Job, JobKind, Missing
-from aesfeat.server.desk.wording import for_the_page
-from aesfeat.server.desk.work import carry_out
-from aesfeat.server.worker import belong_to_server
+import psutil
+
+from aesfeat import AesfeatError, Context, Model, Recipe, Workspace, load_model
+from aesfeat.server.desk.documents import Card, Job, JobKind, Outcome, Picks
+from aesfeat.server.desk.forms import LABELS, without_path
+from aesfeat.server.desk.store import Folder, Missing
+from aesfeat.server.running import belong_to_server
 
 SECONDS_BETWEEN_REPORTS = 0.5
 DIED = "The work stopped unexpectedly, most often for lack of memory. Close other programs."
@@ -60,8 +65,6 @@ class Jobs:
                 self._stop(folder)
 
     def _stop(self, folder: Folder) -> None:
-        import psutil
-
         if process := self._running.pop(folder, None):
             with suppress(psutil.NoSuchProcess):
                 # Its workers would go on writing to the cache.
@@ -95,8 +98,30 @@ def _work(folder: Folder, recipe: Recipe, workspace: Workspace) -> None:
             reported = time.monotonic()
             folder.put(job.model_copy(update={"stage": stage, "done": done, "total": total}))
 
+    workspace = replace(workspace, cache_dir=folder.path / "cache")
     try:
-        with Context(None, report, options="flags"):
-            carry_out(folder, job, recipe, workspace)
+        with Context(None, report, options=LABELS):
+            if job.kind == "pick":
+                _pick(folder, recipe, workspace)
+            else:
+                _score(folder, recipe, workspace, folder.borrowed if job.kind == "reuse" else None)
     except (AesfeatError, OSError) as error:
-        folder.put(Job(kind=job.kind, error=for_the_page(error, folder.path)))
+        folder.put(Job(kind=job.kind, error=without_path(error, folder.path)))
+
+
+def _pick(folder: Folder, recipe: Recipe, workspace: Workspace) -> None:
+    earlier = (folder.find(Picks) or Picks()).ids
+    folder.put(Picks.of(folder.classroom().pick(recipe, workspace, earlier=earlier)), drop=Job)
+
+
+def _score(folder: Folder, recipe: Recipe, workspace: Workspace, borrowed: Folder | None) -> None:
+    classroom, run = folder.classroom(), folder.path / f"run-{secrets.token_hex(8)}"
+    using: Recipe | Model = recipe
+    if borrowed:
+        using = load_model(borrowed.path / "model", plugins=recipe.plugins, workspace=workspace)
+    scoring = classroom.score(run, using, workspace)
+    card = borrowed.get(Card) if borrowed else None
+    origin = {"run": run.name, "ratings": classroom.ratings, "borrowed": card}
+    folder.put(Outcome.of(vars(scoring) | origin), drop=Job)
+    for earlier in set(folder.path.glob("run-*")) - {run}:
+        shutil.rmtree(earlier)

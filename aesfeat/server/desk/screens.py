@@ -1,28 +1,33 @@
 """The pages. Each is drawn from what is stored, so a reload or a second tab shows the same."""
 
-from typing import Any
+import math
+import re
+from bisect import bisect
+from collections import Counter
+from typing import Any, NamedTuple
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from aesfeat import AesfeatError, workflows
-from aesfeat.models import strays
-from aesfeat.models.scores import READ_TODAY
-from aesfeat.models.splits import FEWEST_RATED
-from aesfeat.outputs.concerns import concerns_in
-from aesfeat.server.desk import wording
-from aesfeat.server.desk.gradebook import standing_of
-from aesfeat.server.desk.marks import Marks
-from aesfeat.server.desk.requests import Assignment, address, numbered
-from aesfeat.server.desk.store import Card, Essays, Folder, Gradebook, Job, Outcome, Picks, Shelf
-from aesfeat.server.desk.work import advised, fully_rated, wellbeing_of
+from aesfeat import AesfeatError, Concern, Scale, workflows
+from aesfeat.server.desk.documents import Card, Gradebook, Job, Outcome, Picks
+from aesfeat.server.desk.downloads import standing_of
+from aesfeat.server.desk.forms import Assignment, address, numbered
+from aesfeat.server.desk.store import Folder, Shelf
 
+MOST_BARS = 13
 router = APIRouter()
 
 
+class Bar(NamedTuple):
+    label: str
+    by_teacher: int
+    essays: int
+
+
 def page(template: str, status: int = 200, **context: Any) -> HTMLResponse:
-    shared = {"wording": wording, "fewest": FEWEST_RATED, "read_today": READ_TODAY}
-    return HTMLResponse(workflows.render(f"desk/{template}", **shared, **context), status)
+    fewest = workflows.Classroom.FEWEST_RATINGS
+    return HTMLResponse(workflows.render(f"desk/{template}", fewest=fewest, **context), status)
 
 
 @router.get("/shared.css")
@@ -36,12 +41,14 @@ def _step(template: str, folder: Folder, **context: Any) -> HTMLResponse:
 
 def _today(folder: Folder) -> dict[str, Any]:
     """Every step opens with the essays to read today, until the teacher has read them."""
-    found, unread = wellbeing_of(folder), []
+    found, unread = folder.wellbeing(), []
     if found.unread:
-        corpus = folder.get(Essays).corpus
-        for concern in concerns_in(corpus.among(found.unread), found.passages):
-            row = corpus.ids.index(concern.id)
-            unread.append((row + 1, concern, corpus.essays[row].text))
+        corpus = folder.classroom().essays
+        for number, essay in enumerate(corpus, 1):
+            if essay.id in found.unread:
+                passages = [essay.text[start:end] for start, end in found.passages[essay.id]]
+                concern = Concern(essay.id, corpus.name_of(essay.id), passages)
+                unread.append((number, concern, essay.text))
     return {"unread": unread, "confided": found.passages}
 
 
@@ -60,7 +67,7 @@ def front(request: Request) -> Response:
             try:
                 found.append((folder.key, folder.get(Card)))
                 if shelf is request.app.state.assignments:
-                    unread[folder.key] = len(wellbeing_of(folder).unread)
+                    unread[folder.key] = len(folder.wellbeing().unread)
             except AesfeatError as error:
                 faults[f"/{shelf.path.name}/{folder.key}/delete"] = str(error)
         return sorted(found, key=lambda pair: pair[1].created, reverse=True)
@@ -81,7 +88,7 @@ def where_it_stands(folder: Assignment) -> Response:
 
 @router.get("/assignments/{key}/essays")
 def what_was_read(folder: Assignment) -> Response:
-    return _step("essays.html", folder, read=folder.get(Essays), next_step=_next_step(folder))
+    return _step("essays.html", folder, classroom=folder.classroom(), next_step=_next_step(folder))
 
 
 @router.get("/assignments/{key}/job")
@@ -90,15 +97,14 @@ def progress(folder: Assignment) -> Job | None:
 
 
 def _rating(folder: Folder) -> dict[str, Any]:
-    corpus, ratings = folder.get(Essays).corpus, folder.ratings(teaching=True)
-    picks = folder.find(Picks) or Picks()
+    classroom, picks = folder.classroom(), folder.find(Picks) or Picks()
     return {
-        "corpus": corpus,
-        "ratings": ratings,
+        "corpus": classroom.essays,
+        "ratings": classroom.ratings,
         "picks": picks.ids,
-        "rated": fully_rated(corpus, ratings),
-        "passed_over": strays.listed(picks.strays, corpus),
-        "advised": advised(corpus, picks.strays),
+        "rated": classroom.rated,
+        "passed_over": classroom.describe_strays(picks.strays),
+        "advised": classroom.advised(picks.strays),
         "has_saved_model": bool(folder.borrowed),
     }
 
@@ -132,18 +138,54 @@ def _unscored(folder: Folder, step: str) -> Response | None:
 def the_class(folder: Assignment, by: str = "check", down: bool = False) -> Response:
     if waiting := _unscored(folder, "scores"):
         return waiting
-    marks = Marks(folder)
-    is_stale = marks.outcome.ratings != folder.ratings(teaching=True)
-    rows = marks.ordered(by, reverse=down)
-    return _step("scores.html", folder, marks=marks, rows=rows, by=by, down=down, is_stale=is_stale)
+    marks, outcome, rubric = folder.marks(), folder.get(Outcome), folder.get(Card).rubric
+    return _step(
+        "scores.html",
+        folder,
+        marks=marks,
+        outcome=outcome,
+        is_stale=outcome.ratings != folder.classroom().ratings,
+        charts={target: _bars(marks, target, scale) for target, scale in rubric.items()},
+        rows=_ordered(marks, by, reverse=down),
+        by=by,
+        down=down,
+    )
+
+
+def _bars(marks: workflows.Marks, target: str, scale: Scale) -> list[Bar]:
+    """A long scale's points are grouped, and a group is named by its lowest."""
+    stride = math.ceil(scale.point_count / MOST_BARS)
+    lows, suffix = scale.points[::stride].tolist(), "+" if stride > 1 else ""
+    own, every = Counter[int](), Counter[int]()
+    for score in (row.final[target] for row in marks.essays):
+        if score.value is not None:
+            place = bisect(lows, score.value)
+            every[place] += 1
+            own[place] += score.by_person
+    return [Bar(scale.name_of(low) + suffix, own[at], every[at]) for at, low in enumerate(lows, 1)]
+
+
+def _ordered(marks: workflows.Marks, by: str, *, reverse: bool) -> list[workflows.MarkedEssay]:
+    """`by` is `name`, `words` or a target's place. Otherwise those that wait come first."""
+    targets = {str(place): target for place, target in enumerate(marks.scoring.scores, 1)}
+
+    def key(row: workflows.MarkedEssay) -> Any:
+        if by in targets:  # Essays with no score come last either way.
+            value = row.final[targets[by]].value
+            return (value is None) != reverse, value or 0
+        name = re.sub(r"\d+", lambda digits: digits[0].zfill(20), row.name.casefold())
+        return {"name": name, "words": row.words}.get(by, not row.waits)
+
+    rows = sorted(marks.by_doubt(), key=key, reverse=reverse)
+    return sorted(rows, key=lambda row: not row.feedback.passages)
 
 
 @router.get("/assignments/{key}/scores/{number}")
 def one_essay(folder: Assignment, number: int) -> Response:
     if waiting := _unscored(folder, "scores"):
         return waiting
-    marks = Marks(folder)
-    row, rows = numbered(marks.rows, number), marks.by_doubt()
+    marks = folder.marks()
+    row, rows = numbered(marks.essays, number), marks.by_doubt()
     return _step("essay.html", folder, row=row, rows=rows, place=rows.index(row))
 
 
@@ -151,10 +193,13 @@ def one_essay(folder: Assignment, number: int) -> Response:
 def downloads(request: Request, folder: Assignment) -> Response:
     if waiting := _unscored(folder, "download"):
         return waiting
-    marks = Marks(folder)
-    gradebook = standing_of(marks, given) if (given := folder.find(Gradebook)) else None
-    models = (model.key for model in request.app.state.models)
-    is_saved = marks.outcome.run in models
-    held = sum(row.waits for row in marks.rows)
-    facts = {"marks": marks, "gradebook": gradebook, "is_saved": is_saved, "held": held}
-    return _step("download.html", folder, **facts)
+    marks, outcome, given = folder.marks(), folder.get(Outcome), folder.find(Gradebook)
+    return _step(
+        "download.html",
+        folder,
+        marks=marks,
+        outcome=outcome,
+        gradebook=standing_of(folder, marks, given) if given else None,
+        is_saved=any(model.key == outcome.run for model in request.app.state.models),
+        held=sum(row.waits for row in marks.essays),
+    )

@@ -3,129 +3,47 @@
 import os
 import shutil
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
-from typing import Literal, TypeVar
+from tempfile import TemporaryDirectory
+from typing import TypeVar
 from urllib.parse import quote
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import ValidationError
 
-from aesfeat import AesfeatError, Corpus, Feedback, Prompt, Scale, Score
-from aesfeat.models.scores import Passages
+from aesfeat import AesfeatError, workflows
+from aesfeat.server.desk.documents import (
+    FORMAT,
+    Card,
+    Document,
+    Essays,
+    Outcome,
+    Ratings,
+    Wellbeing,
+    from_format_1,
+)
 from aesfeat.server.errors import Refusal
 from aesfeat.support.files import PRIVATE_FILE, TEMPORARY_PREFIX, make_private_folder, partial_path
 from aesfeat.support.messages import check_format
 
-FORMAT = 1
 SCHEMA = f"""
 CREATE TABLE documents (name TEXT PRIMARY KEY, json TEXT NOT NULL);
 CREATE TABLE ratings (
-    trait TEXT, essay TEXT, value REAL NOT NULL, teaches INTEGER NOT NULL,
-    PRIMARY KEY (trait, essay)
+    target TEXT, essay TEXT, value REAL NOT NULL, teaches INTEGER NOT NULL,
+    PRIMARY KEY (target, essay)
 );
 PRAGMA user_version = {FORMAT};
 """
-Ratings = dict[str, dict[str, float]]
-"""By trait and essay ID."""
-JobKind = Literal["pick", "learn", "reuse"]
 BORROWED = "borrowed"
+EDITED = "it was edited"
+Kept = TypeVar("Kept", bound=Document)
 
 
 class Missing(Refusal):
     def __init__(self) -> None:
         super().__init__(404, "That is not here any more. It may have been deleted in another tab.")
-
-
-class Document(BaseModel):
-    """Stored as JSON under its class's name, so names of classes and fields are the format."""
-
-    model_config = ConfigDict(ser_json_inf_nan="constants")
-
-
-class Accuracy(Document):
-    """On the teacher's ratings, each against a model that had not seen it."""
-
-    essays: int
-    exact: float
-    adjacent: float
-    qwk: float | None
-    qwk_low: float | None
-    given: tuple[float, float] | None = None
-    """The lowest and the highest of the ratings."""
-
-
-class Card(Document):
-    """What a list shows of an assignment or a saved model."""
-
-    title: str
-    prompt: Prompt
-    scales: dict[str, Scale]
-    created: datetime = Field(default_factory=lambda: datetime.now().astimezone())
-    is_sample: bool = False
-    accuracy: dict[str, Accuracy] = {}
-
-
-class Essays(Document):
-    corpus: Corpus
-    notes: list[str]
-
-
-class Wellbeing(Document):
-    """By essay ID, the passages to read today, and the essays that the teacher says are read."""
-
-    passages: dict[str, Passages]
-    read: list[str] = []
-
-    @property
-    def unread(self) -> list[str]:
-        return [essay for essay in self.passages if essay not in self.read]
-
-
-class Picks(Document):
-    """The essays to rate, in order."""
-
-    ids: list[str] = []
-    strays: dict[str, str] = {}
-    """By essay ID, why it was passed over."""
-
-
-class Job(Document):
-    kind: JobKind
-    stage: str = "Starting"
-    done: int = 0
-    total: int = 0
-    is_resumed: bool = False
-    error: str = ""
-
-
-class Outcome(Document):
-    run: str
-    """The folder of its report and model, and that model's key once it is saved."""
-    scores: dict[str, list[Score]]
-    feedback: list[Feedback]
-    doubts: dict[str, list[str]] = {}
-    """In early folders only. What is held is decided from the scores."""
-    accuracy: dict[str, Accuracy]
-    warnings: list[str]
-    ratings: Ratings
-    """Those that it learned from or was tested on."""
-    borrowed: Card | None = None
-
-
-class Gradebook(Document):
-    file: str
-    """The teacher's upload, within the assignment's folder."""
-    column: str | None
-    points: dict[str, str] = {}
-    """The teacher's own table from levels to marks."""
-    out_of: str = ""
-    """The points or levels of the column that this table was made for."""
-
-
-Kept = TypeVar("Kept", bound=Document)
 
 
 @dataclass(frozen=True)
@@ -155,11 +73,13 @@ class Folder:
         address = f"file:{quote(os.fsencode(self.database), safe='')}?mode=rw"
         try:
             with closing(sqlite3.connect(address, uri=True, timeout=60)) as db, db:
-                check_format(self.path, db.execute("PRAGMA user_version").fetchone()[0], FORMAT)
+                check_format(self.path, found := _format_of(db), FORMAT)
                 db.execute("PRAGMA synchronous = EXTRA")  # "Saved" outlasts a power cut.
+                if found < FORMAT:
+                    _upgrade(db)
                 yield db
         except (sqlite3.DatabaseError, ValidationError) as error:
-            cause = error if isinstance(error, sqlite3.Error) else "it was edited"
+            cause = error if isinstance(error, sqlite3.Error) else EDITED
             raise AesfeatError(
                 f"{self.database} cannot be used: {cause}. Check that the disk has room. "
                 "If the file is damaged, restore it from a backup, or delete its whole folder."
@@ -177,17 +97,28 @@ class Folder:
 
     def put(self, *documents: Document, drop: type[Document] | None = None) -> None:
         """All or nothing."""
-        rows = [(type(document).__name__, document.model_dump_json()) for document in documents]
         with self._transaction() as db:
-            db.executemany("REPLACE INTO documents VALUES (?, ?)", rows)
+            _put(db, documents)
             db.execute("DELETE FROM documents WHERE name = ?", [drop and drop.__name__])
 
-    def ratings(self, *, teaching: bool = False) -> Ratings:
-        """Only those given without sight of the machine's score teach it."""
-        found: Ratings = {trait: {} for trait in self.get(Card).scales}
+    def classroom(self) -> workflows.Classroom:
+        card, essays = self.get(Card), self.get(Essays)
+        ratings: Ratings = {target: {} for target in card.scales}
+        changes: Ratings = {target: {} for target in card.scales}
         with self._transaction() as db:
-            for row in db.execute("SELECT * FROM ratings WHERE teaches >= ?", [teaching]):
-                found[row[0]][row[1]] = row[2]
+            for target, essay, value, teaches in db.execute("SELECT * FROM ratings"):
+                (ratings if teaches else changes)[target][essay] = value
+        corpus = essays.corpus(card.prompt)
+        return workflows.Classroom(corpus, card.rubric, ratings, changes, essays.notes)
+
+    def marks(self) -> workflows.Marks:
+        outcome, classroom = self.get(Outcome), self.classroom()
+        return classroom.marks(outcome.scoring(classroom), self.wellbeing().passages)
+
+    def wellbeing(self) -> Wellbeing:
+        """Looked for when first needed, which is before any rating, and in folders that lack it."""
+        if not (found := self.find(Wellbeing)):
+            self.put(found := Wellbeing(passages=self.classroom().passages_to_read()))
         return found
 
     def rate(self, ratings: Mapping[str, Mapping[str, float | None]], *, teaches: bool) -> None:
@@ -195,18 +126,47 @@ class Folder:
         rows = [(t, essay, value) for t, own in ratings.items() for essay, value in own.items()]
         with self._transaction() as db:
             db.executemany(
-                "INSERT INTO ratings VALUES (?, ?, ?, ?) ON CONFLICT (trait, essay) DO UPDATE "
+                "INSERT INTO ratings VALUES (?, ?, ?, ?) ON CONFLICT (target, essay) DO UPDATE "
                 "SET value = excluded.value, teaches = max(teaches, excluded.teaches)",
                 [(*row, teaches) for row in rows if row[2] is not None],
             )
             gone = [row[:2] for row in rows if row[2] is None]
-            db.executemany("DELETE FROM ratings WHERE trait = ? AND essay = ?", gone)
+            db.executemany("DELETE FROM ratings WHERE target = ? AND essay = ?", gone)
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """Within the folder, where a deletion finds whatever a kill has left."""
+        with TemporaryDirectory(dir=self.path) as name:
+            yield Path(name)
 
     def borrow(self, model: "Folder") -> None:
         shutil.copytree(model.path, self.path / BORROWED)
 
     def delete(self) -> None:
         shutil.rmtree(self.path.rename(partial_path(self.path.parent)))
+
+
+def _format_of(db: sqlite3.Connection) -> int:
+    return db.execute("PRAGMA user_version").fetchone()[0]
+
+
+def _put(db: sqlite3.Connection, documents: Iterable[Document]) -> None:
+    rows = [(type(document).__name__, document.model_dump_json()) for document in documents]
+    db.executemany("REPLACE INTO documents VALUES (?, ?)", rows)
+
+
+def _upgrade(db: sqlite3.Connection) -> None:
+    """In one transaction, so that a kill or a fault leaves the earlier format whole."""
+    with db:
+        db.execute("BEGIN IMMEDIATE")
+        if _format_of(db) == FORMAT:  # Another request was first.
+            return
+        try:
+            _put(db, [from_format_1(*row) for row in db.execute("SELECT * FROM documents")])
+        except (LookupError, TypeError, ValueError, AttributeError):
+            raise sqlite3.DatabaseError(EDITED) from None
+        db.execute("ALTER TABLE ratings RENAME COLUMN trait TO target")
+        db.execute(f"PRAGMA user_version = {FORMAT}")
 
 
 class Shelf:

@@ -75,7 +75,7 @@ document.addEventListener("submit", (event) => {
     body.delete("files");
     for (const [file, path] of chosen) body.append("files", file, path);
   }
-  // The next key belongs to the next trait, even while this one is being saved.
+  // The next key belongs to the next criterion, even while this one is being saved.
   if (afterRating && event.submitter?.value) focusOn(scorers[scorers.indexOf(form) + 1]);
   turn = turn.then(() => send(form, body));
 });

@@ -1,0 +1,370 @@
+"""One teacher's class: its files on a typed rubric, the essays to rate, and the scoring."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, Self
+
+from aesfeat.corpora import sample
+from aesfeat.corpora.corpus import LONE_PROMPT, UNNAMED, Corpus, Essay, Prompt
+from aesfeat.corpora.fields.extras import OUT_OF
+from aesfeat.corpora.fields.ratings import ratings_of
+from aesfeat.corpora.formats.cells import clean_text
+from aesfeat.corpora.ladders import direction
+from aesfeat.corpora.names import column_key
+from aesfeat.corpora.read import read_corpus
+from aesfeat.corpora.scale import Draft, Scale, draft_scale
+from aesfeat.evaluation import protocols
+from aesfeat.evaluation.anchors import choose_anchors
+from aesfeat.models import strays
+from aesfeat.models.model import Model
+from aesfeat.models.recipe import Recipe
+from aesfeat.models.scores import Passages
+from aesfeat.models.set_aside import essays_alone
+from aesfeat.models.splits import FEWEST_RATED
+from aesfeat.models.wellbeing import disclosures
+from aesfeat.outputs.run_files import write_results
+from aesfeat.outputs.verdicts import batch_sentences
+from aesfeat.remarks.feedback import feedback
+from aesfeat.support.context import in_context, quietly
+from aesfeat.support.messages import AesfeatError, counted, shorten, shown
+from aesfeat.support.workspace import Workspace
+from aesfeat.workflows.class_marks import Accuracy, Marks, Ratings, Scoring
+
+MOST_CRITERIA, LONGEST_CRITERION, LONGEST_SCALE = 12, 40, 2000
+BULLETS = " \t-•*"
+EVERY_PART, MOST_PARTS = "*", 100
+SAMPLE_PROMPT = "late_start"
+ADVISED = {60: 20, 150: 30}
+"""Ratings for a class of up to so many."""
+MOST_ADVISED, FURTHER_PICKS = 40, 10
+GOLDEN = 0.618034
+_OF_THE_SCALE = re.compile(r"\bscale\b", re.IGNORECASE)
+
+
+class Question(AesfeatError):
+    """What only the teacher can settle, by giving `option` one of the `choices`.
+
+    As a mapping, they are each answer in words, and the option's value that it stands for.
+    """
+
+    def __init__(
+        self, message: str, option: str = "", choices: list[str] | dict[str, str] | None = None
+    ) -> None:
+        super().__init__(message, option=option)
+        self.choices = choices or []
+
+
+class Picks(NamedTuple):
+    ids: list[str]
+    """The essays to rate, in order."""
+    strays: dict[str, str]
+    """By essay ID, why it was passed over."""
+
+
+@dataclass(frozen=True)
+class Classroom:
+    """A class's essays on one assignment, the rubric, and the teacher's own marks."""
+
+    FEWEST_RATINGS: ClassVar[int] = FEWEST_RATED
+    """From which the machine can learn, or on which a saved model can be tested."""
+
+    essays: Corpus
+    """Unrated, and on one prompt."""
+    scales: Mapping[str, Scale]
+    """By target. Without a rubric there is one, named `score`."""
+    ratings: Ratings = field(default_factory=dict)
+    """By target and essay ID. They were given without sight of a machine's score, so they teach."""
+    changes: Ratings = field(default_factory=dict)
+    """The marks that were given after the scoring. They stand, and teach nothing."""
+    notes: Sequence[str] = ()
+    """What the teacher should know of how the files were read."""
+
+    @classmethod
+    @in_context()
+    def read(
+        cls,
+        source: Any,
+        *,
+        scale: str = "",
+        rubric: str | Mapping[str, Scale] = "",
+        wording: str | None = None,
+        passage: str | None = None,
+        part: str = "",
+        text_col: str | None = None,
+        id_col: str | None = None,
+        target: str | None = None,
+    ) -> Self:
+        """Read what `read_corpus` reads. Ratings in the files count if they fit the scale.
+
+        Each line of `rubric` is a criterion, such as "Ideas" or "Spelling: 1 to 3". What is not
+        given is taken from the files. Of several questions or folders, `part` names one, or is "*".
+        """
+        scales = _read_rubric(rubric, scale) if isinstance(rubric, str) else dict(rubric)
+        columns = {"text_col": text_col, "id_col": id_col, "target": target}
+        corpus, notes = _read_on_scale(source, scales.get(UNNAMED), columns)
+        corpus = _one_assignment(corpus, part)
+        found = next(iter(corpus.prompts.values()))
+        stated = found.scale if found.scale and not found.scale.inferred else None
+        scales = _settled(scales, stated)
+        wording = found.text if wording is None else clean_text(wording)
+        passage = found.source if passage is None else clean_text(passage)
+        if not wording:
+            notes.append("The assignment’s wording was not given, so pasting it would earn credit.")
+        ratings, said = _ratings_in(corpus, scales, stated)
+        return cls(_bare(corpus, wording, passage), scales, ratings, notes=[*notes, *said])
+
+    @classmethod
+    def sample(cls) -> Self:
+        """Forty model-written essays, all rated."""
+        corpus = read_corpus(sample.ESSAYS, prompts=sample.PROMPTS, only_prompts=[SAMPLE_PROMPT])
+        (prompt,) = corpus.prompts.values()
+        essays = replace(_bare(corpus, prompt.text, ""), decisions=())
+        ratings = {essay.id: essay.human for essay in corpus if essay.human is not None}
+        note = (
+            "The sample’s essays are model-written. They show the steps, and nothing of accuracy."
+        )
+        return cls(essays, {UNNAMED: prompt.known_scale}, {UNNAMED: ratings}, notes=[note])
+
+    @property
+    def prompt(self) -> Prompt:
+        (prompt,) = self.essays.prompts.values()
+        return prompt
+
+    @property
+    def corpus(self) -> Corpus:
+        """The essays with each target's ratings and scale."""
+        targets = {}
+        for target, scale in self.scales.items():
+            given = self.ratings.get(target, {})
+            essays = tuple(replace(essay, human=given.get(essay.id)) for essay in self.essays)
+            prompts = {self.prompt.id: replace(self.prompt, scale=scale)}
+            targets[target] = replace(self.essays, essays=essays, prompts=prompts, target=target)
+        return Corpus.of(targets)
+
+    @property
+    def rated(self) -> set[str]:
+        """The IDs of the essays that have a text and every target's rating."""
+        given = (self.ratings.get(target, {}) for target in self.scales)
+        return set(self.essays.written().ids).intersection(*given)
+
+    def passages_to_read(self) -> dict[str, Passages]:
+        """By essay ID, where the writer may be telling of danger."""
+        return disclosures(self.essays, Workspace(caching=False))
+
+    def advised(self, passed_over: Collection[str] = ()) -> int:
+        """How many essays to rate."""
+        size = len(self.essays.written()) - len(passed_over)
+        return min(size, next((n for most, n in ADVISED.items() if size <= most), MOST_ADVISED))
+
+    def describe_strays(self, passed_over: Mapping[str, str]) -> str:
+        """Such as `Ana Ruiz (on another subject), 17 (not in English)`."""
+        return strays.listed(passed_over, self.essays)
+
+    @in_context()
+    def pick(
+        self,
+        recipe: Recipe | None = None,
+        workspace: Workspace | None = None,
+        *,
+        earlier: Sequence[str] = (),
+    ) -> Picks:
+        """The essays most worth rating. After `earlier` picks, it adds some more."""
+        essays, taken, recipe = self.essays, self.rated.union(earlier), recipe or Recipe()
+        unlike = strays.unlike_their_class(essays, essays)
+        if set(essays_alone(essays).written().ids) <= taken.union(unlike):
+            return Picks(list(earlier), unlike)
+        count = max(self.advised(unlike) - len(taken.difference(unlike)), FURTHER_PICKS)
+        # Those that are taken count as rated, so that they still show what the class wrote about.
+        marked = essays.with_essays(replace(e, human=0 if e.id in taken else None) for e in essays)
+        names = recipe.feature_names() if recipe.features else None
+        features = None if names is None else list(map(recipe.catalog().featurizer, names))
+        picked = choose_anchors(
+            marked,
+            count,
+            seed=recipe.seed,
+            workspace=workspace,
+            features=features,
+            encoder=recipe.encoder,
+        )
+        # Whenever the teacher stops, those rated so far run from short to long.
+        by_length = sorted(picked, key=lambda essay: len(essay.text))
+        order = sorted(range(len(picked)), key=lambda place: (place * GOLDEN + 0.5) % 1)
+        return Picks([*earlier, *(by_length[place].id for place in order)], unlike)
+
+    @in_context()
+    def score(
+        self,
+        out: str | Path,
+        using: Recipe | Model | None = None,
+        workspace: Workspace | None = None,
+    ) -> Scoring:
+        """Learn from the ratings by a recipe, or test a saved model on them, and score the class.
+
+        `out` gets a run's files, and in `model` what was learned.
+        """
+        corpus = self.corpus
+        if isinstance(using, Model):
+            model, results = using, protocols.score(corpus, using, adapt="none")
+            measured = write_results(results, out)
+            parts = results.targets.items()
+            tests = {t: protocols.as_a_test(own, model.trained[t]) for t, own in parts}
+        else:
+            results = protocols.evaluate(corpus, using, workspace=workspace)
+            measured, tests = write_results(results, out), results.targets
+            if results.model:
+                model = results.model
+            else:  # Every essay is rated, so the run needed no model.
+                fitted = protocols.train(corpus, using, workspace, folds=0)
+                model = protocols.tested_by(results, fitted, "score")
+                model.save(Path(out) / "model")
+        return Scoring(
+            scores={target: own.scores for target, own in results.targets.items()},
+            feedback=feedback(results, model),
+            accuracy={t: found for t, own in tests.items() if (found := Accuracy.of(own))},
+            warnings=batch_sentences(measured, only_warnings=True),
+        )
+
+    def marks(self, scoring: Scoring, passages: Mapping[str, Passages] | None = None) -> Marks:
+        """As they stand. Give `passages_to_read` for scores that were made without that check."""
+        return Marks(self.corpus, self.changes, scoring, passages or {})
+
+
+def _read_rubric(rubric: str, common: str) -> dict[str, Scale]:
+    """Each line is a name, and after a colon any scale of its own."""
+    usual = _typed_scale(common, "scale") if common.strip() else None
+    lines = [line for line in rubric.splitlines() if line.strip()]
+    if len(lines) > MOST_CRITERIA:
+        message = f"Give at most {MOST_CRITERIA} criteria, a name to a line."
+        raise AesfeatError(message, option="rubric")
+    scales: dict[str, Scale] = {}
+    for number, line in enumerate(lines):
+        start, colon, own = line.partition(":")
+        name = start.strip(BULLETS)
+        if not 0 < len(name) <= LONGEST_CRITERION or column_key(name) in map(column_key, scales):
+            raise AesfeatError(
+                f"{shown(line)}: each criterion needs a name of its own, of up to "
+                f"{LONGEST_CRITERION} letters. Leave out the descriptions of its levels.",
+                option="rubric",
+            )
+        before = "\n".join([*lines[:number], f"{start}{colon} "])
+        after = "\n".join(["", *lines[number + 1 :]])
+        scale = _typed_scale(own, "rubric", before, after) if own.strip(BULLETS) else usual
+        if scale is None:
+            raise AesfeatError(f"Give the scale of {shown(name)}, such as 1 to 4.", option="scale")
+        scales[name] = scale
+    return scales or ({UNNAMED: usual} if usual else {})
+
+
+def _typed_scale(written: str, option: str, before: str = "", after: str = "") -> Scale:
+    """`before` and `after` are the rest of the option's text."""
+    try:
+        scale = draft_scale(written[:LONGEST_SCALE])
+    except AesfeatError as error:
+        raise AesfeatError(
+            f"{shown(written.strip())} is not a scale. Write it as “1 to 6”, “1 to 5 by 0.5”, "
+            "“out of 20”, “percent”, “A to F”, or as levels, such as “Poor, Fair, Good”.",
+            option=option,
+        ) from error
+    if not (isinstance(scale, Draft) and scale.lacks_direction):
+        return scale
+    question = f"Which is the best level, {shown(scale.levels[0])} or {shown(scale.levels[-1])}?"
+    if direction(scale.levels) == 0:
+        question = f"These levels are not in their usual order, so check it. {question}"
+    answers = {
+        f"“{shorten(own.levels[-1], LONGEST_CRITERION)}” is the best": f"{before}{own}{after}"
+        for own in reversed(scale.readings)
+    }
+    raise Question(question, option, answers)
+
+
+def _settled(typed: Mapping[str, Scale], stated: Scale | None) -> dict[str, Scale]:
+    """`stated` is the files' scale. Their ratings may show that "out of 20" has half marks."""
+    if not (scales := dict(typed) or ({UNNAMED: stated} if stated else {})):
+        raise AesfeatError("Give the scale that you mark on, such as 1 to 6.", option="scale")
+    for target, scale in scales.items():
+        if isinstance(scale, Draft):
+            scales[target] = stated if stated and stated in scale.readings else scale.readings[0]
+    return scales
+
+
+def _read_on_scale(
+    source: Any, scale: Scale | None, columns: Mapping[str, Any]
+) -> tuple[Corpus, list[str]]:
+    """Numbers in the files that are off the scale do not keep the essays from being read."""
+    try:
+        with quietly() as context:
+            corpus = read_corpus(source, scale=scale, **columns)
+    except AesfeatError:
+        if scale is None or scale.levels:
+            raise
+        return _read_on_scale(source, None, columns)
+    # The typed scale decides, whatever the reader guessed. An unread file's cause is kept with it.
+    notes = [note for note in context.notices if not _OF_THE_SCALE.search(note)]
+    return corpus, [n for n in notes if not any(cause in n for cause in corpus.unread.values())]
+
+
+def _one_assignment(corpus: Corpus, part: str) -> Corpus:
+    if part in corpus.prompts:
+        return corpus.on_prompts([part])
+    if (count := len(corpus.prompts)) > 1 and part != EVERY_PART:
+        message = f"These files hold {count} questions or folders. Choose what to score."
+        raise Question(message, "part", list(corpus.prompts)[:MOST_PARTS])
+    return corpus
+
+
+def _bare(corpus: Corpus, wording: str, passage: str) -> Corpus:
+    return Corpus(
+        tuple(Essay(essay.id, LONE_PROMPT, essay.text) for essay in corpus),
+        {LONE_PROMPT: Prompt(LONE_PROMPT, wording, passage)},
+        decisions=corpus.decisions,
+        unread=corpus.unread,
+        students=corpus.students,
+    )
+
+
+def _ratings_in(
+    corpus: Corpus, scales: Mapping[str, Scale], stated: Scale | None
+) -> tuple[Ratings, list[str]]:
+    """Scores in the files count as the teacher's, if a whole column of them fits the scale."""
+    is_lone = len(scales) == 1
+    columns = _rating_columns(corpus, UNNAMED if is_lone else str(corpus.target), stated)
+    ratings, notes = {}, []
+    for target, scale in scales.items():
+        cells = columns.get(column_key(target), columns.get(UNNAMED) if is_lone else None)
+        if not cells:
+            continue
+        values, how = ratings_of(list(cells.values()), scale)
+        fitting = {
+            essay: float(scale.snap(value))
+            for essay, cell in cells.items()
+            if (value := values[cell]) is not None and scale.fits(value)
+        }
+        found = f"The files hold {counted(len(cells), 'score')}"
+        found += "" if is_lone else f" for {target}"
+        if len(fitting) < len(cells):
+            notes.append(f"{found} on another scale, which are not used.")
+        else:
+            ratings[target] = fitting
+            notes.append(f"{found}, which count as your own{how and f': {how}'}.")
+    return ratings, notes
+
+
+def _rating_columns(corpus: Corpus, own: str, stated: Scale | None) -> dict[str, dict[str, str]]:
+    """By column and essay ID, each number as it might be typed. `own` names the ratings' column."""
+
+    def cell(value: str, most: float | None) -> str:
+        return f"{value} / {most:g}" if most else value
+
+    top = stated.maximum if stated and not stated.levels else None
+    columns: dict[str, dict[str, str]] = {}
+    for essay in corpus:
+        labels = essay.labels
+        cells = {name: cell(str(x), labels.get(name + OUT_OF)) for name, x in labels.items()}
+        if essay.human is not None:
+            scale = corpus.prompts[essay.prompt].known_scale
+            cells[own] = cell(scale.name_of(essay.human), top)
+        for name, text in cells.items():
+            columns.setdefault(column_key(name), {})[essay.id] = text
+    return columns
