@@ -1,4 +1,4 @@
-"""A school's whole job, as docs/school.md tells it: Word files in, a few ratings, scores out."""
+"""A school's whole job: Word files in, a few ratings, scores out."""
 
 import csv
 import json
@@ -100,18 +100,8 @@ def test_forty_ratings_score_three_hundred_word_files(school, tiny_encoder, tmp_
 def test_a_second_sheet_holds_other_essays(school, tiny_encoder, tmp_path):
     folder, _, sheet, rated = school
     more = tmp_path / "more.xlsx"
-    run(
-        "anchors",
-        folder,
-        "--labels",
-        sheet,
-        "--count",
-        20,
-        "--encoder",
-        tiny_encoder,
-        "--out",
-        more,
-    )
+    options = ["--labels", sheet, "--count", 20, "--encoder", tiny_encoder]
+    run("anchors", folder, *options, "--out", more)
     names = {row[0] for row in read_sheet(more)[1:]}
     assert len(names - rated) == 20
 
@@ -119,7 +109,7 @@ def test_a_second_sheet_holds_other_essays(school, tiny_encoder, tmp_path):
 def test_the_sheet_anchors_a_model_from_other_prompts(school, sample, tmp_path):
     folder, truth, sheet, rated = school
     model, recipe = tmp_path / "model", ["--protocol", "cross-prompt", "--features", "surface"]
-    run("train", sample.sources[0], "--model", "svr", *recipe, "--out", model)
+    run("train", sample.sources[0], "--model", "svr", *recipe, "--folds", 0, "--out", model)
     options = ["--anchors", sheet, "--scale", "1:6"]
     run("score", folder, "--model", model, *options, "--out", tmp_path / "scores")
     rows = read_scores(tmp_path / "scores")

@@ -9,7 +9,7 @@ from pathlib import Path
 from aesfeat.evaluation.issued import SAME_RAW_SCORE
 from aesfeat.models.scores import FLAG_MEANINGS, REASONS, describe_flags
 from aesfeat.outputs.concerns import Concern, quoted
-from aesfeat.outputs.render import page_name, plain, render, write_page
+from aesfeat.outputs.render import page_name, render, write_page
 from aesfeat.remarks.explain import MACHINE, OVERRIDE, RATER, Explanation
 from aesfeat.remarks.explain.parts import FEWEST_PEERS, Column, Parts, Reason
 from aesfeat.support.context import progress
@@ -35,14 +35,8 @@ class Wording:
     def __init__(self, explanation: Explanation) -> None:
         self.explanation, self.mark = explanation, explanation.mark
         self.scale = explanation.prompt.known_scale
+        self.name = self.scale.name_of
         self.giver = GIVERS.get(self.mark.given_by or "", "nobody")
-
-    def name(self, score: float | None) -> str:
-        return self.scale.level_of(score) or plain(score and round(score, 2))
-
-    @property
-    def scale_name(self) -> str:
-        return f"{self.name(self.scale.minimum)} to {self.name(self.scale.maximum)}"
 
     @property
     def interval(self) -> str:
@@ -230,7 +224,7 @@ def _mark(wording: Wording, is_named: bool) -> Iterator[str]:
         return
     yield (
         f"  Final mark{target}: {wording.name(wording.mark.value)} on a scale of "
-        f"{wording.scale_name}, given by {wording.giver}"
+        f"{wording.scale.in_words()}, given by {wording.giver}"
     )
     yield from _wrapped(wording.mark_note, 4)
     yield from _wrapped(wording.closeness, 4)
@@ -242,7 +236,7 @@ def _summary(wording: Wording, is_named: bool) -> Iterator[str]:
     if (score := wording.mark.machine.score) is None:
         yield "  No score."
     else:
-        name, scale = wording.name(score), wording.scale_name
+        name, scale = wording.name(score), wording.scale.in_words()
         yield f"  Score {name} on a scale of {scale}; 90% interval {wording.interval}"
         if not wording.explanation.interval_is_guaranteed:
             yield from _wrapped(wording.interval_note)

@@ -71,6 +71,6 @@ def _by_need(feedback: Sequence[Feedback]) -> list[tuple[str, list[Feedback]]]:
 
 def _misspelt(feedback: Sequence[Feedback]) -> list[tuple[str, int]]:
     """The words that several students misspell, and how many do."""
-    each = ({m.fix.lower() for m in one.marks if m.kind == "spelling"} for one in feedback)
+    each = ({a.fix.lower() for a in one.marks if a.kind == "spelling"} for one in feedback)
     counts = Counter(word for words in each for word in sorted(words) if "/" not in word)
     return [(word, count) for word, count in counts.most_common(MOST_WORDS) if count > 1]

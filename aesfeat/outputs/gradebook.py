@@ -23,7 +23,7 @@ from aesfeat.evaluation.results import Results
 from aesfeat.models.final import FinalScore
 from aesfeat.models.scores import WELLBEING
 from aesfeat.outputs.points import SAME, Conversion, Points, convert, listed_scores
-from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown
+from aesfeat.support.messages import AesfeatError, counted, first_few, notice, option, shown
 
 Part = TypeVar("Part", Corpus, Results, Scale)
 MARKED, HELD, DIFFERS = "already marked", "held", "differs from your latest mark"
@@ -65,11 +65,9 @@ def check_gradebook(
     *,
     assignment: str | None = None,
     points: Points | None = None,
-) -> bool:
-    """Refuse early a file that cannot take these essays' marks. True if it takes comments."""
-    book = read_gradebook(gradebook)
-    _destination(book, counting(corpus.targets), assignment, points)
-    return book.layout.comment is not None
+) -> None:
+    """Refuse early a file that cannot take these essays' marks."""
+    _destination(read_gradebook(gradebook), counting(corpus.targets), assignment, points)
 
 
 def _destination(
@@ -85,8 +83,11 @@ def _destination(
     marks = {i: mark for i, cell in cells.items() if (mark := column.mark_in(cell)) is not None}
     scales = {p.scale: part for part in parts for p in part.prompts.values() if p.scale}
     if len(scales) > 1 and points not in (None, SAME):
-        listed = first_few(scales)
-        raise AesfeatError(f"The table of --points is for one scale, and the scores have {listed}.")
+        raise AesfeatError(
+            f"A table of points is for one scale, and the scores have {first_few(scales)}.",
+            f"Leave out {option('points')}.",
+            option="points",
+        )
     conversions = {s: convert(s, column, points, part, marks) for s, part in scales.items()}
     return Destination(book, roster, column, conversions)
 
@@ -136,7 +137,8 @@ def fill_gradebook(
         if reason:
             left.append((essay, LeftOut(student, layout.names[row], reason)))
         else:
-            cells[column.at], filled = mark, filled + 1
+            cells[column.at] = mark
+            filled += 1
             comment = essay not in urgent and comments.get(essay)
             if comment and layout.comment is not None and not cells[layout.comment].strip():
                 cells[layout.comment] = _as_html(comment)
@@ -151,7 +153,7 @@ def fill_gradebook(
     book.save(path, column, changed)
     if len(results.targets) > 1:
         targets = ", ".join(str(part.corpus.target) for part in parts)
-        notice(f"The gradebook's marks are {'the mean of ' * (len(parts) > 1)}{targets}.")
+        notice(f"The gradebook's marks are {'the mean of ' if parts[1:] else ''}{targets}.")
     if filled:
         _announce(destination, filled)
     left.sort(key=lambda pair: pair[0] not in urgent)

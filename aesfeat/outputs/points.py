@@ -11,8 +11,8 @@ from aesfeat.corpora.fields.scales import OUT_OF
 from aesfeat.corpora.names import name_key
 from aesfeat.corpora.platforms.gradebooks import Column
 from aesfeat.corpora.platforms.moodle import WORKSHEET
-from aesfeat.corpora.scale import TOLERANCE, Scale, fits, rating_of
-from aesfeat.support.messages import AesfeatError, first_few, shown
+from aesfeat.corpora.scale import TOLERANCE, Scale, rating_of
+from aesfeat.support.messages import AesfeatError, first_few, option, shown
 
 Points = str | Mapping[Any, str | float]
 """A teacher's table from levels to marks, also as `1=50,2=60`; or `same`."""
@@ -38,9 +38,12 @@ class Conversion(NamedTuple):
 
 def listed_scores(scale: Scale) -> list[float]:
     """Those that a table must hold, from the worst up."""
-    is_short = scale.levels or scale.point_count <= MOST_LISTED
-    scores = scale.points.tolist() if is_short else [scale.minimum, scale.maximum]
+    scores = [scale.minimum, scale.maximum] if _is_long(scale) else scale.points.tolist()
     return scores[::-1] if scale.is_best_first else scores
+
+
+def _is_long(scale: Scale) -> bool:
+    return not scale.levels and scale.point_count > MOST_LISTED
 
 
 def convert(
@@ -78,8 +81,9 @@ def _by_share(scale: Scale, column: Column) -> Conversion:
 def _same(scale: Scale, column: Column) -> Conversion:
     if column.levels or scale.levels or scale.minimum < 0 or scale.maximum > column.top:
         raise AesfeatError(
-            f"Scores on the scale {scale} cannot go unchanged into {_described(column)}. "
-            f"Give --points a table, such as {_example(scale, column)}."
+            f"Scores on the scale {scale} cannot go unchanged into {_described(column)}.",
+            f"Give each score's mark with {option('points', _example(scale, column))}.",
+            option="points",
         )
     return Conversion([0, column.top], [0, column.top])
 
@@ -104,9 +108,11 @@ def _are_points(scale: Scale, column: Column, corpus: Corpus, marks: Mapping[str
     seen = list(ratings.values()) or [scale.minimum, scale.maximum]
     raise AesfeatError(
         f"The ratings run from {min(seen):g} to {max(seen):g}, and may be a rubric's levels or "
-        f"the points of {_described(column)}. If they are points, add --points {SAME}. If they are "
-        "levels, give the rubric's whole scale, such as --scale 1:6, or each level's points with "
-        "--points."
+        f"the points of {_described(column)}.",
+        f"If they are points, say so with {option('points', SAME)}.",
+        f"If they are levels, give each level's points with {option('points')}.",
+        f"Or give the rubric's whole scale, such as {option('scale', '1:6')}.",
+        option="points",
     )
 
 
@@ -122,14 +128,17 @@ def _is_decided(corpus: Corpus, words: str) -> bool:
 def _by_level(scale: Scale, column: Column) -> Conversion:
     """In a scale of words: the level of the same name, or else in the same place."""
     scores = scale.points.tolist()
-    named = [column.mark_in(scale.name_of(score)) for score in scores]
+    # A platform writes its minus sign as a hyphen.
+    named = [column.mark_in(scale.level_of(score) or f"{score:zg}") for score in scores]
     if None not in named:
         return Conversion(scores, [mark for mark in named if mark])
     if len(scores) != len(column.levels) or (scale.inferred and not scale.levels):
         raise AesfeatError(
             f"{shown(column.title)} takes the levels {', '.join(column.levels)}, which the scale "
-            f"{scale} doesn't name. Rate with those levels, and give --scale "
-            f'"{",".join(column.levels)}", or add --points {_example(scale, column)}.'
+            f"{scale} doesn't name.",
+            f"Give each score's level with {option('points', _example(scale, column))}.",
+            f"Or rate with those levels, and give {option('scale', ','.join(column.levels))}.",
+            option="points",
         )
     places = list(range(1, len(scores) + 1))
     return Conversion(scores, places[::-1] if scale.is_best_first else places)
@@ -140,37 +149,30 @@ def own_table(scale: Scale, column: Column, points: Points) -> Conversion:
     for level, cell in _pairs(points, _example(scale, column)):
         score, mark = rating_of(level, scale), _mark_in(cell, column)
         # The ratings that a scale was inferred from may not have reached all of its levels.
-        if score is None or not (fits(score, scale) or (scale.inferred and not scale.levels)):
-            raise AesfeatError(f"In --points, {shown(level)} is not on the scale {scale}.")
+        if score is None or not (scale.fits(score) or (scale.inferred and not scale.levels)):
+            raise _fault(f"{shown(level)} is not on the scale {scale}.")
         if mark is None or not 0 <= mark <= column.top:
             allowed = ", ".join(column.levels) or f"0 to {column.top:g} points"
-            raise AesfeatError(
-                f"In --points, {level} gets {shown(cell)}, and {shown(column.title)} takes "
-                f"{allowed}."
-            )
+            raise _fault(f"{level} gets {shown(cell)}, and {shown(column.title)} takes {allowed}.")
         if table.setdefault(round(score, 9), mark) != mark:
-            raise AesfeatError(f"In --points, {level} stands twice. Keep one.")
-    _check_table(scale, column, table)
-    return Conversion(sorted(table), [table[score] for score in sorted(table)])
-
-
-def _check_table(scale: Scale, column: Column, table: Mapping[float, float]) -> None:
-    given = Conversion(sorted(table), [0] * len(table))
-    is_long = not scale.levels and scale.point_count > MOST_LISTED
-    missing = [
-        scale.name_of(score)
-        for score in listed_scores(scale)
-        if not (round(score, 9) in table or (is_long and table and given.mark(score) is not None))
-    ]
+            raise _fault(f"{level} stands twice. Keep one.")
+    conversion = Conversion(sorted(table), [table[score] for score in sorted(table)])
+    missing = [score for score in listed_scores(scale) if round(score, 9) not in table]
+    if table and _is_long(scale):
+        missing = [score for score in missing if conversion.mark(score) is None]
     if missing:
-        raise AesfeatError(f"In --points, no mark is given for {first_few(missing, MOST_LISTED)}.")
+        raise _fault(f"no mark is given for {first_few(map(scale.name_of, missing), MOST_LISTED)}.")
     for worse, better in pairwise(sorted(table, reverse=scale.is_best_first)):
         if table[better] < table[worse]:
-            raise AesfeatError(
-                f"In --points, {scale.name_of(better)} gets {column.written(table[better])}, "
-                f"which is less than the {column.written(table[worse])} of the worse level "
-                f"{scale.name_of(worse)}."
+            raise _fault(
+                f"{scale.name_of(better)} gets {column.written(table[better])}, which is less than "
+                f"the {column.written(table[worse])} of the worse level {scale.name_of(worse)}."
             )
+    return conversion
+
+
+def _fault(problem: str) -> AesfeatError:
+    return AesfeatError(f"In {option('points')}, {problem}", option="points")
 
 
 def _pairs(points: Points, example: str) -> list[tuple[str, str]]:
@@ -178,9 +180,9 @@ def _pairs(points: Points, example: str) -> list[tuple[str, str]]:
         return [(str(level), str(mark)) for level, mark in points.items() if str(mark).strip()]
     entries = [entry for entry in points.split(";" if ";" in points else ",") if entry.strip()]
     if bad := [entry for entry in entries if "=" not in entry]:
-        raise AesfeatError(
-            f"In --points, {shown(bad[0].strip())} is not a level with its mark. Write {SAME}, or "
-            f"a table such as {example}, with semicolons between the levels if numbers have commas."
+        raise _fault(
+            f"{shown(bad[0].strip())} is not a level with its mark. Write {SAME}, or a table such "
+            f'as "{example}", with semicolons between the levels if numbers have commas.'
         )
     split = (entry.rpartition("=") for entry in entries)
     return [(level.strip(), mark.strip()) for level, _, mark in split]
@@ -194,7 +196,8 @@ def _mark_in(cell: str, column: Column) -> float | None:
 
 
 def _described(column: Column) -> str:
-    return f"{shown(column.title)}{'' if column.levels else f', which is out of {column.top:g}'}"
+    title = shown(column.title)
+    return title if column.levels else f"{title}, which is out of {column.top:g}"
 
 
 def _example(scale: Scale, column: Column) -> str:
@@ -202,4 +205,4 @@ def _example(scale: Scale, column: Column) -> str:
     marks = np.linspace(1 if column.levels else column.top / 2, column.top, len(scores))
     cells = [column.written(m) if column.levels else f"{round(m, 1):g}" for m in marks]
     pairs = zip(scores, cells, strict=True)
-    return '"' + ",".join(f"{scale.name_of(score)}={cell}" for score, cell in pairs) + '"'
+    return ",".join(f"{scale.name_of(score)}={cell}" for score, cell in pairs)

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from itertools import groupby
 from pathlib import Path
@@ -14,15 +14,12 @@ from aesfeat.corpora.formats.delimited import write_csv
 from aesfeat.corpora.scale import Scale, Scales
 from aesfeat.models.model import Model
 from aesfeat.models.scores import READ_TODAY
-from aesfeat.models.wellbeing import disclosures
-from aesfeat.outputs.concerns import Concern, concerns_in
+from aesfeat.outputs.concerns import Concern, concerns
 from aesfeat.support.files import atomic_file, check_new_file
-from aesfeat.support.messages import AesfeatError, shorten
-from aesfeat.support.workspace import Workspace
+from aesfeat.support.messages import AesfeatError, option, shorten
 
 RATING, TODAY = "rating", "read today"
 SENTENCE_COLUMNS = ("reason", TODAY)
-SHEET_SUFFIXES = (".xlsx", ".csv")
 RATING_COLUMN = 3
 CELL_UNITS = 32_767
 """Excel's limit for one cell, in UTF-16 units."""
@@ -42,8 +39,9 @@ Rubric = Mapping[str, tuple[Scales, Mapping[str, float]]]
 def check_anchor_sheet(path: str | Path) -> None:
     """Refuse a place where the sheet cannot go. Call it before the long work."""
     path = Path(path)
-    if path.suffix.lower() not in SHEET_SUFFIXES:
-        raise AesfeatError(f"Cannot write a rating sheet as {path}. End --out in .xlsx or .csv.")
+    if path.suffix.lower() not in (".xlsx", ".csv"):
+        fix = f"End {option('out')} in .xlsx or .csv."
+        raise AesfeatError(f"Cannot write a rating sheet as {path}.", fix, option="out")
     check_new_file(path)
 
 
@@ -59,12 +57,11 @@ def write_anchor_sheet(
     check_anchor_sheet(path)
     targets = model.essays_for(corpus) if model else corpus.targets
     targets = targets if len(targets) > 1 or corpus.others else {RATING: corpus}
-    chosen = Corpus(
-        tuple(essays), {i: p for own in targets.values() for i, p in own.prompts.items()}
-    )
-    found = disclosures(chosen, Workspace(caching=False))
-    essays = sorted(essays, key=lambda essay: essay.id not in found)
-    columns = passage_column(essays, concerns_in(chosen, found), f"{READ_TODAY} ")
+    prompts = {name: prompt for own in targets.values() for name, prompt in own.prompts.items()}
+    chosen = Corpus(tuple(essays), prompts)
+    urgent = {concern.id: concern for concern in concerns(chosen)}
+    essays = sorted(essays, key=lambda essay: essay.id not in urgent)
+    columns = passage_column(essays, urgent.values(), f"{READ_TODAY} ")
     if path.suffix.lower() == ".xlsx":
         rubric: Rubric = {name: (_stated_scales(own), {}) for name, own in targets.items()}
         write_rating_sheet(chosen.with_essays(essays), path, columns=columns, rubric=rubric)
@@ -78,12 +75,12 @@ def write_anchor_sheet(
 
 
 def passage_column(
-    essays: Sequence[Essay], concerns: Sequence[Concern], lead: str = ""
+    essays: Sequence[Essay], urgent: Iterable[Concern], lead: str = ""
 ) -> dict[str, list[Cell]]:
     """The passages to read today, if any essay has one."""
     cells = {
         concern.id: lead + " ".join(f"“{shorten(p, 600)}”" for p in concern.passages[:5])
-        for concern in concerns
+        for concern in urgent
     }
     return {TODAY: [cells.get(essay.id, "") for essay in essays]} if cells else {}
 
@@ -133,7 +130,8 @@ def write_rating_sheet(
             width = ESSAY_WIDTH if is_essay else 50 if name in SENTENCE_COLUMNS else 16
             sheet.set_column(column, column, width)
         for row, (essay, own) in enumerate(zip(corpus, pieces, strict=True), start=1):
-            (first, *rest), lines, prompt = *zip(*own, strict=True), essay.prompt
+            first, *rest = (piece for piece, _ in own)
+            prompt = essay.prompt
             ratings = [shown_score(s.get(prompt), r.get(essay.id)) for s, r in rubric.values()]
             asked = [c for c, (s, _) in enumerate(rubric.values(), RATING_COLUMN) if prompt in s]
             extra = (values[row - 1] for values in further.values())
@@ -141,7 +139,9 @@ def write_rating_sheet(
                 style = entry if column in asked else text if isinstance(cell, str) else number
                 _write(sheet, row, column, cell, style)
             notes = (further[name][row - 1] or "" for name in SENTENCE_COLUMNS if name in further)
-            tallest = max(*lines, 2, *(len(str(note)) // 45 for note in notes))
+            tallest = max(
+                2, *(lines for _, lines in own), *(len(str(note)) // 45 for note in notes)
+            )
             sheet.set_row(row, LINE_POINTS * (min(tallest, MOST_LINES) + 1))
         for column, (scales, _) in enumerate(rubric.values(), RATING_COLUMN):
             _validate(sheet, column, [scales.get(essay.prompt) for essay in corpus])
@@ -197,8 +197,7 @@ def _validate(sheet: Any, column: int, scales: list[Scale | None]) -> None:
 
 
 def _rule(scale: Scale, cell: str) -> dict[str, Any]:
-    steps = f" in steps of {scale.step:g}" if scale.step else ""
-    allowed = ", ".join(scale.levels) or f"{scale.minimum:g} to {scale.maximum:g}{steps}"
+    allowed = ", ".join(scale.levels) or scale.in_words()
     message = f"Rate the essay: {allowed}"[:LIST_CHARACTERS]
     rule: dict[str, Any] = {"input_message": message, "error_message": message}
     choices = list(scale.levels) or [f"{point:.10g}" for point in scale.points]

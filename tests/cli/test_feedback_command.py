@@ -91,7 +91,7 @@ def test_the_next_class_does_not_inherit_marks_by_id(school, tmp_path):
 
 def test_a_model_of_several_targets_gives_each_score_and_takes_overrides(tmp_path):
     targets = ("--target", "score", "--target", "adherence")
-    succeed("train", *ONE_PROMPT, *targets, *PLAIN, "--out", tmp_path / "model")
+    succeed("train", *ONE_PROMPT, *targets, *PLAIN, "--folds", 0, "--out", tmp_path / "model")
     essays = write_rows(tmp_path / "new.csv", [{"id": "a", "essay": "No."}])
     sheet = write_rows(tmp_path / "sheet.csv", [{"id": "a", "score": "", "adherence": 5}])
     lines = written(tmp_path / "out", essays, "--model", tmp_path / "model", "--overrides", sheet)

@@ -1,4 +1,4 @@
-"""From a platform's download to its gradebook, as docs/platforms.md tells it."""
+"""From a platform's download to its gradebook."""
 
 import json
 import zipfile
@@ -6,6 +6,7 @@ import zipfile
 import pytest
 
 from tests.commands import QUICK, read_rows, refusal, sample_rows, succeed, write_rows
+from tests.pupils import by_length
 
 NAMES = {
     "Moodle": "Student_{n}_assignsubmission_file/essay.{end}",
@@ -78,7 +79,7 @@ def test_points_are_asked_for_before_the_scoring_and_recorded(tmp_path):
     ]
     assert "--points needs the file" in refusal(*words, "--points", "same")
     words += ["--set", "credit.enabled=false", "--gradebook", write_rows(tmp_path / "g.csv", sheet)]
-    assert "add --points same" in refusal(*words)
+    assert "with --points same" in refusal(*words)
     assert not out.exists()
 
     succeed(*words, "--points", "same")
@@ -87,3 +88,24 @@ def test_points_are_asked_for_before_the_scoring_and_recorded(tmp_path):
     for folder in (out, again):
         marks = [row["Grade"] for row in read_rows(folder / "gradebook.csv")]
         assert marks == [f"{essay['score']}.00" for essay in essays]
+
+
+def test_a_worksheet_whose_words_are_listed_best_first_is_learned_and_filled_rightly(tmp_path):
+    words = ["Very poor", "Poor", "Fair", "Good", "Excellent"]
+    essays = by_length(sample_rows("service"), rated=25)
+    rows = [
+        {
+            "Identifier": f"Participant {n}",
+            "Grade": row["score"] and words[row["score"] - 1],
+            "Scale": "\n".join(words[::-1]),
+            "Online text": row["essay"],
+        }
+        for n, row in enumerate(essays, 1)
+    ]
+    own = write_rows(tmp_path / "grades.csv", rows)
+    plain = (*QUICK, "--set", "credit.enabled=false", "--jobs", 1)
+    succeed("score", own, *plain, "--gradebook", own, "--out", tmp_path / "run")
+    unrated = {row["Identifier"] for row in rows[25:]}
+    new = [row for row in read_rows(tmp_path / "run/gradebook.csv") if row["Identifier"] in unrated]
+    shortest, *_, longest = sorted(new, key=lambda row: len(row["Online text"]))
+    assert shortest["Grade"] in words[:2] and longest["Grade"] in words[-2:]

@@ -94,7 +94,7 @@ def test_the_pages_show_exactly_the_marks_that_are_not_held(folder):
 
 @pytest.mark.parametrize("command", ["inspect", "train"])
 def test_commands_that_give_no_score_name_the_writer_first(folder, tmp_path, command):
-    more = (*RUN, "--out", tmp_path) if command == "train" else ()
+    more = (*RUN, "--folds", 0, "--out", tmp_path) if command == "train" else ()
     assert succeed(command, folder / "essays.csv", *more).out.splitlines()[1].startswith("  danger")
 
 

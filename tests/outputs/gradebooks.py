@@ -2,11 +2,7 @@
 
 import csv
 
-from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.corpora.scale import parse_scale
-from aesfeat.evaluation.results import Results
-from aesfeat.models.scores import Flag, Score
-from aesfeat.outputs.gradebook import write_gradebook
+from aesfeat import Corpus, Essay, Flag, Prompt, Results, Scale, Score, write_gradebook
 
 MOODLE = [
     *("Identifier", "Full name", "Status", "Group", "Grade", "Maximum Grade"),
@@ -24,7 +20,7 @@ def results(scores, scale="1:6", *, flags=None, human=None, overrides=None, stud
         Score(i, "all", score, score, human.get(i), (Flag(flags[i]),) if i in flags else ())
         for i, score in scores.items()
     )
-    prompts = {"all": Prompt("all", scale=parse_scale(scale))}
+    prompts = {"all": Prompt("all", scale=Scale.parse(scale))}
     corpus = Corpus(tuple(essays), prompts, students=students or {})
     return Results(corpus, made, overrides=overrides or {})
 

@@ -3,11 +3,8 @@ from dataclasses import replace
 
 from bs4 import BeautifulSoup
 
-from aesfeat import Flag
-from aesfeat.corpora.scale import parse_scale
-from aesfeat.outputs.feedback import write_feedback
-from aesfeat.remarks.feedback import feedback
-from tests.evaluation.made_feedback import results_of
+from aesfeat import Flag, Scale, feedback, write_feedback
+from tests.remarks.made_feedback import results_of
 
 MARKUP = '<script>alert("x")</script>'
 
@@ -52,7 +49,7 @@ def test_a_students_page_has_nothing_of_another_and_the_teachers_has_who_needs_w
 
 
 def test_a_scale_of_words_shows_its_word(tmp_path):
-    write_feedback(feedback(results_of("Hi.", scale=parse_scale("low,fair,good,best"))), tmp_path)
+    write_feedback(feedback(results_of("Hi.", scale=Scale.parse("low,fair,good,best"))), tmp_path)
     assert page(tmp_path / "essay-e1.html").select_one(".score b").string == "good"
 
 

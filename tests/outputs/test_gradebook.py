@@ -1,13 +1,9 @@
-import csv
+import zipfile
 from dataclasses import replace
 
 import pytest
 
-from aesfeat.corpora.formats import read_table
-from aesfeat.corpora.platforms import as_ratings
-from aesfeat.corpora.read import read_corpus
-from aesfeat.outputs.gradebook import check_gradebook, write_gradebook
-from aesfeat.support.messages import AesfeatError
+from aesfeat import AesfeatError, read_corpus, write_gradebook
 from tests.outputs.gradebooks import GRADED, MOODLE, fill, grades, rated, results, worksheet
 
 CANVAS = """\
@@ -40,7 +36,7 @@ def test_spaces_around_an_assignments_name_do_not_hide_it(tmp_path):
 
 def test_the_only_empty_assignment_is_not_taken_unasked(tmp_path):
     second_export, made = CANVAS.replace(".00,,,", ".00,10.00,,"), results({"7": 4, "9": 3})
-    with pytest.raises(AesfeatError, match=r"'Project \(3\)'\. Choose with --gradebook-column"):
+    with pytest.raises(AesfeatError, match=r"'Project \(3\)'\. Choose with .*gradebook.column"):
         fill(tmp_path, second_export, made)
     with pytest.raises(AesfeatError, match="Unknown assignment"):
         fill(tmp_path, second_export, made, assignment="Final Score")
@@ -157,11 +153,15 @@ def test_a_group_whose_members_are_not_known_gets_nobody_a_mark(tmp_path):
     assert "'The Pandas' is not the name of participant 4" in left[-1].reason
 
 
-def test_a_groups_essay_takes_its_members_mark_as_its_rating():
+def test_a_groups_essay_takes_its_members_mark_as_its_rating(tmp_path):
     own = [{"Group": "Owls", "Grade": "2"}, {"Group": "Bats", "Grade": "5"}]
     header, *rows = worksheet(rows=own)
-    sheet = read_table([dict(zip(header, row, strict=True)) for row in rows])
-    assert as_ratings(sheet, {"2": "Owls", "1": "Pandas"}).rows == [["2", "2 / 6.00"]]
+    sheet = [dict(zip(header, row, strict=True)) for row in rows]
+    with zipfile.ZipFile(tmp_path / "class.zip", "w") as archive:
+        for folder in ("Owls_2", "Pandas_1"):
+            archive.writestr(f"{folder}_assignsubmission_file/essay.txt", "We wrote this.")
+    corpus = read_corpus(tmp_path / "class.zip", labels=sheet, scale="1:6")
+    assert {essay.id: essay.human for essay in corpus} == {"2": 2, "1": None}
 
 
 def test_anonymous_marking_hides_names_but_not_groups(tmp_path):
@@ -177,13 +177,13 @@ def test_a_file_with_semicolons_keeps_them(tmp_path):
 
 
 def test_several_targets_give_the_overall_one_or_their_mean(tmp_path):
-    def mark(out_of, traits):
-        return grades(fill(tmp_path, worksheet(out_of), traits)[0]).get("1")
+    def mark(out_of, targets):
+        return grades(fill(tmp_path, worksheet(out_of), targets)[0]).get("1")
 
-    traits = {"Ideas": results({"1": 3}), "Style": rated({"1": 4}, "1:4")}
-    assert mark("100", traits) == "75.00"
-    assert mark("6.00", traits | {"Overall": results({"1": 2})}) == "2.00"
-    assert mark("100", traits | {"Voice": results({"1": 3}, flags={"1": "unusual"})}) is None
+    targets = {"Ideas": results({"1": 3}), "Style": rated({"1": 4}, "1:4")}
+    assert mark("100", targets) == "75.00"
+    assert mark("6.00", targets | {"Overall": results({"1": 2})}) == "2.00"
+    assert mark("100", targets | {"Voice": results({"1": 3}, flags={"1": "unusual"})}) is None
 
 
 @pytest.mark.parametrize(
@@ -194,19 +194,17 @@ def test_several_targets_give_the_overall_one_or_their_mean(tmp_path):
         (worksheet(rows=[{}] * 3), ["3", "4", "5"], "not those of the students"),
         (worksheet(), ["Q1/1", "Q2/1"], "several essays"),
         (worksheet("0.00"), ["1"], "Give the assignment its points"),
-        (worksheet("No\nYes"), ["1"], '--scale "No,Yes"'),
+        (worksheet("No\nYes"), ["1"], "scale='No,Yes'"),
     ],
 )
-def test_a_gradebook_that_cannot_be_filled_is_refused_early(tmp_path, table, ids, message):
-    with (tmp_path / "own.csv").open("w", newline="") as file:
-        csv.writer(file).writerows(table)
+def test_a_gradebook_that_cannot_be_filled_is_refused(tmp_path, table, ids, message):
     with pytest.raises(AesfeatError, match=message):
-        check_gradebook(results(dict.fromkeys(ids, 3)).corpus, tmp_path / "own.csv")
+        fill(tmp_path, table, results(dict.fromkeys(ids, 3)))
 
 
 def test_essays_without_ids_get_nobodys_mark(tmp_path):
     numbered = read_corpus(["x"], scale="1:6")
-    with pytest.raises(AesfeatError, match="--id-col"):
+    with pytest.raises(AesfeatError, match="id.col"):
         fill(tmp_path, worksheet(), replace(results({"1": 3}), corpus=numbered))
 
 

@@ -8,14 +8,13 @@ from dataclasses import replace
 import pytest
 
 import aesfeat
-from aesfeat.corpora.scale import Scale, level_scale, parse_scale
-from aesfeat.outputs.gradebook import check_gradebook
-from aesfeat.support.messages import AesfeatError
+from aesfeat import AesfeatError, Context, Results, Scale, Score
 from tests.outputs.gradebooks import GRADED, fill, grades, rated, results, worksheet
 
-BEST_FIRST = level_scale(["Excellent", "Good", "Fair", "Poor"])
+WORDS = ("Poor", "Fair", "Good", "Excellent")
+BEST_FIRST = Scale(1, 4, levels=WORDS[::-1])
 PERCENTAGES, LEVELS = {"1": 43, "2": 56, "3": 71}, {"1": 1, "2": 3, "3": 5}
-QUESTION = "may be a rubric's levels or the points .* add --points same.* --scale 1:6"
+QUESTION = "may be a rubric's levels or the points .* `points='same'`.* `scale='1:6'`"
 
 
 def inferred(ratings):
@@ -47,10 +46,29 @@ def marks(folder, made, out_of="100.00", own=None, **options):
         ("1:3", 2, "Weak\n Sound\n Top", "Sound"),
         ("sound,top", 1, "Weak\nSound\nTop", "Sound"),
         ("1:3", 1, "0\n1\n2\n3", "1"),
+        ("-1:1", -1, "-2\n-1\n0\n1", "-1"),
     ],
 )
 def test_scores_become_points_or_levels(tmp_path, scale, score, out_of, mark):
     assert marks(tmp_path, rated({"1": score}, scale), out_of) == [mark]
+
+
+@pytest.mark.parametrize(
+    ("scale", "worst", "best", "listed"),
+    [
+        ("1:4", 1, 4, WORDS[::-1]),
+        ("D-A", 1, 4, WORDS[::-1]),
+        (",".join(WORDS), 1, 4, WORDS[::-1]),
+        (BEST_FIRST, 4, 1, WORDS[::-1]),
+        (BEST_FIRST, 4, 1, "ABCD"),
+        ("Seed<Shoot<Oak", 1, 3, ("Oak", "Shoot", "Seed")),
+    ],
+)
+def test_a_moodle_scale_listed_best_first_gives_its_first_word_to_the_best_essay(
+    tmp_path, scale, worst, best, listed
+):
+    made = rated({"1": best, "2": worst}, scale)
+    assert marks(tmp_path, made, "\n".join(listed)) == [listed[0], listed[-1]]
 
 
 @pytest.mark.parametrize(
@@ -66,6 +84,13 @@ def test_scores_become_points_or_levels(tmp_path, scale, score, out_of, mark):
 def test_with_no_stated_scale_the_teacher_is_asked(tmp_path, ratings, out_of):
     with pytest.raises(AesfeatError, match=QUESTION):
         marks(tmp_path, inferred(ratings), out_of)
+
+
+def test_a_teacher_with_no_command_line_is_offered_only_the_table(tmp_path):
+    with Context(options={"points": "the table"}), pytest.raises(AesfeatError) as refusal:
+        marks(tmp_path, inferred(LEVELS))
+    assert refusal.value.option == "points"
+    assert str(refusal.value).endswith("give each level's points with the table.")
 
 
 def test_ratings_in_points_go_in_unchanged(tmp_path):
@@ -109,11 +134,17 @@ def test_a_worksheets_maximum_is_no_proof_of_the_scale(tmp_path, typed, sheet, o
     with (file := tmp_path / "own.csv").open("w", newline="") as opened:
         csv.writer(opened).writerows(worksheet(out_of, own))
     labels = sheet and [{"id": essay, "rating": rating} for essay, rating in sheet.items()]
+
+    def unmarked(scale):
+        corpus = aesfeat.read_corpus(file, labels=labels, scale=scale)
+        scores = tuple(Score(e.id, e.prompt, 3, 3, e.human) for e in corpus)
+        left = aesfeat.write_gradebook(Results(corpus, scores), file, tmp_path / "out.csv")
+        return {one.id for one in left if one.kind == "already marked"}
+
     if is_asked:
-        with pytest.raises(AesfeatError, match="--scale"):
-            check_gradebook(aesfeat.read_corpus(file, labels=labels), file)
-    scale = f"0:{out_of}" if is_asked else None
-    assert check_gradebook(aesfeat.read_corpus(file, labels=labels, scale=scale), file)
+        with pytest.raises(AesfeatError, match="scale='1:6'"):
+            unmarked(None)
+    assert unmarked(f"0:{out_of}" if is_asked else None) == typed.keys()
 
 
 def test_a_rating_off_a_saved_models_scale_is_not_clipped(tmp_path):
@@ -159,9 +190,9 @@ def test_a_faulty_table_is_refused(tmp_path, points, message):
 
 
 def test_one_table_cannot_serve_two_scales(tmp_path):
-    traits = {"Ideas": rated({"1": 1}, "1:2"), "Style": rated({"1": 1}, "1:3")}
+    targets = {"Ideas": rated({"1": 1}, "1:2"), "Style": rated({"1": 1}, "1:3")}
     with pytest.raises(AesfeatError, match="for one scale"):
-        fill(tmp_path, worksheet(), traits, points="1=1,2=2,3=3")
+        fill(tmp_path, worksheet(), targets, points="1=1,2=2,3=3")
 
 
 LADDERS = [
@@ -178,11 +209,11 @@ NUMBERS = ["1:6", "0:4", "1:5:0.5", "-2:2", "0:20", "0:100", "1:10"]
 def random_scale(draw):
     """A scale as it may be typed or stored, and its scores from the worst up."""
     if draw.random() < 0.4:
-        scale = parse_scale(draw.choice(NUMBERS))
+        scale = Scale.parse(draw.choice(NUMBERS))
         return scale, scale.points.tolist()
     ladder = draw.choice(LADDERS)
     typed = ladder[:: draw.choice([1, -1])]
-    scale = draw.choice([level_scale, parse_scale])(typed)
+    scale = draw.choice([Scale(1, len(typed), levels=tuple(typed)), Scale.parse(typed)])
     return scale, [scale.points[scale.levels.index(level)] for level in ladder]
 
 

@@ -73,12 +73,17 @@ class Feedback:
 
     def as_dict(self) -> dict[str, Any]:
         """A line of `feedback.jsonl`."""
-        scores = {target: score.released for target, score in self.scores.items()}
-        lists = {n: list(map(asdict, getattr(self, n))) for n in ("strengths", "steps", "marks")}
-        named = {"id": self.id, "prompt": self.prompt.id}
-        aside = [{"kind": p.kind, "start": p.start, "end": p.stop} for p in self.set_aside]
-        held = {"scores": scores, "held": self.held or None}
-        return {**named, **held, **lists, "set_aside": aside, "text": self.text}
+        return {
+            "id": self.id,
+            "prompt": self.prompt.id,
+            "scores": {target: score.released for target, score in self.scores.items()},
+            "held": self.held or None,
+            **{key: [*map(asdict, getattr(self, key))] for key in ("strengths", "steps", "marks")},
+            "set_aside": [
+                {"kind": p.kind, "start": p.start, "end": p.stop} for p in self.set_aside
+            ],
+            "text": self.text,
+        }
 
 
 @in_context()
@@ -92,7 +97,8 @@ def feedback(results: Results, model: Model | None = None) -> list[Feedback]:
     models = list(model.trained.values()) if model else []
     scores = {target: {s.id: s for s in own.scores} for target, own in targets.items()}
     reader = next((m for m in models if m.plan.credit.settings.meaning), None)
-    encoder, found = sentence_encoder(reader.features.encoder) if reader else None, {}
+    encoder = sentence_encoder(reader.features.encoder) if reader else None
+    found = {}
     with progress("Writing feedback", len(results.corpus)) as advance:
         for name, part in results.corpus.by_prompt().items():
             rated = {t: own for t, own in targets.items() if name in own.corpus.prompts}
@@ -128,7 +134,7 @@ def _with_remarks(
         praise += islice(strengths(draft, annotations), MOST_STRENGTHS)
         to_do += task_steps(draft, annotations, "off-topic" in flags, model)
     annotations.sort(key=lambda note: (note.start, -note.end))
-    chosen = (*to_do, *steps(draft, annotations))[:MOST_STEPS]
+    chosen = (*to_do, *_steps(draft, annotations))[:MOST_STEPS]
     return replace(bare, strengths=tuple(praise), steps=chosen, marks=tuple(annotations))
 
 
@@ -139,7 +145,8 @@ def _blanked(text: str, parts: Sequence[Part]) -> str:
     return text
 
 
-def steps(draft: Draft, annotations: Sequence[Annotation]) -> Iterator[Remark]:
+def _steps(draft: Draft, annotations: Sequence[Annotation]) -> Iterator[Remark]:
+    """One for each kind of annotation, the most pressing first."""
     by_kind: dict[str, list[Annotation]] = {}
     for note in annotations:
         by_kind.setdefault(note.kind, []).append(note)
@@ -152,10 +159,8 @@ def steps(draft: Draft, annotations: Sequence[Annotation]) -> Iterator[Remark]:
         elif kind == "overused":
             told, others = [first.message], 0
         else:
-            told, others = (
-                [quoted(draft.written[first.start : first.end], 8), first.message],
-                len(own) - 1,
-            )
+            told = [quoted(draft.written[first.start : first.end], 8), first.message]
+            others = len(own) - 1
         more = f"Look for {others} more like this." if others else ""
         message = " ".join(filter(None, [*told, need.advice, more]))
         yield Remark(kind, need.title, message, first.start, first.end)

@@ -90,6 +90,10 @@ class Sentence(NamedTuple):
     words: list[str]
     """In lower case."""
 
+    @property
+    def middle(self) -> int:
+        return (self.start + self.end) // 2
+
 
 @dataclass(frozen=True)
 class Draft:

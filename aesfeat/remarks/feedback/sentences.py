@@ -16,6 +16,7 @@ from aesfeat.text.repeats import runs, shared
 
 RUN_ON_WORDS, RUN_ON_JOINS, MOST_RUN_ONS = 45, 3, 3
 SHORTEST_COPY, COPIED_RUN, COPIED_SHARE = 10, 5, 0.85
+SHORTEST_IDLE, SAME_STEMS = 5, 0.75
 STRAY_WORDS, STRAY_SHARE = 8, 0.1
 LONE_STRAY_WORDS, FEWEST_SENTENCES = 4, 5
 FAR_FROM_ALL, FAR_FROM_EACH = 0.1, 0.25
@@ -100,7 +101,7 @@ def _lone_strays(draft: Draft) -> Iterator[Sentence]:
         at
         for at, (sentence, own) in enumerate(zip(sentences, stems, strict=True))
         if len(own) >= LONE_STRAY_WORDS and all(uses[word] == 1 for word in own)
-        if not draft.is_quoted((sentence.start + sentence.end) // 2)
+        if not draft.is_quoted(sentence.middle)
         if _is_plain(sentence) and not _AN_EXAMPLE.search(sentence.text)
     ]
     if not suspects:
@@ -130,16 +131,14 @@ def _idle(draft: Draft) -> Iterator[tuple[str, Sentence]]:
     said: set[tuple[str, ...]] = set()
     earlier: list[set[str]] = []
     for sentence in draft.sentences:
-        middle, stems = (sentence.start + sentence.end) // 2, _stems(sentence.text)
+        middle, stems = sentence.middle, _stems(sentence.text)
         reason = next((d.reason for d in draft.discounted if d.start <= middle < d.stop), None)
-        if len(sentence.words) < 5 or draft.is_quoted(middle):
-            pass
-        elif reason == "copies-prompt" and _is_copy(sentence, given):
-            yield "copied", sentence
-        elif _is_copy(sentence, said) or (
-            reason == "repeats" and any(len(stems & e) > 0.75 * len(stems | e) for e in earlier)
-        ):
-            yield "repeated", sentence
+        if len(sentence.words) >= SHORTEST_IDLE and not draft.is_quoted(middle):
+            alike = (len(stems & other) > SAME_STEMS * len(stems | other) for other in earlier)
+            if reason == "copies-prompt" and _is_copy(sentence, given):
+                yield "copied", sentence
+            elif _is_copy(sentence, said) or (reason == "repeats" and any(alike)):
+                yield "repeated", sentence
         said.update(runs(sentence.words, COPIED_RUN))
         earlier.append(stems)
 

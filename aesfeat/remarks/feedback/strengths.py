@@ -84,7 +84,7 @@ def _of_a_story(draft: Draft, sound: list[Sentence]) -> Iterator[tuple[str, str,
 
 def _of_an_argument(draft: Draft, sound: list[Sentence]) -> Iterator[tuple[str, str, Sentence]]:
     topic = topic_words(draft.prompt.text)
-    own = [s for s in sound if not draft.is_quoted((s.start + s.end) // 2)]
+    own = [s for s in sound if not draft.is_quoted(s.middle)]
 
     def is_on_topic(sentence: Sentence) -> bool:
         # A mere title has too few words to tell by.

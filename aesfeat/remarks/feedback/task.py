@@ -72,9 +72,10 @@ def _parts(prompt: Prompt, model: Trained | None) -> list[PromptComponent]:
     keywords = draft_keywords(prompt.text)
     asked = {clause.whole for clause in clauses(prompt.text) if clause.asked}
     unasked = {part.text for part in keywords.components} - asked
-    for name, featurizer in model.features.selection.featurizers.items() if model else ():
-        if model and isinstance(featurizer, KeywordFeaturizer):
-            keywords = keywords_of(prompt, model.features.state(name, prompt.id).state)
+    if model:
+        for name, featurizer in model.features.selection.featurizers.items():
+            if isinstance(featurizer, KeywordFeaturizer):
+                keywords = keywords_of(prompt, model.features.state(name, prompt.id).state)
     return [part for part in keywords.components if part.text not in unasked]
 
 
@@ -114,4 +115,6 @@ def thesis_errors(corpus: Corpus, model: Trained | None) -> dict[str, dict[str, 
 
 def thesis_annotations(draft: Draft, errors: dict[str, float]) -> list[Annotation]:
     told = [message for error, message in _THESIS.items() if errors.get(error, 0) >= SURE]
-    return [Annotation("thesis", s.start, s.end, m) for s in draft.sentences[:1] for m in told[:1]]
+    if not (told and draft.sentences):
+        return []
+    return [Annotation("thesis", draft.sentences[0].start, draft.sentences[0].end, told[0])]

@@ -33,8 +33,8 @@ def _change(draft: Draft, kind: str, start: int, end: int, fix: str) -> Annotati
     written = draft.text[start:end]
     # `there` is no fault by itself, so the next word is shown with it, if that can be copied.
     is_real_word = kind == "grammar" or written.lower() == "its"
-    after = "".join(re.findall(r"^ [\w'@]+", draft.text[end : end + 30])) * is_real_word
-    after *= not is_misspelt(after.strip().lower())
+    found = re.match(r" [\w'@]+", draft.text[end : end + 30]) if is_real_word else None
+    after = found[0] if found and not is_misspelt(found[0].strip().lower()) else ""
     return Annotation(kind, start, end, f"Change “{written}{after}” to “{fix}{after}”.", fix)
 
 

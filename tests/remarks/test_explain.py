@@ -5,16 +5,21 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 
-from aesfeat import train
-from aesfeat.corpora.corpus import Essay
-from aesfeat.featurizers.base import Featurizer
-from aesfeat.models.recipe import Recipe
-from aesfeat.outputs.explanations import explanation_page, explanation_text, write_explanations
-from aesfeat.remarks.explain import explain
-from aesfeat.scorers.base import Fit, Scorer
-from aesfeat.support.messages import AesfeatError
-from aesfeat.text.keywords import write_keywords
+from aesfeat import (
+    AesfeatError,
+    Essay,
+    Featurizer,
+    Fit,
+    Recipe,
+    Scorer,
+    explain,
+    train,
+    write_explanations,
+    write_keywords,
+)
+from tests.commands import ONE_PROMPT, QUICK, succeed, write_rows
 from tests.observing import learned
+from tests.remarks.explained import page_of, said
 
 STRAY = "Pepperoni pizza tastes wonderful with extra cheese."
 ESSAY = f"The farmers changed their minds about the beavers. {STRAY} Beavers kept the wells full."
@@ -40,6 +45,10 @@ class Root(Scorer):
         return np.sqrt(examples.blocks["length"].values[:, 0]) / 10
 
 
+def fitted(corpus, *arguments, **recipe):
+    return train(corpus, Recipe(*arguments, **recipe), folds=0)
+
+
 @pytest.fixture(scope="module")
 def beavers(sample):
     return sample.by_prompt()["beavers"]
@@ -47,12 +56,12 @@ def beavers(sample):
 
 @pytest.fixture(scope="module")
 def model(sample, tiny_encoder):
-    return train(sample, Recipe(features=["surface", "ngrams", "bert", "ri"], encoder=tiny_encoder))
+    return fitted(sample, features=["surface", "ngrams", "bert", "ri"], encoder=tiny_encoder)
 
 
 @pytest.fixture(scope="module")
 def plain_model(beavers):
-    return train(beavers, Recipe(features=[Length()]))
+    return fitted(beavers, features=[Length()])
 
 
 def essays(corpus, texts):
@@ -79,7 +88,7 @@ def test_parts_sum_to_the_raw_score_by_block_and_by_feature(model, sample, most)
 def test_a_lone_features_part_is_its_slope_times_its_distance_from_the_mean(plain_model, beavers):
     short, long = only(plain_model, beavers, "a" * 300), only(plain_model, beavers, "a" * 400)
     slope = (long.score.raw_score - short.score.raw_score) / 100
-    ((_, feature),) = short.strongest(-1)
+    (feature,) = next(block.features for block in short.parts.blocks if block.name == "length")
     mean = np.mean([len(text) for text in beavers.texts])
     assert (feature.name, feature.value) == ("characters", 300)
     assert feature.part == pytest.approx(slope * (300 - mean), abs=1e-4)
@@ -92,14 +101,14 @@ def test_encoder_dimensions_are_one_line(model, beavers):
 
 @pytest.mark.parametrize("features", [[Length()], ["ri"]])
 def test_components_and_the_stray_sentence_without_an_encoder(beavers, features):
-    explanation = only(train(beavers, Recipe(features=features)), beavers)
+    explanation = only(fitted(beavers, features=features), beavers)
     farmers, council = explanation.components
     assert (farmers.verdict, council.verdict) == ("covered", "not found")
     assert council.found == ()
     assert farmers.closest == "The farmers changed their minds about the beavers."
     assert "council" in council.missing
     assert [sentence.text for sentence in explanation.least_relevant] == [STRAY]
-    assert f"<mark>{STRAY}</mark>" in explanation_page(explanation)
+    assert page_of(explanation).mark.string == STRAY
 
 
 def test_the_models_own_keywords_are_used(beavers, tmp_path):
@@ -107,19 +116,19 @@ def test_the_models_own_keywords_are_used(beavers, tmp_path):
     write_keywords(beavers, path)
     path.write_text(re.sub(r'primary = \["council.*', 'primary = ["pizza"]', path.read_text()))
     recipe = Recipe(features=["prompt-keywords"], settings={"prompt-keywords": {"keywords": path}})
-    assert only(train(beavers, recipe), beavers).components[1].verdict == "covered"
+    assert only(train(beavers, recipe, folds=0), beavers).components[1].verdict == "covered"
 
 
 def test_a_prompt_without_text(beavers):
     bare = replace(beavers, prompts={"beavers": replace(beavers.prompts["beavers"], text="")})
-    explanation = only(train(bare, Recipe(features=[Length()])), bare)
+    explanation = only(fitted(bare, features=[Length()]), bare)
     assert explanation.components == ()
     assert [sentence.text for sentence in explanation.least_relevant] == [STRAY]
-    assert "the prompt has no text" in explanation_text(explanation)
+    assert "the prompt has no text" in said(explanation)
 
 
 def test_an_older_model_that_is_not_linear_is_compared_with_the_essays_at_hand(beavers):
-    model = train(beavers, Recipe("root", [Length()], plugins=[Root]))
+    model = fitted(beavers, "root", [Length()], plugins=[Root])
     learned(model).regressor("beavers").screen.pop("typical", None)
     (explanation,) = explain(model, beavers, "beavers_03")
     lengths = [len(text) for text in beavers.texts]
@@ -127,17 +136,16 @@ def test_an_older_model_that_is_not_linear_is_compared_with_the_essays_at_hand(b
     assert block.part == pytest.approx((lengths[2] ** 0.5 - np.mean(lengths) ** 0.5) / 10, abs=1e-5)
     alone = only(model, beavers)
     assert alone.parts.blocks == ()
-    for show in (explanation_text, explanation_page):
-        assert f"{len(beavers)} essays in the same file" in " ".join(show(explanation).split())
-        assert "no exact parts" in " ".join(show(alone).split())
+    assert f"{len(beavers)} essays in the same file" in said(explanation)
+    assert "no exact parts" in said(alone)
 
 
 def test_a_new_prompt_is_explained_as_it_was_scored(sample, beavers):
     source = sample.where(lambda essay: essay.prompt != "beavers")
-    model = train(source, Recipe(features=["ri"], protocol="cross-prompt"))
+    model = fitted(source, features=["ri"], protocol="cross-prompt")
     (explanation,) = explain(model, beavers, ["beavers_03"], adapt="cohort")
     assert explanation.score == model.score(beavers, adapt="cohort")[2]
-    assert "not guaranteed" in explanation_text(explanation)
+    assert "not guaranteed" in said(explanation)
     assert next(explain(model, source)).interval_is_guaranteed
 
 
@@ -151,15 +159,20 @@ def test_ids_keep_their_order_and_unknown_ones_are_refused_at_once(model, sample
 @pytest.mark.parametrize("text", ["", "?!", "word", "\u200b"])
 def test_odd_essays_are_explained(model, beavers, text):
     explanation = only(model, beavers, text)
-    assert ("No score" in explanation_text(explanation)) == (text == "")
-    assert ("raw score" in explanation_page(explanation)) == (text != "")
+    assert ("Final mark None" in said(explanation)) == (text == "")
+    assert ("raw score" in said(explanation)) == (text != "")
 
 
-def test_the_terminal_gets_no_control_characters(plain_model, beavers):
-    text = ESSAY.replace("pizza", "\x1b[2J \x9b31m \u202e [bold]pizza\x07")
-    (explanation,) = explain(plain_model, essays(beavers, {"a\x1b]0;b\nc": text}))
-    shown = explanation_text(explanation)
-    assert "[bold]pizza" in shown and shown.startswith("Essay a ]0;b c,")
+def test_the_terminal_gets_any_essay_and_no_control_characters(tmp_path):
+    hostile = ESSAY.replace("pizza", "\x1b[2J \x9b31m \u202e [bold]pizza\x07")
+    texts = {"a\x1b]0;b": hostile, "empty": "", "signs": "?!", "word": "word", "blank": "\u200b"}
+    file = write_rows(tmp_path / "e.csv", [{"id": i, "essay": t} for i, t in texts.items()])
+    succeed("train", *ONE_PROMPT, *QUICK, "--folds", 0, "--out", tmp_path / "model")
+    ids = [word for name in texts for word in ("--id", name)]
+    model = ("--model", tmp_path / "model", *QUICK[:2])
+    shown = succeed("explain", file, *model, *ids, "--out", tmp_path / "why").out
+    assert "[bold]pizza" in shown and shown.startswith("Essay a ]0;b,")
+    assert "Essay empty, prompt service\n  No mark." in shown
     assert shown.replace("\n", "").isprintable()
 
 

@@ -17,12 +17,13 @@ from aesfeat import (
     explain,
     read_corpus,
     train,
+    write_explanations,
 )
 from aesfeat.corpora.sample import ESSAYS, PROMPTS
-from aesfeat.featurizers.builtin.surface import _names, meanings
-from aesfeat.outputs.explanations import explanation_page, explanation_text, write_explanations
-from aesfeat.remarks.explain import Mark
+from aesfeat.featurizers.builtin.surface import meanings
 from tests.commands import PLUGIN, QUICK, sample_rows, scored, succeed, write_rows
+from tests.observing import learned
+from tests.remarks.explained import said
 
 
 class Counts(Featurizer):
@@ -66,8 +67,14 @@ def recipe(model="svr", **more):
     return Recipe(model, [Counts()], settings={"credit": {"enabled": False}}, **more)
 
 
-def flat(text):
-    return " ".join(text.split())
+@pytest.fixture(scope="module")
+def linear(beavers):
+    return train(beavers, recipe(), folds=0)
+
+
+@pytest.fixture(scope="module")
+def unrated(linear, beavers):
+    return next(explain(linear, beavers.without_ratings()))
 
 
 @pytest.mark.parametrize(
@@ -80,26 +87,21 @@ def flat(text):
         (Scale(0, 1, None), 0.3, 0.3, None, None),
     ],
 )
-def test_the_nearest_other_mark(scale, score, calibrated, neighbour, margin):
-    mark = Mark.of(Score("a", "p", score, 0, calibrated=calibrated), None, scale, "")
-    assert (mark.given_by, mark.neighbour, mark.margin) == (
-        "machine",
-        neighbour,
-        pytest.approx(margin),
-    )
+def test_the_nearest_other_mark(unrated, scale, score, calibrated, neighbour, margin):
+    machine = Score("a", "p", score, 0, calibrated=calibrated)
+    mark = replace(unrated, prompt=replace(unrated.prompt, scale=scale), score=machine).mark
+    assert (mark.given_by, mark.neighbour) == ("machine", neighbour)
+    assert mark.margin == pytest.approx(margin)
 
 
-def test_a_close_call_is_told_in_the_scales_own_words(beavers):
-    one = next(explain(train(beavers, recipe()), beavers.without_ratings()))
-    one = replace(one, score=replace(one.score, score=4, calibrated=3.507))
+def test_a_close_call_is_told_in_the_scales_own_words(unrated):
+    one = replace(unrated, score=replace(unrated.score, score=4, calibrated=3.507))
     assert (
         "was a close call: before rounding it was 3.507, and lay 0.007 from falling to 3"
-        in flat(explanation_text(one))
+        in said(one)
     )
     letters = replace(one.prompt, scale=Scale(1, 5, levels=tuple("EDCBA")))
-    assert "0.007 of a level from falling to C." in flat(
-        explanation_text(replace(one, prompt=letters))
-    )
+    assert "0.007 of a level from falling to C." in said(replace(one, prompt=letters))
     zero = replace(one, override=0.0).mark
     assert (zero.value, zero.given_by) == (0, "override")
 
@@ -132,7 +134,7 @@ def test_a_runs_marks_lead_and_never_pass_to_another_essay_of_that_id(tmp_path, 
         f"first reader gave {given[11]['human']}. The machine gave {given[11]['score']},"
         in done.out
     )
-    assert flat(done.out).count("with another fit") == 2
+    assert " ".join(done.out.split()).count("with another fit") == 2
     assert (
         marks(write_rows(tmp_path / "late.csv", [*rows, {"id": "z", "essay": "Late."}]))[0]
         == expected
@@ -149,25 +151,26 @@ def test_a_runs_marks_lead_and_never_pass_to_another_essay_of_that_id(tmp_path, 
     assert marks(following, "--run", "next", "--out", "next")[0][3] == ("5", "a person, on review")
 
 
-def test_reasons_add_up_and_their_facts_are_true(beavers):
+def test_reasons_add_up_and_their_facts_are_true(linear, beavers):
     words, told = np.array([len(text.split()) for text in beavers.texts]), 0
-    for own, one in zip(words, explain(train(beavers, recipe()), beavers), strict=True):
+    for own, one in zip(words, explain(linear, beavers), strict=True):
         reasons = {reason.aspect: reason for reason in one.parts.reasons}
         total = sum(reason.part for reason in reasons.values())
         assert one.parts.baseline + total == pytest.approx(one.score.raw_score, abs=1e-5)
-        said = re.search(r"(more|fewer) words than (\d+)%", flat(explanation_text(one)))
-        if said:
-            share = np.mean(words < own if said[1] == "more" else words > own)
-            assert int(said[2]) == pytest.approx(100 * share, abs=3)
-            assert (said[1] == "more") == (reasons["Use of <words>"].part > 0)
-            assert "Use of &lt;words&gt;" in explanation_page(one)
+        fact = re.search(r"(more|fewer) words than (\d+)%", said(one))
+        if fact:
+            share = np.mean(words < own if fact[1] == "more" else words > own)
+            assert int(fact[2]) == pytest.approx(100 * share, abs=3)
+            assert (fact[1] == "more") == (reasons["Use of <words>"].part > 0)
+            assert "Use of <words>" in said(one)
             told += 1
     assert told >= 5
 
 
 @pytest.mark.parametrize("scorer", [Curved, ReadsText])
 def test_a_scorer_that_is_not_linear_gets_shapley_values(beavers, scorer):
-    (one,) = explain(train(beavers, recipe("curved", plugins=[scorer])), beavers, "beavers_03")
+    model = train(beavers, recipe("curved", plugins=[scorer]), folds=0)
+    (one,) = explain(model, beavers, "beavers_03")
     columns = np.array(Counts().measure(beavers, {}), dtype=float)
     expected = np.zeros(3)
     for order in permutations(range(3)):
@@ -187,7 +190,7 @@ def test_the_built_in_scorers_give_reasons_without_a_columns_name(sample, tiny_e
     settings = {"credit": {"enabled": False}}
     settings |= {"pann": {"epochs": 2, "members": 1}} if scorer == "pann" else {}
     corpus = sample if scorer == "pann" else sample.by_prompt()["service"]
-    model = train(corpus, Recipe(scorer, encoder=tiny_encoder, settings=settings))
+    model = train(corpus, Recipe(scorer, encoder=tiny_encoder, settings=settings), folds=0)
     (one,) = explain(model, corpus, "service_02")
     aspects = {reason.aspect: reason for reason in one.parts.reasons}
     assert {"Spelling", "Vocabulary"} <= aspects.keys()
@@ -200,26 +203,28 @@ def test_the_built_in_scorers_give_reasons_without_a_columns_name(sample, tiny_e
 
 
 def test_a_lone_essay_is_compared_with_the_training_essays(beavers):
-    model = train(beavers, recipe("curved", plugins=[Curved]))
+    model = train(beavers, recipe("curved", plugins=[Curved]), folds=0)
     (alone,), (among,) = (explain(model, c, "beavers_03") for c in (beavers.take([2]), beavers))
     assert alone.parts.reasons == among.parts.reasons
-    assert f"{len(beavers)} essays that the model learned from" in flat(explanation_text(alone))
+    assert f"{len(beavers)} essays that the model learned from" in said(alone)
 
 
-def test_every_surface_column_has_plain_words():
-    assert meanings().keys() == set(_names())
+def test_every_surface_column_has_plain_words(beavers):
+    model = train(beavers, replace(recipe(), features=["surface"]), folds=0)
+    columns = learned(model).features.block("surface", beavers.take([0])).columns
+    assert meanings().keys() == set(columns)
 
 
 def test_several_targets_share_an_essays_page(tmp_path):
-    traits = read_corpus(
+    corpus = read_corpus(
         ESSAYS, target=["score", "adherence"], prompts=PROMPTS, only_prompts=["service"]
     )
-    bundle, ids = train(traits, recipe()), ["service_03", "service_01"]
-    found = list(explain(bundle, traits, ids))
-    assert [(e.essay.id, e.target) for e in found] == [(i, t) for i in ids for t in bundle.targets]
-    assert found[1] == next(explain(bundle.targets["adherence"], traits.targets["adherence"], ids))
-    opening = explanation_text(*found).split("\n\n")[0]
-    assert f"Final mark for adherence: {traits.targets['adherence'].human[2]:g} on" in opening
+    model, ids = train(corpus, recipe(), folds=0), ["service_03", "service_01"]
+    found = list(explain(model, corpus, ids))
+    assert [(e.essay.id, e.target) for e in found] == [(i, t) for i in ids for t in model.targets]
+    assert found[1] == next(explain(model.targets["adherence"], corpus.targets["adherence"], ids))
+    rating = corpus.targets["adherence"].human[2]
+    assert f"Final mark for adherence {rating:g} On a scale" in said(*found[:2])
     write_explanations(found, tmp_path)
     assert (tmp_path / "essay-service_03.html").read_text().count("Final mark for") == 2
     assert len(list(tmp_path.glob("essay-*"))) == 2
@@ -234,7 +239,8 @@ def test_each_target_of_a_run_has_its_own_final_mark(tmp_path, monkeypatch):
     targets = ("--target", "score", "--target", "adherence")
     first, *_ = scored(tmp_path / "run", essays, *QUICK, *targets, "--overrides", sheet)
     asked = ("explain", essays, "--plugin", PLUGIN, "--model", "run", "--id", name)
-    assert re.findall(r"Final mark for (\w+): (\d) .* given by (.*)", succeed(*asked).out) == [
+    opening = succeed(*asked).out.split("\n\n")[0]
+    assert re.findall(r"Final mark for (\w+): (\d) .* given by (.*)", opening) == [
         ("score", first["score"], "the machine"),
         ("adherence", "1", "a person, on review"),
     ]

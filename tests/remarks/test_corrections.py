@@ -5,15 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from aesfeat import Prompt
-from aesfeat.remarks.feedback import steps
-from aesfeat.remarks.feedback.draft import MOST_CHARACTERS, Draft
-from aesfeat.remarks.feedback.sentences import sentence_annotations
-from aesfeat.remarks.feedback.strengths import strengths
-from aesfeat.remarks.feedback.task import thesis_annotations
-from aesfeat.remarks.feedback.words import word_annotations
+from aesfeat import feedback
+from tests.remarks.made_feedback import results_of
 
-PROMPT = Prompt("p", "Should buses be free?")
 SOUND = """
     There needs to be a rule about phones. I know there needs to be one.
     Is there proof of that? It is the cheapest bike out there now.
@@ -60,12 +54,16 @@ SLIPS = [
 ]
 
 
+def one(text, **options):
+    return feedback(results_of(text, task="Should buses be free?", **options))[0]
+
+
 def corrections(text):
-    return [(text[m.start : m.end], m.fix) for m in word_annotations(Draft(text, PROMPT))]
+    return [(text[note.start : note.end], note.fix) for note in one(text).marks]
 
 
 @pytest.mark.parametrize("text", SOUND.strip().splitlines(), ids=lambda text: text.strip()[:30])
-def test_sound_english_gets_no_mark(text):
+def test_sound_english_is_left_alone(text):
     assert corrections(text) == []
 
 
@@ -105,20 +103,15 @@ def test_a_long_sentence_that_is_rightly_joined_is_no_run_on():
         "library or the pool, and if our parents are still at work in the city, we must walk for "
         "an hour along a road that has no lights."
     )
-    assert sentence_annotations(Draft(sound, PROMPT)) == []
+    assert one(sound).marks == ()
     spliced = sound.replace("When the", "At six each day the").replace("and if our", "all of our")
-    assert [mark.kind for mark in sentence_annotations(Draft(spliced, PROMPT))] == ["run-on"]
+    assert [note.kind for note in one(spliced).marks] == ["run-on"]
 
 
 def remarks(text, shift=0):
-    draft = Draft(text, PROMPT)
-    marks = (
-        word_annotations(draft)
-        + sentence_annotations(draft)
-        + thesis_annotations(draft, {"writer_position": 1})
-    )
-    found = [*marks, *strengths(draft, marks), *steps(draft, marks)]
-    return [replace(one, start=one.start - shift, end=one.end - shift) for one in found]
+    found = one(text, labels={"writer_position": 1})
+    placed = [*found.marks, *found.strengths, *found.steps]
+    return [replace(r, start=r.start - shift, end=r.end - shift) for r in placed]
 
 
 PARAGRAPHS = "\n\n".join(
@@ -132,18 +125,18 @@ PARAGRAPHS = "\n\n".join(
 )
 
 
-@pytest.mark.parametrize("blank", [" " * 300, " \n" * 40, " " * (MOST_CHARACTERS + 1)], ids=len)
+@pytest.mark.parametrize("blank", [" " * 300, " \n" * 40, " " * 60_000], ids=len)
 @pytest.mark.parametrize(
     ("text", "kind"),
     [
         (f"Dear editor, buses should be free.\n\n{PARAGRAPHS}", "thesis"),
         (PARAGRAPHS, "paragraphs"),
-        (PARAGRAPHS, "sentences"),
+        (PARAGRAPHS.replace("\n\n", " "), "sentences"),
         ("the buses are late becuase of the rain.", "capitals"),
     ],
     ids=["letter", "paragraphs", "sentences", "slips"],
 )
 def test_white_space_around_an_essay_changes_no_remark(text, kind, blank):
     expected = remarks(text)
-    assert kind in {one.kind for one in expected}
+    assert kind in {remark.kind for remark in expected}
     assert remarks(blank + text, len(blank)) == expected == remarks(text + blank)

@@ -6,15 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aesfeat import Flag, Prompt, Recipe, score, train
+from aesfeat import Flag, Recipe, feedback, score, train
 from aesfeat.models.scores import Discounted
-from aesfeat.remarks.feedback import feedback, task
-from aesfeat.remarks.feedback.draft import Draft
-from aesfeat.remarks.feedback.sentences import sentence_annotations
+from aesfeat.remarks.feedback import task
 from aesfeat.scorers.subject import SUBJECT_ENCODER
-from aesfeat.text.encoder import Encoder, files
-from tests.evaluation.made_feedback import results_of
+from aesfeat.text.encoder import files
 from tests.observing import learned
+from tests.remarks.made_feedback import results_of
 
 TWO_PARTS = (
     "Explain why the farmers planted hedges along the river. "
@@ -27,7 +25,7 @@ def one(text, **options):
     return feedback(results_of(text, **options))[0]
 
 
-def marked(text, **options):
+def annotated(text, **options):
     return [(m.kind, text[m.start : m.end], m.fix) for m in one(text, **options).marks]
 
 
@@ -35,9 +33,9 @@ def kinds(remarks):
     return [remark.kind for remark in remarks]
 
 
-def test_marks_count_code_points_and_carry_their_fix():
+def test_annotations_count_code_points_and_carry_their_fix():
     text = "😀 It’s late, so i dont go. They lost there books becuase of a accident. we ran alot."
-    assert marked(text) == [
+    assert annotated(text) == [
         ("capitals", "i", "I"),
         ("apostrophe", "dont", "don't"),
         ("grammar", "there", "their"),
@@ -63,22 +61,22 @@ def test_marks_count_code_points_and_carry_their_fix():
     ],
 )
 def test_names_quotations_and_other_languages_are_left_alone(text):
-    assert marked(text) == []
+    assert annotated(text) == []
 
 
 def test_the_words_of_the_prompt_and_its_passage_are_left_alone():
     text = "They lived in the wrold of the story."
-    assert marked(text) == [("spelling", "wrold", "world")]
-    assert marked(text, source="Once there was a wrold.") == []
+    assert annotated(text) == [("spelling", "wrold", "world")]
+    assert annotated(text, source="Once there was a wrold.") == []
 
 
 def test_a_run_on_is_marked_and_a_long_sound_sentence_is_not():
     clause = "we walked down to the old mill by the river"
     run_on = f"Today {' and then '.join([clause] * 5)}"
-    assert marked(f"{run_on}.") == [("run-on", run_on, "")]
+    assert annotated(f"{run_on}.") == [("run-on", run_on, "")]
     assert "59 words" in one(f"{run_on}.").steps[0].message
     listed = ", ".join(f"the {n} bridges over the river near the town" for n in range(2, 9))
-    assert marked(f"Engineers inspected {listed}.") == []
+    assert annotated(f"Engineers inspected {listed}.") == []
 
 
 def test_only_the_second_copy_of_a_sentence_is_marked():
@@ -105,7 +103,16 @@ def test_a_discounted_passage_is_off_topic_only_if_nothing_ties_it_in(passage, w
     spans = [(len(HEDGES) + 1, text.index(" His")), (text.index("His"), len(text))]
     discounted = tuple(Discounted(*span, "off-topic") for span in spans)
     expected = [("off-topic", passage, "")] * is_marked
-    assert marked(text, task=wording, discounted=discounted) == expected
+    assert annotated(text, task=wording, discounted=discounted) == expected
+
+
+@pytest.fixture(scope="module")
+def reads_meaning(sample):
+    if not files._downloaded(SUBJECT_ENCODER):
+        pytest.skip(f"{SUBJECT_ENCODER} has not been downloaded")
+    return train(
+        sample.by_prompt()["beavers"].take(range(15)), Recipe(features=["surface"]), folds=0
+    )
 
 
 @pytest.mark.parametrize(
@@ -116,12 +123,10 @@ def test_a_discounted_passage_is_off_topic_only_if_nothing_ties_it_in(passage, w
         ("For example, penguins live in Antarctica and eat mostly squid and krill.", False),
     ],
 )
-def test_a_lone_sentence_on_another_subject_is_off_topic(sentence, is_marked):
-    if not files._downloaded(SUBJECT_ENCODER):
-        pytest.skip(f"{SUBJECT_ENCODER} has not been downloaded")
+def test_a_lone_sentence_on_another_subject_is_off_topic(reads_meaning, sentence, is_marked):
     rest = "Floods had washed the fields away. The roots now bind the bank. The bridge is mended."
-    text, prompt = f"{HEDGES} {sentence} {rest}", Prompt("p", TWO_PARTS)
-    found = sentence_annotations(Draft(text, prompt, encoder=Encoder(SUBJECT_ENCODER)))
+    text = f"{HEDGES} {sentence} {rest}"
+    found = feedback(results_of(text, task=TWO_PARTS), reads_meaning)[0].marks
     assert [(m.kind, text[m.start : m.end]) for m in found] == [("off-topic", sentence)] * is_marked
 
 
@@ -129,7 +134,7 @@ def test_a_fix_never_repeats_a_misspelling_or_hides_a_stray_full_stop():
     comment = one("So i think they did not went anywere. We met often. like every day.").comment
     assert "Change “i” to “I”." in comment and "Change “went” to “go”." in comment
     assert "Like" not in comment
-    assert marked("Then youd do the samething.") == [
+    assert annotated("Then youd do the samething.") == [
         ("apostrophe", "youd", "you'd"),
         ("spelling", "samething", "same thing"),
     ]
@@ -148,8 +153,8 @@ def test_praise_is_earned_and_agrees_with_the_steps():
 
 def test_a_vague_word_is_overused_and_the_subject_is_not():
     text = " ".join(f"Dogs are really {word}." for word in ["kind", "loyal", "warm"] * 2)
-    assert marked(text) == [("overused", "really", "")] * 6
-    assert marked(text, task="Are dogs really our friends?") == []
+    assert annotated(text) == [("overused", "really", "")] * 6
+    assert annotated(text, task="Are dogs really our friends?") == []
 
 
 def test_an_unanswered_part_is_named_in_the_prompts_own_words():
@@ -185,8 +190,8 @@ def test_an_essay_is_called_off_topic_only_if_it_is_flagged_and_lacks_the_prompt
 
 def test_a_persons_thesis_label_reaches_the_opening_sentence():
     text = "Dear editor, some like buses. Others do not."
-    assert marked(text, labels={"writer_position": 1}) == [("thesis", "some like buses.", "")]
-    assert marked(text, labels={"writer_position": 0}) == []
+    assert annotated(text, labels={"writer_position": 1}) == [("thesis", "some like buses.", "")]
+    assert annotated(text, labels={"writer_position": 0}) == []
 
 
 def test_a_models_thesis_errors_are_told_only_when_it_is_sure(sample, monkeypatch):
@@ -194,7 +199,7 @@ def test_a_models_thesis_errors_are_told_only_when_it_is_sure(sample, monkeypatc
     recipe = Recipe(
         features=["prompt-keywords", "thesis-errors"], settings={"credit": {"enabled": False}}
     )
-    model, new = train(corpus, recipe), corpus.take([0]).without_ratings()
+    model, new = train(corpus, recipe, folds=0), corpus.take([0]).without_ratings()
     likeliest = learned(model).features.block("thesis-errors", new).values[0, [0, 2, 3, 4]].max()
     for bar, is_told in ((likeliest, True), (np.nextafter(likeliest, 1), False)):
         monkeypatch.setattr(task, "SURE", bar)
