@@ -204,7 +204,7 @@ def test_a_gradebook_that_cannot_be_filled_is_refused(tmp_path, table, ids, mess
 
 def test_essays_without_ids_get_nobodys_mark(tmp_path):
     numbered = read_corpus(["x"], scale="1:6")
-    with pytest.raises(AesfeatError, match="id.col"):
+    with pytest.raises(AesfeatError, match=r"id.col"):
         fill(tmp_path, worksheet(), replace(results({"1": 3}), corpus=numbered))
 
 
