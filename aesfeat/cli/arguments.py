@@ -60,6 +60,11 @@ def _columns(parser: ArgumentParser) -> None:
     help_ = "the human ratings; repeat it for several targets, or give `all`"
     add("--target", metavar="COLUMN", action="append", help=help_)
     add("--second-rater", metavar="COLUMN", help="an independent second rating")
+    add(
+        "--rater-col",
+        metavar="COLUMN",
+        help="who rated each essay, to find harsh or lenient raters",
+    )
     add("--groups", metavar="A,B", help="columns to report fairness by")
     help_ = (
         "the score scale, such as 1:6, 'out of 20', percent, A-F or 'worst<middle<best'; "
@@ -205,10 +210,13 @@ def _ablate(parser: ArgumentParser) -> None:
 
 def _compare(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("run_a", metavar="RUN_A", type=Path, help="a folder that `aesfeat score` wrote")
+    help_ = "a folder that `aesfeat score` wrote, or a table of any system's scores by essay ID"
+    add("run_a", metavar="RUN_A", type=Path, help=help_)
     add("others", metavar="RUN_B", type=Path, nargs="+", help="one or more to test against it")
     add("--out", metavar="DIR", type=Path, help="write comparison.csv and comparison.tex here")
     add("--name", action="append", help="a run's name in those tables (one for each, in order)")
+    help_ = "a table's scores, where that cannot be told (one for all tables, or one for each)"
+    add("--system-col", dest="system_cols", metavar="COLUMN", action="append", help=help_)
     help_ = "default: all five"
     add("--metric", dest="metrics", type=str.lower, choices=METRICS, action="append", help=help_)
     add("--seed", metavar="N", help="default: 0")
@@ -268,7 +276,7 @@ COMMANDS: dict[str, tuple[str, str, *tuple[Grammar, ...]]] = {
         "Measure what each feature block is worth.",
         *("aesfeat-ablation", _corpus, _features, _scorer, _protocol, _ablate),
     ),
-    "compare": ("Test runs against the first, and write tables for a paper.", "", _compare),
+    "compare": ("Test systems against the first, and write a table for a paper.", "", _compare),
     "serve": (
         "Open the teacher's page, or with --model answer scoring requests over HTTP.",
         *("", _serve, _features),

@@ -145,13 +145,21 @@ def ablate(config: Config, args: Namespace) -> None:
 def compare(config: Config, args: Namespace) -> None:
     runs = [args.run_a, *args.others]
     comparison = aesfeat.compare(
-        *runs, metrics=args.metrics, seed=config.seed or 0, names=args.name
+        *runs,
+        metrics=args.metrics,
+        seed=config.seed or 0,
+        names=args.name,
+        system_col=args.system_cols,
     )
     if config.out:
-        aesfeat.write_comparison(comparison, config.out)
+        aesfeat.write_comparison(comparison, config.out, inputs=filter(Path.is_file, runs))
     for letter, path in zip(ascii_uppercase, runs, strict=False):
         print(harmless(f"{letter}: {path}"))
     print(f"Rated essays in {'all' if runs[2:] else 'both'}: {comparison.essays:,}")
+    for target in comparison.runs:
+        print(f"\n{harmless(target)}" if len(comparison.runs) > 1 else "")
+        print_table(*comparison.summary(target))
+    print("* differs from A: the 95% interval of the difference leaves out 0.\n")
     print_table(*comparison.table())
     for note in comparison.notes:
         print(harmless(note))

@@ -63,6 +63,8 @@ class Essay:
     """Other numeric or yes/no columns, such as trait scores and thesis errors."""
     split: str | None = None
     """The essay's part of an official split: train, tune or test."""
+    rated_by: str = ""
+    """Who gave the rating, for the statistics of raters only."""
 
     @property
     def is_empty(self) -> bool:

@@ -71,6 +71,12 @@ FIRST_RATING = _names("score1 rating1 rater1 rater1_score human1 mark1 sc1 h1 fi
 SECOND_RATING = _names(
     "score2 rating2 rater2 rater2_score human2 mark2 sc2 h2 second_score second_rating second_rater"
 )
+RATER = _names("rater marker reader scorer grader assessor examiner")
+"""These hold a person's name in some files and their rating in others."""
+RATER_ID = (
+    *(f"{name}_{ending}" for name in RATER for ending in ("id", "name", "code", "no", "number")),
+    *_names("rated_by marked_by scored_by graded_by assessed_by"),
+)
 FOLD = _names("fold test_fold fold_id cv_fold kfold")
 
 TEXT_KEYS = frozenset(map(column_key, TEXT))

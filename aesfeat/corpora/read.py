@@ -53,6 +53,7 @@ HIGHEST_RATING = 100
 _OTHER_ROLES = (
     *(*names.ID, *names.WRITER_ID, *names.PROMPT_ID, *names.PROMPT_EITHER, *names.FOLD),
     *(*names.FIRST_RATING, *names.SECOND_RATING, *names.MINIMUM, *names.MAXIMUM, *names.STEP),
+    *(*names.RATER, *names.RATER_ID),
 )
 _NO_TARGET = re.compile(
     r"((student|school|current) )?(grade|year|class|form)( level| group)?$|(age|period|section)$"
@@ -84,6 +85,7 @@ def read_corpus(
     groups: Sequence[str] | None = None,
     second_rater: str | None = None,
     split_col: str | None = None,
+    rater_col: str | None = None,
     encoding: str | None = None,
     delimiter: str | None = None,
     sheet: str | None = None,
@@ -108,6 +110,7 @@ def read_corpus(
         groups,
         second_rater,
         split_col,
+        rater_col,
         file=FileOptions(encoding, delimiter, sheet),
         known_prompts=known_prompts or {},
     )
@@ -140,6 +143,7 @@ class Reading:
     groups: Sequence[str] | None
     second_rater: str | None
     split_col: str | None
+    rater_col: str | None
     file: FileOptions
     known_prompts: Mapping[str, Prompt]
     scale: Scale | str | Sequence[str] | None = None
@@ -199,6 +203,7 @@ def assemble(
     group_cols = extras.group_columns(table, asked.groups, known)
     for role, column in (("split", asked.split_col), ("second rating", asked.second_rater)):
         roles[role] = table.resolve(column) if column else None
+    roles["rater"] = table.resolve(asked.rater_col) if asked.rater_col else None
     lone_scale, taken = stated[0] if len(set(stated)) == 1 else None, [*roles.values(), *group_cols]
     if not target and known_target and (column := table.find([known_target])):
         target = None if holds_years(table, column, lone_scale) else column
@@ -211,10 +216,11 @@ def assemble(
         table, prompt_ids, texts, found, given_scale, known, saved_scales, stored
     )
     raters, found = extras.read_raters(table, known, prompt_ids, found)
+    rated_by = extras.read_rater_names(table, prompt_ids, found, human)
     taken = [column for role, column in roles.items() if role != "second rating"]
     others = extras.read_groups(table, group_cols), extras.read_labels(table, taken + group_cols)
     splits = extras.read_splits(table, roles["split"])
-    essays = tuple(map(Essay, ids, prompt_ids, texts, human, raters, *others, splits))
+    essays = tuple(map(Essay, ids, prompt_ids, texts, human, raters, *others, splits, rated_by))
     rated = tuple(essay_id for essay_id in ids if essay_id in labelled.get(target or "", ()))
     sources = tuple(dict.fromkeys([*table.sources, *given.sources]))
     causes = zip(ids, table.column("cause") if "cause" in roles else (), strict=False)
@@ -334,7 +340,7 @@ def _columns(
 
 
 def _rated_columns(tables: Sequence[Table], scales: Mapping[str, Any], asked: Reading) -> list[str]:
-    roles = [asked.id_col, asked.prompt_col, asked.split_col, asked.second_rater]
+    roles = [asked.id_col, asked.prompt_col, asked.split_col, asked.second_rater, asked.rater_col]
     roles += names.listed(asked.groups or ())
     found, passed = list[str](), list[str]()
     for table in tables:

@@ -12,6 +12,7 @@ from aesfeat.evaluation.compare import (
     figure_text,
     figures_by_prompt,
 )
+from aesfeat.evaluation.experiment import Experiment
 from aesfeat.evaluation.metrics import defined
 from aesfeat.evaluation.results import Results
 from aesfeat.evaluation.reuse import ReusingExperiment, scratch_folder
@@ -23,7 +24,7 @@ from aesfeat.models.splits import learnable_targets
 from aesfeat.stats.agreement import CRITERIA
 from aesfeat.stats.paired import difference
 from aesfeat.support.context import Tally, in_context
-from aesfeat.support.messages import AesfeatError, notice, unknown
+from aesfeat.support.messages import AesfeatError, notice, option, unknown
 from aesfeat.support.workspace import Workspace
 
 DEFAULT_METRIC, MOST_PROMPTS_SHOWN = "qwk", 8
@@ -59,6 +60,12 @@ class AblationRow:
         low, high = self.delta_low, self.delta_high
         return None if low is None or high is None else (low, high)
 
+    @property
+    def change(self) -> list[str]:
+        """A table's cells for the change, its interval and p. The full model's are blank."""
+        cells = change_cells(self.delta, self.delta_low, self.delta_high, self.p)
+        return cells if self.step else [""] * len(cells)
+
 
 @dataclass(frozen=True)
 class Ablation:
@@ -92,8 +99,7 @@ class Ablation:
         rows = []
         for row in self.rows:
             figures = map(figure_text, (*(row.by_prompt[prompt] for prompt in prompts), row.value))
-            change = change_cells(row.delta, row.delta_low, row.delta_high, row.p)
-            rows.append([self.label(row), *figures, *(change if row.step else [""] * 3)])
+            rows.append([self.label(row), *figures, *row.change])
         if self.strategy != BACKWARD:
             return header, rows
         return ["step", *header, "dropped"], [
@@ -140,26 +146,27 @@ def ablate(
     recipe = _tuned_for(metric, recipe or Recipe())
     with in_context() as context:
         before, catalog = context.work.copy(), recipe.catalog()
-        learnable = learnable_targets(corpus, recipe)
-        # A scorer's components may be parts of its paper that its defaults do without.
-        parts = (recipe.scorer_kind().paper_features or ()) if strategy == COMPONENTS else ()
-        full, *others = _first_step(Plan.of(recipe, learnable[0], parts), strategy, catalog)
-        whole = ReusingExperiment(learnable, full.plan, folds, adapt, anchors, seeds, workspace)
+        pooled, parts = learnable_targets(corpus, recipe)
+        # A scorer's components may be blocks of its paper that its defaults do without.
+        blocks = (recipe.scorer_kind().paper_features or ()) if strategy == COMPONENTS else ()
+        full, *others = _first_step(Plan.of(recipe, pooled, blocks), strategy, catalog)
+        whole = ReusingExperiment(pooled, parts, full.plan, folds, adapt, anchors, seeds, workspace)
         studies = []
-        with scratch_folder(workspace.cache) as whole.scratch:
+        with scratch_folder(workspace.cache) as scratch:
             for target in whole.targets:
-                studies.append(study := _Study(whole.only(target), metric, full))
+                study = _Study(whole.only(target, scratch), metric, full)
                 if strategy == BACKWARD:
                     study.eliminate(others, catalog)
                 else:
                     study.rows += study.step(1, others)
+                studies.append(study)
         found = {s.target: whole.recorded(full.plan, s.target, s.results) for s in studies}
-    tried = [configuration for study in studies for configuration in study.tried]
-    notes = (*_method_notes(study, strategy), *side_effects(tried))
-    notes += (_work(tried, context.work - before),)
     results = Results.of(found, corpus)
     record = {**results.record, "ablation": {"metric": metric, "strategy": strategy}}
     results = replace(results, record=record, notices=tuple(context.notices))
+    tried = [configuration for study in studies for configuration in study.tried]
+    work = _work(tried, context.work - before)
+    notes = (*_method_notes(whole, results, full, metric, strategy), *side_effects(tried), work)
     return Ablation(metric, strategy, tuple(r for s in studies for r in s.rows), notes, results)
 
 
@@ -179,8 +186,8 @@ def _first_step(plan: Plan, strategy: str, catalog: Catalog) -> list[Configurati
     names = plan.selection.names
     if len(names) < 2:
         raise AesfeatError(
-            f"An ablation needs two featurizers or more, and this model has only {names[0]}. "
-            "Name more with --features."
+            f"An ablation needs two featurizers or more, and this model has only {names[0]}.",
+            f"Name more with {option('features')}.",
         )
     left_out = [set(names) - {name} if strategy == EACH_ALONE else {name} for name in names]
     return [Configuration(plan), *(without(plan, blocks, catalog) for blocks in left_out)]
@@ -189,7 +196,8 @@ def _first_step(plan: Plan, strategy: str, catalog: Catalog) -> list[Configurati
 class _Study:
     def __init__(self, experiment: ReusingExperiment, metric: str, full: Configuration) -> None:
         self.experiment, self.metric = experiment, metric
-        (self.target,), self.seed, self.tried = experiment.targets, full.plan.seed, [full]
+        self.seed, self.tried = full.plan.seed, [full]
+        (self.target,) = experiment.targets
         self.results = experiment.run([full.plan], "The full model")[0][self.target]
         self.reference = estimate_of(self.results, metric, self.seed)
         self.rows = [self._row(0, full, self.results)]
@@ -216,23 +224,23 @@ class _Study:
     def _row(self, step: int, configuration: Configuration, results: Results) -> AblationRow:
         found = estimate_of(results, self.metric, self.seed)
         delta, low, high, p = map(defined, astuple(difference(self.reference, found)))
-        by_prompt = figures_by_prompt(results, self.metric)
-        names = ";".join(configuration.removed), configuration.features
-        figures = defined(found.value), delta, low, high, p
         return AblationRow(
             step,
-            *names,
-            *figures,
+            ";".join(configuration.removed),
+            configuration.features,
+            *(defined(found.value), delta, low, high, p),
             variant=configuration.variant,
-            by_prompt=by_prompt,
+            by_prompt=figures_by_prompt(results, self.metric),
             target=self.target,
         )
 
 
-def _method_notes(study: _Study, strategy: str) -> Iterator[str]:
-    results, scorer, name = study.results, study.tried[0].plan.scorer, study.metric.upper()
+def _method_notes(
+    experiment: Experiment, results: Results, full: Configuration, metric: str, strategy: str
+) -> Iterator[str]:
+    scorer, name = full.plan.scorer, metric.upper()
     combined = "the mean over prompts"
-    if study.metric == POOLED:
+    if metric == POOLED:
         combined = "pooled over prompts, with each scale mapped to [0, 1], as in Persing & Ng"
     setting = scorer.metric_setting
     tuned = f" for {getattr(scorer.settings, setting).upper()}" if setting else ""
@@ -249,9 +257,9 @@ def _method_notes(study: _Study, strategy: str) -> Iterator[str]:
             "Blocks are dropped by their test scores, so the best row is optimistic. The order "
             "describes this corpus; it is no way to choose features."
         )
-    if study.experiment.seeds > 1:
-        yield f"Each configuration's scores are the average of {study.experiment.seeds} seeds."
-    if study.experiment.targets[study.target].anchors:
+    if experiment.seeds > 1:
+        yield f"Each configuration's scores are the average of {experiment.seeds} seeds."
+    if any(target.anchors for target in experiment.targets.values()):
         yield "Every configuration takes the full model's anchors."
 
 
@@ -283,15 +291,15 @@ def scorer_variants(plan: Plan, catalog: Catalog) -> list[Configuration]:
     scorer, names = plan.scorer, set(plan.selection.names)
     if len(scorer.components) < 2:
         raise AesfeatError(
-            f"The scorer {scorer.name} has no components to switch off. "
-            "Leave --components out to ablate its features, or give --model pann."
+            f"The scorer {scorer.name} has no components to switch off.",
+            f"Ablate its features instead, or give {option('model', 'pann')}.",
         )
     found: list[Configuration] = []
     for variant, changes in scorer.components.items():
         listed = changes.get("features", ())
         left_out = set(listed) if isinstance(listed, tuple | list | set) else {str(listed)}
         if names <= left_out or (left_out and not names & left_out):
-            notice(f"Left out the variant {variant}: --features lacks a block that sets it apart.")
+            notice(f"Left out the variant {variant}: the features lack a block that sets it apart.")
             continue
         switches = {name: value for name, value in changes.items() if name != "features"}
         others = {name: switches.pop(name) for name in list(switches) if "." in name}
@@ -305,7 +313,8 @@ def scorer_variants(plan: Plan, catalog: Catalog) -> list[Configuration]:
         ]
         found.append(Configuration(reduced.plan, (*reduced.removed, *switched), variant))
     if len(found) < 2:
-        raise AesfeatError("These features leave no variants to compare. Leave --features out.")
+        fix = f"Leave {option('features')} out."
+        raise AesfeatError("These features leave no variants to compare.", fix)
     return found
 
 

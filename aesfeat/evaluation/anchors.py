@@ -19,7 +19,7 @@ from aesfeat.models.strays import listed, unlike_their_class, without
 from aesfeat.models.trained import with_model_prompts
 from aesfeat.scorers.base import CROSS_PROMPT, Examples
 from aesfeat.support.context import in_context
-from aesfeat.support.messages import AesfeatError, first_few, notice, option
+from aesfeat.support.messages import AesfeatError, command, first_few, notice, option
 from aesfeat.support.workspace import Workspace
 
 DEFAULT_FEATURES = ("surface", "bert")
@@ -95,11 +95,13 @@ def _candidates(corpus: Corpus, count: int) -> Corpus:
     candidates = corpus.where(lambda essay: essay.human is None and not essay.is_empty)
     if not candidates:
         raise AesfeatError(
-            "Every essay is already rated or empty, so none is left to pick. To see what rating "
-            f"only a few would give, use `aesfeat score --model pann --adapt anchors:{count}`."
+            "Every essay is already rated or empty, so none is left to pick.",
+            f"To see what rating only a few would give, use {command('score')} with "
+            f"{option('model', 'pann')} {option('adapt', f'anchors:{count}')}.",
         )
     if strays := unlike_their_class(candidates, corpus):
-        named, candidates = listed(strays, corpus), without(candidates, strays)
+        named = listed(strays, corpus)
+        candidates = without(candidates, strays)
         if not candidates:
             raise AesfeatError(f"No essay that is left would teach a model: {named}. Mark by hand.")
         notice(f"Not picked, since they would teach nothing about the other essays: {named}.")

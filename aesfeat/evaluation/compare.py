@@ -1,20 +1,38 @@
-"""Testing runs against each other, essay by essay."""
+"""Testing systems against each other, essay by essay."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, field
-from itertools import count
+from itertools import chain, count, cycle, product
 from pathlib import Path
+from statistics import fmean
 from string import ascii_uppercase
+from typing import NamedTuple
 
+import numpy as np
+
+from aesfeat.corpora.corpus import Corpus
+from aesfeat.corpora.formats import read_table
 from aesfeat.evaluation.metrics import defined
 from aesfeat.evaluation.results import Evaluated, Results
-from aesfeat.evaluation.runs import Run, read_run
+from aesfeat.evaluation.runs import HUMAN, Run, is_a_runs, read_beside, read_predictions, read_run
 from aesfeat.models.scores import Score
 from aesfeat.stats.agreement import CRITERIA, TOLERANCE
 from aesfeat.stats.paired import Estimate, bounds, difference, estimate
-from aesfeat.support.messages import AesfeatError, counted, first_few, shown, unknown
+from aesfeat.support.messages import (
+    AesfeatError,
+    command,
+    counted,
+    first_few,
+    option,
+    shorten,
+    shown,
+    told,
+    unknown,
+)
 
 POOLED = "pc"
+RATERS = "human raters"
+MOST_PROMPTS_SHOWN = 12
 HOW_FIGURES_COMBINE = (
     "PC is pooled over prompts, with each scale mapped to [0, 1], as in Persing & Ng. "
     "The other metrics are means over prompts."
@@ -41,29 +59,40 @@ class ComparisonRow:
     @property
     def better(self) -> str | None:
         """`A` or the other run's letter, where the interval leaves out 0."""
-        if self.delta_low is None or self.delta_high is None:
-            return None
-        if self.delta_low <= 0 <= self.delta_high:
+        if self.delta_low is None or not _is_clear(self.delta_low, self.delta_high):
             return None
         return self.run if (self.delta_low > 0) == CRITERIA[self.metric].higher_is_better else "A"
 
 
 @dataclass(frozen=True)
 class RunFigure:
-    """One row of `comparison.csv`. The first run has no `delta`."""
+    """One row of `comparison.csv`. The first run and the raters have no `delta`."""
 
     target: str
     run: str
     metric: str
     value: float | None
-    low: float | None
-    high: float | None
-    delta: float | None
-    delta_low: float | None
-    delta_high: float | None
-    p: float | None
-    essays: int
-    by_prompt: Mapping[str, float | None]
+    low: float | None = None
+    high: float | None = None
+    delta: float | None = None
+    delta_low: float | None = None
+    delta_high: float | None = None
+    p: float | None = None
+    essays: int | None = None
+    by_prompt: Mapping[str, float | None] = field(default_factory=dict)
+
+    @property
+    def significant(self) -> bool:
+        return _is_clear(self.delta_low, self.delta_high)
+
+
+class Cell(NamedTuple):
+    """One figure of the table of systems."""
+
+    text: str
+    is_best: bool
+    figure: RunFigure | None
+    """None in a prompt's column."""
 
 
 @dataclass(frozen=True)
@@ -72,24 +101,64 @@ class Comparison:
     essays: int
     """The rated essays that all runs scored, anchors aside; of the target that has most."""
     notes: tuple[str, ...]
-    figures: tuple[RunFigure, ...] = field(default=(), compare=False)
-    runs: Mapping[str, Mapping[str, Results]] = field(
-        default_factory=dict, compare=False, repr=False
-    )
+    figures: tuple[RunFigure, ...] = field(compare=False)
+    raters: tuple[RunFigure, ...] = field(compare=False)
+    """One rater's agreement with another, where essays were rated twice."""
+    runs: Mapping[str, Mapping[str, Results]] = field(compare=False, repr=False)
     """By target and name."""
 
     def table(self) -> tuple[list[str], list[list[str]]]:
-        other = "B" if {row.run for row in self.rows} == {"B"} else "run"
-        rows = [
-            [
-                " ".join(filter(None, (row.target, row.metric.upper(), row.run * (other != "B")))),
-                *map(figure_text, (row.a, row.b)),
-                *change_cells(row.delta, row.delta_low, row.delta_high, row.p),
-                row.better or "unclear",
-            ]
-            for row in self.rows
-        ]
+        """Each later run's difference from the first."""
+        is_pair = {row.run for row in self.rows} == {"B"}
+        other, rows = "B" if is_pair else "run", []
+        for row in self.rows:
+            names = row.target, row.metric.upper(), None if is_pair else row.run
+            change = change_cells(row.delta, row.delta_low, row.delta_high, row.p)
+            values = map(figure_text, (row.a, row.b))
+            rows.append([" ".join(filter(None, names)), *values, *change, row.better or "unclear"])
         return ["metric", "A", other, f"{other} - A", "95% interval", "p", "better"], rows
+
+    def systems(self, target: str) -> tuple[list[str], list[str], dict[str, list[Cell]]]:
+        """The table of a paper: its prompts, its metrics, and a row for each system and the raters.
+
+        A row has the first metric on each prompt, if there are several, and then each metric.
+        """
+        found = {(f.run, f.metric): f for f in (*self.figures, *self.raters) if f.target == target}
+        names, metrics = (list(dict.fromkeys(keys)) for keys in zip(*found, strict=True))
+        prompts = list(found[names[0], metrics[0]].by_prompt)
+        prompts = prompts if len(prompts) > 1 else []
+        rows: dict[str, list[Cell]] = {name: [] for name in names}
+        for prompt, metric in [*product(prompts, metrics[:1]), *product([None], metrics)]:
+            figures = [found[name, metric] for name in names]
+            values = [f.value if prompt is None else f.by_prompt.get(prompt) for f in figures]
+            best = _best(metric, values[: len(self.runs[target])])
+            for figure, value in zip(figures, values, strict=True):
+                text, is_rater = figure_text(value), figure.run == RATERS
+                if value is None and is_rater:
+                    text = "-"
+                is_best = text == best and not is_rater
+                rows[figure.run].append(Cell(text, is_best, figure if prompt is None else None))
+        return prompts, metrics, rows
+
+    def summary(self, target: str) -> tuple[list[str], list[list[str]]]:
+        """`systems` for a terminal, which has no bold: a last row names the best by letter."""
+        prompts, metrics, systems = self.systems(target)
+        header = [f"{metrics[0].upper()} {shorten(prompt, 12)}" for prompt in prompts]
+        header += [metric.upper() for metric in metrics]
+        letters = dict(zip(self.runs[target], ascii_uppercase, strict=False))
+        rows = []
+        for name, cells in systems.items():
+            label = name if letters.get(name, name) == name else f"{letters[name]} {name}"
+            marks = ("*" if cell.figure and cell.figure.significant else "" for cell in cells)
+            rows.append([label, *(c.text + mark for c, mark in zip(cells, marks, strict=True))])
+        best = (
+            " ".join(letters[name] for name in letters if systems[name][at].is_best)
+            for at in range(len(header))
+        )
+        rows = [["system", *header], *rows, ["best", *best]]
+        first = 1 + len(prompts) if len(prompts) > MOST_PROMPTS_SHOWN else 1
+        header, *rows = ([row[0], *row[first:]] for row in rows)
+        return header, rows
 
 
 def compare(
@@ -99,10 +168,13 @@ def compare(
     metrics: str | Sequence[str] | None = None,
     seed: int = 0,
     names: Sequence[str] | None = None,
+    system_col: str | Sequence[str] | None = None,
 ) -> Comparison:
-    """Compare run folders or `Results` with the first, on the rated essays that all scored.
+    """Compare systems with the first, on the rated essays that all scored.
 
-    `names` are the runs' names in tables: by default their folders', or their letters.
+    Each is a run's folder, `Results`, or a table of essay IDs and scores, which takes its ratings,
+    prompts and scales from the first run. `system_col` names those tables' scores: one for all, or
+    one for each. `names` are the systems' names: by default their files', or their letters.
     """
     listed = metrics.split(",") if isinstance(metrics, str) else metrics or CRITERIA
     wanted = list(dict.fromkeys(checked_metric(name.strip()) for name in listed))
@@ -110,23 +182,34 @@ def compare(
         raise AesfeatError(f"The seed must be 0 or more, not {seed}.")
     given = [run_a, run_b, *others]
     names = _names(given, names)
-    by_target, notes = _by_target(list(map(read_run, given)))
-    rows, figures = [], []
+    by_target, notes = _by_target(_read(given, system_col))
+    rows, figures, raters = [], [], []
     for target, runs in by_target.items():
-        shared, own = _on_shared_essays(runs)
-        notes += [f"{target}: " * (len(by_target) > 1 and "cover" in note) + note for note in own]
+        label = target if len(by_target) > 1 else None
+        shared, coverage = _on_shared_essays(runs)
+        notes += [f"{label}: {note}" if label else note for note in coverage]
+        notes += _caveats(runs, shared[0].corpus)
         for metric in wanted:
             first, *rest = _figures(target, dict(zip(names, shared, strict=True)), metric, seed)
             figures += [first, *rest]
             for letter, f in zip(ascii_uppercase[1:], rest, strict=False):
                 numbers = first.value, f.value, f.delta, f.delta_low, f.delta_high, f.p
-                rows.append(
-                    ComparisonRow(metric, *numbers, letter, target if len(by_target) > 1 else None)
-                )
-    notes += [HOW_FIGURES_COMBINE] * (POOLED in wanted)
+                rows.append(ComparisonRow(metric, *numbers, letter, label))
+        raters += _between_raters(target, runs, shared[0].corpus, wanted, seed)
+    if POOLED in wanted:
+        notes.append(HOW_FIGURES_COMBINE)
+    notes += map(raters_note, raters)
     named = {target: dict(zip(names, runs, strict=True)) for target, runs in by_target.items()}
-    essays = max(figure.essays for figure in figures)
-    return Comparison(tuple(rows), essays, tuple(dict.fromkeys(notes)), tuple(figures), named)
+    essays = max(figure.essays or 0 for figure in figures)
+    distinct = tuple(dict.fromkeys(notes))
+    return Comparison(tuple(rows), essays, distinct, tuple(figures), tuple(raters), named)
+
+
+def raters_note(figure: RunFigure) -> str:
+    essays = "as the run measured it on all its essays"
+    if figure.essays:
+        essays = f"on the {counted(figure.essays, 'essay')} rated twice"
+    return f"The row of {RATERS} is one rater's agreement with another, {essays}."
 
 
 def figures_by_prompt(results: Results, metric: str) -> dict[str, float | None]:
@@ -148,12 +231,10 @@ def checked_metric(name: str) -> str:
 def estimate_of(results: Results, metric: str, seed: int) -> Estimate:
     """The figure that `metrics.json` gives under `mean`, or for `pc` as `pooled_unit_pc`."""
     evaluated = Evaluated.of(results)
-    human = evaluated.sample.human
-    system = evaluated.sample.score if CRITERIA[metric].uses_grid else evaluated.sample.raw
+    sample = evaluated.sample
+    human, system = sample.human, sample.score if CRITERIA[metric].uses_grid else sample.raw
     if metric == POOLED:
-        for prompt, rows in evaluated.by_prompt.items():
-            scale = results.corpus.prompts[prompt].known_scale
-            human[rows], system[rows] = scale.to_unit([human[rows], system[rows]])
+        human, system = evaluated.on_unit_scales(results.corpus)
     prompts = list(evaluated.by_prompt.values())
     return estimate(metric, human, system, prompts, pooled=metric == POOLED, seed=seed)
 
@@ -170,6 +251,17 @@ def change_cells(
     return [figure_text(delta, "+"), ends, chance]
 
 
+def _is_clear(low: float | None, high: float | None) -> bool:
+    return (low or 0) * (high or 0) > 0
+
+
+def _best(metric: str, values: Sequence[float | None]) -> str | None:
+    """As it is printed, so that figures that look alike share the honour."""
+    pick = max if CRITERIA[metric].higher_is_better else min
+    known = [value for value in values if value is not None]
+    return figure_text(pick(known)) if known else None
+
+
 def _figures(target: str, runs: dict[str, Results], metric: str, seed: int) -> Iterator[RunFigure]:
     estimates = [estimate_of(run, metric, seed) for run in runs.values()]
     for (name, run), own in zip(runs.items(), estimates, strict=True):
@@ -180,17 +272,72 @@ def _figures(target: str, runs: dict[str, Results], metric: str, seed: int) -> I
         yield RunFigure(target, name, metric, *numbers, figures_by_prompt(run, metric))
 
 
+def _between_raters(
+    target: str, runs: Sequence[Results], shared: Corpus, metrics: Sequence[str], seed: int
+) -> list[RunFigure]:
+    """The second rater as a system that is tested against the first."""
+    for run in runs:
+        evaluated = Evaluated.of(run)
+        ids = (run.scores[row].id for row in evaluated.rows)
+        pairs = np.column_stack([evaluated.sample.first, evaluated.sample.second])
+        twice = {i: pair for i, pair in zip(ids, pairs, strict=True) if np.isfinite(pair).all()}
+        if essays := shared.among(twice):
+            ratings = ((essay, *twice[essay.id]) for essay in essays)
+            scores = tuple(
+                Score(e.id, e.prompt, second, second, first) for e, first, second in ratings
+            )
+            raters = {RATERS: Results(essays, scores)}
+            return [next(_figures(target, raters, metric, seed)) for metric in metrics]
+    for kept in (run.record.get("human_qwk", {}) for run in runs if "qwk" in metrics):
+        if known := {name: kept[name] for name in shared.prompts if kept.get(name) is not None}:
+            qwk = RunFigure(target, RATERS, "qwk", fmean(known.values()), by_prompt=known)
+            return [
+                qwk if name == "qwk" else RunFigure(target, RATERS, name, None) for name in metrics
+            ]
+    return []
+
+
 def _names(runs: Sequence[Run], given: Sequence[str] | None) -> Sequence[str]:
     if len(runs) > len(ascii_uppercase):
         raise AesfeatError(f"Up to {len(ascii_uppercase)} runs can be compared, not {len(runs)}.")
-    if given and not len(runs) == len(given) == len(set(given)):
-        raise AesfeatError(f"Give each of the {len(runs)} runs a --name of its own, or give none.")
+    if given and not len(runs) == len(given) == len(set(given) - {RATERS}):
+        raise AesfeatError(f"Give each of the {len(runs)} runs a name of its own, or give none.")
     paths = [Path(run).resolve() for run in runs if isinstance(run, str | Path)]
-    folders = [path.parent if path.name == "scores.csv" else path for path in paths]
-    if given or len(set(folders)) < len(runs):
+    paths = [
+        p.parent if p.name == "scores.csv" and p.with_name("run.json").exists() else p
+        for p in paths
+    ]
+    paths = [path.with_suffix("") if path.is_file() else path for path in paths]
+    if given or len(set(paths)) < len(runs):
         return given or list(ascii_uppercase[: len(runs)])
-    tails = (["/".join(folder.parts[-depth:]) for folder in folders] for depth in count(1))
-    return next(names for names in tails if len(set(names)) == len(runs))
+    tails = (["/".join(path.parts[-depth:]) for path in paths] for depth in count(1))
+    return next(names for names in tails if len(set(names) - {RATERS}) == len(runs))
+
+
+def _read(given: Sequence[Run], system_col: str | Sequence[str] | None) -> list[dict[str, Results]]:
+    """Each system's results by target."""
+    files = {at: x for at, x in enumerate(given) if isinstance(x, str | Path) and Path(x).is_file()}
+    tables = {at: read_table(file) for at, file in files.items()}
+    tables = {at: table for at, table in tables.items() if not is_a_runs(table)}
+    named = [system_col] if isinstance(system_col, str) else list(system_col or ())
+    if named and not (tables and len(named) in (1, len(tables))):
+        raise AesfeatError(
+            f"{option('system_col')} is for tables of scores, of which there are {len(tables)}.",
+            "Give one for all, or one for each." if tables else "Leave it out.",
+        )
+    columns = dict(zip(tables, cycle(named), strict=False))
+    runs = {at: read_run(run) for at, run in enumerate(given) if at not in tables}
+    if not runs:  # A table that has the ratings can stand in for a run.
+        if (first := next((at for at in tables if tables[at].find([HUMAN])), None)) is None:
+            raise AesfeatError(
+                "These tables hold scores, and no ratings to test them against.",
+                f"Add a folder that {command('score')} or {command('report')} wrote.",
+            )
+        column = columns.get(first, "score")
+        runs[first] = read_predictions(tables.pop(first), system_col=column, target=HUMAN).targets
+    rated = next(iter(runs.values()))
+    runs |= {at: read_beside(table, rated, columns.get(at)) for at, table in tables.items()}
+    return [runs[at] for at in sorted(runs)]
 
 
 def _by_target(runs: list[dict[str, Results]]) -> tuple[dict[str, list[Results]], list[str]]:
@@ -200,33 +347,36 @@ def _by_target(runs: list[dict[str, Results]]) -> tuple[dict[str, list[Results]]
     shared = [target for target in runs[0] if all(target in run for run in runs)]
     lacking = first_few(dict.fromkeys(t for run in runs for t in run if t not in shared))
     if not shared:
-        raise AesfeatError(
-            f"No target is in every run: they have {lacking}. Give the same --target."
-        )
+        fix = f"Give them the same {option('target')}."
+        raise AesfeatError(f"No target is in every run: they have {lacking}.", fix)
     notes = [f"Left out, since not every run has it: {lacking}."] if lacking else []
     return {target: [run[target] for run in runs] for target in shared}, notes
 
 
 def _on_shared_essays(runs: list[Results]) -> tuple[list[Results], list[str]]:
-    (a, *others), usable = runs, list(map(_usable, runs))
-    for letter, other in zip(ascii_uppercase[1:], others, strict=False):
-        _check_ratings(a, other, letter)
-    shared = a.corpus.where(lambda essay: all(essay.id in own for own in usable))
+    """The runs cut to the essays that all can be judged on, and a note if that loses any."""
+    usable = dict(zip(ascii_uppercase, map(_usable, runs), strict=False))
+    for letter, other in zip(ascii_uppercase[1:], runs[1:], strict=False):
+        _check_ratings(runs[0], other, letter)
+    shared = runs[0].corpus.where(lambda essay: all(essay.id in own for own in usable.values()))
     if not shared:
         raise AesfeatError(
             "The runs have no rated, scored essay in common. Essays are joined by ID: "
             "give runs on the same corpus, with its ratings."
         )
-    cut = [Results(shared, tuple(map(own.__getitem__, shared.ids))) for own in usable]
-    lettered = list(zip(ascii_uppercase[1:], others, usable[1:], strict=False))
-    notes = [note for letter, b, _ in lettered for note in _differences(a, b, cut[0], letter)]
-    if max(map(len, usable)) > len(shared):
-        covered = "".join(f" and {letter} {len(own):,}" for letter, _, own in lettered)
-        judged = f"Every figure is for the {len(shared):,} that they share."
-        notes.insert(
-            0, f"The runs cover different essays: A has {len(usable[0]):,}{covered}. {judged}"
-        )
-    return cut, notes
+    cut = [Results(shared, tuple(map(own.__getitem__, shared.ids))) for own in usable.values()]
+    every = dict.fromkeys(chain(*usable.values()))
+    if len(every) == len(shared):
+        return cut, []
+    lacks = (
+        f"{letter} lacks {len(missing):,} ({first_few(map(shorten, missing), 3)})"
+        for letter, own in usable.items()
+        if (missing := [name for name in every if name not in own])
+    )
+    return cut, [
+        f"The runs cover different essays: of {len(every):,}, {' and '.join(lacks)}. "
+        f"Every figure is for the {len(shared):,} that they share."
+    ]
 
 
 def _usable(results: Results) -> dict[str, Score]:
@@ -245,32 +395,37 @@ def _check_ratings(a: Results, b: Results, letter: str) -> None:
         name, first, second = differing[0]
         raise AesfeatError(
             f"The runs have different ratings for {counted(len(differing), 'essay')}: "
-            f"{shown(name)} has {first:g} in A and {second:g} in {letter}. "
-            "Compare runs on the same corpus, with the same --target."
+            f"{shown(name)} has {first:g} in A and {second:g} in {letter}.",
+            f"Compare runs on the same corpus, with the same {option('target')}.",
         )
 
 
-def _differences(a: Results, b: Results, shared: Results, letter: str) -> Iterator[str]:
+def _caveats(runs: list[Results], shared: Corpus) -> Iterator[str]:
     """What else than the models may account for a gap."""
-    if a.protocol != b.protocol:
-        first, second = (run.protocol or "unknown" for run in (a, b))
+    lettered = dict(zip(ascii_uppercase, runs, strict=False))
+    if from_files := [letter for letter, run in lettered.items() if not run.protocol]:
         yield (
-            f"The protocols differ (A: {first}, {letter}: {second}), so the runs may not have "
-            "learned from the same ratings."
+            f"Nothing is known of how the scores of {first_few(from_files)} were made. The figures "
+            "hold only for a system that never saw these essays' ratings."
         )
-    if a.protocol and b.protocol and a.adapt != b.adapt:
-        yield (
-            f"The adapt levels differ (A: {a.adapt}, {letter}: {b.adapt}). The runs knew different "
-            "things about the prompt, so the gap does not show which model is better."
-        )
-    prompts = shared.corpus.prompts
-    folds_a, folds_b = (run.record.get("fold_hashes", {}) for run in (a, b))
-    known = prompts.keys() & folds_a.keys() & folds_b.keys()
-    if a.protocol == b.protocol and any(folds_a[name] != folds_b[name] for name in known):
-        yield "The folds differ, which adds noise. Give the same --folds, --seed and --target."
-    of_b = {essay.id: b.corpus.prompts[essay.prompt] for essay in b.corpus}
-    if any(
-        (of_b[essay.id].id, of_b[essay.id].scale) != (essay.prompt, prompts[essay.prompt].scale)
-        for essay in shared.corpus
-    ):
-        yield "The runs give some essays different prompts or scales. A's are used for all."
+    known = [(letter, run) for letter, run in lettered.items() if run.protocol]
+    for (first, a), (second, b) in product(known[:1], known[1:]):
+        folds_a, folds_b = (run.record.get("fold_hashes", {}) for run in (a, b))
+        prompts = shared.prompts.keys() & folds_a.keys() & folds_b.keys()
+        if a.protocol != b.protocol:
+            yield (
+                f"The protocols differ ({first}: {a.protocol}, {second}: {b.protocol}), so the "
+                "runs may not have learned from the same ratings."
+            )
+        elif any(folds_a[name] != folds_b[name] for name in prompts):
+            same = ", ".join(map(option, ("folds", "seed", "target")))
+            yield told("The folds differ, which adds noise.", f"Give the same {same}.")
+        if a.adapt != b.adapt:
+            yield (
+                f"The adapt levels differ ({first}: {a.adapt}, {second}: {b.adapt}). The runs knew "
+                "different things about the prompt, so the gap does not show which model is better."
+            )
+    asked = {(e.id, e.prompt, shared.prompts[e.prompt].scale) for e in shared}
+    for corpus in (run.corpus for run in runs[1:]):
+        if asked - {(e.id, e.prompt, corpus.prompts[e.prompt].scale) for e in corpus}:
+            yield "The runs give some essays different prompts or scales. A's are used for all."

@@ -71,7 +71,8 @@ class Experiment:
 
     def __init__(
         self,
-        learnable: tuple[Corpus, Mapping[str, Corpus]],
+        pooled: Corpus,
+        parts: Mapping[str, Corpus],
         plan: Plan,
         folds: Folds,
         adapt: str,
@@ -79,27 +80,30 @@ class Experiment:
         seeds: int,
         workspace: Workspace,
     ) -> None:
-        """What cannot be run is refused here, before any work is done."""
-        (self.pooled, parts), self.folds = learnable, folds
-        self.seeds, self.workspace = seeds, workspace
+        """What cannot be run is refused here, before any work is done.
+
+        `pooled` and `parts` are what `learnable_targets` gives.
+        """
+        self.pooled, self.folds, self.seeds, self.workspace = pooled, folds, seeds, workspace
         if seeds < 1:
             raise AesfeatError(f"{option('seeds')} must be 1 or more, not {seeds}.")
         # Within a prompt, every rating is learned from, so named anchors need no special part.
         within = plan.protocol != CROSS_PROMPT
-        self.adapt = settle_adapt(adapt, None if within else anchors, self.pooled)
+        self.adapt = settle_adapt(adapt, None if within else anchors, pooled)
         if self.adapt.level == "anchors" and within:
             raise AesfeatError(
                 f"{option('adapt', str(self.adapt))} is for prompts that the model has not seen.",
                 f"Add {option('protocol', CROSS_PROMPT)}, or leave {option('adapt')} out.",
             )
-        self.strays, adapts = strays_by_text(self.pooled, plan), self.adapt.level != "none"
-        self.rounds = plan_rounds(self.pooled, plan, folds, adapts=adapts, strays=self.strays)
-        for prompt in self.pooled.prompts.values():
+        self.strays = strays_by_text(pooled, plan)
+        adapts = self.adapt.level != "none"
+        self.rounds = plan_rounds(pooled, plan, folds, adapts=adapts, strays=self.strays)
+        for prompt in pooled.prompts.values():
             prompt.known_scale  # noqa: B018 - refuses a prompt without a scale.
         self.targets: dict[str, Target] = {}
         asked = {prompt for round_ in self.rounds for prompt in round_.test.prompts}
         for name, part in parts.items():
-            is_lone = part is self.pooled
+            is_lone = part is pooled
             own = dict(enumerate(self.rounds)) if is_lone else rounds_for(part, self.rounds, plan)
             lost = asked.difference(*(round_.test.prompts for round_ in own.values()))
             if (kept := part.on_prompts(part.prompts.keys() - lost)).written():
@@ -119,7 +123,7 @@ class Experiment:
                 for message in (message for run in runs[-1] for message in run[name].notices):
                     notice(message)
         return [
-            {name: averaged([run[name] for run in own]) for name in self.targets}
+            {name: _averaged([run[name] for run in own]) for name in self.targets}
             for own in zip(*runs, strict=True)
         ]
 
@@ -163,7 +167,8 @@ class Experiment:
         self, plan: Plan, rounds: Sequence[Mapping[str, Played]], with_flags: bool, name: str
     ) -> Results:
         corpus, own = self.targets[name].corpus, self.targets[name].rounds
-        played, tuning = [rounds[at][name] for at in own], dict[str, Any]()
+        played = [rounds[at][name] for at in own]
+        tuning: dict[str, Any] = {}
         models = [one.model for one in played if one.model]
         kept = Trained.joined(models) if models else None
         for round_, one in zip(own.values(), played, strict=True):
@@ -192,8 +197,10 @@ class Experiment:
 def _play_job(
     adapt: Adapt, anchors: Mapping[str, Anchors], with_flags: bool, job: Job
 ) -> dict[str, Played]:
+    plan, features, _, scratch = job
+
     def play(name: str) -> Played:
-        round_, (plan, features, _, scratch) = job.rounds[name], job
+        round_ = job.rounds[name]
         with quietly() as context:
             model = fit_model(
                 plan, features, round_.texts, round_.split, with_flags=with_flags, scratch=scratch
@@ -207,7 +214,7 @@ def _play_job(
     return in_turn(play, job.rounds)
 
 
-def averaged(runs: Sequence[Results]) -> Results:
+def _averaged(runs: Sequence[Results]) -> Results:
     """The runs' mean scores, with each run kept so that its own figures can be given."""
     first = runs[0]
     if len(runs) == 1:
@@ -279,8 +286,9 @@ def inferred_scales(
     if leaking:
         notice(
             f"The scale of prompt {first_few(leaking)} was inferred from the ratings that the "
-            f"model is tested on. That is a leak under --adapt {adapt}, so agreement may be too "
-            "good. State the rubric's scale with --scale or in the prompts file."
+            f"model is tested on. That is a leak at the adapt level {adapt}, so agreement may be "
+            "too good.",
+            f"State the rubric's scale with {option('scale')} or in the prompts file.",
         )
     return {"scales_from_test_ratings": leaking}
 

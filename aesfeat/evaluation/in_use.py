@@ -34,7 +34,7 @@ ALL_NEW = "(all new prompts)"
 Json = dict[str, Any]
 Values = dict[str, np.ndarray]
 
-THRESHOLDS = (2.0, 1.5, 1.0, 0.75, 0.5)
+GAPS = (2.0, 1.5, 1.0, 0.75, 0.5)
 ADVISED = 1.0
 MOST_STEPS = 8
 """Gaps are counted in one reader's steps, or on a finer scale in eighths of it."""
@@ -120,12 +120,12 @@ def _entry(values: Values, usual: dict[str, Usual], is_new: bool, reach: float) 
             "moved": is_moved,
         }
     moved = sorted({found["kind"] for found in shifts.values() if found["moved"]})
-    holds = (moved, is_new, n >= FEWEST_ESSAYS, True)
+    verdict = NEW_PROMPT if is_new else ALIKE if n >= FEWEST_ESSAYS else TOO_FEW
     lengths = [values["log_words"].mean(), *usual.get("log_words", ())[:2]]
     words, *trained = (round(math.exp(length) - PRIOR_WORDS) for length in lengths)
     return {
         "n": n,
-        "verdict": next(verdict for verdict, held in zip(VERDICTS, holds, strict=True) if held),
+        "verdict": MOVED if moved else verdict,
         "moved": moved,
         "words": words,
         "training_words": trained,
@@ -161,7 +161,8 @@ class SecondReading:
 def second_reading(results: Results) -> SecondReading:
     """Takes each essay's rating, or its first where it has two, as that of a single reader."""
     evaluated = Evaluated.of(results)
-    sample, gaps, prompts = evaluated.sample, np.zeros(len(evaluated.rows)), []
+    sample, prompts = evaluated.sample, []
+    gaps = np.zeros(len(sample))
     for name, rows in evaluated.by_prompt.items():
         rows = rows[np.isfinite(sample.first[rows])]
         first, machine = sample.first[rows], sample.unrounded[rows]
@@ -180,12 +181,12 @@ def second_reading(results: Results) -> SecondReading:
         return {"threshold": threshold, **cost, "qwk": qwk, "disagreement_found": found}
 
     numbers = np.column_stack([sample.first, sample.score, sample.unrounded, gaps]).tolist()
-    listed = (at for at in np.argsort(-gaps, kind="stable") if gaps[at] >= THRESHOLDS[-1])
+    listed = (at for at in np.argsort(-gaps, kind="stable") if gaps[at] >= GAPS[-1])
     doubts = (Doubt(scores[at].id, scores[at].prompt, *numbers[at]) for at in listed if waiting[at])
     summary = {
         "n": len(gaps),
         "basis": min((own.basis for _, own in prompts), default=None),
         "advised": policy(ADVISED),
-        "thresholds": list(map(policy, (None, *THRESHOLDS))),
+        "thresholds": list(map(policy, (None, *GAPS))),
     }
     return SecondReading(tuple(doubts), summary)

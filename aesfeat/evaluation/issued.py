@@ -12,7 +12,7 @@ from aesfeat.models.model import Model
 from aesfeat.models.scores import Score
 from aesfeat.models.trained import Trained, text_marks
 from aesfeat.support.files import input_hashes
-from aesfeat.support.messages import first_few, notice
+from aesfeat.support.messages import first_few, notice, option
 
 SAME_RAW_SCORE = 1e-5
 
@@ -81,6 +81,7 @@ def issued_ids(
     if others:
         notice(
             f"The run's marks are not used for {first_few(others)}, since it seems to have scored "
-            "other essays of that ID. Name the right run with --run, or give --overrides."
+            "other essays of that ID.",
+            f"Name the right run with {option('run')}, or give {option('overrides')}.",
         )
     return found

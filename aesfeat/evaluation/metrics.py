@@ -8,11 +8,21 @@ from typing import Any
 
 import numpy as np
 
+from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation.in_use import second_reading
-from aesfeat.evaluation.results import Evaluated, Results
-from aesfeat.stats.agreement import CRITERIA, centred, mean, pearson, standardised_differences
+from aesfeat.evaluation.levels import by_level
+from aesfeat.evaluation.results import Evaluated, Results, positions
+from aesfeat.stats.agreement import (
+    CRITERIA,
+    centred,
+    mean,
+    pearson,
+    standard_deviation,
+    standardised_differences,
+)
 from aesfeat.stats.bootstrap import FEWEST_FOR_AN_INTERVAL, Resampler, interval
-from aesfeat.stats.summary import Summary, summarise
+from aesfeat.stats.severity import severities
+from aesfeat.stats.summary import Sample, Summary, summarise
 from aesfeat.stats.verdicts import (
     FAIL,
     FEWEST_FOR_ANY_VERDICT,
@@ -24,18 +34,19 @@ from aesfeat.stats.verdicts import (
 
 FORMAT_VERSION = 1
 GROUP_CHECKS = ("dsm",)
-PROMPT_CHECKS = ("qwk", "degradation", "smd")
+FIGURE_CHECKS = ("qwk", "degradation", "smd", "sd_ratio")
+PROMPT_CHECKS = (*FIGURE_CHECKS, "levels")
 
 Json = dict[str, Any]
 
 ADDS, ADDS_NOTHING = "adds", "adds nothing"
 LEAST_CORRELATION = 0.1
-"""Below this, the scores explain under 1% of what sets the trait apart."""
+"""Below this, the scores explain under 1% of what sets the target apart."""
 WORTHWHILE_CORRELATION = 0.3
-"""An interval that reaches this high cannot show that a trait adds nothing."""
+"""An interval that reaches this high cannot show that a target adds nothing."""
 FEWEST_ON_A_PROMPT = 5
 MOST_ESSAYS = 0.9
-"""The share of its essays on which a trait must repeat another."""
+"""The share of its essays on which a target must repeat another."""
 
 Standard = dict[str, dict[str, np.ndarray]]
 """By prompt and essay ID, the rating and the raw score, each standardised within the prompt."""
@@ -50,30 +61,39 @@ def metrics(results: Results) -> Json:
         prompt: summarise(evaluated.sample.take(rows), _generator(prompt))
         for prompt, rows in evaluated.by_prompt.items()
     }
-    prompts = {prompt: _entry(summary, PROMPT_CHECKS) for prompt, summary in summaries.items()}
+    scales = {name: prompt.known_scale for name, prompt in results.corpus.prompts.items()}
+    judged = sum(summary.n >= FEWEST_FOR_ANY_VERDICT for summary in summaries.values()) or 1
+    prompts = {
+        name: _with_levels(summaries[name], evaluated.sample.take(rows), scales[name], judged)
+        for name, rows in evaluated.by_prompt.items()
+    }
     pooled = None
     if evaluated.shared_scale is not None:
         rated = [summary for summary in summaries.values() if summary.n]
         whole = rated[0] if len(rated) == 1 else summarise(evaluated.sample, _generator())
-        pooled = _entry(whole, PROMPT_CHECKS)
+        pooled = _with_levels(whole, evaluated.sample, evaluated.shared_scale, 1)
     groups, seeds = _groups(evaluated), map(metrics, results.runs)
     values = [entry for column in groups.values() for entry in column.values()]
     return {
-        "format_version": FORMAT_VERSION,
-        "protocol": results.protocol,
-        "adapt": results.adapt if results.protocol else None,
+        **_heading(results),
         "scales_from_test_ratings": list(results.record.get("scales_from_test_ratings", ())),
         "counts": _counts(results, evaluated),
         "mean": _mean(list(summaries.values())),
         "pooled": pooled,
-        "pooled_unit_pc": defined(_pooled_unit_pc(results, evaluated)),
+        "pooled_unit_pc": defined(pearson(*evaluated.on_unit_scales(results.corpus))),
         "verdicts": _tally(prompts.values(), PROMPT_CHECKS) | _tally(values, GROUP_CHECKS),
         "undefined": _undefined(list(summaries.values())),
         "seeds": [{name: run["mean"][name] for name in CRITERIA} for run in seeds],
         "prompts": prompts,
         "groups": groups,
+        "raters": _raters(results, evaluated),
         **_in_use(results, evaluated),
     }
+
+
+def _heading(results: Results) -> Json:
+    adapt = results.adapt if results.protocol else None
+    return {"format_version": FORMAT_VERSION, "protocol": results.protocol, "adapt": adapt}
 
 
 def _in_use(results: Results, evaluated: Evaluated) -> Json:
@@ -86,7 +106,7 @@ def _in_use(results: Results, evaluated: Evaluated) -> Json:
 def _by_target(results: Results) -> Json:
     """The mean has no intervals, since the targets' figures come from the same essays."""
     parts = results.targets
-    targets = {t: metrics(parts[t]) | {"difference": d} for t, d in differences(parts).items()}
+    targets = {t: metrics(parts[t]) | {"difference": d} for t, d in _differences(parts).items()}
     means = [own["mean"] for own in targets.values()]
     figures = {
         name: defined(mean(np.array([own[name] for own in means if own[name] is not None])))
@@ -101,9 +121,7 @@ def _by_target(results: Results) -> Json:
     }
     judged = {own.corpus.essays[r].id for own in parts.values() for r in Evaluated.of(own).rows}
     return {
-        "format_version": FORMAT_VERSION,
-        "protocol": results.protocol,
-        "adapt": results.adapt if results.protocol else None,
+        **_heading(results),
         "counts": counts,
         "mean": {"n": len(judged), **figures},
         "targets": targets,
@@ -145,6 +163,12 @@ def _entry(summary: Summary, checks: tuple[str, ...]) -> Json:
         "verdicts": verdicts,
         "undefined": summary.reasons,
     }
+
+
+def _with_levels(summary: Summary, sample: Sample, scale: Scale, prompts: int) -> Json:
+    entry = _entry(summary, FIGURE_CHECKS)
+    levels, entry["verdicts"]["levels"] = by_level(sample.human, sample.score, scale, prompts)
+    return entry | levels
 
 
 def _mean(summaries: list[Summary]) -> Json:
@@ -197,25 +221,42 @@ def _groups(evaluated: Evaluated) -> dict[str, Json]:
     }
 
 
-def _pooled_unit_pc(results: Results, evaluated: Evaluated) -> float:
-    sample = evaluated.sample
-    human, raw = np.zeros((2, len(sample)))
-    for prompt, rows in evaluated.by_prompt.items():
-        scale = results.corpus.prompts[prompt].known_scale
-        human[rows], raw[rows] = scale.to_unit(sample.human[rows]), scale.to_unit(sample.raw[rows])
-    return pearson(human, raw)
+def _raters(results: Results, evaluated: Evaluated) -> Json:
+    """In points of the scale or, where scales differ, in deviations of each prompt's ratings."""
+    sample, prompts = evaluated.sample, list(evaluated.by_prompt.values())
+    named = positions(results.corpus.essays[row].rated_by for row in evaluated.rows)
+    if not (raters := {name: rows for name, rows in sorted(named.items()) if name}):
+        return {}
+    if evaluated.shared_scale is None:
+        sample = sample.standardised_within(prompts)
+    gaps = sample.human - sample.unrounded
+    is_known = np.isfinite(gaps)
+    raters = {name: rows[is_known[rows]] for name, rows in raters.items()}
+    # A rater is allowed as much as the machine is.
+    least = THRESHOLDS["smd"].most * standard_deviation(sample.human[is_known])
+    return {
+        name: {
+            "n": len(raters[name]),
+            "above_machine": defined(mean(gaps[raters[name]])),
+            "difference": defined(own.difference),
+            "interval": None
+            if math.isnan(own.margin)
+            else [own.difference - own.margin, own.difference + own.margin],
+            "verdict": own.verdict,
+        }
+        for name, own in severities(gaps, raters, prompts, least).items()
+    }
 
 
 def _counts(results: Results, evaluated: Evaluated) -> dict[str, int]:
     scores = results.scores
-    with_flags = [score for score in scores if score.flags]
     return {
         "essays": len(scores),
         "scored": sum(score.score is not None for score in scores),
         "rated": sum(score.human is not None for score in scores),
         "evaluated": len(evaluated.rows),
-        "anchors": sum(score.is_anchor for score in with_flags),
-        "flagged": sum(bool(score.warnings) for score in with_flags),
+        "anchors": sum(score.is_anchor for score in scores),
+        "flagged": sum(bool(score.warnings) for score in scores),
         "held": sum(bool(final.held) for final in results.final.values()),
         "overridden": len(results.overrides),
     }
@@ -236,7 +277,7 @@ def _undefined(summaries: list[Summary]) -> dict[str, dict[str, int]]:
     return {name: dict(reasons) for name, reasons in counted.items()}
 
 
-def differences(results: Mapping[str, Results]) -> dict[str, dict[str, Any]]:
+def _differences(results: Mapping[str, Results]) -> dict[str, dict[str, Any]]:
     """For each target, how well its difference from the essay's other targets is predicted."""
     standard = {target: _standard_scores(own) for target, own in results.items()}
     found: dict[str, dict[str, Any]] = {}
@@ -276,7 +317,7 @@ def _beyond(values: np.ndarray, level: np.ndarray) -> np.ndarray:
 
 
 def _judged(target: str, own: Standard, others: list[Standard]) -> dict[str, Any]:
-    """Both sides lose what the other traits' machine scores predict, so that a copy earns 0."""
+    """Both sides lose what the other targets' machine scores predict, so that a copy earns 0."""
     parts = [np.empty((5, 0))]
     for prompt, essays in own.items():
         beside = [other[prompt] for other in others if prompt in other]

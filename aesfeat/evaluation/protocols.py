@@ -42,13 +42,15 @@ def evaluate(
     """
     with in_context() as context:
         recipe, workspace = recipe or Recipe(), workspace or Workspace()
-        learnable = learnable_targets(corpus, recipe)  # Its advice beats a featurizer's.
-        plan = Plan.of(recipe, learnable[0])
-        experiment = Experiment(learnable, plan, folds, adapt, anchors, seeds, workspace)
+        pooled, parts = learnable_targets(corpus, recipe)  # Its advice beats a featurizer's.
+        plan = Plan.of(recipe, pooled)
+        experiment = Experiment(pooled, parts, plan, folds, adapt, anchors, seeds, workspace)
         (found,) = experiment.run([plan], "Training and scoring")
-        found = {name: experiment.recorded(plan, name, own) for name, own in found.items()}
-    results = replace(Results.of(found, corpus), notices=tuple(context.notices))
-    return replace(results, model=results.model and tested_by(results, results.model, "score"))
+        for name, own in found.items():
+            # Each target keeps its own tested model, since the whole is made anew from them.
+            model = own.model and tested_by(replace(own, target=name), own.model, "score")
+            found[name] = replace(experiment.recorded(plan, name, own), model=model)
+    return replace(Results.of(found, corpus), notices=tuple(context.notices))
 
 
 @in_context()
@@ -64,38 +66,37 @@ def train(
     It keeps the agreement that `evaluate` measures with these `folds`. Give 0 to leave that out.
     """
     recipe, workspace = recipe or Recipe(), workspace or Workspace()
+
+    def cross_validated() -> Results:
+        with quietly():
+            return evaluate(corpus, recipe, folds=folds, workspace=workspace)
+
+    if folds:  # Folds that cannot be used are refused before the model is fitted.
+        return tested_by(cross_validated(), fit_targets(corpus, recipe, workspace), "train")
     model = fit_targets(corpus, recipe, workspace)
     if folds == 0:
         return model
-    if folds is None and model.plan.scorer.trains_encoder:
+    if model.plan.scorer.trains_encoder:
         notice(
             "The model's agreement is not measured, since that would fine-tune it several times.",
             f"To measure it, add {option('folds', 5)}.",
         )
         return model
     try:
-        with quietly():
-            return tested_by(
-                evaluate(corpus, recipe, folds=folds, workspace=workspace), model, "train"
-            )
+        return tested_by(cross_validated(), model, "train")
     except AesfeatError as error:
-        if folds is not None:
-            raise
         notice(f"The model's agreement is not measured. {error}")
-    return model
+        return model
 
 
 def tested_by(results: Results, model: Model, source: str) -> Model:
     """The model with the agreement of a run of the same recipe on the same ratings."""
-    runs = results.targets
-    return Model(
-        {
-            target: replace(own, agreement=_agreement(runs[target], source))
-            if target in runs
-            else own
-            for target, own in model.trained.items()
-        }
-    )
+    measured = {
+        target: replace(model.trained[target], agreement=_agreement(own, source))
+        for target, own in results.targets.items()
+        if target in model.trained
+    }
+    return Model({**model.trained, **measured})
 
 
 def _agreement(results: Results, source: str) -> dict[str, Any]:
@@ -164,6 +165,6 @@ def _notice_known_prompts(corpus: Corpus, model: Trained) -> None:
     ]
     if known:
         notice(
-            f"Prompt {first_few(known)} is taken for the model's own prompt of that name. For "
-            "another assignment, give its wording and scale with --prompts."
+            f"Prompt {first_few(known)} is taken for the model's own prompt of that name.",
+            f"For another assignment, give its wording and scale with {option('prompts')}.",
         )

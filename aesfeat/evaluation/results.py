@@ -57,12 +57,13 @@ class Results:
     @classmethod
     def of(cls, targets: Mapping[str, "Results"], corpus: Corpus) -> "Results":
         """One run from its targets' results. `corpus` has every essay and target that was asked."""
-        (name, first), *_ = targets.items()
+        name, first = next(iter(targets.items()))
         if not corpus.others:
             return replace(first, target=name)
         record = {key: value for key, value in first.record.items() if key not in OWN_RECORD}
-        record |= {"corpus": {"essays": len(corpus), "targets": [corpus.target, *corpus.others]}}
-        record |= {"adapt": first.adapt} if "adapt" in first.record else {}
+        record["corpus"] = {"essays": len(corpus), "targets": [corpus.target, *corpus.others]}
+        if "adapt" in first.record:
+            record["adapt"] = first.adapt
         record["targets"] = {
             target: {key: own.record[key] for key in OWN_RECORD if key in own.record}
             for target, own in targets.items()
@@ -168,6 +169,13 @@ class Evaluated:
             by_group={column: dict(sorted(values.items())) for column, values in groups.items()},
             shared_scale=scales.pop() if len(scales) == 1 else None,
         )
+
+    def on_unit_scales(self, corpus: Corpus) -> np.ndarray:
+        """The ratings and the raw scores, with each prompt's scale mapped to [0, 1]."""
+        both = np.array([self.sample.human, self.sample.raw])
+        for prompt, rows in self.by_prompt.items():
+            both[:, rows] = corpus.prompts[prompt].known_scale.to_unit(both[:, rows])
+        return both
 
 
 def positions(values: Iterable[str]) -> dict[str, np.ndarray]:

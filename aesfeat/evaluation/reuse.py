@@ -52,10 +52,10 @@ class ReusingExperiment(Experiment):
     """What plans share while the study lasts: Gram matrices, and blocks that are not cached."""
     _made: set[str]
 
-    def only(self, target: str) -> "ReusingExperiment":
+    def only(self, target: str, scratch: Path) -> "ReusingExperiment":
         """Plans are played for one target at a time, since each drops blocks in its own order."""
         own = copy(self)
-        own.targets, own._made = {target: self.targets[target]}, set()
+        own.targets, own.scratch, own._made = {target: self.targets[target]}, scratch, set()
         return own
 
     def play(self, plans: Sequence[Plan], title: str, with_flags: bool) -> Iterator[ByTarget]:
@@ -113,10 +113,8 @@ class ReusingExperiment(Experiment):
         return CacheEntry(self.workspace.cache, "ablation", key)
 
     def _restored(self, name: str, state: State, plan: Plan) -> Results:
-        corpus, scores = (
-            self.targets[name].corpus,
-            _SCORES.validate_python(json.loads(state["scores"])),
-        )
+        corpus = self.targets[name].corpus
+        scores = _SCORES.validate_python(json.loads(state["scores"]))
         kept = state["record"], state["contributions"], tuple(state["notices"])
         return Results(corpus, scores, plan.protocol, str(self.adapt), *kept)
 
@@ -153,7 +151,7 @@ def _as_state(results: Results) -> State:
 
 
 def _blocks(plan: Plan) -> set[str]:
-    """A mark for each block, which changes with anything that the block is made from."""
+    """A key for each block, which changes with anything that the block is made from."""
     selection = plan.selection
     return {repr((plan.seed, name, selection.lineage(name))) for name in selection.featurizers}
 

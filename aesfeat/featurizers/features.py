@@ -295,7 +295,9 @@ def _visible(features: Features, name: str, corpus: Corpus) -> Corpus:
     """All that a fit may see."""
     if features.selection.featurizers[name].learns_from == "text":
         return corpus.without_ratings()
-    return corpus.with_essays(replace(e, raters=(), groups={}, split=None) for e in corpus)
+    return corpus.with_essays(
+        replace(e, raters=(), groups={}, split=None, rated_by="") for e in corpus
+    )
 
 
 def _entry(features: Features, name: str, corpus: Corpus) -> CacheEntry:

@@ -195,4 +195,4 @@ def _task(
 
 
 def _without_groups(corpus: Corpus) -> Corpus:
-    return corpus.with_essays(replace(e, groups={}) if e.groups else e for e in corpus)
+    return corpus.with_essays(replace(e, groups={}, rated_by="") for e in corpus)

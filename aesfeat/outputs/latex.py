@@ -26,7 +26,11 @@ ESCAPES = str.maketrans(
 # Lengths are in ems of the table's type, and a page is the narrowest of LaTeX's own.
 PAGE = {"footnotesize": 38.8, "scriptsize": 42.2}
 GAP, LEAST_FOR_NAMES, MOST_FOR_NAMES, LEAST_FOR_HEADINGS, LONGEST_WORD = 0.7, 11.0, 20.0, 7.0, 11.0
+INDENT = "\N{EM SPACE}"
+BOLD = "\N{WORD JOINER}"
+"""Put before a cell's text, it sets its first line in bold."""
 WIDTHS = {
+    BOLD: 0.4,
     **dict.fromkeys(" .,:;'[]ijlI", 0.3),
     **dict.fromkeys("frst()", 0.4),
     **dict.fromkeys("0123456789acegovxyz", 0.5),
@@ -34,7 +38,6 @@ WIDTHS = {
     **dict.fromkeys("+-<&%#mwABCDEFGHJKLNOPQRTUVXYZ", 0.8),
 }
 WIDEST = 1.03
-INDENT = "\N{EM SPACE}"
 MOST_LINES = 34
 LONGEST_NAME, LONGEST_IN_CAPTION = 80, 30
 
@@ -112,9 +115,11 @@ def describe_method(results: Results) -> str:
         return "scores from a file, with unknown folds"
     scorer = shorten(record.get("plan", {}).get("model", "a scorer"), LONGEST_IN_CAPTION)
     rounds = len(record.get("tuning", {}).keys() - {ALL_RATINGS})
-    folds = counted(rounds, "fold") + " of whole prompts" * (results.protocol == "cross-prompt")
+    folds = counted(rounds, "fold")
     if not rounds:
         folds = "a fixed split" if "tuning" in record else "a saved model"
+    elif results.protocol == "cross-prompt":
+        folds += " of whole prompts"
     seeds = f", mean of {record['seeds']} seeds" if record.get("seeds", 1) > 1 else ""
     return f"{scorer}, {results.protocol}, adapt {results.adapt}, {folds}{seeds}"
 
@@ -148,8 +153,7 @@ def _tabular(header: Sequence[Lines], rows: Sequence[Sequence[Lines]]) -> str:
     def line(cells: Sequence[Lines], anchor: str) -> str:
         set_out = []
         for at, cell in enumerate(cells):
-            lines = [r"\quad " * text.startswith(INDENT) + escaped(text.lstrip()) for text in cell]
-            text = r"\\".join(map(_in_math, lines) if at and anchor == "t" else lines)
+            text = r"\\".join(_set(own, is_figure=at > 0 and anchor == "t") for own in cell)
             opening = rf"\begin{{tabular}}[{anchor}]{{@{{}}{'r' if at else 'l'}@{{}}}}"
             set_out.append(rf"{opening}{text}\end{{tabular}}" if cell[1:] else text)
         return " & ".join(set_out) + r" \\"
@@ -157,6 +161,13 @@ def _tabular(header: Sequence[Lines], rows: Sequence[Sequence[Lines]]) -> str:
     body = [line(header, "b"), r"\hline", *(line(row, "t") for row in rows)]
     opening = rf"\begin{{tabular}}{{@{{}}l{'r' * (len(header) - 1)}@{{}}}}"
     return "\n".join([opening, r"\hline", *body, r"\hline", r"\end{tabular}"])
+
+
+def _set(line: str, *, is_figure: bool) -> str:
+    text = escaped(line.lstrip().removeprefix(BOLD))
+    if not is_figure:
+        return rf"\quad {text}" if line.startswith(INDENT) else text
+    return rf"\textbf{{\boldmath{_in_math(text)}}}" if line.startswith(BOLD) else _in_math(text)
 
 
 def _in_math(text: str) -> str:

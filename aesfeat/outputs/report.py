@@ -1,8 +1,7 @@
 """Gathers what `report.html` shows. Every list is capped, so the page stays light."""
 
-import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 from pathlib import Path
@@ -13,27 +12,26 @@ from aesfeat.corpora.corpus import Essay
 from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation.ablation import Ablation
 from aesfeat.evaluation.in_use import second_reading
+from aesfeat.evaluation.levels import Bands
 from aesfeat.evaluation.metrics import Json, metrics
 from aesfeat.evaluation.results import Evaluated, Results
 from aesfeat.models.scores import FLAG_MEANINGS, READ_TODAY, REASONS, Score, describe_flags
-from aesfeat.outputs import verdicts as in_use
+from aesfeat.outputs import verdicts as words
 from aesfeat.outputs.concerns import concerns
-from aesfeat.outputs.render import plain, render, write_page
-from aesfeat.outputs.verdicts import TARGETS, headline, targets_headline
+from aesfeat.outputs.render import render, write_page
 from aesfeat.stats import verdicts
 from aesfeat.stats.agreement import CRITERIA, TOLERANCE
+from aesfeat.stats.severity import HARSH, LENIENT
 from aesfeat.stats.summary import Sample
 
 MOST_FLAGGED = 20
 MOST_DISAGREEMENTS = 12
-
-Example = tuple[Essay, Score]
 MOST_PROMPT_ROWS = 50
 MOST_PANELS = 24
 MOST_GROUP_ROWS = 25
+MOST_RATER_ROWS = 50
 
-MOST_BANDS = 11
-CONTINUOUS_BANDS = 10
+Example = tuple[Essay, Score]
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class Flagged:
     examples: list[Example]
 
 
-def flagged(results: Results) -> Flagged:
+def _flagged(results: Results) -> Flagged:
     """Examples take turns by flag, so that a common flag doesn't hide a rare one."""
     rows: dict[str, list[int]] = {}
     for row, score in enumerate(results.scores):
@@ -58,7 +56,7 @@ def flagged(results: Results) -> Flagged:
     )
 
 
-def discounts(results: Results) -> Flagged:
+def _discounts(results: Results) -> Flagged:
     """Essays with each reason for discounting, and those that lost most text."""
     cut = [(e, s) for e, s in zip(results.corpus, results.scores, strict=True) if s.discounted]
     cut.sort(key=lambda pair: sum(found.start - found.stop for found in pair[1].discounted))
@@ -66,7 +64,7 @@ def discounts(results: Results) -> Flagged:
     return Flagged(dict(counts.most_common()), cut[:MOST_FLAGGED])
 
 
-def disagreements(results: Results, evaluated: Evaluated) -> list[Example]:
+def _disagreements(results: Results, evaluated: Evaluated) -> list[Example]:
     """Ranked by the gap as a share of the scale, so that wide scales don't fill the list."""
     sample = evaluated.sample
     spans = np.ones(len(sample))
@@ -79,72 +77,65 @@ def disagreements(results: Results, evaluated: Evaluated) -> list[Example]:
 
 
 def write_report(
-    results: Results,
-    path: Path,
-    *,
-    measured: Json | None = None,
-    ablation: Ablation | None = None,
+    results: Results, path: Path, measured: Json | None = None, study: Ablation | None = None
 ) -> None:
     """Write one self-contained page. `measured` is `metrics(results)`, if the caller has it."""
     measured = measured or metrics(results)
+    context = _opening(results, measured) | {"concerns": concerns(results)}
     if not results.parts:
-        write_page(_page(results, measured, ablation), path)
+        write_page(_sections(results, measured, study, context), path)
         return
-    parts = {
-        target: _page(
-            results.parts[target], own, ablation and ablation.targets[target], f"t{number}-"
-        )
-        for number, (target, own) in enumerate(measured["targets"].items(), start=1)
+    parts, headlines = {}, {}
+    for number, (target, own) in enumerate(results.parts.items(), start=1):
+        figures = measured["targets"][target]
+        opening = _opening(own, figures) | {"prefix": f"t{number}-"}
+        parts[target] = _sections(own, figures, study and study.targets[target], opening)
+        headlines[target] = opening["headline"]
+    write_page(render("targets.html", parts=parts, headlines=headlines, **context), path)
+
+
+def _opening(results: Results, measured: Json) -> Json:
+    """What every page's verdict needs. A part of a page has a `prefix` for its anchors."""
+    return {
+        "prefix": "",
+        "concerns": [],
+        "read_today": READ_TODAY,
+        "results": results,
+        "corpus": results.corpus,
+        "measured": measured,
+        "counts": measured["counts"],
+        "headline": words.headline(measured),
+        "warnings": words.batch_sentences(measured, only_warnings=True),
+        "verdicts": verdicts,
+        "words": words,
     }
-    headlines = {target: headline(own) for target, own in measured["targets"].items()}
-    context = {"results": results, "measured": measured, "parts": parts, "headlines": headlines}
-    warnings = in_use.batch_sentences(measured, only_warnings=True)
-    page = render(
-        "targets.html",
-        headline=targets_headline(measured),
-        verdicts=verdicts,
-        warnings=warnings,
-        concerns=concerns(results),
-        read_today=READ_TODAY,
-        **context,
-    )
-    write_page(page, path)
 
 
-def _page(results: Results, measured: Json, ablation: Ablation | None, prefix: str = "") -> str:
-    """With a `prefix` for its anchors, only what belongs in a page of several targets."""
+def _sections(results: Results, measured: Json, study: Ablation | None, opening: Json) -> str:
     evaluated = Evaluated.of(results)
     prompts = _most_telling(measured["prompts"], MOST_PROMPT_ROWS)
+    charted = _most_telling(prompts, MOST_PANELS)
     return render(
         "report.html",
-        prefix=prefix,
-        concerns=[] if prefix else concerns(results),
-        read_today=READ_TODAY,
-        results=results,
-        measured=measured,
-        counts=measured["counts"],
-        headline=headline(measured),
+        **opening,
         prompts=prompts,
-        panels=panels(results, evaluated, list(_most_telling(prompts, MOST_PANELS))),
-        most_panels=MOST_PANELS,
+        charted=charted,
+        panels=_panels(results, evaluated, charted),
         groups={
             column: _most_telling(values, MOST_GROUP_ROWS)
             for column, values in measured["groups"].items()
         },
+        raters=_most_telling(measured["raters"], MOST_RATER_ROWS),
         has_intervals=any(score.low is not None for score in results.scores),
         block_shares=_block_shares(results.contributions),
-        flagged=flagged(results),
+        flagged=_flagged(results),
         flag_meanings=FLAG_MEANINGS,
-        discounts=discounts(results),
+        discounts=_discounts(results),
         reasons=REASONS,
-        disagreements=disagreements(results, evaluated),
-        in_use=in_use,
-        warnings=in_use.batch_sentences(measured, only_warnings=True),
+        disagreements=_disagreements(results, evaluated),
         second_reading=measured.get("second_reader") and second_reading(results),
-        ablation=ablation,
+        ablation=study,
         criteria=CRITERIA,
-        verdicts=verdicts,
-        targets=TARGETS,
         describe_flags=describe_flags,
     )
 
@@ -153,7 +144,9 @@ def _most_telling(entries: Json, most: int) -> Json:
     """The failing entries and then the largest, up to `most`, in their own order."""
 
     def rank(name: str) -> tuple[bool, int]:
-        return verdicts.FAIL not in entries[name]["verdicts"].values(), -entries[name]["n"]
+        entry = entries[name]
+        found = {entry.get("verdict"), *entry.get("verdicts", {}).values()}
+        return found.isdisjoint((verdicts.FAIL, HARSH, LENIENT)), -entry["n"]
 
     kept = set(sorted(entries, key=rank)[:most])
     return {name: entry for name, entry in entries.items() if name in kept}
@@ -167,41 +160,6 @@ def _block_shares(contributions: Mapping[str, Mapping[str, float]]) -> dict[str,
         for block, spread in blocks.items():
             shares[block] = shares.get(block, 0) + spread / sum(blocks.values()) / len(varying)
     return dict(sorted(shares.items(), key=lambda item: -item[1]))
-
-
-@dataclass(frozen=True)
-class Bands:
-    """The part of a scale that is in use, cut into few enough bands to draw."""
-
-    labels: list[str]
-    edges: np.ndarray
-    """Where each band but the first begins."""
-    merged: bool
-
-    @classmethod
-    def covering(cls, scale: Scale, values: np.ndarray) -> "Bands":
-        if scale.step is None:
-            cuts = np.linspace(scale.minimum, scale.maximum, CONTINUOUS_BANDS + 1)
-            labels = [f"{plain(cuts[i])}–{plain(cuts[i + 1])}" for i in range(CONTINUOUS_BANDS)]
-            return cls(labels, cuts[1:-1], merged=True)
-        low, high = scale.minimum, scale.maximum
-        if scale.point_count > MOST_BANDS:
-            low, high = scale.snap([values.min(), values.max()])
-        points = round((high - low) / scale.step) + 1
-        width = math.ceil(points / MOST_BANDS)
-        starts = low + scale.step * np.arange(0, points, width)
-        stops = np.minimum(starts + scale.step * (width - 1), high)
-        names = (
-            dict.fromkeys(scale.level_of(end) or plain(end) for end in ends)
-            for ends in zip(starts, stops, strict=True)
-        )
-        return cls(["–".join(name) for name in names], starts[1:] - scale.step / 2, width > 1)
-
-    def index(self, values: np.ndarray) -> np.ndarray:
-        return np.searchsorted(self.edges, values, side="right")
-
-    def shares(self, values: np.ndarray) -> list[float]:
-        return (np.bincount(self.index(values), minlength=len(self.labels)) / len(values)).tolist()
 
 
 @dataclass(frozen=True)
@@ -227,7 +185,7 @@ class Panel:
     quartiles: list[Quartiles]
 
 
-def panels(results: Results, evaluated: Evaluated, prompts: list[str]) -> list[Panel]:
+def _panels(results: Results, evaluated: Evaluated, prompts: Iterable[str]) -> list[Panel]:
     """One for each of `prompts` that has scores, after one for the run if all share a scale."""
     unrated: dict[str, list[float]] = {prompt: [] for prompt in results.corpus.prompts}
     for score in results.scores:

@@ -101,9 +101,9 @@ def with_overrides(results: Results, source: Any, *, by_name: bool = False) -> R
     table, targets = read_table(source), results.targets
     by_name = by_name or all(table.find([t]) and table.find([f"machine_{t}"]) for t in targets)
     if results.parts or (by_name and not table.find([RATING])):
-        scored = dict.fromkeys(
-            results.corpus.targets if results.parts else (), results.corpus.with_essays(())
-        )
+        # A target that was asked for and scored on no prompt may have its column all the same.
+        asked = results.corpus.targets if results.parts else ()
+        scored = dict.fromkeys(asked, results.corpus.with_essays(()))
         scored |= {target: own.corpus for target, own in targets.items()}
         ratings = ratings_by_name(table, scored, results.corpus)
     else:

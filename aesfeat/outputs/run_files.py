@@ -5,13 +5,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import astuple, replace
-from functools import lru_cache
-from itertools import product
+from itertools import product, starmap
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from aesfeat.corpora.corpus import Essay
 from aesfeat.corpora.formats.delimited import write_csv
 from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation.in_use import second_reading
@@ -29,7 +29,7 @@ from aesfeat.models.storage import MANIFEST, target_folders
 from aesfeat.outputs.report import write_report
 from aesfeat.outputs.review import write_review
 from aesfeat.outputs.verdicts import SECOND_READING
-from aesfeat.support.messages import AesfeatError, notice
+from aesfeat.support.messages import AesfeatError, notice, option
 from aesfeat.support.output_folders import Output
 
 GRADEBOOK, LEFT_OUT = "gradebook.csv", "gradebook-left-out.csv"
@@ -66,15 +66,15 @@ def write_results(
         has_overrides = any(own.overrides for own in results.targets.values())
         if not has_overrides and _earlier(folder / "metrics.json", "counts").get("overridden"):
             notice(
-                f"The run that was in {folder} had overrides, and this one has none. To keep them "
-                "in final_score, give the same --overrides again."
+                f"The run that was in {folder} had overrides, and this one has none.",
+                f"To keep them in final_score, give the same {option('overrides')} again.",
             )
         if results.model:
             results = replace(results, record={**results.record, "model_folder": model_name})
         measured = write_figures(results, staging)
         write_review(results, staging / "review.xlsx")
         write_second_reading(results, staging / SECOND_READING)
-        write_report(results, staging / "report.html", measured=measured)
+        write_report(results, staging / "report.html", measured)
         if more:
             more(staging)
         for name, own in _by_folder(results).items() if rsmtool else ():
@@ -133,62 +133,69 @@ def write_scores(results: Results, path: Path) -> None:
 
 
 def score_table(results: Results) -> tuple[list[str], Iterator[list[str]]]:
-    """Numbers keep every digit."""
-    parts = results.targets.values()
-    has_levels = any(p.known_scale.levels for part in parts for p in part.corpus.prompts.values())
-    has_overrides = any(part.overrides for part in parts)
-    header = [*SCORE_COLUMNS, "flag_details", "calibrated", "score_scale"]
-    header += ["level"] if has_levels else []
-    header += ["override", "final_score"] if has_overrides else ["final_score"]
-    header += ["final_level", "held"] if has_levels else ["held"]
-    header += ["model"]
-    notes = {"student_name": results.corpus.students, "cause": results.corpus.unread}
-    notes = {column: by_id for column, by_id in notes.items() if by_id}
-    header += notes
-
-    def cells(part: Results, score: Score) -> list[str]:
-        override, decided = part.overrides.get(score.id), part.final[score.id]
-        final, scale = decided.value, decided.scale
-        row = [score.id, score.prompt, *map(_number, (score.score, score.raw_score, score.human))]
-        row += [";".join(f.name for f in score.flags), _number(score.low), _number(score.high)]
-        row += [describe_flags(score.flags), _number(score.calibrated), _scale_text(scale)]
-        row += [scale.level_of(score.score)] if has_levels else []
-        row += [_number(override), _number(final)] if has_overrides else [_number(final)]
-        row += [scale.level_of(final)] if has_levels else []
-        return [
-            *row,
-            decided.held,
-            score.model,
-            *(by_id.get(score.id, "") for by_id in notes.values()),
-        ]
-
-    def by_target() -> Iterator[list[str]]:
-        scores = {(score.id, score.target): score for score in results.scores}
-        for essay, target in product(results.corpus, results.corpus.targets):
-            blank = {"id": essay.id, "prompt": essay.prompt, "flags": NO_TARGET}
-            row = [blank.get(column, "") for column in header]
-            if score := scores.get((essay.id, target)):
-                row = cells(results.parts[target], score)
-            yield [*row[:TARGET_AT], target, *row[TARGET_AT:]]
-
+    """Numbers keep every digit. A column that no essay needs is left out."""
+    corpus, parts = results.corpus, results.targets
+    essays = [essay for part in parts.values() for essay in part.corpus]
+    scales = [p.known_scale for part in parts.values() for p in part.corpus.prompts.values()]
+    has_levels, has_raters = any(s.levels for s in scales), any(e.raters for e in essays)
+    wanted = {
+        **dict.fromkeys(("flag_details", "calibrated", "score_scale"), True),
+        "level": has_levels,
+        "override": any(part.overrides for part in parts.values()),
+        "final_score": True,
+        "final_level": has_levels,
+        "held": True,
+        "model": True,
+        "student_name": bool(corpus.students),
+        "cause": bool(corpus.unread),
+        "rater1": has_raters,
+        "rater2": has_raters,
+        "rated_by": any(essay.rated_by for essay in essays),
+    }
+    header = [*SCORE_COLUMNS, *(column for column in wanted if wanted[column])]
+    rows = {
+        (essay.id, target): (part, essay, score)
+        for target, part in parts.items()
+        for essay, score in zip(part.corpus, part.scores, strict=True)
+    }
     if results.parts:
-        return [*header[:TARGET_AT], "target", *header[TARGET_AT:]], by_target()
-    return header, (cells(results, score) for score in results.scores)
+        header.insert(TARGET_AT, "target")
+
+    def row(essay: Essay, target: str) -> list[str]:
+        found = rows.get((essay.id, target))
+        cells = _cells(*found) if found else {"flags": NO_TARGET}
+        cells |= {"id": essay.id, "prompt": essay.prompt, "target": target}
+        return [cells.get(column, "") for column in header]
+
+    return header, starmap(row, product(corpus, corpus.targets if results.parts else parts))
+
+
+def _cells(results: Results, essay: Essay, score: Score) -> dict[str, str]:
+    final = results.final[score.id]
+    numbers = {
+        **{name: getattr(score, name) for name in ("score", "raw_score", "calibrated", "human")},
+        "low": score.low,
+        "high": score.high,
+        "override": results.overrides.get(score.id),
+        "final_score": final.value,
+        **dict(zip(("rater1", "rater2"), essay.raters, strict=False)),
+    }
+    return {name: _number(value) for name, value in numbers.items()} | {
+        "flags": ";".join(flag.name for flag in score.flags),
+        "flag_details": describe_flags(score.flags),
+        "score_scale": final.scale.as_cell(),
+        "level": final.scale.level_of(score.score),
+        "final_level": final.scale.level_of(final.value),
+        "held": final.held,
+        "model": score.model,
+        "student_name": results.corpus.students.get(score.id, ""),
+        "cause": results.corpus.unread.get(score.id, ""),
+        "rated_by": essay.rated_by,
+    }
 
 
 def _number(value: float | None) -> str:
     return "" if value is None else repr(float(value) + 0.0).removesuffix(".0")
-
-
-@lru_cache(256)
-def _scale_text(scale: Scale) -> str:
-    """As `--scale` takes it. Whole steps avoid the colon, which a spreadsheet reads as a time."""
-    if scale.levels:
-        return str(scale)
-    low, high = _number(scale.minimum), _number(scale.maximum)
-    if scale.step == 1:
-        return f"{low} to {high}"
-    return f"{low}:{high}:{_number(scale.step) or 'continuous'}"
 
 
 def export_rsmtool(results: Results, folder: Path) -> list[Path]:

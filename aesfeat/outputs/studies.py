@@ -1,18 +1,18 @@
 """Ablations and comparisons as a paper shows them: as CSV, in LaTeX and as a picture."""
 
 import warnings
-from collections.abc import Callable, Iterable
-from dataclasses import astuple
+from collections.abc import Iterable
 from pathlib import Path
 
 from aesfeat.corpora.formats.delimited import write_csv
-from aesfeat.evaluation.ablation import BACKWARD, COMPONENTS, Ablation, AblationRow
+from aesfeat.evaluation.ablation import BACKWARD, COMPONENTS, Ablation
 from aesfeat.evaluation.compare import (
     HOW_FIGURES_COMBINE,
+    POOLED,
+    Cell,
     Comparison,
-    RunFigure,
-    change_cells,
     figure_text,
+    raters_note,
 )
 from aesfeat.evaluation.results import Evaluated
 from aesfeat.models.storage import target_folders
@@ -41,17 +41,21 @@ def write_ablation(ablation: Ablation, folder: str | Path, *, inputs: Iterable[P
 
     Of several targets, each has its own files in a subfolder.
     """
+    with ABLATION.writing(Path(folder), [*ablation.results.corpus.sources, *inputs]) as staging:
+        _write_study(ablation, staging)
+
+
+def _write_study(ablation: Ablation, folder: Path) -> None:
     results, studies = ablation.results, ablation.targets
-    with ABLATION.writing(Path(folder), [*results.corpus.sources, *inputs]) as staging:
-        _write_rows(ablation, staging / "ablation.csv")
-        if results.parts:
-            for name, study in zip(target_folders(studies), studies.values(), strict=True):
-                write_ablation(study, staging / name)
-        else:
-            write_page(latex_table(ablation), staging / "ablation.tex")
-            save_plot(ablation, staging / "ablation.png")
-        measured = write_figures(results, staging)
-        write_report(results, staging / "report.html", measured=measured, ablation=ablation)
+    _write_rows(ablation, folder / "ablation.csv")
+    if results.parts:
+        for name, study in zip(target_folders(studies), studies.values(), strict=True):
+            (folder / name).mkdir()
+            _write_study(study, folder / name)
+    else:
+        write_page(latex_table(ablation), folder / "ablation.tex")
+        _save_plot(ablation, folder / "ablation.png")
+    write_report(results, folder / "report.html", write_figures(results, folder), ablation)
 
 
 def _write_rows(ablation: Ablation, path: Path) -> None:
@@ -120,19 +124,12 @@ def _by_prompt(ablation: Ablation) -> _TableParts:
 
 
 def _changes(ablation: Ablation) -> _TableParts:
-    rows = [
-        [ablation.label(row), figure_text(row.value), *(_change(row) if row.step else [])]
-        for row in ablation.rows
-    ]
+    rows = [[ablation.label(row), figure_text(row.value), *row.change] for row in ablation.rows]
     header = ["Configuration", ablation.metric.upper(), "Change", "95% interval", "p"]
     return header, rows, "Intervals and t-tests are paired with the full model."
 
 
-def _change(row: AblationRow) -> list[str]:
-    return change_cells(row.delta, row.delta_low, row.delta_high, row.p)
-
-
-def save_plot(ablation: Ablation, path: Path) -> None:
+def _save_plot(ablation: Ablation, path: Path) -> None:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
@@ -155,14 +152,15 @@ def save_plot(ablation: Ablation, path: Path) -> None:
                 axes.plot(row.delta, place, "D" if row.kept else "o", color=colour, markersize=5)
             if place and row.step != rows[place - 1].step:
                 axes.axhline(place - 0.5, color="#d1d5db", linewidth=0.6)
-        steps = ablation.strategy == BACKWARD
-        labels = [f"step {row.step}: " * steps + shorten(ablation.label(row), 40) for row in rows]
+        labels = [shorten(ablation.label(row), 40) for row in rows]
+        better = "higher" if higher else "lower"
+        legend = f"Change in {name}, with its 95% interval ({better} is better)"
+        if ablation.strategy == BACKWARD:
+            labels = [f"step {row.step}: {label}" for row, label in zip(rows, labels, strict=True)]
+            legend += "\nA diamond marks the configuration that the next step starts from"
         axes.set_yticks(range(len(rows)), labels)
         axes.set_ylim(len(rows) - 0.5, -0.5)
-        axes.set_xlabel(
-            f"Change in {name}, with its 95% interval ({'higher' if higher else 'lower'} is better)"
-            + "\nA diamond marks the configuration that the next step starts from" * steps
-        )
+        axes.set_xlabel(legend)
         axes.set_title(f"Against the full model, whose {name} is {figure_text(full.value)}")
         axes.spines[["top", "right"]].set_visible(False)
         figure.savefig(path, format="png")
@@ -172,85 +170,65 @@ def write_comparison(
     comparison: Comparison, folder: str | Path, *, inputs: Iterable[Path] = ()
 ) -> None:
     """Write comparison.csv and comparison.tex."""
-    figures = comparison.figures
+    figures = (*comparison.figures, *comparison.raters)
     prompts = list(dict.fromkeys(prompt for figure in figures for prompt in figure.by_prompt))
-    rows = (
-        [*astuple(f)[: len(COMPARISON_COLUMNS)], *map(f.by_prompt.get, prompts)] for f in figures
-    )
+    header = [*COMPARISON_COLUMNS, "best", "significant", *(f"prompt:{p}" for p in prompts)]
+    rows = [
+        [
+            *(getattr(figure, column) for column in COMPARISON_COLUMNS),
+            *(int(is_best), int(figure.significant)),
+            *map(figure.by_prompt.get, prompts),
+        ]
+        for target in comparison.runs
+        for column in zip(*comparison.systems(target)[2].values(), strict=True)
+        for _, is_best, figure in column
+        if figure
+    ]
     with COMPARISON.writing(Path(folder), inputs) as staging:
-        write_csv(
-            staging / "comparison.csv",
-            [*COMPARISON_COLUMNS, *(f"prompt:{p}" for p in prompts)],
-            rows,
-        )
-        tables = (_tables(comparison, target) for target in comparison.runs)
+        write_csv(staging / "comparison.csv", header, rows)
+        tables = (_systems_table(comparison, target) for target in comparison.runs)
         write_page("\n".join(tables), staging / "comparison.tex")
 
 
-def _tables(comparison: Comparison, target: str) -> str:
-    """The values, the differences from the first run, and the first metric on each prompt."""
-    runs = comparison.runs[target]
-    figures = {
-        name: [f for f in comparison.figures if (f.target, f.run) == (target, name)]
-        for name in runs
-    }
-    (base, own), *others = figures.items()
-    metric, prompts = own[0].metric.upper(), list(own[0].by_prompt)
+def _systems_table(comparison: Comparison, target: str) -> str:
+    runs, (prompts, metrics, systems) = comparison.runs[target], comparison.systems(target)
+
+    def text(cell: Cell) -> str:
+        found, figure = latex.BOLD + cell.text if cell.is_best else cell.text, cell.figure
+        if figure and figure.significant:
+            found += "*"
+        if figure and figure.metric == metrics[0] and figure.low is not None:
+            found += f"\n[{figure_text(figure.low)}, {figure_text(figure.high)}]"
+        return found
+
+    # A bare table of scores does not know which corpus it is for.
+    rated = min(runs.values(), key=lambda run: "inputs" not in run.record)
+    first = next(figure for figure in comparison.figures if figure.target == target)
     methods: dict[str, list[str]] = {}
     for name, results in runs.items():
         methods.setdefault(latex.describe_method(results), []).append(_short(name))
-    each = (f"{first_few(names)}: " * (len(methods) > 1) + how for how, names in methods.items())
-    study = (
-        f"on {latex.describe_corpus(runs[base], own[0].essays, len(prompts))}; {'; '.join(each)}."
-    )
-    lower = [f.metric.upper() for f in own if not CRITERIA[f.metric].higher_is_better]
-    reading = f"Lower is better for {', '.join(lower)}." if lower else "Higher is better."
-    if len(prompts) > 1:
-        reading += (
-            f" {HOW_FIGURES_COMBINE}"
-            if HOW_FIGURES_COMBINE in comparison.notes
-            else " Figures are means over prompts."
-        )
-    label = f"{latex.corpus_name(runs[base])}-{target}-{_short('-'.join(runs))}"
-
-    def table(kind: str, rows: list, cell: Callable[[RunFigure], str], caption: str) -> str:
-        header = ["Run", *(figure.metric.upper() for figure in own)]
-        cells = [[name, *map(cell, found)] for name, found in rows]
-        return latex.table(header, cells, f"{caption} {reading}", f"{kind}-{label}")
-
-    values = f"Agreement with the ratings {study} Brackets hold 95% bootstrap intervals."
-    differences = (
-        f"Differences from {_short(base)} {study} Brackets hold 95% paired bootstrap intervals, "
-        "and * marks those without 0."
-    )
-    tables = [
-        table("runs", [*figures.items()], _value, values),
-        table("differences", others, _difference, differences),
+    each = [f"{first_few(names)}: {method}" for method, names in methods.items()]
+    corpus = latex.describe_corpus(rated, first.essays or 0, len(first.by_prompt))
+    caption = [
+        f"Agreement with the ratings on {corpus}; {'; '.join(each if each[1:] else methods)}."
     ]
-    if len(prompts) > 1:
-        cells = [
-            [name, *map(figure_text, (*f.by_prompt.values(), f.value))]
-            for name, (f, *_) in figures.items()
-        ]
-        caption = f"{metric} for each prompt {study}"
-        tables.append(latex.table(["Run", *prompts, "All"], cells, caption, f"prompts-{label}"))
-    return "\n".join(tables)
+    if prompts:
+        caption.append(f"The columns before {metrics[0].upper()} give it for each prompt.")
+        caption.append(HOW_FIGURES_COMBINE if POOLED in metrics else "The rest are their means.")
+    lower = [metric.upper() for metric in metrics if not CRITERIA[metric].higher_is_better]
+    caption += [
+        f"Lower is better for {', '.join(lower)}." if lower else "Higher is better.",
+        "The best system is in bold, and brackets hold 95% bootstrap intervals.",
+        f"* marks a difference from {_short(first.run)} whose paired 95% interval leaves out 0.",
+        *{raters_note(figure) for figure in comparison.raters if figure.target == target},
+    ]
+    return latex.table(
+        ["System", *prompts, *map(str.upper, metrics)],
+        [[name, *map(text, cells)] for name, cells in systems.items()],
+        " ".join(caption),
+        f"runs-{latex.corpus_name(rated)}-{target}-{_short('-'.join(runs))}",
+    )
 
 
 def _short(name: str) -> str:
     return shorten(name, latex.LONGEST_IN_CAPTION)
-
-
-def _value(figure: RunFigure) -> str:
-    return figure_text(figure.value) + _brackets(figure.low, figure.high)
-
-
-def _difference(figure: RunFigure) -> str:
-    low, high = figure.delta_low, figure.delta_high
-    return (
-        figure_text(figure.delta, "+") + "*" * ((low or 0) * (high or 0) > 0) + _brackets(low, high)
-    )
-
-
-def _brackets(low: float | None, high: float | None) -> str:
-    return "" if low is None else f"\n[{figure_text(low)}, {figure_text(high)}]"

@@ -2,38 +2,76 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import NamedTuple
 
 from aesfeat.evaluation.in_use import ALIKE, MOVED, NEW_PROMPT, VERDICTS
-from aesfeat.evaluation.metrics import ADDS_NOTHING, Json
+from aesfeat.evaluation.levels import MOST_EXCESS
+from aesfeat.evaluation.metrics import ADDS_NOTHING, FIGURE_CHECKS, Json
 from aesfeat.outputs.render import decimal, signed
+from aesfeat.stats.severity import HARSH, LENIENT
 from aesfeat.stats.verdicts import FAIL, PASS, THRESHOLDS, TOO_FEW, UNDEFINED, worst
-from aesfeat.support.messages import counted, first_few, shorten
+from aesfeat.support.messages import command, counted, first_few, shorten, told
 
-QUESTIONS = {
-    "qwk": "Agrees with people?",
-    "degradation": "As well as a second rater?",
-    "smd": "Not harsh or lenient?",
-    "dsm": "Fair across groups?",
+PARTLY_CHECKED = "partly checked"
+"""The verdict where nothing fails, and no more than half of the checks could be made."""
+
+
+class Kind(NamedTuple):
+    """How one check is spoken of."""
+
+    topic: str
+    question: str
+    limit: str
+    shortfall: str
+    label: str = ""
+
+
+KINDS_OF_CHECK = {
+    "qwk": Kind(
+        "agreement",
+        "Agrees with people?",
+        f"at least {THRESHOLDS['qwk'].least:.2f}",
+        "Agreement with human ratings is too low",
+        "QWK",
+    ),
+    "degradation": Kind(
+        "comparison with a second rater",
+        "As well as a second rater?",
+        f"at most {THRESHOLDS['degradation'].most:.2f}",
+        "Human raters agree clearly better with each other than with the machine",
+        "QWK lost",
+    ),
+    "smd": Kind(
+        "the average mark",
+        "Not harsh or lenient?",
+        f"within ±{THRESHOLDS['smd'].most:.2f}",
+        "The machine is too harsh or too lenient",
+        "SMD",
+    ),
+    "sd_ratio": Kind(
+        "spread",
+        "Spreads marks as people do?",
+        f"from {THRESHOLDS['sd_ratio'].least:.2f} to {THRESHOLDS['sd_ratio'].most:.2f}",
+        "The machine’s scores have {:.2f} times the spread of the ratings",
+        "Ratio of SDs",
+    ),
+    "levels": Kind(
+        "accuracy by score level",
+        "Accurate at each level?",
+        f"at most {MOST_EXCESS:g} times as many, allowing for chance",
+        "The machine gave {}",
+    ),
+    "dsm": Kind(
+        "fairness across groups",
+        "Fair across groups?",
+        f"within ±{THRESHOLDS['dsm'].most:.2f}",
+        "Compared with raters, the machine is",
+    ),
 }
-TARGETS = {
-    "qwk": f"at least {THRESHOLDS['qwk'].least:.2f}",
-    "degradation": f"at most {THRESHOLDS['degradation'].most:.2f}",
-    "smd": f"within ±{THRESHOLDS['smd'].most:.2f}",
-    "dsm": f"within ±{THRESHOLDS['dsm'].most:.2f}",
-}
-LABELS = {"qwk": "QWK", "degradation": "QWK lost", "smd": "SMD"}
 SCALE_LEAK = (
     "A held-out prompt’s scale was inferred from its own ratings. That is a leak, so agreement may "
     "be too good."
 )
-SHORTFALLS = {
-    "qwk": "Agreement with human ratings is too low",
-    "degradation": "Human raters agree clearly better with each other than with the machine",
-    "smd": "The machine is too harsh or too lenient",
-    "dsm": "Compared with raters, the machine is",
-}
-
 SECOND_READING = "second-reading.csv"
 CHANGES = {
     "word_length": ("shorter words", "longer words"),
@@ -48,15 +86,13 @@ CHANGES = {
     "off_topic": ("", "many essays flagged off-topic"),
 }
 """How a fall and a rise of each measure is told."""
-ANCHORS = "Rate about 30 of them (`aesfeat anchors`) to see how the model does, and to adapt it."
 SENTENCES = {
     NEW_PROMPT: "Some prompts are new to the model. The writing is within the range that it "
-    f"learned from, but accuracy differs much from one new prompt to the next. {ANCHORS}",
+    "learned from, but accuracy differs much from one new prompt to the next.",
     ALIKE: "No shift from the training essays was found in population, length or topic.",
     TOO_FEW: "There are too few essays to compare with the training essays as a batch. "
     "Each one's own flags still apply.",
 }
-PARTLY = " This model keeps little of its training essays, so the check may miss a shift."
 
 
 @dataclass(frozen=True)
@@ -67,18 +103,18 @@ class Check:
     label: str = ""
     ends: list[float] | None = None
     detail: str = ""
-    where: str = ""
-    """Where it fails, as the end of a sentence."""
+    shortfall: str = ""
+    """How and where it fails, as a sentence."""
     partly: str = ""
     """How many prompts or groups fail, unless the whole run does."""
 
     @property
-    def question(self) -> str:
-        return QUESTIONS[self.name]
+    def kind(self) -> Kind:
+        return KINDS_OF_CHECK[self.name]
 
     @property
-    def target(self) -> str:
-        return TARGETS[self.name]
+    def is_made(self) -> bool:
+        return self.verdict in (PASS, FAIL)
 
 
 @dataclass(frozen=True)
@@ -90,6 +126,8 @@ class Headline:
 
 
 def headline(measured: Json) -> Headline:
+    if "targets" in measured:
+        return _targets_headline(measured)
     counts = measured["counts"]
     if not counts["evaluated"]:
         title = f"{counted(counts['scored'], 'essay')} scored; accuracy not measured"
@@ -98,51 +136,66 @@ def headline(measured: Json) -> Headline:
             "agreement and fairness cannot be checked. Have a sample rated before relying on them."
         )
         return Headline(UNDEFINED, title, [why], [])
-    checks = [_prompt_check(name, measured) for name in LABELS] + [_group_check(measured)]
-    failed = [check for check in checks if check.verdict == FAIL]
-    made = sum(check.verdict in (PASS, FAIL) for check in checks)
-    sentences = [f"{SHORTFALLS[check.name]} {check.where}." for check in failed]
-    if failed:
-        verdict = FAIL
-        title = f"The scores fall short on {len(failed)} of {counted(made, 'check')}"
-    elif checks[0].verdict == PASS:
-        verdict = PASS
-        title = f"The scores meet every check that could be made ({made} of {len(checks)})"
-        if made == len(checks):
-            title = f"The scores meet all {made} of the usual checks"
+    checks = [_figure_check(name, measured) for name in FIGURE_CHECKS]
+    checks += [_level_check(measured), _group_check(measured)]
+    sentences = [check.shortfall for check in checks if check.verdict == FAIL]
+    made, asked = sum(check.is_made for check in checks), len(checks)
+    if sentences:
+        verdict, title = FAIL, f"The scores fall short on {len(sentences)} of {asked} checks"
     elif checks[0].verdict == TOO_FEW:
         verdict, title = TOO_FEW, "Too few rated essays for a verdict"
-    else:
+    elif checks[0].verdict == UNDEFINED:
         verdict, title = UNDEFINED, "Agreement cannot be judged from these ratings"
-    compared = counted(counts["evaluated"], "essay")
-    sentences.append(f"Machine scores were compared with human ratings on {compared}.")
+    elif 2 * made <= asked:
+        verdict, title = PARTLY_CHECKED, f"Partly checked: {made} of {asked} checks could be made"
+    elif made < asked:
+        verdict = PASS
+        title = f"The scores meet {made} of {asked} checks; {asked - made} could not be made"
+    else:
+        verdict, title = PASS, f"The scores meet all {asked} checks"
+    if made < asked:
+        sentences += _listed("Met", [check for check in checks if check.verdict == PASS])
+        sentences += _listed("Not checked", [check for check in checks if not check.is_made])
     if measured["scales_from_test_ratings"]:
         sentences.append(SCALE_LEAK)
     return Headline(verdict, title, sentences, checks)
 
 
-def targets_headline(measured: Json) -> Headline:
-    """For several targets: which fall short, and which add nothing."""
-    targets, traits = measured["targets"], counted(len(measured["targets"]), "trait")
+def _listed(opening: str, checks: list[Check]) -> list[str]:
+    topics = ", ".join(dict.fromkeys(check.kind.topic for check in checks))
+    return [f"{opening}: {topics}."] if checks else []
+
+
+def _targets_headline(measured: Json) -> Headline:
+    """Which targets fall short, what was not checked, and which add nothing."""
+    targets, several = measured["targets"], counted(len(measured["targets"]), "target")
+    found = {target: headline(own) for target, own in targets.items()}
     if not measured["mean"]["n"]:
         essays = counted(measured["counts"]["essays"], "essay")
-        own = headline(next(iter(targets.values())))
-        return replace(own, title=f"{essays} scored on {traits}; accuracy not measured")
-    found = {target: headline(own).verdict for target, own in targets.items()}
-    failed, met = ([t for t in found if found[t] == verdict] for verdict in (FAIL, PASS))
-    verdict, title, sentences = TOO_FEW, "Too few rated essays for a verdict", []
+        title = f"{essays} scored on {several}; accuracy not measured"
+        return replace(next(iter(found.values())), title=title)
+    failed = [target for target, own in found.items() if own.verdict == FAIL]
+    met = sum(own.verdict == PASS for own in found.values())
+    sentences = []
     if failed:
-        verdict, title = FAIL, f"The scores fall short on {len(failed)} of {traits}"
-        sentences.append(f"A usual check is missed by {first_few(map(shorten, failed), 12)}.")
-    elif met:
-        verdict, title = (
-            PASS,
-            f"The scores meet the checks that could be made on {len(met)} of {traits}",
-        )
+        verdict, title = FAIL, f"The scores fall short on {len(failed)} of {several}"
+        sentences.append(f"A check is missed by {first_few(map(shorten, failed), 12)}.")
+    elif 2 * met > len(targets):
+        verdict, title = PASS, f"The scores meet most checks and miss none on {met} of {several}"
+    elif all(own.verdict == TOO_FEW for own in found.values()):
+        verdict, title = TOO_FEW, "Too few rated essays for a verdict"
+    else:
+        verdict = PARTLY_CHECKED
+        title = f"Partly checked: no verdict on {len(targets) - met} of {several}"
+    checks = [check for own in found.values() for check in own.checks]
+    made = {check.name for check in checks if check.is_made}
+    unmade = [check for check in checks if not check.is_made]
+    sentences += _listed("Not checked", [check for check in unmade if check.name not in made])
+    sentences += _listed("Checked for only some targets", [c for c in unmade if c.name in made])
     if copies := [t for t, own in targets.items() if own["difference"]["verdict"] == ADDS_NOTHING]:
         adds, its = ("adds", "its") if len(copies) == 1 else ("add", "their")
         sentences.append(
-            f"{first_few(map(shorten, copies), 12)} {adds} nothing to the other traits: {its} "
+            f"{first_few(map(shorten, copies), 12)} {adds} nothing to the other targets: {its} "
             "scores tell no more about an essay than the others' do."
         )
     if any(own["scales_from_test_ratings"] for own in targets.values()):
@@ -151,41 +204,80 @@ def targets_headline(measured: Json) -> Headline:
 
 
 def verdict_sentences(measured: Json) -> list[str]:
-    """The headline in brief, for a terminal."""
-    if "targets" in measured:
-        found = targets_headline(measured)
-        return [" ".join([f"{found.title}.", *found.sentences])]
-    return [
-        f"{headline(measured).title}.",
-        *[SCALE_LEAK] * bool(measured["scales_from_test_ratings"]),
-    ]
+    """For a terminal."""
+    found = headline(measured)
+    reasons = found.sentences if measured["mean"]["n"] else []
+    return [f"{found.title}.", *reasons, *rater_sentences(measured)]
 
 
-def _prompt_check(name: str, measured: Json) -> Check:
+def _over_prompts(name: str, measured: Json) -> tuple[Check, Json, str]:
+    """A check's one verdict, the first entry that fails it, and where that is."""
     prompts, pooled = measured["prompts"], measured["pooled"]
-    whole, tally = pooled or measured["mean"], measured["verdicts"][name]
+    verdicts = {prompt: entry["verdicts"][name] for prompt, entry in prompts.items()}
+    detail = _tally("Prompts", measured["verdicts"][name]) if len(prompts) > 1 else ""
+    if pooled and pooled["verdicts"][name] == FAIL:
+        return Check(name, FAIL, detail=detail), pooled, "overall"
+    if failing := [prompt for prompt in prompts if verdicts[prompt] == FAIL]:
+        names = [p if p.isdecimal() and len(p) < 9 else f"“{shorten(p, 40)}”" for p in failing]
+        where = f"on prompt {names[0]}"
+        if names[1:]:
+            where += f" (also missed on {first_few(names[1:], 3)})"
+        check = Check(name, FAIL, detail=detail, partly=f"on {counted(len(failing), 'prompt')}")
+        return check, prompts[failing[0]], where
+    verdict = pooled["verdicts"][name] if pooled else worst(verdicts.values())
+    judged = sum(prompts[prompt]["n"] for prompt in prompts if verdicts[prompt] == PASS)
+    # One large prompt cannot speak for many small ones.
+    if not pooled and TOO_FEW in verdicts.values() and 2 * judged < measured["mean"]["n"]:
+        verdict = TOO_FEW
+    return Check(name, verdict, detail=detail), {}, ""
+
+
+def _figure_check(name: str, measured: Json) -> Check:
+    kind, pooled = KINDS_OF_CHECK[name], measured["pooled"]
+    whole = pooled or measured["mean"]
     if whole[name] is None:
         reason = pooled["undefined"][name] if pooled else next(iter(measured["undefined"][name]))
         return Check(name, UNDEFINED, detail=f"{reason.capitalize()}.")
-    verdicts = [entry["verdicts"][name] for entry in (pooled, *prompts.values()) if entry]
-    failing = [p for p, entry in prompts.items() if entry["verdicts"][name] == FAIL]
-    names = (p if p.isdecimal() and len(p) < 9 else f"“{shorten(p, 40)}”" for p in failing)
-    where = f"on {'prompt' if len(failing) == 1 else 'prompts'} {first_few(names, 4)}"
-    overall = pooled and pooled["verdicts"][name] == FAIL
-    verdict = worst(verdicts)
-    if pooled and verdict == PASS:
-        verdict = pooled["verdicts"][name]
+    check, failing, where = _over_prompts(name, measured)
     scope = ", all essays" if pooled else ", mean of prompts"
-    return Check(
-        name,
-        verdict,
+    return replace(
+        check,
         figure=(signed if name == "smd" else decimal)(whole[name]),
-        label=LABELS[name] + (scope if len(prompts) > 1 else ""),
+        label=kind.label + (scope if len(measured["prompts"]) > 1 else ""),
         ends=whole["intervals"].get(name),
-        detail=_tally("Prompts", tally) if len(prompts) > 1 else "",
-        where="overall" if overall else where,
-        partly=f"on {counted(len(failing), 'prompt')}" if failing and not overall else "",
+        shortfall=f"{kind.shortfall.format(failing[name])} {where}." if failing else "",
     )
+
+
+def _level_check(measured: Json) -> Check:
+    """Its figure is the number of marks at the end that the machine overuses most."""
+    check, failing, where = _over_prompts("levels", measured)
+    whole = measured["pooled"]
+    entries = [failing] if failing else [whole] if whole else measured["prompts"].values()
+    counts = {
+        side: [sum(e["ends"][side][key] for e in entries if e["n"]) for key in ("n", "n_human")]
+        for side in ("top", "bottom")
+    }
+    overused = [side for side in counts if failing and failing["ends"][side]["too_many"]]
+    side = max(overused or counts, key=lambda side: counts[side][0] - counts[side][1])
+    figure = "{:,} against {:,}".format(*counts[side])
+    check = replace(check, figure=figure, label=f"{side.capitalize()} marks: machine and people")
+    if not failing:
+        return check
+    faults = [
+        f"{counts[side][0]:,} {side} marks where people gave {counts[side][1]:,}"
+        for side in overused
+    ]
+    faults += [
+        f"{row['level']} to essays that people put {abs(row['mean_error']):.1f} "
+        + ("lower" if row["mean_error"] > 0 else "higher")
+        for row in failing["levels"]
+        if row["is_off"]
+    ]
+    sentence = check.kind.shortfall.format(" and ".join(faults[:2]))
+    shortfall = f"{sentence}." if failing is whole else f"{sentence} {where}."
+    check = replace(check, shortfall=shortfall)
+    return check if overused else replace(check, figure="", detail=shortfall)
 
 
 def _group_check(measured: Json) -> Check:
@@ -198,24 +290,22 @@ def _group_check(measured: Json) -> Check:
     if not entries:
         return Check("dsm", UNDEFINED, detail="No groups of writers were given to compare.")
     verdicts = {name: entry["verdicts"]["dsm"] for name, entry in entries.items()}
-    judged = [name for name, verdict in verdicts.items() if verdict in (PASS, FAIL)]
-    detail = _tally("Groups", measured["verdicts"]["dsm"])
-    if not judged:
-        return Check("dsm", worst(verdicts.values()), detail=detail)
+    check = Check("dsm", worst(verdicts.values()))
+    check = replace(check, detail=_tally("Groups", measured["verdicts"]["dsm"]))
+    if not (judged := [name for name, verdict in verdicts.items() if verdict in (PASS, FAIL)]):
+        return check
     failing = [name for name in judged if verdicts[name] == FAIL]
     leanings = (
         f"{'more lenient' if entries[name]['dsm'] > 0 else 'harsher'} towards {name}"
         for name in failing
     )
     largest = max(failing or judged, key=lambda name: abs(entries[name]["dsm"]))
-    return Check(
-        "dsm",
-        worst(verdicts.values()),
+    return replace(
+        check,
         figure=signed(entries[largest]["dsm"]),
         label=f"Largest DSM judged: {largest}",
         ends=entries[largest]["intervals"].get("dsm"),
-        detail=detail,
-        where=first_few(leanings, 4),
+        shortfall=f"{check.kind.shortfall} {first_few(leanings, 4)}.",
         partly=f"for {counted(len(failing), 'group')}" if failing else "",
     )
 
@@ -225,36 +315,69 @@ def _tally(what: str, tally: dict[str, int]) -> str:
     return f"{what}: {', '.join(f'{tally[v]:,} {word}' for v, word in words.items() if tally[v])}."
 
 
-def batch_sentences(measured: dict[str, Any], *, only_warnings: bool = False) -> list[str]:
+def rater_sentences(measured: Json) -> list[str]:
+    """One or none: who is harsh or lenient."""
+    names, judged, leanings = set(), set(), []
+    for target, own in _by_target(measured).items():
+        unit = "" if own["pooled"] else " SD"
+        where = f" on {shorten(target)}" if target else ""
+        for name, rater in own["raters"].items():
+            names.add(name)
+            if rater["interval"]:
+                judged.add(name)
+            if rater["verdict"] in (HARSH, LENIENT):
+                size = f"{rater['difference']:+.2f}{unit}"
+                leanings.append(f"{shorten(name, 30)} is {rater['verdict']}{where} ({size})")
+    if len(names) < 2:
+        return []
+    if leanings:
+        return [f"Raters: compared with the others, {first_few(leanings, 6)}."]
+    if not judged:
+        return [f"Raters: the {len(names):,} have too few essays on shared prompts to compare."]
+    return [f"Raters: of the {len(judged):,} compared, none is clearly harsh or lenient."]
+
+
+def batch_sentences(measured: Json, *, only_warnings: bool = False) -> list[str]:
     """One or none. Targets share their essays, so the gravest verdict speaks for all."""
     checks = filter(None, (own.get("batch_check") for own in _by_target(measured).values()))
     found = {check["verdict"]: batch_sentence(check) for check in checks}
-    told = (MOVED, NEW_PROMPT) if only_warnings else VERDICTS
-    return [found[verdict] for verdict in told if verdict in found][:1]
+    wanted = (MOVED, NEW_PROMPT) if only_warnings else VERDICTS
+    return [found[verdict] for verdict in wanted if verdict in found][:1]
 
 
-def batch_sentence(check: dict[str, Any]) -> str:
+def batch_sentence(check: Json) -> str:
+    advice = []
+    if check["verdict"] in (MOVED, NEW_PROMPT):
+        advice.append("Rate about 30 of them to see how the model does, and to adapt it.")
+        advice.append(f"{command('anchors')} picks them.")
     if check["verdict"] != MOVED:
-        return f"Batch check: {SENTENCES[check['verdict']]}{PARTLY * (not check['in_full'])}"
+        if not check["in_full"]:
+            advice.append(
+                "This model keeps little of its training essays, so the check may miss a shift."
+            )
+        return told(f"Batch check: {SENTENCES[check['verdict']]}", *advice)
     moved = {name: entry for name, entry in check["prompts"].items() if entry["moved"]}
-    where = f" on prompt {first_few(map(shorten, moved), 3)}" * (len(check["prompts"]) > 1)
-    kinds = " and ".join(check["moved"]).replace(" and", ",", len(check["moved"]) // 3)
-    return (
-        f"Warning: these essays differ from the training essays in {kinds}"
-        f"{where} ({first_few(changes(next(iter(moved.values()))), 4)}). The model's stated "
-        f"accuracy no longer applies. {ANCHORS}"
+    *kinds, last = check["moved"]
+    what = f"{', '.join(kinds)} and {last}" if kinds else last
+    if len(check["prompts"]) > 1:
+        what += f" on prompt {first_few(map(shorten, moved), 3)}"
+    return told(
+        f"Warning: these essays differ from the training essays in {what} "
+        f"({first_few(changes(next(iter(moved.values()))), 4)}).",
+        "The model's stated accuracy no longer applies.",
+        *advice,
     )
 
 
-def changes(entry: dict[str, Any]) -> list[str]:
+def changes(entry: Json) -> list[str]:
     """What has moved on one prompt, the largest shift first."""
     trained = " to ".join(f"{words:,}" for words in dict.fromkeys(entry["training_words"]))
-    told = CHANGES | {"log_words": (f"about {entry['words']:,} words against {trained}",) * 2}
+    words = CHANGES | {"log_words": (f"about {entry['words']:,} words against {trained}",) * 2}
     ranked = sorted(entry["measures"].items(), key=lambda item: -abs(item[1]["shift"]))
-    return [told[name][found["shift"] > 0] for name, found in ranked if found["moved"]]
+    return [words[name][found["shift"] > 0] for name, found in ranked if found["moved"]]
 
 
-def second_reader_sentences(measured: dict[str, Any]) -> Iterator[str]:
+def second_reader_sentences(measured: Json) -> Iterator[str]:
     """One or none. With several targets, each one's gain is left to the report."""
     found = [
         own["second_reader"] for own in _by_target(measured).values() if own.get("second_reader")
@@ -273,5 +396,5 @@ def second_reader_sentences(measured: dict[str, Any]) -> Iterator[str]:
     yield f"{sentence}."
 
 
-def _by_target(measured: dict[str, Any]) -> dict[str, Any]:
+def _by_target(measured: Json) -> Json:
     return measured.get("targets", {"": measured})

@@ -46,6 +46,11 @@ class Moments:
         return ratio(self.shift, np.sqrt(ratio(self.human_variance * self.n, self.n - 1)))
 
     @property
+    def sd_ratio(self) -> Figure:
+        """The system's standard deviation over the humans'."""
+        return ratio(self.system_variance, self.human_variance) ** 0.5
+
+    @property
     def pooled_smd(self) -> Figure:
         """Between two raters: neither is the reference, so their spreads are pooled."""
         variance = (self.human_variance + self.system_variance) / 2

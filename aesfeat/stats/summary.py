@@ -160,6 +160,7 @@ def _machine_figures(sample: Sample, standardised: bool) -> dict[str, float]:
         "human_sd": standard_deviation(human),
         "score_mean": mean(score),
         "score_sd": standard_deviation(score),
+        "sd_ratio": Moments.of(human, score).sd_ratio,
         "unrounded_mean": mean(unrounded),
         "unrounded_sd": standard_deviation(unrounded),
         "coverage": mean(covered[bounded]),
@@ -204,9 +205,11 @@ def _machine_draws(
     } | ({} if differences is None else {"dsm": differences[0]})
     draws = dict(zip(terms, resampler.means(*terms.values()), strict=True))
     unrounded = resampler.moments(human, sample.unrounded)
+    rounded = resampler.moments(human, sample.score)
     return draws | {
         "rmse": np.sqrt(draws["rmse"]),
-        "qwk": resampler.moments(human, sample.score).qwk,
+        "qwk": rounded.qwk,
+        "sd_ratio": rounded.sd_ratio,
         "pc": resampler.moments(human, sample.raw).pearson,
         "qwk_unrounded": unrounded.qwk,
         "pearson": unrounded.pearson,

@@ -35,6 +35,10 @@ THRESHOLDS = {
     "degradation": Threshold(most=0.10),
     "smd": Threshold(least=-0.15, most=0.15),
     "dsm": Threshold(least=-0.10, most=0.10),
+    # They set none for spread. At 1.2, twice as many essays land two deviations from the mean as
+    # people put there. A scorer that gives each essay its expected rating is narrower by its
+    # correlation with the raters, which they allow to be as low as .70.
+    "sd_ratio": Threshold(least=0.70, most=1.20),
 }
 
 

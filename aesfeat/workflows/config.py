@@ -53,6 +53,7 @@ class Config:
     target: tuple[str, ...] = ()
     scale: tuple[str, ...] = ()
     second_rater: str | None = None
+    rater_col: str | None = None
     groups: Names | None = None
     prompts: Path | None = None
     labels: Path | None = None

@@ -23,7 +23,7 @@ from aesfeat.workflows.config import FITTING_OPTIONS, SETTING_OPTIONS, Config
 
 CORPUS_OPTIONS = (
     *("id_col", "text_col", "prompt_col", "target", "second_rater", "groups", "scale", "prompts"),
-    *("encoding", "delimiter", "sheet", "labels", "only_prompts", "split_col"),
+    *("encoding", "delimiter", "sheet", "labels", "only_prompts", "split_col", "rater_col"),
 )
 
 

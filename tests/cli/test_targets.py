@@ -77,7 +77,7 @@ def test_the_report_says_when_a_trait_adds_nothing_and_its_links_hold(tmp_path):
     printed = succeed("score", rubric_file(tmp_path, rows), *words).out
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
     assert f"Ideas, {hostile} add nothing" in printed
-    assert "add nothing to the other traits" in page
+    assert "add nothing to the other targets" in page
     assert hostile not in page
     ids = re.findall(r' id="([^"]+)"', page)
     assert len(ids) == len(set(ids))

@@ -4,10 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.corpora.scale import Scale
-from aesfeat.evaluation.results import Results
-from aesfeat.models.scores import Score
+from aesfeat import Corpus, Essay, Prompt, Results, Scale, Score
 
 SIX = Scale(1, 6)
 

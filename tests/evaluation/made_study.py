@@ -3,10 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.corpora.scale import Scale
-from aesfeat.featurizers.base import Featurizer
-from aesfeat.models.recipe import Recipe
+from aesfeat import Corpus, Essay, Featurizer, Prompt, Recipe, Scale
 
 SCALES = {"a": Scale(0, 4), "b": Scale(2, 12)}
 

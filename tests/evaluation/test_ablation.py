@@ -2,28 +2,19 @@ from dataclasses import replace
 
 import pytest
 
+from aesfeat import AesfeatError, Recipe, Workspace, ablate, compare, evaluate
 from aesfeat.evaluation import experiment
-from aesfeat.evaluation.ablation import (
-    Configuration,
-    ablate,
-    scorer_variants,
-    side_effects,
-    without,
-)
-from aesfeat.evaluation.compare import compare
-from aesfeat.evaluation.protocols import evaluate
+from aesfeat.evaluation.ablation import Configuration, scorer_variants, side_effects, without
 from aesfeat.evaluation.reuse import scratch_folder
-from aesfeat.models.recipe import Plan, Recipe
+from aesfeat.models.recipe import Plan
 from aesfeat.scorers.svr import Svr
 from aesfeat.support import workers
-from aesfeat.support.messages import AesfeatError
-from aesfeat.support.workspace import Workspace
 from tests.evaluation.made_study import SCALES, essays, recipe
 from tests.observing import computed
 
 CORPUS, FOLDS, ROUNDS = essays(), 3, 6
 PLUGIN = """
-from aesfeat.featurizers.base import Featurizer
+from aesfeat import Featurizer
 
 class Mine(Featurizer):
     name = "mine"
@@ -284,7 +275,7 @@ def test_notes_say_what_removing_a_block_does_to_its_readers(sample):
         ("strong,weak", {"metric": "rmse"}, "Unknown metric"),
         ("strong,weak", {"strategy": "backwards"}, "Did you mean 'backward'"),
         ("strong,weak", {"strategy": "components"}, "svr has no components"),
-        ("strong,weak", {"seeds": 0}, "--seeds"),
+        ("strong,weak", {"seeds": 0}, "`seeds` must be"),
         ("strong,weak", {"adapt": "anchors:5"}, "cross-prompt"),
     ],
 )

@@ -5,15 +5,19 @@ from dataclasses import replace
 
 import pytest
 
-from aesfeat import train
-from aesfeat.corpora.corpus import Corpus, Essay, Prompt
+from aesfeat import (
+    AesfeatError,
+    Corpus,
+    Essay,
+    Prompt,
+    Recipe,
+    Scale,
+    Workspace,
+    choose_anchors,
+    train,
+    write_anchor_sheet,
+)
 from aesfeat.corpora.fields.labels import read_ratings
-from aesfeat.corpora.scale import Scale
-from aesfeat.evaluation.anchors import choose_anchors
-from aesfeat.models.recipe import Recipe
-from aesfeat.outputs.sheets import write_anchor_sheet
-from aesfeat.support.messages import AesfeatError
-from aesfeat.support.workspace import Workspace
 from tests.observing import told
 
 
@@ -42,7 +46,7 @@ def test_rated_and_empty_essays_are_passed_over(sample):
     assert "fewer than 5 unrated essays" in notices[0]
 
 
-@pytest.mark.parametrize(("count", "message"), [(5, "already rated"), (0, "--count must be 1")])
+@pytest.mark.parametrize(("count", "message"), [(5, "already rated"), (0, "`count` must be 1")])
 def test_nothing_to_pick_is_an_error(sample, count, message):
     with pytest.raises(AesfeatError, match=message):
         choose(sample, count)
@@ -50,7 +54,7 @@ def test_nothing_to_pick_is_an_error(sample, count, message):
 
 def test_a_model_picks_across_its_raw_scores_on_a_prompt_with_no_scale(sample, unrated):
     recipe = Recipe(features=["surface"], protocol="cross-prompt")
-    model = train(sample, recipe, Workspace(jobs=1))
+    model = train(sample, recipe, Workspace(jobs=1), folds=0)
     essays = tuple(replace(essay, prompt="new") for essay in unrated.essays[:40])
     chosen = choose_anchors(Corpus(essays, {"new": Prompt("new")}), 4, model=model)
     scores = model.score(Corpus(essays, {"new": Prompt("new", scale=Scale(0, 9))}))

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from aesfeat import Corpus, Essay, Prompt, Recipe, Scale, explain, load_model, score, train
+from aesfeat import Corpus, Essay, Model, Prompt, Recipe, Scale, explain, load_model, score, train
 from aesfeat.outputs.verdicts import batch_sentence
 from tests.commands import (
     ONE_PROMPT,
@@ -45,9 +45,8 @@ def batch(n, seed, prompt="p", *, words=FARM, length=8, misspelt=0.02):
 
 
 def trained(corpus, **more):
-    return train(
-        corpus, Recipe(features=[Length()], settings={"credit": {"enabled": False}}, **more)
-    )
+    recipe = Recipe(features=[Length()], settings={"credit": {"enabled": False}}, **more)
+    return train(corpus, recipe, folds=0)
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +105,9 @@ def test_a_new_prompt_is_held_to_the_range_of_the_source_prompts():
 def test_an_older_model_is_checked_by_what_its_flags_keep(model):
     regressor = learned(model).regressor("p")
     screen = {key: value for key, value in regressor.screen.items() if key != "populations"}
-    older = replace(model, regressors={"p": replace(regressor, screen=screen)})
+    older = Model(
+        {"score": replace(learned(model), regressors={"p": replace(regressor, screen=screen)})}
+    )
     fresh = check(batch(30, 1), older)
     assert (fresh["verdict"], fresh["in_full"]) == ("alike", False)
     assert "may miss a shift" in batch_sentence(fresh)
@@ -141,7 +142,9 @@ def test_what_is_kept_is_numbers_and_survives_saving(model, tmp_path):
 @pytest.mark.parametrize("targets", [["score"], ["score", "adherence"]])
 def test_the_command_tells_both_checks(tmp_path, monkeypatch, targets):
     monkeypatch.chdir(tmp_path)
-    succeed("train", *ONE_PROMPT, *QUICK, "--target", ",".join(targets), "--out", "model")
+    succeed(
+        "train", *ONE_PROMPT, *QUICK, "--target", ",".join(targets), "--folds", 0, "--out", "model"
+    )
     rows = sample_rows("beavers", ("id", "essay", *targets))
     rows[0]["id"] = "=<script>"
     rows[0] |= {"essay": "Beavers build dams.", "score": 5}

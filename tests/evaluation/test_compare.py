@@ -1,17 +1,26 @@
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import xlsxwriter
 from scipy import stats
+from sklearn.metrics import cohen_kappa_score
 
-from aesfeat.corpora.scale import Scale
-from aesfeat.evaluation.compare import compare
-from aesfeat.evaluation.metrics import metrics
-from aesfeat.evaluation.protocols import evaluate
-from aesfeat.models.scores import Flag
-from aesfeat.outputs.run_files import write_results
-from aesfeat.support.messages import AesfeatError
+from aesfeat import (
+    AesfeatError,
+    Corpus,
+    Flag,
+    Results,
+    Scale,
+    compare,
+    evaluate,
+    metrics,
+    read_predictions,
+    write_results,
+)
+from tests.commands import read_rows, refusal, succeed, write_rows
 from tests.evaluation.made_results import changed, given, joined, simulated
 from tests.evaluation.made_study import essays, recipe
 
@@ -20,7 +29,8 @@ def run(noise):
     """The same ratings whatever the noise. Nobody reaches the wide scale's ends."""
     wide = simulated(40, Scale(20, 40, 0.5), prompt="007", noise=noise, seed=1)
     prompts = {"007": replace(wide.corpus.prompts["007"], scale=Scale(0, 60, 0.5))}
-    wide = replace(wide, corpus=replace(wide.corpus, prompts=prompts))
+    scores = tuple(replace(s, score=round(2 * s.raw_score) / 2) for s in wide.scores)
+    wide = replace(wide, corpus=replace(wide.corpus, prompts=prompts), scores=scores)
     return joined(simulated(80, noise=noise), wide)
 
 
@@ -40,7 +50,8 @@ def test_the_figures_are_those_of_metrics_json():
         assert row.delta < row.delta_high
         assert row.better == "A"
     assert {row.better for row in compare(b, a).rows} == {"B"}
-    assert [note[:12] for note in comparison.notes] == ["PC is pooled"]
+    assert [note[:10] for note in comparison.notes] == ["PC is pool", "The row of"]
+    assert comparison.raters[0].value == pytest.approx(first["human_qwk"])
 
 
 def test_a_small_case_by_hand():
@@ -70,7 +81,7 @@ def test_essays_are_joined_by_id_and_anchors_are_left_out_of_both():
     comparison = compare(a, shuffled)
     assert comparison.rows == compare(only(a, shared), only(b, shared)).rows
     assert comparison.essays == 99
-    assert "A has 120 and B 99" in comparison.notes[0]
+    assert "of 120, B lacks 21 (p-5, " in comparison.notes[0]
 
 
 def test_several_runs_are_each_tested_against_the_first_on_what_all_share():
@@ -78,20 +89,124 @@ def test_several_runs_are_each_tested_against_the_first_on_what_all_share():
     comparison = compare(a, b, c, metrics="qwk")
     assert comparison.rows[0] == compare(only(a, range(100)), b, metrics="qwk").rows[0]
     assert [row.better for row in comparison.rows] == ["A", "C"]
-    assert "A has 120 and B 120 and C 100" in comparison.notes[0]
+    assert "of 120, C lacks 20 (007-20, " in comparison.notes[0]
     own = metrics(c)["mean"]["intervals"]["qwk"]
     assert [comparison.figures[2].low, comparison.figures[2].high] == pytest.approx(own, abs=0.01)
     with pytest.raises(AesfeatError, match="in A and 0 in C"):
         compare(a, b, changed(a, 3, human=0.0))
 
 
+def of_targets(**runs):
+    return Results.of(runs, Corpus.of({name: own.corpus for name, own in runs.items()}))
+
+
 def test_runs_of_several_targets_are_compared_on_those_they_share():
     good, poor = run(0.02), run(0.3)
-    comparison = compare({"x": good, "y": poor, "z": good}, {"y": good, "x": poor}, metrics="qwk")
+    runs = of_targets(x=good, y=poor, z=good), of_targets(y=good, x=poor)
+    comparison = compare(*runs, metrics="qwk")
     assert [(row.target, row.better) for row in comparison.rows] == [("x", "A"), ("y", "B")]
-    assert comparison.notes == ("Left out, since not every run has it: z.",)
+    assert comparison.notes[0] == "Left out, since not every run has it: z."
     with pytest.raises(AesfeatError, match="No target is in every run"):
-        compare({"x": good, "y": good}, good)
+        compare(of_targets(x=good, y=good), good)
+
+
+def bare(results, key="id", column="score"):
+    return [{key: score.id, column: score.raw_score} for score in reversed(results.scores)]
+
+
+@pytest.mark.parametrize(
+    ("key", "column", "more"),
+    [
+        ("id", "score", {}),
+        ("Essay ID", "gpt", {"comment": "Fine."}),
+        ("uid", "prediction", {"confidence": 0.5, "score": 3}),
+    ],
+)
+def test_a_file_of_bare_scores_is_judged_as_its_run_would_be(tmp_path, key, column, more):
+    a, b = run(0.05), run(0.2)
+    file = write_rows(tmp_path / "b.csv", [row | more for row in bare(b, key, column)])
+    assert compare(a, file).rows == compare(a, b).rows
+    first = compare(file, a, metrics="qwk").rows[0]
+    assert (first.a, first.better) == (pytest.approx(metrics(b)["mean"]["qwk"]), "B")
+
+
+def test_other_separators_no_header_and_a_workbook(tmp_path):
+    a, b = run(0.05), run(0.2)
+    rows = [list(row.values()) for row in bare(b)]
+    lines = "".join(f"{name};{str(score).replace('.', ',')}\n" for name, score in rows)
+    (tmp_path / "semicolons.csv").write_text(f"id;Note\n{lines}")
+    (tmp_path / "bare.txt").write_text("".join(f"{name}\t{score}\n" for name, score in rows))
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate([["id", "score"], *rows]):
+            sheet.write_row(number, 0, row)
+    figures = compare(a, *tmp_path.iterdir(), metrics="s3").figures[1:]
+    assert [f.value for f in figures] == pytest.approx([metrics(b)["mean"]["s3"]] * 3)
+
+
+def test_a_file_may_hold_the_ratings_words_or_several_targets(tmp_path):
+    a = given([1, 2, 3, 3], [1, 2, 2, 3], Scale(1, 3, 1, ("low", "mid", "top")))
+    rows = [{"id": s.id, "score": s.human, "llm": "top"} for s in a.scores]
+    assert compare(a, write_rows(tmp_path / "b.csv", rows), metrics="s1").rows[0].b == 0.5
+    write_rows(tmp_path / "b.csv", [row | {"human": 1} for row in rows])
+    with pytest.raises(AesfeatError, match="different ratings for 3 essays"):
+        compare(a, tmp_path / "b.csv")
+    assert [
+        row.target
+        for row in compare(
+            of_targets(llm=a, x=a, score=a), write_rows(tmp_path / "c.csv", rows), metrics="s1"
+        ).rows
+    ] == ["llm", "score"]
+    with pytest.raises(AesfeatError, match="a column of scores for any of x, y"):
+        compare(of_targets(x=a, y=a), tmp_path / "c.csv")
+
+
+def test_the_command_shows_one_table_with_the_best_and_the_raters(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_results(run(0.2), "svr")
+    rows = [row | {"other": 2} for row in bare(run(0.02), column="gpt")[3:]]
+    write_rows(tmp_path / "llm.csv", [*rows, {"id": "stranger", "gpt": 1, "other": 1}])
+    assert "Name it with --system-col" in refusal("compare", "svr", "llm.csv")
+    done = succeed("compare", "svr", "llm.csv", "--system-col", "gpt", "--out", "table")
+    assert "B lacks 3 (007-37, " in done.out and "no essay for 1 ID: 'stranger'" in done.err
+    svr, llm, raters, *_ = read_rows("table/comparison.csv")
+    marks = [(row["run"], row["best"], row["significant"]) for row in (svr, llm, raters)]
+    assert marks == [("svr", "0", "0"), ("llm", "1", "1"), ("human raters", "0", "0")]
+    pairs = np.array([essay.raters for essay in run(0.2).corpus][:80])
+    assert float(raters["prompt:p"]) == pytest.approx(
+        cohen_kappa_score(*pairs.T.astype(int), weights="quadratic")
+    )
+    best, human = (f"{float(row['value']):.3f}" for row in (llm, raters))
+    assert re.search(
+        rf"B llm( +\S+){{2}} +{best}\* .*\nhuman raters( +\S+){{2}} +{human} ", done.out
+    )
+    assert re.search(r"\nbest( +B){7}\n", done.out)
+    table = (tmp_path / "table/comparison.tex").read_text()
+    assert table.count(r"\caption") == 1 and table.count(r"\textbf") == 7
+    assert rf"\textbf{{\boldmath${best}${{*}}}}" in table and f"${human}$" in table
+    assert "no ratings to test them against" in refusal("compare", "llm.csv", "llm.csv")
+    write_rows(tmp_path / "llm.csv", [{"id": "stranger", "score": 1}])
+    assert "No ID in the column 'id' of llm.csv" in refusal("compare", "svr", "llm.csv")
+
+
+def test_an_older_folder_gives_the_raters_qwk_from_its_metrics(tmp_path):
+    measured = write_results(run(0.1), tmp_path)
+    rows = read_rows(tmp_path / "scores.csv")
+    write_rows(tmp_path / "scores.csv", [{k: r[k] for k in r if "rater" not in k} for r in rows])
+    qwk, s1 = compare(tmp_path, tmp_path, metrics="qwk,s1").raters
+    assert (qwk.value, s1.value) == (pytest.approx(measured["mean"]["human_qwk"]), None)
+
+
+def test_a_folder_keeps_ratings_that_are_added_up(tmp_path):
+    first, second = np.random.default_rng(0).integers(1, 7, (2, 40)).tolist()
+    rows = [
+        {"rater1": a, "rater2": b, "human": a + b, "system": 2 * a}
+        for a, b in zip(first, second, strict=True)
+    ]
+    results = read_predictions(rows, system_col="system", target="human", scale="2:12")
+    write_results(results, tmp_path)
+    (s2,) = compare(tmp_path, tmp_path, metrics="s2").raters
+    assert s2.value == pytest.approx(2 * np.abs(np.subtract(first, second)).mean())
 
 
 def test_other_folds_and_other_scales_are_noted():

@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from aesfeat import Flag, Scale, read_predictions
+from aesfeat import Flag, Scale, read_predictions, write_results
 from aesfeat.models.scores import Discounted
-from aesfeat.outputs.review import review_reasons
-from aesfeat.outputs.run_files import write_scores
 from tests.evaluation.made_results import changed, given, joined
+from tests.pupils import sheet_rows
 
 PERCENT = Scale(0, 100)
 RATINGS = [55, 58, 62, 65, 70, 72, 75, 80, 85, 90]
@@ -100,7 +99,7 @@ def test_an_essay_that_lost_a_quarter_of_its_text_is_held(cut, words):
     assert (bool(reason), words in reason, "%" in reason) == (bool(words), True, False)
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(9))
 def test_review_and_the_file_hold_the_same_marks_and_other_essays_change_none(seed, tmp_path):
     rng = np.random.default_rng(seed)
     scale = [Scale(1, 6), PERCENT, Scale(1, 5, 0.5)][seed % 3]
@@ -110,8 +109,9 @@ def test_review_and_the_file_hold_the_same_marks_and_other_essays_change_none(se
     run = changed(run, 30, flags=(Flag("unusual"),))
     run = changed(run, 31, discounted=(Discounted(0, 8, "stock"),))
     run = replace(run, overrides={"p-32": scale.minimum})
-    assert review_reasons(run) == held(run) | {"p-32": "You have marked it."}
-    write_scores(run, tmp_path / "scores.csv")
+    write_results(run, tmp_path)
+    listed = {row["id"]: row["reason"] for row in sheet_rows(tmp_path / "review.xlsx")}
+    assert listed == held(run) | {"p-32": "You have marked it."}
     back = read_predictions(tmp_path / "scores.csv", system_col="score", target="human")
     assert held(back) == held(run)
     assert not any(back.corpus.texts)

@@ -6,11 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from aesfeat.corpora.scale import Scale
-from aesfeat.evaluation.metrics import metrics
+from aesfeat import Flag, Scale, metrics, read_predictions
 from aesfeat.evaluation.results import Evaluated
-from aesfeat.evaluation.runs import read_predictions
-from aesfeat.models.scores import Flag
 from aesfeat.stats import agreement
 from aesfeat.stats.summary import true_score_fit
 from tests.evaluation.made_results import changed, given, joined, simulated, with_scores
@@ -36,7 +33,7 @@ def test_anchors_unrated_essays_and_overrides_do_not_count():
     found = metrics(replace(results, overrides={"p-0": 5.0}))
     assert (found["pooled"]["n"], found["pooled"]["qwk"]) == (2, 1)
     counts = {"essays": 5, "scored": 4, "rated": 4, "evaluated": 2, "anchors": 1}
-    assert found["counts"] == counts | {"flagged": 0, "overridden": 1}
+    assert found["counts"] == counts | {"flagged": 0, "held": 0, "overridden": 1}
 
 
 def test_an_undefined_figure_is_null_explained_counted_and_left_out_of_the_mean():

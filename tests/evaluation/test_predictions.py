@@ -2,12 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from aesfeat.corpora.scale import Scale
-from aesfeat.evaluation.metrics import metrics
-from aesfeat.evaluation.runs import read_predictions
-from aesfeat.models.scores import Flag
-from aesfeat.outputs.run_files import write_scores
-from aesfeat.support.messages import AesfeatError
+from aesfeat import AesfeatError, Flag, Scale, metrics, read_predictions, write_results
 from tests.evaluation.made_results import changed, given, joined, simulated, with_scores
 
 
@@ -74,7 +69,7 @@ def test_our_own_scores_file_gives_the_same_run_back(tmp_path):
     )
     flags = (Flag("off-topic", -1.5e-05, 0.25), Flag("anchor"))
     run = changed(with_scores(run, low=0.5, high=3.0), 0, flags=flags, calibrated=31.25)
-    write_scores(replace(run, overrides={"p-1": 4.0}), tmp_path / "scores.csv")
+    write_results(replace(run, overrides={"p-1": 4.0}), tmp_path)
     back = read_predictions(tmp_path / "scores.csv", system_col="score", target="human")
     assert back.scores == run.scores
     assert back.corpus.prompts == run.corpus.prompts

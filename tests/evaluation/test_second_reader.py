@@ -3,9 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from aesfeat.corpora.scale import Scale
-from aesfeat.evaluation.in_use import second_reading
-from aesfeat.models.scores import Flag
+from aesfeat import Flag, Scale, second_reading
 from aesfeat.stats.agreement import qwk
 from aesfeat.stats.rereading import Rereading
 from tests.evaluation.made_results import changed, given, joined

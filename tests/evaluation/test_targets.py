@@ -17,7 +17,6 @@ from aesfeat import (
     score,
     train,
 )
-from aesfeat.evaluation.metrics import differences
 from aesfeat.models.splits import learnable_targets
 from tests.commands import PLUGIN
 from tests.observing import computed
@@ -130,7 +129,7 @@ def test_across_prompts_a_trait_needs_another_prompt_and_anchors_are_shared():
 
 def test_a_model_scores_new_prompts_with_the_same_anchors_for_each_trait():
     traits = read_corpus(ROWS[:40], target="all", scale=SCALES)
-    model = train(traits, recipe(protocol="cross-prompt"), ALONE)
+    model = train(traits, recipe(protocol="cross-prompt"), ALONE, folds=0)
     new = read_corpus(ROWS[40:], model=model)
     results = score(new, model.only(TRAITS[:3]), adapt="anchors:5")
     (anchors,) = {
@@ -145,7 +144,7 @@ def test_a_model_scores_new_prompts_with_the_same_anchors_for_each_trait():
 
 
 def test_a_plain_corpus_lends_its_ratings_only_to_its_own_target():
-    model = train(read_corpus(ROWS, target=TRAITS[:2]), recipe(), ALONE)
+    model = train(read_corpus(ROWS, target=TRAITS[:2]), recipe(), ALONE, folds=0)
     results = score(aesfeat.read_corpus(ROWS, target="Ideas", scale="1:6"), model)
     assert [len(own.corpus.rated()) for own in results.targets.values()] == [60, 0]
     blind = score(aesfeat.read_corpus(unrated(ROWS)), model)
@@ -156,6 +155,11 @@ def given(human, raw):
     essays = tuple(Essay(str(n), "p", "text", x) for n, x in enumerate(human))
     scores = tuple(Score(e.id, "p", x, x, e.human) for e, x in zip(essays, raw, strict=True))
     return Results(Corpus(essays, {"p": Prompt("p", scale=Scale(-99, 99, None))}), scores)
+
+
+def differences(runs):
+    results = Results.of(runs, Corpus.of({name: own.corpus for name, own in runs.items()}))
+    return {name: own["difference"] for name, own in aesfeat.metrics(results)["targets"].items()}
 
 
 def test_a_copy_agrees_with_raters_and_adds_nothing():
@@ -191,3 +195,25 @@ def test_an_ablations_full_row_is_the_run_on_every_target():
     measured = aesfeat.metrics(evaluate(corpus, made, folds=2, workspace=ALONE))["targets"]
     for target, own in study.targets.items():
         assert own.rows[0].value == pytest.approx(measured[target]["mean"]["qwk"])
+
+
+def test_overrides_leave_each_targets_model_its_agreement():
+    results = run([*ROWS[:19], *unrated(ROWS[19:20])], recipe(), TRAITS[:2], folds=2)
+    marked = aesfeat.with_overrides(results, [{"id": "a19", "Ideas": 3}])
+    assert [own["n"] for own in marked.model.agreement.values()] == [19, 19]
+
+
+def test_predictions_of_several_targets_keep_each_ones_ratings_and_scale(tmp_path):
+    results = run(ROWS[:40], recipe(), folds=2)
+    aesfeat.write_results(results, tmp_path)
+    back = aesfeat.read_predictions(tmp_path / "scores.csv", system_col="score", target="human")
+    for name, own in results.corpus.targets.items():
+        read = back.corpus.targets[name]
+        assert [essay.human for essay in read] == [essay.human for essay in own]
+        assert read.prompts["b"].scale == own.prompts["b"].scale
+
+
+def test_train_refuses_bad_folds_before_it_fits(tmp_path):
+    with computed() as work, pytest.raises(aesfeat.AesfeatError, match="absent"):
+        train(read_corpus(ROWS, target="Ideas"), recipe(), ALONE, folds=tmp_path / "absent.csv")
+    assert not work["gram", "lengths"]

@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
+from aesfeat import write_ablation
 from aesfeat.evaluation.ablation import Ablation, AblationRow
 from aesfeat.outputs.latex import escaped
-from aesfeat.outputs.studies import latex_table, write_ablation
 from tests.evaluation.made_results import simulated
 
 ODD = r"$\frac{$ <script>_&"
@@ -25,8 +25,10 @@ ROWS = tuple(
 STUDY = Ablation("qwk", "backward", ROWS, ("A note.",), simulated(30))
 
 
-def body(table):
-    return [line.removesuffix(r" \\").split(" & ") for line in table.splitlines() if " & " in line]
+def body(study, folder):
+    write_ablation(study, folder)
+    lines = (folder / "ablation.tex").read_text().splitlines()
+    return [line.removesuffix(r" \\").split(" & ") for line in lines if " & " in line]
 
 
 def test_the_files(tmp_path):
@@ -37,15 +39,14 @@ def test_the_files(tmp_path):
     assert header[-1] == "prompt:=1+1"
     assert rows[2][:9] == ["1", ODD, "a;c", "0.3", "-0.2", "-0.4", "0.1", "0.0004", "0"]
     assert (tmp_path / "ablation.png").read_bytes().startswith(b"\x89PNG")
-    assert (tmp_path / "ablation.tex").read_text() == latex_table(STUDY)
     page = (tmp_path / "report.html").read_text()
     assert "A note." in page
     assert "&lt;script&gt;" in page
     assert "<script" not in page
 
 
-def test_backward_elimination_is_the_papers_triangle():
-    header, *rows = body(latex_table(STUDY))
+def test_backward_elimination_is_the_papers_triangle(tmp_path):
+    header, *rows = body(STUDY, tmp_path)
     assert [cell for cell in header if escaped("<script>_&") not in cell] == ["Step", "c", "a"]
     assert rows == [
         ["1", "$0.200$", "$0.300$", "$0.510$"],
@@ -53,13 +54,13 @@ def test_backward_elimination_is_the_papers_triangle():
     ]
 
 
-def test_components_have_a_column_for_each_prompt():
+def test_components_have_a_column_for_each_prompt(tmp_path):
     rows = tuple(
         replace(row, variant=name, by_prompt={"50%": 0.25, "b": None})
         for row, name in zip(ROWS, ["NIA&ASA", "[none]"], strict=False)
     )
     study = replace(STUDY, strategy="components", rows=rows)
-    assert body(latex_table(study)) == [
+    assert body(study, tmp_path) == [
         ["Variant", r"50\%", "b", "All"],
         [r"NIA\&ASA", "$0.250$", "undefined", "$0.500$"],
         ["{[}none{]}", "$0.250$", "undefined", "$0.510$"],
@@ -77,8 +78,7 @@ def test_the_terminal_table():
 def test_undefined_figures_are_shown_as_such(tmp_path):
     rows = (AblationRow(0, "", ("a", "b"), None), AblationRow(1, "b", ("a",), None))
     study = replace(STUDY, strategy="each-alone", rows=rows)
-    write_ablation(study, tmp_path)
-    assert body(latex_table(study))[2] == ["a alone", *["undefined"] * 4]
+    assert body(study, tmp_path)[2] == ["a alone", *["undefined"] * 4]
     assert (tmp_path / "ablation.csv").read_text().splitlines()[2] == "1,b,a,,,,,,,"
 
 

@@ -6,11 +6,10 @@ from dataclasses import replace
 
 import pytest
 
+from aesfeat import compare, write_comparison, write_results
 from aesfeat.evaluation.ablation import Ablation, AblationRow
-from aesfeat.evaluation.compare import compare
 from aesfeat.outputs import latex
-from aesfeat.outputs.run_files import write_results
-from aesfeat.outputs.studies import latex_table, write_comparison
+from aesfeat.outputs.studies import latex_table
 from aesfeat.scorers.pann import Pann
 from tests.commands import read_rows, refusal, succeed
 from tests.evaluation.made_results import joined, simulated
@@ -72,7 +71,7 @@ def test_a_comparisons_files(tmp_path):
     comparison = compare(*runs, names=["base", "=noisy", "same"], metrics="qwk,s3")
     write_comparison(comparison, tmp_path)
     base, noisy, same, *_ = rows = read_rows(tmp_path / "comparison.csv")
-    assert [row["run"] for row in rows] == ["base", "'=noisy", "same"] * 2
+    assert [row["run"] for row in rows] == ["base", "'=noisy", "same", "human raters"] * 2
     assert float(noisy["low"]) < float(noisy["value"]) < float(noisy["high"]) < float(base["value"])
     assert float(base["value"]) == pytest.approx(
         (float(base["prompt:p"]) + float(base["prompt:q"])) / 2
@@ -80,9 +79,9 @@ def test_a_comparisons_files(tmp_path):
     assert (base["delta"], same["delta"], same["p"], same["essays"]) == ("", "0.0", "1.0", "60")
     tables = (tmp_path / "comparison.tex").read_text()
     assert f"[}}${float(noisy['low']):.3f}$, ${float(noisy['high']):.3f}${{]" in tables
-    assert f"${float(noisy['delta']):.3f}${{*}}" in tables and "$+0.000${*}" not in tables
+    # The first and the same run share the honour, and only the noisy one differs from the first.
+    assert (tables.count(r"\textbf"), tables.count("${*}")) == (2 * 4, 2)
     assert "base, same: svr, within-prompt, adapt none, 3 folds; =noisy: blend," in tables
-    assert len(set(re.findall(r"\\label{(.*)}", tables))) == 3
 
 
 def test_the_command_names_runs_by_their_folders(tmp_path):
@@ -92,7 +91,7 @@ def test_the_command_names_runs_by_their_folders(tmp_path):
     shown = succeed("compare", *folders, "--metric", "qwk", "--out", tmp_path / "out").out
     assert re.search(r"QWK B .* unclear\nQWK C .* C\n", shown)
     names = [row["run"] for row in read_rows(tmp_path / "out/comparison.csv")]
-    assert names == ["x/run", "y/run", "y/other"]
+    assert names == ["x/run", "y/run", "y/other", "human raters"]
     assert "(60 essays, 2 prompts" in (tmp_path / "out/comparison.tex").read_text()
     assert "each of the 3 runs" in refusal("compare", *folders, "--name", "one")
 

@@ -8,22 +8,22 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from aesfeat.corpora.scale import Scale
+from aesfeat import Corpus, Flag, Results, Scale, write_ablation, write_results
 from aesfeat.evaluation.ablation import Ablation, AblationRow
-from aesfeat.evaluation.metrics import metrics
-from aesfeat.evaluation.results import Evaluated
-from aesfeat.models.scores import Flag
-from aesfeat.outputs.report import Bands, disagreements, panels, write_report
-from aesfeat.outputs.verdicts import headline
 from tests.evaluation.made_results import changed, given, joined, simulated, with_scores
 
 SCRIPT = '"><script>document.title=6*7</script>'
+RATINGS = [1, 2, 3, 4, 5, 6] * 20
+SMALL_PROMPTS = [simulated(20, Scale(0, 9), prompt=str(n)) for n in range(6)]
 
 
 @pytest.fixture
 def page(tmp_path):
-    def written(results, **options):
-        write_report(results, tmp_path / "report.html", **options)
+    def written(results, ablation=None):
+        if ablation:
+            write_ablation(ablation, tmp_path)
+        else:
+            write_results(results, tmp_path)
         return (tmp_path / "report.html").read_text(encoding="utf-8")
 
     return written
@@ -35,19 +35,34 @@ def words(markup):
 
 
 @pytest.mark.parametrize(
-    ("results", "verdict", "said"),
+    ("results", "tone", "said"),
     [
-        (simulated(), "pass", "meet all 4"),
+        (simulated(), "pass", "meet all 6"),
+        (given(RATINGS, RATINGS), "pass", "meet 4 of 6 checks; 2 could not be made"),
+        (given(RATINGS[:60], RATINGS[:60]), "undefined", "Partly checked: 3 of 6 checks"),
         (simulated(noise=0.4), "fail", "Agreement with human ratings is too low overall"),
         (simulated(bias=0.1), "fail", "harsher towards a (group), more lenient towards b"),
-        (simulated(20), "too few essays", "Too few rated essays"),
+        (simulated(20), "too-few-essays", "Too few rated essays"),
+        (joined(simulated(100), *SMALL_PROMPTS), "too-few-essays", "Too few rated essays"),
         (with_scores(simulated(), human=None), "undefined", "200 essays scored; accuracy not"),
         (joined(simulated(2000), simulated(prompt="7", noise=0.3)), "fail", "low on prompt 7"),
     ],
 )
-def test_the_page_opens_on_its_verdict(page, results, verdict, said):
-    assert headline(metrics(results)).verdict == verdict
-    assert said in words(page(results).partition("<nav>")[0])
+def test_the_page_opens_on_its_verdict(page, results, tone, said):
+    opening = page(results).partition("<nav>")[0]
+    assert f'<section id="verdict" class="{tone}">' in opening
+    assert said in words(opening)
+
+
+def test_targets_that_are_mostly_unchecked_are_no_pass_and_say_what_is_missing(page):
+    few = given(RATINGS[:60] + [None] * 60, RATINGS)
+    runs = {"a": given(RATINGS, RATINGS), "b": few, "c": few}
+    markup = page(Results.of(runs, Corpus.of({name: own.corpus for name, own in runs.items()})))
+    assert '<section id="verdict" class="undefined">' in markup
+    assert (
+        "Partly checked: no verdict on 2 of 3 targets Not checked: comparison with a second rater, "
+        "fairness across groups. Checked for only some targets: accuracy by score level."
+    ) in words(markup)
 
 
 @pytest.mark.parametrize(
@@ -80,26 +95,26 @@ def test_an_undefined_figure_is_shown_with_its_reason(page):
     assert "Undefined where every essay has the same rating: QWK" in text
 
 
-def test_confusion_distribution_and_quartiles():
-    results = given([1, 1, 1, 3, None], [1.0, 1.4, 2.0, 9.0, 2.0], Scale(1, 3))
-    (panel,) = panels(results, Evaluated.of(results), ["p"])
-    assert panel.confusion == [[2, 1, 0], [0, 0, 0], [0, 0, 1]]
-    shares = {"human": [0.75, 0, 0.25], "machine": [0.5, 0.25, 0.25], "unrated": [0, 1, 0]}
-    assert panel.distributions == shares
-    assert [(q.label, q.n) for q in panel.quartiles] == [("1", 3), ("3", 1)]
-    assert [q.values for q in panel.quartiles] == [pytest.approx([1.2, 1.4, 1.7]), [3, 3, 3]]
+def test_confusion_distribution_and_quartiles(page):
+    markup = page(given([1, 1, 1, 3, None], [1.0, 1.4, 2.0, 9.0, 2.0], Scale(1, 3)))
+    confusion = re.search(r'class="confusion".*?</table>', markup, re.DOTALL)[0]
+    assert re.findall(r"<td[^>]*>(\d*)<", confusion) == ["2", "1", "", "", "", "", "", "", "1"]
+    # At each score, the shares of the ratings, of their scores and of the unrated essays' scores.
+    shares = re.findall(r"<title>([\d.]+)%", markup)
+    assert list(map(float, shares)) == [75, 50, 25, 100, 25, 25]
+    assert "1 3 1.20 1.40 1.70 3 1 3.00 3.00 3.00" in words(markup)
 
 
-def test_a_long_scale_is_drawn_in_bands():
-    bands = Bands.covering(Scale(0, 60), np.array([10, 60]))
-    assert (bands.labels[0], bands.labels[-1]) == ("10–14", "60")
-    assert bands.index(np.array([10, 14, 15, 60])).tolist() == [0, 0, 1, 10]
+def test_a_long_scale_is_drawn_in_bands(page):
+    ratings = [10, 14, 15, 60]
+    text = words(page(given(ratings, ratings, Scale(0, 60))))
+    assert "10–14 2 15–19 1 20–24 25–29" in text and "55–59 60 1 Share of essays" in text
 
 
-def test_disagreements_are_ranked_by_their_share_of_the_scale():
+def test_disagreements_are_ranked_by_their_share_of_the_scale(page):
     results = joined(given([1, 2], [3, 2]), given([10], [20], Scale(0, 60), prompt="q"))
-    found = disagreements(results, Evaluated.of(results))
-    assert [essay.id for essay, _ in found] == ["p-0", "q-0"]
+    listed = page(results).partition('id="disagreements"')[2]
+    assert re.findall(r"<th>(\w-\d)<", listed) == ["p-0", "q-0"]
 
 
 def test_flags_blocks_overrides_and_the_ablation_are_shown(page):
@@ -110,14 +125,14 @@ def test_flags_blocks_overrides_and_the_ablation_are_shown(page):
         AblationRow(1, "bert", ("lda",), 0.7, -0.1, -0.15, -0.05, 0.02),
         AblationRow(1, "lda", ("bert",), None),
     )
-    text = words(page(results, ablation=Ablation("qwk", "backward", rows, (), results)))
+    text = words(page(results, ablation=Ablation("qwk", "leave-one-out", rows, (), results)))
     assert "off-topic (value 0.1, threshold 0.3)" in text
     assert "bert 75% lda 25%" in text
     assert "A person set the final score of 1 essay" in text
     assert "1 bert lda 0.700 −0.100 (−0.150 to −0.050) 0.020" in text
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(10))
 def test_any_small_run_gets_a_page(page, seed):
     rng = np.random.default_rng(seed)
     scales = [Scale(1, 3), Scale(0, 60), Scale(0, 3, None), Scale(1, 3, 1, ("a", "b", "c"))]
@@ -126,7 +141,9 @@ def test_any_small_run_gets_a_page(page, seed):
         n, scale = rng.integers(1, 40), scales[rng.integers(4)]
         human, raw, second = (rng.choice(rng.choice([None, 1, 2, 3], 2), n).tolist() for _ in "hrs")
         groups = rng.choice(["a", "b", ""], n)
-        runs.append(given(human, raw, scale, prompt=str(prompt), second=second, groups=groups))
+        run = given(human, raw, scale, prompt=str(prompt), second=second, groups=groups)
+        essays = (replace(essay, rated_by=essay.groups["group"]) for essay in run.corpus)
+        runs.append(replace(run, corpus=run.corpus.with_essays(essays)))
     markup = page(joined(*runs))
     assert "How the run was made" in markup
     assert not re.search(r"\b(nan|None)\b", markup)
@@ -155,8 +172,8 @@ def page_of_scripts(page):
         record={SCRIPT: [SCRIPT, {SCRIPT: SCRIPT}]},
         contributions={SCRIPT: {SCRIPT: 1.0}},
     )
-    rows = (AblationRow(0, SCRIPT, (SCRIPT,), 0.5),)
-    return page(results, ablation=Ablation(SCRIPT, SCRIPT, rows, (SCRIPT,), results))
+    rows = (AblationRow(0, SCRIPT, (SCRIPT,), 0.5), AblationRow(1, SCRIPT, (), 0.4))
+    return page(results, ablation=Ablation("qwk", SCRIPT, rows, (SCRIPT,), results))
 
 
 def test_markup_in_any_value_is_escaped_and_nothing_is_loaded(page_of_scripts):

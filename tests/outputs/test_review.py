@@ -5,13 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from aesfeat.corpora.read import read_corpus
-from aesfeat.corpora.scale import Scale
-from aesfeat.models.scores import Flag
+from aesfeat import AesfeatError, Flag, Scale, read_corpus, with_overrides, write_results
 from aesfeat.outputs import review
-from aesfeat.outputs.review import with_overrides, write_review
 from aesfeat.outputs.sheets import write_rating_sheet
-from aesfeat.support.messages import AesfeatError
 from tests.evaluation.made_results import changed, given, joined, with_scores
 from tests.observing import told
 from tests.pupils import sheet_rows as rows
@@ -20,6 +16,10 @@ from tests.pupils import sheet_rows as rows
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "review.xlsx"
+
+
+def write_review(results, path):
+    write_results(results, path.parent)
 
 
 @pytest.fixture

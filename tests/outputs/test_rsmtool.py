@@ -6,16 +6,19 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from aesfeat.corpora.scale import Scale
-from aesfeat.evaluation.metrics import metrics
-from aesfeat.outputs.run_files import export_rsmtool
+from aesfeat import Scale, metrics, write_results
 from tests.evaluation.made_results import changed, given, joined, simulated
 
 
+def export(results, folder):
+    write_results(results, folder, rsmtool=True)
+    return sorted(folder.glob("rsmtool/*.json"))
+
+
 def exported(results, folder):
-    (path,) = export_rsmtool(results, folder)
+    (path,) = export(results, folder)
     configuration = json.loads(path.read_text())
-    return configuration, pd.read_csv(folder / configuration["predictions_file"])
+    return configuration, pd.read_csv(path.with_name(configuration["predictions_file"]))
 
 
 def test_zeros_are_kept_and_unrated_essays_are_not(tmp_path):
@@ -48,7 +51,7 @@ def test_group_names_are_made_safe(tmp_path):
 
 
 def test_nothing_is_exported_without_ratings(tmp_path):
-    assert export_rsmtool(given([None], [1]), tmp_path) == []
+    assert export(given([None], [1]), tmp_path) == []
 
 
 @pytest.mark.skipif(
@@ -60,7 +63,7 @@ def test_rsmeval_runs_the_export_unchanged_and_agrees(tmp_path):
     zeros = joined(*(simulated(60, Scale(0, 3), prompt=p, seed=int(p)) for p in "34"))
     runs = [zeros, simulated(80, Scale(1, 5, 0.5), prompt="halves")]
     assert 0 in zeros.corpus.human
-    paths = export_rsmtool(joined(*runs), tmp_path / "export")
+    paths = export(joined(*runs), tmp_path / "export")
     for run, path in zip(runs, paths, strict=True):
         out = tmp_path / path.stem
         done = subprocess.run(

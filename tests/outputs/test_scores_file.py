@@ -1,14 +1,12 @@
 import csv
 from dataclasses import replace
 
-from aesfeat.corpora.scale import Scale
-from aesfeat.models.scores import Flag
-from aesfeat.outputs.run_files import write_scores
+from aesfeat import Flag, Scale, write_results
 from tests.evaluation.made_results import changed, given
 
 
 def written(results, folder):
-    write_scores(results, folder / "scores.csv")
+    write_results(results, folder)
     with (folder / "scores.csv").open(encoding="utf-8", newline="") as file:
         return list(csv.reader(file))
 
@@ -34,8 +32,8 @@ def test_ordinary_ids_are_written_exactly(tmp_path):
 def test_levels_and_overrides_stand_beside_the_machines_score(tmp_path):
     results = given([1, 2], [1.2, 2.9], Scale(1, 3, 1, ("low", "medium", "high")))
     header, *rows = written(replace(results, overrides={"p-1": 2.0}), tmp_path)
-    assert header[-5:] == ["level", "override", "final_score", "final_level", "held"]
-    assert [[row[2], *row[-5:-1]] for row in rows] == [
+    assert header[-6:] == ["level", "override", "final_score", "final_level", "held", "model"]
+    assert [[row[2], *row[-6:-2]] for row in rows] == [
         ["1", "low", "", "1", "low"],
         ["3", "high", "2", "2", "medium"],
     ]

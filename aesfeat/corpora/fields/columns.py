@@ -15,7 +15,10 @@ PROSE_WORDS = 8
 SAMPLED_ROWS = 500
 _SCORE_LIKE = re.compile(r"score|rating|(?<![a-z])(mark|grade)s?(?![a-z_ ]*level)", re.IGNORECASE)
 _CHECKER = re.compile(r"similarity|plagiarism", re.IGNORECASE)
-_NOT_SCORES = (*names.SECOND_RATING, *names.MINIMUM, *names.MAXIMUM, *names.SCALE, *names.STEP)
+_NOT_SCORES = (
+    *(*names.SECOND_RATING, *names.MINIMUM, *names.MAXIMUM, *names.SCALE, *names.STEP),
+    *(*names.RATER, *names.RATER_ID),
+)
 
 LAST_YEAR = 13
 SECONDARY_FROM = 6

@@ -3,16 +3,20 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from aesfeat.corpora import names
 from aesfeat.corpora.corpus import Prompt
 from aesfeat.corpora.fields import ratings
+from aesfeat.corpora.fields.columns import named_columns
 from aesfeat.corpora.fields.ratings import Ratings
 from aesfeat.corpora.formats.cells import YES_NO, is_missing, is_unrated, parse_mark, split_mark
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import column_key, name_key
 from aesfeat.corpora.public import KnownCorpus
 from aesfeat.corpora.scale import Scales
-from aesfeat.support.messages import AesfeatError, counted, notice
+from aesfeat.stats.agreement import pearson
+from aesfeat.support.messages import AesfeatError, counted, notice, option
 
 SPLITS = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -20,6 +24,8 @@ SPLITS = {
     **dict.fromkeys(("test", "testing", "eval", "evaluation", "holdout", "heldout"), "test"),
 }
 OUT_OF = " (out of)"
+FEWEST_TO_CORRELATE, LEAST_RATER_CORRELATION = 30, 0.4
+"""Numbers on the scale that follow the ratings less than this are raters' numbers, not ratings."""
 Raters = list[tuple[float | None, ...]]
 
 
@@ -102,6 +108,39 @@ def _summed_prompts(prompt_ids: Sequence[str], targets: Ratings, raters: Raters)
             total = first + second
             nearer[name] = nearer.get(name, 0) + abs(target - total / 2) - abs(target - total)
     return {name for name, margin in nearer.items() if margin > 0}
+
+
+def read_rater_names(
+    table: Table, prompt_ids: Sequence[str], prompts: Mapping[str, Prompt], human: Ratings
+) -> list[str]:
+    """Who rated each essay. Names that differ in case or spaces are one."""
+    scales = {name: prompt.scale for name, prompt in prompts.items()}
+
+    def names_people(column: str) -> bool:
+        cells = [cell.strip().casefold() for cell in table.column(column) if not is_unrated(cell)]
+        values, _ = ratings.readable_ratings(table, column, prompt_ids, scales)
+        readable = (
+            len(values) - values.count(None) - len(ratings.misfits(values, prompt_ids, scales))
+        )
+        if 2 * readable < len(cells):
+            return not set(cells) <= YES_NO.keys()
+        pairs = np.array([pair for pair in zip(values, human, strict=True) if None not in pair])
+        return len(pairs) >= FEWEST_TO_CORRELATE and pearson(*pairs.T) < LEAST_RATER_CORRELATION
+
+    if not table.roles["rater"] and table.roles["rating"]:
+        usual = named_columns(table, (*names.RATER_ID, *names.RATER))
+        sure = named_columns(table, names.RATER_ID)
+        free = (c for c in usual if c not in table.roles.values() and table.columns.count(c) == 1)
+        if column := next((c for c in free if c in sure or names_people(c)), None):
+            table.roles["rater"] = column
+            table.decisions.append(f"{column!r} says who rated each essay.")
+    if not (column := table.roles["rater"]):
+        return [""] * len(table)
+    if column == table.roles["rating"]:
+        fix = f"Give {option('rater_col')} the column that names who rated each essay."
+        raise AesfeatError(f"{column!r} holds the ratings, and not their raters.", fix)
+    found = (own.get(column, "") for own in read_groups(table, [column]))
+    return ["" if is_missing(name) else name for name in found]
 
 
 def group_columns(
