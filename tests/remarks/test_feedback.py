@@ -110,9 +110,8 @@ def test_a_discounted_passage_is_off_topic_only_if_nothing_ties_it_in(passage, w
 def reads_meaning(sample):
     if not files._downloaded(SUBJECT_ENCODER):
         pytest.skip(f"{SUBJECT_ENCODER} has not been downloaded")
-    return train(
-        sample.by_prompt()["beavers"].take(range(15)), Recipe(features=["surface"]), folds=0
-    )
+    recipe = Recipe(features=["surface"], settings={"credit": {"meaning": True}})
+    return train(sample.by_prompt()["beavers"].take(range(15)), recipe, folds=0)
 
 
 @pytest.mark.parametrize(
