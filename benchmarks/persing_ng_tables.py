@@ -12,15 +12,8 @@ import os
 import time
 from pathlib import Path
 
-from aesfeat.cli.printing import print_table
-from aesfeat.corpora.corpus import Corpus
-from aesfeat.corpora.read import read_corpus
-from aesfeat.evaluation.ablation import ablate
-from aesfeat.evaluation.compare import HOW_FIGURES_COMBINE, compare
-from aesfeat.evaluation.protocols import evaluate
-from aesfeat.models.recipe import Recipe
-from aesfeat.support.context import show_progress
-from aesfeat.support.workspace import Workspace
+from aesfeat import Context, Corpus, Recipe, Workspace, ablate, compare, evaluate, read_corpus
+from aesfeat.cli.printing import ProgressDisplay, print_table
 
 ON_ICLE = {
     "s1": ".517 to .488",
@@ -42,7 +35,6 @@ def table_4(corpus: Corpus, folds: Path, metrics: list[str], workspace: Workspac
         f"{len(corpus):,} essays. A: ri alone. B: {', '.join(runs[1].record['plan']['features'])}."
     )
     print_table([*header, "the paper, on ICLE"], rows)
-    print(HOW_FIGURES_COMBINE)
 
 
 def table_5(corpus: Corpus, folds: Path, metrics: list[str], workspace: Workspace) -> None:
@@ -71,7 +63,7 @@ def main() -> None:
         only_prompts=["3", "4", "5", "6"],
     )
     table = table_4 if options.table == 4 else table_5
-    with show_progress():
+    with ProgressDisplay() as display, Context(on_progress=display):
         metrics = options.metric or list(ON_ICLE)
         table(corpus, asap / "folds.csv", metrics, Workspace(jobs=options.jobs))
 

@@ -19,7 +19,6 @@ from pathlib import Path
 import numpy as np
 
 from aesfeat import Corpus, Recipe, Workspace, choose_anchors, read_corpus, score, train
-from aesfeat.outputs.review import review_reasons
 from aesfeat.stats.agreement import qwk
 
 LARGE_ERROR = 0.3
@@ -33,28 +32,28 @@ def drawn(corpus: Corpus, count: int, random: np.random.Generator) -> Corpus:
 def outcome(
     pupils: Corpus, rated: set[str], seed: int, workspace: Workspace
 ) -> tuple[list[float], Counter[str]]:
-    """On the essays left unrated: QWK, the intervals' coverage and width, and review's counts."""
+    """On the essays left unrated: QWK, the intervals' coverage and width, and counts of held marks."""
     hidden = pupils.without_ratings()
     known = hidden.with_essays(
         replace(blank, human=essay.human) if essay.id in rated else blank
         for blank, essay in zip(hidden, pupils, strict=True)
     )
     rest = pupils.where(lambda essay: essay.id not in rated)
-    results = score(rest.without_ratings(), train(known, Recipe(seed=seed), workspace))
+    results = score(rest.without_ratings(), train(known, Recipe(seed=seed), workspace, folds=0))
     low, mark, high = np.array([(s.low, s.score, s.high) for s in results.scores], dtype=float).T
     (scale,) = (prompt.known_scale for prompt in pupils.prompts.values())
     covered = np.mean((low <= rest.human) & (rest.human <= high))
-    reviewed = np.isin(np.arange(len(rest)), list(review_reasons(results)))
+    held = np.array([bool(final.held) for final in results.final.values()])
     large = np.abs(mark - rest.human) >= max(LARGE_ERROR * scale.span, 2 * (scale.step or 0))
     bottom = mark == scale.minimum
     counts = Counter(
         essays=len(rest),
-        reviewed=reviewed.sum(),
+        held=held.sum(),
         large=large.sum(),
-        caught=(large & reviewed).sum(),
+        caught=(large & held).sum(),
         bottom=bottom.sum(),
-        skipped=(bottom & ~reviewed).sum(),
-        right=(bottom & ~reviewed & (mark == rest.human)).sum(),
+        skipped=(bottom & ~held).sum(),
+        right=(bottom & ~held & (mark == rest.human)).sum(),
     )
     return [qwk(rest.human, mark), covered, np.mean(high - low) / scale.span], counts
 
@@ -93,7 +92,7 @@ def main() -> None:
             outcomes[count, method].append(figures)
             tallies[count, method, name].update(counts, qwk=figures[0] / args.classes)
     show_agreement(outcomes, args.classes)
-    show_review(tallies)
+    show_holds(tallies)
 
 
 def show_agreement(outcomes: dict, classes: int) -> None:
@@ -109,14 +108,14 @@ def show_agreement(outcomes: dict, classes: int) -> None:
         print(f"| {count} | {method} | {' | '.join(f'{figure:.3f}' for figure in figures)} |")
 
 
-def show_review(tallies: dict) -> None:
+def show_holds(tallies: dict) -> None:
     print(
-        "\n| Ratings | Picked by | Prompt | QWK | Reviewed | Large errors reviewed "
-        "| Times its share | Bottom marks | Unreviewed ones that are right |"
+        "\n| Ratings | Picked by | Prompt | QWK | Held | Large errors held "
+        "| Times its share | Bottom marks | Those not held that are right |"
     )
     print("|---|---|---|---|---|---|---|---|---|")
     for (count, method, prompt), n in tallies.items():
-        share = n["reviewed"] / n["essays"]
+        share = n["held"] / n["essays"]
         times = f"{n['caught'] / n['large'] / share:.1f}" if n["large"] else ""
         print(
             f"| {count} | {method} | {prompt} | {n['qwk']:.3f} | {share:.1%} | {n['caught']} of "

@@ -1,11 +1,11 @@
-"""The figures for several traits in docs/results.md.
+"""The figures for several targets in docs/results.md.
 
-    AESFEAT_DATA=DIR python benchmarks/traits.py within|across|ellipse [--preset best] [--jobs N]
-    AESFEAT_DATA=DIR python benchmarks/traits.py time [--essays 400]
+    AESFEAT_DATA=DIR python benchmarks/targets.py within|across|ellipse [--preset best] [--jobs N]
+    AESFEAT_DATA=DIR python benchmarks/targets.py time [--essays 400]
 
 `within` is `svr` on ASAP's standard folds, `across` is `pann` on each held-out ASAP prompt under
 `--adapt cohort`, and `ellipse` is `svr` on five drawn folds. `time` runs the whole command from an
-empty cache, on one of ELLIPSE's traits and then on all six.
+empty cache, on one of ELLIPSE's targets and then on all six.
 """
 
 import argparse
@@ -29,20 +29,20 @@ ELLIPSE_SCALE = "1:5:0.5"
 def results_of(task, data, preset, workspace):
     recipe = Recipe("pann" if task == "across" else "svr", preset=preset)
     if task == "ellipse":
-        traits = read_corpus(data / "ellipse" / "train.csv.gz", target="all", scale=ELLIPSE_SCALE)
-        return evaluate(traits, recipe, workspace=workspace)
+        corpus = read_corpus(data / "ellipse" / "train.csv.gz", target="all", scale=ELLIPSE_SCALE)
+        return evaluate(corpus, recipe, workspace=workspace)
     asap = data / "asap"
     files = {"labels": asap / "all-traits.csv", "prompts": asap / "prompts.csv"}
-    traits = read_corpus(asap / "training_set_rel3.tsv", target="all", **files)
+    corpus = read_corpus(asap / "training_set_rel3.tsv", target="all", **files)
     if task == "within":
-        return evaluate(traits, recipe, folds=asap / "folds.csv", workspace=workspace)
-    return evaluate(traits, recipe, adapt="cohort", workspace=workspace)
+        return evaluate(corpus, recipe, folds=asap / "folds.csv", workspace=workspace)
+    return evaluate(corpus, recipe, adapt="cohort", workspace=workspace)
 
 
 def show(results):
     measured, errors = metrics(results), []
     for target, own in measured["targets"].items():
-        scores = [score for score in results[target].scores if score.human is not None]
+        scores = [score for score in results.targets[target].scores if score.human is not None]
         errors.append(np.sqrt(np.mean([(s.raw_score - s.human) ** 2 for s in scores])))
         gap = own["difference"]
         print(
@@ -70,7 +70,7 @@ def time_both(data, essays):
             cost = cost_of("score", folder / "essays.csv", *options, *places)
             used.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(used))
             print(f"--target {target}: {cost}, {used[-1]:.1f} processor seconds", flush=True)
-    print(f"Six traits take {used[2] / used[1]:.3f} times the processor time of one")
+    print(f"Six targets take {used[2] / used[1]:.3f} times the processor time of one")
 
 
 def main():
