@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from aesfeat import AesfeatError, Config, workflows
 from aesfeat.support.files import TEMPORARY_PREFIX
 from tests.commands import (
     ONE_PROMPT,
@@ -23,6 +24,8 @@ from tests.commands import (
     wait_for,
 )
 from tests.observing import computed
+
+OPTIONS = {"corpus": SAMPLE[0], "prompts": SAMPLE[2], "plugin": PLUGIN, "features": "lengths"}
 
 
 def partials(folder):
@@ -47,8 +50,11 @@ def test_a_killed_run_leaves_no_result_and_resumes_from_the_cache(tmp_path):
     kill_at("service", tmp_path / "stall", "score", *command, "--out", tmp_path / "out")
     assert not (tmp_path / "out").exists()
     with computed() as work:
-        resumed = scored(tmp_path / "out", *command)
+        workflows.score(
+            Config(**OPTIONS, folds=2, cache_dir=tmp_path / "cache", out=tmp_path / "out")
+        )
     assert work["measured", "lengths"] == 40
+    resumed = read_rows(tmp_path / "out" / "scores.csv")
     assert resumed == scored(tmp_path / "whole", *command, "--cache-dir", tmp_path / "other")
 
 
@@ -99,10 +105,11 @@ def test_a_full_disk_is_found_before_the_work(command, full, tmp_path, monkeypat
 
     (tmp_path / full).mkdir()
     monkeypatch.setattr(shutil, "disk_usage", disk_usage)
-    places = ("--cache-dir", tmp_path / "cache", "--out", tmp_path / "out")
-    with computed() as work:
-        assert f"{tmp_path / full} has 0 MB free" in refusal(command, *ONE_PROMPT, *QUICK, *places)
-    assert not work
+    config = Config(**OPTIONS, cache_dir=tmp_path / "cache", out=tmp_path / "out")
+    with computed() as work, pytest.raises(AesfeatError) as refused:
+        getattr(workflows, command)(config)
+    assert f"{tmp_path / full} has 0 MB free" in str(refused.value)
+    assert not work["measured", "lengths"]
 
 
 def no_space(*arguments, **options):
