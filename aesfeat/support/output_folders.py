@@ -1,5 +1,10 @@
-"""Replacing a command's files in `--out` all at once, and never anything else there."""
+"""Replacing a command's files in its output folder all at once, and never anything else there.
 
+The new files are made in a hidden folder. Renaming that to `REPLACING` commits them: from then on,
+whoever next opens the output folder moves them in, if this run does not live to do it.
+"""
+
+import errno
 import json
 import shutil
 from collections.abc import Iterable, Iterator
@@ -13,12 +18,12 @@ from filelock import FileLock
 
 from aesfeat.support import files
 from aesfeat.support.files import CACHE_LAYOUT, explaining_write_errors, file_hash
-from aesfeat.support.messages import AesfeatError, check_format, notice
+from aesfeat.support.messages import AesfeatError, check_format, notice, option
 
 MARKER, LOCK, REPLACING = ".aesfeat-output.json", ".aesfeat-lock", ".aesfeat-replacing"
 MARKER_FORMAT = 1
 NOT_CONTENT = (".aesfeat-", CACHE_LAYOUT, ".DS_Store", "Thumbs.db", "desktop.ini")
-NEW, JOURNAL = f"{REPLACING}/new", f"{REPLACING}/moves.json"
+NEW = "new"
 
 Written = dict[str, dict[str, str]]
 """The files that aesfeat wrote in a folder, each with its `hash` and `kind`."""
@@ -36,14 +41,14 @@ class Output:
         """Refuse a folder that is unwritable, is someone else's, or holds an input as a result."""
         with explaining_write_errors(folder):
             if folder.exists() and not folder.is_dir():
-                raise AesfeatError(f"{folder} is a file. Give --out a folder.")
+                raise AesfeatError(f"{folder} is a file.", f"Give {option('out')} a folder.")
             files.check_writable(folder)
             finish_replacing(folder)
             ours = any((folder / name).exists() for name in (MARKER, REPLACING))
             if folder.is_dir() and not ours and _foreign(folder):
                 raise AesfeatError(
-                    f"{folder} holds files that aesfeat did not write. "
-                    "Give --out a new or empty folder."
+                    f"{folder} holds files that aesfeat did not write.",
+                    f"Give {option('out')} a new or empty folder.",
                 )
         _refuse_inputs(folder, self._stale(_written(folder)), inputs)
 
@@ -57,22 +62,18 @@ class Output:
                 files.clear_abandoned(place)
             # Inside an existing folder, since it may be a mount point or the working directory.
             staging = files.partial_path(folder if folder.is_dir() else folder.absolute().parent)
-            files.make_private_folder(staging / "new")
+            files.make_private_folder(staging / NEW)
             try:
-                yield staging / "new"
+                yield staging / NEW
                 files.make_private_folder(folder)
                 with _locked(folder):
-                    _replay(folder)
-                    kept_aside = self._write_journal(staging, folder, inputs)
-                    files.make_contents_private(staging)
-                    staging.rename(folder / REPLACING)  # Now the new files cannot be lost.
+                    _move_in(folder)
+                    self._commit(staging, folder, inputs)
                     try:
-                        _replay(folder)
+                        _move_in(folder)
                     except KeyboardInterrupt:
-                        _replay(folder)
+                        _move_in(folder)
                         raise
-                for message in kept_aside:
-                    notice(message)
             finally:
                 shutil.rmtree(staging, ignore_errors=True)
 
@@ -80,42 +81,34 @@ class Output:
         own = (name for name, entry in written.items() if entry["kind"] == self.kind)
         return {name for name in own if any(fnmatch(name, shape) for shape in self.patterns)}
 
-    def _write_journal(self, staging: Path, folder: Path, inputs: list[Path]) -> list[str]:
-        """All old files leave before a new one comes, so runs never mix. Gives what to tell."""
-        made = staging / "new"
-        found = sorted(p for p in made.rglob("*") if p.is_file() and p != made / MARKER)
-        names = (path.relative_to(made).as_posix() for path in found)
-        new = {name: {"hash": file_hash(made / name), "kind": self.kind} for name in names}
-        old, kept_aside = _written(folder), []
-        moves: list[tuple[str, str]] = []
+    def _commit(self, staging: Path, folder: Path, inputs: list[Path]) -> None:
+        """Give the new files the marker that the folder will have, unless one is in their way."""
+        made, old = staging / NEW, _written(folder)
+        new = {name: {"hash": file_hash(made / name), "kind": self.kind} for name in _names(made)}
         leaving = self._stale(old) | new.keys()
         _refuse_inputs(folder, leaving, inputs)
-        for name in sorted(name for name in leaving if (folder / name).exists()):
-            path, unchanged = folder / name, False
-            with suppress(OSError):  # What cannot be read may hold someone's work.
-                unchanged = name in old and file_hash(path) == old[name]["hash"]
-            if unchanged and old[name]["kind"] == self.kind:
-                moves.append((name, f"{REPLACING}/old-{len(moves)}"))
-            elif name in new:
-                kept = _free_name(path, old[name]["kind"] if unchanged else "edited")
-                moves.append((name, kept.relative_to(folder).as_posix()))
-                why = "is another command's" if unchanged else "was changed after aesfeat wrote it"
-                kept_aside.append(f"{path} {why}, so it is kept as {kept.name}.")
         staying = {name: entry for name, entry in old.items() if name not in leaving}
         marker = {"format_version": MARKER_FORMAT, "files": staying | new}
         (made / MARKER).write_text(json.dumps(marker, indent=1))
-        if (folder / MARKER).exists():
-            moves.append((MARKER, f"{REPLACING}/old-marker"))
-        moves += [(f"{NEW}/{name}", name) for name in (MARKER, *new)]
-        (staging / Path(JOURNAL).name).write_text(json.dumps(moves))
-        return kept_aside
+        files.make_contents_private(staging)
+        try:
+            for name in leaving:
+                _check_replaceable(folder, name)
+        except OSError as error:
+            kept = made.rename(_free_name(folder / "results", "new"))
+            raise AesfeatError(
+                f"Cannot replace {error.filename or folder}: {error.strerror or error}. If a "
+                "program has it open, close it. The old files are as they were, and the new ones "
+                f"are in {kept}."
+            ) from error
+        staging.rename(folder / REPLACING)
 
 
 def finish_replacing(folder: Path) -> None:
     """Wait for a run that is moving its files in, or finish the moves of one that was killed."""
     if (folder / REPLACING).exists():
         with explaining_write_errors(folder), _locked(folder):
-            _replay(folder)
+            _move_in(folder)
 
 
 @contextmanager
@@ -128,35 +121,57 @@ def _locked(folder: Path) -> Iterator[None]:
                 (folder / LOCK).unlink()
 
 
-def _replay(folder: Path) -> None:
-    if (folder / JOURNAL).exists():
-        listed = json.loads((folder / JOURNAL).read_bytes())
-        moves = [(folder / a, folder / b) for a, b in listed if _inside(folder, a, b)]
-        try:
-            _move(moves)
-        except OSError as error:  # On Windows, a file that another program has open cannot move.
-            _move((target, source) for source, target in reversed(moves))
-            kept = (folder / NEW).rename(_free_name(folder / "results", "new"))
-            (folder / JOURNAL).unlink()
-            shutil.rmtree(folder / REPLACING, ignore_errors=True)
-            raise AesfeatError(
-                f"Cannot replace {error.filename or folder}: {error.strerror or error}. If a "
-                f"program has it open, close it. The old files are as they were, and the new ones "
-                f"are in {kept}."
-            ) from error
-        (folder / JOURNAL).unlink()
-        for emptied in {source.parent for source, _ in moves} - {folder}:
-            with suppress(OSError):  # It holds more.
-                emptied.rmdir()
+def _check_replaceable(folder: Path, name: str) -> None:
+    path = folder / name
+    if not _inside(folder, name):
+        raise OSError(errno.EXDEV, "A link leads out of the folder", str(path))
+    # On Windows, a file that another program has open cannot be renamed, even to its own name.
+    with suppress(FileNotFoundError):
+        path.rename(path)
+
+
+def _move_in(folder: Path) -> None:
+    """All old files leave before a new one comes, so runs never mix. Any step can be repeated."""
+    if not (folder / REPLACING).exists():
+        return
+    made = folder / REPLACING / NEW
+    coming = [name for name in _names(made) if _inside(folder, name, f"{REPLACING}/{NEW}/{name}")]
+    old, new = _written(folder), _written(made)
+    # Once the new marker has moved in, nothing is left to drop.
+    dropped = old.keys() - new.keys() if new else set()
+    for name in sorted(dropped):
+        if _is_unchanged(folder, name, old):
+            (folder / name).unlink()
+        with suppress(OSError):  # It holds more.
+            (folder / name).parent.rmdir()
+    for name in (name for name in coming if (folder / name).exists()):
+        if not _is_unchanged(folder, name, old):
+            _keep_aside(folder / name, "edited", "was changed after aesfeat wrote it")
+        elif old[name]["kind"] != new.get(name, old[name])["kind"]:
+            _keep_aside(folder / name, old[name]["kind"], "is another command's")
+        else:
+            (folder / name).unlink()
+    for name in [MARKER, *coming] if new else coming:
+        files.make_private_folder((folder / name).parent)
+        (made / name).replace(folder / name)
     shutil.rmtree(folder / REPLACING, ignore_errors=True)
 
 
-def _move(moves: Iterable[tuple[Path, Path]]) -> None:
-    """A move that was already made is passed over, so a list can be played again or backwards."""
-    for source, target in moves:
-        if source.exists() and not target.exists():
-            files.make_private_folder(target.parent)
-            source.replace(target)
+def _names(made: Path) -> list[str]:
+    found = (path for path in made.rglob("*") if path.is_file() and path != made / MARKER)
+    return [path.relative_to(made).as_posix() for path in sorted(found)]
+
+
+def _is_unchanged(folder: Path, name: str, written: Written) -> bool:
+    try:
+        return name in written and file_hash(folder / name) == written[name]["hash"]
+    except OSError:  # What cannot be read may hold someone's work.
+        return False
+
+
+def _keep_aside(path: Path, label: str, why: str) -> None:
+    kept = path.rename(_free_name(path, label))
+    notice(f"{path} {why}, so it is kept as {kept.name}.")
 
 
 def _refuse_inputs(folder: Path, names: Iterable[str], inputs: Iterable[Path]) -> None:
@@ -165,7 +180,8 @@ def _refuse_inputs(folder: Path, names: Iterable[str], inputs: Iterable[Path]) -
     for path in inputs:
         if path.resolve() in touched | {folder.resolve()}:
             raise AesfeatError(
-                f"Writing to {folder} would replace the input {path}. Choose another --out."
+                f"Writing to {folder} would replace the input {path}.",
+                f"Choose another {option('out')}.",
             )
 
 

@@ -8,8 +8,8 @@ from itertools import count
 
 import pytest
 
+from aesfeat import AesfeatError
 from aesfeat.support.files import DAY, TEMPORARY_PREFIX, atomic_file, clear_abandoned, partial_path
-from aesfeat.support.messages import AesfeatError
 from aesfeat.support.output_folders import MARKER, Output, finish_replacing
 from tests.commands import contents
 
@@ -23,6 +23,10 @@ def write(folder, files, kind="results", inputs=()):
 
 def held(folder):
     return {name: data.decode() for name, data in contents(folder).items() if name != MARKER}
+
+
+def visible(folder):
+    return {name: text for name, text in held(folder).items() if not name.startswith(".")}
 
 
 def test_a_run_replaces_its_own_kind_and_nothing_else(tmp_path):
@@ -59,30 +63,76 @@ class Killed(BaseException):
     pass
 
 
-def test_a_kill_at_any_move_leaves_the_new_files_and_the_edited_one(tmp_path, monkeypatch):
-    replace = os.replace
-    for last in count():
-        out, moves = tmp_path / str(last), count()
-        write(out, {"a": "1", "old/b": "1", "sheet": "1"})
-        (out / "sheet").write_text("mine")
+def killed_at(step, monkeypatch, folder, files):
+    """Write, but die before this change to the files. False if the run ended first."""
+    steps = count()
 
-        def dying(source, target, last=last, moves=moves):
-            if next(moves) >= last:
+    def dying(function):
+        def call(path, *others, **options):
+            if "aesfeat-lock" not in str(path) and next(steps) >= step:
                 raise Killed
-            replace(source, target)
+            return function(path, *others, **options)
 
-        with monkeypatch.context() as patch:
-            patch.setattr(os, "replace", dying)
-            try:
-                write(out, {"a": "2", "new/c": "2", "sheet": "2"})
-                break
-            except Killed:
-                pass
-        visible = {text for name, text in held(out).items() if not name.startswith(".")}
-        assert not {"1", "2"} <= visible
+        return call
+
+    with monkeypatch.context() as patch:
+        for name in ("replace", "rename", "unlink"):
+            patch.setattr(os, name, dying(getattr(os, name)))
+        try:
+            write(folder, files)
+        except Killed:
+            return True
+    return False
+
+
+def test_a_kill_at_any_step_leaves_one_runs_files_and_the_edited_one(tmp_path, monkeypatch):
+    old = {"a": "1", "old/b": "1", "sheet": "mine"}
+    new = {"a": "2", "new/c": "2", "sheet": "2"}
+    outcomes = []
+    for step in count():
+        write(out := tmp_path / str(step), old | {"sheet": "1"})
+        (out / "sheet").write_text("mine")
+        if not killed_at(step, monkeypatch, out, new):
+            break
+        assert not {"1", "2"} <= set(visible(out).values())
         finish_replacing(out)
-        assert held(out) == {"a": "2", "new/c": "2", "sheet": "2", "sheet.edited-1": "mine"}
-    assert last == 8
+        assert visible(out) in (old, new | {"sheet.edited-1": "mine"})
+        outcomes.append(visible(out) == old)
+    assert outcomes == [True] * 5 + [False] * 7
+
+
+def test_an_edit_after_a_kill_is_kept(tmp_path, monkeypatch):
+    write(tmp_path, {"a": "1"})
+    assert killed_at(2, monkeypatch, tmp_path, {"a": "2"})
+    (tmp_path / "a").write_text("mine")
+    finish_replacing(tmp_path)
+    assert held(tmp_path) == {"a": "2", "a.edited-1": "mine"}
+
+
+def test_a_move_that_the_release_left_half_done_is_finished(tmp_path):
+    write(tmp_path, {"a": "2", "b": "2"})
+    (left := tmp_path / ".aesfeat-replacing" / "new").mkdir(parents=True)
+    (tmp_path / "b").rename(left / "b")
+    (left.parent / "old-0").write_text("1")
+    (left.parent / "moves.json").write_text('[[".aesfeat-replacing/new/b", "b"]]')
+    finish_replacing(tmp_path)
+    assert held(tmp_path) == {"a": "2", "b": "2"}
+
+
+@pytest.mark.parametrize("obstacle", ["file", "link"])
+def test_something_in_a_subfolders_place_costs_neither_run(obstacle, tmp_path):
+    write(out := tmp_path / "out", {"a": "1"})
+    (tmp_path / "elsewhere").mkdir()
+    if obstacle == "link":
+        (out / "pages").symlink_to(tmp_path / "elsewhere")
+    else:
+        (out / "pages").write_text("mine")
+    before = held(out)
+    with pytest.raises(AesfeatError, match="The old files are as they were"):
+        write(out, {"a": "2", "pages/b": "2"})
+    assert held(out / "results.new-1") == {"a": "2", "pages/b": "2"}
+    assert held(out).items() >= before.items()
+    assert not held(tmp_path / "elsewhere")
 
 
 def test_runs_into_one_folder_take_turns(tmp_path):
