@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from aesfeat.corpora.scale import Scale
-from aesfeat.support.messages import AesfeatError
+from aesfeat.support.messages import AesfeatError, option
 
 LONE_PROMPT = "all"
 """The prompt ID of a corpus that has no prompt column."""
@@ -42,8 +42,9 @@ class Prompt:
     def known_scale(self) -> Scale:
         if self.scale is None:
             raise AesfeatError(
-                f"Prompt {self.id!r} has no score scale, and no ratings to infer one from. "
-                "Give it with --scale MIN:MAX[:STEP] or in the prompts file."
+                f"Prompt {self.id!r} has no score scale, and no ratings to infer one from.",
+                f"Give it with {option('scale', 'MIN:MAX[:STEP]')} or in the prompts file.",
+                option="scale",
             )
         return self.scale
 
@@ -60,7 +61,7 @@ class Essay:
     groups: Mapping[str, str] = field(default_factory=dict)
     """Values of the group columns, for fairness statistics only."""
     labels: Mapping[str, float] = field(default_factory=dict)
-    """Other numeric or yes/no columns, such as trait scores and thesis errors."""
+    """Other numeric or yes/no columns, such as other ratings and thesis errors."""
     split: str | None = None
     """The essay's part of an official split: train, tune or test."""
     rated_by: str = ""

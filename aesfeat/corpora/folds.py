@@ -11,7 +11,7 @@ from aesfeat.corpora.fields.ids import match_rows
 from aesfeat.corpora.formats import read_table
 from aesfeat.corpora.formats.cells import is_missing, parse_number
 from aesfeat.corpora.formats.table import Table
-from aesfeat.support.messages import AesfeatError, counted, first_few, shown
+from aesfeat.support.messages import AesfeatError, counted, first_few, option, shown
 
 _FOLD_HEADING = re.compile(r"\s*fold\s*(\w+)\s*:\s*", re.IGNORECASE)
 
@@ -23,7 +23,11 @@ def draw_folds(corpus: Corpus, count: int, seed: int) -> dict[str, int]:
     copies of one text together allows. They depend neither on other prompts nor on row order.
     """
     if count < 2:
-        raise AesfeatError(f"Cross-validation needs at least 2 folds, not {count}. Raise --folds.")
+        raise AesfeatError(
+            f"Cross-validation needs at least 2 folds, not {count}.",
+            f"Raise {option('folds')}.",
+            option="folds",
+        )
     rated = corpus.rated()
     folds: dict[str, int] = {}
     for prompt, part in rated.by_prompt().items():
@@ -58,7 +62,11 @@ def _deal(essays: Iterable[Essay], count: int, seed: str) -> dict[str, int]:
 def group_prompts(prompt_ids: Iterable[str], count: int, seed: int) -> list[list[str]]:
     """The prompts in at most `count` groups of nearly equal size, to be held out in turn."""
     if count < 1:
-        raise AesfeatError(f"Prompts cannot be held out in {count} groups. Raise --folds.")
+        raise AesfeatError(
+            f"Prompts cannot be held out in {count} groups.",
+            f"Raise {option('folds')}.",
+            option="folds",
+        )
     prompts = list(dict.fromkeys(prompt_ids))
     shuffled = sorted(prompts, key=lambda prompt: _lot(seed, prompt))
     group_of = {prompt: turn % count for turn, prompt in enumerate(shuffled)}
@@ -88,7 +96,8 @@ def read_folds(path: Any, corpus: Corpus) -> dict[str, int]:
     if absent := [shown(essay_id) for essay_id in rated if essay_id not in found]:
         raise AesfeatError(
             f"{table.name} gives no fold for {counted(len(absent), 'rated essay')}: "
-            f"{first_few(absent)}. Add them, or give --folds a number to have folds drawn."
+            f"{first_few(absent)}. Add them.",
+            f"Or give {option('folds')} a number to have folds drawn.",
         )
     of_essay = {essay_id: _fold_order(written[found[essay_id]]) for essay_id in rated}
     numbers = {fold: number for number, fold in enumerate(sorted(set(of_essay.values())))}
@@ -113,7 +122,8 @@ def _fold_columns(table: Table) -> tuple[str, str]:
         other = next((name for name in table.columns if name not in (key, column)), None)
         key, column = key or other, column or other
     if key is None or column is None:
-        raise table.lacks("the columns id and fold", "Rename them, or give --folds a number.")
+        fixes = "Rename them.", f"Or give {option('folds')} a number."
+        raise table.lacks("the columns id and fold", *fixes)
     return key, column
 
 

@@ -8,7 +8,7 @@ LONGEST_USUAL_NAME = 40
 _WORD = re.compile(r"[a-z0-9]+|[^\W\x00-\u02ff]+")
 _SEPARATORS = re.compile(r"[\s_\-.\ufeff\u200b]+")
 
-_KIND = re.compile(r"\b(type|kind|genre|category|mode)\b", re.IGNORECASE)
+_KIND = re.compile(r"\b(type|kind|genre|category|mode)\b")
 
 
 def column_key(name: str) -> str:
@@ -89,9 +89,14 @@ _HEADER_KEYS = USUAL_KEYS | frozenset(
 )
 
 
+def spaced(column: str) -> str:
+    """A name such as gradeLevel or grade_level as words in lower case."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", column).lower()
+
+
 def names_a_kind(column: str) -> bool:
     """Whether a column, such as type_of_essay, is named as one of labels."""
-    return bool(_KIND.search(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", column)))
+    return bool(_KIND.search(spaced(column)))
 
 
 def usual_name_count(row: Sequence[str]) -> int:

@@ -11,7 +11,7 @@ from aesfeat.corpora.formats.files import Member
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import column_key
 from aesfeat.corpora.scale import Scale, level_scale
-from aesfeat.support.messages import AesfeatError
+from aesfeat.support.messages import AesfeatError, option, told
 
 ScaleOf = Callable[[str, str], Scale | None]
 """The scale of a target column on a prompt, if the corpus defines it."""
@@ -179,7 +179,8 @@ def read_toefl11(
             )
         cells[:] = member.path.stem, *cells[1:], read_member(member)
     table = Table(name, [*_TOEFL_COLUMNS, "split", "essay"], [*listed.values()], [*places.values()])
-    table.decisions.append(f"Read {name} by its index. Its official split is --split-col split.")
+    official = f"Its official split is {option('split_col', 'split')}."
+    table.decisions.append(told(f"Read {name} by its index.", official))
     texts = [unread.pop(path) for path in list(unread) if path.match(str(root / "prompts/*.txt"))]
     # The release holds every response a second time, tokenised.
     copies = root / "responses/tokenized"

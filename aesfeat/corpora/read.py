@@ -31,7 +31,7 @@ from aesfeat.corpora.formats.cells import YES_NO, is_unrated, parse_mark
 from aesfeat.corpora.formats.cleaning import clean_essays
 from aesfeat.corpora.formats.files import is_folder, is_path, load
 from aesfeat.corpora.formats.table import Table
-from aesfeat.corpora.limits import ESSAY_CHARACTERS, check_essay_length
+from aesfeat.corpora.limits import check_essay_length
 from aesfeat.corpora.names import column_key
 from aesfeat.corpora.platforms import find_export, find_gradebook
 from aesfeat.corpora.platforms.essays import read_export
@@ -45,6 +45,7 @@ from aesfeat.support.messages import (
     first_few,
     notice,
     option,
+    told,
     unknown,
 )
 
@@ -95,7 +96,7 @@ def read_corpus(
 ) -> Corpus:
     """Read essays from a file, a folder, a zip, "-" (standard input), a data frame or a list.
 
-    Most keywords are the command-line options of the same name. `target` may be a list or "all",
+    Most keywords are the options of the same name. `target` may be a list or "all",
     and `scale` may map targets to scales, with "all" for the rest. A saved `model` supplies its
     targets, and the wordings and scales that the files do not state; `known_prompts` supplies only
     the latter. With `unrated`, several targets need not be columns yet.
@@ -119,15 +120,18 @@ def read_corpus(
     known = dict(model.prompts_by_target) if model else {}
     if len(known) == 1 and {*map(column_key, wanted)} - {ALL, *map(column_key, known)}:
         # A model of one target may be tested against a column of any name.
-        asked, wanted, known = replace(asked, known_prompts=known.popitem()[1]), wanted[:1], {}
-    wanted, own_scales = list(known or wanted), _with_target_scales(prompts)
+        asked = replace(asked, known_prompts=known.popitem()[1])
+        wanted = wanted[:1]
+    wanted = list(known or wanted)
+    own_scales = _with_target_scales(prompts)
     may_be_several = len(wanted) > 1 or any(t.lower() == ALL or "," in t for t in wanted)
     if may_be_several or own_scales or scales.keys() - {ALL}:
         return _read_targets(source, asked, wanted, scales, own_scales, known, unrated)
-    asked, name = replace(asked, scale=scales.get(ALL)), next(iter(wanted), None)
+    asked = replace(asked, scale=scales.get(ALL))
+    name = next(iter(wanted), None)
     if name and known:
-        return assemble(source, replace(asked, known_prompts=known[name]), None, name)
-    return assemble(source, asked, name)
+        return _assemble(source, replace(asked, known_prompts=known[name]), None, name)
+    return _assemble(source, asked, name)
 
 
 @dataclass(frozen=True)
@@ -149,7 +153,7 @@ class Reading:
     scale: Scale | str | Sequence[str] | None = None
 
 
-def assemble(
+def _assemble(
     source: Any, asked: Reading, target: str | None, known_target: str | None = None
 ) -> Corpus:
     """`known_target` is a saved model's rating column, which is used if the files have it."""
@@ -161,11 +165,13 @@ def assemble(
         raise AesfeatError(f"{table.name} holds no essays. It needs a header and a row for each.")
     if export:
         table, questions = read_export(table, export, id_col, text_col, prompt_col, target)
-        given, id_col, text_col = given if given.prompts else questions, None, "essay"
+        given = given if given.prompts else questions
+        id_col, text_col = None, "essay"
     elif not (text_col or table.roles or table.find(names.TEXT)) and find_gradebook(table):
         raise AesfeatError(
             f"{table.name} is a gradebook, and holds no essays. Give the assignment's download of "
-            "submissions instead, and this file as --gradebook."
+            "submissions instead.",
+            f"Give this file as {option('gradebook')}.",
         )
     known, roles = recognise(table), table.roles
     # A table of a system's scores needs no essays.
@@ -185,9 +191,7 @@ def assemble(
     own_prompt = prompt_col if prompt_col and table.find([prompt_col]) else None
     choose_prompt(table, own_prompt, known)
     if asked.prompts is not None:
-        given = read_prompts(
-            asked.prompts, roles["prompt"] if own_prompt else prompt_col or roles["prompt"]
-        )
+        given = read_prompts(asked.prompts, prompt_col or roles["prompt"])
     stored = list(dict.fromkeys(p.scale for p in asked.known_prompts.values() if p.scale))
     stated = [given_scale] if given_scale else [p.scale for p in given.prompts if p.scale] or stored
     labelled = {} if asked.labels is None else add_labels(table, ids, asked.labels, stated)
@@ -204,7 +208,8 @@ def assemble(
     for role, column in (("split", asked.split_col), ("second rating", asked.second_rater)):
         roles[role] = table.resolve(column) if column else None
     roles["rater"] = table.resolve(asked.rater_col) if asked.rater_col else None
-    lone_scale, taken = stated[0] if len(set(stated)) == 1 else None, [*roles.values(), *group_cols]
+    lone_scale = stated[0] if len(set(stated)) == 1 else None
+    taken = [*roles.values(), *group_cols]
     if not target and known_target and (column := table.find([known_target])):
         target = None if holds_years(table, column, lone_scale) else column
         taken.append(column)
@@ -225,9 +230,7 @@ def assemble(
     sources = tuple(dict.fromkeys([*table.sources, *given.sources]))
     causes = zip(ids, table.column("cause") if "cause" in roles else (), strict=False)
     unread = {essay_id: cause for essay_id, cause in causes if cause}
-    students = {
-        essay_id: table.students[essay_id] for essay_id in ids if essay_id in table.students
-    }
+    students = {i: table.students[i] for i in ids if i in table.students}
     return Corpus(essays, found, target, tuple(table.decisions), sources, rated, unread, students)
 
 
@@ -246,8 +249,8 @@ def _drop_totals(table: Table, text_col: str) -> None:
 def _read_texts(table: Table, column: str) -> list[str]:
     texts, repairs = clean_essays(table.column(column))
     table.decisions += repairs
-    for row in (row for row, text in enumerate(texts) if len(text) > ESSAY_CHARACTERS):
-        check_essay_length(len(texts[row]), f"The essay in {table.place(row)}")
+    for row, text in enumerate(texts):
+        check_essay_length(len(text), f"The essay in {table.place(row)}")
     # Where causes are kept, each of these students has been named already.
     if "cause" not in table.roles and (empty := [row for row, x in enumerate(texts) if not x]):
         notice(f"No text in {counted(len(empty), 'essay')}, the first in {table.place(empty[0])}.")
@@ -261,7 +264,9 @@ def _record_columns(table: Table, groups: Sequence[str]) -> None:
     table.decisions.append(f"Columns: {', '.join(chosen)}.")
     absent = {
         "prompt": "There is no prompt column, so all essays answer one prompt.",
-        "rating": "No column has a usual name for ratings. If one holds them, use --target.",
+        "rating": told(
+            "No column has a usual name for ratings.", f"If one holds them, use {option('target')}."
+        ),
     }
     table.decisions += [sentence for role, sentence in absent.items() if table.roles[role] is None]
 
@@ -285,8 +290,11 @@ def _read_targets(
     wanted = wanted if known else _columns(wanted, table, labels, scales, asked)
     for name in scales.keys() - {ALL}:
         if not any(part.find([name]) for part in (table, *labels)) and not _of(name, wanted):
-            raise AesfeatError(f"{option('scale')}: {unknown('target', name, wanted)}")
-    targets, told = {}, dict[str, list[str]]()
+            raise AesfeatError(
+                f"{option('scale')}: {unknown('target', name, wanted)}", option="scale"
+            )
+    targets: dict[str, Corpus] = {}
+    notices: dict[str, list[str]] = {}
     for name in wanted:
         own, stated = deepcopy(table), _of(name, scales)
         if (known or unrated) and not own.find([name]):
@@ -296,23 +304,25 @@ def _read_targets(
         if own_scales:
             reading = _with_own_scale(reading, own_scales, name, is_stated=bool(stated))
         with quietly() as context:
-            corpus = assemble(own, reading, name)
+            corpus = _assemble(own, reading, name)
         if corpus.rated() or not may_be_unrated:
             targets[name] = corpus
         for message in context.notices:
-            told.setdefault(message, []).append(name)
+            notices.setdefault(message, []).append(name)
         asked = replace(asked, second_rater=None)  # One column can repeat only the first target.
-    for message, whose in told.items():
+    for message, whose in notices.items():
         notice(message if whose == wanted else f"{first_few(whose, 12)}: {message}")
     whole = Corpus.of(targets or {name: corpus})
-    return replace(whole, decisions=(*whole.decisions, *map(_described, whole.others.items())))
+    described = (_described(name, own) for name, own in whole.others.items())
+    return replace(whole, decisions=(*whole.decisions, *described))
 
 
-def _described(item: tuple[str, Corpus]) -> str:
-    (target, corpus), sharing = item, dict[str, list[str]]()
-    for name, prompt in (rated := corpus.rated()).prompts.items():
+def _described(target: str, corpus: Corpus) -> str:
+    rated = corpus.rated()
+    sharing: dict[str, list[str]] = {}
+    for name, prompt in rated.prompts.items():
         scale = prompt.known_scale
-        sharing.setdefault(f"{scale}{' (inferred)' * scale.inferred}", []).append(name)
+        sharing.setdefault(f"{scale} (inferred)" if scale.inferred else str(scale), []).append(name)
     where = "".join(f"; {scale} on prompt {first_few(on, 12)}" for scale, on in sharing.items())
     return f"Also the target {target!r}: {len(rated):,} rated{where}."
 
@@ -348,17 +358,17 @@ def _rated_columns(tables: Sequence[Table], scales: Mapping[str, Any], asked: Re
         taken += named_columns(table, [f"{column}2" for column in table.columns])
         for column in (c for c in table.columns if c and table.columns.count(c) == 1):
             stated = _of(column, scales)
-            if column not in taken and (
-                values := _ratings(table, column, scales.get(stated or ALL))
-            ):
-                words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", column).lower()
-                is_target = stated or (_is_rubric(values) and not _NO_TARGET.match(words))
+            scale = scales.get(stated or ALL)
+            if column not in taken and (values := _ratings(table, column, scale)):
+                is_named_otherwise = _NO_TARGET.match(names.spaced(column))
+                is_target = stated or (_is_rubric(values) and not is_named_otherwise)
                 (found if is_target else passed).append(column)
     left_out = f" Not taken for ratings: {first_few(dict.fromkeys(passed), 8)}." if passed else ""
     if not found:
         raise AesfeatError(
-            f"--target all finds no ratings in {first_few(table.name for table in tables)}."
-            f"{left_out} Name each column: --target A --target B."
+            f"No column of ratings is found in {first_few(t.name for t in tables)}.{left_out}",
+            f"Name each column: {option('target', 'A,B')}.",
+            option="target",
         )
     notice(f"Ratings are found in {', '.join(dict.fromkeys(found))}.{left_out}")
     return found
@@ -375,9 +385,8 @@ def _ratings(table: Table, column: str, scale: Any) -> set[float]:
         (word, rating_of(word, each) or parse_mark(word)) for each in readings for word in words
     )
     values = {word: x for word, x in found if x is not None}
-    return (
-        set(values.values()) if sum(cell in values for cell in cells) > 0.8 * len(cells) else set()
-    )
+    are_ratings = sum(cell in values for cell in cells) > 0.8 * len(cells)
+    return set(values.values()) if are_ratings else set()
 
 
 def _is_rubric(values: set[float]) -> bool:

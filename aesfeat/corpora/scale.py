@@ -214,7 +214,8 @@ def draft_scale(written: Scale | str | Sequence[str]) -> Scale:
     if not (readings := _readings(written)):
         raise AesfeatError(
             f"Cannot read the scale {shown(str(written))}. Write MIN:MAX, MIN:MAX:STEP, "
-            "MIN:MAX:continuous, out of 20, percent, A-F, or the levels, such as low,medium,high."
+            "MIN:MAX:continuous, out of 20, percent, A-F, or the levels, such as low,medium,high.",
+            option="scale",
         )
     first, fix = readings[0], "Use a larger step, or MIN:MAX:continuous."
     check_limit(first.point_count, SCALE_POINTS, f"The scale {first}", "points", fix)

@@ -7,7 +7,7 @@ from typing import Any
 
 from aesfeat.corpora import formats, names, platforms, public
 from aesfeat.corpora.corpus import LONE_PROMPT, Prompt
-from aesfeat.corpora.fields.columns import PROSE_WORDS, mean_words, named_columns
+from aesfeat.corpora.fields.columns import is_prose, named_columns
 from aesfeat.corpora.fields.labels import find_id_column, join_labels
 from aesfeat.corpora.fields.prompts import GivenPrompts, prompts_from_table
 from aesfeat.corpora.formats import FileOptions, files, read_file, read_table
@@ -21,7 +21,7 @@ from aesfeat.corpora.formats.document import (
 from aesfeat.corpora.formats.files import Member
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.platforms.essays import read_submissions
-from aesfeat.support.messages import AesfeatError, counted, first_few, notice
+from aesfeat.support.messages import AesfeatError, command, counted, first_few, notice, option
 
 NAMED_IN_NOTICE = 30
 _SHEET_STEMS = ("scores", "ratings", "marks", "grades", "labels", "metadata", "index", "prompts")
@@ -46,7 +46,10 @@ def read_source(source: Any, options: FileOptions, *, is_table: bool) -> tuple[T
     if is_table or options.delimiter or not is_document:
         return read_file(file, options), GivenPrompts()
     row = [Path(file.name).stem, read_document(file, options.encoding, is_essay=True)]
-    notice(f"{file.name} is read as one essay. If it is a table, name its --text-col.")
+    notice(
+        f"{file.name} is read as one essay.",
+        f"If it is a table, name the essays' column with {option('text_col')}.",
+    )
     table = Table(file.name, ["id", "essay"], [row], [file.name], sources=list(file.paths))
     table.decisions.append(f"Read {file.name} as one essay.")
     return table, GivenPrompts()
@@ -63,8 +66,8 @@ def _read_folder(
     table.sources[:0] = paths
     if unread:
         table.decisions += [f"Not read: {file}." for file in unread]
-        rest = " `aesfeat inspect` names them all." if len(unread) > NAMED_IN_NOTICE else ""
-        notice(f"Not read in {table.name}: {first_few(unread, NAMED_IN_NOTICE)}.{rest}")
+        rest = f"{command('inspect')} names them all." if len(unread) > NAMED_IN_NOTICE else ""
+        notice(f"Not read in {table.name}: {first_few(unread, NAMED_IN_NOTICE)}.", rest)
     return table, given
 
 
@@ -115,20 +118,22 @@ def _read_class(
         table = _tabulate([m for m in members if m in documents], name, options.encoding, unread)
         _settle_lone_subfolder(table, [sheet for _, sheet in sheets], given)
     else:
-        held = first_few(member.path for member in members if not member.is_hidden) or "nothing"
+        held = first_few(member.path for member in members if not member.is_hidden)
+        problem = f"holds no essays, only {held}" if held else "is empty"
         raise AesfeatError(
-            f"{name} holds no essays, but {held}. Save each essay as Word, PDF or text, or give "
-            "the path of one table."
+            f"{name} {problem}. Put each essay in it as a Word, PDF or text file, or give one "
+            "table of essays instead."
         )
     ids = table.column(table.columns[0])
-    for path, sheet in ((path, platforms.as_ratings(own, table.students)) for path, own in sheets):
+    for path, sheet in sheets:
+        sheet = platforms.as_ratings(sheet, table.students)
         try:
             key = _column_of_files(sheet, essays) or find_id_column(sheet)
         except AesfeatError:
             unread.append(f"{path} (it has no column of IDs)")
             continue
         if platforms.find_gradebook(sheet):
-            unread.append(f"{path} (a gradebook, to give as --gradebook)")
+            unread.append(f"{path} (a gradebook, which is given apart from the essays)")
         elif not join_labels(table, ids, sheet, key):
             unread.append(f"{path} (it has no ID of these essays)")
     return table, given, unread
@@ -145,10 +150,10 @@ def _column_of_files(sheet: Table, essays: Sequence[Member]) -> str | None:
 
 def _holds_the_essays(sheet: Table, documents: Sequence[Member]) -> bool:
     """A table of essays may come with a few documents about them."""
-    is_prose = any(mean_words(sheet, c) >= PROSE_WORDS for c in named_columns(sheet, names.TEXT))
+    has_prose = any(is_prose(sheet, c) for c in named_columns(sheet, names.TEXT))
     listed = {cell for row in sheet.rows for cell in row}
     is_index = any(not listed.isdisjoint((m.path.stem, m.path.name)) for m in documents)
-    return not documents or (is_prose and len(sheet) > len(documents) and not is_index)
+    return not documents or (has_prose and len(sheet) > len(documents) and not is_index)
 
 
 def _settle_lone_subfolder(table: Table, sheets: Sequence[Table], given: GivenPrompts) -> None:
@@ -188,8 +193,8 @@ def _tabulate(essays: list[Member], name: str, encoding: str | None, unread: lis
     stems, folders = {m.path.with_suffix("") for m in found}, {m.path.parent for m in found}
     lost = {m for m in causes if m.path.parent in folders and m.path.with_suffix("") not in stems}
     read = [member for member in essays if member in found or member in lost]
-    texts, depth = [found.get(member, "") for member in read], _wrapping_depth(read)
-    rows = [list(pair) for pair in zip(_essay_ids(read, depth), texts, strict=True)]
+    depth = _wrapping_depth(read)
+    rows = [[i, found.get(m, "")] for i, m in zip(_essay_ids(read, depth), read, strict=True)]
     table = Table(name, ["id", "essay"], rows, [member.name for member in read])
     table.decisions.append(f"Read {counted(len(found), 'document')} in {name}; file names are IDs.")
     subfolders = [_subfolder(member, depth) for member in read]

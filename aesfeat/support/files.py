@@ -16,7 +16,7 @@ from pathlib import Path
 
 import psutil
 
-from aesfeat.support.messages import AesfeatError
+from aesfeat.support.messages import AesfeatError, option
 
 CACHE_LAYOUT = "aesfeat-v1"
 MINIMUM_FREE_BYTES = 20_000_000
@@ -127,7 +127,8 @@ def check_new_file(path: Path) -> None:
     """For files that a person edits afterwards, which a second run must not replace."""
     if path.exists():
         raise AesfeatError(
-            f"{path} already exists and may hold someone's work. Move it, or choose another --out."
+            f"{path} already exists and may hold someone's work. Move it.",
+            f"Or choose another {option('out')}.",
         )
     check_writable(path.parent)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Generic, TypeVar
 
-from aesfeat.support.messages import AesfeatError, unknown
+from aesfeat.support.messages import AesfeatError, option, unknown
 from aesfeat.support.settings import Component
 
 Registered = TypeVar("Registered", bound=Component)
@@ -54,7 +54,8 @@ class Registry(Generic[Registered]):
         if not (found := self.versions(plain)):
             raise AesfeatError(
                 f"{unknown(self.kind, name, self.names())} "
-                "One from a plugin needs its package installed, or --plugin FILE."
+                "One from a plugin needs its package installed.",
+                f"One from a file needs {option('plugin', 'FILE')}.",
             )
         if version is not None and version not in found:
             raise unknown(self.kind, name, (f"{plain}.v{number}" for number in sorted(found)))

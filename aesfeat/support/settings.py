@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from aesfeat.support.messages import AesfeatError, unknown
+from aesfeat.support.messages import AesfeatError, option, unknown
 
 
 class Settings(BaseModel):
@@ -27,7 +27,9 @@ class Settings(BaseModel):
             first = error.errors()[0]
             place = ".".join([owner, *map(str, first["loc"][:1])])
             if first["type"] == "missing":
-                raise AesfeatError(f"{place} needs a value: --set {place}=VALUE.") from None
+                raise AesfeatError(
+                    f"{place} needs a value.", f"Give {option('set', f'{place}=VALUE')}."
+                ) from None
             raise AesfeatError(f"{place} cannot be {first['input']!r}: {first['msg']}.") from None
         # Workers and repeated runs have working directories of their own.
         paths = {name: _absolute(value) for name, value in parsed if cls.takes_paths(name)}
@@ -71,9 +73,9 @@ class Component:
     """Other results from the same settings, or another default, make a new version."""
     Settings: ClassVar[type[Any]] = Settings
     paper: ClassVar[Mapping[str, Any]] = {}
-    """The settings that `--preset paper` changes."""
+    """The settings that the preset `paper` changes."""
     best: ClassVar[Mapping[str, Any]] = {}
-    """The settings that `--preset best` changes: more accuracy, whatever the time."""
+    """The settings that the preset `best` changes: more accuracy, whatever the time."""
 
     def __init__(self, **settings: Any) -> None:
         self.settings: Any = self.Settings.parse(self.name, settings)

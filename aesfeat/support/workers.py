@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 from aesfeat.support import VERSION
 from aesfeat.support.context import Context, Tally, current, progress
 from aesfeat.support.files import probe_file
-from aesfeat.support.messages import AesfeatError, notice
+from aesfeat.support.messages import AesfeatError, notice, option
 from aesfeat.support.workspace import Workspace, may_be_gpu
 
 Work = TypeVar("Work")
@@ -34,7 +34,9 @@ ONE_THREAD_AT_A_TIME = threading.RLock()
 Loading changes PyTorch's default type, reading hooks into shared layers, and plugins keep state.
 """
 
-_blas_limit, _blas_lock, _blas_users = ExitStack(), threading.Lock(), list[None]()
+_blas_limit = ExitStack()
+_blas_lock = threading.Lock()
+_blas_users: list[None] = []
 
 CONNECT_SECONDS = 20
 WORKER_WAIT_SECONDS = 120
@@ -56,11 +58,10 @@ def run_tasks(
     run = current()
     remote = partial(_run_in_worker, function, Context(None, options=run.options, id=run.id))
     results: Iterable[Result]
-    if run.is_worker:
-        results = map(function, tasks)
-    elif workspace.scheduler:
+    is_much = len(tasks) > 1 and sum(essays) >= ESSAYS_WORTH_PROCESSES
+    if workspace.scheduler and not run.is_worker:
         results = map(_merge, run_on_cluster(remote, tasks, workspace))
-    elif len(tasks) > 1 and sum(essays) >= ESSAYS_WORTH_PROCESSES and workspace.processes > 1:
+    elif is_much and not run.is_worker and workspace.processes > 1:
         results = map(_merge, _run_in_processes(remote, tasks, workspace.processes))
     else:
         results = map(function, tasks)
@@ -133,8 +134,8 @@ def _run_in_processes(
         yield from pool(delayed(_run_as_child)(function, task, os.getpid()) for task in tasks)
     except BrokenProcessPool as error:
         raise AesfeatError(
-            "A worker process died, most often for lack of memory. Run again with a lower --jobs; "
-            "finished work is in the cache."
+            "A worker process died, most often for lack of memory. Finished work is in the cache.",
+            f"Run again with a lower {option('jobs')}.",
         ) from error
 
 
@@ -229,14 +230,17 @@ def _connect(address: str, cache_folder: Path) -> Any:
     try:
         from distributed import Client
     except ImportError as error:
-        raise AesfeatError("--scheduler needs Dask. Install the extra [dask].") from error
+        raise AesfeatError(
+            f"{option('scheduler')} needs Dask. Install the extra [dask]."
+        ) from error
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
     except (OSError, ValueError) as error:
         raise AesfeatError(
             f"No Dask scheduler with a worker answers at {address}: {error}. "
-            "Start one with `dask scheduler` and `dask worker`, or leave --scheduler out."
+            "Start one with `dask scheduler` and `dask worker`.",
+            f"Or leave {option('scheduler')} out.",
         ) from error
     try:
         _check_workers(client, cache_folder)
@@ -263,9 +267,9 @@ def _check_workers(client: Any, cache_folder: Path) -> None:
             raise AesfeatError(f"The Dask worker {worker} lacks aesfeat {VERSION}. Install it.")
         if not sees_cache:
             raise AesfeatError(
-                f"The Dask worker {worker} does not see the cache {cache_folder}. "
-                "Give --cache-dir a folder that every worker has at the same path, and run the "
-                "workers as the user who runs this command."
+                f"The Dask worker {worker} does not see the cache {cache_folder}.",
+                f"Give {option('cache_dir')} a folder that every worker has at the same path.",
+                "Run the workers as the user who runs aesfeat.",
             )
         if threads.get(worker, 1) > 1:
             raise AesfeatError(

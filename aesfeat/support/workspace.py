@@ -7,8 +7,9 @@ from functools import cache
 from pathlib import Path
 
 from cachetools import LRUCache
+from platformdirs import user_cache_dir
 
-from aesfeat.support.messages import AesfeatError, notice, unknown
+from aesfeat.support.messages import AesfeatError, notice, option, unknown
 
 PRECISIONS = ("auto", "float32", "bfloat16", "int8", "int8-bfloat16")
 # Each process holds its own copy of spaCy and the encoder, about 1 GB.
@@ -40,15 +41,15 @@ class Workspace:
 
     def __post_init__(self) -> None:
         if self.scheduler and not self.caching:
-            raise AesfeatError("A cluster needs the cache. Leave out --scheduler.")
+            raise AesfeatError("A cluster needs the cache.", f"Leave out {option('scheduler')}.")
         if self.jobs is not None and self.jobs < 1:
-            raise AesfeatError(f"--jobs must be 1 or more, not {self.jobs}.")
+            raise AesfeatError(f"{option('jobs')} must be 1 or more, not {self.jobs}.")
         if self.precision not in PRECISIONS:
             raise unknown("precision", self.precision, PRECISIONS)
         if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", self.device):
             raise unknown("device", self.device, ["auto", "cpu", "cuda", "cuda:N", "mps"])
         # Settled now, so that workers with another environment use the same folder.
-        folder = self.cache_dir or os.environ.get("AESFEAT_CACHE") or _user_cache()
+        folder = self.cache_dir or os.environ.get("AESFEAT_CACHE") or user_cache_dir("aesfeat")
         object.__setattr__(self, "cache_dir", Path(folder).expanduser().absolute())
 
     @property
@@ -64,12 +65,6 @@ class Workspace:
         if not self.caching:  # Processes share their measurements through the cache.
             return 1
         return self.jobs or min(cpu_count(only_physical_cores=True), MOST_DEFAULT_JOBS)
-
-
-def _user_cache() -> str:
-    from platformdirs import user_cache_dir
-
-    return user_cache_dir("aesfeat")
 
 
 @cache
@@ -88,8 +83,8 @@ def resolve_device(device: str) -> str:
         if device == "auto":
             return "cpu"
         raise AesfeatError(
-            f"PyTorch finds no device {device!r} here (its build is {torch.__version__}). "
-            "Use --device auto or cpu."
+            f"PyTorch finds no device {device!r} here (its build is {torch.__version__}).",
+            f"Use {option('device', 'auto')} or cpu.",
         )
     if not (failure := _failure_on(wanted)):
         return wanted
@@ -98,7 +93,7 @@ def resolve_device(device: str) -> str:
         "Install a build for this card and its driver from pytorch.org"
     )
     if device != "auto":
-        raise AesfeatError(f"{problem}, or use --device cpu.")
+        raise AesfeatError(f"{problem}.", f"Or use {option('device', 'cpu')}.")
     notice(f"{problem}. Until then the CPU is used.")
     return "cpu"
 
@@ -106,7 +101,8 @@ def resolve_device(device: str) -> str:
 def resolve_precision(precision: str, device: str) -> str:
     if precision.startswith("int8") and device != "cpu":
         raise AesfeatError(
-            f"--precision {precision} is for the CPU. On {device}, use --precision auto."
+            f"The precision {precision} is for the CPU.",
+            f"On {device}, use {option('precision', 'auto')}.",
         )
     return native_precisions(device)[0] if precision == "auto" else precision
 

@@ -54,7 +54,7 @@ def test_a_run_with_unrated_essays_serves_as_a_model(desk):
 
 def test_a_runs_model_never_takes_the_place_of_a_trained_one(desk):
     succeed("score", *ONE_PROMPT, *QUICK, "--out", "run")
-    succeed("train", *ONE_PROMPT, *QUICK, "--out", "run/model")
+    succeed("train", *ONE_PROMPT, *QUICK, "--folds", 0, "--out", "run/model")
     trained = contents(Path("run/model"))
     for _ in range(2):
         succeed("score", *desk, "--out", "run")
@@ -66,7 +66,7 @@ def test_a_folder_never_stands_for_an_earlier_runs_model(desk):
     assert "give --model run\n" in succeed("score", *desk, "--out", "run").out
     succeed("score", *ONE_PROMPT, *QUICK, "--folds", 2, "--out", "run")
     assert f"Try {Path('run/model')}." in refusal("score", "essays.csv", "--model", "run")
-    succeed("train", *ONE_PROMPT, *QUICK, "--out", "both")
+    succeed("train", *ONE_PROMPT, *QUICK, "--folds", 0, "--out", "both")
     assert f"give --model {Path('both/model')}" in succeed("score", *desk, "--out", "both").out
     assert list(aesfeat.load_model("both", plugins=[PLUGIN]).prompts) == ["service"]
     assert "results of your own" in refusal("demo", "--out", "run")
@@ -98,7 +98,8 @@ def test_scoring_into_an_ablations_folder_keeps_its_files(kind, tmp_path):
 
 
 def test_an_interrupt_while_a_model_is_replaced_leaves_a_whole_one(tmp_path, monkeypatch):
-    command, replace, interrupts = (*ONE_PROMPT, *QUICK, "--out", tmp_path), os.replace, [1]
+    command = (*ONE_PROMPT, *QUICK, "--folds", 0, "--out", tmp_path)
+    replace, interrupts = os.replace, [1]
 
     def interrupted(source, target):
         if Path(target) == tmp_path / "state.json" and interrupts and interrupts.pop():
@@ -149,7 +150,7 @@ def test_a_run_outlives_the_clearing_of_its_cache(tmp_path, monkeypatch):
 
 def test_labels_anchor_a_saved_model_in_python_as_on_the_command_line(desk):
     sources = ("--only-prompts", "late_start,beavers", "--protocol", "cross-prompt")
-    succeed("train", *SAMPLE, *QUICK, *sources, "--out", "model")
+    succeed("train", *SAMPLE, *QUICK, *sources, "--folds", 0, "--out", "model")
     write_rows(Path("sheet.csv"), read_rows("sheet.csv")[:15])
     rows = scored(Path("run"), *desk, "--model", "model")
     model = aesfeat.load_model("model", plugins=[PLUGIN])
@@ -174,7 +175,7 @@ def test_a_scale_from_the_held_out_ratings_is_called_a_leak(tmp_path):
 
 @pytest.mark.parametrize("text", [None, float("nan"), b"An essay.", ["An essay."]])
 def test_what_is_no_text_gets_a_clear_error(text, sample):
-    model = aesfeat.train(sample, aesfeat.Recipe(features=[Lengths()]))
+    model = aesfeat.train(sample, aesfeat.Recipe(features=[Lengths()]), folds=0)
     with pytest.raises(aesfeat.AesfeatError, match="must be a str"):
         model.score_text(text, "service")
 
@@ -182,7 +183,7 @@ def test_what_is_no_text_gets_a_clear_error(text, sample):
 def test_a_files_escape_codes_reach_no_error_notice_or_card(tmp_path):
     rows = [row | {"prompt_id": f"{ESCAPE}<b>p"} for row in sample_rows("service")]
     essays = write_rows(tmp_path / "essays.csv", rows)
-    trained = succeed("train", essays, *QUICK, "--out", tmp_path / "model")
+    trained = succeed("train", essays, *QUICK, "--folds", 0, "--out", tmp_path / "model")
     card = (tmp_path / "model/README.md").read_text()
     error = refusal("score", *SAMPLE, *QUICK, "--model", tmp_path / "model")
     assert "owned" in error and "<b>p`" in card

@@ -55,7 +55,7 @@ def both_ways(rows, tmp_path, *options, evaluating=("--folds", 2)):
     """The scores of a protocol's run, and those of a saved model on the essays alone."""
     corpus = write_rows(tmp_path / "essays.csv", rows)
     direct = scored(tmp_path / "direct", corpus, *options, *evaluating)
-    succeed("train", corpus, *options, "--out", tmp_path / "model")
+    succeed("train", corpus, *options, "--folds", 0, "--out", tmp_path / "model")
     new = write_rows(tmp_path / "new.csv", without(rows, "score"))
     saved = scored(tmp_path / "saved", new, "--model", tmp_path / "model")
     for found in (direct, saved):
@@ -126,12 +126,17 @@ def test_rated_essays_that_are_all_empty_point_to_the_text_column(command, tmp_p
 
 def test_an_inferred_scale_is_announced(tmp_path):
     corpus = (write_rows(tmp_path / "essays.csv", essays()), "--features", "surface")
-    assert "1:5" in succeed("train", *corpus, "--out", tmp_path / "a").err
-    assert "1:5" not in succeed("train", *corpus, "--scale", "1:5", "--out", tmp_path / "b").err
+    assert "1:5" in succeed("train", *corpus, "--folds", 0, "--out", tmp_path / "a").err
+    assert (
+        "1:5"
+        not in succeed(
+            "train", *corpus, "--scale", "1:5", "--folds", 0, "--out", tmp_path / "b"
+        ).err
+    )
 
 
 def test_a_prompt_with_only_empty_essays_stops_nothing(tmp_path):
     rows = [*essays(), {"id": "x", "prompt_id": "makeup test", "essay": "", "score": ""}]
     corpus = (write_rows(tmp_path / "essays.csv", rows), "--features", "surface,ngrams,char-ngrams")
     assert scored(tmp_path / "out", *corpus, "--folds", 2)[-1]["flags"] == "empty"
-    succeed("train", *corpus, "--out", tmp_path / "model")
+    succeed("train", *corpus, "--folds", 0, "--out", tmp_path / "model")

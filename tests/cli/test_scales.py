@@ -52,7 +52,7 @@ def test_anchors_asks_about_other_words_before_anyone_rates(tmp_path):
 def test_a_model_that_holds_its_levels_best_first_is_matched_and_overridden_in_them(tmp_path):
     rows = [row | {"score": "FDCBA"[int(row["score"]) - 1]} for row in ROWS]
     essays = write_rows(tmp_path / "class.csv", rows)
-    succeed("train", essays, *QUICK, "--scale", "A<B<C<D<F", "--out", "model")
+    succeed("train", essays, *QUICK, "--scale", "A<B<C<D<F", "--folds", 0, "--out", "model")
     changed = write_rows(tmp_path / "changed.csv", [{"id": rows[0]["id"], "rating": "B"}])
     given = (essays, "--plugin", PLUGIN, "--model", "model", "--overrides", changed)
     again = scored(tmp_path / "again", *given, "--scale", "A,B,C,D,F")
@@ -67,7 +67,7 @@ def test_a_model_that_holds_its_levels_best_first_is_matched_and_overridden_in_t
 
 def test_a_scale_that_a_model_inferred_counts_as_stated_only_once_it_is_given(tmp_path):
     essays = write_rows(tmp_path / "class.csv", ROWS)
-    succeed("train", essays, *QUICK, "--out", "model")
+    succeed("train", essays, *QUICK, "--folds", 0, "--out", "model")
     model = aesfeat.load_model("model", plugins=[PLUGIN])
     for scale in (None, "1:5"):
         results = aesfeat.score(aesfeat.read_corpus(["An essay."], scale=scale), model)

@@ -9,9 +9,9 @@ import zipfile
 
 import pytest
 
+from aesfeat import AesfeatError, read_corpus
 from aesfeat.corpora import limits
 from aesfeat.corpora.formats import read_table
-from aesfeat.support.messages import AesfeatError
 from tests.observing import told
 
 TABLE = {(1, 1): "id", (1, 2): "essay", (2, 1): "a", (2, 2): "One.", (3, 1): "b", (3, 2): "Two."}
@@ -61,8 +61,8 @@ READ = """
 import json, resource, sys
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 resource.setrlimit(resource.RLIMIT_AS, (4 * 10**9, 4 * 10**9))
-from aesfeat.corpora.formats import read_table
-print(json.dumps([row[:2] for row in read_table(sys.argv[1]).rows]))
+from aesfeat import read_corpus
+print(json.dumps([[essay.id, essay.text] for essay in read_corpus(sys.argv[1])]))
 """
 NUMBER, BLANK, ERROR, SHORT_TEXT, SHARED_TEXT = 5, 1, 3, 17, 7
 
@@ -81,7 +81,7 @@ def test_a_cell_in_the_last_corner_takes_little_memory(cell, folder, tmp_path):
 def test_a_stray_cell_and_an_error_are_announced(tmp_path):
     path = xlsb(tmp_path, TABLE | {(3, 3): (ERROR, b"\7"), (5000, 200): "x"})
     with told() as notices:
-        assert [row[:2] for row in read_table(path).rows] == [["a", "One."], ["b", "Two."]]
+        assert read_corpus(path).texts == ["One.", "Two."]
     assert notices == [
         f"{path}: cells that show an error such as #DIV/0! are read as empty: C3.",
         f"{path}: 'x' stands alone far below the table, and is skipped.",
@@ -106,11 +106,11 @@ def test_closing_the_gaps_keeps_each_value_in_its_row_and_column(seed, tmp_path)
 def test_cells_scattered_past_the_limit_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "EMPTY_CELLS", 100_000)
     with pytest.raises(AesfeatError, match="empty cells, and the limit is"):
-        read_table(xlsb(tmp_path, TABLE | {(n * 100, n * 100): "x" for n in range(1, 6)}))
+        read_corpus(xlsb(tmp_path, TABLE | {(n * 100, n * 100): "x" for n in range(1, 6)}))
 
 
 def test_a_cell_without_a_column_is_damage(tmp_path):
     with zipfile.ZipFile(path := xlsb(tmp_path, TABLE), "a") as archive:
         archive.writestr("xl/worksheets/sheet2.bin", record(NUMBER, b"\0"))
     with pytest.raises(AesfeatError, match=r"a\.xlsb is damaged"):
-        read_table(path)
+        read_corpus(path)

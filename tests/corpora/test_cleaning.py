@@ -7,13 +7,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aesfeat.corpora.formats.cleaning import clean_essay, clean_essays
-from aesfeat.corpora.read import read_corpus
+from aesfeat import read_corpus
 
 PARTS = ["“Don’t go,” she said. The café is shut & a < b.", "It's 2^p - 1 days, she said."]
 ESSAY = "\n\n".join(PARTS)
 PAGE = "".join(f'<p dir="ltr" style="a: b">{html.escape(part)}<br></p>\n' for part in PARTS)
 SEEDED = settings(derandomize=True, deadline=None, max_examples=150, database=None)
+
+
+def read(*texts):
+    """The essays, and the sentences about repairs."""
+    corpus = read_corpus(list(texts))
+    return corpus.texts, [
+        said for said in corpus.decisions if said.endswith((" essay.", " essays."))
+    ]
 
 
 def garbled(text):
@@ -46,7 +53,7 @@ JOURNEYS = {
 
 @pytest.mark.parametrize("journey", JOURNEYS)
 def test_an_essay_arrives_as_it_was_written(journey):
-    assert clean_essay(JOURNEYS[journey]) == ESSAY
+    assert read(JOURNEYS[journey])[0] == [ESSAY]
 
 
 @pytest.mark.parametrize(
@@ -64,18 +71,18 @@ def test_an_essay_arrives_as_it_was_written(journey):
     ],
 )
 def test_the_writers_own_text_is_unchanged(text):
-    assert clean_essays([text]) == ([text], [])
+    assert read(text) == ([text], [])
 
 
 @SEEDED
 @given(st.lists(st.sampled_from([*"<>&; a.\n\xadé['\"]", "<p>", "</p>", "&lt;", "^p", "<!--"])))
 def test_cleaning_twice_changes_nothing_more(pieces):
-    once = clean_essay("".join(pieces))
-    assert clean_essay(once) == once
+    once, _ = read("".join(pieces))
+    assert read(*once) == (once, [])
 
 
 def test_each_kind_of_repair_is_counted():
-    assert clean_essays(["<p>a</p>", "<b>b\xad</b>", "c"]) == (
+    assert read("<p>a</p>", "<b>b\xad</b>", "c") == (
         ["a", "b", "c"],
         [
             "Removed HTML tags from 2 essays.",

@@ -5,11 +5,8 @@ import zlib
 
 import pytest
 
+from aesfeat import AesfeatError, read_corpus
 from aesfeat.corpora import limits
-from aesfeat.corpora.formats.document import read_document
-from aesfeat.corpora.formats.files import File
-from aesfeat.corpora.read import read_corpus
-from aesfeat.support.messages import AesfeatError
 from tests.observing import told
 
 PARAGRAPHS = [
@@ -23,8 +20,13 @@ ESSAY = "\n\n".join(PARAGRAPHS)
 OFFICE = b"\xd0\xcf\x11\xe0" + bytes(500)
 
 
-def read(data, name="essay"):
-    return read_document(File(name, data.encode() if isinstance(data, str) else data))
+@pytest.fixture
+def read(tmp_path):
+    def text_of(data):
+        (tmp_path / "essay").write_bytes(data.encode() if isinstance(data, str) else data)
+        return read_corpus(tmp_path / "essay").texts[0]
+
+    return text_of
 
 
 def packed(parts):
@@ -105,7 +107,7 @@ def test_every_form_gives_the_same_essay(name, tmp_path):
     assert read_corpus(tmp_path / name).texts == [ESSAY]
 
 
-def test_only_the_typesetters_hyphens_go():
+def test_only_the_typesetters_hyphens_go(read):
     lines = [
         "Tired and hungry stu-",
         "dents have this long-",
@@ -117,7 +119,7 @@ def test_only_the_typesetters_hyphens_go():
     assert read(pdf(page)) == expected
 
 
-def test_the_longest_essay_is_read_with_every_word_and_space_formatted_alone():
+def test_the_longest_essay_is_read_with_every_word_and_space_formatted_alone(read):
     run = "<r><rPr><rFonts/><color/><spacing/><sz/><szCs/></rPr><t>{}</t></r>"
     words = limits.ESSAY_CHARACTERS // 5
     assert read(word((run.format("word") + run.format(" ")) * words)).split() == ["word"] * words
@@ -126,11 +128,11 @@ def test_the_longest_essay_is_read_with_every_word_and_space_formatted_alone():
 PICTURE = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q\n"
 
 
-def test_a_watermark_is_left_out_and_a_scanned_page_is_announced():
+def test_a_watermark_is_left_out_and_a_scanned_page_is_announced(read):
     page = "BT /F 10 Tf 72 700 Td (My essay.) Tj ET BT /F 40 Tf 1 1 -1 1 99 99 Tm (DRAFT) Tj ET"
     with told() as notices:
         assert read(pdf(page, PICTURE)) == "My essay."
-    assert notices == ["essay: any writing in the pictures on these pages is not read: 2."]
+    assert notices[0].endswith("essay: any writing in the pictures on these pages is not read: 2.")
 
 
 BOX = "<txbxContent><p><r><t>Boxed.</t></r></p></txbxContent>"
@@ -172,7 +174,7 @@ ODDITIES = [
 
 
 @pytest.mark.parametrize(("data", "text"), ODDITIES, ids=range(len(ODDITIES)))
-def test_only_the_writing_is_read(data, text):
+def test_only_the_writing_is_read(data, text, read):
     assert read(data) == text
 
 
@@ -208,12 +210,13 @@ REFUSED = [
 
 
 @pytest.mark.parametrize(("name", "data", "cause"), REFUSED, ids=[r[2] for r in REFUSED])
-def test_a_file_without_readable_text_is_given_its_cause(name, data, cause):
-    with pytest.raises(AesfeatError, match=f"^{name} .*{cause}"):
-        read(data, name)
+def test_a_file_without_readable_text_is_given_its_cause(name, data, cause, tmp_path):
+    (tmp_path / name).write_bytes(data)
+    with pytest.raises(AesfeatError, match=f"{name} .*{cause}"):
+        read_corpus(tmp_path)
 
 
-def test_a_pdf_that_outgrows_its_memory_is_refused_and_aesfeat_lives(monkeypatch):
+def test_a_pdf_that_outgrows_its_memory_is_refused_and_aesfeat_lives(monkeypatch, read):
     pytest.importorskip("resource")
     monkeypatch.setattr(limits, "PDF_MEMORY", 100_000_000)
     with pytest.raises(AesfeatError, match="limit of 100 MB"):

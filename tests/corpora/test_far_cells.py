@@ -6,10 +6,8 @@ from pathlib import Path
 import pytest
 import xlsxwriter
 
+from aesfeat import AesfeatError, read_corpus
 from aesfeat.corpora.formats import read_table
-from aesfeat.corpora.formats.files import load
-from aesfeat.corpora.formats.gaps import without_gaps
-from aesfeat.support.messages import AesfeatError
 from tests.observing import told
 
 ROWS = [["id", "essay"], ["a", "One."], ["b", "Two."]]
@@ -31,10 +29,8 @@ def xlsx(folder, cells, merged=None):
 
 def test_a_cell_in_the_last_corner_is_skipped_with_a_notice(tmp_path):
     path = xlsx(tmp_path, {"XFD1048576": "x"})
-    _, rows, columns = without_gaps(load(path))
-    assert (rows[1_048_576], columns[16_384]) == (3 + 101, 2 + 101)
     with told() as notices:
-        assert [row[:2] for row in read_table(path).rows] == ROWS[1:]
+        assert read_corpus(path).texts == ["One.", "Two."]
     assert notices == [f"{path}: 'x' stands alone far below the table, and is skipped."]
 
 
@@ -49,7 +45,7 @@ def test_rows_far_down_keep_their_numbers_and_merged_cells(tmp_path):
 def test_cells_scattered_past_the_limit_are_refused(tmp_path):
     cells = {f"{chr(65 + n % 20)}{chr(65 + n % 26)}Z{n * 1000}": 1 for n in range(1, 100)}
     with pytest.raises(AesfeatError, match="cells, and the limit is"):
-        read_table(xlsx(tmp_path, cells))
+        read_corpus(xlsx(tmp_path, cells))
 
 
 def ods(folder, last_rows):
@@ -73,9 +69,9 @@ def test_an_opendocument_sheet_with_a_far_cell_or_one_repeated_without_end(tmp_p
     wide = ' table:number-columns-repeated="16000"'
     gap = f"<table:table-cell{wide}/>"
     far = f"{many.format(gap)}<table:table-row>{gap}{cell('x')}</table:table-row>"
-    assert [row[:2] for row in read_table(ods(tmp_path, far)).rows] == ROWS[1:]
+    assert read_corpus(ods(tmp_path, far)).texts == ["One.", "Two."]
     with pytest.raises(AesfeatError, match="cells, and the limit is"):
-        read_table(ods(tmp_path, many.format(cell("x", wide))))
+        read_corpus(ods(tmp_path, many.format(cell("x", wide))))
 
 
 def test_an_old_workbook_gives_its_cells_as_they_are_shown():
@@ -90,6 +86,6 @@ def test_an_old_workbook_gives_its_cells_as_they_are_shown():
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the peak of memory is read from /proc")
 def test_a_cell_in_an_old_workbooks_last_corner_takes_little_memory():
-    code = "from aesfeat.corpora.formats import read_table; import sys; read_table(sys.argv[1]);"
+    code = "import aesfeat, sys; aesfeat.read_corpus(sys.argv[1]);"
     code += "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
     assert int(subprocess.check_output([sys.executable, "-c", code, XLS])) < 300_000

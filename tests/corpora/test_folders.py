@@ -5,10 +5,9 @@ import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
+from aesfeat import AesfeatError, read_corpus
 from aesfeat.corpora import limits
 from aesfeat.corpora.folds import read_folds
-from aesfeat.corpora.read import read_corpus
-from aesfeat.support.messages import AesfeatError
 from tests.observing import told
 
 
@@ -38,6 +37,16 @@ def test_subfolders_sheet_and_unread_files(tmp_path, zipped):
     assert found[3:] == [("c", "q", "", None), ("d", "q", "", None)]
     assert corpus.prompts["q"].text == "Why?"
     assert all(name in " ".join(notices) for name in ("~$b.docx", "c.pdf", "d.docx"))
+
+
+@pytest.mark.parametrize(
+    ("files", "problem"), [({}, "is empty"), ({"a.mp3": ""}, r"holds no essays, only a\.mp3")]
+)
+def test_a_folder_or_zip_without_essays_says_what_it_holds(files, problem, tmp_path):
+    (folder := tmp_path / "class").mkdir()
+    for source in (folder, shutil.make_archive(folder, "zip", write(folder, files))):
+        with pytest.raises(AesfeatError, match=rf"class(\.zip)? {problem}\. Put each essay"):
+            read_corpus(source)
 
 
 def test_word_changes_are_accepted_and_tables_included(tmp_path):

@@ -9,8 +9,7 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aesfeat.corpora.read import read_corpus
-from aesfeat.support.messages import AesfeatError
+from aesfeat import AesfeatError, Context, read_corpus
 from tests.observing import told
 
 HEADER = ["id", "prompt", "essay", "score"]
@@ -122,7 +121,7 @@ def test_ordinary_variation(tmp_path, data, first):
         (b"id,essay,score\n1,First part\nSecond part,3", "line 3 has 2 cells"),
         (b"id,essay\n1,First\nThe second part runs on, and on", "line 3 starts with"),
         (b'id,essay,score\n1,a,1\n2,"cut sho', "line 3: cannot tell"),
-        (b"id,essay,style_score,ideas_score\n1,a,1,2", "--target"),
+        (b"id,essay,style_score,ideas_score\n1,a,1,2", "Choose one with `target`"),
         (b"id,essay\n1," + b"a" * 100_001, "limit is 100,000"),
         (b'id,essay,score\n1,"a" ,2,5', "line 2: cannot tell"),
         (b"", "empty"),
@@ -139,8 +138,29 @@ def test_an_unusual_encoding_is_announced_and_can_be_named(tmp_path, text, encod
     data = f"id,essay\r1,{text}".encode(encoding)
     with told() as notices:
         read(tmp_path, data)
-    assert "--encoding" in notices[0]
+    assert "`encoding`" in notices[0]
     assert read(tmp_path, data, encoding=encoding).texts == [text]
+
+
+def test_every_cell_of_a_file_that_was_pasted_together_is_read(tmp_path):
+    data = "id,essay\nJosé,“Go.”\n".encode() + "Zoë,“Café…”".encode("cp1252")
+    assert [(e.id, e.text) for e in read(tmp_path, data)] == [("José", "“Go.”"), ("Zoë", "“Café…”")]
+
+
+@pytest.mark.parametrize(
+    ("options", "fix"),
+    [
+        ("keywords", " Choose one with `target`."),
+        ("flags", " Choose one with --target."),
+        ({"target": "“Marks”"}, " Choose one with “Marks”."),
+        ({}, ""),
+    ],
+)
+def test_a_fix_names_the_option_as_this_user_has_it(options, fix):
+    with Context(options=options), pytest.raises(AesfeatError) as caught:
+        read_corpus([{"essay": "a", "style_score": 1, "ideas_score": 2}])
+    problem = "the data given: the ratings could be in 'style_score', 'ideas_score'."
+    assert (str(caught.value), caught.value.option) == (problem + fix, "target")
 
 
 def test_a_macintosh_csv_is_read_as_mac_roman(tmp_path):

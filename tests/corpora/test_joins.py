@@ -152,7 +152,7 @@ def test_anchors_follow_the_text(tmp_path):
     rated = write_rows(
         tmp_path / "rated.csv", [{"essay": r["essay"], "score": r["score"]} for r in ROWS]
     )
-    succeed("train", rated, *QUICK, "--scale", "1:6", "--out", tmp_path / "model")
+    succeed("train", rated, *QUICK, "--scale", "1:6", "--folds", 0, "--out", tmp_path / "model")
     model = ("--plugin", PLUGIN, "--model", tmp_path / "model")
     rows = scored(tmp_path / "out", essays, *model, "--anchors", sheet)
     assert {t: int(r["human"]) for t, r in zip(texts, rows, strict=True) if r["human"]} == RATINGS

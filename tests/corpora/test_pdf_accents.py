@@ -4,9 +4,7 @@ import zlib
 
 import pytest
 
-from aesfeat.corpora.formats.document import read_document
-from aesfeat.corpora.formats.files import File
-from aesfeat.corpora.read import read_corpus
+from aesfeat import read_corpus
 
 SIGNS = "´`ˆ¨˜¯˘˙˚˝ˇ¸˛ı"
 THEIR_NAMES = (
@@ -31,7 +29,12 @@ def pdf(drawn, font="Courier"):
         f"<</Filter[/ASCIIHexDecode/FlateDecode]/Length {len(stream)}>>stream\n{stream}\nendstream",
     ]
     body = "".join(f"{n} 0 obj\n{text}\nendobj\n" for n, text in enumerate(objects, 1))
-    return File("essay", f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R>>\n%%EOF".encode())
+    return f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R>>\n%%EOF".encode()
+
+
+def read(folder, data):
+    (folder / "essay.pdf").write_bytes(data)
+    return read_corpus(folder).texts[0]
 
 
 def typeset(lines, accent_first):
@@ -55,21 +58,21 @@ def typeset(lines, accent_first):
 
 
 @pytest.mark.parametrize("accent_first", [True, False])
-def test_each_accent_joins_its_letter(accent_first):
+def test_each_accent_joins_its_letter(accent_first, tmp_path):
     lines = [
         "Émile read Dvořák and Erdős in a café with a naïve señor, à la",
         "École hôtel über Tōkyō, and Erdoğan, Martín, żal, mål, będzie",
         "garçon said Ça va to Übel and Škoda, aḥad and ḵan of À and É",
     ]
-    text = read_document(typeset(lines, accent_first))
+    text = read(tmp_path, typeset(lines, accent_first))
     assert text == " ".join(lines)
 
 
 @pytest.mark.parametrize("font", ["Courier", "Helvetica", "Times-Italic", "Times-BoldItalic"])
 @pytest.mark.parametrize("spacing", [0, -0.5])
-def test_a_sign_that_was_typed_beside_a_letter_stays(font, spacing):
+def test_a_sign_that_was_typed_beside_a_letter_stays(font, spacing, tmp_path):
     typed = "I don´t think it´s so, we´re sure; they`re `all´ chef´s o´f l´j 2^n ~a e.g. Aydın"
-    assert read_document(pdf(f"{spacing} Tc 72 700 Td ({typed}) Tj", font)) == typed
+    assert read(tmp_path, pdf(f"{spacing} Tc 72 700 Td ({typed}) Tj", font)) == typed
 
 
 def test_an_accent_in_proportional_type(real_data):

@@ -7,10 +7,9 @@ import zipfile
 
 import pytest
 
+from aesfeat import AesfeatError, read_corpus
 from aesfeat.corpora import limits
 from aesfeat.corpora.formats import files
-from aesfeat.corpora.read import read_corpus
-from aesfeat.support.messages import AesfeatError
 from tests.observing import told
 
 A = "Uniforms save time each morning, and nobody is teased for their clothes."
@@ -240,7 +239,7 @@ def test_a_quizs_total_is_no_rating_and_namesakes_stay_apart(tmp_path):
     corpus, found, notices = read(path := export(tmp_path, header, *rows))
     assert found == {"1": (A, None), "2": (D, None)}
     assert [corpus.prompts[e.prompt].text for e in corpus] == [ASKED, "Open when?"]
-    assert "--target" in notices
+    assert "`target`" in notices
     assert list(read_corpus(path, target="Grade/10.00").human) == [9, 7]
 
 

@@ -1,8 +1,7 @@
 import pytest
 
+from aesfeat import AesfeatError, read_corpus
 from aesfeat.corpora.formats import read_table
-from aesfeat.corpora.read import read_corpus
-from aesfeat.support.messages import AesfeatError
 from tests.observing import told
 
 
@@ -49,7 +48,7 @@ def test_raters_groups_splits_and_labels():
 def test_guesses_are_announced():
     with told() as notices:
         read_corpus([{"essay": "x", "grade": "1,234"}])
-    for words in ("--target", "decimal comma", "inferred"):
+    for words in ("`target`", "decimal comma", "inferred"):
         assert any(words in notice for notice in notices)
 
 

@@ -2,12 +2,8 @@ from collections import Counter
 
 import pytest
 
-from aesfeat import read_corpus, with_ratings
-from aesfeat.corpora.corpus import Prompt
-from aesfeat.corpora.fields.labels import read_ratings
+from aesfeat import AesfeatError, Prompt, Scale, read_corpus, with_ratings
 from aesfeat.corpora.folds import draw_folds, group_prompts, read_folds
-from aesfeat.corpora.scale import Scale
-from aesfeat.support.messages import AesfeatError
 
 CEFR = ("A1", "A2", "B1", "B2", "C1")
 
@@ -77,14 +73,14 @@ def test_persuade_and_asap_2(key, score, copies):
 def test_a_rating_sheet():
     corpus = read_corpus(["a", "b"], scale="weak,fair,strong")
     sheet = [{"id": 1, "score": ""}, {"id": 2, "score": "Strong"}]
-    assert read_ratings(sheet, corpus) == {"2": 3}
+    assert [essay.human for essay in with_ratings(corpus, sheet)[0]] == [None, 3]
     assert [e.human for e in read_corpus(["a", "b"], labels=sheet, scale="weak,strong")] == [
         None,
         2,
     ]
     for row, message in (({"id": 9, "score": 1}, "ID '9'"), ({"id": 1, "score": 7}, "scale")):
         with pytest.raises(AesfeatError, match=message):
-            read_ratings([row], corpus)
+            with_ratings(corpus, [row])
 
 
 def test_a_sheets_ratings_go_on_the_corpus(tmp_path):

@@ -7,9 +7,7 @@ from types import SimpleNamespace
 import pytest
 import xlsxwriter
 
-from aesfeat import AesfeatError, Prompt, Scale, read_corpus, read_predictions
-from aesfeat.corpora.fields.labels import read_ratings
-from aesfeat.corpora.scale import parse_scale
+from aesfeat import AesfeatError, Prompt, Scale, read_corpus, read_predictions, with_ratings
 from tests.observing import told
 
 WORST_FIRST = [
@@ -55,7 +53,7 @@ def read(marks, column="score", **options):
 def by_sheet(marks, scale):
     corpus = read_corpus(rows([""] * len(marks)), scale=scale)
     sheet = [{"id": f"e{at}", "score": mark} for at, mark in enumerate(marks)]
-    return list(read_ratings(sheet, corpus).values())
+    return list(with_ratings(corpus, sheet)[0].human)
 
 
 def by_labels(marks, scale):
@@ -98,7 +96,7 @@ def test_only_a_ladder_that_was_stored_upside_down_is_best_first(ladder):
     levels = tuple(ladder.split(","))
     assert Scale(1, len(levels), 1, levels[::-1]).is_best_first
     assert not Scale(1, len(levels), 1, levels).is_best_first
-    obeyed = parse_scale(">".join(levels))
+    obeyed = Scale.parse(">".join(levels))
     assert (obeyed.levels, obeyed.is_best_first) == (levels[::-1], False)
 
 
@@ -117,7 +115,7 @@ def test_only_a_ladder_that_was_stored_upside_down_is_best_first(ladder):
     ],
 )
 def test_with_no_ratings_other_words_are_asked_about(written):
-    for attempt in (parse_scale, lambda scale: read_corpus(["An essay."], scale=scale)):
+    for attempt in (Scale.parse, lambda scale: read_corpus(["An essay."], scale=scale)):
         with pytest.raises(AesfeatError, match=r'Which is the best level.* "\w.*<'):
             attempt(written)
 
@@ -186,8 +184,40 @@ def test_the_same_words_find_a_saved_models_scale_and_its_numbers(stored, writte
     ],
 )
 def test_scales_as_teachers_write_them(written, meant):
-    scale = parse_scale(written)
+    scale = Scale.parse(written)
     assert (str(scale), type(scale), scale.inferred) == (meant, Scale, False)
+
+
+@pytest.mark.parametrize(
+    ("written", "words", "cell"),
+    [
+        ("1:6", "1 to 6", "1 to 6"),
+        ("-2:2", "−2 to 2", "-2 to 2"),
+        ("1 to 5 by 0.5", "1 to 5, in steps of 0.5", "1:5:0.5"),
+        ("0.1234567:9:continuous", "0.12 to 9", "0.1234567:9:continuous"),
+        ("Good, Fair, Poor", "Poor (lowest) to Good (highest)", "Poor < Fair < Good"),
+    ],
+)
+def test_a_scale_is_printed_for_people_and_for_reading_back(written, words, cell):
+    scale = Scale.parse(written)
+    assert (scale.in_words(), scale.as_cell(), Scale.parse(cell)) == (words, cell, scale)
+
+
+def test_a_mark_as_people_read_it():
+    names = map(Scale(1, 6).name_of, (4.0, 3.14159, -0.001, None))
+    assert list(names) == ["4", "3.14", "0", "–"]
+    assert list(map(Scale.parse("A-F").name_of, (4.0, 1.4, None))) == ["B", "F", "–"]
+
+
+@pytest.mark.parametrize("written", ["-2:2", "0:1:0.125", "0:1:continuous", "A-F", "Level 0-3"])
+def test_every_points_name_can_be_typed_back(written):
+    scale = Scale.parse(written)
+    assert [scale.rating(scale.name_of(x)) for x in scale.points] == scale.points.tolist()
+
+
+def test_a_typed_mark_counts_only_on_the_scale():
+    typed = map(Scale(0, 20, 0.5).rating, (" 14,5", "85%", "7/10", "14.2", "21", "good", ""))
+    assert list(typed) == [14.5, 17, 14, None, None, None, None]
 
 
 def test_ratings_settle_what_a_scales_words_leave_open():

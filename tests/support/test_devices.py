@@ -6,12 +6,12 @@ import pytest
 import torch
 
 from aesfeat import AesfeatError
-from aesfeat.support import workspace as devices
+from aesfeat.support import workspace
 from tests.observing import told
 
 # Past their caches, which other tests share.
-resolve_device = devices.resolve_device.__wrapped__
-native_precisions = devices.native_precisions.__wrapped__
+resolve_device = workspace.resolve_device.__wrapped__
+native_precisions = workspace.native_precisions.__wrapped__
 
 
 def with_two_cards(monkeypatch, failure=None):
@@ -20,7 +20,7 @@ def with_two_cards(monkeypatch, failure=None):
             raise RuntimeError(failure)
         return torch.full(shape, 1.0)
 
-    monkeypatch.setattr(devices, "may_be_gpu", lambda device: True)
+    monkeypatch.setattr(workspace, "may_be_gpu", lambda device: True)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     monkeypatch.setattr(torch, "ones", ones)
@@ -39,7 +39,7 @@ def test_a_card_without_kernels_is_passed_over_unless_it_was_asked_for(monkeypat
     with told() as notices:
         assert resolve_device("auto") == "cpu"
     assert "(CUDA error: no kernel image is available)" in notices[0]
-    with pytest.raises(AesfeatError, match=r"cannot compute on it.*no kernel image.*--device cpu"):
+    with pytest.raises(AesfeatError, match=r"cannot compute on it.*no kernel image.*device='cpu'"):
         resolve_device("cuda:1")
 
 
@@ -72,5 +72,5 @@ def test_a_processor_gets_the_precision_that_is_quickest_on_it(
     described, quickest, tmp_path, monkeypatch
 ):
     (tmp_path / "cpuinfo").write_text(described)
-    monkeypatch.setattr(devices, "Path", lambda _: tmp_path / "cpuinfo")
+    monkeypatch.setattr(workspace, "Path", lambda _: tmp_path / "cpuinfo")
     assert native_precisions("cpu")[0] == quickest

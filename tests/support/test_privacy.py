@@ -76,7 +76,7 @@ def test_an_assignment_is_private(shared):
     "line",
     [
         "score --model svr --set credit.enabled=false --folds 3",
-        "train --model svr --set credit.enabled=false",
+        "train --model svr --folds 0 --set credit.enabled=false",
         "extract --format npz",
         "ablate --model svr --set credit.enabled=false --folds 3 --features lengths,extent",
     ],

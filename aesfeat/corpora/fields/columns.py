@@ -9,7 +9,7 @@ from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import column_key
 from aesfeat.corpora.public import KnownCorpus
 from aesfeat.corpora.scale import Scale
-from aesfeat.support.messages import AesfeatError, first_few, notice, shown
+from aesfeat.support.messages import AesfeatError, first_few, notice, option, shown
 
 PROSE_WORDS = 8
 SAMPLED_ROWS = 500
@@ -45,6 +45,10 @@ def mean_words(table: Table, column: str | int) -> float:
     return sum(lengths) / len(lengths) if lengths else 0.0
 
 
+def is_prose(table: Table, column: str | int) -> bool:
+    return mean_words(table, column) >= PROSE_WORDS
+
+
 def named_columns(table: Table, usual_names: Sequence[str]) -> list[str]:
     """All columns that bear one of these names, in the order of the names."""
     found = (c for n in usual_names for c in table.columns if column_key(c) == column_key(n))
@@ -53,29 +57,31 @@ def named_columns(table: Table, usual_names: Sequence[str]) -> list[str]:
 
 def choose_text(table: Table, given: str | None) -> str:
     if given:
-        return table.resolve(given)
+        return table.resolve(given, "text_col")
     usual = named_columns(table, names.TEXT)
-    prose = [column for column in usual if mean_words(table, column) >= PROSE_WORDS]
+    prose = [column for column in usual if is_prose(table, column)]
     if len(prose) > 1 and any(table.column(c) != table.column(prose[0]) for c in prose[1:]):
         raise AesfeatError(
-            f"{table.name}: the essays could be in {' or '.join(map(repr, prose))}. "
-            "Choose with --text-col."
+            f"{table.name}: the essays could be in {' or '.join(map(repr, prose))}.",
+            f"Choose with {option('text_col')}.",
+            option="text_col",
         )
     if usual:
         return (prose or usual)[0]
     about_prompt = named_columns(table, (*names.PROMPT_EITHER, *names.PROMPT_TEXT, *names.SOURCE))
-    prose = [c for c in table.columns if mean_words(table, c) >= PROSE_WORDS]
-    prose = [column for column in prose if column not in about_prompt]
+    prose = [c for c in table.columns if c not in about_prompt and is_prose(table, c)]
     if len(prose) == 1 and not _first_row_is_data(table, prose[0]):
         notice(
-            f"{table.name}: the essays are taken from {shown(prose[0])}, the only column of prose. "
-            "Choose another with --text-col."
+            f"{table.name}: the essays are taken from {shown(prose[0])}, the only column of prose.",
+            f"Choose another with {option('text_col')}.",
         )
         return prose[0]
     raise AesfeatError(
         f"{table.name}: cannot tell which column holds the essays. The header has "
-        f"{first_few(map(shown, table.columns), 30)}. Name the column with --text-col, or if that "
-        "line is not a header, add one such as id,essay,score."
+        f"{first_few(map(shown, table.columns), 30)}.",
+        f"Name the column with {option('text_col')}.",
+        "If that line is not a header, add one such as id,essay,score.",
+        option="text_col",
     )
 
 
@@ -87,7 +93,7 @@ def _first_row_is_data(table: Table, prose: str) -> bool:
 
 def choose_id(table: Table, given: str | None, text: str | None) -> str | None:
     if given:
-        return table.resolve(given)
+        return table.resolve(given, "id_col")
     if found := table.find(names.ID):
         return found
     ending_in_id = [c for c in table.columns if re.search(r"(?i:[\W_]id)$|[a-z]I[Dd]$", c)]
@@ -105,7 +111,7 @@ def choose_prompt(table: Table, given: str | None, known: KnownCorpus | None) ->
     usual = (*([known.prompt] if known else []), *names.PROMPT_ID, *names.PROMPT_EITHER)
     free = [c for c in named_columns(table, (*usual, *names.PROMPT_TEXT)) if c not in taken]
     filled = [column for column in free if any(map(str.strip, table.column(column)))]
-    prompt = table.resolve(given) if given else next(iter(filled), None)
+    prompt = table.resolve(given, "prompt_col") if given else next(iter(filled), None)
     wordings = [
         column
         for column in named_columns(table, names.PROMPT_TEXT)
@@ -117,7 +123,10 @@ def choose_prompt(table: Table, given: str | None, known: KnownCorpus | None) ->
     table.roles |= {"prompt": prompt, "prompt text": wording}
 
 
-def _holds_marks(table: Table, column: str) -> bool:
+def _is_score_like(table: Table, column: str) -> bool:
+    is_named_so = len(column) < names.LONGEST_USUAL_NAME and _SCORE_LIKE.search(column)
+    if not is_named_so or _CHECKER.search(column):
+        return False
     cells = table.column(column)[:SAMPLED_ROWS]
     return mean_words(table, column) < 3 or any(split_mark(cell)[1] for cell in cells)
 
@@ -131,20 +140,15 @@ def choose_target(
     *,
     is_sheet: bool = False,
 ) -> str | None:
-    """The rating column. One that came with --labels beats one of the corpus's own."""
+    """The rating column. One that came from a sheet of labels beats one of the corpus's own."""
     if given:
-        return table.resolve(given)
+        return table.resolve(given, "target")
     excluded = {*taken, *named_columns(table, _NOT_SCORES)}
     free = [column for column in table.columns if column not in excluded]
     tiers = [named_columns(table, tier) for tier in names.SCORE_TIERS]
     joined = [[column for column in tier if column in table.cell_places] for tier in tiers[:2]]
     own = named_columns(table, [known.target]) if known else []
-    score_like = [column for column in free if _SCORE_LIKE.search(column) and len(column) < 40]
-    score_like = [
-        column
-        for column in score_like
-        if _holds_marks(table, column) and not _CHECKER.search(column)
-    ]
+    score_like = [column for column in free if _is_score_like(table, column)]
     first = named_columns(table, names.FIRST_RATING)
     if known:
         # PERSUADE's and ELLIPSE's "grade" is the writer's year at school.
@@ -159,14 +163,18 @@ def choose_target(
         filled = [column for column in found if not all(map(is_unrated, table.column(column)))]
         if len(filled) > 1:
             raise AesfeatError(
-                f"{table.name}: the ratings could be in {first_few(map(repr, filled), 12)}. "
-                "Choose one with --target."
+                f"{table.name}: the ratings could be in {first_few(map(repr, filled), 12)}.",
+                f"Choose one with {option('target')}.",
+                option="target",
             )
         is_guess = not known and any(tier is weak for weak in ranked[-2:])
         # An empty "score" column means unrated essays, not that "grade" holds the ratings.
         if filled and not (empty and is_guess):
             if is_guess or tier is first:
-                notice(f"The ratings are taken from {filled[0]!r}. Choose others with --target.")
+                notice(
+                    f"The ratings are taken from {filled[0]!r}.",
+                    f"Choose others with {option('target')}.",
+                )
             return filled[0]
         empty = empty or next(iter(found), None)
     return empty
@@ -177,16 +185,15 @@ def holds_years(table: Table, column: str, scale: Scale | None, *, is_sheet: boo
 
     In a sheet of ratings, and in a column that is partly empty, marks are the likelier.
     """
-    words = set(re.findall(r"[^\W\d_]+|/ ?\d", re.sub("(?<=[a-z])(?=[A-Z])", " ", column).lower()))
+    words = set(re.findall(r"[^\W\d_]+|/ ?\d", names.spaced(column)))
     if not words & _EITHER or words - _EITHER - set(_BESIDE.split()):
         return False
     cells = table.column(column)
     prompts = table.column(name) if (name := table.roles.get("prompt")) else [""] * len(cells)
     filled = [(c.strip(), p) for c, p in zip(cells, prompts, strict=True) if not is_unrated(c)]
     values = list(dict.fromkeys(cell for cell, _ in filled))
-    if not filled or (
-        scale and {v.casefold() for v in values} <= set(map(str.casefold, scale.levels))
-    ):
+    levels = {level.casefold() for level in scale.levels} if scale else set()
+    if all(value.casefold() in levels for value in values):
         return False
     is_partial = is_sheet or column in table.cell_places or 3 * len(filled) <= 2 * len(cells)
     is_worded = 2 * sum(bool(_YEAR.fullmatch(cell.casefold())) for cell, _ in filled) > len(filled)
@@ -194,7 +201,8 @@ def holds_years(table: Table, column: str, scale: Scale | None, *, is_sheet: boo
         return False
     notice(
         f"{table.name}: {column!r} is not taken for ratings, since {first_few(map(shown, values))} "
-        f"may be the school year. If these are marks, name the column with --target."
+        "may be the school year.",
+        f"If these are marks, name the column with {option('target')}.",
     )
     return True
 

@@ -83,7 +83,9 @@ def _rater_columns(table: Table, target: str, known: KnownCorpus | None) -> tupl
     columns = ["" if column == table.roles.get("system") else column for column in table.columns]
     table = replace(table, columns=columns)
     if given == target:
-        raise AesfeatError(f"{given!r} is the target. Give --second-rater another column.")
+        raise AesfeatError(
+            f"{given!r} is the target.", f"Give {option('second_rater')} another column."
+        )
     if known and known.raters and column_key(target) == column_key(known.target):
         first, other = (table.find([name]) for name in known.raters)
         # The resolved score is made from both raters, so it is independent of neither.
@@ -172,8 +174,8 @@ def read_splits(table: Table, column: str | None) -> list[str | None]:
     parts = {cell: SPLITS.get(column_key(cell)) for cell in set(cells)}
     for row, cell in enumerate(cells):
         if parts[cell] is None and not is_missing(cell):
-            fix = "Use train, tune (or dev) and test, or another --split-col."
-            raise table.bad_cell(row, column, f"is no part of a split. {fix}")
+            fixes = "Use train, tune (or dev) and test.", f"Or use another {option('split_col')}."
+            raise table.bad_cell(row, column, "is no part of a split.", *fixes)
     return [parts[cell] for cell in cells]
 
 
@@ -184,9 +186,9 @@ def read_labels(table: Table, taken: Collection[str | None]) -> list[Mapping[str
     """
     numeric: dict[int, dict[str, float]] = {}
     for index, column in enumerate(table.columns):
-        if column and column not in taken and table.columns.count(column) == 1:
-            values = _label_values({row[index] for row in table.rows})
-            numeric |= {index: values} if values else {}
+        is_free = column and column not in taken and table.columns.count(column) == 1
+        if is_free and (values := _label_values({row[index] for row in table.rows})):
+            numeric[index] = values
     if numeric:
         table.decisions.append(f"Other labels: {', '.join(table.columns[i] for i in numeric)}.")
     parts = [(index, table.columns[index], values) for index, values in numeric.items()]

@@ -8,13 +8,13 @@ from itertools import pairwise
 
 from aesfeat.corpora import names
 from aesfeat.corpora.corpus import LONE_PROMPT, Corpus, Essay
-from aesfeat.corpora.fields.columns import PROSE_WORDS, mean_words, named_columns
+from aesfeat.corpora.fields.columns import is_prose, named_columns
 from aesfeat.corpora.formats.cells import as_number_cell, unguarded
 from aesfeat.corpora.formats.cleaning import clean_essay
 from aesfeat.corpora.formats.document import DOCUMENT_SUFFIXES, REFUSED_SUFFIXES
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import name_key, words_of
-from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown
+from aesfeat.support.messages import AesfeatError, counted, first_few, notice, option, shown
 
 Positions = list[int | None]
 NUMBERED = "There is no ID column, so essays are numbered from 1 in their order."
@@ -38,15 +38,19 @@ def read_ids(table: Table, column: str | None) -> list[str]:
     for row, essay_id in enumerate(ids):
         if not essay_id:
             raise AesfeatError(
-                f"{table.place(row)} has no ID in the column {column!r}. Fill it in, delete the "
-                "row if it is not an essay, or choose another column with --id-col."
+                f"{table.place(row)} has no ID in the column {column!r}. Fill it in, or delete "
+                "the row if it is not an essay.",
+                f"Or choose another column with {option('id_col')}.",
+                option="id_col",
             )
         first = first_rows.setdefault(essay_id, row)
         if first != row:
             second = table.place(row).removeprefix(f"{table.name}, ")
             raise AesfeatError(
                 f"The ID {shown(essay_id)} is used twice: {table.place(first)} and {second}. "
-                "Give each essay its own ID, or choose another column with --id-col."
+                "Give each essay its own ID.",
+                f"Or choose another column with {option('id_col')}.",
+                option="id_col",
             )
     return ids
 
@@ -74,9 +78,8 @@ def match_rows(sheet: Table, key: str, corpus: Corpus, needed: Collection[int]) 
     texts = _carried_texts(sheet, key, corpus)
     if texts and any(corpus.texts):
         # Either side may still have the markup that the other lost on being read.
-        cleaned = (replace(essay, text=clean_essay(essay.text)) for essay in corpus)
-        texts, corpus = list(map(clean_essay, texts)), replace(corpus, essays=tuple(cleaned))
-        return _by_text(sheet, texts, found, corpus, needed)
+        essays = [replace(essay, text=clean_essay(essay.text)) for essay in corpus]
+        return _by_text(sheet, list(map(clean_essay, texts)), found, essays, needed)
     if texts or NUMBERED in corpus.decisions:
         notice(
             f"{sheet.name} is joined by ID alone, since no text can be compared. Check that it "
@@ -133,7 +136,8 @@ def _is_ending(short: list[str], long: list[str]) -> bool:
 
 def _may_name(written: str, prompt: str, essay: Essay, home: list[str]) -> bool:
     """Whether both sides state the same prompt and folders. `home` is the corpus's own folder."""
-    (*asked, name), (*folders, own_name) = _path(written), _path(essay.id)
+    *asked, name = _path(written)
+    *folders, own_name = _path(essay.id)
     if not folders and essay.prompt != LONE_PROMPT:
         folders = [essay.prompt.casefold()]
     folders = folders or home
@@ -149,16 +153,15 @@ def _carried_texts(sheet: Table, key: str, corpus: Corpus) -> list[str] | None:
     worded = {text for text in corpus.texts if " " in text}
     for column in named_columns(sheet, [*filter(None, [sheet.roles.get("essay")]), *names.TEXT]):
         cells = sheet.column(column)
-        is_prose = mean_words(sheet, column) >= PROSE_WORDS or not worded.isdisjoint(cells)
-        if column != key and (is_prose or (is_ours and column == "essay")):
+        has_essays = is_prose(sheet, column) or not worded.isdisjoint(cells)
+        if column != key and (has_essays or (is_ours and column == "essay")):
             return cells
     return None
 
 
 def _by_text(
-    sheet: Table, texts: list[str], found: Positions, corpus: Corpus, needed: Collection[int]
+    sheet: Table, texts: list[str], found: Positions, essays: list[Essay], needed: Collection[int]
 ) -> Positions:
-    essays = corpus.essays
     differing = [r for r, p in enumerate(found) if p is None or _differ(essays[p].text, texts[r])]
     taken = {found[row] for row in set(range(len(found))).difference(differing)}
     by_words = defaultdict(list)

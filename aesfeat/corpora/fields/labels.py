@@ -8,7 +8,11 @@ from typing import Any
 
 from aesfeat.corpora import names
 from aesfeat.corpora.corpus import LONE_PROMPT, Corpus, Essay
-from aesfeat.corpora.fields.columns import PROSE_WORDS, choose_target, mean_words, named_columns
+from aesfeat.corpora.fields.columns import (
+    choose_target,
+    is_prose,
+    named_columns,
+)
 from aesfeat.corpora.fields.ids import match_rows
 from aesfeat.corpora.fields.ratings import (
     check_ratings,
@@ -24,20 +28,21 @@ from aesfeat.corpora.platforms import as_ratings
 from aesfeat.corpora.scale import (
     Scale,
 )
-from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown
+from aesfeat.support.messages import AesfeatError, counted, first_few, notice, option, shown
 
 
 def add_labels(
     table: Table, ids: Sequence[str], source: Any, scales: Collection[Scale] = ()
 ) -> dict[str, set[str]]:
-    """Join what --labels gives. Gives the IDs of the essays that got a value, for each column."""
+    """Join a sheet or a folder of them. Gives, by column, the IDs that got a value."""
     sheets, own_places = read_sheets(source, table.students), table.cell_places
     table.cell_places = {}
     joined = [join_labels(table, ids, sheet, scales=scales) for sheet in sheets]
     if any(sheets) and not any(joined):
         raise AesfeatError(
             f"No ID in {first_few(sheet.name for sheet in sheets)} is the ID of an essay, such as "
-            f"{first_few(map(shown, ids[:3]))}. Check the file, or choose the IDs with --id-col."
+            f"{first_few(map(shown, ids[:3]))}. Check the file.",
+            f"Or choose the IDs with {option('id_col')}.",
         )
     labelled = {column: {ids[row] for row in rows} for column, rows in table.cell_places.items()}
     for column, places in own_places.items():
@@ -93,7 +98,8 @@ def read_ratings(source: Any, corpus: Corpus, column: str | None = None) -> dict
     scales = {name: prompt.scale for name, prompt in corpus.prompts.items()}
     lone = next(iter(scales.values()), None) if len(set(scales.values())) == 1 else None
     column = column or sheet.find(["score", corpus.target or "score"])
-    if (column := column or choose_target(sheet, None, None, [key], lone, is_sheet=True)) is None:
+    column = column or choose_target(sheet, None, None, [key], lone, is_sheet=True)
+    if column is None:
         raise sheet.lacks("a column of ratings", "Name that column score.")
     filled = rated_rows(sheet.column(column), scales.values())
     found = match_rows(sheet, key, corpus, set(filled))
@@ -127,7 +133,9 @@ def read_sheets(source: Any, students: Mapping[str, str] | None = None) -> list[
     tables = [path for path in files if path.suffix.lower() in TABLE_SUFFIXES]
     tables = tables or [path for path in files if path.suffix.lower() == ".txt"]
     if not tables:
-        raise AesfeatError(f"{source} holds no table. Give --labels a file of IDs and ratings.")
+        raise AesfeatError(
+            f"{source} holds no table.", f"Give {option('labels')} a file of IDs and ratings."
+        )
     if unread := [path.name for path in files if path not in tables]:
         notice(f"Not read in {source}, since they are not tables: {', '.join(unread)}.")
     return [as_ratings(read_table(path), students) for path in tables]
@@ -166,8 +174,9 @@ def join_labels(
     prompts = table.column(prompt) if prompt else [LONE_PROMPT] * len(table)
     essays = tuple(map(Essay, ids, prompts, texts))
     corpus = Corpus(essays, {}, None, tuple(table.decisions), tuple(table.sources))
-    key, sheet.roles["essay"] = find_id_column(sheet, key or table.roles.get("ID")), text
-    copies = [c for c in named_columns(sheet, names.TEXT) if mean_words(sheet, c) >= PROSE_WORDS]
+    key = find_id_column(sheet, key or table.roles.get("ID"))
+    sheet.roles["essay"] = text
+    copies = [c for c in named_columns(sheet, names.TEXT) if is_prose(sheet, c)]
     free = [c for c in sheet.columns if (table.find([c]) or c) not in table.roles.values()]
     columns = [column for column in dict.fromkeys(free) if column not in ("", key, *copies)]
     # A sheet names the prompt of every row, rated or not.

@@ -10,7 +10,7 @@ from typing import Any
 
 from aesfeat.corpora import names
 from aesfeat.corpora.corpus import LONE_PROMPT, Prompt
-from aesfeat.corpora.fields.columns import PROSE_WORDS, mean_words, named_columns
+from aesfeat.corpora.fields.columns import is_prose, mean_words, named_columns
 from aesfeat.corpora.formats import is_document, read_file, read_table
 from aesfeat.corpora.formats.cells import as_number_cell, clean_text, is_missing
 from aesfeat.corpora.formats.document import DOCUMENT_SUFFIXES, read_document, read_member
@@ -18,7 +18,15 @@ from aesfeat.corpora.formats.files import is_folder, is_path, list_folder, load
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import name_key, words_of
 from aesfeat.corpora.scale import Scale, draft_scale
-from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown, unknown
+from aesfeat.support.messages import (
+    AesfeatError,
+    counted,
+    first_few,
+    notice,
+    option,
+    shown,
+    unknown,
+)
 
 LONGEST_NAME = 60
 FEWEST_WORDS_OF_TEXT = 4
@@ -67,8 +75,8 @@ def read_prompts(source: Any, prompt_column: str | None = None) -> GivenPrompts:
     file = load(source)
     if not is_document(file):
         return prompts_from_table(read_file(file), prompt_column)
-    lone, decision = Prompt(LONE_PROMPT, read_document(file)), f"Read {file.name} as one prompt."
-    return GivenPrompts([lone], file.name, list(file.paths), [decision])
+    lone = Prompt(LONE_PROMPT, read_document(file))
+    return GivenPrompts([lone], file.name, list(file.paths), [f"Read {file.name} as one prompt."])
 
 
 def _from_folder(folder: Path) -> GivenPrompts:
@@ -91,7 +99,7 @@ def _as_prompt(prompt_id: str, value: Prompt | str) -> Prompt:
 
 def prompts_from_table(table: Table, prompt_column: str | None) -> GivenPrompts:
     source = table.find(_SOURCE)
-    scales, scale_columns = read_scales(table, short_names=True)
+    scales, scale_columns = _read_scales(table, short_names=True)
     free = [column for column in table.columns if column not in (source, *scale_columns)]
     grade = table.find(_GRADE)
     if grade and not _names_the_prompts(table, grade, free, prompt_column):
@@ -147,7 +155,9 @@ def _names_the_prompts(table: Table, grade: str, free: list[str], named: str | N
 def _says_reading(cell: str) -> bool | None:
     """None for a passage or a blank."""
     words = " ".join(re.findall(r"\w+", cell.lower()))
-    return True if _YES.fullmatch(words) else False if _NO.fullmatch(words) else None
+    if _YES.fullmatch(words):
+        return True
+    return False if _NO.fullmatch(words) else None
 
 
 def _read_grades(table: Table, column: str, ids: list[str]) -> dict[str, float | None]:
@@ -181,7 +191,7 @@ def _holds_labels(table: Table, column: str) -> bool:
     """A kind of essay, such as "source dependent responses", is no wording."""
     cells = list(filter(None, table.column(column)))
     is_shared = len(set(cells)) < len({tuple(row) for row in table.rows}) / 2 + 1 and len(cells) > 2
-    return mean_words(table, column) < PROSE_WORDS and (names.names_a_kind(column) or is_shared)
+    return not is_prose(table, column) and (names.names_a_kind(column) or is_shared)
 
 
 def _choose_columns(
@@ -210,7 +220,7 @@ def _choose_columns(
     return key, text
 
 
-def read_scales(table: Table, *, short_names: bool) -> tuple[list[Scale | None], list[str]]:
+def _read_scales(table: Table, *, short_names: bool) -> tuple[list[Scale | None], list[str]]:
     """Each row's scale, from one column or from those of its ends, and the columns used."""
     low = table.find((*names.MINIMUM, *(("min", "minimum", "lowest") if short_names else ())))
     high = table.find((*names.MAXIMUM, *(("max", "maximum", "highest") if short_names else ())))
@@ -288,14 +298,14 @@ def _lone_name(table: Table, given: GivenPrompts, remembered: Mapping[str, Promp
     if len(given.prompts) > 1:
         raise AesfeatError(
             f"{given.name} has {len(given.prompts):,} prompts, but {table.name} does not say which "
-            "one each essay answers. Name that column with --prompt-col, or give one prompt."
+            "one each essay answers. Give one prompt.",
+            f"Or name the column that says it with {option('prompt_col')}.",
         )
     stated = given.prompts[0] if given.prompts else Prompt(LONE_PROMPT)
     for name, prompt in remembered.items():
         same_text = stated.text and name_key(stated.text) == name_key(prompt.text)
-        if same_text or (
-            stated.id != LONE_PROMPT and _spelling_key(stated.id) == _spelling_key(name)
-        ):
+        same_name = stated.id != LONE_PROMPT and _spelling_key(stated.id) == _spelling_key(name)
+        if same_text or same_name:
             return name
     if len(remembered) == 1 and stated.id == LONE_PROMPT:
         return next(iter(remembered))
@@ -307,7 +317,8 @@ def _allow_blank_prompts(table: Table, column: str, keys: Sequence[str]) -> None
     if len(keys) > 2:
         raise AesfeatError(
             f"{table.place(blank[0])} has no prompt in the column {column!r} "
-            f"({counted(len(blank), 'row')} in all). Fill it in, or use another --prompt-col."
+            f"({counted(len(blank), 'row')} in all). Fill it in.",
+            f"Or use another {option('prompt_col')}.",
         )
     if len(keys) == 2:
         notice(f"{table.name}: the only prompt is assumed for {counted(len(blank), 'essay')}.")
@@ -324,15 +335,15 @@ def _short_name(name: str) -> str:
 def keep_prompts(
     table: Table, wanted: Sequence[str], ids: Sequence[str], prompt_ids: Sequence[str]
 ) -> tuple[list[str], list[str]]:
-    """Keep the rows of the prompts that --only-prompts names. Gives their IDs and prompts."""
+    """Keep the rows of the prompts that are wanted. Gives their IDs and prompts."""
     asked = [_short_name(" ".join(name.split())) for name in names.listed(wanted)]
     found = _pair_up(asked, dict.fromkeys(prompt_ids))
-    for name in (name for name in asked if name not in found):
-        raise unknown("prompt", name, dict.fromkeys(prompt_ids))
+    if absent := [name for name in asked if name not in found]:
+        raise unknown("prompt", absent[0], dict.fromkeys(prompt_ids))
     chosen = set(found.values())
     kept = [row for row, prompt in enumerate(prompt_ids) if prompt in chosen]
     left_out = counted(len(table) - len(kept), "essay")
-    table.decisions.append(f"Left out by --only-prompts: {left_out}.")
+    table.decisions.append(f"Left out, since their prompts were not chosen: {left_out}.")
     table.keep_rows(kept)
     return [ids[row] for row in kept], [prompt_ids[row] for row in kept]
 
@@ -346,7 +357,7 @@ def describe_prompts(
     wordy = None if names.names_a_kind(name_column or "") else name_column
     wordy_names = _one_for_each(table, prompt_ids, wordy, quiet=True)
     sources = _one_for_each(table, prompt_ids, table.find(names.SOURCE))
-    scales = dict(zip(prompt_ids, read_scales(table, short_names=False)[0], strict=True))
+    scales = dict(zip(prompt_ids, _read_scales(table, short_names=False)[0], strict=True))
     used, by_id = list(dict.fromkeys(prompt_ids)), {prompt.id: prompt for prompt in given.prompts}
     stated = {name: by_id[own] for name, own in _pair_up(used, by_id).items()}
     if len(by_id) == len(used) == 1 and (name_column is None or LONE_PROMPT in by_id):
@@ -364,17 +375,15 @@ def describe_prompts(
         wording = wordy_names.get(name, "")
         wording = wording if len(wording.split()) >= FEWEST_WORDS_OF_TEXT else ""
         text, source = text or saved.text or wording, source or saved.source
-        prompts[name] = replace(
-            own, id=name, text=text, source=source, scale=own.scale or scales[name]
-        )
-        prompts[name] = prompts[name].filled_from(saved)
+        own = replace(own, id=name, text=text, source=source, scale=own.scale or scales[name])
+        prompts[name] = own.filled_from(saved)
         saved_scales[name] = saved.scale
     absent = [name for name in used if name not in stated]
     if by_id and absent == used:
         raise AesfeatError(
             f"{given.name} has the prompts {first_few(shown(p.id) for p in given.prompts)}, but "
-            f"the essays answer {first_few(map(shown, used))}. Use the same names, or another "
-            "--prompt-col."
+            f"the essays answer {first_few(map(shown, used))}. Use the same names.",
+            f"Or use another {option('prompt_col')}.",
         )
     if by_id and absent:
         listed = first_few(map(shown, absent))
@@ -396,6 +405,7 @@ def _one_for_each(
         if name_key(values.setdefault(prompt, cell.strip())) != name_key(cell) and not quiet:
             notice(
                 f"{table.name}: essays on the prompt {shown(prompt)} differ in {column!r}, so its "
-                "commonest value is used. If they answer different prompts, use --prompt-col."
+                "commonest value is used.",
+                f"If they answer different prompts, use {option('prompt_col')}.",
             )
     return values

@@ -13,13 +13,10 @@ from aesfeat.corpora.scale import (
     named_level,
     rating_of,
 )
-from aesfeat.support.messages import notice, shown
+from aesfeat.support.messages import notice, option, shown
 
 Ratings = list[float | None]
-_FIX_FOR_WORDS = (
-    "Correct it, or leave the cell empty for an unrated essay. If ratings are words, list them "
-    'from worst to best: --scale "worst<middle<best".'
-)
+
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[-. ]+[^\W\d]{3,4}\.?|[^\W\d]{3}-\d\d?")
 _FIX_FOR_DATES = (
     "A spreadsheet turns a mark such as 4 / 6 into a date. Give the file as it was downloaded, or "
@@ -34,7 +31,7 @@ def parse_ratings(table: Table, column: str, prompt_ids: Sequence[str], scales: 
     values, sentences = readable_ratings(table, column, prompt_ids, scales)
     for row, cell in enumerate(table.column(column)):
         if values[row] is None and not is_unrated(cell):
-            raise table.bad_cell(row, column, _why_unread(cell, scales.get(prompt_ids[row])))
+            raise table.bad_cell(row, column, *_why_unread(cell, scales.get(prompt_ids[row])))
     for sentence in sentences:
         notice(f"{table.name}: in {column!r}, {sentence}.")
     table.announce_doubtful_commas(column)
@@ -45,7 +42,8 @@ def readable_ratings(
     table: Table, column: str, prompt_ids: Sequence[str], scales: Scales
 ) -> tuple[Ratings, list[str]]:
     """None for each cell that cannot be read, and what the user is to be told of the others."""
-    cells, by_prompt = table.column(column), dict[str, list[str]]()
+    cells = table.column(column)
+    by_prompt: dict[str, list[str]] = {}
     for prompt, cell in zip(prompt_ids, cells, strict=True):
         by_prompt.setdefault(prompt, []).append(cell)
     values, sentences = {}, []
@@ -61,21 +59,28 @@ def readable_ratings(
     return ratings, list(dict.fromkeys(sentences))
 
 
-def _why_unread(cell: str, scale: Scale | None) -> str:
+def _why_unread(cell: str, scale: Scale | None) -> list[str]:
+    """What is wrong with the cell, and the fixes."""
     if scale and parse_mark(cell) is not None and (most := split_mark(cell)[1]) is not None:
-        return (
-            f"is out of {most:g}, and has no sure place on the scale {scale}. Write it as a point "
-            f'of that scale, or give the scale that it is on: --scale "out of {most:g}".'
-        )
+        return [
+            f"is out of {most:g}, and has no sure place on the scale {scale}.",
+            "Write it as a point of that scale.",
+            f"Or give the scale that it is on: {option('scale', f'out of {most:g}')}.",
+        ]
     if scale and parse_mark(cell) is not None and not scale.levels:
-        return (
-            f"may not be out of {scale.maximum:g}, to judge by its column. Write what it is out "
-            f'of, as in "{cell.strip()} out of {scale.maximum:g}".'
-        )
-    expected = f"on the scale {scale}" if scale and scale.levels else "a number"
-    return (
-        f"is not {expected}. {_FIX_FOR_DATES if _DATE.fullmatch(cell.strip()) else _FIX_FOR_WORDS}"
-    )
+        return [
+            f"may not be out of {scale.maximum:g}, to judge by its column.",
+            f'Write what it is out of, as in "{cell.strip()} out of {scale.maximum:g}".',
+        ]
+    problem = f"is not on the scale {scale}." if scale and scale.levels else "is not a number."
+    if _DATE.fullmatch(cell.strip()):
+        return [problem, _FIX_FOR_DATES]
+    levels = option("scale", "worst<middle<best")
+    return [
+        problem,
+        "Correct it, or leave the cell empty for an unrated essay.",
+        f"If ratings are words, list them from worst to best: {levels}.",
+    ]
 
 
 def stated_maxima(
@@ -86,9 +91,9 @@ def stated_maxima(
     splits = {cell: split_mark(cell)[1] for cell in set(cells)}
     for row, (prompt, most) in enumerate(zip(prompt_ids, map(splits.get, cells), strict=True)):
         if most and prompt in open_prompts and maxima.setdefault(prompt, most) != most:
-            complaint = f"is not out of {maxima[prompt]:g}, as the ratings above it are"
-            fix = "Put them all on one scale, or have them converted with --scale percent."
-            raise table.bad_cell(row, column, f"{complaint}. {fix}")
+            complaint = f"is not out of {maxima[prompt]:g}, as the ratings above it are."
+            fix = f"Or have them converted with {option('scale', 'percent')}."
+            raise table.bad_cell(row, column, complaint, "Put them all on one scale.", fix)
     return maxima
 
 
@@ -103,14 +108,14 @@ def check_ratings(
 ) -> None:
     for row in misfits(values, prompt_ids, scales):
         scale, value = scales[prompt_ids[row]], values[row] or 0
-        is_converted = parse_mark(table.column(column)[row]) not in (None, value)
-        complaint = f"comes to {value:g}, which " * is_converted + (
-            f"is not on the scale {scale} of the prompt {shown(prompt_ids[row])}. Correct it, or "
-            "give the right scale: --scale MIN:MAX:STEP or MIN:MAX:continuous."
-        )
+        complaint = f"is not on the scale {scale} of the prompt {shown(prompt_ids[row])}."
+        if parse_mark(table.column(column)[row]) not in (None, value):
+            complaint = f"comes to {value:g}, which {complaint}"
+        right = option("scale", "MIN:MAX:STEP")
+        fixes = ["Correct it.", f"Or give the right scale: {right} or MIN:MAX:continuous."]
         if scale and scale.maximum == PERCENT and 0 < value < 1:
-            complaint += f" If a spreadsheet shows it as {value:.0%}, type it without the % sign."
-        raise table.bad_cell(row, column, complaint)
+            fixes.append(f"If a spreadsheet shows it as {value:.0%}, type it without the % sign.")
+        raise table.bad_cell(row, column, complaint, *fixes, option="scale")
 
 
 def ratings_of(cells: Sequence[str], scale: Scale | None) -> tuple[dict[str, float | None], str]:
@@ -119,9 +124,10 @@ def ratings_of(cells: Sequence[str], scale: Scale | None) -> tuple[dict[str, flo
     if scale is None:
         return values, ""
     if scale.levels:
-        counted = (c for c, x in values.items() if x is not None and named_level(c, scale) is None)
+        if all(x is None or named_level(cell, scale) is not None for cell, x in values.items()):
+            return values, ""
         first = f"numbers count the levels from 1 for {scale.levels[0]}"
-        return values, f"{first} up to {len(scale.levels)} for {scale.levels[-1]}" * any(counted)
+        return values, f"{first} up to {len(scale.levels)} for {scale.levels[-1]}"
     marks = {cell: x for cell in values if (x := parse_mark(cell)) is not None}
     maxima = {split_mark(cell)[1] for cell in marks}
     others = sorted(most for most in maxima if most and most != scale.maximum)
@@ -136,10 +142,8 @@ def ratings_of(cells: Sequence[str], scale: Scale | None) -> tuple[dict[str, flo
     is_rubric = len(maxima) == 1 and scale.maximum <= RUBRIC_SHARE * others[0]
     written = [cell for cell in cells if cell in marks and "/" in cell]
     if is_rubric and len(written) > 1 and all(scale.fits(x) for x in marks.values()):
-        return (
-            values | marks,
-            f"{out_of} are read as they stand, since all are on the scale {scale}",
-        )
+        sentence = f"{out_of} are read as they stand, since all are on the scale {scale}"
+        return values | marks, sentence
     # Beside 17/20, a bare 15 could be out of 20 as well.
     bare = {c: None for c, x in marks.items() if split_mark(c)[1] is None and 0 < x <= others[-1]}
     return values | bare, f"{out_of} are converted to the scale {scale}"

@@ -37,13 +37,13 @@ from aesfeat.corpora.scale import (
     named_level,
     unknown_direction,
 )
-from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown
+from aesfeat.support.messages import AesfeatError, counted, first_few, notice, option, shown
 
 FEWEST_FOR_OWN_SCALE = 10
 CHANCE_OF_SHARED_SCALE = 1e-3
 FEWEST_FOR_WIDE_STEP = 30
 HIGHEST_RUBRIC, FEWEST_POINTS_BESIDE_RUBRIC = 10, 20
-_GIVEN, _STATED = "given with --scale", "stated with the prompt"
+_GIVEN, _STATED = "as given", "stated with the prompt"
 _REMEMBERED, _INFERRED = "remembered by the model", "inferred from the ratings"
 OUT_OF = "what the file's marks are out of"
 
@@ -53,7 +53,7 @@ CHANCE_OF_INVERSION = 0.005
 """How often ratings that have nothing to do with length would pass for the wrong direction."""
 
 
-def infer_scales(ratings: Mapping[str, Sequence[float]]) -> dict[str, Scale]:
+def _infer_scales(ratings: Mapping[str, Sequence[float]]) -> dict[str, Scale]:
     """A scale for each prompt. Prompts share one unless their ratings show that they do not."""
     arrays = {prompt: np.asarray(values, dtype=float) for prompt, values in ratings.items()}
     pooled = np.sort(np.concatenate([np.empty(0), *arrays.values()]))
@@ -142,10 +142,10 @@ def _add_maxima(table: Table, target: str, scales: Scales, prompt_ids: Sequence[
     at, joined = table.columns.index(target), table.cell_places.get(target, {})
     cells = zip(table.rows, prompt_ids, table.column(column), strict=True)
     # A rating from another sheet was given on the scale, whatever the platform's maximum.
-    for row, prompt, stated in (own for place, own in enumerate(cells) if place not in joined):
+    for place, (row, prompt, stated) in enumerate(cells):
         scale, most = scales[prompt], parse_mark(stated)
         is_bare = parse_mark(row[at]) is not None and split_mark(row[at])[1] is None
-        if is_bare and scale and most and most != scale.maximum:
+        if place not in joined and is_bare and scale and most and most != scale.maximum:
             row[at] += f" / {most:g}"
 
 
@@ -163,7 +163,7 @@ def _chosen_readings(
         sharing = {name for name, scale in scales.items() if scale == draft}
         rows = [row for row, name in enumerate(prompt_ids) if name in sharing]
         own = ([values[row] for row in rows] for values in (cells, texts, prompt_ids))
-        chosen |= dict.fromkeys(sharing, chosen_reading(draft, *own))
+        chosen |= dict.fromkeys(sharing, _chosen_reading(draft, *own))
     return chosen
 
 
@@ -172,7 +172,7 @@ def infer_levels(words: Collection[str]) -> Scale | None:
     return level_scale(levels, inferred=True) if levels else None
 
 
-def chosen_reading(
+def _chosen_reading(
     draft: Draft, cells: Sequence[str], texts: Sequence[str], prompt_ids: Sequence[str]
 ) -> Scale:
     """What the scale's text means, given the ratings of the essays on it."""
@@ -227,7 +227,7 @@ def _clear_unplaced(
     table: Table, target: str, prompt_ids: Sequence[str], scales: Scales, binding: Scales
 ) -> None:
     """A saved model can still score essays whose marks, such as 7 / 10, do not convert."""
-    at, values = table.columns.index(target), readable_ratings(table, target, prompt_ids, scales)[0]
+    values, _ = readable_ratings(table, target, prompt_ids, scales)
     rows = [
         row
         for row, (cell, prompt) in enumerate(zip(table.column(target), prompt_ids, strict=True))
@@ -237,7 +237,7 @@ def _clear_unplaced(
         complaint = f"is not on the model's scale. Left out: {counted(len(rows), 'rating')}."
         notice(str(table.bad_cell(rows[0], target, complaint)))
     for row in rows:
-        table.rows[row][at] = ""
+        table.rows[row][table.columns.index(target)] = ""
 
 
 def _marked_scales(
@@ -264,7 +264,8 @@ def _marked_scales(
         if are_low and most >= FEWEST_POINTS_BESIDE_RUBRIC:
             notice(
                 f"{table.name}: the marks are out of {most:g}, and none is above {max(own):g}. "
-                f'They may be points (--scale "out of {most:g}") or a rubric\'s levels.'
+                "They may be points or a rubric's levels.",
+                f"If they are points, give {option('scale', f'out of {most:g}')}.",
             )
             continue
         values = np.array([0, most, *(mark for mark in own if 0 < mark < most)])
@@ -297,13 +298,13 @@ def _inferred_levels(
     words = set()
     cells = table.column(target)
     has_signs = any(cell.strip(" '") in ("+", "++") for cell in set(cells))
-    for (name, cell), count in Counter(
-        (prompt_ids[r], cells[r]) for r in rated_rows(cells)
-    ).items():
+    counts = Counter((prompt_ids[row], cells[row]) for row in rated_rows(cells))
+    for (name, cell), count in counts.items():
         if scales[name] is None:
             is_word = parse_mark(cell) is None or (has_signs and cell.strip() == "0")
             balance[name] += count if is_word else -count
-            words |= {cell} if is_word else set()
+            if is_word:
+                words.add(cell)
     if (scale := infer_levels(words)) is None:
         return {}
     open_prompts = [name for name, found in scales.items() if found is None]
@@ -317,7 +318,7 @@ def _inferred_ranges(
     for name, rating in zip(prompt_ids, ratings, strict=True):
         if rating is not None and name in seen:
             seen[name].append(rating)
-    return infer_scales(seen)
+    return _infer_scales(seen)
 
 
 def _announce(table: Table, scales: Scales, origins: Mapping[str, str]) -> None:
@@ -333,8 +334,8 @@ def _announce(table: Table, scales: Scales, origins: Mapping[str, str]) -> None:
             inferred.append(f"{scale}{whose}")
     if inferred:
         notice(
-            f"The scale was inferred from the ratings: {'; '.join(inferred[:10])}. "
-            "If the rubric's differs, give it with --scale or in the prompts file."
+            f"The scale was inferred from the ratings: {'; '.join(inferred[:10])}.",
+            f"If the rubric's differs, give it with {option('scale')} or in the prompts file.",
         )
 
 
@@ -345,8 +346,12 @@ def with_covering_scales(corpus: Corpus, scores: np.ndarray) -> Corpus:
         sharing = [name for name, prompt in corpus.prompts.items() if prompt.scale == old]
         values = scores[np.concatenate([rows[name] for name in sharing])]
         values = values[np.isfinite(values)]
-        if (scale := old or infer_scales({"": values.tolist()}).get("")) is None:
-            raise AesfeatError(f"The prompt {shown(sharing[0])} has no score at all. Give --scale.")
+        if (scale := old or _infer_scales({"": values.tolist()}).get("")) is None:
+            raise AesfeatError(
+                f"The prompt {shown(sharing[0])} has no score at all.",
+                f"Give {option('scale')}.",
+                option="scale",
+            )
         steps = (values - scale.minimum) / (scale.step or 1)
         rounded = scale.step is None or np.allclose(steps, steps.round(), atol=1e-6)
         if scale.inferred and rounded and not scale.levels:
@@ -357,7 +362,8 @@ def with_covering_scales(corpus: Corpus, scores: np.ndarray) -> Corpus:
         if outside := int((np.abs(values - scale.clip(values)) > (scale.step or 0) / 2).sum()):
             notice(
                 f"{counted(outside, 'system score')} outside the scale {shown(str(scale))} had to "
-                "be clipped. If that scale is wrong, give --scale."
+                "be clipped.",
+                f"If that scale is wrong, give {option('scale')}.",
             )
         prompts |= {name: replace(prompts[name], scale=scale) for name in sharing}
     return replace(corpus, prompts=prompts)

@@ -12,7 +12,7 @@ from aesfeat.corpora.formats.cells import guarded, is_missing, parse_number
 from aesfeat.corpora.formats.table import NumberedRow, Table, build_table, find_header, is_blank
 from aesfeat.corpora.names import column_key, usual_name_count
 from aesfeat.support.files import atomic_file
-from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown
+from aesfeat.support.messages import AesfeatError, counted, first_few, notice, option, shown
 
 ONE_COLUMN = "\uffff"
 """No text holds this separator."""
@@ -71,7 +71,10 @@ def read_delimited(text: str, name: str, delimiter: str | None) -> Table:
     if delimiter is not None:
         delimiter = _SPELLED_OUT.get(delimiter.lower(), delimiter)
         if len(delimiter) != 1 or delimiter in '"\r\n':
-            raise AesfeatError(f"--delimiter takes one character or tab, not {delimiter!r}.")
+            raise AesfeatError(
+                f"{option('delimiter')} takes one character or tab, not {delimiter!r}.",
+                option="delimiter",
+            )
     lines = [line.lstrip("\ufeff") for line in text.removesuffix("\x1a").rstrip("\n").split("\n")]
     longest, fix = max(map(len, lines)), "Save it with one essay a line."
     limits.check_limit(longest, limits.LINE_CHARACTERS, f"A line of {name}", "characters", fix)
@@ -107,7 +110,8 @@ def _best_opening(lines: list[str], delimiter: str | None) -> _Opening | None:
         ends, start = [], 0
         while len(rows) < limits.HEADER_ROWS and start < len(lines):
             cells, end = _record(lines, start, mark)
-            if not is_blank(cells := cells or list(map(_unwrap, lines[start].split(mark)))):
+            cells = cells or list(map(_unwrap, lines[start].split(mark)))
+            if not is_blank(cells):
                 rows.append((start + 1, cells))
                 ends.append(end)
             start = end
@@ -207,7 +211,8 @@ def _fit_rows(rows: list[NumberedRow], name: str, opening: _Opening, mended: set
         if not is_blank(cells[width:]):
             raise AesfeatError(
                 f"{sizes}. Put double quotes around text that holds the separator "
-                f"{opening.delimiter!r}, name every column, or give the right --delimiter."
+                f"{opening.delimiter!r}, or name every column.",
+                f"If that is not the separator, give the right {option('delimiter')}.",
             )
         if continues and earlier_number in mended and not (earlier or "").startswith('"'):
             raise _unclosed(name, earlier_number)

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import os
 import re
 import sys
@@ -17,7 +18,7 @@ from typing import IO, Literal
 
 from aesfeat.corpora import limits
 from aesfeat.corpora.formats.cells import clean_text
-from aesfeat.support.messages import AesfeatError, notice
+from aesfeat.support.messages import AesfeatError, notice, option
 from aesfeat.support.output_folders import MARKER
 
 Kind = Literal["text", "workbook", "Parquet", "Word", "zip", "PDF"]
@@ -190,8 +191,9 @@ def read_text(file: File, encoding: str | None) -> tuple[str, str]:
         text, encoding = (data.decode(encoding), encoding) if encoding else _decode(data)
     except UnicodeError as error:
         raise UnreadableFile(
-            f"{name} is not valid {encoding} ({getattr(error, 'reason', error)}). "
-            "It may be cut short; if not, name the right --encoding."
+            f"{name} is not valid {encoding} ({getattr(error, 'reason', error)}). It may be cut "
+            "short.",
+            f"If not, name the right {option('encoding')}.",
         ) from error
     except (LookupError, ValueError):
         raise AesfeatError(
@@ -200,32 +202,27 @@ def read_text(file: File, encoding: str | None) -> tuple[str, str]:
     if len(_CONTROL.findall(text[:4096])) > max(len(text[:4096]) / 25, 2):
         raise UnreadableFile(
             f"{name} is not text, nor another kind of file that aesfeat reads. Save it as CSV, "
-            "xlsx or plain text, or if it is text, name its --encoding."
+            "xlsx or plain text.",
+            f"If it is text, name its {option('encoding')}.",
         )
     return clean_text(text).lstrip("\ufeff"), encoding
 
 
 def _decode(data: bytes) -> tuple[str, str]:
     from bs4 import UnicodeDammit
+    from ftfy.fixes import decode_inconsistent_utf8
 
-    # Its own guess is sound only for UTF-16, which is full of zeros. Latin-1 fits any other bytes.
-    usual = [] if data.count(0) > len(data) / 8 else ["utf-8", "latin-1"]
-    found = UnicodeDammit(data or b" ", user_encodings=usual)
-    if found.original_encoding != "latin-1":
-        return found.unicode_markup or "", str(found.original_encoding).upper()
     is_mac = b"\r" in data and b"\n" not in data  # As Excel saves "CSV (Macintosh)".
+    usual = [json.detect_encoding(data), "mac-roman" if is_mac else "sloppy-windows-1252"]
+    found = UnicodeDammit(data or b" ", user_encodings=usual)
+    text, encoding = found.unicode_markup or "", str(found.original_encoding)
+    if encoding.startswith("utf"):
+        return text, encoding.upper()
     name = "Mac Roman" if is_mac else "Windows-1252"
-    notice(f"Text that is not UTF-8 is read as {name}. If letters look wrong, use --encoding.")
-    if is_mac:
-        return data.decode("mac-roman"), name
-    lines = []
-    # Line by line, since a file that was pasted together holds both encodings.
-    for line in found.markup.splitlines(keepends=True):
-        try:
-            lines.append((line if line.isascii() else UnicodeDammit.detwingle(line)).decode())
-        except UnicodeError:
-            lines.append(line.decode("windows-1252", "replace"))
-    return "".join(lines), name
+    fix = f"If letters look wrong, use {option('encoding')}."
+    notice(f"Text that is not UTF-8 is read as {name}.", fix)
+    # A file that was pasted together, as ASAP's was, holds some UTF-8 too.
+    return decode_inconsistent_utf8(text), name
 
 
 def list_folder(folder: Path) -> list[Member]:

@@ -52,7 +52,7 @@ def without_gaps(file: File) -> tuple[bytes, Moves, Moves]:
 
     def narrowed(sheet: str) -> Iterator[bytes]:
         if is_binary:
-            return with_cells_moved(file.archive.open(sheet), rows, columns)
+            return _with_cells_moved(file.archive.open(sheet), rows, columns)
         return map(partial(_CELL.sub, moved), _chunks(file, sheet))
 
     return _rewritten(file, {sheet: narrowed(sheet) for sheet in sheets}), rows, columns
@@ -77,7 +77,7 @@ def _used(file: File, sheet: str) -> tuple[set[int], set[int], int]:
 
 def _used_in_binary(file: File, sheet: str) -> tuple[set[int], set[int], int]:
     rows, columns, filled, errors = set[int](), set[int](), 0, []
-    for cell in filled_cells(file.archive.open(sheet)):
+    for cell in _filled_cells(file.archive.open(sheet)):
         rows.add(cell.row)
         columns.add(cell.column)
         if cell.kind in ERRORS:
@@ -96,10 +96,11 @@ def _notice_errors(cells: list[str], name: str) -> None:
 
 
 def _moves(used: Iterable[int]) -> Moves:
-    moves, old, new = {}, 0, 0
+    moves: Moves = {}
+    last = 0
     for number in sorted(set(used)):
-        old, new = number, new + min(number - old, FAR + 1)
-        moves[old] = new
+        moves[number] = moves.get(last, 0) + min(number - last, FAR + 1)
+        last = number
     return moves
 
 
@@ -170,7 +171,7 @@ class Cell(NamedTuple):
     """Its style and value."""
 
 
-def filled_cells(sheet: IO[bytes]) -> Iterator[Cell]:
+def _filled_cells(sheet: IO[bytes]) -> Iterator[Cell]:
     stream, row, column = io.BufferedReader(sheet), 1, 0  # type: ignore[type-var]
     while stream.peek(1) and (kind := _read_number(stream)) != CELLS_END:
         content = stream.read(_read_number(stream))
@@ -184,13 +185,13 @@ def filled_cells(sheet: IO[bytes]) -> Iterator[Cell]:
             yield Cell(row, column, kind, content)
 
 
-def with_cells_moved(
+def _with_cells_moved(
     sheet: IO[bytes], rows: Mapping[int, int], columns: Mapping[int, int]
 ) -> Iterator[bytes]:
     """The records of a sheet that has these cells and nothing else."""
     yield _record(SIZE, bytes(16)) + _record(CELLS_BEGIN)
     row = None
-    for cell in filled_cells(sheet):
+    for cell in _filled_cells(sheet):
         if cell.row != row:
             row = cell.row
             yield _record(ROW, _NUMBER.pack(rows[row] - 1) + bytes(13))

@@ -44,13 +44,17 @@ class Table:
         position = self.positions[row]
         return position if isinstance(position, str) else f"{self.name}, {self.unit} {position}"
 
-    def bad_cell(self, row: int, column: str, complaint: str) -> AesfeatError:
+    def bad_cell(
+        self, row: int, column: str, complaint: str, *fixes: str, option: str | None = None
+    ) -> AesfeatError:
         place, cell = self.place(row, column), shown(self.column(column)[row])
-        return AesfeatError(f"{place}: {cell} in the column {column!r} {complaint}")
+        return AesfeatError(
+            f"{place}: {cell} in the column {column!r} {complaint}", *fixes, option=option
+        )
 
-    def lacks(self, needed: str, fix: str) -> AesfeatError:
+    def lacks(self, needed: str, *fixes: str) -> AesfeatError:
         found = first_few(map(shown, self.columns), 20)
-        return AesfeatError(f"{self.name} needs {needed}, and has {found}. {fix}")
+        return AesfeatError(f"{self.name} needs {needed}, and has {found}.", *fixes)
 
     def find(self, usual_names: Iterable[str]) -> str | None:
         """The column that bears the earliest of these names, ignoring case and spaces."""
@@ -62,11 +66,11 @@ class Table:
                 return by_key[column_key(name)]
         return None
 
-    def resolve(self, name: str) -> str:
-        """The column's name as the header spells it."""
+    def resolve(self, name: str, option: str | None = None) -> str:
+        """The column's name as the header spells it. `option` is the one that named it."""
         if (found := self.find([name])) is None:
             mistake = unknown("column", name, filter(None, self.columns))
-            raise AesfeatError(f"{self.name}: {mistake}")
+            raise AesfeatError(f"{self.name}: {mistake}", option=option)
         return found
 
     def column(self, name: str) -> list[str]:

@@ -10,7 +10,7 @@ from aesfeat.corpora.formats.files import File, explaining_damage
 from aesfeat.corpora.formats.gaps import FAR, Moves, without_gaps
 from aesfeat.corpora.formats.table import NumberedRow, Table, build_table, find_header, is_blank
 from aesfeat.corpora.names import TEXT_KEYS, column_key, name_key, usual_name_count
-from aesfeat.support.messages import AesfeatError, first_few, notice, shown, unknown
+from aesfeat.support.messages import AesfeatError, first_few, notice, option, shown, unknown
 
 EXCEL_CELL_CHARACTERS = 32_767
 STRAY_CHARACTERS = 60
@@ -19,7 +19,8 @@ LAST_DAY = 2_950_000
 
 
 def read_workbook(file: File, sheet: str | None) -> Table:
-    name, read = file.name, _read_packed if file.data.startswith(b"PK") else _read_xls
+    name = file.name
+    read = _read_packed if file.data.startswith(b"PK") else _read_xls
     # A panic in the library's Rust code is not an Exception.
     with explaining_damage(name, BaseException):
         grids = {title: rows for title, rows in read(file, sheet).items() if rows}
@@ -99,7 +100,8 @@ def _filled_rows(rows: Iterable[tuple[int, list[Any]]]) -> list[NumberedRow]:
     for number, row in rows:
         if row.count("") < len(row):
             row[:] = map(cell_text, row)
-            filled += [] if is_blank(row) else [(number, row)]
+            if not is_blank(row):
+                filled.append((number, row))
     return filled
 
 
@@ -111,8 +113,9 @@ def _unmerged(
         first, end = (bisect(filled, n, key=lambda row: row[0]) for n in (top, bottom + 1))
         column = columns.get(left + 1, left + 1) - 1
         is_filled = first < end and filled[first][0] == top + 1 and column < len(filled[0][1])
-        for _, row in filled[first + 1 : end] if left == right and is_filled else ():
-            row[column] = filled[first][1][column]
+        if left == right and is_filled:
+            for _, row in filled[first + 1 : end]:
+                row[column] = filled[first][1][column]
     return filled
 
 
@@ -136,6 +139,8 @@ def _choose_sheet(headers: dict[str, list[str]], name: str) -> str:
     if len(likely) > 1:
         raise AesfeatError(
             f"{name} has several sheets that could be meant: {first_few(map(shown, likely), 20)}. "
-            "Choose one with --sheet, or save it as a file of its own."
+            "Save the right one as a file of its own.",
+            f"Or choose it with {option('sheet')}.",
+            option="sheet",
         )
     return likely[0]

@@ -8,7 +8,7 @@ from statistics import median
 
 from aesfeat.corpora import names
 from aesfeat.corpora.corpus import LONE_PROMPT, Prompt
-from aesfeat.corpora.fields.columns import PROSE_WORDS, choose_id, mean_words
+from aesfeat.corpora.fields.columns import PROSE_WORDS, choose_id, is_prose, mean_words
 from aesfeat.corpora.fields.prompts import GivenPrompts
 from aesfeat.corpora.formats.cells import parse_mark
 from aesfeat.corpora.formats.cleaning import clean_essay
@@ -17,7 +17,7 @@ from aesfeat.corpora.formats.files import Member
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import TEXT_KEYS, column_key
 from aesfeat.corpora.platforms.layouts import Export, Question, Submission, cells_at
-from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown
+from aesfeat.support.messages import AesfeatError, counted, first_few, notice, option, shown
 
 LONGEST_NOTE, SHARE_OF_NOTE = 12, 0.25
 """Beside an unreadable file, fewer words or less of a usual essay only say "see the attachment"."""
@@ -45,7 +45,7 @@ class Answer:
         return f"{self.student} ({self.id})" if self.student.strip() else self.id
 
 
-def tabulate(
+def _tabulate(
     answers: Sequence[Answer], name: str, *, has_prompts: bool = False
 ) -> tuple[Table, GivenPrompts]:
     """`has_prompts` says that another column will name the prompts of a lone question."""
@@ -61,9 +61,8 @@ def tabulate(
     table.roles |= {"ID": "id", "essay": "essay"}
     table.add_column("cause", (answer.cause for answer in answers))
     table.roles["cause"] = "cause"
-    table.students = {
-        i: name for i, a in zip(ids, answers, strict=True) if (name := a.student.strip())
-    }
+    students = (answer.student.strip() for answer in answers)
+    table.students = {i: student for i, student in zip(ids, students, strict=True) if student}
     # A question that is drawn at random is another prompt for each of its wordings.
     drawn = {question for question, found in wordings.items() if len(found - {""}) > 1}
     given = GivenPrompts(name=name)
@@ -74,7 +73,8 @@ def tabulate(
     if len(wordings) > 1:
         notice(
             f"{name} has several questions or folders. Each is a prompt: "
-            f"{first_few(wordings, 10)}. IDs are such as {ids[0]}. --only-prompts keeps some."
+            f"{first_few(wordings, 10)}. IDs are such as {ids[0]}.",
+            f"{option('only_prompts')} keeps some.",
         )
     if any(cleaned.values()) and (has_prompts or "prompt" in table.roles):
         table.add_column("prompt_text", (cleaned[answer.wording] for answer in answers))
@@ -120,7 +120,7 @@ def read_submissions(
         raise AesfeatError(f"No essay in {name} can be read. {answers[0].cause}")
     if several:
         notice(f"Of a student's several files, the longest is scored: {first_few(several, 30)}.")
-    table, given = tabulate(answers, name)
+    table, given = _tabulate(answers, name)
     table.decisions.append(f"Read {counted(len(answers), 'submission')} in {name}.")
     return table, given
 
@@ -166,7 +166,8 @@ def read_export(
             rows.append(row)
             ratings.append(_cell(question.ratings, row))
             out_of.append(question.out_of)
-        repeated += [answers[-1]] if len(attempts) > 1 else []
+        if len(attempts) > 1:
+            repeated.append(answers[-1])
     if repeated:
         notice(f"Of several attempts, the last with text is scored: {first_few(repeated, 30)}.")
 
@@ -175,7 +176,7 @@ def read_export(
     kept = {at: c for at, c in enumerate(table.columns) if at not in gone or c == asked}
     others = replace(table, columns=list(kept.values()))
     has_prompts = bool(prompt_col or others.find((*names.PROMPT_ID, *names.PROMPT_EITHER)))
-    essays, given = tabulate(answers, table.name, has_prompts=has_prompts)
+    essays, given = _tabulate(answers, table.name, has_prompts=has_prompts)
     is_rated = others.find(["rating"])
     if any(question.ratings for question in questions) and not is_rated:
         ratings = _without_unmarked(answers, ratings) if export.unmarked_is_zero else ratings
@@ -183,7 +184,10 @@ def read_export(
         essays.add_column("out_of", out_of)
         essays.roles["out of"] = "out_of"
     elif not (target or is_rated) and any(column is not None for column in export.spent):
-        notice(f"{table.name} has no mark for the essay alone. If a column is one, use --target.")
+        notice(
+            f"{table.name} has no mark for the essay alone.",
+            f"If a column is one, use {option('target')}.",
+        )
     for at, column in kept.items():
         if column and not essays.find([column]):
             essays.add_column(column, (table.rows[row][at] for row in rows))
@@ -203,7 +207,7 @@ def _cell(cells: Sequence[str], row: int) -> str:
 def _essay_questions(table: Table, export: Export, text_col: str | None) -> list[Question]:
     """Those whose answers are long, and differ as the choices of a list do not."""
     if text_col:
-        column = table.columns.index(table.resolve(text_col))
+        column = table.columns.index(table.resolve(text_col, "text_col"))
         return [next((q for q in export.questions if q.column == column), Question(column))]
     words, written = {}, []
     for question in export.questions:
@@ -215,16 +219,19 @@ def _essay_questions(table: Table, export: Export, text_col: str | None) -> list
     prose = prose or [q for q in export.questions if words[q.column] >= PROSE_WORDS]
     # A lone question's answers may be short, unless the prose is elsewhere.
     is_lone = len(words) == 1 and any(words.values())
-    if not prose and not (
-        is_lone and all(mean_words(table, c) < PROSE_WORDS for c in table.columns)
-    ):
+    if not prose and (not is_lone or any(is_prose(table, c) for c in table.columns)):
         raise AesfeatError(
             f"{table.name} is from {export.kind}, but no answers have {PROSE_WORDS} words on "
-            "average. Export it with the responses, or name the essays' column with --text-col."
+            "average. Export it with the responses.",
+            f"Or name the essays' column with {option('text_col')}.",
+            option="text_col",
         )
     least = SHARE_OF_LONGEST * max((words[q.column] for q in prose), default=0)
     if short := [shown(table.columns[q.column]) for q in prose if words[q.column] < least]:
-        notice(f"Too short beside the essays, so not read: {first_few(short)}. See --text-col.")
+        notice(
+            f"Too short beside the essays, so not read: {first_few(short)}.",
+            f"To read one of these, name it with {option('text_col')}.",
+        )
     chosen = [q for q in prose if words[q.column] >= least] or export.questions
     return [replace(q, name=q.name or f"Q{number}") for number, q in enumerate(chosen, 1)]
 

@@ -3,11 +3,13 @@
 import re
 
 from aesfeat.corpora import names
-from aesfeat.corpora.fields.columns import PROSE_WORDS, mean_words
+from aesfeat.corpora.fields.columns import is_prose
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.platforms.layouts import Export, Question, cells_at, cells_of, column_at
 
 _TIMESTAMP = ("Timestamp", "Zeitstempel", "Horodateur", "Marca temporal", "Carimbo de data/hora")
+_WHOLE_QUIZ = ("Total points", "Quiz feedback", "Grade posted time")
+_BESIDE_ANSWER = ("Points - ", "Feedback - ")
 _ADDRESS, _OUT_OF = re.compile(r"[^\s@]+@[^\s@]+"), re.compile(r"[\d.,]+ / [\d.,]+")
 _ABOUT_THE_WRITER = re.compile(
     r"(\S+ ){0,5}(\w*name|e-?mail|address|id|number|class|period|section|group|teacher)\W*",
@@ -23,12 +25,8 @@ def _microsoft(table: Table) -> Export | None:
     is_timed = table.find(["Start time"]) and table.find(["Completion time"])
     if not is_timed or (table.find(names.TEXT) and not table.find(["Email", "Total points"])):
         return None
-    spent = [
-        column_at(table, name) for name in ("Total points", "Quiz feedback", "Grade posted time")
-    ]
-    spent += [
-        at for at, c in enumerate(table.columns) if c.startswith(("Points - ", "Feedback - "))
-    ]
+    spent = [column_at(table, name) for name in _WHOLE_QUIZ]
+    spent += [at for at, column in enumerate(table.columns) if column.startswith(_BESIDE_ANSWER)]
     questions = _questions(table, spent, "Points - {}")
     emails = [cell if "@" in cell else "" for cell in cells_of(table, "Email")]
     ids, writers = cells_of(table, "ID"), cells_of(table, "Name")
@@ -63,9 +61,8 @@ def _google(table: Table) -> Export | None:
 
 def _leading(table: Table, form: re.Pattern[str]) -> int | None:
     for column in range(1, min(3, len(table.columns))):
-        if (cells := list(filter(None, cells_at(table, column)))) and all(
-            map(form.fullmatch, cells)
-        ):
+        cells = list(filter(None, cells_at(table, column)))
+        if cells and all(map(form.fullmatch, cells)):
             return column
     return None
 
@@ -73,7 +70,7 @@ def _leading(table: Table, form: re.Pattern[str]) -> int | None:
 def _is_a_detail(table: Table, column: int) -> bool:
     """Such as the writer's name, which earns no points."""
     is_named_so = _ABOUT_THE_WRITER.fullmatch(table.columns[column]) or not table.columns[column]
-    return bool(is_named_so) and mean_words(table, column) < PROSE_WORDS
+    return bool(is_named_so) and not is_prose(table, column)
 
 
 def _questions(table: Table, spent: list[int | None], points: str) -> list[Question]:

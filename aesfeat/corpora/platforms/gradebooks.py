@@ -22,7 +22,7 @@ from aesfeat.corpora.platforms.layouts import Gradebook, cells_at
 from aesfeat.corpora.platforms.moodle import rows_despite_number
 from aesfeat.corpora.scale import level_scale
 from aesfeat.support.files import atomic_file
-from aesfeat.support.messages import AesfeatError, first_few, shown, unknown
+from aesfeat.support.messages import AesfeatError, first_few, option, shown, unknown
 
 _THOUSANDS = re.compile(r"[\s.,'](?=\d{3}[.,])")
 MOST_DECIMALS = 5
@@ -85,12 +85,14 @@ class GradebookFile:
             spellings = {c: (t, *t.removesuffix(")").rsplit("(", 1)) for c, t in titles.items()}
             found = [c for c in titles if name_key(assignment) in map(name_key, spellings[c])]
             if not found:
-                raise unknown("assignment", assignment, titles.values())
+                mistake = unknown("assignment", assignment, titles.values())
+                raise AesfeatError(str(mistake), option="gradebook_column")
         if len(found) > 1:
             raise AesfeatError(
                 f"{self.table.name}: the marks could belong in "
-                f"{first_few((shown(titles[c]) for c in found), 30)}. "
-                "Choose with --gradebook-column."
+                f"{first_few((shown(titles[c]) for c in found), 30)}.",
+                f"Choose with {option('gradebook_column')}.",
+                option="gradebook_column",
             )
         return self._described(found[0])
 
@@ -143,15 +145,10 @@ def _restore_cells(table: Table, file: File) -> str:
     except UnicodeError:
         text = read_text(file, None)[0]
     for delimiter in ",;":
-        rows = [
-            r
-            for r in csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
-            if not is_blank(r)
-        ]
-        if len(rows) > len(table) and len(rows[-len(table) - 1]) == len(table.columns):
-            for own, stored in zip(
-                (table.columns, *table.rows), rows[-len(table) - 1 :], strict=True
-            ):
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+        rows = [row for row in reader if not is_blank(row)][-len(table) - 1 :]
+        if len(rows) > len(table) and len(rows[0]) == len(table.columns):
+            for own, stored in zip((table.columns, *table.rows), rows, strict=True):
                 if list(map(name_key, own)) == list(map(name_key, stored)):
                     own[:] = stored
             return delimiter
@@ -214,11 +211,11 @@ def _check(
         own, theirs = first_few(corpus.ids[:3]), first_few([*listed.values()][:3])
         raise AesfeatError(
             f"The essays' IDs, such as {own}, are not those of the students in {name}, such as "
-            f"{theirs}. Give this assignment's own file, or choose a column of logins or addresses "
-            "with --id-col."
+            f"{theirs}. Give this assignment's own file.",
+            f"Or choose a column of logins or addresses with {option('id_col')}.",
         )
     if twice := [listed[row] for row, count in counts.items() if count > 1]:
         raise AesfeatError(
-            f"{name} takes one mark from each student, and {shown(min(twice))} has several essays. "
-            "Choose one question or folder with --only-prompts."
+            f"{name} takes one mark from each student, and {shown(min(twice))} has several essays.",
+            f"Choose one question or folder with {option('only_prompts')}.",
         )

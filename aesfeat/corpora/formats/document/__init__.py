@@ -61,7 +61,8 @@ def read_essays(
             limits.check_essay_length(len(text), f"The essay in {member.name}")
             texts[member] = text
         except (UnreadableFile, limits.PastLimit) as error:
-            if (oversized := oversized + isinstance(error, limits.PastLimit)) > MOST_OVERSIZED:
+            oversized += isinstance(error, limits.PastLimit)
+            if oversized > MOST_OVERSIZED:
                 raise
             causes[member] = str(error)
     return texts, causes
@@ -75,7 +76,7 @@ def read_document(file: File, encoding: str | None = None, *, is_essay: bool = F
         text = reader(file)
         limits.check_document(len(text), limits.CELL_CHARACTERS, file.name, "characters")
         return tidy(clean_text(text))
-    refuse_unless_text(file)
+    _refuse_unless_text(file)
     limits.check_document(len(file.data), limits.TEXT_BYTES, file.name, "bytes")
     return read_text(file, encoding)[0].strip()
 
@@ -106,7 +107,7 @@ def refuse_stand_in(file: File) -> None:
         raise UnreadableFile(f"{file.name} {_POINTER}")
 
 
-def refuse_unless_text(file: File) -> None:
+def _refuse_unless_text(file: File) -> None:
     """For a file that no other reader knows. A renamed file is told by its bytes."""
     suffix = PurePosixPath(file.name).suffix.lower()
     signs = (cause for cause, sign in _SIGNS.items() if re.match(sign, file.data, re.DOTALL))

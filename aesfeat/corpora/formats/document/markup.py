@@ -17,6 +17,7 @@ from aesfeat.corpora.formats.files import (
 PARAGRAPH = "\n\n"
 _BLOCKS = "p div li h1 h2 h3 h4 h5 h6 blockquote pre td th tr ul ol dt dd table hr section article"
 BLOCKS = frozenset(_BLOCKS.split())
+_BREAKS = dict.fromkeys(BLOCKS, PARAGRAPH) | {"br": "\n"}
 _UNSEEN = frozenset(("title", "script", "style", "template", "xml", "del", "svg", "nav"))
 # Besides what is hidden, the headers, notes and comments of LibreOffice and Word.
 _HIDDEN = re.compile(
@@ -65,17 +66,18 @@ class _Page(HTMLParser):
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         style = "\n".join(f"{name}={value}" for name, value in attrs)
         if self.unseen:
-            self.unseen += [tag] * (tag == self.unseen[0])
+            if tag == self.unseen[0]:
+                self.unseen.append(tag)
         elif tag not in _VOID and (tag in _UNSEEN or _HIDDEN.search(style)):
             self.unseen.append(tag)
         else:
-            self.pieces.append(PARAGRAPH if tag in BLOCKS else "\n" * (tag == "br"))
+            self.pieces.append(_BREAKS.get(tag, ""))
             if tag in ("pre", "textarea") or _KEEPS_LINES.search(style):
                 self.keeps_lines = self.keeps_lines or tag
 
     def handle_endtag(self, tag: str) -> None:
         if not self.unseen:
-            self.pieces.append(PARAGRAPH * (tag in BLOCKS))
+            self.pieces.append(PARAGRAPH if tag in BLOCKS else "")
         elif tag == self.unseen[0]:
             self.unseen.pop()
         if tag == self.keeps_lines:

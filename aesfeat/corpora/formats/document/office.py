@@ -121,7 +121,7 @@ def _word_text(element: Element, without: Container[str]) -> str:
     tag = _local(element.tag)
     inside = (_word_text(child, without) for child in element if _local(child.tag) not in without)
     own = (element.text or "") if tag in ("t", "delText") else ""
-    return own + "".join(inside) + "\n" * (tag in ("p", "br", "tab"))
+    return own + "".join(inside) + ("\n" if tag in ("p", "br", "tab") else "")
 
 
 def is_odt(file: File) -> bool:
@@ -253,13 +253,15 @@ class Tracked:
         """The authors whose changes are to be undone, of which the user is told."""
         pieces: dict[str, list[str]] = {change.author: [] for change in self.changes}
         for change in self.changes:
-            pieces[change.author] += [change.text] * change.is_insertion
+            if change.is_insertion:
+                pieces[change.author].append(change.text)
         inserted = {author: " ".join(own) for author, own in pieces.items()}
         sizes = Counter({author: len(text.split()) for author, text in inserted.items()})
-        ((busiest, most),), base = sizes.most_common(1), len(self.untracked.split())
-        share = most / max(most + base, 1)
+        busiest, most = sizes.most_common(1)[0]
+        share = most / max(most + len(self.untracked.split()), 1)
         verdicts = {
-            a: self._is_writer(a, text, share * (a == busiest)) for a, text in inserted.items()
+            a: self._is_writer(a, text, share if a == busiest else 0)
+            for a, text in inserted.items()
         }
         # On the teacher's template, the creator is the teacher.
         knows_creator = not (
