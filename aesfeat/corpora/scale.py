@@ -203,10 +203,6 @@ def unknown_direction(levels: Sequence[str], *, is_rated: bool = False) -> Aesfe
     )
 
 
-def parse_scale(written: Scale | str | Sequence[str], stored: Collection[Scale] = ()) -> Scale:
-    return Scale.parse(written, stored)
-
-
 def draft_scale(written: Scale | str | Sequence[str]) -> Scale:
     """A `Draft` where the text leaves something open."""
     if isinstance(written, Scale):
@@ -405,10 +401,6 @@ def _level_value(cell: str, scale: Scale) -> float | None:
 def named_level(cell: str, scale: Scale) -> float | None:
     place = place_of(cell, scale.levels)
     return None if place is None else float(scale.points[place])
-
-
-def fits(value: float, scale: Scale) -> bool:
-    return scale.fits(value)
 
 
 def level_scale(levels: Sequence[str], *, inferred: bool = False) -> Scale:
