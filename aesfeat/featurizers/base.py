@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from threading import Lock
 from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from cachetools import LRUCache, cached
 from scipy import sparse
 
 from aesfeat.corpora.corpus import Corpus, Prompt
@@ -86,7 +87,8 @@ class Fitted:
 _kept: WeakKeyDictionary[Fitted, dict[Callable, Any]] = WeakKeyDictionary()
 
 
-@lru_cache(DERIVED_KEPT)
+# By digest, since a state may hold phrases of the essays and must not outlive its model.
+@cached(LRUCache(DERIVED_KEPT), key=lambda fitted, build: (fitted.digest, build), lock=Lock())
 def _derived(fitted: Fitted, build: Callable[[State], Any]) -> Any:
     return build(fitted.state)
 

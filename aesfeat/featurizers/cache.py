@@ -1,7 +1,8 @@
-"""The content-keyed cache of fitted state and measured rows, and its pruning.
+"""The content-keyed cache of fitted state and measured rows: its keys, files and pruning.
 
-Every file is written atomically and carries its own checksum, so runs can share a cache without
-locks, and a damaged file is found, dropped and computed again.
+A key holds everything that can change a result, and nothing else. Every file is written atomically
+and carries its own checksum, so runs can share a cache without locks, and a damaged file is found,
+dropped and computed again.
 """
 
 import hashlib
@@ -111,7 +112,9 @@ class CacheEntry:
     def _merge_small_shards(self) -> None:
         """Scoring essays one at a time must not leave a file for each."""
         small = [path for path in self._files() if len(_shard_keys(path)) < SMALL_SHARD_ROWS]
-        if len(small) > MOST_SMALL_SHARDS and (shards := list(filter(None, map(_read, small)))):
+        if len(small) <= MOST_SMALL_SHARDS:
+            return
+        if shards := list(filter(None, map(_read, small))):
             stored = np.concatenate([shard["keys"] for shard in shards]).view(KEY_TYPE)
             keys, first = np.unique(stored, return_index=True)
             merged = self._write_shard(keys, stack_rows([s["rows"] for s in shards])[first])
@@ -210,7 +213,7 @@ def prune_cache(
 ) -> int:
     """Drop files unused for so long, then the least recently used; give the bytes freed."""
     if not all(limit is None or limit >= 0 for limit in (unused_days, most_bytes)):
-        raise AesfeatError("--prune and --max-size must be 0 or more.")
+        raise AesfeatError("The cache's limits of age and size must be 0 or more.")
     files = sorted(_files(cache, kind), key=lambda found: found[1].st_mtime)
     total, freed = sum(status.st_size for _, status in files), 0
     for path, status in files:
@@ -224,7 +227,9 @@ def prune_cache(
             freed += status.st_size
     for folder, inner, _ in os.walk(cache / CACHE_LAYOUT / kind, topdown=False):
         # The top folders stay, since a run may be about to take a lock in one.
-        for name in inner if Path(folder) != cache / CACHE_LAYOUT else ():
+        if Path(folder) == cache / CACHE_LAYOUT:
+            continue
+        for name in inner:
             with suppress(OSError):  # It is not empty.
                 Path(folder, name).rmdir()
     return freed

@@ -12,7 +12,8 @@ from aesfeat.text.encoder import Encoder
 
 # A masked language model's lower layers tell most of what raters notice, at a part of the cost.
 # Above the seventh, nothing more was gained.
-STOP_LAYER, BEST_STOP_LAYER = 5, 7
+STOP_LAYER = 5
+BEST_STOP_LAYER = 7
 
 
 class EncoderVector(Featurizer):

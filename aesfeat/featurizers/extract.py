@@ -19,7 +19,7 @@ from aesfeat.featurizers.selection import check_some_text, select
 from aesfeat.support import VERSION
 from aesfeat.support.context import in_context, progress
 from aesfeat.support.files import check_writable
-from aesfeat.support.messages import first_few, notice, unknown
+from aesfeat.support.messages import command, first_few, notice, unknown
 from aesfeat.support.output_folders import Output
 from aesfeat.support.state import digest
 from aesfeat.support.workers import stop_processes
@@ -53,7 +53,7 @@ def extract(
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
     MATRICES.check(Path(folder), corpus.sources)
-    catalog = Catalog((), settings, features=features or ())
+    catalog = Catalog(settings=settings, features=features or ())
     fitted = fitted_features(corpus, features, catalog, encoder, seed, workspace or Workspace())
     with MATRICES.writing(Path(folder), corpus.sources) as staging:
         return write_matrices(fitted, corpus, staging, format)
@@ -96,7 +96,7 @@ def featurize(
 
     Columns chosen with ratings, such as those of `ngrams`, are not safe to cross-validate on.
     """
-    catalog = Catalog((), settings, features=features)
+    catalog = Catalog(settings=settings, features=features)
     fitted = fitted_features(corpus, features, catalog, encoder, seed, workspace or Workspace())
     parts = corpus.written().by_prompt()
     return {prompt: fitted.blocks(part) for prompt, part in parts.items()}
@@ -111,8 +111,8 @@ def write_matrices(features: Features, corpus: Corpus, folder: Path, form: str) 
     if unsafe := [name for name in selection.names if selection.uses_ratings(name)]:
         notice(
             f"The columns of {first_few(unsafe)} were chosen or fitted with these essays' ratings, "
-            "so they are not safe to cross-validate on. `aesfeat score` refits them inside each "
-            "fold."
+            "so they are not safe to cross-validate on.",
+            f"{command('score')} refits them inside each fold.",
         )
     measured = corpus.written()
     by_prompt = measured.by_prompt()
@@ -182,7 +182,7 @@ def _kept_file(features: Features, name: str, corpus: Corpus) -> CacheEntry | No
 def _file_name(name: str) -> str:
     """Safe on every file system, and different for different names."""
     plain = re.sub(r"[^a-z0-9_]+", "-", name.lower()).strip("-")[:40]
-    is_free = plain == name != Path(ESSAYS_FILE).stem
+    is_free = plain == name and name != Path(ESSAYS_FILE).stem
     return plain if is_free else f"{plain}-{digest(name)[:8]}".lstrip("-")
 
 

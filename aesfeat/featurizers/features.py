@@ -55,6 +55,7 @@ class Features:
     def blocks(self, corpus: Corpus) -> dict[str, Block]:
         return {name: self.block(name, corpus) for name in self.selection.measured}
 
+    @in_context()
     def block(self, name: str, corpus: Corpus) -> Block:
         """The columns of a selected or needed featurizer, for essays that are not empty."""
         parts = corpus.by_prompt()
@@ -143,9 +144,10 @@ class Features:
     def _measure(self, name: str, corpus: Corpus, columns: Sequence[str]) -> Matrix:
         batch = self.batch(name, corpus.without_ratings())
         state = self.state(name, batch.prompt.id).state
-        with ONE_THREAD_AT_A_TIME, running(featurizer := self.selection.featurizers[name]):
+        featurizer = self.selection.featurizers[name]
+        with ONE_THREAD_AT_A_TIME, running(featurizer):
             rows = featurizer.measure(batch, state)
-        return checked_rows(name, rows, corpus, columns)
+        return _checked_rows(name, rows, corpus, columns)
 
 
 @dataclass(frozen=True)
@@ -165,7 +167,7 @@ class _HeldRows:
             self.rows.update({(self.key, text): rows[[at]] for at, text in enumerate(keys)})
 
 
-def checked_rows(name: str, rows: Any, corpus: Corpus, columns: Sequence[str]) -> Matrix:
+def _checked_rows(name: str, rows: Any, corpus: Corpus, columns: Sequence[str]) -> Matrix:
     """A featurizer's output as float32, refused if it has the wrong shape or is not finite."""
     try:
         as_matrix = sparse.csr_matrix if sparse.issparse(rows) else np.asarray
@@ -188,6 +190,7 @@ def checked_rows(name: str, rows: Any, corpus: Corpus, columns: Sequence[str]) -
     return matrix
 
 
+@in_context()
 def fit_features(features: Features, texts: Corpus, rated: Corpus | None = None) -> Features:
     """Fit what is not fitted yet: on `texts` without their ratings, or on the `rated` essays.
 
@@ -216,6 +219,7 @@ def fit_features(features: Features, texts: Corpus, rated: Corpus | None = None)
     return features
 
 
+@in_context()
 def training_blocks(features: Features, rated: Corpus) -> dict[str, Block]:
     """Blocks for the essays that the featurizers were fitted on: scikit-learn's fit_transform."""
     blocks = features.blocks(rated)
@@ -229,7 +233,7 @@ def training_blocks(features: Features, rated: Corpus) -> dict[str, Block]:
             with running(featurizer):
                 special = featurizer.measure_training(batch, features.state(name, prompt).state)
             if special is not None:
-                rows.append(checked_rows(name, special, part, block.columns))
+                rows.append(_checked_rows(name, special, part, block.columns))
                 order.append(np.arange(len(rated)) if prompt is None else places[prompt])
         if rows:
             values = stack_rows(rows)[np.argsort(np.concatenate(order))]
@@ -237,6 +241,7 @@ def training_blocks(features: Features, rated: Corpus) -> dict[str, Block]:
     return blocks
 
 
+@in_context()
 def measure_ahead(
     features: Features,
     corpus: Corpus,
@@ -285,7 +290,7 @@ def _measure_shard(task: tuple[Features, list[str], Corpus]) -> None:
         features.block(name, corpus)
 
 
-def _parts(features: Features, name: str, corpus: Corpus) -> dict[tuple[str, str | None], Corpus]:
+def _parts(features: Features, name: str, corpus: Corpus) -> dict[Slot, Corpus]:
     if features.selection.is_per_prompt(name):
         return {(name, prompt): part for prompt, part in corpus.by_prompt().items()}
     return {(name, None): corpus}
@@ -313,7 +318,8 @@ def _entry(features: Features, name: str, corpus: Corpus) -> CacheEntry:
 
 
 def _fit(features: Features, name: str, corpus: Corpus) -> Fitted:
-    with running(featurizer := features.selection.featurizers[name]):
+    featurizer = features.selection.featurizers[name]
+    with running(featurizer):
         state = featurizer.fit(features.batch(name, corpus))
     tally("fitted", name)
     return _entry(features, name, corpus).save_state(state)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,6 +14,7 @@ from aesfeat.corpora.fields.ids import match_rows
 from aesfeat.corpora.formats import read_table
 from aesfeat.corpora.formats.table import Table
 from aesfeat.featurizers.base import Batch, Featurizer
+from aesfeat.support.context import current
 from aesfeat.support.files import input_hash
 from aesfeat.support.messages import AesfeatError, first_few
 from aesfeat.support.settings import Settings as BaseSettings
@@ -79,7 +79,9 @@ class FileColumns(Featurizer):
 
     @property
     def _table(self) -> "_Numbers":
-        return _read(self.settings.path, input_hash(self.settings.path))
+        # The table may hold the essays' text, so it goes with the run.
+        path = self.settings.path
+        return current().remembered(f"columns {path} {input_hash(path)}", lambda: _read(path))
 
 
 def _unlisted(corpus: Corpus, rows: Mapping[int, int]) -> str | None:
@@ -95,8 +97,7 @@ class _Numbers:
     values: np.ndarray
 
 
-@lru_cache(maxsize=8)
-def _read(path: Path, content: str) -> _Numbers:
+def _read(path: Path) -> _Numbers:
     table = read_table(path)
     key = table.find(names.ID)
     # The essays' text may stand beside the numbers, to check the join.

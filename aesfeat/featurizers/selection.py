@@ -7,7 +7,7 @@ from typing import TypeVar
 from aesfeat.corpora.corpus import LONE_PROMPT, Corpus
 from aesfeat.featurizers.base import Featurizer
 from aesfeat.featurizers.catalog import chosen_names, names_of
-from aesfeat.support.messages import AesfeatError, first_few, notice
+from aesfeat.support.messages import AesfeatError, command, first_few, notice, option, told
 from aesfeat.support.registry import split_version
 
 Kind = TypeVar("Kind", bound=Featurizer)
@@ -82,25 +82,31 @@ class Selection:
         untold = [prompt.id for prompt in corpus.prompts.values() if not prompt.text.strip()]
         if untold and any(featurizer.needs_prompt_text for featurizer in self.lineage(name)):
             which = "the prompt" if untold == [LONE_PROMPT] else f"prompt {first_few(untold)}"
-            return f"it needs the text of {which}; give it with --prompts FILE"
+            fix = f"Give it with {option('prompts', 'FILE')}"
+            return told(f"it needs the text of {which}.", fix).rstrip(".")
         return None
 
     def obstacle(self, name: str, corpus: Corpus, *, across_prompts: bool) -> str | None:
         """Why a featurizer cannot be fitted on this corpus, with the fix; None if it can."""
         if across_prompts and not self.crosses_prompts(name):
-            return "its columns differ from prompt to prompt, so it needs --protocol within-prompt"
+            return told(
+                "its columns differ from prompt to prompt.",
+                f"It needs {option('protocol', 'within-prompt')}.",
+            )
         if self.uses_ratings(name):
             rated = corpus.rated().prompts
             if not rated:
-                return (
-                    "it learns from ratings, and the corpus has none; give --target or --labels, "
-                    "or let `aesfeat anchors` pick essays to rate"
+                return told(
+                    "it learns from ratings, and the corpus has none.",
+                    f"Give {option('target')} or {option('labels')}, "
+                    f"or let {command('anchors')} pick essays to rate.",
                 )
-            written = corpus.written().prompts
-            if self.is_per_prompt(name) and (unrated := [p for p in written if p not in rated]):
-                return (
+            unrated = [prompt for prompt in corpus.written().prompts if prompt not in rated]
+            if unrated and self.is_per_prompt(name):
+                return told(
                     f"it learns from each prompt's ratings, and prompt {first_few(unrated)} has "
-                    "none; leave that out with --only-prompts"
+                    "none.",
+                    f"Leave that out with {option('only_prompts')}.",
                 )
         reasons = (featurizer.unavailable(corpus) for featurizer in self.lineage(name))
         return self.unfed(name, corpus) or next(filter(None, reasons), None)
@@ -108,7 +114,11 @@ class Selection:
 
 def check_some_text(corpus: Corpus) -> None:
     if all(essay.is_empty for essay in corpus):
-        raise AesfeatError("Every essay is empty. Check the text column (--text-col).")
+        raise AesfeatError(
+            "Every essay is empty.",
+            f"Check the text column ({option('text_col')}).",
+            option="text_col",
+        )
 
 
 def select(
@@ -120,7 +130,8 @@ def select(
     across_prompts: bool,
 ) -> Selection:
     """Drop unsuitable defaults with a notice; refuse those that the user named."""
-    kept, named = [], {name.lstrip("+") for name in names_of(features or ())}
+    named = {name.lstrip("+") for name in names_of(features or ())}
+    kept = []
     for name in chosen_names(features, defaults):
         alone = Selection.of([name], build)
         reason = alone.obstacle(alone.names[0], corpus, across_prompts=across_prompts)
@@ -131,5 +142,6 @@ def select(
         else:
             kept.append(name)
     if not kept:
-        raise AesfeatError("No featurizer is left. Name one with --features, such as surface.")
+        fix = f"Name one with {option('features')}, such as surface."
+        raise AesfeatError("No featurizer is left.", fix)
     return Selection.of(kept, build)

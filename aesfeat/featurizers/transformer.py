@@ -25,7 +25,8 @@ from aesfeat.support.workspace import Workspace
 class EssayFeatures(TransformerMixin, BaseEstimator):
     """Turns the texts of essays on one prompt into columns; sparse if any block is.
 
-    It learns only from what `fit` is given, so it is safe inside cross-validation.
+    It learns only from what `fit` is given, so it is safe inside cross-validation. Inside one
+    `with aesfeat.Context():`, the folds share each essay's analysis, which is quicker.
     """
 
     def __init__(
@@ -60,6 +61,7 @@ class EssayFeatures(TransformerMixin, BaseEstimator):
         measure_ahead(self.features_, corpus)
         return _side_by_side(self.features_.blocks(corpus))
 
+    @in_context()
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
         check_is_fitted(self)
         fitted, prompt = self.features_, Prompt(LONE_PROMPT, self.prompt)

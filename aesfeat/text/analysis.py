@@ -23,8 +23,6 @@ Ranges = tuple[tuple[int, int], ...]
 STRINGS_KEPT = 300_000
 # spaCy takes quadratic time over a stretch without spaces, so longer ones are cut.
 LONGEST_TOKEN = 64
-# No essay of ASAP, PERSUADE or ELLIPSE has a longer stretch without a word.
-MOST_SYMBOLS, MOST_WORDLESS = 700, 10_000
 
 _PLAIN = {
     **dict.fromkeys("‘’ʼ´`′", "'"),
@@ -43,8 +41,6 @@ _JOINED = re.compile(
 _BEFORE_PLACEHOLDER = re.compile(r"@(?<=\S@)[A-Z]+\d")
 _LONG_STRETCH = re.compile(rf"(?<!\S)\S{{{LONGEST_TOKEN + 1},}}")
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n|\r[^\S\r\n]*\r|\u2029")
-_WORDLESS = re.compile(r"(?:[\W\d_]|(\w)(?=\1|[\W\d_]))++")
-_SYMBOLS = re.compile(rf"(?:\s*+\S){{0,{MOST_SYMBOLS}}}\s*")
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,9 +55,9 @@ class Analysis:
     is_word: tuple[bool, ...]
     words: tuple[str, ...]
     """The word tokens, in lower case."""
-    sentences: tuple[tuple[int, int], ...]
+    sentences: Ranges
     """Each sentence's first token, and the one after its last."""
-    sentence_spans: tuple[tuple[int, int], ...]
+    sentence_spans: Ranges
     """The same as offsets into `text`."""
 
     @cached_property
@@ -100,7 +96,7 @@ def _empty_store() -> LRUCache:
 
 
 def _analysis(text: str) -> Analysis:
-    written, sentences, spans = segment(text)
+    written, sentences, spans = _segment(text)
     if not written:
         return Analysis(text, (), (), (), (), (), ())
     tokens, lowered, lemmas, is_word = zip(*map(lexeme, written), strict=True)
@@ -123,42 +119,28 @@ def sentence_contents(text: str) -> list[list[str]]:
     return [list(filter(is_content, lemmas)) for lemmas in analyse(text).sentence_lemmas]
 
 
-def without_long_runs(text: str) -> str:
-    """With only the start of any huge run of marks, digits, emoji, spaces or single letters.
-
-    An encoder spends up to four tokens on each such character, and a few thousand take seconds.
-    """
-
-    def start(run: re.Match[str]) -> str:
-        kept = len(run[0]) > MOST_SYMBOLS and _SYMBOLS.match(run[0], 0, MOST_WORDLESS)
-        return kept[0] if kept else run[0]
-
-    return _WORDLESS.sub(start, text)
-
-
 def plain(text: str) -> str:
     """The same length of text, with straight quotes and no lone surrogate."""
     return _NOT_PLAIN.sub(lambda match: _PLAIN.get(match[0], "\ufffd"), text)
 
 
-def segment(text: str) -> tuple[list[str], Ranges, Ranges]:
+def _segment(text: str) -> tuple[list[str], Ranges, Ranges]:
     """The tokens, and each sentence as a range of tokens and as a range of characters."""
     text = plain(text)
     cuts = _cuts(text)
     spaced = " ".join(text[a:b] for a, b in zip([0, *cuts], [*cuts, len(text)], strict=True))
-    table = _tokenize(spaced)
-    table = table[table[:, 3] == 0]
-    if not len(table):
+    offsets, lengths, is_punctuation = _tokenize(spaced)
+    if not len(offsets):
         return [], (), ()
-    starts = table[:, 0] - np.searchsorted(cuts + np.arange(len(cuts)), table[:, 0])
-    stops = starts + table[:, 1]
+    starts = offsets - np.searchsorted(cuts + np.arange(len(cuts)), offsets)
+    stops = starts + lengths
     tokens = [text[a:b] for a, b in zip(starts.tolist(), stops.tolist(), strict=True)]
 
     firsts = {0}
-    for first in _after_stops(tokens, table[:, 2] == 1):
+    for first in _after_stops(tokens, is_punctuation == 1):
         # An opening quote or bracket belongs to the sentence after it.
         opens = first > 1 and tokens[first - 1] in "\"'([" and stops[first - 2] < starts[first - 1]
-        firsts.add(first - bool(opens and stops[first - 1] == starts[first]))
+        firsts.add(first - 1 if opens and stops[first - 1] == starts[first] else first)
     firsts.update(np.searchsorted(starts, [m.end() for m in _BLANK_LINE.finditer(text)]).tolist())
     bounds = sorted(firsts | {len(tokens)})
     sentences = tuple(pairwise(bounds))
@@ -181,11 +163,12 @@ def _cuts(text: str) -> list[int]:
 
 
 def _tokenize(text: str) -> np.ndarray:
-    """For each token: its offset, its length, 1 if it is punctuation, 1 if it is space."""
+    """Three rows for the tokens that are not space: offsets, lengths, and 1 for punctuation."""
     if len(_pipeline().vocab.strings) > STRINGS_KEPT:
         _pipeline.cache_clear()
     document = _pipeline().tokenizer(text)
-    return document.to_array(["IDX", "LENGTH", "IS_PUNCT", "IS_SPACE"]).astype(np.int64)
+    table = document.to_array(["IDX", "LENGTH", "IS_PUNCT", "IS_SPACE"]).astype(np.int64)
+    return table[table[:, 3] == 0, :3].T
 
 
 @lru_cache(1)

@@ -12,7 +12,7 @@ from pathlib import Path
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.support.context import in_context
 from aesfeat.support.files import atomic_file, check_new_file
-from aesfeat.support.messages import AesfeatError, first_few, notice
+from aesfeat.support.messages import AesfeatError, first_few, notice, option
 from aesfeat.support.settings import Settings
 from aesfeat.text.analysis import analyse
 from aesfeat.text.clauses import Clause, clauses, topic_words
@@ -80,10 +80,10 @@ def _joined_stems(text: str) -> str:
 
 
 @lru_cache(maxsize=256)
+@in_context()
 def draft_keywords(prompt: str) -> Keywords:
-    found = _distinct(clauses(prompt)) or [
-        Clause(" ".join(prompt.split()).rstrip(".?!"), asked=True)
-    ]
+    whole = Clause(" ".join(prompt.split()).rstrip(".?!"), asked=True)
+    found = _distinct(clauses(prompt)) or [whole]
     chosen = _choose(found)
     uses = Counter(word for clause in chosen for word in _stems(clause.whole))
     return Keywords(
@@ -156,10 +156,11 @@ def write_keywords(corpus: Corpus, path: str | Path) -> dict[str, Keywords]:
     path = Path(path)
     check_new_file(path)
     drafts = {p.id: draft_keywords(p.text) for p in corpus.prompts.values() if p.text.strip()}
+    fix = f"Give it with {option('prompts', 'FILE')}."
     if not drafts:
-        raise AesfeatError("Keywords are drafted from prompt text. Give it with --prompts FILE.")
+        raise AesfeatError("Keywords are drafted from prompt text, and there is none.", fix)
     if untold := [prompt for prompt in corpus.prompts if prompt not in drafts]:
-        notice(f"Left out prompt {first_few(untold)}, which has no text. See --prompts.")
+        notice(f"Left out prompt {first_few(untold)}, which has no text.", fix)
     lines = [line for prompt, draft in drafts.items() for line in _lines(prompt, draft)]
     with atomic_file(path) as partial:
         partial.write_text(HEADER + "\n".join(lines) + "\n", encoding="utf-8")

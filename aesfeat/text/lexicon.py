@@ -78,7 +78,7 @@ def stop_words() -> frozenset[str]:
     return frozenset(STOP_WORDS | {"nt", "wo", "sha", "ai", "s", "m", "d", "ll", "ve"})
 
 
-def lookup_table(name: str) -> dict[str, Any]:
+def _lookup_table(name: str) -> dict[str, Any]:
     """One of the English tables of spacy-lookups-data."""
     from spacy.util import load_language_data
     from spacy_lookups_data import en
@@ -88,7 +88,7 @@ def lookup_table(name: str) -> dict[str, Any]:
 
 @cache
 def lemma_table() -> dict[str, str]:
-    table = lookup_table("lemma_lookup")
+    table = _lookup_table("lemma_lookup")
     # The table turns ordinals into digits: "first" into "1".
     kept = {word: lemma.lower() for word, lemma in table.items() if not lemma.isdigit()}
     return kept | _LEMMA_FIXES
@@ -147,7 +147,7 @@ def _frequencies() -> dict[str, float]:
 
 @cache
 def _classes() -> dict[str, frozenset[str]]:
-    return {name: frozenset(words) for name, words in lookup_table("lemma_index").items()}
+    return {name: frozenset(words) for name, words in _lookup_table("lemma_index").items()}
 
 
 @cache

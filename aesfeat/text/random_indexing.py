@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from aesfeat.support.messages import AesfeatError, notice
+from aesfeat.support.messages import AesfeatError, notice, option
 from aesfeat.support.state import State
 from aesfeat.text.analysis import is_content
 from aesfeat.text.lexicon import lexeme
@@ -157,10 +157,7 @@ def read_space(path: Path) -> State:
             rows[lower] = row
     vectors = loaded.vectors[list(rows.values())]
     if not rows or loaded.vector_size < NON_ZEROS or not np.isfinite(vectors).all():
-        raise AesfeatError(
-            f"{path} must list words, each with {NON_ZEROS} or more finite numbers. "
-            "Give --vectors a word2vec or GloVe file."
-        )
+        raise _no_vectors(f"{path} must list words, each with {NON_ZEROS} or more finite numbers.")
     vectors = unit_rows(vectors)
     return {"words": list(rows), "vectors": (vectors - vectors.mean(0)).astype(np.float16)}
 
@@ -180,10 +177,12 @@ def _load(path: Path) -> Any:
             unicode_errors="replace",
         )
     except (OSError, EOFError, ValueError, TypeError, zlib.error) as error:
-        raise AesfeatError(
-            f"Cannot read word vectors from {path}: {str(error)[:200]}. "
-            "Give --vectors a word2vec file (text or binary) or a GloVe file."
-        ) from error
+        raise _no_vectors(f"Cannot read word vectors from {path}: {str(error)[:200]}.") from error
+
+
+def _no_vectors(problem: str) -> AesfeatError:
+    fix = f"Give {option('vectors')} a word2vec file (text or binary) or a GloVe file."
+    return AesfeatError(problem, fix)
 
 
 class ReadySpace:

@@ -19,20 +19,27 @@ from aesfeat.text.lexicon import (
     zipf,
 )
 
-LONGEST_WORD, RAREST_GUESS, MOST_GUESSES = 24, 2.5, 16
+LONGEST_WORD = 24
+RAREST_GUESS = 2.5
+MOST_GUESSES = 16
 LANGUAGES = ("de", "es", "fr", "it", "pt")
 # Odds are logarithms to base 10. A guess's are its Zipf value less the cost of the slip,
-COMMONEST, LOST_SPACE = 5.5, 1.8
+COMMONEST = 5.5
+LOST_SPACE = 1.8
 # plus these for how well it fits each neighbour, and for a word of the essay or its prompt.
-FIT, MOST_FIT, USED_NEARBY = 0.8, 2.0, 0.9
+FIT = 0.8
+MOST_FIT = 2.0
+USED_NEARBY = 0.9
 LEAD = 1.2
 """By how much a guess must beat all others together."""
 UNFORESEEN = 0.6
 """The odds that five letters stand for none of the guesses. More letters leave less to chance."""
 BETTER_FIT = 0.2
 """By how much another form of the guess must fit its neighbours better to cast doubt on it."""
-SLIGHT, ODD = 1.0, 2.65
-"""The costs of a slip such as a silent e, and of one too odd to be often found in print."""
+SLIGHT = 1.0
+"""The cost of a slip such as a silent e."""
+ODD = 2.65
+"""The cost of a slip too odd to be often found in print."""
 USUAL_SLIP = 3.4
 """The word lists hold some misspellings, such as `occured`. None is commoner than this."""
 _UNSUITABLE = re.compile(
@@ -45,6 +52,7 @@ _HABITS = {"ect": "etc", "noone": "no one", "alot": "a lot", "aswell": "as well"
 _HABITS |= {"infront": "in front", "everytime": "every time", "eachother": "each other"}
 _HABITS |= {"atleast": "at least", "incase": "in case", "ofcourse": "of course"}
 _HABITS |= {"highschool": "high school", "samething": "same thing", "eachothers": ""}
+_SPELLING_RULES = {"y(?=e[dr]$)": "i", "ys$": "ies", "fe?s$": "ves"}
 _VARIANT = re.compile(r"(?:focuss|benefitt|buss)(?:ed|es|ing)")
 _DIALECTS = {r"(?<=...)iz(?=[eia])": "is", r"(?<=...)is(?=[eia])": "iz"}
 _DIALECTS |= {r"(?<=...)or": "our", r"(?<=...)our": "or", r"(?<=...)ter(?=s?$)": "tre"}
@@ -52,9 +60,20 @@ _PREFIX = re.compile(r"^(?:un|re|non|pre|mis|over|under|anti|multi|semi|super|mi
 _SUFFIX = re.compile(r"(?:less|ness|ish|like|able|ers?)$")
 
 # Each cost is roughly -log10 of the slip's chance, against that of a usual misspelling.
-DOUBLING, SWAPPED, BY_EAR, NEAR_SOUND, NEAR_KEY, ANY_LETTER = 0.6, 1.3, 1.3, 2.1, 2.7, 3.6
-LOST_VOWEL, LOST_CONSONANT, EXTRA_VOWEL, EXTRA_CONSONANT = 1.3, 1.7, 1.9, 2.8
-FINAL_E, APOSTROPHE, FIRST_LETTER, ENDING = 1.0, 0.3, 0.8, 0.7
+DOUBLING = 0.6
+SWAPPED = 1.3
+BY_EAR = 1.3
+NEAR_SOUND = 2.1
+NEAR_KEY = 2.7
+ANY_LETTER = 3.6
+LOST_VOWEL = 1.3
+LOST_CONSONANT = 1.7
+EXTRA_VOWEL = 1.9
+EXTRA_CONSONANT = 2.8
+FINAL_E = 1.0
+APOSTROPHE = 0.3
+FIRST_LETTER = 0.8
+ENDING = 0.7
 VOWELS = "aeiouy"
 _SAME_SOUND = """
     a,e,i a,o o,u i,y ee,ea,ie,ei,e ee,ea,i ey,y,ie ai,ay,ei,a oo,ou,u,ew oa,ow,ou,o au,aw,ou,o
@@ -72,7 +91,9 @@ def correction(word: str, before: str = "", after: str = "", nearby: Container[s
     """For a lower-case word between two others. Empty if it may be right, or the doubt is real."""
     if word in _HABITS:
         return _HABITS[word]
-    regular = re.sub("fe?s$", "ves", re.sub("ys$", "ies", re.sub("y(?=e[dr]$)", "i", word)))
+    regular = word
+    for slip, spelling in _SPELLING_RULES.items():
+        regular = re.sub(slip, spelling, regular)
     if regular != word and zipf(regular) > USUAL_SLIP and not is_a_word(word):
         return regular if is_listed(regular) and _can_be_suggested(regular) else ""
     odds = {guess: own + _fit(before, guess, after) for guess, own in _guesses(word).items()}
@@ -134,7 +155,7 @@ def _guesses(word: str) -> dict[str, float]:
     near = process.extract(word, _vocabulary(), scorer=OSA.distance, score_cutoff=most, limit=None)
     rough = {g: min(zipf(g), COMMONEST) - 1.5 * edits - (g[0] != word[0]) for g, edits, _ in near}
     likeliest = sorted(rough.keys() - {word}, key=lambda g: (-rough[g], g))[:MOST_GUESSES]
-    odds = {guess: min(zipf(guess), COMMONEST) - slip_cost(word, guess) for guess in likeliest}
+    odds = {guess: min(zipf(guess), COMMONEST) - _slip_cost(word, guess) for guess in likeliest}
     return odds | dict(_splits(word))
 
 
@@ -166,7 +187,7 @@ def _may_be_meant(word: str, guess: str) -> bool:
     """Whether it may be a rare or foreign word, or a real one in a form that English lacks."""
     from wordfreq import zipf_frequency
 
-    cost = slip_cost(word, guess.replace(" ", ""))
+    cost = _slip_cost(word, guess.replace(" ", ""))
     rarer_by = max(cost, SLIGHT) + (cost > ODD)
     if zipf(word) and zipf(word) > min(zipf(guess.split()[0]), COMMONEST) - rarer_by:
         return True  # It is commoner than such a slip would be.
@@ -205,8 +226,8 @@ def _is_american(word: str) -> bool:
 
 
 @lru_cache(WORDS_KEPT)
-def slip_cost(written: str, meant: str) -> float:
-    """An edit distance in which the slips that people make cost least."""
+def _slip_cost(written: str, meant: str) -> float:
+    """How unlikely the slip is: an edit distance in which those that people make cost least."""
     extra = [_cost_of(written, at, EXTRA_VOWEL, EXTRA_CONSONANT) for at in range(len(written))]
     lost = [_cost_of(meant, at, LOST_VOWEL, LOST_CONSONANT) for at in range(len(meant))]
     endings = [_endings(meant, stop) for stop in range(len(meant) + 1)]

@@ -13,14 +13,15 @@ from pydantic import Field
 from safetensors import SafetensorError
 
 from aesfeat.support.files import atomic_file, check_new_file, input_hash
-from aesfeat.support.messages import AesfeatError, first_few
+from aesfeat.support.messages import AesfeatError, command, first_few
 from aesfeat.support.settings import Settings
 from aesfeat.support.state import State, from_bytes, to_bytes
 from aesfeat.text.editable import read_editable, toml_text
 from aesfeat.text.vectors import Words
 
 # MALLET's priors, which Persing and Ng used.
-ALPHA_SUM, BETA = 50.0, 0.01
+ALPHA_SUM = 50.0
+BETA = 0.01
 MOST_WORDS = 5_000
 TOP_WORDS = 10
 # With gensim's default of 2,000, most of many topics die in the first update.
@@ -41,7 +42,6 @@ HEADER = f"""\
 
 format_version = {FORMAT_VERSION}
 """
-REDRAFT = "Restore it, or draft and rate a new file with `aesfeat topics`."
 
 
 # gensim's small float32 products now and then warn of invalid values while giving finite ones.
@@ -173,9 +173,7 @@ def read_topics(path: Path) -> dict[str, State]:
     file = read_editable(path, _File, FORMAT_VERSION, "topics")
     stored = _read_models(path, file)
     if strangers := [prompt for prompt in file.prompts if prompt not in stored]:
-        raise AesfeatError(
-            f"{path}: {file.model_file} has no prompt {first_few(strangers)}. {REDRAFT}"
-        )
+        raise _spoilt(f"{path}: {file.model_file} has no prompt {first_few(strangers)}.")
     return {
         prompt: {**stored[prompt], "ratings": _ratings(path, prompt, entry, stored[prompt])}
         for prompt, entry in file.prompts.items()
@@ -185,13 +183,13 @@ def read_topics(path: Path) -> dict[str, State]:
 def _read_models(path: Path, file: _File) -> dict[str, State]:
     models = path.parent / file.model_file
     if not models.is_file():
-        raise AesfeatError(f"{path} rates the topic model {models}, which is missing. {REDRAFT}")
+        raise _spoilt(f"{path} rates the topic model {models}, which is missing.")
     if input_hash(models) != file.model_sha256:
-        raise AesfeatError(f"{models} is not the topic model that {path} rates. {REDRAFT}")
+        raise _spoilt(f"{models} is not the topic model that {path} rates.")
     try:
         return from_bytes(models.read_bytes())
     except (SafetensorError, KeyError, ValueError) as error:
-        raise AesfeatError(f"{models} holds no topic models. {REDRAFT}") from error
+        raise _spoilt(f"{models} holds no topic models.") from error
 
 
 def _ratings(path: Path, prompt: str, entry: _Prompt, state: State) -> list[int]:
@@ -202,8 +200,13 @@ def _ratings(path: Path, prompt: str, entry: _Prompt, state: State) -> list[int]
         if topic.topic in ratings:
             raise AesfeatError(f"{place} is listed twice. Keep one line for it.")
         if not 0 <= topic.topic < len(top_words) or topic.words.split() != top_words[topic.topic]:
-            raise AesfeatError(f"{place} does not match the topic model's words. {REDRAFT}")
+            raise _spoilt(f"{place} does not match the topic model's words.")
         ratings[topic.topic] = topic.rating
     if missing := [topic for topic in range(len(top_words)) if topic not in ratings]:
-        raise AesfeatError(f"{path}: prompt {prompt!r} lacks topic {first_few(missing)}. {REDRAFT}")
+        raise _spoilt(f"{path}: prompt {prompt!r} lacks topic {first_few(missing)}.")
     return [ratings[topic] for topic in range(len(top_words))]
+
+
+def _spoilt(problem: str) -> AesfeatError:
+    fix = f"Restore it, or draft and rate a new file with {command('topics')}."
+    return AesfeatError(problem, fix)

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from aesfeat import Workspace
+from aesfeat import Workspace, featurize
 from aesfeat.support import workers
 from aesfeat.support import workers as clusters
 from tests.commands import (
@@ -41,12 +41,13 @@ def fitting_processes(out):
     return {chosen["pid"] for prompts in rounds for chosen in prompts.values()}
 
 
-def test_two_jobs_equal_one_with_plugins_and_for_both_scorers(local, tmp_path, monkeypatch):
+def test_two_jobs_equal_one_with_plugins_and_for_both_scorers(local, sample, tmp_path, monkeypatch):
     monkeypatch.setattr(workers, "ESSAYS_WORTH_PROCESSES", 0)
     options = ("--jobs", 2, "--cache-dir", tmp_path / "cache")
     with computed() as work:
-        assert scored(tmp_path / "svr", *SVR, *options) == local[SVR]
+        featurize(sample, ["surface"], workspace=Workspace(tmp_path / "cache", jobs=2))
     assert work["measured", "surface"] == 120
+    assert scored(tmp_path / "svr", *SVR, *options) == local[SVR]
     assert scored(tmp_path / "line", *LINE, *options) == local[LINE]
     assert os.getpid() not in fitting_processes(tmp_path / "line")
     pann = (*SAMPLE, "--model", "pann", "--features", "surface", "--folds", 2)

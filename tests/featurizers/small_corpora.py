@@ -1,7 +1,6 @@
 """Corpora of a few sentences, for values that can be worked out by hand."""
 
-from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.featurizers.extract import featurize
+from aesfeat import Corpus, Essay, Prompt, featurize
 
 # The words lie at the ends of four axes, so they are of unit length and their mean is zero.
 AXES = [("cat", "stone"), ("dog", "sand"), ("fish", "clay"), ("bird", "mud")]
@@ -22,7 +21,13 @@ def write_axis_vectors(path):
     return path
 
 
-def named_rows(corpus, *featurizers, **options):
-    """The first featurizer's rows, each as a dict."""
-    block = next(iter(featurize(corpus, featurizers, **options)["p"].values()))
+def block_of(corpus, name, own=None, *, others=None, **options):
+    """A featurizer's block for one prompt's essays, with its `own` and `others`' settings."""
+    settings = {name: own or {}, **(others or {})}
+    (blocks,) = featurize(corpus, [name], settings=settings, **options).values()
+    return blocks[name]
+
+
+def named_rows(corpus, name, own=None, **options):
+    block = block_of(corpus, name, own, **options)
     return [dict(zip(block.columns, row, strict=True)) for row in block.dense().tolist()]

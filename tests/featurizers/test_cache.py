@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from aesfeat import Featurizer, Workspace, featurize, read_corpus
+from aesfeat import Featurizer, Workspace, extract, featurize, read_corpus
 from aesfeat.featurizers.cache import MOST_SMALL_SHARDS
 from aesfeat.support.files import CACHE_LAYOUT, DAY
 from tests.commands import ONE_PROMPT, PLUGIN, QUICK, contents, read_rows, refusal, succeed
@@ -30,19 +30,23 @@ def values(corpus, features):
 
 
 def test_a_second_extract_computes_nothing(cache, tmp_path, tiny_encoder, sample):
-    command = ("extract", *ONE_PROMPT, "--encoder", tiny_encoder, "--out")
+    corpus = sample.by_prompt()["service"]
     with computed() as first:
-        cold = succeed(*command, tmp_path / "cold")
+        extract(corpus, tmp_path / "cold", encoder=tiny_encoder)
     with computed() as second:
-        warm = succeed(*command, tmp_path / "warm")
+        extract(corpus, tmp_path / "warm", encoder=tiny_encoder)
     assert first["measured", "encoder-5"] == first["measured", "surface"] == 40
     assert first["fitted", "ngrams"] == first["fitted", "lda"] == 1
     assert not second
-    assert "Nothing was computed" in warm.out
-    assert "Nothing was computed" not in cold.out
     assert contents(tmp_path / "cold") == contents(tmp_path / "warm")
     stored = b"".join(contents(cache).values()).lower()
     assert not any(text[-60:].lower().encode() in stored for text in sample.texts if len(text) > 60)
+
+
+def test_the_command_says_when_everything_came_from_the_cache(cache, tmp_path):
+    cold, warm = (succeed("extract", *ONE_PROMPT, *QUICK, "--out", tmp_path / n) for n in "ab")
+    assert "Nothing was computed" in warm.out
+    assert "Nothing was computed" not in cold.out
 
 
 def test_ten_added_essays_cost_the_encoder_ten(cache, sample, tiny_encoder):

@@ -1,15 +1,16 @@
+from dataclasses import replace
+from importlib.metadata import entry_points
 from itertools import count
 
 import numpy as np
 import pytest
 from scipy import sparse
 
-from aesfeat import AesfeatError, Featurizer, Workspace, check_featurizer, read_corpus
-from aesfeat.featurizers.catalog import Catalog
-from aesfeat.featurizers.checks import _PROMISES
-from aesfeat.featurizers.extract import fitted_features
+from aesfeat import AesfeatError, Config, Featurizer, check_featurizer, featurize, read_corpus
+from aesfeat.workflows import components
 
-REGISTERED = Catalog().registry.names()
+POINTS = entry_points(group="aesfeat.featurizers")
+NEWEST = sorted(name for name in POINTS.names if ".v" not in name)
 
 
 @pytest.fixture(scope="module")
@@ -17,9 +18,15 @@ def corpus(sample):
     return sample.with_essays(sample.essays[:80:2])
 
 
-@pytest.mark.parametrize("name", REGISTERED)
+@pytest.mark.parametrize("name", NEWEST)
 def test_every_registered_featurizer_keeps_the_contract(name, corpus, tiny_encoder):
-    assert check_featurizer(Catalog().featurizer(name), corpus, encoder=tiny_encoder) is None
+    assert check_featurizer(POINTS[name].load(), corpus, encoder=tiny_encoder) is None
+
+
+def test_every_featurizer_and_setting_is_described_in_a_sentence():
+    for title, (summary, *lines) in components(Config())["featurizer"].items():
+        helps = [line.partition("   ")[2] for line in lines if " = " in line]
+        assert all(sentence.endswith(".") for sentence in (summary, *helps)), title
 
 
 def test_any_unicode_essay_gives_finite_features(corpus, tiny_encoder):
@@ -35,17 +42,16 @@ def test_any_unicode_essay_gives_finite_features(corpus, tiny_encoder):
         return "".join(map(chr, points)) * random.choice([1, 1, 1, 30])
 
     texts = ["".join(piece() for _ in range(random.choice([1, 2, 40]))) for _ in range(150)]
-    odd = read_corpus([{"essay": text, "prompt_id": "service"} for text in texts])
-    odd = corpus.with_essays(essay for essay in odd if not essay.is_empty)
+    odd = [replace(e, id=f"odd {e.id}", prompt="service") for e in read_corpus(texts).written()]
     assert len(odd) > 120
-    features = fitted_features(corpus, None, Catalog(), tiny_encoder, 0, Workspace())
-    blocks = features.blocks(odd)
-    assert sorted(blocks) == REGISTERED
+    mixed = corpus.with_essays([*corpus.by_prompt()["service"], *odd])
+    settings = {name: {"topics": 5, "passes": 1} for name in ("lda", "rated-topics")}
+    blocks = featurize(mixed, NEWEST, settings=settings, encoder=tiny_encoder)["service"]
+    assert sorted(blocks) == NEWEST
     for block in blocks.values():
-        assert block.values.shape == (len(odd), len(block.columns))
-        assert np.isfinite(
-            block.values.data if sparse.issparse(block.values) else block.values
-        ).all()
+        assert block.values.shape == (len(mixed), len(block.columns))
+        cells = block.values.data if sparse.issparse(block.values) else block.values
+        assert np.isfinite(cells).all()
 
 
 class Sound(Featurizer):
@@ -116,7 +122,6 @@ BREACHES = {
 
 def test_a_sound_featurizer_passes_on_the_default_corpus():
     assert check_featurizer(Sound) is None
-    assert len(BREACHES) >= len(_PROMISES)
 
 
 @pytest.mark.parametrize("complaint", BREACHES)

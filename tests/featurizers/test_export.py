@@ -11,8 +11,6 @@ from scipy import sparse
 from sklearn.datasets import load_svmlight_file
 
 from aesfeat import featurize, read_corpus
-from aesfeat.featurizers import extract as matrices
-from aesfeat.featurizers.builtin.ngrams import Ngrams
 from tests.commands import PLUGIN, read_json, read_rows, refusal, sample_rows, succeed, write_rows
 from tests.example_plugin import Lengths
 
@@ -63,7 +61,8 @@ def from_skll(path):
 
 def expected_cells(essays, file):
     corpus = read_corpus(essays).where(lambda essay: not essay.is_empty)
-    blocks, name = featurize(corpus, [Lengths(), Ngrams(size=30)]), file["featurizer"]
+    blocks = featurize(corpus, [Lengths(), "ngrams"], settings={"ngrams": {"size": 30}})
+    name = file["featurizer"]
     return {
         (essay.id, f"{name}.{column}"): value
         for prompt, part in corpus.by_prompt().items()
@@ -80,7 +79,7 @@ def cells(ids, columns, values):
 
 @pytest.mark.parametrize("form", ["parquet", "csv", "npz", "libsvm", "skll"])
 def test_every_format_reads_back_with_ids_and_names(form, essays, tmp_path, monkeypatch):
-    monkeypatch.setattr(matrices, "CHUNK_ESSAYS", 7)
+    monkeypatch.setattr("aesfeat.featurizers.extract.CHUNK_ESSAYS", 7)
     done = succeed("extract", essays, *FEATURES, "--format", form, "--out", tmp_path)
     manifest = read_json(tmp_path / "manifest.json")
     assert [(f["featurizer"], f["prompt"], f["rows"]) for f in manifest["files"]] == [
@@ -100,9 +99,9 @@ def test_every_format_reads_back_with_ids_and_names(form, essays, tmp_path, monk
 def test_a_repeat_copies_parquet_files_unless_they_are_stale_or_damaged(tmp_path, monkeypatch):
     rows, cache, written = sample_rows()[:6], tmp_path / "cache", []
 
-    def write(path, *others):
+    def writer(path, *others, original=parquet.ParquetWriter, **options):
         written.append(path.name)
-        matrices._write_parquet(path, *others)
+        return original(path, *others, **options)
 
     def extracted(rows, *settings):
         options = "--features", "char-ngrams", "--cache-dir", cache, "--out", tmp_path / "out"
@@ -110,7 +109,7 @@ def test_a_repeat_copies_parquet_files_unless_they_are_stale_or_damaged(tmp_path
         succeed("extract", write_rows(tmp_path / "essays.csv", rows), *options, *settings)
         return bool(written), from_parquet(next((tmp_path / "out").glob("*.parquet")))[0]
 
-    monkeypatch.setitem(matrices.FORMATS, "parquet", (".parquet", write))
+    monkeypatch.setattr(parquet, "ParquetWriter", writer)
     ids = [row["id"] for row in rows]
     assert (extracted(rows), extracted(rows)) == ((True, ids), (False, ids))
     next(cache.glob("*/matrices/*/*")).write_bytes(b"cut short")

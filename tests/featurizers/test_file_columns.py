@@ -35,7 +35,7 @@ def test_columns_are_joined_by_id(suffix, tmp_path):
 
 def test_a_saved_model_takes_the_new_essays_table(tmp_path):
     old, model = write_rows(tmp_path / "old.csv", oracle()), tmp_path / "model"
-    succeed("train", *ONE_PROMPT, *LINE, "--features", f"file:{old}", "--out", model)
+    succeed("train", *ONE_PROMPT, *LINE, "--features", f"file:{old}", "--folds", 0, "--out", model)
     essays = write_rows(tmp_path / "essays.csv", [{"id": i, "essay": "Text."} for i in "ab"])
     command = ("score", essays, "--plugin", PLUGIN, "--model", model, "--out", tmp_path / "out")
     message = refusal(*command)

@@ -6,7 +6,6 @@ import torch
 from transformers import AutoConfig, AutoModel
 
 from aesfeat import Recipe, Workspace, featurize, read_corpus
-from aesfeat.featurizers.builtin.bert import Bert
 from aesfeat.models.recipe import Plan
 from aesfeat.text.encoder import Encoder
 from tests.observing import computed
@@ -45,9 +44,11 @@ def seven_layers(tiny_encoder, folder, kind="bert"):
     return model
 
 
-def blocks(texts, features, encoder, **workspace):
+def blocks(texts, features, encoder, settings=None, **workspace):
     corpus, workspace = read_corpus(texts), Workspace(jobs=1, **workspace)
-    return featurize(corpus, features, encoder=encoder, workspace=workspace)["all"]
+    return featurize(corpus, features, settings=settings, encoder=encoder, workspace=workspace)[
+        "all"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -85,15 +86,15 @@ def test_neurons_and_bert_share_one_reading(tiny_encoder, tmp_path):
 
 
 def test_a_shallower_encoder_is_read_at_its_top(tiny_encoder):
-    found = blocks([TEXT], ["neurons", Bert(stop=1)], tiny_encoder)
+    found = blocks([TEXT], ["neurons", "bert"], tiny_encoder, {"bert": {"stop": 1}})
     assert list(found["neurons"].columns[:: 2 * WIDTH]) == ["layer2_mean0", "layer2_max0"]
     assert list(found["bert"].columns[::WIDTH]) == ["layer0_0", "layer1_0"]
 
 
 def test_a_text_without_tokens_fires_nothing(tiny_encoder):
-    _, pools = Encoder(tiny_encoder).read("\u200b", 2)
-    assert pools.shape == (2, 2 * WIDTH)
-    assert not np.any(pools)
+    found = blocks(["\u0301"], ["neurons"], tiny_encoder)["neurons"].values  # BERT drops accents.
+    assert found.shape == (1, 4 * WIDTH)
+    assert not np.any(found)
 
 
 @pytest.mark.parametrize(("model", "name"), [("svr", "neurons"), ("pann", "bert")])

@@ -4,27 +4,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.corpora.scale import Scale
-from aesfeat.featurizers.builtin.char_ngrams import CharNgrams, _symbols
-from aesfeat.featurizers.builtin.ngrams import Ngrams, information_gain
-from aesfeat.featurizers.checks import check_featurizer
-from aesfeat.featurizers.extract import featurize
-from aesfeat.support.messages import AesfeatError
+from aesfeat import AesfeatError, Corpus, Essay, Prompt, Scale
+from aesfeat.featurizers.builtin.ngrams import information_gain
 from aesfeat.text.analysis import analyse
-from aesfeat.text.grams import GramCounts, GramIndex
+from aesfeat.text.grams import GramCounts, GramIndex, Symbols
+from tests.featurizers.small_corpora import block_of
 
 
-def block(featurizer, texts, ratings=None):
+def block(name, texts, ratings=None, **settings):
     rated = zip(texts, ratings or [1] * len(texts), strict=True)
     essays = tuple(Essay(str(n), "p", text, rating) for n, (text, rating) in enumerate(rated))
-    corpus = Corpus(essays, {"p": Prompt("p", scale=Scale(0, 9, 1))})
-    return featurize(corpus, [featurizer])["p"][featurizer.name]
+    return block_of(Corpus(essays, {"p": Prompt("p", scale=Scale(0, 9, 1))}), name, settings)
 
 
-@pytest.mark.parametrize("kind", [Ngrams, CharNgrams])
-def test_contract(kind, sample):
-    check_featurizer(kind(size=500), sample.with_essays(sample.essays[::2]))
+def symbols(texts):
+    values = [ord(letter) for text in texts for letter in f"{text}\0"]
+    return Symbols.of(np.array(values), list(map(len, texts)))
 
 
 def test_information_gain_is_mutual_information():
@@ -40,7 +35,7 @@ def test_information_gain_is_mutual_information():
 
 def test_the_ngram_that_tells_ratings_apart_comes_first():
     texts = ["Dogs bite men", "a dog bites", "bite a dog", "men bite dogs"]
-    found = block(Ngrams(size=1), texts, [5, 5, 1, 1])
+    found = block("ngrams", texts, [5, 5, 1, 1], size=1)
     assert list(found.columns) == ["dog bite"]
     assert found.dense().ravel().tolist() == [1, 1, 0, 0]
 
@@ -50,7 +45,7 @@ def test_lemma_values_match_scikit_learn(weighting, sample):
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     texts = sample.texts[:15]
-    found = block(Ngrams(size=300, weighting=weighting), texts, [n % 3 for n in range(15)])
+    found = block("ngrams", texts, [n % 3 for n in range(15)], size=300, weighting=weighting)
     expected = TfidfVectorizer(
         tokenizer=lambda text: analyse(text).lemmas,
         token_pattern=None,
@@ -68,7 +63,7 @@ def test_lemma_values_match_scikit_learn(weighting, sample):
 def test_character_values_match_scikit_learn():
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    found = block(CharNgrams(), ["The  cat\nsat.", "that cat’s hat 🙂", "a"])
+    found = block("char-ngrams", ["The  cat\nsat.", "that cat’s hat 🙂", "a"])
     reference = TfidfVectorizer(analyzer="char", ngram_range=(2, 5), sublinear_tf=True)
     expected = reference.fit_transform(["␣the␣cat␣sat.␣", "␣that␣cat's␣hat␣🙂␣", "␣a␣"]).toarray()
     assert sorted(found.columns) == sorted(reference.vocabulary_)
@@ -77,25 +72,25 @@ def test_character_values_match_scikit_learn():
 
 
 def test_characters_in_most_essays_are_kept():
-    assert list(block(CharNgrams(size=1), ["xaby zzzzzz", "cabd", "eabf"]).columns) == ["ab"]
+    assert list(block("char-ngrams", ["xaby zzzzzz", "cabd", "eabf"], size=1).columns) == ["ab"]
 
 
 def test_texts_too_short_for_any_ngram_give_no_column():
-    assert block(CharNgrams(shortest=5), ["a", "b"]).values.shape == (2, 0)
+    assert block("char-ngrams", ["a", "b"], shortest=5).values.shape == (2, 0)
 
 
 def test_sizes_out_of_order_are_refused():
     with pytest.raises(AesfeatError, match=r"char-ngrams\.longest cannot be 5"):
-        CharNgrams(shortest=6)
+        block("char-ngrams", ["a"], shortest=6)
 
 
 @settings(derandomize=True, deadline=None)
 @given(st.lists(st.text("abc", max_size=12), min_size=1, max_size=5))
 def test_hashed_counts_match_plain_ones(texts):
-    counted = GramCounts.of(_symbols(texts), 1, 4)
+    counted = GramCounts.of(symbols(texts), 1, 4)
     grams = ["\0".join(texts)[span] for span in counted.spans(np.arange(len(counted.sizes)))]
     every = {text[at : at + n] for text in texts for at in range(len(text)) for n in (1, 2, 3, 4)}
     assert sorted(grams) == sorted(every)
     expected = [[sum(t.startswith(g, at) for at in range(len(t))) for g in grams] for t in texts]
-    assert GramIndex(_symbols(grams)).count(_symbols(texts)).toarray().tolist() == expected
+    assert GramIndex(symbols(grams)).count(symbols(texts)).toarray().tolist() == expected
     assert counted.presence.T.toarray().tolist() == np.sign(expected).tolist()

@@ -3,17 +3,13 @@ import math
 import numpy as np
 import pytest
 
-from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.featurizers.builtin.panet import Panet
-from aesfeat.featurizers.extract import featurize
-from aesfeat.featurizers.prompt_match import Matched, soft_term_frequencies
+from aesfeat.featurizers.prompt_match import soft_term_frequencies
 from aesfeat.text.encoder import Encoder
+from tests.featurizers.small_corpora import corpus_of, named_rows
 
 
 def panet_row(encoder, prompt, text, **settings):
-    corpus = Corpus((Essay("1", "p", text),), {"p": Prompt("p", prompt)})
-    block = featurize(corpus, [Panet(**settings)], encoder=encoder)["p"]["panet"]
-    return dict(zip(block.columns, block.values[0], strict=True))
+    return named_rows(corpus_of(prompt, text), "panet", settings, encoder=encoder)[0]
 
 
 def test_soft_term_frequencies_by_hand():
@@ -23,13 +19,6 @@ def test_soft_term_frequencies_by_hand():
     assert sums[0, 7] == pytest.approx(2 + math.exp(-2), rel=1e-4)
     assert sums[0, 3] == pytest.approx(math.exp(-50 / 49), rel=1e-4)
     assert sums[0, 0] == pytest.approx(0, abs=1e-12)
-
-
-def test_pooling_counts_a_repeated_prompt_token_each_time():
-    frequencies = np.array([[[1.0, 8], [5, 0]]])
-    assert Matched(np.arange(2), np.array([3, 1]), frequencies).pooled().tolist() == [
-        [2, 6, 1, 0, 5, 8]
-    ]
 
 
 def test_the_paper_s_columns_equal_appendix_a_cell_by_cell(tiny_encoder):

@@ -4,17 +4,7 @@ from math import sqrt
 
 import pytest
 
-from aesfeat import train
-from aesfeat.corpora.corpus import Prompt
-from aesfeat.featurizers.builtin.prompt_keywords import PromptKeywords
-from aesfeat.featurizers.builtin.ri import RandomIndexing
-from aesfeat.featurizers.builtin.thesis_keywords import ThesisKeywords
-from aesfeat.featurizers.extract import featurize
-from aesfeat.models.model import load_model
-from aesfeat.models.recipe import Recipe
-from aesfeat.support.messages import AesfeatError
-from aesfeat.support.workspace import Workspace
-from aesfeat.text.keywords import write_keywords
+from aesfeat import AesfeatError, Prompt, Recipe, Workspace, load_model, train, write_keywords
 from tests.featurizers.small_corpora import corpus_of, named_rows, write_axis_vectors
 from tests.observing import learned
 
@@ -44,11 +34,13 @@ def keywords(tmp_path):
 
 @pytest.fixture
 def ri(tmp_path, keywords):
-    return RandomIndexing(vectors=write_axis_vectors(tmp_path / "axes.txt"), keywords=keywords)
+    return {"vectors": write_axis_vectors(tmp_path / "axes.txt"), "keywords": keywords}
 
 
 def test_the_five_similarities(ri):
-    row, blank = named_rows(corpus_of(PROMPT, "The cats are cats. A dog. The bird.", "It is!"), ri)
+    row, blank = named_rows(
+        corpus_of(PROMPT, "The cats are cats. A dog. The bird.", "It is!"), "ri", ri
+    )
     assert row == pytest.approx(
         {
             "essay_prompt": 3 / sqrt(6 * 3),
@@ -63,7 +55,7 @@ def test_the_five_similarities(ri):
 
 def test_thesis_keywords(ri, keywords):
     corpus = corpus_of(PROMPT, "Cats and dogs.")
-    (row,) = named_rows(corpus, ThesisKeywords(keywords=keywords), ri)
+    (row,) = named_rows(corpus, "thesis-keywords", {"keywords": keywords}, others={"ri": ri})
     expected = {
         "primary_similarity": (0, 1 / sqrt(2), 0.5 / sqrt(2)),
         "primary_coverage": (0, 1, 0.5),
@@ -78,7 +70,12 @@ def test_thesis_keywords(ri, keywords):
 
 
 def test_prompt_keywords(ri, keywords):
-    (row,) = named_rows(corpus_of(PROMPT, "A cat, a fish."), PromptKeywords(keywords=keywords), ri)
+    (row,) = named_rows(
+        corpus_of(PROMPT, "A cat, a fish."),
+        "prompt-keywords",
+        {"keywords": keywords},
+        others={"ri": ri},
+    )
     assert row == pytest.approx(
         {
             "component1_similarity": 0.5,
@@ -91,9 +88,9 @@ def test_prompt_keywords(ri, keywords):
 
 def test_an_edit_to_the_keywords_is_not_hidden_by_the_cache(ri, keywords):
     corpus = corpus_of(PROMPT, "A dog.")
-    assert named_rows(corpus, ri)[0]["essay_core"] == pytest.approx(1)
+    assert named_rows(corpus, "ri", ri)[0]["essay_core"] == pytest.approx(1)
     keywords.write_text(KEYWORDS.replace("The dog.", "The big sand."))
-    assert named_rows(corpus, ri)[0]["essay_core"] < 0
+    assert named_rows(corpus, "ri", ri)[0]["essay_core"] < 0
 
 
 @pytest.mark.parametrize(
@@ -102,7 +99,7 @@ def test_an_edit_to_the_keywords_is_not_hidden_by_the_cache(ri, keywords):
 )
 def test_a_prompt_that_the_file_does_not_cover_is_drafted(ri, keywords, caplog, old, new, said):
     keywords.write_text(KEYWORDS.replace(old, new))
-    (row,) = named_rows(corpus_of(PROMPT, "A dog."), ri)
+    (row,) = named_rows(corpus_of(PROMPT, "A dog."), "ri", ri)
     assert row["essay_core"] == pytest.approx(1 / sqrt(3))
     assert said in caplog.text
 
@@ -114,24 +111,24 @@ def test_background_text_teaches_synonyms(tmp_path):
     ]
     (tmp_path / "news.txt").write_text("".join(lines) * 5)
     corpus = corpus_of("Prison", "Jail.", "Bread.")
-    jail, bread = named_rows(corpus, RandomIndexing(background=tmp_path / "news.txt"))
+    jail, bread = named_rows(corpus, "ri", {"background": tmp_path / "news.txt"})
     assert jail["essay_prompt"] == pytest.approx(1) and bread["essay_prompt"] < 0.1
-    assert named_rows(corpus, RandomIndexing())[0]["essay_prompt"] == 0
+    assert named_rows(corpus, "ri")[0]["essay_prompt"] == 0
 
 
 def test_rows_do_not_depend_on_which_essays_share_a_table(sample, tmp_path, monkeypatch):
     rows = []
     for words in (10**6, 100):
         monkeypatch.setattr("aesfeat.featurizers.builtin.ri.WORDS_A_TABLE", words)
-        blocks = featurize(sample, ["ri"], workspace=Workspace(tmp_path / str(words)))
-        rows.append(blocks["beavers"]["ri"].values.tolist())
+        workspace = Workspace(tmp_path / str(words))
+        rows.append(named_rows(sample.by_prompt()["beavers"], "ri", workspace=workspace))
     assert rows[0] == rows[1]
 
 
 def test_vectors_and_background_together_are_refused(ri, keywords):
-    both = RandomIndexing(vectors=ri.settings.vectors, background=keywords)
+    both = {"vectors": ri["vectors"], "background": keywords}
     with pytest.raises(AesfeatError, match="one or the other"):
-        named_rows(corpus_of(PROMPT, "A dog."), both)
+        named_rows(corpus_of(PROMPT, "A dog."), "ri", both)
 
 
 def test_a_saved_model_needs_no_files_and_drafts_for_a_new_prompt(sample, tmp_path):
@@ -141,7 +138,7 @@ def test_a_saved_model_needs_no_files_and_drafts_for_a_new_prompt(sample, tmp_pa
     given = {"keywords": tmp_path / "in" / "keywords.toml"}
     settings = {"thesis-keywords": given, "ri": {**given, "background": tmp_path / "in/news.txt"}}
     recipe = Recipe(features=list(settings), protocol="cross-prompt", settings=settings)
-    model = train(source, recipe)
+    model = train(source, recipe, folds=0)
     model.save(tmp_path / "model")
     shutil.rmtree(tmp_path / "in")
     loaded = load_model(tmp_path / "model", workspace=Workspace(tmp_path / "empty"))

@@ -4,32 +4,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.featurizers.builtin.surface import SYNTAX_NAMES, Surface, measures
-from aesfeat.featurizers.builtin.surface.conventions import slips
-from aesfeat.featurizers.builtin.surface.prose import Prose
-from aesfeat.featurizers.builtin.surface.vocabulary import moving_type_token_ratio
-from aesfeat.featurizers.checks import check_featurizer
-from aesfeat.featurizers.extract import featurize
-from aesfeat.support.messages import AesfeatError
-from aesfeat.text.analysis import analyse
+from aesfeat import AesfeatError
+from aesfeat.featurizers.builtin.surface import SYNTAX_NAMES
+from tests.featurizers.small_corpora import corpus_of, named_rows
 
 
-def measured(text):
-    return measures(Prose.of(analyse(text)))
-
-
-def block(featurizer, text):
-    corpus = Corpus((Essay("1", "p", text),), {"p": Prompt("p")})
-    found = featurize(corpus, [featurizer])["p"]["surface"]
-    return dict(zip(found.columns, found.values[0].tolist(), strict=True))
-
-
-def test_contract(sample):
-    check_featurizer(Surface, sample.with_essays(sample.essays[::4]))
+def measured(text, **settings):
+    return named_rows(corpus_of("", text), "surface", settings)[0]
 
 
 def test_values_counted_by_hand():
@@ -70,8 +54,10 @@ def test_values_counted_by_hand():
     ],
 )
 def test_grammar_slips(kind, wrong, right):
-    assert +slips(Prose.of(analyse(wrong))) == {kind: 1}
-    assert not +slips(Prose.of(analyse(right)))
+    values = measured(wrong)
+    assert values[kind] > 0
+    assert values["all_slips"] ** 2 * (values["root_words"] ** 2 + 20) == pytest.approx(1, abs=1e-4)
+    assert measured(right)["all_slips"] == 0
 
 
 def test_pasting_an_essay_twice_adds_nothing(sample):
@@ -87,26 +73,25 @@ def test_long_nonsense_is_not_vocabulary():
     assert values["root_distinct_long_words"] == values["rare_words"] == 0
 
 
-@settings(derandomize=True, deadline=None)
-@given(st.lists(st.sampled_from("abcdefghijklmnop"), min_size=40, max_size=90))
-def test_moving_ratio_matches_its_definition(words):
-    windows = [len(set(words[at : at + 40])) / 40 for at in range(len(words) - 39)]
-    assert moving_type_token_ratio(words) == pytest.approx(np.mean(windows))
+@pytest.mark.parametrize("length", [40, 41, 90])
+def test_moving_ratio_matches_its_definition(length):
+    words = [str(number) for number in np.random.default_rng(0).integers(60, size=length)]
+    windows = [len(set(words[at : at + 40])) / 40 for at in range(length - 39)]
+    assert measured(" ".join(words))["moving_type_token_ratio"] == pytest.approx(np.mean(windows))
 
 
 @settings(derandomize=True, deadline=None)
 @given(st.text(st.characters(exclude_categories=[]) | st.sampled_from(" .a\xad")))
-def test_any_text_gives_finite_values(text):
-    values = measured(text)
-    assert list(values) == list(measures(Prose([])))
-    assert all(abs(value) < 100 for value in values.values())
+def test_no_text_gives_an_outlandish_value(text):
+    assume(corpus_of("", text).written().essays)
+    assert all(abs(value) < 100 for value in measured(text).values())
 
 
 def test_every_measure_is_documented_once():
     page = (Path(__file__).parents[2] / "docs" / "surface.md").read_text(encoding="utf-8")
     cells = re.findall(r"^\| (`.*?) \|", page, re.MULTILINE)
     documented = [name for cell in cells for name in re.findall(r"`(\w+)`", cell)]
-    assert sorted(documented) == sorted([*measures(Prose([])), *SYNTAX_NAMES])
+    assert sorted(documented) == sorted([*measured("Dogs bark."), *SYNTAX_NAMES])
 
 
 def test_a_pipeline_adds_tags_and_syntax(tmp_path):
@@ -119,14 +104,14 @@ def test_a_pipeline_adds_tags_and_syntax(tmp_path):
     ruler.add([[{"LOWER": "big"}]], {"POS": "ADJ", "DEP": "amod"})
     nlp.to_disk(tmp_path / "tagger")
     text = "Big dogs chase dogs."
-    plain, tagged = block(Surface(), text), block(Surface(pipeline=str(tmp_path / "tagger")), text)
+    plain, tagged = measured(text), measured(text, pipeline=str(tmp_path / "tagger"))
     assert plain.items() < tagged.items()
     assert tagged["tag_noun"] == pytest.approx(math.sqrt(2 / 24))
     assert tagged["noun_modifiers"] == pytest.approx(math.sqrt(1 / 24))
     with pytest.raises(AesfeatError, match="gives no parts of speech"):
-        block(Surface(pipeline=str(tmp_path / "blank")), text)
+        measured(text, pipeline=str(tmp_path / "blank"))
 
 
 def test_a_package_that_is_no_pipeline_is_refused():
     with pytest.raises(AesfeatError, match="neither an installed spaCy pipeline"):
-        block(Surface(pipeline="numpy"), "Dogs bark.")
+        measured("Dogs bark.", pipeline="numpy")

@@ -1,19 +1,16 @@
 import re
+import tomllib
 from collections import Counter
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from aesfeat.featurizers.builtin.lda import Lda
-from aesfeat.featurizers.builtin.rated_topics import RatedTopics, write_topics
-from aesfeat.featurizers.extract import featurize
-from aesfeat.support.messages import AesfeatError
-from aesfeat.support.workspace import Workspace
+from aesfeat import AesfeatError, Workspace, write_topics
+from aesfeat.featurizers.builtin.rated_topics import RatedTopics
 from aesfeat.text import topics
 from aesfeat.text.analysis import content_lemmas
-from aesfeat.text.topics import read_topics
-from tests.featurizers.small_corpora import corpus_of, named_rows
+from tests.featurizers.small_corpora import block_of, corpus_of, named_rows
 
 ARMY = "soldier army war peace tank drill rifle duty march fort medal troop"
 FOOD = "bread soup apple rice cheese salt oven spoon pepper butter onion honey"
@@ -33,7 +30,7 @@ def drafted(tmp_path):
 
 def test_lda_separates_two_subjects_and_repeats_itself(tmp_path):
     first, again = (
-        featurize(two_subjects(), [Lda(topics=2)], workspace=Workspace(tmp_path / name))["p"]["lda"]
+        block_of(two_subjects(), "lda", {"topics": 2}, workspace=Workspace(tmp_path / name))
         for name in "ab"
     )
     assert np.array_equal(first.values, again.values)
@@ -63,27 +60,27 @@ def test_mixtures_match_gensims_inference_from_an_even_start(sample, monkeypatch
 
 
 def test_essays_without_content_words_give_zeros():
-    for featurizer in (Lda(topics=3), RatedTopics(topics=3)):
-        rows = named_rows(corpus_of("Why?", "It is.", "!!!"), featurizer)
+    for name in ("lda", "rated-topics"):
+        rows = named_rows(corpus_of("Why?", "It is.", "!!!"), name, {"topics": 3})
         assert {value for row in rows for value in row.values()} == {0}
 
 
 def test_the_prompts_topic_is_suggested_a_high_rating(drafted):
-    state = read_topics(drafted)["p"]
-    is_army = [words[0] in ARMY.split() for words in state["model"]["top_words"]]
-    assert dict(zip(is_army, state["ratings"], strict=True)) == {True: 5, False: 0}
+    listed = tomllib.loads(drafted.read_text())["prompts"]["p"]["topics"]
+    is_army = {topic["words"].split()[0] in ARMY.split(): topic["rating"] for topic in listed}
+    assert is_army == {True: 5, False: 0}
     assert "rating = 5, automatic = 5" in drafted.read_text()
-    as_drafted = named_rows(two_subjects(), RatedTopics(ratings=drafted))
-    assert as_drafted == named_rows(two_subjects(), RatedTopics(topics=2))
+    as_drafted = named_rows(two_subjects(), "rated-topics", {"ratings": drafted})
+    assert as_drafted == named_rows(two_subjects(), "rated-topics", {"topics": 2})
 
 
 def test_edited_ratings_are_summed_over_the_files_own_topics(drafted):
-    named_rows(two_subjects(), RatedTopics(ratings=drafted))
+    named_rows(two_subjects(), "rated-topics", {"ratings": drafted})
     edited = drafted.read_text().replace("rating = 5", "rating = 3")
     drafted.write_text(edited.replace("rating = 0", "rating = 1"))
     # Other essays and another seed would give other topics, if any were learned.
     corpus = corpus_of(two_subjects().prompts["p"].text, f"{ARMY} {ARMY} {ARMY} {FOOD}")
-    (row,) = named_rows(corpus, RatedTopics(ratings=drafted), seed=9)
+    (row,) = named_rows(corpus, "rated-topics", {"ratings": drafted}, seed=9)
     at_least = {f"rated_at_least_{n}": s for n, s in enumerate([1, 0.75, 0.75, 0, 0], 1)}
     exactly = {f"rated_{n}": share for n, share in enumerate([0, 0.25, 0, 0.75, 0])}
     assert row == pytest.approx(at_least | exactly, abs=0.02)
@@ -105,20 +102,20 @@ def test_edited_ratings_are_summed_over_the_files_own_topics(drafted):
 def test_a_faulty_file_is_refused(drafted, pattern, new, message):
     drafted.write_text(re.sub(pattern, new, drafted.read_text()))
     with pytest.raises(AesfeatError, match=message):
-        named_rows(two_subjects(), RatedTopics(ratings=drafted))
+        named_rows(two_subjects(), "rated-topics", {"ratings": drafted})
 
 
 def test_another_topic_model_is_refused_even_when_the_fit_is_cached(drafted, tmp_path):
-    named_rows(two_subjects(), RatedTopics(ratings=drafted))
+    named_rows(two_subjects(), "rated-topics", {"ratings": drafted})
     write_topics(two_subjects(), tmp_path / "b.toml", seed=1, rated_topics=RatedTopics(topics=2))
     (tmp_path / "b.model.safetensors").replace(tmp_path / "topics.model.safetensors")
     with pytest.raises(AesfeatError, match="is not the topic model"):
-        named_rows(two_subjects(), RatedTopics(ratings=drafted))
+        named_rows(two_subjects(), "rated-topics", {"ratings": drafted})
 
 
 def test_ratings_for_another_prompt_are_refused(drafted):
     with pytest.raises(AesfeatError, match="another text of prompt 'p'"):
-        named_rows(two_subjects("Describe a meal."), RatedTopics(ratings=drafted))
+        named_rows(two_subjects("Describe a meal."), "rated-topics", {"ratings": drafted})
 
 
 def test_drafting_replaces_neither_file_and_needs_prompt_text(drafted, tmp_path):
@@ -127,6 +124,6 @@ def test_drafting_replaces_neither_file_and_needs_prompt_text(drafted, tmp_path)
     drafted.rename(tmp_path / "edited.toml")
     with pytest.raises(AesfeatError, match="safetensors already exists"):
         write_topics(two_subjects(), drafted)
-    assert list(read_topics(tmp_path / "edited.toml")) == ["p"]
-    with pytest.raises(AesfeatError, match="--prompts"):
+    assert named_rows(two_subjects(), "rated-topics", {"ratings": tmp_path / "edited.toml"})
+    with pytest.raises(AesfeatError, match="Give it with `prompts="):
         write_topics(two_subjects(""), tmp_path / "new.toml")

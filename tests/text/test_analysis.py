@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from aesfeat import Context
 from aesfeat.text import analysis
 from aesfeat.text.analysis import analyse
 from aesfeat.text.lexicon import is_misspelt, stem, stop_words, syllables, zipf
@@ -73,29 +74,32 @@ def test_any_text_is_covered_once(text):
         assert "".join(analysis.plain(sentence).split()) == "".join(found.tokens[start:stop])
 
 
-def test_spacy_never_gets_a_long_stretch_without_spaces(monkeypatch):
-    seen, tokenize = [], analysis._tokenize
-    monkeypatch.setattr(analysis, "_tokenize", lambda text: seen.append(text) or tokenize(text))
-    analyse("Wow" + "!" * 3000)
-    assert max(map(len, seen[0].split())) == analysis.LONGEST_TOKEN
+def test_a_long_stretch_without_spaces_is_cut_for_spacy():
+    assert max(map(len, analyse("a" * 3000).tokens)) == analysis.LONGEST_TOKEN
 
 
-def test_memory_is_bounded(monkeypatch):
-    analysis._pipeline.cache_clear()
-    bound = len(analysis._pipeline().vocab.strings) + 1500
+def test_spacys_strings_are_bounded(monkeypatch):
+    import spacy
+
+    made, blank = [], spacy.blank
+    monkeypatch.setattr(spacy, "blank", lambda name: made.append(blank(name)) or made[-1])
+    monkeypatch.setattr(analysis, "STRINGS_KEPT", 0)
+    analyse("Afresh.")
+    bound = len(made[-1].vocab.strings) + 1500
     monkeypatch.setattr(analysis, "STRINGS_KEPT", bound)
-    texts = [" ".join(f"w{essay}x{word}" for word in range(100)) for essay in range(30)]
-    first = analyse(texts[0])
-    assert analyse(texts[0]) is first
-    for text in texts:
-        analyse(text)
-        assert len(analysis._pipeline().vocab.strings) < bound + 500
-    assert analyse(texts[0]) is first
+    for essay in range(30):
+        analyse(" ".join(f"w{essay}x{word}" for word in range(100)))
+        assert len(made[-1].vocab.strings) < bound + 500
+
+
+def test_a_run_remembers_its_recent_analyses(monkeypatch):
     monkeypatch.setattr(analysis, "OVERHEAD_CHARACTERS", analysis.CHARACTERS_KEPT // 2 - 10)
-    for text in ("one", "two"):
-        analyse(text)
-    monkeypatch.undo()
-    assert analyse(texts[0]) is not first and analyse(texts[0]).tokens == first.tokens
+    with Context():
+        first = analyse("zero")
+        assert analyse("zero") is first
+        for text in ("one", "two"):
+            analyse(text)
+        assert analyse("zero") is not first and analyse("zero").tokens == first.tokens
 
 
 def test_word_facts():

@@ -1,11 +1,10 @@
-from pathlib import Path
-
 import pytest
 import torch
 
 from aesfeat import AesfeatError
-from aesfeat.text.encoder import Encoder, Loaded
+from aesfeat.text.encoder import Encoder
 from aesfeat.text.encoder.cpu_kernels import EightBitLinear
+from tests.tiny_encoder import build_tiny_encoder
 
 
 @pytest.fixture
@@ -49,16 +48,16 @@ def test_only_reading_is_rounded_so_older_models_keep_their_vectors(tiny_encoder
     rounded, plain = (Encoder(tiny_encoder, "cpu", name) for name in ("int8", "float32"))
     text = "the cat sat on the mat"
     assert (rounded.layer_means([text]) == plain.layer_means([text])).all()
-    assert (rounded.read(text, 2)[1] != plain.read(text, 2)[1]).any()
+    assert (rounded.read_all([text], 2)[1] != plain.read_all([text], 2)[1]).any()
 
 
 def test_a_gpu_refuses_it(monkeypatch):
     monkeypatch.setattr(Encoder, "device", "cuda")
-    with pytest.raises(AesfeatError, match="int8 is for the CPU"):
-        Encoder(requested_precision="int8").read("the cat", 2)
+    with pytest.raises(AesfeatError, match=r"int8.* is for the CPU"):
+        Encoder(requested_precision="int8").read_all(["the cat"], 2)
 
 
-def test_loading_leaves_the_random_numbers_of_a_training_step_alone(tiny_encoder):
+def test_loading_leaves_the_random_numbers_of_a_training_step_alone(tmp_path):
     before = torch.get_rng_state()
-    Loaded(Path(tiny_encoder)).frozen_model("cpu", "int8", 1)
+    Encoder(str(build_tiny_encoder(tmp_path)), "cpu", "int8").read_all(["the cat"], 1)
     assert torch.equal(torch.get_rng_state(), before)

@@ -6,9 +6,9 @@ import torch
 from safetensors.numpy import load_file, save_file
 from transformers import AutoModel
 
-from aesfeat import AesfeatError, featurize, read_corpus
-from aesfeat.featurizers.builtin.bert import Bert
-from aesfeat.text.encoder import Encoder
+from aesfeat import AesfeatError, read_corpus
+from aesfeat.text.encoder import Encoder, without_long_runs
+from tests.featurizers.small_corpora import block_of
 from tests.tiny_encoder import DEPTH, POSITIONS, WIDTH, build_tiny_encoder
 
 
@@ -58,12 +58,12 @@ def test_a_vector_is_the_same_bit_for_bit_in_any_batch(tiny_encoder):
 
 def test_bert_gives_the_chosen_layers_by_name(tiny_encoder):
     corpus = read_corpus(["the cat sat"])
-    block = featurize(corpus, [Bert(layers="last,0")], encoder=tiny_encoder)["all"]["bert"]
+    block = block_of(corpus, "bert", {"layers": "last,0"}, encoder=tiny_encoder)
     assert list(block.columns[::WIDTH]) == [f"layer{DEPTH}_0", "layer0_0"]
     means = Encoder(tiny_encoder).layer_means(["the cat sat"])[0]
     assert (block.values[0] == np.concatenate([means[DEPTH], means[0]])).all()
     with pytest.raises(AesfeatError, match="0 to 2"):
-        featurize(corpus, [Bert(layers=9)], encoder=tiny_encoder)
+        block_of(corpus, "bert", {"layers": 9}, encoder=tiny_encoder)
 
 
 def test_the_fingerprint_follows_the_files_not_the_folder(encoder, tmp_path):
@@ -101,3 +101,20 @@ def test_only_the_start_of_a_huge_run_of_symbols_is_read(tiny_encoder):
     words = len(encoder.token_ids("We won today"))
     assert len(encoder.token_ids("We won " + "! " * 500 + "today")) == words + 500
     assert len(encoder.token_ids("We won " + "! " * 20_000 + "today")) <= words + 700
+
+
+@pytest.mark.parametrize("piece", [".", "😀", "😀 ", "“", "7", "1, ", "é", "a ", "!?"])
+def test_only_the_start_of_a_huge_run_is_kept(piece):
+    kept = without_long_runs(f"We won {piece * 20_000} today.")
+    assert kept.startswith(f"We won {piece * 100}") and kept.endswith("today.")
+    assert 690 < len("".join(kept.split())) < 720
+
+
+def test_a_huge_run_of_spaces_is_cut_and_still_parts_the_words():
+    kept = without_long_runs("We won" + "\xa0" * 50_000 + "today.")
+    assert kept.split() == ["We", "won", "today."] and len(kept) < 10_020
+
+
+def test_an_ordinary_essay_is_unchanged():
+    text = f"We won{'!' * 600} It was sooooo good 😀😀😀{' ' * 9_000}I saw 1, 2, 3 goals.\n\n" * 3
+    assert without_long_runs(text) == text

@@ -12,7 +12,7 @@ from aesfeat.models.credit.sentences import Meaning
 from aesfeat.scorers.pann.fine_tuning import StoredLayers
 from aesfeat.scorers.pann.network import LiveReader, alone, unfreeze
 from aesfeat.text.encoder import Encoder, reading
-from tests.tiny_encoder import DEPTH, POSITIONS, WIDTH
+from tests.tiny_encoder import DEPTH, POSITIONS, WIDTH, build_tiny_encoder
 
 # No tokens, then one window to four; most are longer than ModernBERT's local window.
 TEXTS = [" ".join((["the", "cat", "sat"] * 70)[:words]) for words in (40, 0, 200, 2, 60, 13, 61)]
@@ -64,7 +64,7 @@ def as_on_a_gpu(monkeypatch, room=np.inf, error=torch.OutOfMemoryError):
 
 
 def test_batched_and_single_reading_agree(encoder, monkeypatch):
-    means, pools = map(np.array, zip(*(encoder.read(t, DEPTH) for t in TEXTS), strict=True))
+    means, pools = encoder.read_all(TEXTS, DEPTH)
     shapes = as_on_a_gpu(monkeypatch)
     found = encoder.read_all(TEXTS, DEPTH)
     assert shapes == [(7, 62), (4, 32)]
@@ -122,19 +122,18 @@ def test_a_batch_that_does_not_fit_is_read_in_smaller_ones(bert, error, monkeypa
 
 def test_no_room_for_one_window_is_a_clear_error(bert, monkeypatch):
     as_on_a_gpu(monkeypatch, 10)
-    with pytest.raises(AesfeatError, match=r"no room on cpu.*lower --jobs"):
+    with pytest.raises(AesfeatError, match=r"no room on cpu.*lower `jobs`"):
         bert.layer_means(TEXTS)
 
 
-@pytest.mark.parametrize(
-    "step", ["text.encoder.loading.Loaded.frozen_model", "models.credit.meaning._token_sums"]
-)
-def test_no_room_for_the_sentence_encoder_is_the_same_error(step, bert, monkeypatch):
-    def fail(*given):
+@pytest.mark.parametrize("step", ["to", "__call__"])
+def test_no_room_to_load_or_run_the_sentence_encoder_is_the_same_error(step, tmp_path, monkeypatch):
+    def fail(*given, **named):
         raise torch.OutOfMemoryError
 
-    monkeypatch.setattr(f"aesfeat.{step}", fail)
-    with pytest.raises(AesfeatError, match=r"no room on cpu.*lower --jobs"):
+    bert = Encoder(str(build_tiny_encoder(tmp_path)), "cpu", "float32")
+    monkeypatch.setattr(torch.nn.Module, step, fail)
+    with pytest.raises(AesfeatError, match=r"no room on cpu.*lower `jobs`"):
         Meaning.of(["The cat sat."], "", bert)
 
 

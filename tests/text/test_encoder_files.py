@@ -89,7 +89,7 @@ def test_pickled_weights_are_refused_with_a_way_to_convert_them(folder, hub):
     with pytest.raises(AesfeatError, match=r"only in a \.bin file.*save_pretrained"):
         Encoder(NAME).check()
     (folder / "pytorch_model.bin").touch()
-    with pytest.raises(AesfeatError, match=r"only in a \.bin file.*--encoder DIR\.$"):
+    with pytest.raises(AesfeatError, match=r"only in a \.bin file.*`encoder='DIR'`\.$"):
         Encoder(str(folder)).check()
 
 

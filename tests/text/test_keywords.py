@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aesfeat.corpora.corpus import Corpus, Prompt
-from aesfeat.support.messages import AesfeatError
-from aesfeat.text.keywords import Stems, draft_keywords, read_keywords, write_keywords
+from aesfeat import AesfeatError, Corpus, Prompt, write_keywords
+from aesfeat.text.keywords import Stems, draft_keywords, read_keywords
 
 # The first four are ICLE prompts, as Persing and Ng quote them.
 DEGREES = (
@@ -128,7 +127,7 @@ def test_an_existing_file_is_kept(tmp_path):
 def test_prompts_without_text_are_left_out(tmp_path, caplog):
     assert list(write_keywords(corpus_of(a=PRISON, b=""), tmp_path / "k.toml")) == ["a"]
     assert "Left out prompt b" in caplog.text
-    with pytest.raises(AesfeatError, match="--prompts"):
+    with pytest.raises(AesfeatError, match="Give it with `prompts="):
         write_keywords(corpus_of(b=""), tmp_path / "other.toml")
 
 

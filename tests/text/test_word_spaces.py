@@ -3,7 +3,7 @@ import gzip
 import numpy as np
 import pytest
 
-from aesfeat.support.messages import AesfeatError
+from aesfeat import AesfeatError
 from aesfeat.text import random_indexing
 from aesfeat.text.analysis import content_lemmas
 from aesfeat.text.random_indexing import (

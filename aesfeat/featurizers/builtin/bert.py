@@ -15,7 +15,7 @@ from aesfeat.text.encoder import Encoder
 
 
 class Bert(EncoderVector):
-    """Mean token vectors from the transformer encoder, which reads the whole essay in windows."""
+    """The essay's style and content as the encoder (a pretrained language model) sums them up."""
 
     name = "bert"
     version = 2
@@ -24,9 +24,11 @@ class Bert(EncoderVector):
 
     class Settings(BaseSettings):
         layers: tuple[int | str, ...] | None = Field(None, min_length=1)
-        """Layer numbers (0 is the embeddings), `middle` or `last`."""
+        """Which of the encoder's layers give the columns: numbers, `middle` or `last`. Layer 0
+        sees each word without its context. Left unset, `stop` chooses the layers."""
         stop: PositiveInt = STOP_LAYER
-        """Without `layers`: take this layer and the one below, and run the encoder no further."""
+        """Use this layer of the encoder and the one below it. A lower number is quicker, since the
+        encoder stops there. It has no effect if `layers` is set."""
 
     @property
     def step(self) -> EncoderLayers:
@@ -47,9 +49,10 @@ class Bert(EncoderVector):
 
 
 class BertV1(Bert):
+    """As `bert`, for saved models that name their layers and have no `stop`."""
+
     version = 1
-    best = {}
 
     class Settings(BaseSettings):
         layers: tuple[int | str, ...] = Field(("middle", "last"), min_length=1)
-        """Layer numbers (0 is the embeddings), `middle` or `last`."""
+        """Which of the encoder's layers give the columns: numbers, `middle` or `last`."""

@@ -20,7 +20,7 @@ ESSAYS_AT_ONCE = 64
 
 
 class CharNgrams(Featurizer):
-    """The commonest character n-grams, as a tf-idf vector of unit length."""
+    """How often the essay uses short runs of characters, which show spelling and punctuation."""
 
     name = "char-ngrams"
     writing_aspect = WORDING
@@ -32,11 +32,12 @@ class CharNgrams(Featurizer):
 
     class Settings(BaseSettings):
         size: int = Field(30_000, ge=1)
-        """How many n-grams to keep: those found in most essays."""
+        """How many different runs of characters to count, one in each column. Those found in the
+        most essays are kept."""
         shortest: int = Field(2, ge=1)
-        """The fewest characters in an n-gram."""
+        """The fewest characters in a run. A space counts as one."""
         longest: int = Field(5, ge=1, le=12, validate_default=True)
-        """The most characters in an n-gram."""
+        """The most characters in a run, up to 12."""
 
         @field_validator("longest")
         @classmethod

@@ -17,7 +17,7 @@ COLUMNS = (
 
 
 class Extent(Featurizer):
-    """How much the essay says: its letters, and its different words."""
+    """How much the essay says: its length in letters, and how many different words it uses."""
 
     name = "extent"
     reads_prompt = False

@@ -18,9 +18,10 @@ WORDS_IN_A_NAME = 3
 
 class TopicSettings(BaseSettings):
     topics: int = Field(100, ge=2, le=5000)
-    """The number of topics for each prompt."""
+    """How many topics to look for among each prompt's essays. A topic is a group of words that tend
+    to occur together."""
     passes: int = Field(10, ge=1)
-    """How many times learning goes through the essays."""
+    """How many times to go through the essays while finding topics. More takes longer."""
 
 
 class TopicFeaturizer(Featurizer):
@@ -40,7 +41,7 @@ class TopicFeaturizer(Featurizer):
 
 
 class Lda(TopicFeaturizer):
-    """How much of the essay each of its prompt's LDA topics accounts for."""
+    """How much of the essay is about each of the topics found among its prompt's essays."""
 
     name = "lda"
     writing_aspect = "The subjects that it covers"

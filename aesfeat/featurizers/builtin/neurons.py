@@ -12,7 +12,7 @@ from aesfeat.support.state import State
 
 
 class Neurons(Featurizer):
-    """How strongly each of the encoder's neurons fires in the essay, on average and at most."""
+    """How strongly the essay sets off each of the encoder's detectors of wording and grammar."""
 
     name = "neurons"
     writing_aspect = IMPRESSION
@@ -24,7 +24,8 @@ class Neurons(Featurizer):
 
     class Settings(BaseSettings):
         stop: PositiveInt = STOP_LAYER
-        """The layer to read, above which the encoder is not run; or its top, if that is lower."""
+        """Which layer of the encoder to read. A lower number is quicker, since the encoder stops
+        there. An encoder with fewer layers is read at its last."""
 
     @property
     def step(self) -> LowerLayers:

@@ -20,7 +20,7 @@ from aesfeat.text.vectors import unit_rows
 
 
 class Ngrams(Featurizer):
-    """The lemma n-grams that say most about the rating, as a vector of unit length."""
+    """How often the essay uses the words and short phrases that best tell the ratings apart."""
 
     name = "ngrams"
     writing_aspect = WORDING
@@ -32,11 +32,12 @@ class Ngrams(Featurizer):
 
     class Settings(BaseSettings):
         size: int = Field(10_000, ge=1)
-        """How many n-grams to keep."""
+        """How many different words and phrases to count, one in each column."""
         longest: int = Field(3, ge=1, le=8)
-        """The most lemmas in an n-gram."""
+        """The most words in a phrase, up to 8. A punctuation mark counts as a word."""
         weighting: Literal["log", "presence", "count"] = "log"
-        """An n-gram's value before the row is scaled: 1 + ln(count), 1, or its count."""
+        """How repeated uses of a phrase count: with `count` each adds as much as the first, with
+        `log` each adds less, and with `presence` they add nothing."""
 
     def fit(self, batch: Batch) -> State:
         texts = [analysis.lemmas for analysis in batch.analyses]

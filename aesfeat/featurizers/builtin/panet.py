@@ -10,14 +10,15 @@ RATE_DECIMALS = 2
 
 
 class Panet(PromptMatch):
-    """Kernel-pooled soft term frequencies: how closely the essay's words match the prompt's."""
+    """How many of the essay's words are the same as the prompt's, or near them in meaning."""
 
     name = "panet"
     paper = {"normalize": False}
 
     class Settings(BaseSettings):
         normalize: bool = True
-        """Use log(1 + matches in 100 tokens). The paper's raw sums mostly count length."""
+        """Allow for the essay's length, by counting matches for each 100 words or word pieces. With
+        false, the totals are used as in the paper, and mostly reflect length."""
 
     def frequencies(self, sums: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         if not self.settings.normalize:

@@ -11,7 +11,7 @@ from aesfeat.support.state import State
 
 
 class PromptKeywords(KeywordFeaturizer):
-    """Similarity to, and coverage of, each prompt component's adherence keywords."""
+    """For each part of the prompt, how far the essay uses its keywords or words like them."""
 
     name = "prompt-keywords"
     per_prompt = True

@@ -12,7 +12,7 @@ from aesfeat.featurizers.builtin.ri import RandomIndexing, keywords_of, space_of
 from aesfeat.featurizers.features import Features, fit_features
 from aesfeat.featurizers.selection import select
 from aesfeat.support.context import in_context
-from aesfeat.support.messages import AesfeatError, first_few, notice
+from aesfeat.support.messages import AesfeatError, command, first_few, notice, option
 from aesfeat.support.state import State
 from aesfeat.support.workspace import Workspace
 from aesfeat.text.analysis import content_lemmas
@@ -22,7 +22,7 @@ from aesfeat.text.vectors import group_vectors
 
 
 class RatedTopics(TopicFeaturizer):
-    """Ten sums of the essay's topic mixture, over topics rated 0 to 5 for adherence."""
+    """How much of the essay is on topics close to the prompt, and how much on distant ones."""
 
     name = "rated-topics"
     writing_aspect = ON_TOPIC
@@ -30,7 +30,9 @@ class RatedTopics(TopicFeaturizer):
 
     class Settings(TopicSettings):
         ratings: Path | None = None
-        """A file from `aesfeat topics`, which brings its own topics. Default: automatic ratings."""
+        """A drafted topics file in which you have rated each topic from 0 to 5 for how well it fits
+        the prompt. Its topics are used, and no new ones are found. Left unset, topics are rated
+        automatically."""
 
     def needs(self, selected: Sequence[str]) -> Sequence[str]:
         return [RandomIndexing.name]
@@ -70,7 +72,8 @@ class RatedTopics(TopicFeaturizer):
             if state["prompt"].split() != corpus.prompts[prompt].text.split():
                 raise AesfeatError(
                     f"{path} rates topics for another text of prompt {prompt!r}. Give the prompts "
-                    "that it was drafted from, or draft a new file with `aesfeat topics`."
+                    "that it was drafted from.",
+                    f"Or draft a new file with {command('topics')}.",
                 )
         return given
 
@@ -103,12 +106,14 @@ def write_topics(
     check_new_topics(path)
     built = {f.name: f for f in (rated_topics or RatedTopics(), ri or RandomIndexing())}
     if built[RatedTopics.name].settings.ratings:
-        raise AesfeatError("New topics cannot take --topic-ratings made for others. Leave it out.")
+        raise AesfeatError(
+            "New topics cannot take ratings that were made for others.",
+            f"Leave out {option('topic_ratings')}.",
+        )
     corpus = corpus.where(lambda essay: not essay.is_empty)
     if not corpus.essays:
         raise AesfeatError("Topics are learned from essays, and all of these are empty.")
-    names = [RatedTopics.name]
-    selection = select(names, (), built.__getitem__, corpus, across_prompts=False)
+    selection = select([RatedTopics.name], (), built.__getitem__, corpus, across_prompts=False)
     features = fit_features(Features(selection, Encoder(), workspace or Workspace(), seed), corpus)
     rated = {prompt: features.state(RatedTopics.name, prompt).state for prompt in corpus.prompts}
     save_topics(rated, path)

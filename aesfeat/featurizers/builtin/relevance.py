@@ -45,7 +45,7 @@ PLAINEST = {
 
 
 class Relevance(Featurizer):
-    """Sentence-level similarity of the essay to the prompt, its components and its passage."""
+    """How closely each sentence keeps to the prompt, and to its reading passage if it has one."""
 
     name = "relevance"
     writing_aspect = ON_TOPIC

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from aesfeat.corpora.corpus import Corpus, Prompt
 from aesfeat.featurizers.base import ON_TOPIC, Batch, Featurizer, Fitted
-from aesfeat.support.messages import AesfeatError, first_few, notice
+from aesfeat.support.messages import AesfeatError, first_few, notice, option
 from aesfeat.support.settings import Settings as BaseSettings
 from aesfeat.support.state import State
 from aesfeat.text.analysis import content_lemmas, sentence_contents
@@ -35,7 +35,8 @@ WORDS_A_TABLE = 2500
 
 class KeywordSettings(BaseSettings):
     keywords: Path | None = None
-    """A file from `aesfeat keywords`. Without it, the automatic draft is used."""
+    """A drafted keywords file that you have edited, which lists each prompt's parts and their
+    keywords. Left unset, they are worked out from the prompt's wording."""
 
 
 class KeywordFeaturizer(Featurizer):
@@ -81,24 +82,29 @@ def keywords_of(prompt: Prompt, state: State) -> Keywords:
 
 
 class RandomIndexing(KeywordFeaturizer):
-    """Five Random Indexing similarities of the essay and its sentences to the prompt."""
+    """How near the essay is to the prompt in meaning, by Random Indexing of their words."""
 
     name = "ri"
 
     class Settings(KeywordSettings):
         dimensions: int = Field(4000, ge=NON_ZEROS, le=20_000)
-        """The width of the vectors."""
+        """How many numbers stand for each word's meaning. More tell words apart better, and take
+        more time and memory."""
         window: int = Field(2, ge=1, le=10)
-        """How many content words on each side are a word's context."""
+        """A word's meaning is learned from this many words on each side of it. Small words such as
+        "the" are skipped."""
         background: tuple[Path, ...] = ()
-        """Text files, or folders of them, to learn from beside the essays."""
+        """Text files, or folders of them, from which to learn words' meanings as well as from the
+        essays."""
         vectors: Path | None = None
-        """A word2vec or GloVe file to use in the place of Random Indexing."""
+        """A file of ready-made word vectors (word2vec or GloVe). With it, no meanings are learned,
+        so `dimensions` and `window` have no effect and `background` is refused."""
 
     def unavailable(self, corpus: Corpus) -> str | None:
         if self.settings.vectors and self.settings.background:
             raise AesfeatError(
-                "Ready-made --vectors learn nothing from --background text. Give one or the other."
+                "Ready-made word vectors learn nothing from background text.",
+                f"Give one or the other: {option('vectors')} or {option('background')}.",
             )
         return super().unavailable(corpus)
 

@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.base import Batch, Featurizer
-from aesfeat.support.messages import AesfeatError, first_few
+from aesfeat.support.messages import AesfeatError, first_few, option, told
 from aesfeat.support.settings import Settings as BaseSettings
 from aesfeat.support.state import State
 
@@ -49,7 +49,7 @@ class ErrorInputs(Featurizer):
 
 
 class ThesisErrors(Featurizer):
-    """The probability of each thesis clarity error, from classifiers over types 1 to 6."""
+    """How likely the essay's thesis is to have each fault that people labelled in others."""
 
     name = "thesis-errors"
     writing_aspect = "Clarity of its main point"
@@ -61,9 +61,12 @@ class ThesisErrors(Featurizer):
 
     class Settings(BaseSettings):
         labels: tuple[str, ...] = Field(ERRORS, min_length=1)
-        """The columns that mark each error with 1 or 0."""
+        """The names of the corpus's columns that label the faults. Each holds 1 if the essay has
+        that fault, and 0 if it does not."""
         train_on: Literal["out-of-fold", "labels"] = "out-of-fold"
-        """What the scorer sees of its training essays: probabilities, or the true labels."""
+        """What the scorer is shown for its training essays. `out-of-fold` shows chances predicted
+        without the essay's own labels, as a new essay's will be. `labels` shows the true labels,
+        as the paper did."""
 
         @field_validator("labels")
         @classmethod
@@ -78,9 +81,10 @@ class ThesisErrors(Featurizer):
             unlabelled = np.isnan(self._labels(part)).all(axis=0)
             if unlabelled.any():
                 missing = first_few(np.array(self.settings.labels)[unlabelled])
-                return (
-                    f"it learns from the 0/1 columns {missing}, which prompt {prompt!r} lacks; "
-                    "give them with --labels, or name others with --set thesis-errors.labels=A,B"
+                return told(
+                    f"it learns from the 0/1 columns {missing}, which prompt {prompt!r} lacks.",
+                    f"Give them with {option('labels')}, or name others with "
+                    f"{option('set', 'thesis-errors.labels=A,B')}.",
                 )
         return None
 

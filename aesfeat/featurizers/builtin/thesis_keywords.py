@@ -20,7 +20,7 @@ SUMMARIES = ("min", "max", "mean")
 
 
 class ThesisKeywords(KeywordFeaturizer):
-    """Similarity to, and coverage of, the primary and secondary keywords of the components."""
+    """How far the essay uses the words that a thesis on each part of the prompt would need."""
 
     name = "thesis-keywords"
 

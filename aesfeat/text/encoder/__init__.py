@@ -1,6 +1,8 @@
 """The transformer encoder: it reads a whole essay in windows and never truncates."""
 
 import json
+import math
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,15 +12,19 @@ from typing import Any
 
 import numpy as np
 
-from aesfeat.support.messages import AesfeatError
+from aesfeat.support.messages import AesfeatError, option
 from aesfeat.support.workers import ONE_THREAD_AT_A_TIME
 from aesfeat.support.workspace import float_type, lacks_room, resolve_device, resolve_precision
-from aesfeat.text.analysis import without_long_runs
 from aesfeat.text.encoder.files import DEFAULT_ENCODER, encoder_folder, fingerprint_of
 
 LONGEST_WINDOW = 512
 ENCODERS_KEPT = 8
 """Enough that several models in one process do not push each other's out."""
+# No essay of ASAP, PERSUADE or ELLIPSE has a longer stretch without a word.
+MOST_SYMBOLS = 700
+MOST_WORDLESS = 10_000
+_WORDLESS = re.compile(r"(?:[\W\d_]|(\w)(?=\1|[\W\d_]))++")
+_SYMBOLS = re.compile(rf"(?:\s*+\S){{0,{MOST_SYMBOLS}}}\s*")
 
 
 class Loaded:
@@ -34,8 +40,8 @@ class Loaded:
             yield
         except Exception as error:  # Each file has a parser with error types of its own.
             raise AesfeatError(
-                f"The encoder in {self.folder} cannot be used: {error}. "
-                "Download or save it again, or give a BERT-like one with --encoder."
+                f"The encoder in {self.folder} cannot be used: {error}. Download or save it again.",
+                f"Or give a BERT-like one with {option('encoder')}.",
             ) from error
 
     @cached_property
@@ -47,8 +53,10 @@ class Loaded:
         return json.loads((self.folder / "config.json").read_bytes())
 
     def setting(self, *names: str) -> int:
+        """Architectures have different names for one setting."""
         with self._reading():
-            return int(self.config[next((n for n in names if n in self.config), names[0])])
+            name = next((name for name in names if name in self.config), names[0])
+            return int(self.config[name])
 
     @cached_property
     def window(self) -> int:
@@ -150,12 +158,12 @@ class Encoder:
 
     @property
     def precision(self) -> str:
-        """The type of its floats, in which all but `read` and `read_all` work."""
+        """The type of its floats, in which all but `read_all` works."""
         return float_type(self.arithmetic)
 
     @property
     def arithmetic(self) -> str:
-        """The precision of `read` and `read_all`, which may also be int8."""
+        """The precision of `read_all`, which may also be int8."""
         return resolve_precision(self.requested_precision, self.device)
 
     @property
@@ -203,34 +211,23 @@ class Encoder:
         opening, closing = self._loaded.special_tokens
         ids = np.array(self.token_ids(text), dtype=int)
         room = self._loaded.window - len(opening) - len(closing)
-        parts = np.array_split(ids, max(1, -(-len(ids) // room)))
+        parts = np.array_split(ids, max(1, math.ceil(len(ids) / room)))
         return [[*opening, *part.tolist(), *closing] for part in parts]
 
     def new_model(self, depth: int | None = None) -> Any:
         """A float32 `transformers` model of the caller's own, cut off above layer `depth`."""
         return self._loaded.new_model("float32", depth)
 
-    def frozen_model(self, depth: int | None = None, precision: str | None = None) -> Any:
-        """The model, or its part up to layer `depth`, shared and ready to read."""
-        precision, depth = precision or self.precision, depth or self.depth
-        with ONE_THREAD_AT_A_TIME:
-            return self._loaded.frozen_model(self.device, precision, depth)
-
     def layer_means(self, texts: Sequence[str]) -> np.ndarray:
         """Each text's mean token vector at every layer: (texts, depth + 1, width)."""
         return self._read(texts, self.depth, self.precision, None)[0]
 
-    def read(self, text: str, depth: int) -> tuple[np.ndarray, np.ndarray]:
+    def read_all(self, texts: Sequence[str], depth: int) -> tuple[np.ndarray, np.ndarray]:
         """Run the encoder up to layer `depth`, and no further.
 
-        Gives the text's mean token vectors (depth + 1, width), and the mean and maximum of each of
-        that layer's neurons over the text's own tokens (2, neurons).
+        Gives each text's mean token vectors (depth + 1, width), and the mean and maximum of each
+        of that layer's neurons over the text's own tokens (2, neurons).
         """
-        means, pools = self.read_all([text], depth)
-        return means[0], pools[0]
-
-    def read_all(self, texts: Sequence[str], depth: int) -> tuple[np.ndarray, np.ndarray]:
-        """As `read`, with a row for each text. A GPU takes them in batches."""
         opening, closing = map(len, self._loaded.special_tokens)
         return self._read(texts, depth, self.arithmetic, (opening, closing))
 
@@ -245,16 +242,31 @@ class Encoder:
 
     @contextmanager
     def running(self, depth: int | None = None, precision: str | None = None) -> Iterator[Any]:
-        """The frozen model for this thread alone, with a full device turned into a clear error."""
+        """The shared model up to layer `depth`, for this thread alone and ready to read."""
         try:
             with ONE_THREAD_AT_A_TIME:
-                yield self.frozen_model(depth, precision)
+                yield self._loaded.frozen_model(
+                    self.device, precision or self.precision, depth or self.depth
+                )
         except RuntimeError as error:
             if not lacks_room(error):
                 raise
-            other = "" if self.device == "cpu" else ", or use --device cpu"
             raise AesfeatError(
-                f"The encoder finds no room on {self.device}, even for one window of text. Close "
-                f"other programs that use it, lower --jobs or choose a smaller --encoder{other}. "
-                "Finished work is in the cache."
+                f"The encoder finds no room on {self.device}, even for one window of text. "
+                "Finished work is in the cache. Close other programs that use it.",
+                f"Or lower {option('jobs')}, or choose a smaller {option('encoder')}.",
+                "" if self.device == "cpu" else f"Or use {option('device', 'cpu')}.",
             ) from error
+
+
+def without_long_runs(text: str) -> str:
+    """With only the start of any huge run of marks, digits, emoji, spaces or single letters.
+
+    An encoder spends up to four tokens on each such character, and a few thousand take seconds.
+    """
+
+    def start(run: re.Match[str]) -> str:
+        kept = _SYMBOLS.match(run[0], 0, MOST_WORDLESS) if len(run[0]) > MOST_SYMBOLS else None
+        return kept[0] if kept else run[0]
+
+    return _WORDLESS.sub(start, text)

@@ -8,7 +8,7 @@ import torch
 
 from aesfeat.corpora.read import read_corpus
 from aesfeat.corpora.sample import ESSAYS, PROMPTS
-from aesfeat.support.messages import AesfeatError
+from aesfeat.support.messages import AesfeatError, option
 from aesfeat.text.encoder import Encoder
 
 COMPARED_ESSAYS = 8
@@ -33,10 +33,11 @@ class Checkup:
     def require_agreement(self) -> None:
         if self.error is not None and not self.error <= self.most_error:  # NaN fails too.
             is_rounded = self.encoder.arithmetic != "float32"
+            safer = option("precision", "float32") if is_rounded else option("device", "cpu")
             raise AesfeatError(
                 f"On {self.encoder.device} in {self.encoder.arithmetic} the encoder's results are "
-                "too far from the CPU's in float32 to score with. Use "
-                f"{'--precision float32' if is_rounded else '--device cpu'}."
+                "too far from the CPU's in float32 to score with.",
+                f"Use {safer}.",
             )
 
 
@@ -44,13 +45,12 @@ def check_up(encoder: Encoder, stop: int) -> Checkup:
     """Read the bundled sample up to layer `stop`, past the cache."""
     texts = sorted(read_corpus(ESSAYS, prompts=PROMPTS).texts, key=len)
     depth = min(stop, encoder.depth)
-    found = encoder.read_all(compared := _spread(texts, COMPARED_ESSAYS), depth)
+    compared = _spread(texts, COMPARED_ESSAYS)
+    found = encoder.read_all(compared, depth)
     # Ever more essays, so that a slow machine is done soon and a fast one has enough to do.
-    count = COMPARED_ESSAYS
-    while _seconds(encoder, timed := _spread(texts, count), depth) < ENOUGH_SECONDS:
-        if count == len(texts):
-            break
-        count = min(2 * count, len(texts))
+    timed = compared
+    while _seconds(encoder, timed, depth) < ENOUGH_SECONDS and len(timed) < len(texts):
+        timed = _spread(texts, min(2 * len(timed), len(texts)))
     # Again, as the first reading of each length also compiled its kernels.
     seconds = _seconds(encoder, timed, depth)
     error = None
@@ -58,7 +58,7 @@ def check_up(encoder: Encoder, stop: int) -> Checkup:
         plain = replace(encoder, requested_device="cpu", requested_precision="float32")
         error = float(np.max(list(map(_error, found, plain.read_all(compared, depth)))))
     words = len(" ".join(timed).split())
-    return Checkup(encoder, depth, error, count / seconds, words / count)
+    return Checkup(encoder, depth, error, len(timed) / seconds, words / len(timed))
 
 
 def describe_device(device: str) -> str:

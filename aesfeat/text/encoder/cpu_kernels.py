@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from aesfeat.support.messages import AesfeatError
+from aesfeat.support.messages import AesfeatError, option
 
 ATTENTION = "aesfeat_products"
 FULL_ATTENTION = ("bert", "distilbert", "roberta", "xlm-roberta")
@@ -36,7 +36,7 @@ class PackedLinear(torch.nn.Module):
         variant = "none" if self.activation == "gelu" else ""
         rows = inputs.reshape(-1, inputs.shape[-1])
         outputs = torch.ops.mkldnn._linear_pointwise(
-            pad_rows(rows, ROW_MULTIPLE), self.packed, self.offsets, self.activation, [], variant
+            _pad_rows(rows, ROW_MULTIPLE), self.packed, self.offsets, self.activation, [], variant
         )
         return outputs[: len(rows)].reshape(*inputs.shape[:-1], -1)
 
@@ -51,10 +51,12 @@ def speed_up(model: Any, *, eight_bit: bool = False) -> None:
         model.set_attn_implementation(ATTENTION)
     eight_bit &= is_plain
     if eight_bit and not has_eight_bit():
-        raise AesfeatError("This PyTorch cannot work in int8 here. Use --precision float32.")
+        raise AesfeatError(
+            "This PyTorch cannot work in int8 here.", f"Use {option('precision', 'float32')}."
+        )
     if not (eight_bit or (model.dtype == torch.bfloat16 and _works(PackedLinear))):
         return
-    sizes = input_sizes(model) if eight_bit else {}
+    sizes = _input_sizes(model) if eight_bit else {}
     for parent in list(model.modules()):
         # BERT's feed-forward layer applies its GELU while the products are still in the cache.
         fused = hasattr(parent, "intermediate_act_fn") and model.config.hidden_act == "gelu"
@@ -101,8 +103,8 @@ def _attend(
     if mask is not None or len(query) != 1:
         raise ValueError("The frozen encoder reads one unpadded window at a time.")
     _, _, length, width = query.shape
-    query = pad_rows(query[0] * (scaling or width**-0.5), ROW_MULTIPLE)
-    key, value = pad_rows(key[0], KEY_MULTIPLE), pad_rows(value[0], KEY_MULTIPLE)
+    query = _pad_rows(query[0] * (scaling or width**-0.5), ROW_MULTIPLE)
+    key, value = _pad_rows(key[0], KEY_MULTIPLE), _pad_rows(value[0], KEY_MULTIPLE)
     scores = torch.bmm(query, key.transpose(1, 2))
     scores[..., length:] = -torch.inf
     mixed = torch.bmm(scores.softmax(-1), value)
@@ -133,7 +135,7 @@ class EightBitLinear(torch.nn.Module):
         lowest = rows.amin(1, keepdim=True)
         steps = (rows.amax(1, keepdim=True) - lowest).clamp_(min=1e-12) / LARGEST_INPUT
         # PyTorch turns floats into bytes five times faster by way of 16 bits.
-        whole = pad_rows(rows.sub_(lowest).mul_(1 / steps).round_().short().byte(), ROW_MULTIPLE)
+        whole = _pad_rows(rows.sub_(lowest).mul_(1 / steps).round_().short().byte(), ROW_MULTIPLE)
         outputs = torch.ops.onednn.qlinear_pointwise(
             whole, 1.0, 0, self.packed, self.steps, self.zeros, None, 1.0, 0, torch.float32,
             "none", [], "",
@@ -143,7 +145,7 @@ class EightBitLinear(torch.nn.Module):
         return torch.nn.functional.gelu(outputs) if self.activation == "gelu" else outputs
 
 
-def input_sizes(model: Any) -> dict[torch.nn.Module, Tensor]:
+def _input_sizes(model: Any) -> dict[torch.nn.Module, Tensor]:
     """For each linear layer, the greatest magnitude of each input on some fixed tokens."""
     sizes = {}
 
@@ -160,6 +162,6 @@ def input_sizes(model: Any) -> dict[torch.nn.Module, Tensor]:
     return sizes
 
 
-def pad_rows(matrices: Tensor, multiple: int) -> Tensor:
+def _pad_rows(matrices: Tensor, multiple: int) -> Tensor:
     missing = -matrices.shape[-2] % multiple
     return functional.pad(matrices, (0, 0, 0, missing)) if missing else matrices.contiguous()

@@ -10,14 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from aesfeat.support.files import input_hash
-from aesfeat.support.messages import AesfeatError, notice
+from aesfeat.support.messages import AesfeatError, notice, option
 from aesfeat.support.state import digest
 
 DEFAULT_ENCODER = "FacebookAI/roberta-base"
 TOKENIZER_FILES = ("tokenizer.json", "vocab.txt", "vocab.json", "*.model")
 DOWNLOADED = ["config.json", "model*.safetensors*", "*token*.json", "merges.txt", *TOKENIZER_FILES]
 RENAMED_ON_THE_HUB = {"bert-base-uncased": "google-bert/bert-base-uncased"}
-WEIGHTS, SHARD_INDEX = "model.safetensors", "model.safetensors.index.json"
+WEIGHTS = "model.safetensors"
+SHARD_INDEX = "model.safetensors.index.json"
 PICKLED_WEIGHTS = "pytorch_model*.bin"
 
 
@@ -33,9 +34,10 @@ def encoder_folder(name: str) -> Path:
     path = Path(name).expanduser()
     if not path.is_dir():
         if path.is_absolute() or name.startswith(".") or name.count("/") > 1 or path.exists():
-            raise AesfeatError(f"--encoder {name} is not a folder. Check the path.")
+            raise AesfeatError(f"The encoder {name} is not a folder. Check the path.")
         path = _from_hub(name)
-    if (missing := _missing(path)) == WEIGHTS and any(path.glob(PICKLED_WEIGHTS)):
+    missing = _missing(path)
+    if missing == WEIGHTS and any(path.glob(PICKLED_WEIGHTS)):
         raise _only_pickled(name, path)
     if missing:
         raise AesfeatError(
@@ -68,8 +70,10 @@ def _weight_files(folder: Path) -> list[str]:
 def _only_pickled(name: str, folder: Path) -> AesfeatError:
     return AesfeatError(
         f"The encoder {name} has its weights only in a .bin file, a pickle that aesfeat does not "
-        "open. If you trust it, load the model and its tokenizer with transformers, call "
-        f"save_pretrained(DIR) on both, and give --encoder DIR. {_tokenizer_needs(folder)}".strip()
+        "open.",
+        "If you trust it, load the model and its tokenizer with transformers, call "
+        f"save_pretrained(DIR) on both, and give {option('encoder', 'DIR')}.",
+        _tokenizer_needs(folder),
     )
 
 
@@ -122,7 +126,9 @@ def _from_hub(name: str) -> Path:
         raise _not_downloaded(name, "the connection failed")
     if folder and missing == WEIGHTS and any(Path(file).match(PICKLED_WEIGHTS) for file in offered):
         raise _only_pickled(name, folder)
-    raise AesfeatError(f"{name} on the Hub has no {missing}. Choose another --encoder.")
+    raise AesfeatError(
+        f"{name} on the Hub has no {missing}.", f"Choose another {option('encoder')}."
+    )
 
 
 def _download(name: str) -> list[str]:
@@ -145,7 +151,8 @@ def _over_plain_http() -> Iterator[None]:
     """The client would hand large files to Xet, a library that its timeouts do not reach."""
     from huggingface_hub import constants
 
-    before, constants.HF_HUB_DISABLE_XET = constants.HF_HUB_DISABLE_XET, True
+    before = constants.HF_HUB_DISABLE_XET
+    constants.HF_HUB_DISABLE_XET = True
     try:
         yield
     finally:
@@ -167,9 +174,11 @@ def _not_downloaded(name: str, cause: str) -> AesfeatError:
             )
     return AesfeatError(
         f"The encoder {name!r} is not a folder and could not be downloaded ({cause}). Check the "
-        "name and the network, and run again. Or give a folder that holds it with --encoder DIR, "
-        "or leave the features that need an encoder out: --features surface,ngrams for svr, "
-        "--features surface for pann."
+        "name and the network, and run again.",
+        f"Or give a folder that holds it with {option('encoder', 'DIR')}.",
+        "Or leave the features that need an encoder out: "
+        f"{option('features', 'surface,ngrams')} for svr, "
+        f"{option('features', 'surface')} for pann.",
     )
 
 
@@ -182,7 +191,9 @@ def hub_revision(name: str) -> str | None:
 
 def at_revision(name: str, revision: str | None, fingerprint: str) -> str:
     """The name that loads that revision. A download with the same files serves as well."""
-    if not revision or ((folder := _downloaded(name)) and fingerprint == fingerprint_of(folder)):
+    if not revision:
+        return name
+    if (folder := _downloaded(name)) and fingerprint == fingerprint_of(folder):
         return name
     return f"{name.partition('@')[0]}@{revision}"
 

@@ -7,7 +7,7 @@ leave out. Without margins no neuron is heard.
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -33,7 +33,7 @@ def read_singly(
 ) -> tuple[np.ndarray, np.ndarray]:
     """One unpadded window at a time: in bfloat16, padding would change the vector."""
     means, pools = [], []
-    with _listening_if(margins, model) as heard:
+    with _listening(model, margins) as heard:
         for windows in texts:
             sums, fired = [], []
             for window in windows:
@@ -42,7 +42,7 @@ def read_singly(
                 if margins:
                     fired.append(heard[-1][0, margins[0] : len(window) - margins[1]])
             means.append(sum(sums) / np.float32(sum(map(len, windows))))
-            pools.append(mean_and_maximum(fired) if margins else np.zeros((2, 0), np.float32))
+            pools.append(_mean_and_maximum(fired) if margins else np.zeros((2, 0), np.float32))
     return np.array(means), np.array(pools)
 
 
@@ -66,7 +66,7 @@ def read_in_batches(
 
 def _pool_windows(model: Any, windows: Sequence[Window], margins: Margins) -> list[np.ndarray]:
     """The rows of `_pool_batch` for every window. A batch that does not fit is halved."""
-    lengths = np.array([-(-len(window) // LENGTH_STEP) * LENGTH_STEP for window in windows])
+    lengths = np.array([_rounded_up(len(window), LENGTH_STEP) for window in windows])
     # Longest first: the memory that those take serves all the later batches.
     order = waiting = np.argsort(-lengths, kind="stable")
     batches, most_tokens = [], BATCH_TOKENS
@@ -87,7 +87,7 @@ def _pool_windows(model: Any, windows: Sequence[Window], margins: Margins) -> li
 def _pool_batch(model: Any, windows: Sequence[Window], margins: Margins) -> list[Tensor]:
     """Each window's sum of token vectors at each layer; then its neurons' sums and maxima."""
     ids, real = (on_device(array, model.device) for array in padded(model, windows, LENGTH_STEP))
-    with _listening_if(margins, model) as heard:
+    with _listening(model, margins) as heard:
         layers = hidden_states(model, ids, real)
     pooled = [torch.stack([_sum(layer, real) for layer in layers], dim=1)]
     if margins:
@@ -98,28 +98,27 @@ def _pool_batch(model: Any, windows: Sequence[Window], margins: Margins) -> list
     return pooled
 
 
-def _listening_if(margins: Margins, model: Any) -> AbstractContextManager[Sequence[Tensor]]:
-    return listening(model) if margins else nullcontext([])
-
-
 def _sum(vectors: Tensor, wanted: Tensor) -> Tensor:
     return vectors.masked_fill(~wanted[..., None], 0).sum(1, dtype=torch.float32)
 
 
 @contextmanager
-def listening(model: Any) -> Iterator[Sequence[torch.Tensor]]:
-    """Holds that layer's latest activations: (windows, tokens, neurons).
+def _listening(model: Any, margins: Margins) -> Iterator[Sequence[Tensor]]:
+    """With margins, holds the top layer's latest activations: (windows, tokens, neurons).
 
     Whatever an architecture calls it, the last linear map of a layer is the one that takes them.
     Where layers share their weights it runs for each, and last for the top one.
     """
-    heard: deque[torch.Tensor] = deque(maxlen=1)
+    heard: deque[Tensor] = deque(maxlen=1)
+    if not margins:
+        yield heard
+        return
     *_, last = (part for part in blocks_of(model).modules() if type(part) in LINEAR)
     with last.register_forward_pre_hook(lambda _, inputs: heard.append(inputs[0])):
         yield heard
 
 
-def mean_and_maximum(parts: Sequence[torch.Tensor]) -> np.ndarray:
+def _mean_and_maximum(parts: Sequence[Tensor]) -> np.ndarray:
     rows = torch.cat(list(parts))
     if not len(rows):  # A tokenizer may empty a text, such as one zero-width space.
         return np.zeros((2, rows.shape[1]), dtype=np.float32)
@@ -129,12 +128,16 @@ def mean_and_maximum(parts: Sequence[torch.Tensor]) -> np.ndarray:
 def padded(model: Any, windows: Sequence[Window], multiple: int) -> tuple[np.ndarray, np.ndarray]:
     """Token IDs, filled up to a `multiple` if the model has the positions, and which are real."""
     lengths = np.array(list(map(len, windows)))
-    aligned = -(-lengths.max() // multiple) * multiple
+    aligned = _rounded_up(lengths.max(), multiple)
     longest = min(aligned, max(lengths.max(), model.config.max_position_embeddings - 2))
     real = np.arange(longest) < lengths[:, None]
     ids = np.full(real.shape, model.config.pad_token_id or 0)
     ids[real] = np.concatenate(windows)
     return ids, real
+
+
+def _rounded_up(length: int, multiple: int) -> int:
+    return length + -length % multiple
 
 
 def hidden_states(model: Any, ids: Tensor, real: Tensor) -> Sequence[Tensor]:

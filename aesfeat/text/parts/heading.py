@@ -13,16 +13,21 @@ from aesfeat.text.parts.lines import (
     words_in,
 )
 
-MOST_LINES, LONGEST_LINE = 16, 200
-LONGEST_TITLE, LONGEST_PLAIN_TITLE, MOST_TITLES = 18, 10, 3
-LONGEST_VALUE, LONGEST_ITEM = 6, 8
+MOST_LINES = 16
+LONGEST_LINE = 200
+LONGEST_TITLE = 18
+LONGEST_PLAIN_TITLE = 10
+MOST_TITLES = 3
+LONGEST_VALUE = 6
+LONGEST_ITEM = 8
 STEM = 4
 
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|"
     r"sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
 )
-_DAY, _ORDINAL = r"\d\d?(?:st|nd|rd|th)?", r"(?:\d\d?(?:st|nd|rd|th)|first|second|third|\w+th)"
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_ORDINAL = r"(?:\d\d?(?:st|nd|rd|th)|first|second|third|\w+th)"
 _SUBJECT = (
     r"(?:english|eng|engl|ela|esl|ell|esol|language arts|lang|literature|lit|composition|comp|"
     r"writing|rhetoric|history|social studies|civics|government|science|biology|humanities)"
@@ -98,7 +103,8 @@ def signs_of(line: str) -> set[str]:
     signs, rest = set(), line
     for kind, item in _ITEM.items():
         rest, count = item.subn("|", rest)
-        signs |= {kind} if count else set()
+        if count:
+            signs.add(kind)
     words = words_in(rest)
     if not words:
         return signs
@@ -148,7 +154,8 @@ def _is_stranger(lines: Sequence[str], row: int) -> bool:
 def _is_title(line: str, runs_on: bool) -> bool:
     if len(line) > LONGEST_LINE or _opens_letter(line) or line.endswith(":"):
         return False
-    if not (size := len(words_in(line))):
+    size = len(words_in(line))
+    if not size:
         return len(line) > 2  # A rule.
     if not ends_a_sentence(line) and size <= LONGEST_PLAIN_TITLE and not runs_on:
         return is_title_case(line) or not gives_opinion(line)

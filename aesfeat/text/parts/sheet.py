@@ -8,14 +8,19 @@ from functools import lru_cache
 from itertools import islice
 
 from aesfeat.corpora.corpus import Prompt
+from aesfeat.support.context import current
 from aesfeat.text.parts import directions
 from aesfeat.text.parts.heading import signs_of
 from aesfeat.text.parts.lines import GREETING, WORD, gives_opinion, words_in
+from aesfeat.text.repeats import runs
 
-RUN, NEARLY_ALL, PARTLY = 3, 0.8, 0.4
+RUN = 3
+NEARLY_ALL = 0.8
+PARTLY = 0.4
 SHORTEST_SHEET = 15
 """A shorter prompt is a title or a question, which honest essays restate whole."""
-LONGEST_FILLING, LONGEST_WITH_BLANKS = 6, 40
+LONGEST_FILLING = 6
+LONGEST_WITH_BLANKS = 40
 _BLANK_LABEL = re.compile(r"(?<![^\W_])((?:[^\W_]{1,20} ){0,3}[^\W_]{1,20}:) ?_{3}")
 _ENDING = re.compile(r"[.!?:]\S{0,2}\s")
 
@@ -29,6 +34,8 @@ _SECTION = re.compile("introduction|conclusion|body", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Handout:
+    """What the students were given, by whose wording a line is known to be the teacher's."""
+
     wordings: tuple[Words, ...]
     """The prompt, in each wording that is known."""
     lines: frozenset[Words]
@@ -40,13 +47,15 @@ class Handout:
 
     @staticmethod
     def of(prompt: Prompt) -> "Handout":
-        return _handout((prompt.text, prompt.handout), prompt.source)
+        # A handout may have been found in the essays, so it goes with the run.
+        remembering = current().remembered("handouts", lambda: lru_cache(64)(_handout))
+        return remembering((prompt.text, prompt.handout), prompt.source)
 
     def has(self, line: str) -> bool:
         return _is_among(line, self.runs)
 
     def has_line(self, line: str) -> bool:
-        return folded(line) in self.lines
+        return _folded(line) in self.lines
 
     def has_in_passage(self, line: str) -> bool:
         return _is_among(line, self.passage_runs)
@@ -60,13 +69,13 @@ class Handout:
 
     def has_partly(self, line: str) -> bool:
         """Whether the line may be one of its sentences with a blank filled in."""
-        found = [run in self.runs for run in runs_of(folded(line))] if self.has_blanks else []
+        found = [run in self.runs for run in _runs_in(line)] if self.has_blanks else []
         return 0 < len(found) <= LONGEST_WITH_BLANKS and sum(found) >= PARTLY * len(found)
 
     def end_in(self, text: str) -> int:
         """Where it ends in a text that begins with all of it, as line breaks may have been lost."""
         for wording in self.wordings:
-            if len(wording) < SHORTEST_SHEET or folded(text[:100])[:RUN] != wording[:RUN]:
+            if len(wording) < SHORTEST_SHEET or _folded(text[:100])[:RUN] != wording[:RUN]:
                 continue
             found = list(islice(WORD.finditer(text), len(wording)))
             ending = _ENDING.match(text, found[-1].end())
@@ -75,22 +84,21 @@ class Handout:
         return 0
 
 
-def folded(text: str) -> Words:
+def _folded(text: str) -> Words:
     return tuple(map(str.lower, words_in(text)))
 
 
-def runs_of(words: Words) -> list[Words]:
-    return [words[at : at + RUN] for at in range(len(words) - RUN + 1)]
+def _runs_in(text: str) -> list[Words]:
+    return runs(_folded(text), RUN)
 
 
-@lru_cache(64)
 def _handout(texts: Sequence[str], passage: str) -> Handout:
-    wordings, whole = tuple(map(folded, texts)), "\n".join(texts)
+    wordings, whole = tuple(map(_folded, texts)), "\n".join(texts)
     return Handout(
         wordings,
-        frozenset(map(folded, whole.splitlines())) - {()},
-        frozenset(run for words in wordings for run in runs_of(words)),
-        frozenset(runs_of(folded(passage))),
+        frozenset(map(_folded, whole.splitlines())) - {()},
+        frozenset(run for words in wordings for run in runs(words, RUN)),
+        frozenset(_runs_in(passage)),
         tuple(dict.fromkeys(_BLANK_LABEL.findall(whole))),
         "___" in whole,
     )
@@ -98,9 +106,9 @@ def _handout(texts: Sequence[str], passage: str) -> Handout:
 
 def _is_among(line: str, known: frozenset[Words]) -> bool:
     """A word or two may differ, but a sentence that the student added may not."""
-    if not known or any(known.isdisjoint(runs_of(folded(end))) for end in (line[:50], line[-50:])):
+    if not known or any(known.isdisjoint(_runs_in(end)) for end in (line[:50], line[-50:])):
         return False
-    found = [run in known for run in runs_of(folded(line))]
+    found = [run in known for run in _runs_in(line)]
     return sum(found) >= NEARLY_ALL * len(found) and any(found[-RUN:]) and any(found[:RUN])
 
 
@@ -137,17 +145,17 @@ def _signs(lines: Sequence[str], handout: Handout) -> Iterator[Sign]:
     seen: set[Words] = set()
     section, is_announced = None, False
     for line in lines:
-        runs = runs_of(folded(line))
+        own = _runs_in(line)
         section = directions.section_of(line) or section
         sign = _sign(line, handout, section, is_announced)
         # Said again, the prompt's wording is the question restated, or padding.
-        is_repeat = sign in (Sign.SURE, Sign.GIVEN) and bool(runs) and seen.issuperset(runs)
-        if is_repeat and (len(runs) > SHORTEST_SHEET or not handout.has_line(line)):
+        is_repeat = sign in (Sign.SURE, Sign.GIVEN) and bool(own) and seen.issuperset(own)
+        if is_repeat and (len(own) > SHORTEST_SHEET or not handout.has_line(line)):
             sign = Sign.PROSE
         yield sign
         section = None if sign in (Sign.PROSE, Sign.MARKER) else section
         is_announced = directions.is_label(line)
-        seen.update(runs)
+        seen.update(own)
 
 
 def _sign(line: str, handout: Handout, section: str | None, is_announced: bool) -> Sign:

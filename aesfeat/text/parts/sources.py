@@ -12,11 +12,16 @@ from aesfeat.text.parts.lines import (
     words_in,
 )
 
-LONGEST_LINE, LONGEST_LIST = 700, 5000
-"""In characters. The other lengths are in words."""
-LONGEST_ENTRY, LONGEST_NOTE = 60, 12
+# These two are in characters, and the other lengths are in words.
+LONGEST_LINE = 700
+LONGEST_LIST = 5000
+
+LONGEST_ENTRY = 60
+LONGEST_NOTE = 12
 # The words in lower case that an entry may have. APA's titles are written like sentences.
-PLAIN_WORDS, PLAIN_WORDS_IN_LIST, PLAIN_WORDS_IN_APA = 3, 12, 25
+PLAIN_WORDS = 3
+PLAIN_WORDS_IN_LIST = 12
+PLAIN_WORDS_IN_APA = 25
 
 _HEADING = re.compile(
     r"[\W_]{0,4}(?:(?:my|list of|mla|apa) )?(?:(works? [cs]ited|works consulted|"
@@ -103,7 +108,10 @@ def _is_citation(line: str) -> bool:
         return plain <= PLAIN_WORDS_IN_APA and clause <= 4
     signs = has_link + has_author + bool(_QUOTED.search(line)) + min(details, 2)
     if signs >= 2:
-        return plain <= PLAIN_WORDS * (signs - 1) and clause <= (1 if plain else 2) * (signs > 2)
+        most_clause_words = 1 if plain else 2
+        return plain <= PLAIN_WORDS * (signs - 1) and clause <= (
+            most_clause_words if signs > 2 else 0
+        )
     return has_link and not (plain or clause)
 
 
@@ -118,7 +126,8 @@ def _could_be_entry(line: str) -> bool:
     if _AUTHOR.match(line) and plain <= PLAIN_WORDS and clause <= 4 - 2 * plain:
         return size <= LONGEST_ENTRY / 2
     if details or _APA.match(line):
-        return size <= LONGEST_ENTRY and plain <= PLAIN_WORDS_IN_LIST and clause <= 2 - (plain > 4)
+        is_terse = plain <= PLAIN_WORDS_IN_LIST and clause <= (1 if plain > 4 else 2)
+        return size <= LONGEST_ENTRY and is_terse
     if not plain or (_QUOTED.search(line) and plain <= PLAIN_WORDS and not clause):
         return size <= LONGEST_ENTRY / 2 and clause <= 2
     is_name = plain <= size / 4 or (size <= 4 and not clause)

@@ -72,7 +72,8 @@ class Surface(Featurizer):
 
     class Settings(BaseSettings):
         pipeline: str | None = None
-        """A trained spaCy pipeline, by package name or folder. It adds tag and syntax measures."""
+        """The name or folder of a trained spaCy pipeline that you have installed, such as
+        en_core_web_sm. It adds measures of parts of speech and sentence structure."""
 
     def columns(self, batch: Batch, state: State) -> Sequence[str]:
         return [*_names(), *(SYNTAX_NAMES if self.settings.pipeline else ())]

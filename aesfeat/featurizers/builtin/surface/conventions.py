@@ -141,7 +141,7 @@ SUBORDINATORS = _set("because although when if while since which")
 REPORTING_VERBS = _set("think believe know say feel hope mean guess time way thing reason day")
 
 
-def slips(prose: Prose) -> Counter[str]:
+def _slips(prose: Prose) -> Counter[str]:
     found: Counter[str] = Counter()
     for sentence in prose.sentences:
         tokens = sentence.tokens
@@ -158,7 +158,7 @@ def slips(prose: Prose) -> Counter[str]:
 
 
 def grammar(prose: Prose) -> dict[str, float]:
-    found = slips(prose)
+    found = _slips(prose)
     fused = sum(
         after.lower in SUBJECTS and "noun" in token.classes and token.lemma not in REPORTING_VERBS
         for token, after in pairwise(prose.tokens)

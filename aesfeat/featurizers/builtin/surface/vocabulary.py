@@ -126,7 +126,7 @@ def diversity(prose: Prose) -> dict[str, float]:
     return {
         "guiraud_index": len(counts) / math.sqrt(size),
         "content_guiraud_index": len(topics) / math.sqrt(topics.total() + PRIOR_WORDS / 2),
-        "moving_type_token_ratio": max(0.5, moving_type_token_ratio(words)),
+        "moving_type_token_ratio": max(0.5, _moving_type_token_ratio(words)),
         "log_repeat_chance": math.log(min(0.05, ((counts * (counts - 1)).sum() + 4) / size**2)),
         "words_used_once": prose.per_word(int((counts == 1).sum())),
         "repeated_pairs": prose.per_word(_repeats(words, 2)),
@@ -140,7 +140,7 @@ def _repeats(words: Sequence[str], length: int) -> int:
     return len(every) - len(set(every))
 
 
-def moving_type_token_ratio(words: Sequence[str]) -> float:
+def _moving_type_token_ratio(words: Sequence[str]) -> float:
     """The mean share of distinct words in each window. Shorter texts are filled up at 0.8."""
     if len(words) < WINDOW:
         return (len(set(words)) + 0.8 * (WINDOW - len(words))) / WINDOW
