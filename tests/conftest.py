@@ -4,6 +4,17 @@ from pathlib import Path
 import pytest
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(call):
+    """Offline, a test skips an encoder that "has not been downloaded". In CI, it fails instead."""
+    report = yield
+    lacks_encoder = report.skipped and "has not been downloaded" in str(call.excinfo.value)
+    if lacks_encoder and os.environ.get("AESFEAT_REQUIRE_ENCODERS"):
+        report.outcome = "failed"
+        report.longrepr = f"{call.excinfo.value}, and AESFEAT_REQUIRE_ENCODERS is set."
+    return report
+
+
 @pytest.fixture(scope="session")
 def real_data():
     if not os.environ.get("AESFEAT_DATA"):
