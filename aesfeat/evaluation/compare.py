@@ -282,9 +282,10 @@ def _between_raters(
         pairs = np.column_stack([evaluated.sample.first, evaluated.sample.second])
         twice = {i: pair for i, pair in zip(ids, pairs, strict=True) if np.isfinite(pair).all()}
         if essays := shared.among(twice):
-            ratings = ((essay, *twice[essay.id]) for essay in essays)
             scores = tuple(
-                Score(e.id, e.prompt, second, second, first) for e, first, second in ratings
+                Score(essay.id, essay.prompt, second, second, first)
+                for essay in essays
+                for first, second in [twice[essay.id]]
             )
             raters = {RATERS: Results(essays, scores)}
             return [next(_figures(target, raters, metric, seed)) for metric in metrics]

@@ -18,9 +18,9 @@ from tests.commands import (
     succeed,
     write_rows,
 )
-from tests.evaluation.test_explain import Length
 from tests.observing import learned
 from tests.released.test_formats import stored as stored
+from tests.remarks.test_explain import Length
 
 SMALL = ["the", "of", "and", "in", "it", "is", "we", "for"]
 FARM = ["farm", "river", "field", "water", "cow", "barn", "fence", "crop", "seed", "horse", "rain"]
