@@ -64,7 +64,7 @@ def plot_quality(models: dict[str, Model], corpus: Corpus, path: Path) -> None:
     figure = Figure(figsize=(10, 6), layout="constrained")
     for row, (title, model) in zip(figure.subplots(2, 3), models.items(), strict=True):
         state = model.regressor(PLOTTED_HELD_OUT).weights
-        network, read = restored(state, Feed(model.examples(shown), True, state["layout"]))
+        network, read = restored(state, Feed(model.examples(shown), state["layout"]))
         vectors = network.quality(read)[0].detach().numpy()
         norms = np.linalg.norm(vectors, axis=1)
         x, y = TSNE(random_state=0, max_iter=500).fit_transform(vectors).T

@@ -53,7 +53,7 @@ def geometry(model, sources):
     """
     drawn = sources.take(np.linspace(0, len(sources) - 1, ESSAYS_INSPECTED).astype(int))
     state, examples = model.regressor(None).weights, model.examples(drawn)
-    network, read = restored(state, Feed(examples, True, state["layout"]))
+    network, read = restored(state, Feed(examples, state["layout"]))
     vectors = network.quality(read)[0].detach()
     unit = np.array([drawn.prompts[e.prompt].scale.to_unit(e.human) for e in drawn])
     settings, prompt = model.plan.scorer.settings, np.array([essay.prompt for essay in drawn])

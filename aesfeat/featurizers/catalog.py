@@ -17,6 +17,16 @@ AllSettings = Mapping[str, Mapping[str, Any]]
 """Settings by their owner's name, such as {"lda": {"topics": 100}}."""
 
 
+class OnlyScores(Component):
+    """A base for an old version that is kept for its saved models. Training takes the newest."""
+
+    @classmethod
+    def chosen(cls, recorded: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of a run's settings that the user had changed from this version's defaults."""
+        defaults = cls().settings.model_dump(mode="json")
+        return {name: value for name, value in recorded.items() if value != defaults.get(name)}
+
+
 class Catalog:
     def __init__(
         self,
@@ -26,16 +36,17 @@ class Catalog:
         preset: str | None = None,
         features: Sequence[str | Featurizer] = (),
         versions: Mapping[str, int] | None = None,
+        for_training: bool = False,
     ) -> None:
         self.plugins = plugin_classes(plugins)
         self.registry = Registry("featurizer", "aesfeat.featurizers", Featurizer, self.plugins)
-        self.settings, self.preset = settings or {}, preset
+        self.settings, self.preset, self.for_training = settings or {}, preset, for_training
         self.ready_made = {made.name: made for made in features if isinstance(made, Featurizer)}
         named = (split_version(name.lstrip("+")) for name in names_of(features))
         self.versions = {**(versions or {}), **{name: v for name, v in named if v is not None}}
 
     def with_settings(self, changes: Mapping[str, Any]) -> "Catalog":
-        """`changes` are named as in `--set`, such as "lda.topics"."""
+        """`changes` are named with their owners, such as "lda.topics"."""
         changed = copy(self)
         for place, value in changes.items():
             owner, _, name = place.partition(".")
@@ -51,16 +62,28 @@ class Catalog:
         return self.make(self.registry, name)
 
     def kind(self, registry: Registry[Registered], name: str) -> type[Registered]:
-        """The version that this run asks for, where it is registered; else the newest."""
-        return registry.versions(name).get(self.versions.get(name, -1)) or registry[name]
+        """The version that this run asks for, if it is here and can serve; else the newest."""
+        kind = registry.versions(name).get(self.versions.get(name, -1)) or registry[name]
+        return registry[kind.name] if self.for_training and issubclass(kind, OnlyScores) else kind
 
     def make(self, registry: Registry[Registered], name: str) -> Registered:
         kind = self.kind(registry, name)
         preset = getattr(kind, self.preset) if self.preset else {}
         return kind(**{**preset, **self.settings.get(kind.name, {})})
 
+    def in_other_versions(self, used: Sequence[Component]) -> list[tuple[Component, int]]:
+        """Those whose version is not the one that was asked for, each with that one."""
+        asked = ((part, self.versions.get(part.name, part.version)) for part in used)
+        return [(part, version) for part, version in asked if version != part.version]
+
     def check_settings(self, used: Sequence[Component], others: Sequence[str] = ()) -> None:
-        """Refuse settings for an unknown owner, and say so of those that change nothing."""
+        """Refuse settings for an unknown owner. Tell of versions and settings that do not apply."""
+        if differing := self.in_other_versions(used):
+            listed = (f"{part.name} (version {part.version}, not {v})" for part, v in differing)
+            notice(
+                f"The results may differ, since this run uses today's {', '.join(listed)}. "
+                "The versions that were asked for are not here, or only score with saved models."
+            )
         names = [component.name for component in used]
         known = [*names, *self.registry.names(), *others]
         applied = [item for name in names for item in self.settings.get(name, {}).items()]
@@ -69,7 +92,7 @@ class Catalog:
                 raise unknown("featurizer or scorer in the settings:", owner, dict.fromkeys(known))
             if owner in self.registry:
                 self.featurizer(owner)
-            # One flag, such as --keywords, sets the same value on several featurizers.
+            # One option, such as `keywords`, sets the same value on several featurizers.
             for name in (name for name, value in values.items() if (name, value) not in applied):
                 notice(f"The setting {owner}.{name} has no effect: this run does not use {owner}.")
 

@@ -45,14 +45,10 @@ class Selection:
     def measured(self) -> list[str]:
         return [name for name in self.names if name not in self.replaced]
 
-    def first(self, kind: type[Kind], *, plugins: bool = True) -> Kind | None:
+    def first(self, kind: type[Kind]) -> Kind | None:
         """The first selected featurizer of a kind. One that defines other columns is not of it."""
         for found in map(self.featurizers.__getitem__, self.names):
-            if (
-                isinstance(found, kind)
-                and type(found).columns is kind.columns
-                and (plugins or found.is_builtin)
-            ):
+            if isinstance(found, kind) and type(found).columns is kind.columns:
                 return found
         return None
 

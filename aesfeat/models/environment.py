@@ -7,7 +7,7 @@ from importlib.metadata import version
 from typing import Any
 
 from aesfeat.featurizers.features import Features
-from aesfeat.support.messages import notice
+from aesfeat.support.messages import notice, option
 from aesfeat.support.workspace import native_precisions
 from aesfeat.text.encoder import Encoder
 from aesfeat.text.encoder.files import at_revision, encoder_folder, fingerprint_of, hub_revision
@@ -61,22 +61,22 @@ def as_recorded(
     if precision not in (None, encoder.arithmetic):
         notice(
             f"{owner} was made with the encoder in {precision}, and here it runs in "
-            f"{encoder.arithmetic}, so raw scores may differ slightly. "
-            + _way_to(str(precision), encoder.device)
+            f"{encoder.arithmetic}, so raw scores may differ slightly.",
+            _way_to(str(precision), encoder.device),
         )
     return encoder
 
 
 def _way_to(precision: str, device: str) -> str:
     """Only options that this machine accepts."""
-    options = f"--precision {precision}"
+    options = option("precision", precision)
     if precision.startswith("int8"):
         from aesfeat.text.encoder.cpu_kernels import has_eight_bit
 
         if not has_eight_bit():
             return "This machine's PyTorch cannot work in int8."
         if device != "cpu":
-            options = f"--device cpu {options}"
+            options = f"{option('device', 'cpu')} {options}"
     return f"Use {options} to avoid that."
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from aesfeat.corpora.corpus import LONE_PROMPT, Corpus, Essay, Prompt
+from aesfeat.corpora.corpus import LONE_PROMPT, UNNAMED, Corpus, Essay, Prompt
 from aesfeat.corpora.formats.cleaning import clean_essay
 from aesfeat.corpora.limits import check_essay_length
 from aesfeat.corpora.names import column_key
@@ -16,7 +16,7 @@ from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import Score, in_essay_order
 from aesfeat.models.scoring import score_corpus
 from aesfeat.models.splits import essays_to_score
-from aesfeat.models.storage import read_model, save_model
+from aesfeat.models.storage import folders_by_target, read_target, save_model
 from aesfeat.models.trained import Trained, with_model_prompts
 from aesfeat.scorers.base import CROSS_PROMPT
 from aesfeat.scorers.sharing import in_turn
@@ -78,13 +78,14 @@ class Model:
         return {target: every | dict(own.prompts) for target, own in self.trained.items()}
 
     def only(self, targets: Iterable[str]) -> "Model":
-        """The model of these targets. None, or `all`, means every one."""
-        spelled, kept = {column_key(target): target for target in self.trained}, list[str]()
+        """The model of these targets. An empty list, or `all`, means every one."""
+        spelled = {column_key(target): [target] for target in self.trained}
+        meant, kept = {ALL: list(self.trained)} | spelled, []
         for given in [targets] if isinstance(targets, str) else targets:
             for name in [given] if column_key(given) in spelled else given.split(","):
-                if column_key(name) not in (*spelled, ALL):
+                if column_key(name) not in meant:
                     raise unknown("target of this model", name, self.trained)
-                kept += [spelled[key]] if (key := column_key(name)) in spelled else self.trained
+                kept += meant[column_key(name)]
         return Model({target: self.trained[target] for target in kept or self.trained})
 
     def score(
@@ -191,4 +192,8 @@ def load_model(
     `encoder` says where its encoder is now, `plugins` supplies the featurizers and scorers that
     are not installed, and `tables` are the new essays' files for its `file:` blocks, in order.
     """
-    return Model(read_model(Path(folder), encoder, plugins, tables, workspace or Workspace()))
+    found = {}
+    for target, path in folders_by_target(Path(folder)).items():
+        trained = read_target(path, encoder, plugins, tables, workspace or Workspace())
+        found[target or trained.target or UNNAMED] = trained
+    return Model(found)

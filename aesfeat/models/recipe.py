@@ -8,15 +8,15 @@ from typing import Any
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.base import Featurizer
-from aesfeat.featurizers.catalog import AllSettings, Catalog, Plugins, chosen_names
+from aesfeat.featurizers.catalog import AllSettings, Catalog, OnlyScores, Plugins, chosen_names
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.selection import Selection, select
 from aesfeat.models.calibration import Calibrator
 from aesfeat.models.credit import Credit
 from aesfeat.models.flags import Screen
 from aesfeat.scorers.base import CROSS_PROMPT, PROTOCOLS, Scorer
-from aesfeat.support.messages import AesfeatError, notice, unknown
-from aesfeat.support.registry import Registry
+from aesfeat.support.messages import AesfeatError, unknown
+from aesfeat.support.registry import Registry, split_version
 from aesfeat.support.settings import Component
 from aesfeat.support.workspace import Workspace
 from aesfeat.text.encoder import Encoder
@@ -41,7 +41,7 @@ class Recipe:
     plugins: Plugins = ()
     """Python files, or classes, that define featurizers and scorers."""
     versions: Mapping[str, int] = field(default_factory=dict)
-    """Components' versions by name, in place of the newest."""
+    """Components' versions by name, in place of the newest. One that only scores gives way."""
 
     def __post_init__(self) -> None:
         if self.protocol not in (None, *PROTOCOLS):
@@ -60,12 +60,24 @@ class Recipe:
         """The recipe of a run, from its `run.json`, with the versions and encoder that it had."""
         plan, encoder = record["plan"], record.get("encoder") or {}
         name = at_revision(plan["encoder"], encoder.get("revision"), encoder.get("fingerprint", ""))
-        return cls(**{**plan, "encoder": name, "versions": stored_versions(plan)}, plugins=plugins)
+        return replace(
+            cls(**plan),
+            encoder=name,
+            preset=record.get("options", {}).get("preset"),
+            settings=settings_to_repeat(plan, plugins),
+            plugins=plugins,
+            versions=stored_versions(plan),
+        )
 
-    def catalog(self) -> Catalog:
-        preset, features = self.preset, self.features or ()
+    def catalog(self, *, for_training: bool = True) -> Catalog:
+        scorer, version = split_version(self.model)
         return Catalog(
-            self.plugins, self.settings, preset=preset, features=features, versions=self.versions
+            self.plugins,
+            self.settings,
+            preset=self.preset,
+            features=self.features or (),
+            versions=self.versions if version is None else {**self.versions, scorer: version},
+            for_training=for_training,
         )
 
     def scorer_kind(self) -> type[Scorer]:
@@ -87,13 +99,13 @@ def scorer_registry(catalog: Catalog) -> Registry[Scorer]:
     return Registry("scorer", "aesfeat.models", Scorer, catalog.plugins)
 
 
-def step_registry(catalog: Catalog) -> Registry[Any]:
+def _step_registry(catalog: Catalog) -> Registry[Any]:
     plugins = [plugin for plugin in catalog.plugins if issubclass(plugin, STEPS)]
     return Registry("step", "aesfeat.steps", Component, plugins)
 
 
 def registries(catalog: Catalog) -> list[Registry[Any]]:
-    return [catalog.registry, scorer_registry(catalog), step_registry(catalog)]
+    return [catalog.registry, scorer_registry(catalog), _step_registry(catalog)]
 
 
 def newest_components(plugins: Plugins) -> Iterator[type[Component]]:
@@ -107,6 +119,18 @@ def newest_components(plugins: Plugins) -> Iterator[type[Component]]:
 def stored_versions(described: Mapping[str, Any]) -> dict[str, int]:
     """The versions in `Plan.describe()`. A step that it lacks was added later, as version 1."""
     return {step.name: 1 for step in STEPS} | described["versions"]
+
+
+def settings_to_repeat(described: Mapping[str, Any], plugins: Plugins) -> dict[str, Any]:
+    """The settings in `Plan.describe()`. Of a version that only scores, those that were chosen."""
+    settings = dict(described["settings"])
+    for registry in registries(Catalog(plugins)):
+        for name in settings.keys() & registry.names():
+            old = registry.versions(name).get(described["versions"][name])
+            if old and issubclass(old, OnlyScores):
+                chosen, known = old.chosen(settings[name]), registry[name].Settings.model_fields
+                settings[name] = {key: value for key, value in chosen.items() if key in known}
+    return settings
 
 
 @dataclass(frozen=True)
@@ -134,16 +158,16 @@ class Plan:
             corpus,
             across_prompts=recipe.settled_protocol() == CROSS_PROMPT,
         )
-        plan = cls.with_selection(recipe, selection)
+        plan = cls.with_selection(recipe, catalog, selection)
         catalog.check_settings(plan.components, [n for r in registries(catalog) for n in r.names()])
-        if differing := plan.other_versions(recipe.versions):
-            notice(f"{differing}, so the results may differ.")
         return plan
 
     @classmethod
-    def with_selection(cls, recipe: Recipe, selection: Selection) -> "Plan":
-        catalog = recipe.catalog()
-        scorer, steps = catalog.make(scorer_registry(catalog), recipe.model), step_registry(catalog)
+    def with_selection(cls, recipe: Recipe, catalog: Catalog, selection: Selection) -> "Plan":
+        scorer, steps = (
+            catalog.make(scorer_registry(catalog), recipe.model),
+            _step_registry(catalog),
+        )
         encoder = recipe.encoder or (recipe.is_paper and scorer.paper_encoder) or DEFAULT_ENCODER
         return cls(
             scorer,
@@ -151,7 +175,7 @@ class Plan:
             catalog.make(steps, Calibrator.name),
             catalog.make(steps, Screen.name),
             replace(selection, replaced=tuple(scorer.replaced(selection))),
-            recipe.settled_protocol(),
+            recipe.protocol or scorer.default_protocol,
             located(encoder),
             recipe.seed,
         )
@@ -160,19 +184,6 @@ class Plan:
     def components(self) -> list[Component]:
         steps = (self.credit, self.calibrator, self.screen)
         return [self.scorer, *steps, *self.selection.featurizers.values()]
-
-    def other_versions(self, wanted: Mapping[str, int]) -> str:
-        """Which of the `wanted` versions are not registered, in words."""
-        return "; ".join(
-            f"Version {wanted[c.name]} of {c.name} is not here, and version {c.version} is"
-            for c in self.components
-            if wanted.get(c.name, c.version) != c.version
-        )
-
-    @property
-    def sets_parts_aside(self) -> bool:
-        """Switching credit off measures each text as written. Its first version had no switch."""
-        return self.credit.settings.enabled or self.credit.version == 1
 
     @property
     def fits_prompts_together(self) -> bool:

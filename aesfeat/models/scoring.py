@@ -6,12 +6,17 @@ from functools import partial
 
 import numpy as np
 
-from aesfeat.corpora.corpus import Corpus
+from aesfeat.corpora.corpus import Corpus, Essay
 from aesfeat.models.calibration import Adapt
 from aesfeat.models.calibration.anchors import pick_anchors
 from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import Discounted, Flag, Score
-from aesfeat.models.set_aside import describe_parts, essays_alone, found_parts, with_an_essay
+from aesfeat.models.set_aside import (
+    essays_alone,
+    found_parts,
+    notice_parts,
+    with_an_essay,
+)
 from aesfeat.models.strays import (
     MOST_RATINGS,
     Strays,
@@ -24,10 +29,10 @@ from aesfeat.models.strays import (
 from aesfeat.models.trained import Trained, text_marks, with_model_prompts
 from aesfeat.models.wellbeing import disclosures
 from aesfeat.scorers.base import Examples
-from aesfeat.scorers.sharing import measured, shared, unshared
+from aesfeat.scorers.sharing import essays_key, measured, shared, unshared
 from aesfeat.support.context import in_context
 from aesfeat.support.files import check_writable
-from aesfeat.support.messages import AesfeatError, first_few, notice
+from aesfeat.support.messages import AesfeatError, command, first_few, notice, option
 from aesfeat.support.registry import running
 from aesfeat.support.workers import ONE_THREAD_AT_A_TIME, one_blas_thread, run_tasks
 from aesfeat.support.workspace import Workspace
@@ -55,9 +60,8 @@ class ScoredPart:
                 whole.parts.setdefault(key, []).extend(parts)
         for essay in corpus:
             no_text = "unreadable" if essay.id in corpus.unread else "empty"
-            flags = (Flag(no_text if essay.is_empty else "training"),)
-            blank = partial(Score, essay.id, essay.prompt, None, None, essay.human, flags)
-            whole.scores.append(found.get(essay.id) or blank())
+            why = no_text if essay.is_empty else "training"
+            whole.scores.append(found.get(essay.id) or _unscored(essay, why))
         return whole
 
     def add_flags(self, flags: Mapping[str, Flag]) -> None:
@@ -71,8 +75,7 @@ class ScoredPart:
 
     def flag_wellbeing(self, corpus: Corpus, workspace: Workspace) -> None:
         """With every model, and on the essays as written."""
-        key = "wellbeing", tuple((essay.id, essay.prompt, essay.text) for essay in corpus)
-        found = shared(key, lambda: disclosures(corpus, workspace))
+        found = shared(("wellbeing", essays_key(corpus)), lambda: disclosures(corpus, workspace))
         self.scores = [score.with_passages(found.get(score.id, ())) for score in self.scores]
 
     def contributions(self) -> dict[str, dict[str, float]]:
@@ -80,6 +83,10 @@ class ScoredPart:
         for (prompt, block), parts in self.parts.items():
             spreads.setdefault(prompt, {})[block] = float(np.concatenate(parts).std())
         return spreads
+
+
+def _unscored(essay: Essay, flag: str) -> Score:
+    return Score(essay.id, essay.prompt, None, None, essay.human, (Flag(flag),))
 
 
 def score_corpus(
@@ -92,8 +99,7 @@ def score_corpus(
         if model.features.workspace.caching:
             check_writable(model.features.workspace.cache)
         _warn_of_training_essays(model, corpus)
-        if set_aside := describe_parts(found_parts(corpus, model.plan).values()):
-            notice(set_aside)
+        notice_parts(corpus, model.plan)
         # A chunk measures the rest as it is scored, so that each text is analysed only once.
         selection = model.features.selection
         encoded = list(filter(selection.uses_encoder, selection.measured))
@@ -107,8 +113,8 @@ def score_corpus(
 
 
 def batch_flags(plan: Plan, corpus: Corpus) -> dict[str, Flag]:
-    key = tuple((essay.id, essay.prompt, essay.text) for essay in corpus)
-    return shared(("batch flags", key), lambda: plan.screen.batch_flags(essays_alone(corpus, plan)))
+    key = "batch flags", essays_key(corpus)
+    return shared(key, lambda: plan.screen.batch_flags(essays_alone(corpus, plan)))
 
 
 def settle_anchors(
@@ -120,35 +126,36 @@ def settle_anchors(
     if not 0 < len(rated := corpus.rated().ids) < len(corpus) / 2:
         return None
     notice(
-        f"The {len(rated):,} rated essays serve as anchors. "
-        "To test the model on them instead, add --adapt none."
+        f"The {len(rated):,} rated essays serve as anchors.",
+        f"To test the model on them instead, add {option('adapt', 'none')}.",
     )
     return rated
 
 
 def settle_adapt(adapt: str, anchors: Collection[str] | None, corpus: Corpus) -> Adapt:
     """Naming anchors means adapting to them."""
-    if anchors is None:
-        level = Adapt.parse(adapt)
-        if level.level == "anchors" and not corpus.rated():
+    level = Adapt.parse(adapt)
+    if anchors is not None:
+        if level.level == "cohort":
             raise AesfeatError(
-                f"--adapt {level} needs rated essays. `aesfeat anchors` picks them, and "
-                "--anchors FILE takes the ratings back."
+                f"Anchors replace {option('adapt', 'cohort')}. Give one or the other."
             )
-        if level.level == "anchors":
-            rated = corpus.rated().rows_by_prompt()
-            if few := [name for name in corpus.prompts if len(rated.get(name, ())) < level.count]:
-                notice(
-                    f"Prompt {first_few(few)} has fewer than {level.count} rated essays. All of "
-                    "them are anchors, and none is left to measure agreement on."
-                )
-        return level
-    if Adapt.parse(adapt).level == "cohort":
-        raise AesfeatError("Anchors replace --adapt cohort. Give one or the other.")
-    chosen = corpus.rated().among(anchors)
-    if not chosen:
-        raise AesfeatError("None of the anchors is a rated essay. Fill in the sheet's ratings.")
-    return Adapt("anchors", max(map(len, chosen.rows_by_prompt().values())))
+        if not (chosen := corpus.rated().among(anchors)):
+            raise AesfeatError("None of the anchors is a rated essay. Fill in the sheet's ratings.")
+        return Adapt("anchors", max(map(len, chosen.rows_by_prompt().values())))
+    if level.level == "anchors":
+        if not (rated := corpus.rated().rows_by_prompt()):
+            raise AesfeatError(
+                f"{option('adapt', str(level))} needs rated essays.",
+                f"{command('anchors')} picks them, and {option('anchors', 'FILE')} takes the "
+                "ratings back.",
+            )
+        if few := [name for name in corpus.prompts if len(rated.get(name, ())) < level.count]:
+            notice(
+                f"Prompt {first_few(few)} has fewer than {level.count} rated essays. All of "
+                "them are anchors, and none is left to measure agreement on."
+            )
+    return level
 
 
 def score_chunks(
@@ -180,10 +187,7 @@ def _score_chunk(adapt: Adapt, anchors: set[str] | None, job: tuple[Trained, Cor
     scored = _score_essays(adapt, anchors, model, essays) if essays else ScoredPart()
     scores, parts = {score.id: score for score in scored.scores}, found_parts(corpus, model.plan)
     for essay in corpus.among(parts):
-        own, empty = parts[essay.id], (Flag("empty"),)
-        score = scores.get(essay.id) or Score(
-            essay.id, essay.prompt, None, None, essay.human, empty
-        )
+        own, score = parts[essay.id], scores.get(essay.id) or _unscored(essay, "empty")
         cuts = tuple(
             Discounted(*as_written((cut.start, cut.stop), essay.text, own), cut.reason)
             for cut in score.discounted
@@ -200,9 +204,10 @@ def _score_essays(
     credited = list(model.credited(corpus).values())
     losses = np.array([essay.loss for essay in credited]) * prompt.known_scale.span
     raw = (raw_scores(model, examples) - losses).round(DECIMALS)
-    anchored = anchoring(model.plan, corpus, examples, raw, adapt, anchors)
-    revealed, place = anchored.ratings, model.plan.calibrator.place_without
-    placed = place(anchored.apart, regressor.calibration, examples, raw, adapt, revealed, losses)
+    revealed, apart, strays = _anchoring(model.plan, corpus, examples, raw, adapt, anchors)
+    placed = model.plan.calibrator.place_without(
+        apart, regressor.calibration, examples, raw, adapt, revealed, losses
+    )
     calibrated = placed.calibrated.round(DECIMALS)
     score = prompt.known_scale.snap(calibrated)
     low, high = np.minimum(placed.low.round(9), score), np.maximum(placed.high.round(9), score)
@@ -211,21 +216,17 @@ def _score_essays(
         uncut = replace(examples, corpus=essays_alone(corpus, model.plan).without_ratings())
         key = "flags", measured(model.features, corpus), regressor.trained_on.tobytes()
         flags = shared(key, lambda: model.plan.screen.flags(screen, uncut))
-    numbers = np.column_stack([score, raw, low, high, calibrated])
-    scores = [
-        Score(e.id, e.prompt, row[0], row[1], e.human, (*found, *_anchor_flag(rating)), *row[2:])
-        for e, row, found, rating in zip(corpus, numbers.tolist(), flags, revealed, strict=True)
-    ]
-    scores = [replace(s, discounted=c.discounted) for s, c in zip(scores, credited, strict=True)]
-    scores = with_stray_flags(scores, anchored.strays)
+    numbers, scores = np.column_stack([score, raw, low, high, calibrated]).tolist(), []
+    for row, essay in enumerate(corpus):
+        mark, estimate, *others = numbers[row]
+        raised = flags[row] if np.isnan(revealed[row]) else (*flags[row], Flag("anchor"))
+        found = Score(essay.id, essay.prompt, mark, estimate, essay.human, raised, *others)
+        scores.append(replace(found, discounted=credited[row].discounted))
+    scores = with_stray_flags(scores, strays)
     with running(model.plan.scorer):
         explained = model.plan.scorer.explain(regressor.weights, examples)
     blocks = explained.by_block() if explained else {}
     return ScoredPart(scores, {(prompt.id, name): [part] for name, part in blocks.items()})
-
-
-def _anchor_flag(rating: float) -> tuple[Flag, ...]:
-    return () if np.isnan(rating) else (Flag("anchor"),)
 
 
 def _warn_of_training_essays(model: Trained, corpus: Corpus) -> None:
@@ -237,7 +238,8 @@ def _warn_of_training_essays(model: Trained, corpus: Corpus) -> None:
     if rated:
         notice(
             f"The model was trained on {rated:,} of these rated essays, so agreement with their "
-            f"ratings is too good. `aesfeat score --model {model.plan.scorer.name}` is a fair test."
+            "ratings is too good.",
+            f"{command(f'score --model {model.plan.scorer.name}')} is a fair test.",
         )
     if unrated:
         notice(
@@ -246,55 +248,47 @@ def _warn_of_training_essays(model: Trained, corpus: Corpus) -> None:
         )
 
 
-@dataclass(frozen=True)
-class Anchoring:
-    ratings: np.ndarray
-    """The anchors' ratings, and NaN elsewhere."""
-    apart: np.ndarray
-    """Whether each essay is a stray, rated or not."""
-    strays: Strays
-    """Those that were given as anchors."""
-
-
-def anchoring(
+def _anchoring(
     plan: Plan,
     batch: Corpus,
     examples: Examples,
     raw: np.ndarray,
     adapt: Adapt,
     ids: set[str] | None,
-) -> Anchoring:
-    """`ids` name the anchors. Without them, `adapt.count` of the rated essays are picked."""
+) -> tuple[np.ndarray, np.ndarray, Strays]:
+    """The anchors' ratings, with NaN elsewhere; a mask of all strays; and the anchors among those.
+
+    `ids` name the anchors. Without them, `adapt.count` of the rated essays are picked.
+    """
     ratings = np.full(len(batch), np.nan)
     if adapt.level != "anchors":
-        return Anchoring(ratings, np.zeros(len(batch), dtype=bool), {})
-    rated, is_wary = batch.rated(), plan.calibrator.passes_over_strays
+        return ratings, np.zeros(len(batch), dtype=bool), {}
+    rated, whole_class = batch.rated(), plan.calibrator.judges_whole_class
     picks = ids is None and len(rated) > adapt.count
-    # Earlier versions of calibration give the scores that they gave, unless handed a stray anchor.
-    is_judged = len(rated) <= MOST_RATINGS and (is_wary or not picks)
+    is_judged = len(rated) <= MOST_RATINGS and (whole_class or not picks)
     apart = unlike_their_class(batch, batch) if is_judged else {}
     if picks:
-        rows = _picked(batch, _rows_of(without(rated, apart), batch), examples, raw, adapt, plan)
-    else:
-        rows = _rows_of(rated if ids is None else rated.among(ids), batch)
-    ratings[rows], anchors = batch.human[rows], batch.take(rows)
+        rated = without(rated, apart)
+    elif ids is not None:
+        rated = rated.among(ids)
+    rows = np.flatnonzero(np.isin(batch.ids, rated.ids))
+    if picks:
+        rows = _picked(examples, raw, rows, adapt.count, plan.seed)
+    ratings[rows] = batch.human[rows]
+    anchors = batch.take(rows)
     if is_judged:
         apart |= rated_far_below(without(anchors, apart))
     strays = {name: apart[name] for name in anchors.ids if name in apart}
     announce(strays, batch)
-    return Anchoring(ratings, np.isin(batch.ids, list(apart if is_wary or strays else ())), strays)
-
-
-def _rows_of(essays: Corpus, batch: Corpus) -> np.ndarray:
-    return np.flatnonzero(np.isin(batch.ids, essays.ids))
+    return ratings, np.isin(batch.ids, list(apart if whole_class or strays else ())), strays
 
 
 def _picked(
-    batch: Corpus, rated: np.ndarray, examples: Examples, raw: np.ndarray, adapt: Adapt, plan: Plan
+    examples: Examples, raw: np.ndarray, rated: np.ndarray, count: int, seed: int
 ) -> np.ndarray:
     def pick() -> np.ndarray:
-        return rated[pick_anchors(examples.take(rated), raw[rated], adapt.count, plan.seed)]
+        return rated[pick_anchors(examples.take(rated), raw[rated], count, seed)]
 
-    # A person rates an essay on every trait, so targets take the first one's picks if they can.
-    picked = shared(("anchors", *batch.ids), pick)
+    # A person rates an essay on every target, so targets take the first one's picks if they can.
+    picked = shared(("anchors", *examples.corpus.ids), pick)
     return picked if np.isin(picked, rated).all() else pick()

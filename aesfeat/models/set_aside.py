@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.models.recipe import Plan
-from aesfeat.support.messages import counted
+from aesfeat.support.messages import counted, notice
 from aesfeat.text.parts import PART_NAMES, Part, parts_of, without_parts
 
 
 def found_parts(corpus: Corpus, plan: Plan | None = None) -> dict[str, tuple[Part, ...]]:
     """By ID, for the essays that have any. A plan may measure every text as written."""
-    if plan and not plan.sets_parts_aside:
+    if plan and not plan.credit.sets_parts_aside:
         return {}
     found = ((e.id, parts_of(e.text, corpus.prompts[e.prompt])) for e in corpus)
     return {name: parts for name, parts in found if parts}
@@ -40,3 +40,8 @@ def describe_parts(found: Iterable[Collection[Part]]) -> str:
     if not listed:
         return ""
     return f"Set aside and not scored, in {counted(len(kinds), 'essay')}: {', '.join(listed)}."
+
+
+def notice_parts(corpus: Corpus, plan: Plan) -> None:
+    if described := describe_parts(found_parts(corpus, plan).values()):
+        notice(described)

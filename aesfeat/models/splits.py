@@ -10,7 +10,7 @@ from aesfeat.corpora.scale import Scale
 from aesfeat.featurizers.selection import check_some_text
 from aesfeat.models.recipe import Recipe
 from aesfeat.scorers.base import CROSS_PROMPT, OTHER_TARGETS
-from aesfeat.support.messages import AesfeatError, first_few, notice
+from aesfeat.support.messages import AesfeatError, command, first_few, notice, option
 
 TUNING_FOLDS = 5
 FEWEST_RATED = 10
@@ -49,7 +49,9 @@ def split_for(rated: Corpus, shared: Split, protocol: str, seed: int) -> Split:
     """One target's part of a split of all targets. It is divided anew if that cannot serve."""
     split = Split(rated.among(shared.train.ids), rated.among(shared.tune.ids))
     if not (split.train or split.tune):
-        raise AesfeatError(f"All ratings of {rated.target} fall in one fold. Check --folds.")
+        raise AesfeatError(
+            f"All ratings of {rated.target} fall in one fold.", f"Check {option('folds')}."
+        )
     if protocol == CROSS_PROMPT or split.train.prompts.keys() != split.tune.prompts.keys():
         return hold_out_for_tuning(rated.among(split.both.ids), protocol, seed)
     return split
@@ -85,8 +87,9 @@ def _tuning_essays(rated: Corpus, seed: int) -> set[str]:
     used = sorted(set(folds.values()))
     if len(used) < 2:
         raise AesfeatError(
-            f"The rated essays of prompt {first_few(rated.prompts)} are all the same text. "
-            "Check --text-col."
+            f"The rated essays of prompt {first_few(rated.prompts)} are all the same text.",
+            f"Check {option('text_col')}.",
+            option="text_col",
         )
     # Copies of a text stay together, so folds may be uneven: never tune on the largest.
     sizes = {fold: list(folds.values()).count(fold) for fold in used}
@@ -99,7 +102,9 @@ def essays_to_score(corpus: Corpus) -> Corpus:
     if not any(essay.split for essay in corpus):
         return corpus
     if not any(essay.split == "test" for essay in corpus):
-        raise AesfeatError("The split column marks no essay as test. Leave --split-col out.")
+        raise AesfeatError(
+            "The split column marks no essay as test.", f"Leave {option('split_col')} out."
+        )
     return corpus.where(lambda essay: essay.human is None or essay.split == "test")
 
 
@@ -109,9 +114,12 @@ def check_learnable(corpus: Corpus, protocol: str) -> Corpus:
     rated = corpus.rated().where(lambda essay: essay.split != "test")
     if not rated:
         raise AesfeatError(
-            "The corpus has no ratings to learn from. If it has them, name their column with "
-            "--target or their file with --labels. If not, `aesfeat anchors` picks the essays most "
-            "worth rating; or score with a saved model (--model FOLDER)."
+            "The corpus has no ratings to learn from.",
+            f"If it has them, name their column with {option('target')}.",
+            f"If they are in a file of their own, give it with {option('labels')}.",
+            f"If not, {command('anchors')} picks the essays most worth rating; or score with a "
+            f"saved model ({option('model', 'FOLDER')}).",
+            option="target",
         )
     counts = {prompt: len(rows) for prompt, rows in rated.rows_by_prompt().items()}
     if crowded := [prompt for prompt, count in counts.items() if count > MOST_RATED_IN_A_PROMPT]:
@@ -121,16 +129,17 @@ def check_learnable(corpus: Corpus, protocol: str) -> Corpus:
         )
     if len(rated) < FEWEST_RATED:
         raise AesfeatError(
-            f"Only {len(rated)} essays are rated, and a model needs at least {FEWEST_RATED}. "
-            "`aesfeat anchors` picks the essays most worth rating."
+            f"Only {len(rated)} essays are rated, and a model needs at least {FEWEST_RATED}.",
+            f"{command('anchors')} picks the essays most worth rating.",
         )
     written = corpus.written().prompts
     few = [prompt for prompt in written if counts.get(prompt, 0) < FEWEST_RATED]
     if few and protocol != CROSS_PROMPT:
         raise AesfeatError(
             f"A model for each prompt needs {FEWEST_RATED} rated essays on each, and prompt "
-            f"{first_few(few)} has fewer. Use --protocol cross-prompt (or --model pann) to learn "
-            "from all prompts together, or leave these out with --only-prompts."
+            f"{first_few(few)} has fewer.",
+            f"Use {option('protocol', CROSS_PROMPT)} (or {option('model', 'pann')}) to learn from "
+            f"all prompts together, or leave these out with {option('only_prompts')}.",
         )
     scales = {str(rated.prompts[prompt].scale) for prompt in counts}
     small = sum(count < SMALL_PROMPT for count in counts.values())
@@ -138,15 +147,16 @@ def check_learnable(corpus: Corpus, protocol: str) -> Corpus:
     if protocol != CROSS_PROMPT and len(scales) == 1 and many_small:
         notice(
             f"Most of these {len(counts):,} prompts have under {SMALL_PROMPT} rated essays, and "
-            "each gets a model of its own. If they share a rubric, --model pann or --protocol "
-            "cross-prompt learns from all of them and may score better."
+            "each gets a model of its own.",
+            f"If they share a rubric, {option('model', 'pann')} or "
+            f"{option('protocol', CROSS_PROMPT)} learns from all of them and may score better.",
         )
     return rated
 
 
 def learnable_targets(corpus: Corpus, recipe: Recipe) -> tuple[Corpus, dict[str, Corpus]]:
     """The essays with their mean rating, and each target's on the prompts that have it."""
-    targets, protocol, parts = corpus.targets, recipe.settled_protocol(), {}
+    targets, protocol = corpus.targets, recipe.settled_protocol()
     if len(targets) == 1:
         check_learnable(corpus, protocol)
         return corpus, targets
@@ -154,6 +164,7 @@ def learnable_targets(corpus: Corpus, recipe: Recipe) -> tuple[Corpus, dict[str,
     pooled = _pooled(list(targets.values()), units)
     check_learnable(pooled, protocol)
     unrated = pooled.prompts.keys() - pooled.rated().prompts.keys()
+    parts = {}
     for at, (target, corpus) in enumerate(targets.items()):
         if protocol != CROSS_PROMPT and not recipe.is_paper:  # Across prompts it gained nothing.
             corpus = _with_others(corpus, units[np.arange(len(units)) != at].mean(axis=0).tolist())

@@ -10,19 +10,27 @@ from typing import Any
 
 from safetensors.numpy import load, save
 
-from aesfeat.corpora.corpus import UNNAMED, Prompt
+from aesfeat.corpora.corpus import Prompt
 from aesfeat.corpora.scale import Scale
 from aesfeat.featurizers.cache import as_stored
 from aesfeat.featurizers.catalog import Plugins
 from aesfeat.featurizers.file_columns import FILE_PREFIX
 from aesfeat.featurizers.selection import Selection
 from aesfeat.models import environment
-from aesfeat.models.recipe import Plan, Recipe
+from aesfeat.models.recipe import Plan, Recipe, stored_versions
 from aesfeat.models.trained import Regressor, Trained
 from aesfeat.scorers.base import CROSS_PROMPT
 from aesfeat.support import VERSION
 from aesfeat.support.files import file_hash
-from aesfeat.support.messages import AesfeatError, check_format, first_few, harmless, notice
+from aesfeat.support.messages import (
+    AesfeatError,
+    check_format,
+    command,
+    first_few,
+    harmless,
+    notice,
+    option,
+)
 from aesfeat.support.output_folders import Output, finish_replacing
 from aesfeat.support.state import digest, pack, unpack
 from aesfeat.support.workspace import Workspace
@@ -71,13 +79,10 @@ def save_model(targets: Mapping[str, Trained], folder: Path, inputs: Iterable[Pa
         for name, model in zip(folders, targets.values(), strict=True):
             _save_target(model, staging / name, ())
         manifest = {
-            "format_version": TARGETS_FORMAT,
-            "aesfeat": VERSION,
             "targets": dict(zip(targets, folders, strict=True)),
             "agreement": {target: m.agreement for target, m in targets.items() if m.agreement},
         }
-        manifest["checksum"] = digest(manifest)
-        (staging / TARGETS).write_text(json.dumps(manifest, indent=1))
+        _write_manifest(staging / TARGETS, TARGETS_FORMAT, manifest)
         cards = "\n".join(f"#{model_card(model)}" for model in targets.values())
         card = f"# An aesfeat model of {len(targets)} targets\n\n{cards}"
         (staging / "README.md").write_text(card, encoding="utf-8")
@@ -91,8 +96,6 @@ def _save_target(model: Trained, folder: Path, inputs: Iterable[Path]) -> None:
         (staging / TREE).write_text(json.dumps(tree))
         (staging / ARRAYS).write_bytes(save(arrays))
         manifest = {
-            "format_version": MODEL_FORMAT,
-            "aesfeat": VERSION,
             "id": model.id,
             "target": model.target,
             "plan": model.plan.describe(),
@@ -102,9 +105,13 @@ def _save_target(model: Trained, folder: Path, inputs: Iterable[Path]) -> None:
             "prompts": [asdict(prompt) for prompt in model.prompts.values()],
             "files": {name: file_hash(staging / name) for name in (TREE, ARRAYS)},
         }
-        manifest["checksum"] = digest(manifest)
-        (staging / MANIFEST).write_text(json.dumps(manifest, indent=1))
+        _write_manifest(staging / MANIFEST, MODEL_FORMAT, manifest)
         (staging / "README.md").write_text(model_card(model), encoding="utf-8")
+
+
+def _write_manifest(path: Path, format_version: int, content: dict[str, Any]) -> None:
+    manifest = {"format_version": format_version, "aesfeat": VERSION, **content}
+    path.write_text(json.dumps(manifest | {"checksum": digest(manifest)}, indent=1))
 
 
 def target_folders(targets: Iterable[str]) -> list[str]:
@@ -114,30 +121,26 @@ def target_folders(targets: Iterable[str]) -> list[str]:
 
 
 def folders_by_target(folder: Path) -> dict[str, Path]:
-    """Each target's folder, or nothing where the folder holds a single model."""
+    """Each target's folder. A lone target's is the model's own, under no name."""
+    folder = model_folder(folder)
     if not (folder / TARGETS).is_file():
-        return {}
+        return {"": folder}
     targets = _read_manifest(folder, TARGETS, TARGETS_FORMAT, ())["targets"]
     return {target: folder / Path(name).name for target, name in targets.items()}
 
 
-def read_model(folder: Path, *given: Any) -> dict[str, Trained]:
-    """By target. What is `given` is the rest of `_read_target`'s arguments."""
-    folder = model_folder(folder)
-    if inner := folders_by_target(folder):
-        return {target: _read_target(path, *given) for target, path in inner.items()}
-    lone = _read_target(folder, *given)
-    return {lone.target or UNNAMED: lone}
-
-
-def _read_target(
+def read_target(
     folder: Path,
     encoder: str | Path | None,
     plugins: Plugins,
     tables: Sequence[str | Path],
     workspace: Workspace,
 ) -> Trained:
-    manifest = _migrated(_read_manifest(folder, MANIFEST, MODEL_FORMAT, (TREE, ARRAYS)))
+    manifest = _read_manifest(folder, MANIFEST, MODEL_FORMAT, (TREE, ARRAYS))
+    if manifest["format_version"] == 1:
+        fingerprint = manifest["encoder_fingerprint"]
+        recorded = {"fingerprint": fingerprint} if fingerprint else None
+        manifest |= {"encoder": recorded, "libraries": {}, "agreement": None}
     owner = f"The model {folder}"
     try:
         plan = _plan(manifest["plan"], plugins, encoder, tables)
@@ -150,7 +153,8 @@ def _read_target(
         if not environment.has_recorded_weights(reader, recorded, owner):
             raise AesfeatError(
                 f"{owner} was trained with the encoder {manifest['plan']['encoder']}, and the "
-                f"files of {plan.encoder} differ from it. Give that very encoder with --encoder."
+                f"files of {plan.encoder} differ from it.",
+                f"Give that very encoder with {option('encoder')}.",
             )
         features = replace(features, encoder=reader)
     state = unpack(json.loads((folder / TREE).read_bytes()), load((folder / ARRAYS).read_bytes()))
@@ -175,28 +179,21 @@ def model_folder(folder: Path) -> Path:
         finish_replacing(written)
     if not holds_a_model(folder):
         with suppress(OSError, ValueError, KeyError, TypeError):  # It is no run with a model.
-            return (
-                folder / Path(json.loads((folder / "run.json").read_bytes())["model_folder"]).name
-            )
+            kept = json.loads((folder / "run.json").read_bytes())["model_folder"]
+            return folder / Path(kept).name
     return folder
-
-
-def _migrated(manifest: dict[str, Any]) -> dict[str, Any]:
-    if manifest["format_version"] == 1:
-        fingerprint = manifest["encoder_fingerprint"]
-        encoder = fingerprint and {"fingerprint": fingerprint}
-        return manifest | {"encoder": encoder, "libraries": {}, "agreement": None}
-    return manifest
 
 
 def _read_manifest(folder: Path, name: str, newest: int, files: Sequence[str]) -> dict[str, Any]:
     if not (folder / name).is_file():
         inner = first_few(path.parent for path in sorted(folder.glob(f"*/{MANIFEST}")))
         if (run := folder / "run.json").is_file() and not inner:
-            inner = f"`aesfeat train --config {run}`, if that run fitted a scorer"
+            inner = f"{command(f'train --config {run}')}, if that run fitted a scorer"
         raise AesfeatError(
-            f"{folder} has no {MANIFEST}. Give a folder that `aesfeat train` wrote, or that of a "
-            f"run in which some essays were rated and the rest scored.{inner and f' Try {inner}.'}"
+            f"{folder} has no {MANIFEST}.",
+            f"Give a folder that {command('train')} wrote, or that of a run in which some essays "
+            "were rated and the rest scored.",
+            f"Try {inner}." if inner else "",
         )
     try:
         manifest = json.loads((folder / name).read_bytes())
@@ -225,16 +222,27 @@ def _plan(
         raise AesfeatError(f"It has {len(blocks)} file: blocks, and {len(tables)} were given.")
     for name in () if tables else blocks:
         notice(
-            f"The model takes columns from {stored['settings'][name]['path']}, by essay ID. "
-            "For other essays, give their table with --features file:PATH."
+            f"The model takes columns from {stored['settings'][name]['path']}, by essay ID.",
+            f"For other essays, give their table with {option('features', 'file:PATH')}.",
         )
     moved = {name: {"path": Path(t).absolute()} for name, t in zip(blocks, tables, strict=False)}
-    recipe = Recipe.from_record({"plan": stored}, plugins)
-    recipe = replace(recipe, encoder=encoder or recipe.encoder, settings=stored["settings"] | moved)
-    selection = Selection.of(stored["features"], recipe.catalog().featurizer)
-    plan = Plan.with_selection(recipe, selection)
-    if differing := plan.other_versions(recipe.versions):
-        raise AesfeatError(f"{differing}. Install that version, or train the model again.")
+    recipe = replace(
+        Recipe(**stored),
+        encoder=encoder or stored["encoder"],
+        settings=stored["settings"] | moved,
+        plugins=plugins,
+        versions=stored_versions(stored),
+    )
+    catalog = recipe.catalog(for_training=False)
+    plan = Plan.with_selection(
+        recipe, catalog, Selection.of(stored["features"], catalog.featurizer)
+    )
+    if differing := catalog.in_other_versions(plan.components):
+        listed = "; ".join(
+            f"Version {version} of {part.name} is not here, and version {part.version} is"
+            for part, version in differing
+        )
+        raise AesfeatError(f"{listed}. Install that version, or train the model again.")
     return plan
 
 

@@ -229,8 +229,6 @@ def without_far_ratings(split: Split, plan: Plan) -> Split:
 
 def _among_few(corpus: Corpus, plan: Plan) -> Corpus:
     """The essays that would teach a model which has few ratings to learn from."""
-    if not plan.calibrator.passes_over_strays:
-        return corpus.with_essays(())
     rated = corpus.rated().where(lambda essay: essay.split != "test")
     if plan.protocol == CROSS_PROMPT:
         return rated if len(rated) <= MOST_RATINGS else corpus.with_essays(())

@@ -19,7 +19,7 @@ from aesfeat.models.recipe import Plan
 from aesfeat.models.set_aside import essays_alone
 from aesfeat.scorers.base import CROSS_PROMPT, Examples
 from aesfeat.scorers.sharing import measured, shared
-from aesfeat.support.messages import AesfeatError, first_few, notice
+from aesfeat.support.messages import AesfeatError, first_few, notice, option
 from aesfeat.support.state import State, to_bytes
 
 ID_LETTERS = 12
@@ -123,8 +123,9 @@ def with_model_prompts(model: Trained, corpus: Corpus) -> Corpus:
         asked = "essays that name no prompt" if new == [LONE_PROMPT] else f"prompt {first_few(new)}"
         raise AesfeatError(
             f"This {model.plan.scorer.name} model knows prompt {first_few(model.prompts, 12)}, and "
-            f"cannot score {asked}. Check the prompt column (--prompt-col). For prompts that a "
-            "model has not seen, train one with --model pann."
+            f"cannot score {asked}.",
+            f"Check the prompt column ({option('prompt_col')}).",
+            f"For prompts that a model has not seen, train one with {option('model', 'pann')}.",
         )
     corpus = _on_stored_scales(model, corpus)
     match = _any_prompt if crosses else _trained_prompt
@@ -162,12 +163,14 @@ def _is_stated(scale: Scale | None) -> bool:
 def _trained_prompt(model: Trained, given: Prompt) -> Prompt:
     known = model.prompts[given.id]
     if _is_stated(given.scale) and given.scale != known.scale:
-        fix = "Give the same --target and --scale as in training."
+        fix = f"Give the same {option('target')} and {option('scale')} as in training."
         if known.known_scale.inferred:
-            fix = "That was inferred from its ratings: train it again with --scale."
+            fix = f"That was inferred from its ratings: train it again with {option('scale')}."
         raise AesfeatError(
             f"Prompt {given.id} has the scale {given.scale} here, and the model scores "
-            f"{model.target} on {known.scale}. {fix}"
+            f"{model.target} on {known.scale}.",
+            fix,
+            option="scale",
         )
     if known.text and given.text and given.text.split() != known.text.split():
         notice(
@@ -196,6 +199,9 @@ def _any_prompt(model: Trained, given: Prompt) -> Prompt:
         (shared,) = scales
         seen = given.scale or shared
         if shared.minimum <= seen.minimum and seen.maximum <= shared.maximum:
-            notice(f"New prompts with no stated scale take the model's, {shared}. See --scale.")
+            notice(
+                f"New prompts with no stated scale take the model's, {shared}.",
+                f"See {option('scale')}.",
+            )
             return replace(given, scale=shared)
     return replace(given, scale=given.known_scale)

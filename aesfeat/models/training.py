@@ -18,7 +18,7 @@ from aesfeat.featurizers.features import (
 from aesfeat.models.credit import Credited, as_credited
 from aesfeat.models.model import Model
 from aesfeat.models.recipe import Plan, Recipe
-from aesfeat.models.set_aside import describe_parts, essays_alone, found_parts
+from aesfeat.models.set_aside import essays_alone, notice_parts
 from aesfeat.models.splits import (
     Split,
     check_learnable,
@@ -38,7 +38,7 @@ from aesfeat.scorers.base import CROSS_PROMPT, Examples, Fit, Task
 from aesfeat.scorers.sharing import in_turn, measured, shared
 from aesfeat.support.context import in_context
 from aesfeat.support.files import check_writable
-from aesfeat.support.messages import notice
+from aesfeat.support.messages import notice, option
 from aesfeat.support.registry import running
 from aesfeat.support.state import State
 from aesfeat.support.workers import run_tasks, stop_processes
@@ -58,20 +58,18 @@ def fit_targets(corpus: Corpus, recipe: Recipe, workspace: Workspace) -> Model:
         announce(with_far_ratings(strays, part, plan), part)
     features = prepare_features(plan, pooled, workspace, fit_on_text=True)
     split = hold_out_for_tuning(rated, plan.protocol, plan.seed)
-    splits = {
-        target: split
-        if part is pooled
-        else split_for(part.rated(), split, plan.protocol, plan.seed)
-        for target, part in targets.items()
-    }
+    splits = dict.fromkeys(targets, split)
+    for target, part in targets.items():
+        if part is not pooled:
+            splits[target] = split_for(part.rated(), split, plan.protocol, plan.seed)
     if plan.protocol == CROSS_PROMPT or plan.fits_prompts_together:
         return Model(_fit_in_turn(plan, (features, pooled, splits)))
-    parts, own = split.by_prompt(), {target: s.by_prompt() for target, s in splits.items()}
-    jobs = [
-        (for_prompts(features, p.train), p.train, {t: s[n] for t, s in own.items() if n in s})
-        for n, p in parts.items()
-    ]
-    sizes = [len(part.train) + len(part.tune) for part in parts.values()]
+    by_target = {target: own.by_prompt() for target, own in splits.items()}
+    jobs, sizes = [], []
+    for prompt, whole in split.by_prompt().items():
+        on_prompt = {target: own[prompt] for target, own in by_target.items() if prompt in own}
+        jobs.append((for_prompts(features, whole.train), whole.train, on_prompt))
+        sizes.append(len(whole.train) + len(whole.tune))
     work = partial(_fit_in_turn, plan)
     fitted = list(run_tasks(work, jobs, features.workspace, "Training", sizes))
     return Model({t: Trained.joined([f[t] for f in fitted if t in f]) for t in targets})
@@ -95,10 +93,10 @@ def prepare_features(
     if plan.scorer.trains_encoder and plan.selection.replaced and features.encoder.device == "cpu":
         notice(
             "Fine-tuning from scratch on a CPU is slow: hours for each model on thousands of "
-            "essays. Use a GPU, or leave out --preset paper."
+            "essays.",
+            f"Use a GPU, or leave out {option('preset', 'paper')}.",
         )
-    if set_aside := describe_parts(found_parts(corpus, plan).values()):
-        notice(set_aside)
+    notice_parts(corpus, plan)
     corpus = essays_alone(corpus, plan)
     with in_context() as context:
         before = context.work.copy()
@@ -186,12 +184,10 @@ def _task(
     scratch: Path | None,
 ) -> Task:
     train, tune = (_without_groups(as_credited(c, credited)) for c in (split.train, split.tune))
-    blocks = shared(("train", measured(features, train)), lambda: training_blocks(features, train))
-    trained = Examples(train, blocks, features)
-    tuned = Examples(
-        tune, shared(measured(features, tune), lambda: features.blocks(tune)), features
-    )
-    return Task(trained, tuned, plan.protocol, plan.seed, scratch)
+    trained = shared(("train", measured(features, train)), lambda: training_blocks(features, train))
+    tuned = shared(measured(features, tune), lambda: features.blocks(tune))
+    examples = Examples(train, trained, features), Examples(tune, tuned, features)
+    return Task(*examples, plan.protocol, plan.seed, scratch)
 
 
 def _without_groups(corpus: Corpus) -> Corpus:

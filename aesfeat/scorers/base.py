@@ -48,7 +48,7 @@ class Examples:
 
     @property
     def unit_ratings(self) -> np.ndarray:
-        """What to learn: ratings mapped to [0, 1], drawn towards the essay's other traits."""
+        """What to learn: ratings mapped to [0, 1], drawn towards the essay's other targets."""
         minimum, span = self._bounds()
         unit = (self.corpus.human - minimum) / span
         others = np.array([essay.labels.get(OTHER_TARGETS, np.nan) for essay in self.corpus])
@@ -116,10 +116,8 @@ class Scorer(Component):
     metric_setting: ClassVar[str | None] = None
     """The setting that says what tuning optimises. An ablation sets it to its own metric."""
     components: ClassVar[Mapping[str, Mapping[str, object]]] = {}
-    """Named variants for `ablate --components`, the full one first: settings, a featurizer's as
+    """Named variants for an ablation of parts, the full one first: settings, a featurizer's as
     `owner.name`, and under the key `features` the featurizers to leave out."""
-    reads_plugins: ClassVar[bool] = True
-    """False in old versions of the built-in scorers, which ignore what a plugin declares."""
 
     @property
     def tunes_jointly(self) -> bool:

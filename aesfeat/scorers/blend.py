@@ -2,13 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import ClassVar
 
 import numpy as np
 from pydantic import Field, PositiveFloat
 
+from aesfeat.featurizers.catalog import OnlyScores
 from aesfeat.scorers.base import WITHIN_PROMPT, Examples, Fit, Scorer, Task
-from aesfeat.scorers.scaling import Scaler, WeightSettings, block_weights, gram, kind_of
+from aesfeat.scorers.scaling import (
+    USUAL_FEATURES,
+    Scaler,
+    WeightSettings,
+    block_weights,
+    gram,
+    kind_of,
+)
 from aesfeat.support.messages import notice
 from aesfeat.support.state import State
 
@@ -30,25 +37,21 @@ COLUMNS_TRIED = 0.3
 
 
 class Blend(Scorer):
-    """Kernel ridge regression stacked with randomised trees. Not linear."""
+    """Kernel ridge regression mixed with decision trees, which can learn curves that svr cannot."""
 
     name = "blend"
     version = 2
-    default_features: ClassVar[tuple[str, ...]] = (
-        "extent",
-        "surface",
-        "char-ngrams",
-        "neurons",
-        "relevance",
-    )
+    default_features = USUAL_FEATURES
 
     class Settings(WeightSettings):
         penalties: tuple[PositiveFloat, ...] = Field((0.5, 1.0, 2.0), min_length=1)
-        """The ridge penalties to try."""
+        """The ridge penalties to try. A larger one fits the training essays less closely. The one
+        that best predicts left-out essays is used."""
         trees: int = Field(100, ge=1)
-        """How many trees to grow."""
+        """How many decision trees to grow. More give steadier scores, and take longer."""
         tree_share: float = Field(0.45, ge=0, le=1)
-        """The trees' part in the score, given many essays."""
+        """The share of a score that comes from the trees, from 0 to 1. The regression gives the
+        rest. With few rated essays the trees get less than this."""
 
     def fit(self, task: Task) -> Fit:
         everything = task.train + task.tune
@@ -86,10 +89,8 @@ class Blend(Scorer):
         return Fit(state, examples, held_out, {"penalty": kernel["penalty"]})
 
 
-class BlendV1(Blend):
+class BlendV1(OnlyScores, Blend):
     version = 1
-    reads_plugins = False
-    default_features = ("surface", "char-ngrams", "bert", "relevance")
 
 
 def _tree_columns(examples: Examples, smooth: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from aesfeat.support.context import tally
 from aesfeat.support.messages import AesfeatError, first_few, notice
 from aesfeat.support.settings import Settings
 
+USUAL_FEATURES = ("extent", "surface", "char-ngrams", "neurons", "relevance")
 # As in RSMTool: one freak value must not carry an essay off the scale.
 FARTHEST_DEVIATIONS = 4.0
 WIDEST_NARROW = 200
@@ -72,7 +73,8 @@ class Scaler:
 
 class WeightSettings(Settings):
     weights: dict[str, NonNegativeFloat] = Field(default_factory=dict)
-    """Blocks' total variances, in place of their defaults."""
+    """How much each featurizer counts, by its name, such as `surface = 0.5`. The numbers are
+    relative, and most are between 0.05 and 0.5. One that is not named keeps its usual weight."""
 
 
 def block_weights(scorer: Scorer, examples: Examples) -> dict[str, float]:
@@ -81,9 +83,7 @@ def block_weights(scorer: Scorer, examples: Examples) -> dict[str, float]:
     if unused := [name for name in given if name not in examples.blocks]:
         notice(f"The weight of {first_few(unused)} has no effect where it is not a feature.")
     for name, block in examples.blocks.items():
-        featurizer = examples.features.selection.featurizers[name]
-        is_read = scorer.reads_plugins or featurizer.is_builtin
-        weight = featurizer.block_weight if is_read else LEAST_WEIGHT
+        weight = examples.features.selection.featurizers[name].block_weight
         if weight is None:
             share = min(block.values.shape[1] / COLUMNS_FOR_FULL_WEIGHT, 1)
             weight = max(share * USUAL_WEIGHTS[kind_of(block.values)], LEAST_WEIGHT)

@@ -20,7 +20,7 @@ def in_turn(work: Callable[[str], Made], targets: Collection[str]) -> dict[str, 
     done: dict[str, Made] = {}
     kept: Shared = {}
     for target in targets:
-        kept, last = {}, kept
+        last, kept = kept, {}
         try:
             with replace(current(), shared=(kept, last)):
                 done[target] = work(target)
@@ -44,7 +44,11 @@ def shared(key: Hashable, make: Callable[[], Made]) -> Made:
     return kept[key]
 
 
+def essays_key(corpus: Corpus) -> Hashable:
+    return tuple((essay.id, essay.prompt, essay.text) for essay in corpus)
+
+
 def measured(features: Features, *corpora: Corpus) -> Hashable:
     """A key for these essays as these features see them."""
     states = tuple(fitted.digest for fitted in features.fitted.values())
-    return states, *(tuple((e.id, e.prompt, e.text) for e in corpus) for corpus in corpora)
+    return states, *map(essays_key, corpora)

@@ -12,7 +12,7 @@ from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.base import Batch, Featurizer
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.selection import Selection
-from aesfeat.support.messages import AesfeatError
+from aesfeat.support.messages import AesfeatError, option
 from aesfeat.support.state import State
 from aesfeat.text.encoder import Encoder
 from aesfeat.text.encoder.files import encoder_folder, fingerprint_of
@@ -42,8 +42,9 @@ def sentence_encoder(encoder: Encoder) -> Encoder:
     except AesfeatError as error:
         raise AesfeatError(
             f"Judging padding and topics needs sentence-transformers/{MODEL}, which could not be "
-            f"downloaded. Put it in a folder named {MODEL} inside the folder that --encoder gives. "
-            "A model that is trained with an --encoder folder that lacks it does without it."
+            "downloaded.",
+            f"Put it in a folder named {MODEL} inside the folder that {option('encoder')} gives. "
+            "A model that is trained with an encoder's folder that lacks it does without it.",
         ) from error
     return found
 

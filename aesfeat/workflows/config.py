@@ -10,7 +10,13 @@ from typing import Annotated, Any, Literal, Self, get_args, get_origin
 from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
 from aesfeat.featurizers.catalog import Catalog
-from aesfeat.models.recipe import STEPS, newest_components, scorer_registry, stored_versions
+from aesfeat.models.recipe import (
+    STEPS,
+    newest_components,
+    scorer_registry,
+    settings_to_repeat,
+    stored_versions,
+)
 from aesfeat.support.files import input_hash
 from aesfeat.support.messages import AesfeatError, check_format, notice, option, unknown
 from aesfeat.support.registry import split_version
@@ -280,10 +286,11 @@ def _repeat(run: Options, path: Path, asked: Config) -> tuple[Options, Options]:
             f"+ and - change the default features, and the run in {path} has its own.",
             f"Give the whole list, starting from {option('features', ','.join(plan['features']))}.",
         )
-    # The settled plan, so that a later release's defaults do not change the run.
+    # The settled plan, so that a later release's default features do not change the run.
     options |= {key: plan[key] for key in ("model", "features", "protocol", "encoder", "seed")}
     used = plan["model"], *(step.name for step in STEPS), *(asked.features or plan["settings"])
-    settings = {owner: values for owner, values in plan["settings"].items() if owner in used}
+    recorded = settings_to_repeat(plan, asked.plugin)
+    settings = {owner: values for owner, values in recorded.items() if owner in used}
     earlier = {"libraries": run["libraries"], "is_moved": asked.encoder is not None}
     if asked.features is None:  # The plan holds what these said, with whole paths.
         options = {k: v for k, v in options.items() if k not in ("set", *SETTING_OPTIONS)}

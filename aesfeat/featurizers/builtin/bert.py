@@ -2,6 +2,7 @@
 
 from pydantic import Field, PositiveInt
 
+from aesfeat.featurizers.catalog import OnlyScores
 from aesfeat.featurizers.encoder_vector import (
     BEST_STOP_LAYER,
     STOP_LAYER,
@@ -48,7 +49,7 @@ class Bert(EncoderVector):
         return list(dict.fromkeys(known[str(layer)] for layer in self.settings.layers))
 
 
-class BertV1(Bert):
+class BertV1(OnlyScores, Bert):
     """As `bert`, for saved models that name their layers and have no `stop`."""
 
     version = 1

@@ -9,6 +9,7 @@ import numpy as np
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.scale import Scale
+from aesfeat.featurizers.catalog import OnlyScores
 from aesfeat.models.calibration.anchors import coordinates, place_by_anchors
 from aesfeat.models.calibration.spread import (
     CohortPrior,
@@ -22,13 +23,11 @@ from aesfeat.models.calibration.spread import (
 from aesfeat.scorers.assignments import asks_for_a_short_answer
 from aesfeat.scorers.base import WITHIN_PROMPT, Examples, Fit, Task
 from aesfeat.stats.spread import FLAT, correlation, standardised
-from aesfeat.support.messages import AesfeatError, notice
+from aesfeat.support.messages import AesfeatError, notice, option
 from aesfeat.support.settings import Component
 from aesfeat.support.settings import Settings as BaseSettings
 from aesfeat.support.state import State
 from aesfeat.text.lexicon import stop_words
-
-CHOICES = "Use none, cohort or anchors:N, where N is a number of rated essays, as in anchors:30."
 
 COVERAGE = 0.9
 SLACK = 1e-9
@@ -48,11 +47,6 @@ class Adapt:
     """`none`, `cohort` or `anchors`."""
     count: int = 0
 
-    def __post_init__(self) -> None:
-        counted = self.level == "anchors" and self.count > 0
-        if not (counted or (self.level in ("none", "cohort") and self.count == 0)):
-            raise AesfeatError(f"--adapt cannot be '{self.level}:{self.count}'. {CHOICES}")
-
     def __str__(self) -> str:
         return f"anchors:{self.count}" if self.level == "anchors" else self.level
 
@@ -62,8 +56,12 @@ class Adapt:
         if text in ("none", "cohort"):
             return cls(text)
         counted = re.fullmatch(r"anchors\s*:\s*([0-9]{1,9})", text)
-        if counted is None:
-            raise AesfeatError(f"--adapt cannot be {written!r}. {CHOICES}")
+        if counted is None or not int(counted[1]):
+            raise AesfeatError(
+                f"{option('adapt')} cannot be {written!r}. Use none, cohort or anchors:N, where N "
+                "is a number of rated essays, as in anchors:30.",
+                option="adapt",
+            )
         return cls("anchors", int(counted[1]))
 
 
@@ -77,18 +75,18 @@ class Placed:
 
 
 class Calibrator(Component):
-    """Places raw scores on a prompt's scale, and gives each an interval."""
+    """Turns a scorer's estimates into scores on the prompt's scale, each with a 90% interval."""
 
     name = "calibration"
     version = 4
-    uses_consensus = True
-    undoes_narrowing = True
-    passes_over_strays = True
     paper = {"stretch": False}
+    judges_whole_class = True
+    """Whether adapting to anchors leaves out every stray, even where none is an anchor."""
 
     class Settings(BaseSettings):
         stretch: bool = True
-        """Whether `--adapt none` stretches scores to the ratings' spread, or only rounds them."""
+        """Spread the scores out as widely as the human ratings are. Without this, a scorer's
+        estimates are only rounded, and few essays get the highest or the lowest score."""
 
     def fit(self, fit: Fit, task: Task) -> State:
         sources, held_out = by_prompt(task.corpus), by_prompt(fit.held_out.corpus, fit.held_out_raw)
@@ -102,14 +100,12 @@ class Calibrator(Component):
                 line = across_prompts(prior.mean, held_out)
             if len(sources) > 1:
                 alone = [replace(part, raw=line(part.raw)) for part in held_out]
-                prior = prior.with_own_weights(alone)
-                if self.undoes_narrowing:
-                    prior = prior.with_room_to_stretch(alone)
+                prior = prior.with_own_weights(alone).with_room_to_stretch(alone)
         radii = {level: _radius(line, prior, held_out, level) for level in ("none", "cohort")}
         state = {"line": asdict(line), "prior": prior.as_state(), "knows_prompt": knows_prompt}
         if knows_prompt:  # A mark beyond these is held.
             state["rated"] = [float(task.corpus.human.min()), float(task.corpus.human.max())]
-        if self.uses_consensus and not knows_prompt:
+        else:
             state["consensus"] = fit_weight(fit.held_out.corpus, fit.held_out_raw)
         return state | {"radii": radii}
 
@@ -129,16 +125,15 @@ class Calibrator(Component):
         (prompt,) = examples.corpus.prompts.values()
         scale = prompt.known_scale
         line, prior = Line(**state["line"]), CohortPrior.from_state(state["prior"])
-        unit, ratings, rated = scale.to_unit(raw), scale.to_unit(anchors), np.isfinite(anchors)
-        # A loss is sized for the ratings, so it must not be stretched with narrow scores.
-        lost = losses / scale.span if self.undoes_narrowing and adapt.level != "none" else 0.0
+        unit, rated = scale.to_unit(raw), np.isfinite(anchors)
+        lost = 0.0 if adapt.level == "none" else self._lost(losses, scale)
         adapted, extra = unit + lost, np.empty((len(raw), 0))
         if adapt.level != "none" and "consensus" in state:
             beyond = consensus(examples.corpus.texts, adapted)
             weight = state["consensus"] if asks_for_a_short_answer(prompt) else 0.0
             adapted, extra = adapted + weight * adapted.std() * beyond, beyond[:, None]
         if adapt.level == "anchors" and rated.any():
-            blocks = examples.blocks
+            blocks, ratings = examples.blocks, scale.to_unit(anchors)
             if state["knows_prompt"]:
                 # Its own scores are the best first guess, and it has learnt from the features.
                 prior, blocks = replace(prior, own_mean_weight=1.0, own_spread_weight=1.0), {}
@@ -172,7 +167,7 @@ class Calibrator(Component):
         anchors: np.ndarray,
         losses: np.ndarray,
     ) -> Placed:
-        """As `place`, but the essays that `strays` marks move no other essay's score."""
+        """As `place`, but the essays that `strays` picks out move no other essay's score."""
         anchors = np.where(strays, np.nan, anchors)
         whole = self.place(state, examples, raw, adapt, anchors, losses)
         if strays.any():
@@ -184,20 +179,27 @@ class Calibrator(Component):
                 getattr(whole, name)[rows] = values
         return whole
 
+    def _lost(self, losses: np.ndarray | float, scale: Scale) -> np.ndarray | float:
+        """A loss is sized for the ratings, so it must not be stretched with narrow scores."""
+        return losses / scale.span
 
-class CalibratorV3(Calibrator):
+
+class CalibratorV3(OnlyScores, Calibrator):
     version = 3
-    passes_over_strays = False
+    judges_whole_class = False
 
 
 class CalibratorV2(CalibratorV3):
+    """What credit took off a raw score is stretched with it."""
+
     version = 2
-    undoes_narrowing = False
+
+    def _lost(self, losses: np.ndarray | float, scale: Scale) -> np.ndarray | float:
+        return 0.0
 
 
 class CalibratorV1(CalibratorV2):
     version = 1
-    uses_consensus = False
 
 
 def _estimate(

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from pydantic import NonNegativeFloat
 
 from aesfeat.corpora.corpus import Corpus
+from aesfeat.featurizers.catalog import OnlyScores
 from aesfeat.featurizers.features import Features, measure_ahead
 from aesfeat.featurizers.selection import Selection
 from aesfeat.models.credit.judge import MeaningJudge, Verdict, WordJudge
@@ -15,7 +16,7 @@ from aesfeat.models.credit.ties import SecondJudge
 from aesfeat.models.scores import REASONS, Discounted
 from aesfeat.scorers.sharing import measured, shared
 from aesfeat.scorers.subject import MODEL, has_sentence_encoder, sentence_encoder
-from aesfeat.support.messages import notice
+from aesfeat.support.messages import notice, option
 from aesfeat.support.settings import Component
 from aesfeat.support.settings import Settings as BaseSettings
 from aesfeat.support.state import State
@@ -50,7 +51,7 @@ class Credited:
 
 
 class Credit(Component):
-    """Sentences that add nothing are not measured, and padding and disorder cost a little."""
+    """Leaves padding out of what is measured: repeated, copied, vague or off-topic sentences."""
 
     name = "credit"
     version = 3
@@ -58,13 +59,22 @@ class Credit(Component):
 
     class Settings(BaseSettings):
         enabled: bool = True
-        """Off, every essay is measured as written."""
+        """Leave out padding, and also headings, lists of sources and pasted instructions. When
+        false, every essay is measured exactly as it was handed in."""
         meaning: bool | None = None
-        """Judge with the sentence encoder too. Default: if the features use an encoder."""
+        """Find padding by what sentences mean as well as by their words, which needs a small
+        language model. By default this is done if the features already use a language model."""
         padding_cost: NonNegativeFloat = 0.25
-        """Standard deviations of the ratings lost, times the share of the text that is padding."""
+        """How much padding lowers a score, in standard deviations of the human ratings. An essay
+        that is half padding loses up to half of this."""
         disorder_cost: NonNegativeFloat = 0.15
-        """Standard deviations of the ratings that a wholly disordered essay loses."""
+        """How much a long essay loses if its sentences seem to be in a random order, in standard
+        deviations of the human ratings."""
+
+    @property
+    def sets_parts_aside(self) -> bool:
+        """Whether headings, lists of sources and the teacher's sheet are left unmeasured."""
+        return self.settings.enabled
 
     def settled(self, selection: Selection, encoder: str) -> Self:
         """With `meaning` decided, so that a saved model or a repeated run judges alike."""
@@ -74,7 +84,8 @@ class Credit(Component):
         if meaning and not has_sentence_encoder(encoder):
             notice(
                 f"Padding is judged by its words alone, which finds less of it. Put {MODEL} in "
-                "the encoder's folder, or let it be downloaded with --set credit.meaning=true."
+                "the encoder's folder.",
+                f"Or let it be downloaded with {option('set', 'credit.meaning=true')}.",
             )
             meaning = False
         return type(self)(**self.settings.model_dump() | {"meaning": meaning})
@@ -86,7 +97,8 @@ class Credit(Component):
         if not all(prompt.text.strip() for prompt in rated.prompts.values()):
             notice(
                 "Without the assignment's wording, a pasted assignment counts as writing, and text "
-                "off the topic is often missed. Give the wording with --prompts."
+                "off the topic is often missed.",
+                f"Give the wording with {option('prompts')}.",
             )
         spreads = [
             part.prompts[name].known_scale.to_unit(part.human).var() * len(part)
@@ -149,17 +161,17 @@ class Credit(Component):
                 sureness = np.interp(strength - bar, (CHARGED_FROM, CHARGED_IN_FULL), (0, 1))
                 charge = float(sureness) * (found.stop - found.start) / len(text)
                 charges[found.start] = max(charge, charges.get(found.start, 0))
-        discounted, charged = tuple(reasons.values()), sum(charges.values())
+        discounted = tuple(reasons.values())
         disorder = max(verdict.disorder - HONEST_DISORDER, 0) / (1 - HONEST_DISORDER)
         return Credited(
             without(text, discounted),
             discounted,
-            self.settings.padding_cost * state["spread"] * charged,
+            self.settings.padding_cost * state["spread"] * sum(charges.values()),
             self.settings.disorder_cost * state["spread"] * disorder * state["judges_order"],
         )
 
 
-class CreditV2(Credit):
+class CreditV2(OnlyScores, Credit):
     """No suspect is cleared by its ties to the essay."""
 
     version = 2
@@ -169,12 +181,18 @@ class CreditV2(Credit):
 
 
 class CreditV1(CreditV2):
-    """Every essay is measured as written."""
+    """It stands for models from before this step, which measure an essay's padding too."""
 
     version = 1
+    sets_parts_aside = True
 
     class Settings(Credit.Settings):
         enabled: bool = False
+
+    @classmethod
+    def chosen(cls, recorded: Mapping[str, Any]) -> dict[str, Any]:
+        """While credit was off, `meaning` was settled as false without the user's choice."""
+        return super().chosen(recorded) if recorded.get("enabled") else {}
 
 
 def as_credited(corpus: Corpus, credited: Mapping[str, Credited]) -> Corpus:
@@ -190,12 +208,14 @@ def without(text: str, discounted: Sequence[Discounted]) -> str:
         return text
     starts, stops = [d.start for d in discounted], [d.stop for d in discounted]
     kept, gap = "", ""
-    for piece in map(text.__getitem__, map(slice, [0, *stops], [*starts, None])):
+    for stop, start in zip([0, *stops], [*starts, len(text)], strict=True):
+        piece = text[stop:start]
         words = piece.strip()
         before, _, after = piece.partition(words) if words else (piece, "", "")
         gap = max(gap, before, key=lambda space: (space.count("\n"), len(space)))
         if words:
-            kept, gap = kept + (gap or " ") * bool(kept) + words, after
+            kept = kept + (gap or " ") + words if kept else words
+            gap = after
     return kept if any(map(str.isalnum, kept)) else text[starts[0] : stops[0]]
 
 

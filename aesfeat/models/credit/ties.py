@@ -120,7 +120,8 @@ def _untied(suspects: Sequence[_Suspect], text: str, prompt: Prompt, strength: f
     spare, untied = 0.0, set[int]()
     for passage in passages:
         apart = sum(s.weight for s in passage) - _ties(passage, known, prompt)
-        apart -= CONCLUSION * _concludes(passage, text)
+        if _concludes(passage, text):
+            apart -= CONCLUSION
         if apart > 0 and not _is_narration(passage, text, prompt):
             spare += apart
             untied.update(s.start for s in passage)
@@ -149,7 +150,7 @@ def _reason(passage: Sequence[_Suspect]) -> str:
 
 def _ties(passage: Sequence[_Suspect], known: frozenset[str], prompt: Prompt) -> float:
     shared = known & {stem for suspect in passage for stem in suspect.stems}
-    named = min(len(shared - general_stems()), TOPIC_WORDS) * (_reason(passage) == "empty")
+    named = min(len(shared - general_stems()), TOPIC_WORDS) if _reason(passage) == "empty" else 0
     each = EACH_TIE_IN_A_STORY if _is_episode(passage, prompt) else EACH_TIE
     return (len(shared) - named) * each
 

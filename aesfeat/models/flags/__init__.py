@@ -10,9 +10,9 @@ import numpy as np
 from scipy import sparse
 
 from aesfeat.corpora.corpus import Corpus
+from aesfeat.featurizers.catalog import OnlyScores
 from aesfeat.featurizers.encoder_vector import EncoderVector
 from aesfeat.featurizers.features import Features, measure_ahead
-from aesfeat.featurizers.selection import Selection
 from aesfeat.models.flags import limits
 from aesfeat.models.flags.limits import fit_populations, typical_columns
 from aesfeat.models.flags.measures import FlagMeasures
@@ -51,15 +51,16 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Screen(Component):
-    """Flags the essays that a person should look at."""
+    """Flags the essays that a person should look at, such as very short or off-topic ones."""
 
     name = "flags"
     version = 2
-    off_topic_rate = 0.01
+    lets_answers_quote = True
+    """How much honest short answers quote varies too widely to learn from other prompts."""
 
     def measure_ahead(self, features: Features, corpus: Corpus) -> None:
         """What fits across prompts will need, while every worker is free."""
-        if self._has_vector(features.selection) and self._has_subject_encoder(features):
+        if features.selection.first(EncoderVector) and has_sentence_encoder(features.encoder.name):
             measure_ahead(subject_features(features), corpus, label="Reading topics")
 
     def fit(self, task: Task) -> State:
@@ -70,25 +71,19 @@ class Screen(Component):
         state = limits.fit_limits(measures, across_prompts=across)
         state["populations"] = fit_populations(corpus, measures)
         state["typical"] = typical_columns(task.train.blocks, task.tune.blocks)
-        rate, is_lenient = self.off_topic_rate, self.version > 1
-        if is_lenient:
-            state["usual_words"] = [] if across else limits.usual_words(corpus.texts)
+        state["usual_words"] = [] if across else limits.usual_words(corpus.texts)
         if not across:
-            return state | limits.fit_known_topic(measures, rate)
+            return state | limits.fit_known_topic(measures)
         told = corpus.where(lambda essay: bool(corpus.prompts[essay.prompt].text.strip()))
-        if len(told.prompts) < 2 or not self._has_vector(features.selection):
+        if len(told.prompts) < 2 or not features.selection.first(EncoderVector):
             notice(NO_ENCODER_CHECK)
             return state | {"prompt_cosine": None}
-        by_subject = self._has_subject_encoder(features)
-        return state | limits.fit_new_topic(
-            told, features, by_subject, rate, knows_stories=is_lenient
-        )
+        return state | limits.fit_new_topic(told, features)
 
     def flags(self, state: State, examples: Examples) -> list[tuple[Flag, ...]]:
         """Each essay's flags, for one prompt's essays. None of them is empty."""
         (prompt,) = examples.corpus.prompts.values()
-        if self.version > 1 and "topic" not in state and asks_for_a_short_answer(prompt):
-            # How much honest answers quote varies too widely to learn from other prompts.
+        if self.lets_answers_quote and "topic" not in state and asks_for_a_short_answer(prompt):
             state = state | {"copied": limits.MOST_COPIED}
         measures = FlagMeasures.of(examples.corpus, examples.features)
         values, distances = measures.values, limits.distances(state["usual"], measures)
@@ -121,26 +116,13 @@ class Screen(Component):
         """Those that depend on the other essays, by ID."""
         return shared_passages(corpus)
 
-    def _has_vector(self, selection: Selection) -> bool:
-        return selection.first(EncoderVector) is not None
 
-    def _has_subject_encoder(self, features: Features) -> bool:
-        return has_sentence_encoder(features.encoder.name)
-
-
-class ScreenV1(Screen):
+class ScreenV1(OnlyScores, Screen):
     version = 1
-    off_topic_rate = 0.02
+    lets_answers_quote = False
 
     def batch_flags(self, corpus: Corpus) -> dict[str, Flag]:
         return {}
-
-    def _has_subject_encoder(self, features: Features) -> bool:
-        return False
-
-    def _has_vector(self, selection: Selection) -> bool:
-        vector = selection.first(EncoderVector, plugins=False)
-        return vector is not None and vector.name in selection.measured
 
 
 def _raised(*checks: Found) -> list[tuple[Flag, ...]]:

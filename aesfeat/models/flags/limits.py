@@ -13,7 +13,7 @@ from aesfeat.featurizers.encoder_vector import EncoderVector, as_essays
 from aesfeat.featurizers.features import Features
 from aesfeat.models.flags.measures import KINDS, PROFILE, FlagMeasures, pieces
 from aesfeat.scorers.assignments import asks_for_a_story
-from aesfeat.scorers.subject import subject_vectors, topic_words
+from aesfeat.scorers.subject import has_sentence_encoder, subject_vectors, topic_words
 from aesfeat.support.state import State
 from aesfeat.text.vectors import unit_rows
 
@@ -21,6 +21,8 @@ SMOOTHING = 2.0
 STRONGEST = 2.0
 FOLDS = 5
 RARE = 0.003
+OFF_TOPIC_RATE = 0.01
+"""The share of honest essays that may be flagged as off the topic."""
 STORY_QUANTILE = 0.25
 PASTED = 0.9
 MOST_COPIED = 0.85
@@ -91,34 +93,35 @@ def fit_limits(measures: FlagMeasures, *, across_prompts: bool) -> State:
     }
 
 
-def fit_known_topic(measures: FlagMeasures, rate: float) -> State:
-    """`rate` is the share of honest essays that may fall below the threshold."""
+def fit_known_topic(measures: FlagMeasures) -> State:
     similarities = _held_out(measures.topics, fit_topic, topic_similarity)
     usual = np.median(similarities)
     # Among few essays, the least typical one says little about how low an honest one can go.
-    caution = min(1, len(similarities) * rate)
-    limit = np.clip(caution * np.quantile(similarities, rate), 0.1 * usual, 0.3 * usual)
+    caution = min(1, len(similarities) * OFF_TOPIC_RATE)
+    limit = np.clip(caution * np.quantile(similarities, OFF_TOPIC_RATE), 0.1 * usual, 0.3 * usual)
     return {"topic": round(float(limit), 4), "topic_words": fit_topic(measures.topics)}
 
 
-def fit_new_topic(
-    told: Corpus, features: Features, by_subject: bool, rate: float, *, knows_stories: bool
-) -> State:
+def fit_new_topic(told: Corpus, features: Features) -> State:
     """A cosine that few essays miss with their own prompt, and many with another one."""
-    essays, own, other = meanings(told, features, by_subject), {}, []
+    by_subject = has_sentence_encoder(features.encoder.name)
+    essays = meanings(told, features, by_subject)
+    own, other = {}, []
     for prompt, rows in told.rows_by_prompt().items():
         centre = np.delete(essays, rows, axis=0).mean(axis=0)
         cosines = prompt_cosines(essays, centre, told.prompts[prompt], features, by_subject)
         own[prompt] = cosines[rows]
         other.append(np.delete(cosines, rows))
-    stories = {name for name in own if knows_stories and asks_for_a_story(told.prompts[name])}
+    stories = {name for name in own if asks_for_a_story(told.prompts[name])}
     right = np.concatenate([own[name] for name in own.keys() - stories or own])
     story_limit, usual_limit = np.quantile(np.concatenate(other), [STORY_QUANTILE, 0.75])
-    limit = round(float(min(np.quantile(right, rate / 2), usual_limit)), 4)
-    state = {"prompt_cosine": limit, "centre": essays.mean(axis=0), "by_subject": by_subject}
-    if knows_stories:
-        state["story_cosine"] = min(limit, round(float(story_limit), 4))
-    return state
+    limit = round(float(min(np.quantile(right, OFF_TOPIC_RATE / 2), usual_limit)), 4)
+    return {
+        "prompt_cosine": limit,
+        "centre": essays.mean(axis=0),
+        "by_subject": by_subject,
+        "story_cosine": min(limit, round(float(story_limit), 4)),
+    }
 
 
 def distances(usual: State, measures: FlagMeasures) -> np.ndarray:

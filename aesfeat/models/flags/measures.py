@@ -43,7 +43,7 @@ _FUNCTION_WORDS = """
 _OTHER_KINDS = "name number negative contraction function s ing ly past adj verb noun either other"
 KINDS = (*_FUNCTION_WORDS.split(), *(f"<{kind}>" for kind in _OTHER_KINDS.split()), "<edge>", ",")
 _KIND = {kind: number for number, kind in enumerate(KINDS)}
-_KIND_OF_MARK = dict.fromkeys(".!?", _KIND["<edge>"]) | dict.fromkeys(",;:", _KIND[","])
+_KIND_OF_PUNCTUATION = dict.fromkeys(".!?", _KIND["<edge>"]) | dict.fromkeys(",;:", _KIND[","])
 
 REPEATED_RUN = 8
 COPIED_RUN = 5
@@ -65,8 +65,8 @@ class Piece:
     """A word shows one kind to the word before it (`opens`), and one to the next (`closes`)."""
 
     def __init__(self, written: str) -> None:
-        mark = "" if written[-1].isalnum() else written[-1]
-        self.word = word = lexeme(written.removesuffix(mark))[1]
+        punctuation = "" if written[-1].isalnum() else written[-1]
+        self.word = word = lexeme(written.removesuffix(punctuation))[1]
         base = word.partition("'")[0]
         lemma = lexeme(base)[2]
         kind = _KIND[word if word in _KIND and word.isalpha() else f"<{_open_kind(word, lemma)}>"]
@@ -74,7 +74,7 @@ class Piece:
         # A capital or a stop shows as a sentence's edge.
         is_capital = written.istitle() and written[0].isalpha() and base != "i"
         self.opens = _KIND["<edge>"] if is_capital and not self.is_content else kind
-        self.closes = _KIND_OF_MARK.get(mark, kind)
+        self.closes = _KIND_OF_PUNCTUATION.get(punctuation, kind)
         is_mixed = _DIGITS_IN.search(word) is not None and not is_placeholder(word)
         self.is_unknown = is_misspelt(word) or is_mixed
         self.topic = zlib.crc32(stem(lemma[:40]).encode()) % TOPIC_SLOTS

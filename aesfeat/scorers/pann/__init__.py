@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import Annotated, Any, ClassVar, Literal
+from dataclasses import replace
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
+from aesfeat.featurizers.catalog import OnlyScores
 from aesfeat.featurizers.encoder_vector import EncoderVector
 from aesfeat.featurizers.selection import Selection
 from aesfeat.scorers.base import CROSS_PROMPT, Examples, Fit, Scorer, Task
-from aesfeat.support.messages import AesfeatError, notice
+from aesfeat.support.messages import AesfeatError, notice, option
 from aesfeat.support.settings import Settings
 from aesfeat.support.state import State
 from aesfeat.support.workspace import lacks_room
@@ -23,59 +25,81 @@ LEAST_STEPS_AN_EPOCH = 20
 
 class PannSettings(Settings):
     trainable_layers: Annotated[int, Field(ge=0)] | Literal["all"] = 0
-    """How many of the encoder's top layers are fine-tuned; `all` includes the embeddings."""
+    """How many of the language model's top layers to fine-tune, that is, to train on your ratings.
+    0 leaves it as it is, which is much faster, and `all` trains all of it."""
     from_frozen: bool = True
-    """Fine-tune the fitted frozen model, and keep that where it does better. Off: from scratch."""
+    """When fine-tuning, first train with the language model unchanged, and keep that model unless
+    fine-tuning beats it. When false, everything is trained together from the start."""
     tuning_epochs: int = Field(1, ge=1)
-    """Most passes of fine-tuning after the frozen fit. One that does not help is the last."""
+    """The most passes over the essays while fine-tuning with `from_frozen`. It stops after a pass
+    that does not help."""
     tuning_tokens: int | None = Field(None, ge=2)
-    """How many of a window's tokens such a pass learns from. Default: all, or 48 on a CPU."""
+    """How many tokens (word pieces) of each stretch of an essay such a pass learns from. Fewer are
+    faster. By default all of them, or 48 on a CPU."""
     epochs: int = Field(5, ge=1)
-    """Passes over the rated essays, after CNAA's. The one best on held-out essays is kept."""
+    """How many passes training makes over the rated essays. The pass that does best on essays kept
+    out of training is used."""
     batch_size: int | None = Field(None, ge=1)
-    """Essays for each update. Default: 32 while the encoder moves, else a twentieth of them."""
+    """How many essays each training step learns from. By default 32 when fine-tuning, and otherwise
+    a twentieth of the essays."""
     batch_tokens: int | None = Field(None, ge=1)
-    """Most tokens that a fine-tuned encoder reads at once. Default: 16,384, or 2,048 on a CPU."""
+    """The most tokens that are read at once when fine-tuning. Lower it if memory runs out. By
+    default 16,384, or 2,048 on a CPU."""
     learning_rate: float = Field(2e-3, gt=0)
-    """For all but the encoder."""
+    """The size of each training step for the scoring network."""
     encoder_learning_rate: float = Field(5e-5, gt=0)
-    """For the fine-tuned layers."""
+    """The size of each training step for the language model's fine-tuned layers."""
     decay: bool = True
-    """Lower the learning rates to 0 in a straight line."""
+    """Lower both learning rates steadily to 0 as training goes on."""
     dropout: float = Field(0.5, ge=0, lt=1)
-    """The share of an essay's inputs that each update hides."""
+    """The share of an essay's features that is hidden at random in each training step, so that the
+    network cannot learn essays by heart."""
     width: int = Field(32, ge=1)
-    """The size of the quality vector and of the fully connected layers."""
+    """The number of units in each layer of the scoring network."""
     members: int = Field(8, ge=1)
-    """Most networks in the ensemble; each holds out other data. From scratch, one is tuned."""
+    """The most networks to train and average. Each is tested on different essays, which it does not
+    learn from. With `from_frozen` false, fine-tuning trains only one."""
     validation: Literal["prompts", "essays"] = "prompts"
-    """What members hold out: whole source prompts, or random essays as in the paper."""
+    """What each network is tested on: whole `prompts` that it did not learn from, or random
+    `essays`, as in the paper."""
     placement: bool = True
-    """Learn quality within prompts, then place it on each scale. Off: learn ratings directly."""
+    """First learn to rank essays within a prompt, then estimate what score a rank earns on each
+    prompt's scale. When false, the network learns the ratings directly."""
     linear_share: float = Field(0.5, ge=0, le=1)
-    """The linear path's share in the quality; the network has the rest. It needs `placement`."""
+    """The share of the ranking that comes from a linear regression, from 0 to 1. The network gives
+    the rest. It applies only with `placement`."""
     mismatch_penalty: float = Field(0.5, ge=0)
-    """How far below typical, in standard deviations, an off-topic essay is held. 0: not at all."""
+    """How far below an average essay an off-topic one is scored, in standard deviations. 0 turns
+    this off. It applies only with `placement`."""
     nia: bool = False
-    """CNAA's norm-invariant alignment of quality."""
+    """The paper's norm-invariant alignment: before learning scores, teach the network to give
+    essays of like quality vectors of like length."""
     asa: bool = False
-    """CNAA's angular-shift alignment of content."""
+    """The paper's angular-shift alignment: before learning scores, teach the network to give essays
+    on the same prompt vectors that point the same way."""
     concatenations: bool = True
-    """Add concatenated essays to CNAA's data."""
+    """For `nia` and `asa`, also learn from made-up texts that join two essays, or an essay and a
+    prompt."""
     cnaa_epochs: int = Field(1, ge=1)
-    """Passes over the high and low essays."""
+    """How many passes `nia` and `asa` make over the strong and the weak essays."""
     high: float = Field(0.8, gt=0, le=1)
-    """δh: the least rating of a high essay, on a scale from 0 to 1."""
+    """For `nia` and `asa`, the lowest rating of a strong essay, with the scale taken as 0 to 1 (the
+    paper's δh)."""
     low: float = Field(0.3, ge=0, lt=1)
-    """δl: the greatest rating of a low essay."""
+    """For `nia` and `asa`, the highest rating of a weak essay, with the scale taken as 0 to 1 (the
+    paper's δl)."""
     norm_margin: float = Field(1.0, gt=0)
-    """m1: the wanted gap between the norms of high and low essays."""
+    """For `nia`, how much the lengths of a strong and a weak essay's vectors should differ (the
+    paper's m1)."""
     cosine_margin: float = Field(0.5, ge=-1, le=1)
-    """m2: the greatest wanted cosine between essays of two prompts."""
+    """For `asa`, the highest cosine allowed between the vectors of essays on different prompts (the
+    paper's m2)."""
     cst: bool = False
-    """Counterfactual self-training, in the last two fifths of the epochs."""
+    """The paper's counterfactual self-training: in the last two fifths of the passes, also learn
+    from made-up examples with scrambled prompts. It needs the featurizer `panet`."""
     alpha: float = Field(0.8, ge=0, le=1)
-    """α: the pre-score's share in a counterfactual's target."""
+    """For `cst`, the share of a made-up example's score that comes from the real essay's rating.
+    The network's own estimate gives the rest (the paper's α)."""
 
 
 def _variant(parts: str = "", **others: object) -> dict[str, object]:
@@ -92,7 +116,7 @@ class Pann(Scorer):
     name = "pann"
     version = 2
     default_protocol = CROSS_PROMPT
-    default_features: ClassVar[Sequence[str]] = ("bert", "surface")
+    default_features = ("bert", "surface")
     paper_features = ("bert", "panet")
     paper_encoder = "bert-base-uncased"
     paper = {
@@ -140,7 +164,7 @@ class Pann(Scorer):
         return bool(self.settings.trainable_layers)
 
     def replaced(self, selection: Selection) -> Sequence[str]:
-        vector = selection.first(EncoderVector, plugins=self.reads_plugins)
+        vector = self._declaring(selection).first(EncoderVector)
         is_replaced = self.trains_encoder and not self.settings.from_frozen
         return (vector.name,) if vector and is_replaced else ()
 
@@ -153,7 +177,7 @@ class Pann(Scorer):
             _explaining_memory_errors(device, settings.batch_tokens if is_live else None),
             nullcontext() if is_live else _repeatably(device),
         ):
-            fitting = Fitting(settings, task, self.reads_plugins, min(self.version, 2))
+            fitting = Fitting(settings, task)
             fit = fitting.run()
         if settings.trainable_layers and not is_live:
             with _explaining_memory_errors(device, settings.batch_tokens):
@@ -167,12 +191,17 @@ class Pann(Scorer):
 
         _warn_of_no_penalty(state)
         with _explaining_memory_errors(examples.features.encoder.device, None):
-            return ensemble_scores(state, Feed(examples, self.reads_plugins, state["layout"]))
+            declaring = self._declaring(examples.features.selection)
+            return ensemble_scores(state, Feed(examples, state["layout"], declaring=declaring))
+
+    def _declaring(self, selection: Selection) -> Selection:
+        """The features among which EQ-net's vector and PA-net's match are looked for."""
+        return selection
 
     def _settled(self, task: Task) -> PannSettings:
         """The settings, with those that depend on the task filled in."""
         settings, features = self.settings, task.train.features
-        vector = features.selection.first(EncoderVector, plugins=self.reads_plugins)
+        vector = features.selection.first(EncoderVector)
         layers = settings.trainable_layers if vector else 0
         if settings.trainable_layers and not layers:
             notice("PANN has no encoder to fine-tune, since its vector is not among the features.")
@@ -189,10 +218,10 @@ class Pann(Scorer):
         return settings.model_copy(update={"trainable_layers": layers, **sizes})
 
 
-class PannV1(Pann):
+class PannV1(OnlyScores, Pann):
+    """Its models took every plugin for an ordinary block."""
+
     version = 1
-    reads_plugins = False
-    default_features = ("bert", "panet", "surface")
 
     class Settings(PannSettings):
         from_frozen: bool = False
@@ -200,9 +229,9 @@ class PannV1(Pann):
         asa: bool = True
         cst: bool = True
 
-    def _settled(self, task: Task) -> PannSettings:
-        dropped = {"mismatch_penalty": 0.0} if task.train.features.selection.replaced else {}
-        return super()._settled(task).model_copy(update=dropped)
+    def _declaring(self, selection: Selection) -> Selection:
+        built_in = (name for name in selection.names if selection.featurizers[name].is_builtin)
+        return replace(selection, names=tuple(built_in))
 
 
 def _warn_of_no_penalty(state: State) -> None:
@@ -222,15 +251,15 @@ def _explaining_memory_errors(device: str, batch_tokens: int | None) -> Iterator
     except (RuntimeError, MemoryError) as error:
         if not (isinstance(error, MemoryError) or lacks_room(error)):
             raise
-        other = "" if device == "cpu" else ", or --device cpu"
-        fix = f"Use fewer --features or a lower --jobs{other}."
+        other = "" if device == "cpu" else f", or {option('device', 'cpu')}"
+        fix = f"Use fewer {option('features')} or a lower {option('jobs')}{other}."
         if batch_tokens:
+            halved = option("set", f"pann.batch_tokens={max(batch_tokens // 2, 1)}")
             fix = (
-                f"Try --set pann.batch_tokens={max(batch_tokens // 2, 1)}, which reads each batch "
-                "in smaller pieces, or fewer --trainable-layers. Training resumes from its last "
-                "checkpoint."
+                f"Try {halved}, which reads each batch in smaller pieces, or fewer "
+                f"{option('trainable_layers')}. Training resumes from its last checkpoint."
             )
-        raise AesfeatError(f"PANN ran out of memory on {device}. {fix}") from error
+        raise AesfeatError(f"PANN ran out of memory on {device}.", fix) from error
 
 
 @contextmanager

@@ -73,8 +73,8 @@ def fit_linear(
 class Fitting:
     """One fit. `settings` are PANN's, with the sizes of batches filled in."""
 
-    def __init__(self, settings: Any, task: Task, plugins: bool, version: int) -> None:
-        self.settings, self.seed, self.version = settings, task.seed, version
+    def __init__(self, settings: Any, task: Task) -> None:
+        self.settings, self.seed = settings, task.seed
         self.examples = examples = task.train + task.tune if len(task.tune) else task.train
         self.features, self.unit = examples.features, examples.unit_ratings
         number = {name: row for row, name in enumerate(examples.corpus.rows_by_prompt())}
@@ -85,9 +85,9 @@ class Fitting:
         self.held = held_out_essays(
             task, self.prompt, members, settings.validation, self._random(0)
         )
-        self.feed = Feed(examples, plugins, seed=self.seed % 2**32)
+        self.feed = Feed(examples, seed=self.seed % 2**32)
         self.state: State = {"layout": self.feed.layout}
-        if settings.trainable_layers and version > 1:
+        if settings.trainable_layers:
             self.state["moved_layers"] = settings.trainable_layers
         self.chosen: dict[str, object] = {}
 
@@ -122,11 +122,9 @@ class Fitting:
         share = self.settings.linear_share if columns.shape[1] else 0.0
         quality = self._from_outside(_quality(outputs, weights @ columns.T, share))
         penalty = self.settings.mismatch_penalty
-        ramp = fit_mismatch(self.feed, self._random(4), self.version) if penalty else None
+        ramp = fit_mismatch(self.feed, self._random(4)) if penalty else None
         off_topic = mismatches(ramp, self.feed)
-        placed, unit = fit_placement(
-            self.prompts, prompt, self.unit, quality, off_topic, penalty, self.version
-        )
+        placed, unit = fit_placement(self.prompts, prompt, self.unit, quality, off_topic, penalty)
         self.state.update(linear=weights.mean(0), share=share, placement=placed, mismatch=ramp)
         return unit
 
@@ -138,9 +136,9 @@ class Fitting:
         """Each member's output for each essay."""
         settings, feed, encoder = self.settings, self.feed, self.features.encoder
         copies: tuple[Any, ...] = ()
-        if settings.cst and not feed.match and self.version > 1:
+        if settings.cst and not feed.match:
             notice("PANN skips CST, since PA-net's block is not among the features.")
-        if settings.cst and feed.match:
+        elif settings.cst and feed.match:
             given = feed.match, encoder, self.prompts, self.prompt
             copies = synthetic.counterfactuals(*given, self._random(1))
             target = np.hstack([target, synthetic.pre_scores(target)])
@@ -190,14 +188,13 @@ class Fitting:
 
     def _live_reader(self, wordings: list[str]) -> LiveReader:
         texts, layers = [*self.examples.corpus.texts, *wordings], self.settings.trainable_layers
-        return trainable_reader(self.feed, texts, layers, self._random(3), stores=self.version > 1)
+        return trainable_reader(self.feed, texts, layers, self._random(3))
 
     def _checkpoints(self) -> CacheEntry:
         """Keyed by all that training depends on. Smaller pieces may go on from a checkpoint."""
         features = self.features
         key = digest(
             VERSION,
-            self.version,
             self.settings.model_dump(exclude={"batch_tokens"}),
             self.seed,
             corpus_key(self.examples.corpus, rated=True),

@@ -23,7 +23,7 @@ from aesfeat.scorers.pann.network import (
 )
 from aesfeat.scorers.pann.trainer import Trainer
 from aesfeat.support.context import progress
-from aesfeat.support.messages import AesfeatError, notice
+from aesfeat.support.messages import AesfeatError, notice, option
 from aesfeat.support.state import State, digest
 from aesfeat.text.encoder import Encoder
 from aesfeat.text.encoder.cpu_kernels import FULL_ATTENTION
@@ -118,25 +118,25 @@ def fine_tune(trainer: Trainer, reader: LiveReader, checkpoints: CacheEntry) -> 
 
 
 def trainable_reader(
-    feed: Feed, texts: Sequence[str], layers: int | str, random: np.random.Generator, stores: bool
+    feed: Feed, texts: Sequence[str], layers: int | str, random: np.random.Generator
 ) -> LiveReader:
     """A fresh copy of the encoder, whose vectors start out centred and scaled."""
     encoder = feed.features.encoder
     if isinstance(layers, int) and layers > encoder.depth:
         raise AesfeatError(
-            f"--trainable-layers is {layers}, but {encoder.name} has {encoder.depth} layers. "
-            f"Give 0 to {encoder.depth}, or all."
+            f"{option('trainable_layers')} is {layers}, but {encoder.name} has {encoder.depth} "
+            f"layers. Give 0 to {encoder.depth}, or all."
         )
     reader = _reader(feed, texts, encoder.precision == "bfloat16")
     depth = reader.model.config.num_hidden_layers
     if feed.vector and isinstance(layers, int) and max(reader.layers) <= depth - layers:
         raise AesfeatError(
             f"{feed.vector.name}.layers reads none of the top {layers} layers, which are the ones "
-            "to train. Add last to it, or raise --trainable-layers."
+            "to train.",
+            f"Add last to it, or raise {option('trainable_layers')}.",
         )
     unfreeze(reader.model, layers)
-    if stores:
-        _use_stored_layers(reader, feed, layers, adds=True)
+    _use_stored_layers(reader, feed, layers, adds=True)
     if feed.vector and feed.vector.name in feed.blocks:
         _scale_as_frozen(reader, feed.layout["scalings"][feed.vector.name])
         return reader
@@ -233,7 +233,8 @@ class StoredLayers:
         self.reader, self.depth, self.encoder, self.cache = reader, depth, encoder, cache
         self.key = digest(encoder.fingerprint, encoder.arithmetic, depth)
         self.stored: set[str] = set()
-        self.room, self.outputs = MOST_BYTES * adds, torch.empty(0)
+        self.room = MOST_BYTES if adds else 0.0
+        self.outputs = torch.empty(0)
         if cache and adds:
             prune_cache(cache, most_bytes=MOST_BYTES, kind=KIND)  # Of earlier corpora.
         reader.register_forward_pre_hook(lambda _, inputs: self._gather(*inputs))

@@ -9,6 +9,7 @@ from scipy import sparse
 from aesfeat.featurizers.base import Block
 from aesfeat.featurizers.encoder_vector import EncoderVector
 from aesfeat.featurizers.prompt_match import Matched, PromptMatch
+from aesfeat.featurizers.selection import Selection
 from aesfeat.scorers.base import Examples
 from aesfeat.scorers.pann.network import Inputs, Matches
 from aesfeat.scorers.scaling import Scaler
@@ -26,12 +27,16 @@ class Feed:
     """Essays' scaled blocks. The `vector` feeds EQ-net, and the `match` PA-net's attention."""
 
     def __init__(
-        self, examples: Examples, plugins: bool, layout: State | None = None, seed: int = 0
+        self,
+        examples: Examples,
+        layout: State | None = None,
+        seed: int = 0,
+        declaring: Selection | None = None,
     ) -> None:
         """Without a stored `layout`, the scalings are learnt from these essays."""
         self.examples, self.features, corpus = examples, examples.features, examples.corpus
-        self.vector = self.features.selection.first(EncoderVector, plugins=plugins)
-        self.match = self.features.selection.first(PromptMatch, plugins=plugins)
+        declaring = declaring or self.features.selection
+        self.vector, self.match = declaring.first(EncoderVector), declaring.first(PromptMatch)
         self.matched = [
             self.match.matched(self.features.batch(self.match.name, part))
             for part in corpus.by_prompt().values()

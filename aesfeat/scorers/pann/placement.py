@@ -35,9 +35,9 @@ SLOPES = (0.1, 1.5)
 STEPS, READING, SHORT_ANSWER, ESSAY_GRADE, ANSWER_GRADE = range(5)
 """The cues. A grade's effect is learnt for each kind: essays grow with age, short answers less."""
 GRADES = slice(ESSAY_GRADE, None)
-# Ridge penalties on each cue's effect, by PANN's version. The first had two cues.
-DEMAND_PENALTIES = {1: (2.25, 0.25), 2: (2.25, 0.25, 0.25, 2.0, 2.0)}
-SPREAD_PENALTIES = {1: (1.125, 0.125), 2: (10.0, 0.125, 0.125, 1.0, 1.0)}
+# Ridge penalties on each cue's effect.
+DEMAND_PENALTIES = (2.25, 0.25, 0.25, 2.0, 2.0)
+SPREAD_PENALTIES = (10.0, 0.125, 0.125, 1.0, 1.0)
 MOST_GRADES_AWAY = 4
 
 RAMP_QUANTILES = (0.3, 0.7)
@@ -64,11 +64,10 @@ def fit_placement(
     quality: np.ndarray,
     mismatch: np.ndarray | float = 0.0,
     penalty: float = 0.0,
-    version: int = 2,
 ) -> tuple[State, np.ndarray]:
     """The placement, and each essay's unit score under one fitted without its prompt."""
     spread = spreads(prompts, prompt, unit)
-    described = np.array([_describe(source, version) for source in prompts])
+    described = np.array([_describe(source) for source in prompts])
     sizes = np.bincount(prompt)
     ratings, qualities = (np.bincount(prompt, values) / sizes for values in (unit, quality))
     weights = sizes / (sizes + PRIOR_ESSAYS)
@@ -76,7 +75,7 @@ def fit_placement(
 
     def fit(kept: np.ndarray) -> State:
         columns = described, weights, ratings, qualities, spread
-        return _fit(version, *(column[kept] for column in columns))
+        return _fit(*(column[kept] for column in columns))
 
     others = (fit(every != number if len(every) > 1 else every) for number in every)
     lines = np.array([*map(_line, others, described)])
@@ -85,14 +84,14 @@ def fit_placement(
     said = _credited(quality - demand, mismatch, penalty)
     rated = (unit - typical) / predicted_spread
     slope = float(np.clip((said @ rated + PRIOR_ESSAYS) / (said @ said + PRIOR_ESSAYS), *SLOPES))
-    state = fit(every) | {"slope": slope, "penalty": penalty, "version": version}
+    state = fit(every) | {"slope": slope, "penalty": penalty, "version": 2}
     return state, typical + slope * predicted_spread * said
 
 
 def place(
     state: State, prompt: Prompt, quality: np.ndarray, mismatch: np.ndarray | float = 0.0
 ) -> np.ndarray:
-    described = _describe(prompt, state.get("version", 1))
+    described = _describe(prompt) if state.get("version", 1) > 1 else _first_cues(prompt)
     effects = np.isfinite(described) * state["demand"][1:]
     if prompt.grade is not None and np.allclose(effects[GRADES], 0):
         notice(
@@ -109,15 +108,11 @@ def _credited(excess: np.ndarray, mismatch: np.ndarray | float, penalty: float) 
     return excess - mismatch * (excess.clip(min=0) + penalty)
 
 
-def _describe(prompt: Prompt, version: int) -> np.ndarray:
+def _describe(prompt: Prompt) -> np.ndarray:
     """The cues, with NaN for those that nothing tells."""
-    cues = np.full(len(DEMAND_PENALTIES[version]), np.nan)
+    cues = np.full(len(DEMAND_PENALTIES), np.nan)
     cues[STEPS] = log_steps(prompt.known_scale.point_count)
     is_told = bool(prompt.text.strip() or prompt.source.strip())
-    if version == 1:
-        if is_told or prompt.has_reading:
-            cues[READING] = prompt.has_reading or mentions_a_reading(prompt)
-        return cues
     is_short = asks_for_a_short_answer(prompt)
     if is_told or prompt.has_reading is not None:
         cues[[READING, SHORT_ANSWER]] = sets_a_reading(prompt), is_short
@@ -126,8 +121,14 @@ def _describe(prompt: Prompt, version: int) -> np.ndarray:
     return cues
 
 
+def _first_cues(prompt: Prompt) -> np.ndarray:
+    """The two cues that models of PANN's first version learned."""
+    is_told = prompt.text.strip() or prompt.source.strip() or prompt.has_reading
+    reading = (prompt.has_reading or mentions_a_reading(prompt)) if is_told else np.nan
+    return np.array([log_steps(prompt.known_scale.point_count), reading])
+
+
 def _fit(
-    version: int,
     described: np.ndarray,
     weights: np.ndarray,
     ratings: np.ndarray,
@@ -150,9 +151,9 @@ def _fit(
     kinds = [cue for cue in every[READING:ESSAY_GRADE][::-1] if np.ptp(cues[:, cue]) > 0.5]
     task, prior = [*kinds, STEPS][0], STEPS_EXPONENT * (every == STEPS)
     demands = qualities - (ratings - typical) / spread
-    demand = regress(demands, (every == task) | (every >= ESSAY_GRADE), DEMAND_PENALTIES[version])
+    demand = regress(demands, (every == task) | (every >= ESSAY_GRADE), DEMAND_PENALTIES)
     log_spreads = np.log(spread) - cues @ prior
-    log_spread = regress(log_spreads, np.isin(every, [STEPS, task]), SPREAD_PENALTIES[version])
+    log_spread = regress(log_spreads, np.isin(every, [STEPS, task]), SPREAD_PENALTIES)
     log_spread[1:] += prior
     return {"typical": typical, "centre": centre, "demand": demand, "log_spread": log_spread}
 
@@ -165,21 +166,21 @@ def _line(state: State, described: np.ndarray) -> tuple[float, float, float]:
     return state["typical"], min(np.exp(cues @ state["log_spread"]), 0.5), cues @ state["demand"]
 
 
-def fit_mismatch(feed: Feed, random: np.random.Generator, version: int) -> State | None:
+def fit_mismatch(feed: Feed, random: np.random.Generator) -> State | None:
     """The cosines between which the penalty sets in, from essays put under other source prompts.
 
     None where there is nothing to learn from.
     """
     if not feed.vector:
         return None
-    by_subject = version > 1 and has_sentence_encoder(feed.features.encoder.name)
+    by_subject = has_sentence_encoder(feed.features.encoder.name)
     essays, wordings, own = _directions(feed, by_subject, feed.examples.corpus)
     if len(wordings) < 2 or (own >= 0).sum() < FEWEST_MISMATCHED:
         return None
     essays, own = essays[own >= 0], own[own >= 0]
     other = (own + random.integers(1, len(wordings), len(own))) % len(wordings)
     found = ramp(*((essays * wordings[rows]).sum(1) for rows in (own, other)))
-    return found and found | {"by_subject": by_subject, "is_lenient": version > 1}
+    return found and found | {"by_subject": by_subject, "is_lenient": True}
 
 
 def ramp(right: np.ndarray, wrong: np.ndarray) -> State | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat
@@ -10,13 +10,14 @@ from scipy import sparse
 
 from aesfeat.corpora.folds import draw_folds
 from aesfeat.featurizers.base import Block, Matrix
+from aesfeat.featurizers.catalog import OnlyScores
 from aesfeat.scorers.base import WITHIN_PROMPT, Examples, Explained, Fit, Scorer, Task
-from aesfeat.scorers.scaling import Scaler, WeightSettings, block_weights
+from aesfeat.scorers.scaling import USUAL_FEATURES, Scaler, WeightSettings, block_weights
 from aesfeat.scorers.sharing import measured, shared
 from aesfeat.scorers.svr.solvers import MOST_GRAM_ROWS, Solution, Solve, Solver
 from aesfeat.stats.agreement import CRITERIA
 from aesfeat.stats.spread import stretch_factor, trust_in
-from aesfeat.support.messages import AesfeatError, notice
+from aesfeat.support.messages import AesfeatError, notice, option
 from aesfeat.support.state import State
 
 SMALL_TUNING_FOLD = 100
@@ -40,13 +41,7 @@ class Svr(Scorer):
     name = "svr"
     version = 2
     metric_setting = "tune"
-    default_features: ClassVar[tuple[str, ...]] = (
-        "extent",
-        "surface",
-        "char-ngrams",
-        "neurons",
-        "relevance",
-    )
+    default_features = USUAL_FEATURES
     paper_features = (
         *("ri", "ngrams", "thesis-keywords", "prompt-keywords"),
         *("lda", "rated-topics", "thesis-errors"),
@@ -62,17 +57,23 @@ class Svr(Scorer):
 
     class Settings(WeightSettings):
         c: tuple[PositiveFloat, ...] = Field((0.1, 0.16, 0.25, 0.5, 1.0, 3.0), min_length=1)
-        """The values of C to try."""
+        """The values of C to try. A larger C fits the training essays more closely. The value that
+        does best on essays kept back for tuning is used."""
         epsilon: NonNegativeFloat = 0.25
-        """Errors below this cost nothing; in standard deviations if `standardize`."""
+        """Training ignores errors smaller than this. It is in standard deviations of the ratings,
+        or in score points if `standardize` is false."""
         tune: Literal["s1", "s2", "s3", "pc", "qwk"] = "s3"
-        """What C is tuned for; `pc` is pooled, so all prompts are tuned jointly."""
+        """The measure that chooses C: `s1` (share of wrong scores), `s2` (mean absolute error),
+        `s3` (mean squared error), `qwk` (quadratic weighted kappa) or `pc` (correlation, over all
+        prompts together)."""
         standardize: bool = True
-        """Standardise columns and ratings, and weight each block as a whole."""
+        """Put features and ratings on a common scale first, so that no featurizer counts for more
+        because of its units or its number of columns."""
         refit: bool = True
-        """Fit the chosen C again on training and tuning essays together."""
+        """Once C is chosen, train again on the training and tuning essays together."""
         vary_with: str | None = "extent"
-        """Where this block is a feature, dense columns' weights vary smoothly with its mean."""
+        """A featurizer whose mean value changes the weights of the others. With `extent`, a feature
+        can count differently in short and long essays."""
 
     @property
     def tunes_jointly(self) -> bool:
@@ -114,10 +115,8 @@ class Svr(Scorer):
         return Explained(float(scale.from_unit(state["baseline"])), parts, rest)
 
 
-class SvrV1(Svr):
+class SvrV1(OnlyScores, Svr):
     version = 1
-    reads_plugins = False
-    default_features = ("surface", "char-ngrams", "bert", "relevance")
 
     class Settings(Svr.Settings):
         c: tuple[PositiveFloat, ...] = Field((0.1, 0.25, 0.5, 1.0, 3.0), min_length=1)
@@ -202,8 +201,8 @@ class _Search:
         solutions, stalled = climb(self.solver.on(rows), self.costs, len(rows))
         if not solutions:
             raise AesfeatError(
-                f"The solver would not converge even at C = {self.costs[0]:g}. "
-                "Give smaller values with --set svr.c=..."
+                f"The solver would not converge even at C = {self.costs[0]:g}.",
+                f"Give smaller values with {option('set', 'svr.c=...')}",
             )
         if stalled and len(solutions) < len(self.costs):
             notice(
