@@ -5,7 +5,7 @@
 Classes are drawn from each prompt of PERSUADE and ASAP. Each is judged as it is, with 20 of its
 ratings, and again with two essays of another prompt, a blank answer, keyboard mashing and an essay
 in Spanish. The last three are model-written. `--marks` shows instead how far one stray among 20
-percentages moves the 20 other marks of a PERSUADE class, under versions 3 and 4 of calibration.
+percentages moves the 20 other marks of a PERSUADE class.
 """
 
 import argparse
@@ -45,8 +45,8 @@ def tally(pupils: Corpus, elsewhere: Corpus) -> Counter[str]:
     return counts + Counter(name.split()[0] for name in found)
 
 
-def marks(pupils: Corpus, version: int) -> np.ndarray:
-    model = train(pupils, Recipe(versions={"calibration": version}), Workspace(jobs=1))
+def marks(pupils: Corpus) -> np.ndarray:
+    model = train(pupils, Recipe(), Workspace(jobs=1), folds=0)
     return np.array([s.score for s in model.score(pupils.where(lambda e: e.human is None))])
 
 
@@ -69,16 +69,16 @@ def show_marks(corpus: Corpus, classes: int, seed: int) -> None:
             "Blank, rated 0": (MADE["blank"], 0),
             "Ordinary, rated 0": (late.text, 0),
         }
-        clean = marks(pupils, 4)
-        for (kind, stray), version in product(strays.items(), (3, 4)):
-            found = marks(pupils.with_essays([*pupils, Essay("stray", prompt.id, *stray)]), version)
-            outcomes[kind, version].append((np.abs(found - clean).mean(), found.std(), clean.std()))
-    print("| Stray | Calibration | Mean change | Worst class | Spread | Spread without it |")
-    print("|---|---|---|---|---|---|")
-    for (kind, version), rows in outcomes.items():
+        clean = marks(pupils)
+        for kind, stray in strays.items():
+            found = marks(pupils.with_essays([*pupils, Essay("stray", prompt.id, *stray)]))
+            outcomes[kind].append((np.abs(found - clean).mean(), found.std(), clean.std()))
+    print("| Stray | Mean change | Worst class | Spread | Spread without it |")
+    print("|---|---|---|---|---|")
+    for kind, rows in outcomes.items():
         change, spread, usual = np.array(rows).T
         figures = change.mean(), change.max(), spread.mean(), usual.mean()
-        print(f"| {kind} | {version} |", *(f"{figure:.1f} |" for figure in figures))
+        print(f"| {kind} |", *(f"{figure:.1f} |" for figure in figures))
 
 
 def main() -> None:

@@ -254,17 +254,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--model", nargs="*", choices=["svr", "pann"], default=["svr", "pann"])
     parser.add_argument("--essays", type=int, default=40, help="for each prompt and trick")
-    parser.add_argument("--credit", type=int, help="the version; default: the newest")
     options = parser.parse_args()
     if not os.environ.get("AESFEAT_DATA"):
         parser.error("set AESFEAT_DATA to the folder that holds asap/ and persuade/")
     data = Path(os.environ["AESFEAT_DATA"])
-    versions = {"credit": options.credit} if options.credit else {}
     aside = every_fifth(corpus_for("persuade-aside", data))
-    show_cuts(Recipe(versions=versions), {"ASAP": read_asap(data), "PERSUADE": aside})
+    show_cuts(Recipe(), {"ASAP": read_asap(data), "PERSUADE": aside})
     assignments = list(read_assignments(data))
     for scorer in options.model:
-        recipe = Recipe(scorer, versions=versions)
+        recipe = Recipe(scorer)
         columns = [play(saved_model(recipe, each), each, options.essays) for each in assignments]
         print(f"\n| `{scorer}` |", *(f"{each.name}: gain, SD | Flagged |" for each in assignments))
         print("|---" * (1 + 2 * len(columns)) + "|")

@@ -73,7 +73,7 @@ def test_flags_beat_the_file(project):
 
 
 def test_a_saved_models_run_repeats_and_changed_inputs_are_named(project, tmp_path, monkeypatch):
-    succeed("train", *RUN[:5], "--out", "model")
+    succeed("train", *RUN[:5], "--folds", 0, "--out", "model")
     options = ("--plugin", "mine.py", "--model", "model", "--features", "file:extra.csv")
     first = scored(project / "first", "essays.csv", *options)
     (project / "run.toml").write_text('corpus = "essays.csv"\nplugin = "mine.py"\nmodel = "model"')

@@ -8,18 +8,26 @@ import numpy as np
 import pytest
 import torch
 
-from aesfeat import Recipe, Workspace, explain, load_model, read_corpus, train
-from aesfeat.corpora.corpus import Prompt
-from aesfeat.evaluation.results import Results
+import aesfeat
+from aesfeat import (
+    AesfeatError,
+    Prompt,
+    Recipe,
+    Workspace,
+    explain,
+    load_model,
+    read_corpus,
+    train,
+    write_explanations,
+    write_results,
+)
 from aesfeat.models.credit import without
 from aesfeat.models.credit.judge import Evidence, disorder, judge, passages
 from aesfeat.models.credit.sentences import _token_sums, sentences
 from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import Discounted
-from aesfeat.outputs.explanations import explanation_page, explanation_text
-from aesfeat.outputs.report import write_report
+from aesfeat.outputs.explanations import explanation_text
 from aesfeat.scorers.subject import SUBJECT_ENCODER, sentence_encoder
-from aesfeat.support.messages import AesfeatError
 from aesfeat.text.encoder import Encoder, files
 from tests.observing import told
 
@@ -83,7 +91,7 @@ def own(sample):
 
 @pytest.fixture(scope="module")
 def model(own):
-    return train(own, Recipe(features=["surface"]), ALONE)
+    return train(own, Recipe(features=["surface"]), ALONE, folds=0)
 
 
 def as_corpus(own, *texts):
@@ -153,7 +161,7 @@ def test_credit_without_a_wording_is_named(own):
     untold = replace(own, prompts={"late_start": replace(own.prompts["late_start"], text="")})
     for corpus, is_named in ((own, False), (untold, True)):
         with told() as notices:
-            train(corpus, Recipe(features=["surface"]), ALONE)
+            train(corpus, Recipe(features=["surface"]), ALONE, folds=0)
         assert any("pasted assignment" in said for said in notices) == is_named
 
 
@@ -230,7 +238,7 @@ def test_flags_still_see_the_padding(model):
 
 def test_what_most_training_essays_do_is_not_held_against_any(own):
     doubled = own.with_essays(replace(e, text=f"{e.text} {e.text}") for e in own)
-    model = train(doubled, Recipe(features=["surface"]), ALONE)
+    model = train(doubled, Recipe(features=["surface"]), ALONE, folds=0)
     assert not model.score_text(f"{ESSAY} {ESSAY}").discounted
 
 
@@ -239,11 +247,10 @@ def test_what_most_training_essays_do_is_not_held_against_any(own):
     [
         {"preset": "paper"},
         {"settings": {"credit": {"enabled": False}}},
-        {"versions": {"credit": 1}},
     ],
 )
 def test_it_can_be_off(choice, own):
-    model = train(own, Recipe(features=["surface"], **choice), ALONE)
+    model = train(own, Recipe(features=["surface"], **choice), ALONE, folds=0)
     assert not model.score_text(f"{ESSAY} {ESSAY}").discounted
 
 
@@ -279,9 +286,11 @@ def test_explanations_and_the_report_show_what_was_discounted(model, own, tmp_pa
     assert parts["padding"] == pytest.approx(-0.5 * 0.25 * own.human.std(), rel=0.05)
     total = explanation.parts.baseline + sum(parts.values())
     assert total == pytest.approx(explanation.score.raw_score, abs=1e-5)
+    write_explanations([explanation], tmp_path / "pages")
+    pages = "".join(p.read_text(encoding="utf-8") for p in (tmp_path / "pages").rglob("*.html"))
+    assert '<s title="Says again' in pages
     assert f"[repeats] Says again what an earlier sentence said.\n      {first}" in (
         explanation_text(explanation)
     )
-    assert '<s title="Says again' in explanation_page(explanation)
-    write_report(Results(corpus, (explanation.score,)), tmp_path / "report.html")
-    assert f"<b>repeats</b> {first}" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    write_results(aesfeat.score(corpus, model), tmp_path / "run")
+    assert f"<b>repeats</b> {first}" in (tmp_path / "run/report.html").read_text(encoding="utf-8")

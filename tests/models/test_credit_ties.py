@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import pytest
 
-from aesfeat import Recipe, load_model, train
-from aesfeat.corpora.corpus import Prompt
+from aesfeat import Prompt, Recipe, train
 from aesfeat.models.credit.judge import Verdict
 from aesfeat.models.credit.sentences import sentences
 from aesfeat.models.credit.ties import upheld
 from aesfeat.models.scores import REASONS, Discounted
 from aesfeat.scorers.subject import SUBJECT_ENCODER
 from aesfeat.text.encoder import files
+from tests.models.saved import saved_as
 from tests.models.test_credit import ALONE, BY_MEANING, ESSAY, PROMPT
 
 DIALOGUE = (
@@ -40,19 +40,13 @@ OCTOPUS = BY_MEANING["off-topic"]
 
 @pytest.fixture(scope="module")
 def models(sample, tmp_path_factory):
-    """By credit's version, saved and loaded. A small class teaches them."""
+    """By credit's version. A small class teaches them."""
     if not files._downloaded(SUBJECT_ENCODER):
         pytest.skip(f"{SUBJECT_ENCODER} has not been downloaded")
     own = replace(sample.by_prompt()["late_start"], prompts={PROMPT.id: prompt_of(sample)})
-    found = {}
-    for name, versions in (("old", {"credit": 2}), ("default", {})):
-        recipe = Recipe(
-            features=["surface"], settings={"credit": {"meaning": True}}, versions=versions
-        )
-        folder = tmp_path_factory.mktemp(name) / "model"
-        train(own.take(range(30)), recipe, ALONE).save(folder)
-        found[name] = load_model(folder, workspace=ALONE)
-    return found
+    recipe = Recipe(features=["surface"], settings={"credit": {"meaning": True}})
+    model = train(own.take(range(30)), recipe, ALONE, folds=0)
+    return {"default": model, "old": saved_as(model, tmp_path_factory.mktemp("old"), credit=2)}
 
 
 def prompt_of(sample):

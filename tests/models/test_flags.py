@@ -6,21 +6,18 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.featurizers.builtin.bert import Bert
-from aesfeat.featurizers.builtin.surface import Surface
+from aesfeat import Corpus, Essay, Prompt, Recipe, Scale, Workspace, train
 from aesfeat.featurizers.checks import ODD_TEXTS
-from aesfeat.featurizers.features import Features
-from aesfeat.featurizers.selection import Selection
-from aesfeat.models import flags
 from aesfeat.models.flags import limits
 from aesfeat.models.flags.limits import order_gain
 from aesfeat.models.flags.measures import KINDS
-from aesfeat.scorers.base import CROSS_PROMPT, WITHIN_PROMPT, Examples, Task
-from aesfeat.support.state import from_bytes, to_bytes
-from aesfeat.support.workspace import Workspace
-from aesfeat.text.encoder import Encoder
+from aesfeat.scorers.base import CROSS_PROMPT, WITHIN_PROMPT
+from aesfeat.scorers.subject import SUBJECT_ENCODER
+from aesfeat.text.encoder import Encoder, files
+from tests.commands import PLUGIN
+from tests.models.saved import saved_as
 from tests.observing import learned
+from tests.tiny_encoder import build_tiny_encoder
 
 LONG_WORDS = (
     "magnanimous photosynthesis bureaucracy quintessential metamorphosis juxtaposition "
@@ -40,23 +37,28 @@ SPANISH = (
 
 
 class Screen:
-    def __init__(self, corpus, protocol, featurizer=None, encoder="no-such-encoder"):
-        featurizer = featurizer or Surface()
-        selection = Selection.of([featurizer.name], lambda name: featurizer)
-        self.features = Features(selection, Encoder(encoder, "cpu", "float32"), Workspace(jobs=1))
-        train, tune = (
-            Examples(corpus.with_essays(part), {}, self.features)
-            for part in (corpus.essays[4:], corpus.essays[:4])
+    """A model's flags. It measures texts as written, so that a pasted prompt is not set aside."""
+
+    def __init__(self, corpus, protocol, feature="lengths", encoder=None):
+        settings = {"credit": {"enabled": False}}
+        recipe = Recipe("line", [feature], protocol, encoder, settings=settings, plugins=[PLUGIN])
+        self.model = train(
+            corpus, recipe, Workspace(jobs=1, device="cpu", precision="float32"), folds=0
         )
-        self.state = from_bytes(to_bytes(flags.Screen().fit(Task(train, tune, protocol, 0))))
+        self.state = learned(self.model).regressor(corpus.essays[0].prompt).screen
 
     def flags(self, prompt, *texts):
         essays = tuple(Essay(str(n), prompt.id, text) for n, text in enumerate(texts))
-        examples = Examples(Corpus(essays, {prompt.id: prompt}), {}, self.features)
-        return flags.Screen().flags(self.state, examples)
+        prompt = replace(prompt, scale=prompt.scale or Scale(0, 5))
+        return [score.flags for score in self.model.score(Corpus(essays, {prompt.id: prompt}))]
 
     def names(self, prompt, text):
         return [flag.name for flag in self.flags(prompt, text)[0]]
+
+
+def rated(texts):
+    essays = tuple(Essay(str(n), "p", text, n % 2) for n, text in enumerate(texts))
+    return Corpus(essays, {"p": Prompt("p", scale=Scale(0, 5))})
 
 
 @pytest.fixture(scope="module")
@@ -65,6 +67,11 @@ def known(sample):
     name, part = next(iter(sample.by_prompt().items()))
     fitted = Screen(part.with_essays(e for n, e in enumerate(part) if n % 4), WITHIN_PROMPT)
     return fitted, part.prompts[name], sorted(part.texts[::4], key=len)
+
+
+@pytest.fixture(scope="module")
+def across(sample):
+    return Screen(sample, CROSS_PROMPT)
 
 
 def shuffled(text):
@@ -108,9 +115,9 @@ def test_weak_writing_is_not_flagged_as_such(known):
     assert fitted.names(prompt, weak.replace(" the ", " ")) == []
 
 
-def test_copying_the_passage_is_flagged(known):
-    fitted, prompt, texts = known
-    assert fitted.names(replace(prompt, source=texts[-1]), texts[-1]) == ["copies-prompt"]
+def test_copying_the_passage_is_flagged(across):
+    prompt = Prompt("new", "Write an essay on lava.", GEOLOGY)
+    assert across.names(prompt, GEOLOGY) == ["copies-prompt"]
 
 
 def test_flags_do_not_depend_on_the_batch(known):
@@ -122,20 +129,17 @@ def test_flags_do_not_depend_on_the_batch(known):
 
 
 def test_a_corpus_of_one_word_answers_flags_none_of_them():
-    prompt = Prompt("p")
     words = ["Paris", "paris", "Paris.", "PARIS", "Paris!"] * 3
-    corpus = Corpus(tuple(Essay(str(n), "p", w) for n, w in enumerate(words)), {"p": prompt})
-    assert Screen(corpus, WITHIN_PROMPT).flags(prompt, "Paris") == [()]
+    assert Screen(rated(words), WITHIN_PROMPT).flags(Prompt("p"), "Paris") == [()]
 
 
-def test_a_new_prompt_is_judged_by_its_text(sample):
-    fitted = Screen(sample, CROSS_PROMPT)
+def test_a_new_prompt_is_judged_by_its_text(across):
     asked = "Explain how a volcano erupts, why lava forms rock, and how geologists warn a town."
     other = "Describe a painting, its colours, brushwork, frame, artist, period and museum."
-    assert fitted.names(Prompt("new", asked), GEOLOGY) == []
-    assert fitted.names(Prompt("new", other), GEOLOGY) == ["off-topic"]
-    assert fitted.names(Prompt("new", "Art"), GEOLOGY) == []
-    assert fitted.names(Prompt("new"), GEOLOGY) == []
+    assert across.names(Prompt("new", asked), GEOLOGY) == []
+    assert across.names(Prompt("new", other), GEOLOGY) == ["off-topic"]
+    assert across.names(Prompt("new", "Art"), GEOLOGY) == []
+    assert across.names(Prompt("new"), GEOLOGY) == []
 
 
 def test_the_encoder_judges_a_new_prompt_where_the_model_has_it(sample, tiny_encoder, monkeypatch):
@@ -149,11 +153,10 @@ def test_the_encoder_judges_a_new_prompt_where_the_model_has_it(sample, tiny_enc
     misspelt = GEOLOGY.replace("volcano", "volcanoe").replace("lava", "lavva")
     vectors[misspelt] = vectors["Painting"]
     vectors[misspelt.replace("volcanoe", "volcanoes")] = vectors[GEOLOGY]
-    for module in (limits,):
-        monkeypatch.setattr(
-            module, "meanings", lambda corpus, *_: np.array([vectors[t] for t in corpus.texts])
-        )
-    fitted = Screen(sample, CROSS_PROMPT, Bert(), tiny_encoder)
+    monkeypatch.setattr(
+        limits, "meanings", lambda corpus, *_: np.array([vectors[t] for t in corpus.texts])
+    )
+    fitted = Screen(sample, CROSS_PROMPT, "bert", tiny_encoder)
     assert fitted.names(Prompt("new", "Volcanoes"), GEOLOGY) == []
     assert fitted.names(Prompt("new", "Painting"), GEOLOGY) == ["off-topic"]
     assert fitted.names(Prompt("new", "Painting", "Volcanoes"), GEOLOGY) == []
@@ -166,49 +169,43 @@ def test_the_encoder_judges_a_new_prompt_where_the_model_has_it(sample, tiny_enc
     assert flag.threshold == fitted.state["story_cosine"]
 
 
-def test_a_short_answer_on_a_new_prompt_may_quote_more(sample):
-    fitted, text = Screen(sample, CROSS_PROMPT), f"{GEOLOGY} {sample.texts[0][:90]}"
-    for wording, is_flagged in (("Why does it erupt?", False), ("Write an essay on lava.", True)):
-        assert (
-            "copies-prompt" in fitted.names(Prompt("new", wording, GEOLOGY), text)
-        ) == is_flagged
+def test_a_short_answer_may_quote_more_except_in_version_1(across, sample, tmp_path):
+    text = f"{GEOLOGY} {sample.texts[0][:90]}"
+
+    def copies(model, wording):
+        score = model.score_text(text, Prompt("new", wording, GEOLOGY, scale=Scale(0, 5)))
+        return "copies-prompt" in [flag.name for flag in score.flags]
+
+    assert copies(across.model, "Write an essay on lava.")
+    assert not copies(across.model, "Why does it erupt?")
+    assert copies(saved_as(across.model, tmp_path, [PLUGIN], flags=1), "Why does it erupt?")
 
 
 def test_a_misspelt_topic_word_is_still_on_the_topic():
     fillers = GEOLOGY.lower().replace(",", "").replace(".", "").split()
     essays = [f"The computer is a {word} and the computer is good for us." for word in fillers]
-    prompt = Prompt("p")
-    corpus = Corpus(tuple(Essay(str(n), "p", text) for n, text in enumerate(essays)), {"p": prompt})
-    fitted = Screen(corpus, WITHIN_PROMPT)
+    fitted = Screen(rated(essays), WITHIN_PROMPT)
     for word, is_off_topic in (("coumputor", False), ("gardning", True)):
         text = f"The {word} is a help and the {word} is nice for us."
-        assert ("off-topic" in fitted.names(prompt, text)) == is_off_topic
+        assert ("off-topic" in fitted.names(Prompt("p"), text)) == is_off_topic
 
 
-def test_an_encoder_from_the_hub_leaves_the_topic_to_the_subject_encoder(
-    sample, tiny_encoder, monkeypatch
+@pytest.mark.parametrize("from_hub", [False, True])
+def test_the_topic_is_the_last_layer_of_the_subject_encoder_or_else_of_the_models_own(
+    from_hub, sample, tiny_encoder, tmp_path, monkeypatch
 ):
-    from aesfeat.scorers import subject
-    from aesfeat.text import encoder
-
-    wanted = subject.SUBJECT_ENCODER
-    for module in (encoder, subject):
-        monkeypatch.setattr(module, "encoder_folder", {wanted: Path(tiny_encoder)}.__getitem__)
+    subject = build_tiny_encoder(tmp_path / "subject", 1)
+    hub = {"school/other": Path(tiny_encoder), SUBJECT_ENCODER: subject}
+    monkeypatch.setattr(files, "_from_hub", hub.__getitem__)
+    files.encoder_folder.cache_clear()
     few = sample.with_essays(sample.essays[::8])
-    fitted = Screen(few, CROSS_PROMPT, Bert(), "school/other")
-    last = Encoder(wanted, "cpu", "float32").layer_means(few.texts)[:, -1]
+    try:
+        fitted = Screen(few, CROSS_PROMPT, "bert", "school/other" if from_hub else tiny_encoder)
+    finally:
+        files.encoder_folder.cache_clear()
+    reader = Encoder(str(subject) if from_hub else tiny_encoder, "cpu", "float32")
+    last = reader.layer_means(few.texts)[:, -1]
     expected = last / np.linalg.norm(last, axis=1, keepdims=True)
-    np.testing.assert_allclose(fitted.state["centre"], expected.mean(axis=0), atol=1e-5)
-
-
-def test_meanings_are_the_last_layer(sample, tiny_encoder):
-    few = sample.with_essays(sample.essays[::8])
-    fitted = Screen(few, CROSS_PROMPT, Bert(), tiny_encoder)
-    last = learned(fitted).features.encoder.layer_means(few.texts)[:, -1]
-    expected = last / np.linalg.norm(last, axis=1, keepdims=True)
-    np.testing.assert_allclose(
-        limits.meanings(few, learned(fitted).features, None), expected, atol=1e-5
-    )
     np.testing.assert_allclose(fitted.state["centre"], expected.mean(axis=0), atol=1e-5)
 
 

@@ -32,7 +32,7 @@ def folders(corpus, tiny_encoder, tmp_path_factory):
         "tuned": Recipe("pann", ["bert", "surface"], encoder=tiny_encoder, settings=TUNED),
     }
     for name, recipe in recipes.items():
-        train(corpus, recipe, Workspace(jobs=1)).save(folder / name)
+        train(corpus, recipe, Workspace(jobs=1), folds=0).save(folder / name)
     return folder
 
 
@@ -44,7 +44,7 @@ def without_cache(folder, **options):
 def test_without_a_cache_the_scores_and_the_work_are_the_same(name, folders, sample, tmp_path):
     new = sample.with_essays(sample.essays[1::12])
     cached = load_model(folders / name, workspace=Workspace(tmp_path, jobs=1))
-    (model,) = without_cache(folders / name).values()
+    model = without_cache(folders / name)
     for each in (cached, model):
         each.score(sample.with_essays(sample.essays[2::40]))  # The prompts' wordings are read.
     with computed() as usual:
@@ -56,24 +56,24 @@ def test_without_a_cache_the_scores_and_the_work_are_the_same(name, folders, sam
     assert not (folders / name / "cache").exists()
 
 
-def test_without_a_cache_traits_share_their_measurements(tmp_path):
-    traits = aesfeat.read_corpus(rubric_rows(20, "a"), target=["Ideas", "Word Choice"])
-    aesfeat.train(traits, Recipe(features=["lengths"], plugins=[PLUGIN])).save(tmp_path)
-    bundle, rows = without_cache(tmp_path, plugins=[PLUGIN]), unrated(rubric_rows(3, "a", seed=1))
+def test_without_a_cache_targets_share_their_measurements(tmp_path):
+    targets = aesfeat.read_corpus(rubric_rows(20, "a"), target=["Ideas", "Word Choice"])
+    aesfeat.train(targets, Recipe(features=["lengths"], plugins=[PLUGIN]), folds=0).save(tmp_path)
+    model, rows = without_cache(tmp_path, plugins=[PLUGIN]), unrated(rubric_rows(3, "a", seed=1))
     with computed() as work:
-        aesfeat.score(aesfeat.read_corpus(rows), bundle)
-        bundle.score(aesfeat.read_corpus(rows[:1]))
+        aesfeat.score(aesfeat.read_corpus(rows), model)
+        model.score(aesfeat.read_corpus(rows[:1]))
     assert work["measured", "lengths"] == 3 + 1
 
 
 def test_training_needs_the_cache(corpus):
     with pytest.raises(AesfeatError, match="Only a saved model"):
-        train(corpus, Recipe(features=["surface"]), Workspace(caching=False))
+        train(corpus, Recipe(features=["surface"]), Workspace(caching=False), folds=0)
 
 
 @pytest.mark.parametrize("name", ["svr", "tuned"])
 def test_threads_get_the_scores_of_one_thread_and_leave_its_limits(name, folders, sample):
-    (model,), essays = without_cache(folders / name).values(), sample.essays[1::5]
+    model, essays = without_cache(folders / name), sample.essays[1::5]
 
     def score(essay):
         return model.score_text(essay.text, essay.prompt)
@@ -101,8 +101,8 @@ def test_a_fine_tuned_encoder_is_loaded_once_and_goes_with_its_model(folders, co
 def test_a_model_of_many_prompts_builds_its_tables_once(tmp_path, monkeypatch):
     rows = rubric_rows(10, "abcdefgh"[: DERIVED_KEPT + 1])
     corpus = aesfeat.read_corpus(rows, target="Ideas", scale="1:6")
-    train(corpus, Recipe(features=["ngrams"]), Workspace(jobs=1)).save(tmp_path)
-    (model,) = without_cache(tmp_path).values()
+    train(corpus, Recipe(features=["ngrams"]), Workspace(jobs=1), folds=0).save(tmp_path)
+    model = without_cache(tmp_path)
     scores = model.score(corpus)
     monkeypatch.delattr(ngrams, "GramIndex")
     assert model.score(corpus) == scores

@@ -6,17 +6,16 @@ import pytest
 import torch
 
 import aesfeat.text.encoder
-from aesfeat import AesfeatError
+from aesfeat import Context
 from aesfeat.models import environment
-from aesfeat.scorers import pann
 from aesfeat.text.encoder import Encoder
-from tests.observing import told
 
 
 def advice(encoder, precision):
-    with told() as notices:
+    with Context(options="flags") as context:
         environment.as_recorded(encoder, {"precision": precision}, "The model", moved=True)
-    return "".join(notices), dict(re.findall(r"--(device|precision) ([\w-]+)", "".join(notices)))
+    said = "".join(context.notices)
+    return said, dict(re.findall(r"--(device|precision) ([\w-]+)", said))
 
 
 @pytest.mark.parametrize("precision", ["int8", "int8-bfloat16", "bfloat16"])
@@ -36,10 +35,3 @@ def test_int8_is_advised_only_where_pytorch_has_it(tiny_encoder, monkeypatch):
     said, options = advice(encoder, "int8")
     assert "made with the encoder in int8" in said
     assert options == {}
-
-
-@pytest.mark.parametrize("device", ["cpu", "cuda"])
-def test_the_cpu_is_not_advised_to_one_who_is_on_it(device):
-    with pytest.raises(AesfeatError) as caught, pann._explaining_memory_errors(device, None):
-        raise MemoryError
-    assert ("--device cpu" in str(caught.value)) == (device != "cpu")

@@ -42,7 +42,7 @@ def essays(sample):
 
 @pytest.fixture(scope="module")
 def model(essays):
-    return aesfeat.train(essays, RECIPE, ALONE)
+    return aesfeat.train(essays, RECIPE, ALONE, folds=0)
 
 
 @pytest.fixture(scope="module")
@@ -111,7 +111,7 @@ def test_a_sheet_handed_in_blank_is_an_empty_essay(model, essays, few):
 
 def test_without_credit_the_text_is_measured_as_written(essays, few):
     recipe = replace(RECIPE, settings={"credit": {"enabled": False}})
-    model = aesfeat.train(essays, recipe, ALONE)
+    model = aesfeat.train(essays, recipe, ALONE, folds=0)
     with told() as notices:
         plain, found = model.score(few), model.score(rewritten(few, below=SOURCES))
     assert all(a.raw_score != b.raw_score for a, b in zip(plain, found, strict=True))
@@ -132,7 +132,7 @@ def test_the_field_cases_score_as_the_plain_essays_do(real_data, sheet_is_prompt
     rows = rows[rows.prompt_name == "Driverless cars"].sample(160, random_state=1)[:120]
     if sheet_is_prompt:
         rows = rows.assign(assignment=(cases / "sheet.txt").read_text(encoding="utf-8"))
-    model = aesfeat.train(aesfeat.read_corpus(rows, scale="1:6"), RECIPE, ALONE)
+    model = aesfeat.train(aesfeat.read_corpus(rows, scale="1:6"), RECIPE, ALONE, folds=0)
     plain = model.score(aesfeat.read_corpus(cases / "plain.csv"))
     for name in ("with-sources.csv", "with-sheet.csv", "with-heading.csv", "teacher-tracked.zip"):
         with told() as notices:

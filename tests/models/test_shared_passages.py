@@ -3,10 +3,11 @@ import random
 import pytest
 
 import aesfeat
-from aesfeat.corpora.corpus import Corpus, Essay, Prompt
+from aesfeat import Corpus, Essay, Flag, Prompt
 from aesfeat.models import flags as screening
 from aesfeat.models.flags import shared_passages
-from aesfeat.models.scores import Flag, describe_flags, parse_flags
+from aesfeat.models.scores import describe_flags, parse_flags
+from tests.models.saved import saved_as
 
 
 def words(seed, count):
@@ -78,7 +79,7 @@ def test_any_ids_come_back_from_the_scores_file():
     assert parse_flags("shared-passage;too-short", describe_flags(flags)) == flags
 
 
-def test_copies_are_flagged_across_folds_and_change_no_score(sample):
+def test_copies_are_flagged_across_folds_and_change_no_score(sample, tmp_path):
     part = next(iter(sample.by_prompt().values()))
     first, second = part.essays[:2]
     copier = Essay("copier", first.prompt, f"{second.text} {first.text}", first.human)
@@ -88,12 +89,12 @@ def test_copies_are_flagged_across_folds_and_change_no_score(sample):
     last = aesfeat.evaluate(corpus, recipe, folds=folds).scores[-1]
     assert [flag.others for flag in last.flags if flag.others] == [(first.id,)]
 
-    model = aesfeat.train(part, recipe)
+    model = aesfeat.train(part, recipe, folds=0)
     together, (alone,) = model.score(corpus)[-1], model.score(corpus.with_essays([copier]))
     assert [flag.name for flag in set(together.flags) - set(alone.flags)] == ["shared-passage"]
     assert (together.raw_score, together.score) == (alone.raw_score, alone.score)
     (explained,) = aesfeat.explain(model, corpus, "copier")
     assert explained.score.flags == together.flags
 
-    old = aesfeat.train(part, aesfeat.Recipe(features=["surface"], versions={"flags": 1}))
+    old = saved_as(model, tmp_path, flags=1)
     assert not any(flag.others for score in old.score(corpus) for flag in score.flags)

@@ -24,7 +24,7 @@ def models(corpora, tiny_encoder, tmp_path_factory):
     """Each scorer's folder, and what the model said before it was saved."""
     found = {}
     for name, features in FEATURES.items():
-        model = train(corpora[0], Recipe(name, features, encoder=tiny_encoder))
+        model = train(corpora[0], Recipe(name, features, encoder=tiny_encoder), folds=0)
         folder = tmp_path_factory.mktemp(name)
         model.save(folder)
         found[name] = folder, model.score(corpora[1])
@@ -110,9 +110,9 @@ def test_the_encoder_may_move_but_not_change(models, corpora, tiny_encoder, tmp_
 
 
 def test_loading_never_runs_a_plugin_by_itself(corpora, tmp_path):
-    train(corpora[0], Recipe("line", plugins=[PLUGIN])).save(tmp_path)
+    train(corpora[0], Recipe("line", plugins=[PLUGIN]), folds=0).save(tmp_path)
     shutil.copy(PLUGIN, tmp_path)
-    with pytest.raises(AesfeatError, match="--plugin FILE"):
+    with pytest.raises(AesfeatError, match="needs its package installed"):
         load_model(tmp_path)
     assert load_model(tmp_path, plugins=[PLUGIN]).score(corpora[1])[0].score in range(1, 6)
 
@@ -121,7 +121,7 @@ def test_a_model_outlives_the_files_in_its_settings(corpora, tmp_path):
     background = tmp_path / "background.txt"
     background.write_text("Students need sleep. Families need time.\n" * 5)
     settings = {"ri": {"background": background}}
-    model = train(corpora[0], Recipe("svr", ["ri"], settings=settings))
+    model = train(corpora[0], Recipe("svr", ["ri"], settings=settings), folds=0)
     model.save(tmp_path / "model")
     expected = model.score(corpora[1])
     background.unlink()
@@ -131,7 +131,7 @@ def test_a_model_outlives_the_files_in_its_settings(corpora, tmp_path):
 
 def test_unknown_prompts_point_to_pann_and_training_essays_are_noticed(models, sample):
     model = load_model(models["svr"][0])
-    with pytest.raises(AesfeatError, match=r"cannot score prompt beavers.*--model pann"):
+    with pytest.raises(AesfeatError, match=r"cannot score prompt beavers.*model='pann'"):
         model.score(sample)
     with told() as notices:
         model.score(sample.with_essays(sample.essays[:6]))
@@ -155,7 +155,7 @@ class ScaledLength(Featurizer):
 
 def test_a_featurizer_fitted_once_on_ratings_serves_every_prompt(sample):
     corpus = sample.with_essays(sample.essays[:55])
-    scores = train(corpus, Recipe("line", [ScaledLength()], plugins=[Line])).score(corpus)
+    scores = train(corpus, Recipe("line", [ScaledLength()], plugins=[Line]), folds=0).score(corpus)
     for prompt in corpus.prompts:
         errors = [score.raw_score - score.human for score in scores if score.prompt == prompt]
         assert abs(np.mean(errors)) < 0.3

@@ -8,7 +8,7 @@ import pytest
 import aesfeat
 from aesfeat import AesfeatError, Corpus, Essay, Recipe, Scale, Workspace
 from aesfeat.corpora.folds import draw_folds
-from aesfeat.models.final import Evidence
+from tests.models.saved import saved_as
 from tests.observing import learned, told
 
 HERE = Workspace(jobs=1)
@@ -68,22 +68,17 @@ def test_a_stray_keeps_its_rating_and_changes_no_other_mark(pupils, clean, kind,
     assert (results.scores[0].human, results.final["odd"].released) == (rating, rating)
     assert flagged(results.scores) == ["odd"]
     assert "odd" in flagged(results.scores, kind)
-    assert Evidence.of(results.scores) == Evidence.of(clean.scores)
+    assert results.tested == clean.tested
     assert sum("odd (" in message for message in results.notices) == 1
 
 
-def test_a_stored_run_still_learns_from_every_rating(pupils, clean):
-    recipe = replace(QUICK, versions={"calibration": 3})
-    results = aesfeat.evaluate(joined(pupils, BREAD, 0), recipe, workspace=HERE)
-    assert not flagged(results.scores)
-    assert marks(results.scores) != marks(clean.scores)
-
-
-def test_no_trait_of_a_trained_model_learns_from_a_stray(pupils):
+def test_no_target_of_a_trained_model_learns_from_a_stray(pupils):
     def scores(corpus):
         halved = corpus.with_essays(replace(e, human=e.human and e.human // 2) for e in corpus)
-        bundle = aesfeat.train(aesfeat.Corpus.of({"ideas": corpus, "style": halved}), QUICK, HERE)
-        return [marks(model.score(pupils.without_ratings())) for model in bundle.targets.values()]
+        both = aesfeat.train(
+            aesfeat.Corpus.of({"ideas": corpus, "style": halved}), QUICK, HERE, folds=0
+        )
+        return [marks(model.score(pupils.without_ratings())) for model in both.targets.values()]
 
     with told() as notices:
         assert scores(joined(pupils, "idk", 0)) == scores(pupils)
@@ -116,27 +111,28 @@ def test_a_penalty_in_the_test_fold_changes_none_of_its_scores(penalised):
 
 def test_a_weak_short_essay_with_a_low_mark_teaches(pupils):
     weak = "Service hours are bad. Students got no time for service and school is to much."
-    model = aesfeat.train(joined(pupils, weak, 20), QUICK, HERE)
+    model = aesfeat.train(joined(pupils, weak, 20), QUICK, HERE, folds=0)
     assert len(learned(model).regressor("service").trained_on) == 21
 
 
 def test_among_hundreds_of_ratings_every_essay_teaches(pupils):
     rated = pupils.rated()
     copies = (replace(e, id=f"{n}{e.id}", text=f"{e.text} {n}") for n in range(15) for e in rated)
-    model = aesfeat.train(joined(pupils.with_essays(copies), "idk", 0), QUICK, HERE)
+    model = aesfeat.train(joined(pupils.with_essays(copies), "idk", 0), QUICK, HERE, folds=0)
     assert len(learned(model).regressor("service").trained_on) == 301
 
 
 def test_too_few_ratings_that_teach_are_explained(pupils):
     nine = pupils.take([*range(9), *range(20, 40)])
     with pytest.raises(AesfeatError, match=r"Only 9 of the 10 .* odd \(on another subject\)"):
-        aesfeat.train(joined(nine, BREAD, 5), QUICK, HERE)
+        aesfeat.train(joined(nine, BREAD, 5), QUICK, HERE, folds=0)
 
 
 @pytest.fixture(scope="module", params=[3, 4])
-def other_prompts(sample, request):
-    recipe = replace(QUICK, protocol="cross-prompt", versions={"calibration": request.param})
-    return aesfeat.train(sample.on_prompts({"late_start", "beavers"}), recipe, HERE)
+def other_prompts(sample, request, tmp_path_factory):
+    recipe = replace(QUICK, protocol="cross-prompt")
+    model = aesfeat.train(sample.on_prompts({"late_start", "beavers"}), recipe, HERE, folds=0)
+    return saved_as(model, tmp_path_factory.mktemp("model"), calibration=request.param)
 
 
 @pytest.mark.parametrize("text", [BREAD, "I didn't do it"])
@@ -145,6 +141,14 @@ def test_a_stray_anchor_moves_no_other_mark(pupils, other_prompts, text):
     scores = other_prompts.score(corpus, anchors=corpus.rated().ids)
     assert marks(scores) == marks(other_prompts.score(pupils, anchors=pupils.rated().ids))
     assert (flagged(scores), scores[0].human) == (["odd"], 0)
+
+
+def test_an_unrated_stray_moves_other_marks_only_in_a_model_of_version_3(pupils, other_prompts):
+    with_stray, without = (
+        marks(other_prompts.score(corpus, anchors=pupils.rated().ids))
+        for corpus in (joined(pupils, "I didn't do it", None), pupils)
+    )
+    assert (with_stray != without) == (other_prompts.plan.calibrator.version == 3)
 
 
 @pytest.mark.parametrize("with_model", [False, True])

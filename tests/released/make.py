@@ -54,7 +54,7 @@ def write_models(workspace):
         recipe = aesfeat.Recipe(
             name.removesuffix("-tuned"), features, encoder="tiny", settings=settings
         )
-        model = aesfeat.train(essays, recipe, workspace)
+        model = aesfeat.train(essays, recipe, workspace, folds=0)
         assert name != "pann-tuned" or "encoder" in learned(model).regressor(None).weights
         model.save(name)
         expected[name] = [

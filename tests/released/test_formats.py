@@ -1,7 +1,7 @@
 """What each release stored still opens, and still gives what it gave, beside newer versions."""
 
-import csv
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -12,6 +12,7 @@ import aesfeat
 from aesfeat.cli.main import main
 from aesfeat.corpora.sample import ESSAYS, PROMPTS
 from aesfeat.text.encoder import files
+from tests.commands import ONE_PROMPT, read_json, read_rows, scored, succeed
 
 NEWER = [Path(__file__).with_name("newer_versions.py")]
 
@@ -34,11 +35,6 @@ def service(sample):
     return sample.where(lambda essay: essay.prompt == "service")
 
 
-def raw_scores(path):
-    with path.open(encoding="utf-8", newline="") as file:
-        return {row["id"]: float(row["raw_score"]) for row in csv.DictReader(file)}
-
-
 @pytest.mark.parametrize("name", ["svr", "blend", "pann", "pann-tuned"])
 def test_a_model_gives_its_scores(stored, service, tiny_encoder, name):
     workspace = aesfeat.Workspace(device="cpu", precision="float32")
@@ -48,13 +44,31 @@ def test_a_model_gives_its_scores(stored, service, tiny_encoder, name):
     assert [s.raw_score for s in scores] == pytest.approx([row[1] for row in expected], abs=1e-4)
     found = [[s.id, s.score, s.low, s.high, [flag.name for flag in s.flags]] for s in scores]
     assert found == [[row[0], *row[2:]] for row in expected]
+    (named,) = model.ids.values()
+    assert {s.model for s in scores} == {named}
+    assert re.fullmatch(f"{model.plan.scorer.name}-[0-9a-f]{{12}}", named)
+    model.save("again")
+    assert aesfeat.load_model("again", workspace=workspace).ids == model.ids
 
 
-def test_a_run_configuration_repeats_its_run(stored):
-    newer = ["--plugin", str(Path(__file__).with_name("newer_versions.py"))]
-    assert main(["score", "--config", "run.json", *newer, "--out", "again"]) == 0
-    expected = raw_scores(stored / "run-scores.csv")
-    assert raw_scores(stored / "again/scores.csv") == pytest.approx(expected, abs=1e-3)
+def test_a_run_repeats_with_todays_components_and_says_which_differ(stored):
+    done = succeed("score", "--config", "run.json", "--out", "again")
+    (said,) = [line for line in done.err.splitlines() if "this run uses today's" in line]
+    old, new = (read_json(path)["plan"] for path in ("run.json", "again/run.json"))
+    differing = [
+        "credit",
+        "calibration",
+        *(["svr", "flags"] if old["versions"]["svr"] == 1 else []),
+    ]
+    assert sorted(re.findall(r"(\w+) \(version \d+, not \d+\)", said)) == sorted(differing)
+    assert (new["features"], new["seed"]) == (old["features"], old["seed"])
+    fresh = ("--features", "surface,ngrams", "--seed", 4)
+    today = scored(stored / "today", *ONE_PROMPT, *fresh)
+    assert read_rows("again/scores.csv") == today
+    before, after = (
+        [float(r["raw_score"]) for r in rows] for rows in (read_rows("run-scores.csv"), today)
+    )
+    assert np.corrcoef(before, after)[0, 1] > 0.95
 
 
 def test_keyword_and_topic_files_and_matrices_serve_as_features(stored, service):

@@ -13,7 +13,7 @@ import pytest
 
 from aesfeat import AesfeatError, load_model, score
 from aesfeat.corpora.sample import ESSAYS, PROMPTS
-from tests.commands import read_json, scored
+from tests.commands import read_json, read_rows, succeed
 
 NEWER = Path(__file__).with_name("newer_versions.py")
 
@@ -30,14 +30,17 @@ def test_a_model_of_several_targets_gives_its_scores(stored, sample):
     assert list(results.targets) == list(expected) == ["score", "adherence"]
     for target, own in results.targets.items():
         assert [s.raw_score for s in own.scores] == pytest.approx(expected[target], abs=1e-4)
+    assert len({s.model for s in results.scores} - {""}) == 2
 
 
-def test_a_run_of_several_targets_repeats(stored):
+def test_a_run_of_several_targets_repeats_and_says_what_differs(stored):
     for source in (ESSAYS, PROMPTS):
         shutil.copy(source, stored)
-    rows = scored(stored / "again", "--config", stored / "run.json", "--plugin", NEWER)
-    expected = read_json(stored / "expected.json")["run"]
-    assert [float(row["raw_score"]) for row in rows] == pytest.approx(expected, abs=1e-3)
+    done = succeed("score", "--config", stored / "run.json", "--out", stored / "again")
+    assert "today's credit (version 3, not 2), calibration (version 4, not 2)." in done.err
+    # Credit stays off, as its user chose, and calibration changes no raw score.
+    rows, expected = read_rows(stored / "again/scores.csv"), read_json(stored / "expected.json")
+    assert [float(row["raw_score"]) for row in rows] == pytest.approx(expected["run"], abs=1e-3)
 
 
 @pytest.mark.parametrize(

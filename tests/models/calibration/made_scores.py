@@ -4,11 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.corpora.scale import Scale
-from aesfeat.featurizers.base import Block
+from aesfeat import Block, Corpus, Essay, Examples, Fit, Prompt, Scale, Task
 from aesfeat.models.calibration import Adapt, Calibrator
-from aesfeat.scorers.base import CROSS_PROMPT, WITHIN_PROMPT, Examples, Fit, Task
+from aesfeat.scorers.base import CROSS_PROMPT, WITHIN_PROMPT
 from aesfeat.support.state import from_bytes, to_bytes
 
 PERCENT = Scale(0, 100)
@@ -50,9 +48,9 @@ def fit_within(held_out, train=None, **settings):
     return _fit([train], [held_out], WITHIN_PROMPT, Calibrator(**settings))
 
 
-def fit_across(held_out, others=(), step=Calibrator, **settings):
+def fit_across(held_out, others=(), **settings):
     train = list(others) or [held_out[0].take(slice(0))]
-    return _fit(train, held_out, CROSS_PROMPT, step(**settings))
+    return _fit(train, held_out, CROSS_PROMPT, Calibrator(**settings))
 
 
 def _fit(train, held_out, protocol, step):

@@ -3,10 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.corpora.scale import Scale
-from aesfeat.models.calibration import Adapt, Calibrator, CalibratorV1, consensus
-from aesfeat.scorers.base import CROSS_PROMPT, Examples, Fit, Task
+from aesfeat import Corpus, Essay, Examples, Fit, Prompt, Scale, Task
+from aesfeat.models.calibration import Adapt, Calibrator, consensus
+from aesfeat.scorers.base import CROSS_PROMPT
 
 SHORT, WHOLE = "Explain the ending of the story.", "Write an essay on rivers."
 VOCABULARY = [a + b + c + "ox" for a in "bcdfghj" for b in "aeiou" for c in "klmnprst"]
@@ -23,32 +22,31 @@ def answers(seed, wording):
     return Examples(corpus, {}, None), 5 + 0.5 * (points + random.normal(0, 6, 200))
 
 
-def agreement(calibrator, sources, wording, adapt):
+def agreement(sources, wording, adapt):
     (first, raw), (second, more) = answers(1, sources), answers(2, sources)
     fit = Fit({}, first + second, np.r_[raw, more])
-    state = calibrator.fit(fit, Task(first, second, CROSS_PROMPT, 0))
+    state = Calibrator().fit(fit, Task(first, second, CROSS_PROMPT, 0))
     new, raw = answers(3, wording)
     human, hidden = new.corpus.human, replace(new, corpus=new.corpus.without_ratings())
     anchors = np.where(np.arange(200) < 30, human, np.nan)
-    placed = calibrator.place(state, hidden, raw, Adapt.parse(adapt), anchors).calibrated
+    placed = Calibrator().place(state, hidden, raw, Adapt.parse(adapt), anchors).calibrated
     return np.corrcoef(placed, human)[0, 1] - np.corrcoef(raw, human)[0, 1]
 
 
 @pytest.mark.parametrize(
-    ("calibrator", "sources", "wording", "adapt", "gains"),
+    ("sources", "wording", "adapt", "gains"),
     [
-        (Calibrator, SHORT, SHORT, "cohort", True),
-        (Calibrator, WHOLE, WHOLE, "anchors:30", True),
-        (Calibrator, SHORT, SHORT, "none", False),
-        (Calibrator, SHORT, WHOLE, "cohort", False),
-        (Calibrator, WHOLE, SHORT, "cohort", False),
-        (CalibratorV1, SHORT, SHORT, "anchors:30", False),
+        (SHORT, SHORT, "cohort", True),
+        (WHOLE, WHOLE, "anchors:30", True),
+        (SHORT, SHORT, "none", False),
+        (SHORT, WHOLE, "cohort", False),
+        (WHOLE, SHORT, "cohort", False),
     ],
 )
 def test_consensus_counts_where_short_answers_or_anchors_show_its_worth(
-    calibrator, sources, wording, adapt, gains
+    sources, wording, adapt, gains
 ):
-    gain = agreement(calibrator(), sources, wording, adapt)
+    gain = agreement(sources, wording, adapt)
     assert gain > 0.1 if gains else abs(gain) < 0.02
 
 

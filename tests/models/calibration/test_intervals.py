@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from aesfeat.corpora.scale import Scale
+from aesfeat import Scale
 from aesfeat.models.calibration import interval_bounds, interval_radius
 from aesfeat.models.calibration.spread import Estimates
 from tests.models.calibration.made_scores import PERCENT, coverage, draw, fit_within, place

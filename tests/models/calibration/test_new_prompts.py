@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from aesfeat.corpora.scale import Scale
+from aesfeat import Scale
 from aesfeat.models.calibration import CalibratorV2
 from aesfeat.models.calibration.anchors import pick_anchors
 from aesfeat.models.calibration.spread import CohortPrior, PromptRatings
@@ -108,9 +108,9 @@ def narrowed(batch, times):
     return replace(batch, raw=50 + (batch.raw - 50) / times)
 
 
-def fit_narrowed(times, **options):
+def fit_narrowed(times):
     sources = [narrowed(draw(n, 400, prompt=f"s{n}"), each) for n, each in enumerate(times)]
-    return fit_across(sources, stretch=False, **options)
+    return fit_across(sources, stretch=False)
 
 
 @pytest.mark.parametrize(
@@ -129,7 +129,8 @@ def test_a_cohort_undoes_only_the_narrowing_that_held_out_prompts_had(sources, b
 
 
 def test_version_2_stretches_threefold_at_most_and_its_losses_with_the_scores():
-    state, batch = fit_narrowed((20, 20, 20), step=CalibratorV2), narrowed(draw(10, 2000), 20)
+    state, batch = fit_narrowed((20, 20, 20)), narrowed(draw(10, 2000), 20)
+    del state["prior"]["most_stretch"]  # Its models did not learn this.
     clean, lost = (
         place(state, batch, "cohort", losses=loss * np.eye(2000)[0], step=CalibratorV2).calibrated
         for loss in (0, 2)

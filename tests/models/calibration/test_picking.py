@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from aesfeat.featurizers.base import Block
+from aesfeat import Block
 from aesfeat.models.calibration.anchors import coordinates, pick_anchors
 from tests.models.calibration.made_scores import draw
 

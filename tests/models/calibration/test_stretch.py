@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aesfeat.corpora.scale import Scale
+from aesfeat import Scale
 from aesfeat.models.calibration import Calibrator
 from aesfeat.models.calibration.spread import population_moments
 from aesfeat.stats.agreement import qwk

@@ -7,10 +7,9 @@ import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.corpora.scale import Scale
+from aesfeat import Corpus, Essay, Prompt, Scale
 from aesfeat.scorers.pann import network, trainer
-from aesfeat.scorers.pann.ensemble import fit_linear
+from aesfeat.scorers.pann.ensemble import fit_linear, held_out_essays
 from aesfeat.scorers.pann.network import NO_TEXT, FrozenReader, Matches, PromptAttention
 from aesfeat.scorers.pann.placement import fit_placement, place, ramp
 from aesfeat.scorers.pann.synthetic import (
@@ -22,6 +21,7 @@ from aesfeat.scorers.pann.synthetic import (
 )
 from aesfeat.scorers.pann.trainer import bucketed, stages, within_tokens
 from tests.observing import told
+from tests.scorers.made_examples import examples, task
 
 # Norms 5, 5, 5, 1 against 1, 1, 4.5, 1; cosines 0.6, 0.6, 0.8, -1.
 FIRST = torch.tensor([[3.0, 4], [3, 4], [3, 4], [1, 0]])
@@ -155,13 +155,13 @@ def test_the_linear_path_learns_from_contrasts_not_from_prompt_means():
 ESSAY, ANSWER = "Describe a journey.", "Explain the ending of the story."
 
 
-def placed_by(sources, version=2):
+def placed_by(sources):
     """From (wording, grade, demand) of many prompts, to the rating that a quality of 0 earns."""
     sources = sources * 20
     prompts = [Prompt("p", text, scale=Scale(0, 10), grade=grade) for text, grade, _ in sources]
     prompt, own = np.repeat(range(len(sources)), 50), np.tile([-1.0, 1], 25 * len(sources))
     demand = np.array([source[2] for source in sources])[prompt]
-    state, _ = fit_placement(prompts, prompt, 0.5 + 0.1 * own, own + demand, version=version)
+    state, _ = fit_placement(prompts, prompt, 0.5 + 0.1 * own, own + demand)
     return lambda text, grade=None: place(
         state, Prompt("new", text, scale=Scale(0, 10), grade=grade), np.zeros(1)
     )[0]
@@ -173,7 +173,6 @@ def test_a_grade_s_demand_is_learnt_for_each_kind_of_task():
     essays = [rating(ESSAY, grade) for grade in (6, 9, None, 16)]
     assert essays == pytest.approx([0.6, 0.45, 0.5, 0.3], abs=0.01)
     assert rating(ANSWER, 10) == pytest.approx(0.5)
-    assert placed_by(sources, version=1)(ESSAY, 6) == pytest.approx(0.5)
 
 
 @pytest.mark.parametrize("grade", [None, 7])
@@ -185,14 +184,13 @@ def test_a_grade_changes_nothing_where_the_sources_do_not_differ_in_it(grade):
 
 
 def test_version_1_takes_a_stated_reading_as_it_takes_a_passage():
-    sources = [Prompt("p", text, scale=Scale(0, 10)) for text in (ESSAY, ANSWER)]
-    prompt, own = np.repeat([0, 1], 50), np.tile([-1.0, 1], 50)
-    state, _ = fit_placement(sources, prompt, 0.5 + 0.1 * own, own + prompt, version=1)
+    state = {"typical": 0.5, "slope": 1.0, "penalty": 0.0, "centre": np.array([math.log(10), 0.5])}
+    state |= {"demand": np.array([0, 0, 2.0]), "log_spread": np.array([math.log(0.1), 0, 0])}
     plain, stated, given = (
         place(state, Prompt("new", ESSAY, scale=Scale(0, 10), **said), np.zeros(1))[0]
         for said in ({}, {"has_reading": True}, {"source": "A tale."})
     )
-    assert plain != stated == given
+    assert (plain, stated, given) == pytest.approx((0.6, 0.4, 0.4))
 
 
 def test_a_whole_essay_on_a_reading_is_placed_as_an_essay():
@@ -234,3 +232,13 @@ def test_the_mismatch_ramp_keeps_out_of_real_essays_way():
     wrong = np.linspace(0, 0.2, 101)
     assert ramp(wrong + 0.5, wrong) == pytest.approx({"start": 0.14, "length": 0.08})
     assert ramp(wrong, wrong) == pytest.approx({"start": 0.006, "length": 0.08})
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("members", [1, 8])
+def test_no_pann_member_is_left_with_only_the_small_prompt(seed, members):
+    made = task(examples(np.zeros(212), x=np.zeros((212, 1))), 200)
+    prompt = np.repeat([0, 1], [200, 12])
+    held = held_out_essays(made, prompt, members, "prompts", np.random.default_rng(seed))
+    assert held.any(axis=1).all()
+    assert (~held).sum(axis=1).min() > 160

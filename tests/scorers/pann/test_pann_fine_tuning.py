@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ import torch
 from aesfeat import AesfeatError, Context, Recipe, Workspace, evaluate, load_model, train
 from aesfeat.featurizers.cache import cache_sizes
 from aesfeat.scorers.pann import fine_tuning, trainer
-from aesfeat.scorers.pann.network import LiveReader, alone
+from aesfeat.scorers.pann.network import LiveReader, Network, alone
 from aesfeat.text.encoder import Encoder
 from tests.observing import learned, told
 
@@ -22,12 +23,10 @@ def corpus(sample):
 
 
 def fine_tuned(corpus, encoder, cache, preset=None, features=("bert", "panet"), **settings):
-    settings = {"pann": {"trainable_layers": 1, "epochs": 2, "batch_size": 8, **settings}}
-    settings["pann"] = {"from_frozen": False, "nia": True, "asa": True, "cst": True} | settings[
-        "pann"
-    ]
+    usual = {"trainable_layers": 1, "epochs": 2, "batch_size": 8, "from_frozen": False}
+    settings = {"pann": usual | {"nia": True, "asa": True, "cst": True} | settings}
     recipe = Recipe("pann", features, encoder=encoder, preset=preset, settings=settings)
-    return train(corpus, recipe, Workspace(cache, 1, "cpu", "float32"))
+    return train(corpus, recipe, Workspace(cache, 1, "cpu", "float32"), folds=0)
 
 
 def state(model):
@@ -66,33 +65,37 @@ def test_only_the_top_layers_change_and_are_saved(model, corpus, tiny_encoder, t
     assert raw(loaded, corpus) != scores
 
 
-@pytest.mark.parametrize("updates_before", [1, 5])
+@contextmanager
+def reading(stop_at=None):
+    """Gives the share of the texts that was read at each step. Ctrl-C comes at step `stop_at`."""
+    shares = []
+
+    def listen(stage, done, total):
+        if stage == "Fine-tuning":
+            shares.append(done / total)
+            if len(shares) - 1 == stop_at:
+                raise KeyboardInterrupt
+
+    with Context(on_progress=listen):
+        yield shares
+
+
+@pytest.mark.parametrize("step", [2, 6])
 def test_a_resumed_run_ends_with_the_same_model(
-    updates_before, model, corpus, tiny_encoder, tmp_path, monkeypatch
+    step, model, corpus, tiny_encoder, tmp_path, monkeypatch
 ):
-    update, done = trainer.Trainer._update, []
-
-    def update_until_stopped(self, share):
-        done.append((self.epoch, self.step))
-        if len(done) == updates_before + 1:
-            raise KeyboardInterrupt
-        update(self, share)
-
     monkeypatch.setattr(trainer, "SECONDS_BETWEEN_CHECKPOINTS", 0)
-    monkeypatch.setattr(trainer.Trainer, "_update", update_until_stopped)
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(KeyboardInterrupt), reading(stop_at=step) as before:
         fine_tuned(corpus, tiny_encoder, tmp_path)
-    shown = []
-    with Context(on_progress=lambda *said: shown.append(said)):
+    with reading() as after:
         resumed = fine_tuned(corpus, tiny_encoder, tmp_path)
-    first, *_, last = (read / total for stage, read, total in shown if stage == "Fine-tuning")
-    assert 0 < first < last == pytest.approx(1, abs=0.02)
-    assert len(done) - len(set(done)) == 1  # Only the interrupted step is done again.
+    assert after[0] == pytest.approx(before[-2], abs=0.02)  # Only one step is done again.
+    assert after[-1] == pytest.approx(1, abs=0.02)
     assert raw(resumed, corpus) == raw(model, corpus)
     assert len(list(tmp_path.glob("*/pann-checkpoint/*/*"))) == 1
-    steps = len(done)
-    assert raw(fine_tuned(corpus, tiny_encoder, tmp_path), corpus) == raw(model, corpus)
-    assert len(done) == steps
+    with reading() as again:
+        assert raw(fine_tuned(corpus, tiny_encoder, tmp_path), corpus) == raw(model, corpus)
+    assert again == [1]
 
 
 def judged_in_turn(monkeypatch, errors):
@@ -158,22 +161,14 @@ def test_tuning_resumes_to_the_same_model(corpus, tiny_encoder, tmp_path, monkey
         assert "encoder" in state(model)
         return raw(model, corpus)
 
-    steps = []
-
-    def update_until_stopped(self, share):
-        steps.append(self.step)
-        if steps == [0, 1]:
-            raise KeyboardInterrupt
-        trainer.Trainer._update(self, share)
-
     judged_in_turn(monkeypatch, [2, 1])
     whole = scores("whole")
     monkeypatch.setattr(trainer, "SECONDS_BETWEEN_CHECKPOINTS", 0)
-    monkeypatch.setattr(fine_tuning.Tuner, "_update", update_until_stopped)
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(KeyboardInterrupt), reading(stop_at=2):
         scores("cut")
-    assert scores("cut") == whole
-    assert steps[:3] == [0, 1, 1]
+    with reading() as after:
+        assert scores("cut") == whole
+    assert 0 < after[0] < 1
 
 
 def test_tuning_learns_nothing_from_the_essays_that_judge_it(
@@ -277,6 +272,15 @@ def test_running_out_of_memory_names_the_setting(
         fine_tuned(corpus, tiny_encoder, tmp_path)
 
 
+def test_the_cpu_is_not_advised_to_one_who_is_on_it(corpus, tiny_encoder, tmp_path, monkeypatch):
+    def fail(*given):
+        raise MemoryError
+
+    monkeypatch.setattr(Network, "forward", fail)
+    with pytest.raises(AesfeatError, match=r"Use fewer `features` or a lower `jobs`\.$"):
+        fine_tuned(corpus, tiny_encoder, tmp_path, trainable_layers=0)
+
+
 def test_other_errors_are_not_blamed_on_memory(corpus, tiny_encoder, tmp_path, monkeypatch):
     monkeypatch.setattr(LiveReader, "forward", lambda self, texts: torch.ones(2) @ torch.ones(3))
     with pytest.raises(RuntimeError, match="size"):
@@ -302,7 +306,9 @@ def test_more_layers_than_are_read_move_all_that_are(corpus, tiny_encoder, tmp_p
     recipe = Recipe(
         "pann", ["bert"], encoder=tiny_encoder, settings={"pann": pann, "bert": {"stop": 1}}
     )
-    weights = state(train(corpus, recipe, Workspace(tmp_path, 1, "cpu", "float32")))["encoder"]
+    weights = state(train(corpus, recipe, Workspace(tmp_path, 1, "cpu", "float32"), folds=0))[
+        "encoder"
+    ]
     assert {name[:21] for name in weights} == {"model.encoder.layer.0", "centre", "scale"}
 
 

@@ -5,12 +5,12 @@ import pytest
 from scipy import sparse
 from sklearn.svm import SVR
 
-from aesfeat.corpora.scale import Scale
+from aesfeat import Scale
 from aesfeat.scorers.scaling import gram
 from aesfeat.scorers.svr import Candidates, Svr, anneal, solvers
 from aesfeat.scorers.svr.solvers import GramProblem
-from tests.models.made_examples import examples, task
 from tests.observing import computed, told
+from tests.scorers.made_examples import examples, task
 
 
 def linear_data(count=300, seed=0):

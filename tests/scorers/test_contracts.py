@@ -1,4 +1,4 @@
-"""A plugin that declares what a built-in does is treated as that built-in."""
+"""Scorers keep to the contracts: a plugin that declares what a built-in does is treated alike."""
 
 from dataclasses import replace
 
@@ -12,8 +12,9 @@ from aesfeat.featurizers.builtin.panet import Panet
 from aesfeat.featurizers.builtin.surface import Surface
 from aesfeat.scorers.scaling import block_weights
 from aesfeat.scorers.svr import Svr
-from tests.models.made_examples import examples
+from tests.models.saved import saved_as
 from tests.observing import learned
+from tests.scorers.made_examples import examples
 
 
 class Vector(aesfeat.EncoderVector):
@@ -40,13 +41,12 @@ SUBCLASSES = [renamed(Bert)(), renamed(Panet)(), renamed(Surface)()]
 
 @pytest.fixture(scope="module")
 def scores(sample, tiny_encoder):
-    def score(name, features, versions=None, **settings):
+    def score(name, features, **settings):
         recipe = aesfeat.Recipe(
             name, features, "cross-prompt", tiny_encoder, settings={name: settings}
         )
         workspace = aesfeat.Workspace(jobs=1, device="cpu", precision="float32")
-        recipe = replace(recipe, versions=versions or {})
-        model = aesfeat.train(sample.with_essays(sample.essays[::4]), recipe, workspace)
+        model = aesfeat.train(sample.with_essays(sample.essays[::4]), recipe, workspace, folds=0)
         found = model.score(sample.with_essays(sample.essays[1::12]))
         # The last is the off-topic flag's threshold, which only the encoder's vector gives.
         return [
@@ -68,18 +68,16 @@ def test_a_subclass_or_a_declaration_scores_as_the_built_in(name, settings, scor
         assert scores(name, features, **settings) == pytest.approx(expected, abs=1e-5)
 
 
-@pytest.mark.parametrize("name", ["svr", "blend"])
-def test_version_1_gives_every_plugin_the_least_weight(name, scores):
-    *old, threshold = scores(name, SUBCLASSES, {name: 1, "flags": 1})
-    expected = scores(name, BUILT_IN, weights=dict.fromkeys(BUILT_IN, 0.05))[:-1]
-    assert old == pytest.approx(expected, abs=1e-5)
-    assert not threshold
-
-
-def test_a_vector_with_other_columns_is_an_ordinary_block_as_in_pann_s_version_1(scores):
-    plain = renamed(Bert, columns=lambda *given: Bert.columns(*given))()
-    old = scores("pann", [SUBCLASSES[0]], {"pann": 1, "flags": 1})
-    assert scores("pann", [plain]) == old != scores("pann", [SUBCLASSES[0]])
+def test_a_vector_with_other_columns_is_an_ordinary_block_as_in_pann_s_version_1(
+    sample, tiny_encoder, tmp_path
+):
+    plain, few = renamed(Bert, columns=lambda *given: Bert.columns(*given)), sample.take(range(5))
+    recipe = aesfeat.Recipe("pann", [plain()], encoder=tiny_encoder)
+    workspace = aesfeat.Workspace(jobs=1, device="cpu", precision="float32")
+    model = aesfeat.train(sample.with_essays(sample.essays[::4]), recipe, workspace, folds=0)
+    assert learned(model).regressor(None).weights["shape"]["vector"] == 0
+    old = saved_as(model, tmp_path, [renamed(Bert)], pann=1)
+    assert old.score(few) == model.score(few)
 
 
 def test_an_undeclared_weight_goes_by_the_block_s_shape():
@@ -115,8 +113,25 @@ class Subject(aesfeat.Featurizer):
 
 def test_explanations_use_a_plugin_s_keywords_and_word_space(sample):
     corpus = sample.with_essays(sample.essays[:12])
-    model = aesfeat.train(corpus, aesfeat.Recipe("svr", [Subject()]), aesfeat.Workspace(jobs=1))
+    model = aesfeat.train(
+        corpus, aesfeat.Recipe("svr", [Subject()]), aesfeat.Workspace(jobs=1), folds=0
+    )
     essay = replace(corpus.essays[0], text="The dog barks. A kitten.")
     (coverage,) = next(aesfeat.explain(model, corpus.with_essays([essay]))).components
     assert (coverage.component, coverage.found, coverage.missing) == ("Pets", (), ("cat",))
     assert coverage.closest == "A kitten."
+
+
+@pytest.mark.parametrize("name", ["svr", "blend", "pann"])
+def test_a_scorer_leaves_its_caller_s_blocks_alone(name, sample):
+    corpus, settings = sample.with_essays(sample.essays[:20]), {"char-ngrams": {"size": 200}}
+    recipe = aesfeat.Recipe(name, ["surface", "char-ngrams"], "within-prompt", settings=settings)
+    model = aesfeat.train(corpus, recipe, aesfeat.Workspace(jobs=1, device="cpu"), folds=0)
+    scorer, measured = model.plan.scorer, learned(model).examples(corpus)
+    for dtype in (np.float32, np.float64):
+        blocks = {n: replace(b, values=b.values.astype(dtype)) for n, b in measured.blocks.items()}
+        examples = aesfeat.Examples(corpus, blocks, learned(model).features)
+        task = aesfeat.Task(examples, examples.take(np.arange(5)), "within-prompt", 0)
+        scorer.predict(scorer.fit(task).state, examples)
+        for block, before in zip(blocks.values(), measured.blocks.values(), strict=True):
+            assert np.array_equal(block.dense(), before.dense())

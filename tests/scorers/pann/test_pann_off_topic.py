@@ -10,13 +10,11 @@ from tests.observing import learned
 
 @pytest.fixture
 def trained(sample, tiny_encoder):
-    def train(features=("bert", "panet"), prompts=3, recipe=None, **settings):
+    def train(features=("bert", "panet"), prompts=3, **settings):
         corpus = sample.with_essays(sample.essays[: 40 * prompts : 4])
         settings = {"pann": {"epochs": 1, "cst": False, "nia": False, "asa": False, **settings}}
-        recipe = aesfeat.Recipe(
-            "pann", features, None, tiny_encoder, settings=settings, **recipe or {}
-        )
-        return aesfeat.train(corpus, recipe, aesfeat.Workspace(jobs=1, device="cpu"))
+        recipe = aesfeat.Recipe("pann", features, None, tiny_encoder, settings=settings)
+        return aesfeat.train(corpus, recipe, aesfeat.Workspace(jobs=1, device="cpu"), folds=0)
 
     return train
 
@@ -66,10 +64,3 @@ def test_a_story_may_lie_further_from_its_prompt(trained, sample):
 
     assert loses("Write an essay on rivers.")
     assert not loses("Write a story on rivers.")
-
-
-def test_the_first_versions_fine_tune_without_either(trained):
-    old = learned(
-        trained(trainable_layers=1, recipe={"versions": {"pann": 1, "flags": 1}})
-    ).regressor(None)
-    assert old.weights["mismatch"] is old.screen["prompt_cosine"] is None

@@ -11,7 +11,7 @@ from aesfeat.scorers.blend import (
     predict_kernel_ridge,
 )
 from aesfeat.scorers.svr import Svr
-from tests.models.made_examples import examples, task
+from tests.scorers.made_examples import examples, task
 
 
 def test_stored_trees_predict_as_scikit_learns_do():

@@ -2,13 +2,10 @@
 
 import numpy as np
 
-from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.corpora.scale import Scale
-from aesfeat.featurizers.base import Block, Featurizer
+from aesfeat import Block, Corpus, Essay, Examples, Featurizer, Prompt, Scale, Task, Workspace
 from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.selection import Selection
-from aesfeat.scorers.base import WITHIN_PROMPT, Examples, Task
-from aesfeat.support.workspace import Workspace
+from aesfeat.scorers.base import WITHIN_PROMPT
 from aesfeat.text.encoder import Encoder
 
 

@@ -5,10 +5,21 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from aesfeat import AesfeatError, Recipe, Workspace, evaluate, load_model, metrics, train
-from aesfeat.corpora.corpus import Corpus, Essay, Prompt
-from aesfeat.corpora.scale import Scale
-from aesfeat.scorers.base import CROSS_PROMPT, Task
+from aesfeat import (
+    AesfeatError,
+    Corpus,
+    Essay,
+    Prompt,
+    Recipe,
+    Scale,
+    Task,
+    Workspace,
+    evaluate,
+    load_model,
+    metrics,
+    train,
+)
+from aesfeat.scorers.base import CROSS_PROMPT
 from aesfeat.scorers.pann import Pann
 from tests.observing import learned
 
@@ -21,7 +32,7 @@ def recipe(encoder, features=None, protocol=None, seed=0, **settings):
 
 
 def fitted(corpus, *args, **settings):
-    return train(corpus, recipe(*args, **settings), Workspace(**WORKSPACE))
+    return train(corpus, recipe(*args, **settings), Workspace(**WORKSPACE), folds=0)
 
 
 def raw(model, corpus):

@@ -1,6 +1,6 @@
 import pytest
 
-from aesfeat.corpora.corpus import Prompt
+from aesfeat import Prompt
 from aesfeat.scorers.assignments import asks_for_a_short_answer, asks_for_a_story, sets_a_reading
 
 
