@@ -267,7 +267,7 @@ def test_nothing_is_downloaded_for_an_encoder_in_a_folder(own, tiny_encoder, mon
 
     monkeypatch.setattr(files, "_from_hub", offline)
     files.encoder_folder.cache_clear()
-    with pytest.raises(AesfeatError, match="inside the folder that --encoder gives"):
+    with pytest.raises(AesfeatError, match="inside the folder that `encoder` gives"):
         sentence_encoder(Encoder(tiny_encoder))
 
 

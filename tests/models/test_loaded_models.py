@@ -62,8 +62,10 @@ def test_without_a_cache_targets_share_their_measurements(tmp_path):
     model, rows = without_cache(tmp_path, plugins=[PLUGIN]), unrated(rubric_rows(3, "a", seed=1))
     with computed() as work:
         aesfeat.score(aesfeat.read_corpus(rows), model)
+    assert work["measured", "lengths"] == 3
+    with computed() as work:
         model.score(aesfeat.read_corpus(rows[:1]))
-    assert work["measured", "lengths"] == 3 + 1
+    assert work["measured", "lengths"] == 1
 
 
 def test_training_needs_the_cache(corpus):

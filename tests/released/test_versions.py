@@ -85,7 +85,7 @@ def test_other_word_lists_and_precision_are_named(service, tiny_encoder, tmp_pat
     ("saved", "used"), [("float32", "float32"), ("int8", "int8"), ("bfloat16", "int8")]
 )
 def test_a_model_keeps_its_precision_where_the_hardware_has_it(saved, used, monkeypatch):
-    for module in ("support.devices", "models.environment"):
+    for module in ("support.workspace", "models.environment"):
         monkeypatch.setattr(f"aesfeat.{module}.native_precisions", lambda _: ("int8", "float32"))
     with told() as notices:
         found = as_recorded(Encoder("any", "cpu"), {"precision": saved}, "It", moved=True)
