@@ -142,7 +142,7 @@ class Service:
         return all(len({prompt.scale for prompt in own.values()}) == 1 for own in by_target)
 
 
-def _value(column: str, cell: str) -> object:
+def _value(column: str, cell: str) -> Any:
     if column == "flags":
         return cell.split(";") if cell else []
     return float(cell) if cell and column in NUMBER_COLUMNS else cell or None

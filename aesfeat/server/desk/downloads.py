@@ -28,9 +28,7 @@ from aesfeat.server.errors import Refusal
 from aesfeat.support.files import make_private_folder
 
 UNNAMED = "This file has several assignments. Choose the one that these essays are for."
-GRADEBOOK_LABELS = LABELS | {
-    name: f"{LABELS[name]} in a new assignment" for name in ("id_col", "scale")
-}
+GRADEBOOK_LABELS = LABELS | {"id_col": f"{LABELS['id_col']} in a new assignment"}
 # The library's pages carry their own styles and pictures, and run nothing.
 STATIC_PAGE = {
     "Content-Security-Policy": (
@@ -61,7 +59,7 @@ def standing_of(folder: Folder, marks: workflows.Marks, given: Gradebook) -> Sta
     """A stored file that cannot be filled must not cost the teacher the rest of the page."""
     file, standing = folder.path / given.file, Standing()
     try:
-        with Context(None, options=GRADEBOOK_LABELS) as context:
+        with Context(None, options={}) as context:  # The page has its own advice beside these.
             _fill(folder, marks, given, standing)
         standing.notes = [without_path(notice, file.parent) for notice in context.notices]
     except AesfeatError as error:
