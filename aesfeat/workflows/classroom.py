@@ -1,6 +1,5 @@
 """One teacher's class: its files on a typed rubric, the essays to rate, and the scoring."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -28,7 +27,7 @@ from aesfeat.outputs.run_files import write_results
 from aesfeat.outputs.verdicts import batch_sentences
 from aesfeat.remarks.feedback import feedback
 from aesfeat.support.context import in_context, quietly
-from aesfeat.support.messages import AesfeatError, counted, shorten, shown
+from aesfeat.support.messages import AesfeatError, counted, option, shorten, shown
 from aesfeat.support.workspace import Workspace
 from aesfeat.workflows.class_marks import Accuracy, Marks, Ratings, Scoring
 
@@ -40,7 +39,6 @@ ADVISED = {60: 20, 150: 30}
 """Ratings for a class of up to so many."""
 MOST_ADVISED, FURTHER_PICKS = 40, 10
 GOLDEN = 0.618034
-_OF_THE_SCALE = re.compile(r"\bscale\b", re.IGNORECASE)
 
 
 class Question(AesfeatError):
@@ -257,15 +255,15 @@ def _read_rubric(rubric: str, common: str) -> dict[str, Scale]:
     return scales or ({UNNAMED: usual} if usual else {})
 
 
-def _typed_scale(written: str, option: str, before: str = "", after: str = "") -> Scale:
-    """`before` and `after` are the rest of the option's text."""
+def _typed_scale(written: str, name: str, before: str = "", after: str = "") -> Scale:
+    """`before` and `after` are the rest of the text of the option `name`."""
     try:
         scale = draft_scale(written[:LONGEST_SCALE])
     except AesfeatError as error:
         raise AesfeatError(
             f"{shown(written.strip())} is not a scale. Write it as “1 to 6”, “1 to 5 by 0.5”, "
             "“out of 20”, “percent”, “A to F”, or as levels, such as “Poor, Fair, Good”.",
-            option=option,
+            option=name,
         ) from error
     if not (isinstance(scale, Draft) and scale.lacks_direction):
         return scale
@@ -276,7 +274,7 @@ def _typed_scale(written: str, option: str, before: str = "", after: str = "") -
         f"“{shorten(own.levels[-1], LONGEST_CRITERION)}” is the best": f"{before}{own}{after}"
         for own in reversed(scale.readings)
     }
-    raise Question(question, option, answers)
+    raise Question(question, name, answers)
 
 
 def _settled(typed: Mapping[str, Scale], stated: Scale | None) -> dict[str, Scale]:
@@ -300,9 +298,9 @@ def _read_on_scale(
         if scale is None or scale.levels:
             raise
         return _read_on_scale(source, None, columns)
-    # The typed scale decides, whatever the reader guessed. An unread file's cause is kept with it.
-    notes = [note for note in context.notices if not _OF_THE_SCALE.search(note)]
-    return corpus, [n for n in notes if not any(cause in n for cause in corpus.unread.values())]
+    # Advice on the scale concerns the reader's guess, and an unread file's cause is kept with it.
+    needless = (option("scale").removesuffix("`"), *corpus.unread.values())
+    return corpus, [note for note in context.notices if not any(n in note for n in needless)]
 
 
 def _one_assignment(corpus: Corpus, part: str) -> Corpus:

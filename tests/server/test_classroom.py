@@ -33,6 +33,11 @@ def test_the_school_year_is_named_and_left_out():
     assert "may be the school year" in " ".join(classroom.notes)
 
 
+def test_what_the_reader_took_the_scale_to_be_is_not_told_beside_a_rubric():
+    rows = by_length(ROWS, rated=20)
+    assert Classroom.read(rows, rubric="Ideas: 1 to 6\nStyle: 1 to 3", wording="Argue.").notes == []
+
+
 def test_the_answer_to_a_question_settles_it():
     with pytest.raises(Question) as asked:
         Classroom.read(ROWS, scale="1 to 3", rubric="Ideas\nStyle: Blaze, Spark")

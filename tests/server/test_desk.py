@@ -89,7 +89,7 @@ def test_the_teachers_score_wins_in_every_file_until_it_is_taken_back(desk, mark
     blank = {"Grade": "", "Maximum Grade": "10.00", "Feedback comments": ""}
     sheet = as_table([{"Identifier": f"Participant {n}"} | blank for n in range(101, 127)])
     sent = desk.client.post(f"{marked}/gradebook", files={"files": ("g.csv", sheet["class.csv"])})
-    assert "no essay" in words(desk.client.get(sent.json()["go"]))
+    assert "No essay" in words(desk.client.get(sent.json()["go"]))
     wrong = desk.client.post(
         f"{marked}/gradebook", files={"files": ("g.csv", b"a,b\n1,2\n")}
     ).json()
