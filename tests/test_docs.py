@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import aesfeat
-from aesfeat.cli.arguments import build_parser
+from aesfeat.cli.arguments import parse
 from aesfeat.cli.main import main
 from aesfeat.corpora.sample import ESSAYS, PROMPTS
 from aesfeat.text.encoder import files
@@ -16,13 +16,7 @@ from aesfeat.text.encoder import files
 ROOT = Path(__file__).parent.parent
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 FENCE = re.compile(r'^```(\w*)(?: title="(.*?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
-RUNNABLE = [
-    "README.md",
-    "docs/assessment.md",
-    "docs/research.md",
-    "docs/plugins.md",
-    "docs/python.md",
-]
+RUNNABLE = ["README.md", "docs/assessment.md", "docs/research.md", "docs/python.md"]
 
 
 def commands(code):
@@ -31,7 +25,7 @@ def commands(code):
 
 
 @pytest.fixture
-def desk(tmp_path, monkeypatch, tiny_encoder):
+def folder(tmp_path, monkeypatch, tiny_encoder):
     """A reader's folder, where the default encoder's download gives the tiny one."""
     for name, source in {"essays": ESSAYS, "new": ESSAYS, "prompts": PROMPTS}.items():
         shutil.copy(source, tmp_path / f"{name}.csv")
@@ -44,11 +38,11 @@ def desk(tmp_path, monkeypatch, tiny_encoder):
 
 
 @pytest.mark.parametrize("page", RUNNABLE)
-def test_a_pages_examples_run_in_order(page, desk):
+def test_a_pages_examples_run_in_order(page, folder):
     ran = 0
     for language, file, code in FENCE.findall((ROOT / page).read_text(encoding="utf-8")):
         if file:
-            (desk / file).write_text(code)
+            (folder / file).write_text(code)
         elif language == "python":
             exec(code, {})
             ran += 1
@@ -58,23 +52,18 @@ def test_a_pages_examples_run_in_order(page, desk):
     assert ran
 
 
-def test_the_other_pages_python_runs_with_a_corpus_and_a_model(desk):
-    assert main(["train", "essays.csv", "--prompts", "prompts.csv", "--out", "model"]) == 0
-    texts = [
-        p.read_text(encoding="utf-8") for p in PAGES if str(p.relative_to(ROOT)) not in RUNNABLE
-    ]
-    examples = [code for text in texts for kind, _, code in FENCE.findall(text) if kind == "python"]
-    assert examples
-    for code in examples:
-        exec(code, {})
+def test_all_python_examples_are_on_pages_that_run():
+    pages = [page for page in PAGES if "```python" in page.read_text(encoding="utf-8")]
+    assert pages
+    assert set(pages) <= {ROOT / page for page in RUNNABLE}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_commands_parse_and_links_lead_somewhere(page):
     text = page.read_text(encoding="utf-8")
     for _, _, code in FENCE.findall(text):
-        for words in commands(code):
-            assert build_parser().parse_args(words).command
+        for words in commands(code.replace("$ ", "")):
+            assert parse(words).command
     for path, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", FENCE.sub("", text)):
         target = page.parent / path if path else page
         assert target.exists(), path
@@ -84,8 +73,24 @@ def test_commands_parse_and_links_lead_somewhere(page):
             assert anchor in slugs, f"{path}#{anchor}"
 
 
-def test_every_public_name_loads_and_is_in_the_docs():
-    docs = " ".join(page.read_text(encoding="utf-8") for page in PAGES)
+def test_the_readme_leads_to_every_page():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert [
+        page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme
+    ] == []
+
+
+@pytest.mark.parametrize("page", sorted(ROOT.glob("docs/*.md")), ids=lambda page: page.name)
+def test_the_scripts_and_modules_that_a_page_names_exist(page):
+    sources = [*ROOT.glob("aesfeat/**/*.py"), *ROOT.glob("benchmarks/*.py")]
+    text = page.read_text(encoding="utf-8")
+    own = {file for _, file, _ in FENCE.findall(text)}
+    for name in set(re.findall(r"`([\w/]+\.py)\b", text)) - own:
+        assert any(source.match(name) for source in sources), name
+
+
+def test_every_public_name_loads_and_is_in_the_manual():
+    manual = " ".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/*.md"))
     for name in aesfeat.__all__:
         assert getattr(aesfeat, name).__name__.endswith(name)
-        assert re.search(rf"[`.(]{name}\b", docs), name
+        assert re.search(rf"[`.(]{name}\b", manual), name

@@ -1,6 +1,6 @@
 import math
 import re
-from pathlib import Path
+from importlib.resources import files
 
 import numpy as np
 import pytest
@@ -88,7 +88,7 @@ def test_no_text_gives_an_outlandish_value(text):
 
 
 def test_every_measure_is_documented_once():
-    page = (Path(__file__).parents[2] / "docs" / "surface.md").read_text(encoding="utf-8")
+    page = (files("aesfeat.featurizers.builtin.surface") / "README.md").read_text(encoding="utf-8")
     cells = re.findall(r"^\| (`.*?) \|", page, re.MULTILINE)
     documented = [name for cell in cells for name in re.findall(r"`(\w+)`", cell)]
     assert sorted(documented) == sorted([*measured("Dogs bark."), *SYNTAX_NAMES])
