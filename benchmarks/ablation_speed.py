@@ -23,12 +23,10 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from aesfeat.corpora.corpus import Corpus
+from aesfeat import Corpus, Featurizer, read_corpus
+from aesfeat import Settings as BaseSettings
 from aesfeat.corpora.folds import read_folds
 from aesfeat.corpora.formats.delimited import write_csv
-from aesfeat.corpora.read import read_corpus
-from aesfeat.featurizers.base import Featurizer
-from aesfeat.support.settings import Settings as BaseSettings
 
 BLOCKS = ("ngrams", "ri", "thesis-keywords")
 GRID, EPSILON = [0.1, 1.0, 10.0], 0.1
@@ -106,7 +104,7 @@ def aesfeat() -> Path:
 def ours(files: dict[str, Path], folder: Path, common: list[object]) -> tuple[float, dict]:
     settings = [f"exported-{name}.path={path}" for name, path in files.items()]
     settings += [f"svr.c={','.join(map(str, GRID))}", f"svr.epsilon={EPSILON}"]
-    settings += ["svr.standardize=false", "svr.refit=true"]
+    settings += ["svr.standardize=false", "svr.refit=true", "svr.tune=s3"]
     taken = seconds(
         *(aesfeat(), "ablate", folder / "ids.csv", "--model=svr", "--plugin", __file__, *common),
         f"--features={','.join(f'exported-{name}' for name in files)}",

@@ -16,11 +16,9 @@ from pathlib import Path
 
 import numpy as np
 
-from aesfeat.corpora.read import read_corpus
+from aesfeat import Workspace, featurize, read_corpus
 from aesfeat.corpora.sample import ESSAYS, PROMPTS
 from aesfeat.featurizers.builtin.ri import RandomIndexing
-from aesfeat.featurizers.extract import featurize
-from aesfeat.support.workspace import Workspace
 
 WORDS_A_LINE, LINES_A_DRAW = 500, 1000
 

@@ -13,7 +13,6 @@ from zlib import crc32
 
 import aesfeat
 from aesfeat.corpora.sample import ESSAYS, PROMPTS
-from aesfeat.remarks.feedback import feedback
 
 DATA = Path(os.environ["AESFEAT_DATA"])
 CORPORA = {
@@ -27,23 +26,22 @@ def feedback_on(corpus, model=None):
     """Ratings stand in for scores. A model, from any prompt, says which sentences earn nothing."""
     cut = {}
     if model:
-        state = next(iter(model.regressors.values())).credit
-        found = model.plan.credit.credit(state, corpus, model.features)
+        (trained,) = model.trained.values()
+        (regressor,) = trained.regressors.values()
+        found = model.plan.credit.credit(regressor.credit, corpus, trained.features)
         cut = {name: credited.discounted for name, credited in found.items()}
     scores = (
         aesfeat.Score(e.id, e.prompt, e.human, e.human, discounted=cut.get(e.id, ()))
         for e in corpus
     )
-    return feedback(aesfeat.Results(corpus, tuple(scores)), model)
+    return aesfeat.feedback(aesfeat.Results(corpus, tuple(scores)), model)
 
 
 def main(part):
     sample = aesfeat.read_corpus(ESSAYS, prompts=PROMPTS, only_prompts=["late_start"])
     recipe = aesfeat.Recipe(features=["surface"], settings={"credit": {"meaning": True}})
-    model, chance = (
-        aesfeat.train(sample, recipe, workspace=aesfeat.Workspace(jobs=1)),
-        random.Random(0),
-    )
+    model = aesfeat.train(sample, recipe, aesfeat.Workspace(jobs=1), folds=0)
+    chance = random.Random(0)
     for name, options in CORPORA.items():
         corpus = aesfeat.read_corpus(DATA / name, **options).rated()
         essays = chance.sample([e for e in corpus if crc32(e.id.encode()) % 6 == part], 100)

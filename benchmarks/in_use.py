@@ -34,19 +34,24 @@ def scored_as(essays: Corpus, model: Model) -> Results:
 
 
 def alarms(results: Results, model: Model, size: int, draws: int) -> float:
+    (trained,) = model.trained.values()
+
     def batch() -> Results:
         rows = RANDOM.permutation(len(results.scores))[:size]
         return Results(results.corpus.take(rows), tuple(results.scores[row] for row in rows))
 
-    return float(np.mean([check_batch(batch(), model)["verdict"] == MOVED for _ in range(draws)]))
+    verdicts = [check_batch(batch(), trained)["verdict"] for _ in range(draws)]
+    return verdicts.count(MOVED) / draws
 
 
 def older(model: Model) -> Model:
     """Without what only newer models keep for the check."""
+    ((target, trained),) = model.trained.items()
     kept = {
-        n: replace(r, screen=r.screen | {"populations": {}}) for n, r in model.regressors.items()
+        name: replace(own, screen={**(own.screen or {}), "populations": {}})
+        for name, own in trained.regressors.items()
     }
-    return replace(model, regressors=kept)
+    return Model({target: replace(trained, regressors=kept)})
 
 
 def first_rater(corpus: Corpus, *, with_second: bool) -> Corpus:
@@ -73,8 +78,8 @@ def main() -> None:
     rates: dict[tuple[str, str, int], list[float]] = defaultdict(list)
     readings = []
     for name, (learned, fresh) in halves.items():
-        model = train(first_rater(learned, with_second=False), recipe, workspace)
-        small = train(drawn(learned, 40), recipe, workspace)
+        model = train(first_rater(learned, with_second=False), recipe, workspace, folds=0)
+        small = train(drawn(learned, 40), recipe, workspace, folds=0)
         others = [drawn(pair[1], 60) for other, pair in halves.items() if other != name]
         sources = {"fresh": [fresh], "another set": others, "ELLIPSE": [ellipse]}
         sources["best third"] = [fresh.take(np.argsort(-fresh.human)[: len(fresh) // 3])]
@@ -101,9 +106,8 @@ def main() -> None:
     print("Across prompts, on a new prompt: share of batches of 30 and of 300 that warn")
     for name, fresh in {**{n: pair[1] for n, pair in halves.items()}, "ELLIPSE": ellipse}.items():
         sources = [drawn(pair[0], 200) for other, pair in halves.items() if other != name]
-        model = train(
-            sum(sources[1:], sources[0]), replace(recipe, protocol="cross-prompt"), workspace
-        )
+        crossing = replace(recipe, protocol="cross-prompt")
+        model = train(sum(sources[1:], sources[0]), crossing, workspace, folds=0)
         results = score(fresh, model)
         print(f"{name:8}", *(f"{alarms(results, model, size, 10):5.0%}" for size in (30, 300)))
 

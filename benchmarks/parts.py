@@ -52,7 +52,7 @@ def trained() -> Iterator[tuple[str, Model]]:
     sheet = replace(own, text=(CASES / "sheet.txt").read_text(encoding="utf-8"))
     for title, prompt in (("Own prompt", own), ("The sheet as the prompt", sheet)):
         essays = replace(corpus, prompts={name: prompt})
-        yield title, aesfeat.train(essays, workspace=Workspace(jobs=1))
+        yield title, aesfeat.train(essays, workspace=Workspace(jobs=1), folds=0)
 
 
 def print_counts(show: bool) -> None:

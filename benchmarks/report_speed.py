@@ -17,7 +17,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from aesfeat.evaluation.runs import read_predictions
+from aesfeat import read_predictions
 from aesfeat.outputs.run_files import export_rsmtool
 
 TOLERANCE = 1e-6

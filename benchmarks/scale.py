@@ -21,10 +21,9 @@ from pathlib import Path
 
 from commands import Cost, cost_of
 
-from aesfeat.corpora.corpus import Corpus, Essay
-from aesfeat.corpora.read import read_corpus
+from aesfeat import Corpus, Essay, read_corpus
 
-FEATURES = ("--features", "surface,ngrams")
+ONE_FIT = ("--features", "surface,ngrams", "--folds", 0)
 TIMES = 10
 MOST_TIME_RATIO, MOST_MEMORY_RATIO = 12, 1.5
 RATED_IN_ONE_PROMPT, MOST_TRAINING_GB = 20_000, 8
@@ -64,7 +63,7 @@ def scoring(asap: Corpus, folder: Path, options: list[object]) -> bool:
     made = islice(recombined(asap), (TIMES - 1) * len(asap))
     large = written(folder / "large.csv", chain(asap, made))
     model = folder / "model"
-    cold_cost(folder, "train", small, *FEATURES, *options, "--out", model)
+    cold_cost(folder, "train", small, *ONE_FIT, *options, "--out", model)
     one, ten = (
         cold_cost(folder, "score", path, "--model", model, *options, "--out", folder / path.stem)
         for path in (small, large)
@@ -78,7 +77,7 @@ def scoring(asap: Corpus, folder: Path, options: list[object]) -> bool:
 
 def training(prompt: Corpus, count: int, folder: Path, options: list[object]) -> bool:
     path = written(folder / "prompt.csv", islice(chain(prompt, recombined(prompt)), count))
-    cost = cold_cost(folder, "train", path, *FEATURES, *options, "--out", folder / "one-prompt")
+    cost = cold_cost(folder, "train", path, *ONE_FIT, *options, "--out", folder / "one-prompt")
     print(f"Training one prompt of {count:,} rated essays: {cost} (at most {MOST_TRAINING_GB} GB)")
     return cost.gigabytes <= MOST_TRAINING_GB
 

@@ -32,7 +32,7 @@ def drawn(corpus: Corpus, count: int, random: np.random.Generator) -> Corpus:
 def outcome(
     pupils: Corpus, rated: set[str], seed: int, workspace: Workspace
 ) -> tuple[list[float], Counter[str]]:
-    """On the essays left unrated: QWK, the intervals' coverage and width, and counts of held marks."""
+    """On the unrated essays: QWK, the intervals' coverage and width, and counts of held marks."""
     hidden = pupils.without_ratings()
     known = hidden.with_essays(
         replace(blank, human=essay.human) if essay.id in rated else blank

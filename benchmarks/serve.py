@@ -139,7 +139,7 @@ def main(folder):
     asap = read_corpus(ASAP / "training_set_rel3.tsv", prompts=ASAP / "prompts.csv")
     if not (saved := args.model):
         rated, recipe = asap.with_essays(asap.essays[:TRAINING]), Recipe(features=args.features)
-        train(rated, recipe, Workspace(folder / "cache")).save(saved := folder / "model")
+        train(rated, recipe, Workspace(folder / "cache"), folds=0).save(saved := folder / "model")
     model = load_model(saved, workspace=Workspace(caching=False))
     own = asap.on_prompts("1").essays[TRAINING:]
     nearest = sorted(own, key=lambda essay: abs(len(essay.text.split()) - WORDS))

@@ -122,7 +122,7 @@ def latency(folder, cache):
     for prompt in ("5", "1"):
         corpus = read_corpus(ESSAYS, prompts=PROMPTS, only_prompts=[prompt])
         workspace = Workspace(cache)
-        train(corpus.with_essays(corpus.essays[:300]), workspace=workspace).save(folder / prompt)
+        train(corpus.take(range(300)), workspace=workspace, folds=0).save(folder / prompt)
         model, texts = load_model(folder / prompt, workspace=workspace), corpus.texts[-41:]
         first, *rest = (timed(lambda t=text, m=model: m.score_text(t))[1] for text in texts)
         words = statistics.median(len(text.split()) for text in texts)

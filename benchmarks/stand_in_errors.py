@@ -12,13 +12,8 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from aesfeat.corpora.corpus import Corpus, Essay
-from aesfeat.corpora.read import read_corpus
-from aesfeat.evaluation.metrics import metrics
-from aesfeat.evaluation.protocols import evaluate
+from aesfeat import Corpus, Essay, Recipe, Workspace, evaluate, metrics, read_corpus
 from aesfeat.featurizers.builtin.thesis_errors import INPUTS
-from aesfeat.models.recipe import Recipe
-from aesfeat.support.workspace import Workspace
 
 STAND_INS = {"low_content": "Content", "low_language": "Language"}
 FIGURES = ("qwk", "s1", "s2", "s3", "pc")

@@ -1,6 +1,6 @@
 """What padding and other tricks gain from saved models, and how often they are flagged.
 
-    AESFEAT_DATA=DIR python benchmarks/tricks.py [--model svr pann] [--essays 40] [--credit 2]
+    AESFEAT_DATA=DIR python benchmarks/tricks.py [--model svr pann] [--essays 40]
 
 `svr` is trained on the prompt's essays outside fold 0, and `pann` on ASAP without that prompt. The
 tricks are played on essays of fold 0, with the model-written material in tricks.toml. A first table
@@ -220,8 +220,8 @@ def read_assignments(data: Path) -> Iterator[Assignment]:
 def saved_model(recipe: Recipe, assignment: Assignment) -> Model:
     own = assignment.essays.where(lambda essay: essay.id not in assignment.held_out)
     with tempfile.TemporaryDirectory() as folder:
-        model = train(assignment.other_prompts if recipe.model == "pann" else own, recipe)
-        model.save(Path(folder) / "model")
+        rated = assignment.other_prompts if recipe.model == "pann" else own
+        train(rated, recipe, folds=0).save(Path(folder) / "model")
         return load_model(Path(folder) / "model")
 
 
