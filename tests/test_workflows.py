@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import aesfeat
-from aesfeat import AesfeatError, Config, Context, workflows
+from aesfeat import AesfeatError, Config, Context, Scale, workflows
 from tests.commands import ONE_PROMPT, PLUGIN, QUICK, SAMPLE, read_rows, refusal, scored
 
 ESSAYS = {"corpus": SAMPLE[0], "prompts": SAMPLE[2], "only_prompts": "service"}
@@ -82,3 +82,13 @@ def test_a_context_is_told_each_notice_once_and_the_progress(caplog):
     assert sum("scale was inferred" in notice for notice in notices) == 1
     assert stages["Training and scoring"] == 1
     assert not caplog.records
+
+
+def test_an_assignment_is_asked_for_by_the_callers_own_name_for_it(tmp_path):
+    book, essays = tmp_path / "canvas.csv", tmp_path / "essays.csv"
+    book.write_text("Student,ID,Quiz (1),Essay (2)\nPoints Possible,,10,20\nAna,7,,\n")
+    essays.write_text("id,essay,score\n7,School should start later.,3\n")
+    with pytest.raises(AesfeatError, match="Choose with `assignment`"):
+        workflows.Gradebook(book).usual_points(Scale(1, 5))
+    with pytest.raises(AesfeatError, match="Choose with `gradebook_column`"):
+        workflows.score(Config(corpus=essays, gradebook=book, out=tmp_path / "out"))

@@ -39,17 +39,110 @@ def build_parser() -> ArgumentParser:
     parser = ArgumentParser(prog="aesfeat", description=description, allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"aesfeat {VERSION}")
     group = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
-    for name, (text, out, *parts) in COMMANDS.items():
-        command = group.add_parser(name, help=text, description=text, allow_abbrev=False)
-        for add in parts:
-            add(command)
+
+    def command(name: str, text: str, *shared: Grammar, out: str = "") -> ArgumentParser:
+        own = group.add_parser(name, help=text, description=text, allow_abbrev=False)
+        for add in shared:
+            add(own)
         if out:
             what = "FILE" if Path(out).suffix else "DIR"
-            command.add_argument("--out", metavar=what, type=Path, help=f"default: {out}")
-            command.set_defaults(default_out=Path(out))
-        for flag in (flag for flag in RUN_OPTIONS if flag not in command._option_string_actions):
-            command.add_argument(flag, help=SUPPRESS)
+            own.add_argument("--out", metavar=what, type=Path, help=f"default: {out}")
+            own.set_defaults(default_out=Path(out))
+        return own
+
+    _add_commands(command)
+    for own in group.choices.values():
+        for flag in (flag for flag in RUN_OPTIONS if flag not in own._option_string_actions):
+            own.add_argument(flag, help=SUPPRESS)
     return parser
+
+
+def _add_commands(command: Callable[..., ArgumentParser]) -> None:
+    """Each with the groups of options that it shares with others, and then with its own."""
+    text = "Score the bundled sample with both models."
+    command("demo", text, _machine, out="aesfeat-demo").add_argument("--features", metavar="A,B")
+
+    add = command("inspect", "Show what was read from a corpus, and how.", _corpus).add_argument
+    add("--dump", action="store_const", const=True, help="print JSON Lines")
+
+    text = "Write feature matrices."
+    add = command("extract", text, _corpus, _features, out="aesfeat-features").add_argument
+    add("--format", choices=["parquet", "csv", "npz", "libsvm", "skll"], help="default: parquet")
+
+    text = "Score essays by cross-validation, or with a saved model."
+    score = command("score", text, _fitting, _protocol, _results, out="aesfeat-scores")
+    add = score.add_argument_group("gradebook").add_argument
+    help_ = "your Moodle grading worksheet or Canvas gradebook export, to copy with the marks in"
+    add("--gradebook", metavar="FILE", help=help_)
+    add("--gradebook-column", metavar="NAME", help="Canvas's assignment, where it has several")
+    help_ = 'each level\'s mark, as in "1=50,2=60,3=75"; or same, if the ratings are points'
+    add("--points", metavar="TABLE", help=help_)
+
+    text = "Fit a model to all rated essays, test it, and save it."
+    command("train", text, _fitting, out="aesfeat-model")
+
+    text = "Show an essay's mark, who gave it, and what raised and lowered it."
+    add = command("explain", text, _corpus, _marks, out="aesfeat-explanations").add_argument
+    add("--id", action="append", help="the essay to explain (repeatable)")
+    add("--all", action="store_const", const=True, help="explain every essay")
+
+    text = "Write a page of feedback for each student, and one for the teacher."
+    command("feedback", text, _corpus, _marks, out="aesfeat-feedback")
+
+    text = "Evaluate any system's predictions."
+    add = command("report", text, _columns, _results, out="aesfeat-report").add_argument
+    add("predictions", metavar="PREDICTIONS", nargs="?", help="a table of scores and ratings")
+    add("--system-col", metavar="COLUMN", help="the system's scores (default: score)")
+
+    text = "Measure what each feature block is worth."
+    ablate = command("ablate", text, _fitting, _protocol, out="aesfeat-ablation")
+    ablate.add_argument("--metric", type=str.lower, choices=METRICS, help="default: qwk")
+    add = ablate.add_mutually_exclusive_group().add_argument
+    add("--strategy", choices=["backward", "leave-one-out", "each-alone"], help="default: backward")
+    help_ = "vary the scorer's parts, not its features"
+    add("--components", action="store_const", const=True, help=help_)
+
+    text = "Test systems against the first, and write a table for a paper."
+    add = command("compare", text).add_argument
+    help_ = "a folder that `aesfeat score` wrote, or a table of any system's scores by essay ID"
+    add("run_a", metavar="RUN_A", type=Path, help=help_)
+    add("others", metavar="RUN_B", type=Path, nargs="+", help="one or more to test against it")
+    add("--out", metavar="DIR", type=Path, help="write comparison.csv and comparison.tex here")
+    add("--name", action="append", help="a run's name in those tables (one for each, in order)")
+    help_ = "a table's scores, where that cannot be told (one for all tables, or one for each)"
+    add("--system-col", dest="system_cols", metavar="COLUMN", action="append", help=help_)
+    help_ = "default: all five"
+    add("--metric", dest="metrics", type=str.lower, choices=METRICS, action="append", help=help_)
+    add("--seed", metavar="N", help="default: 0")
+
+    text = "Open the teacher's page, or with --model answer scoring requests over HTTP."
+    add = command("serve", text, _features).add_argument
+    help_ = "a saved model or a run to serve as an API (repeatable)"
+    add("--model", dest="models", metavar="FOLDER", action="append", help=help_)
+    add("--host", default="127.0.0.1", help="default: 127.0.0.1; any other needs a token")
+    add("--port", metavar="N", type=_port, default=8000, help="default: 8000; 0 takes a free one")
+    add("--token", help="what clients must show (default: AESFEAT_TOKEN, which others cannot see)")
+    help_ = "where the page keeps its assignments (default: your user data folder)"
+    add("--folder", metavar="DIR", type=Path, help=help_)
+
+    text = "Pick the essays most worth rating, as a sheet to fill in."
+    add = command("anchors", text, _corpus, _features, out="anchors.xlsx").add_argument
+    add("-n", "--count", metavar="N", help="for each prompt (default: 40)")
+    add("--model", metavar="FOLDER", help="a saved model, whose scores guide the choice")
+
+    command("keywords", "Draft each prompt's keywords, to edit.", _corpus, out="keywords.toml")
+    text = "Draft ratings of each prompt's topics, to edit."
+    command("topics", text, _corpus, _features, out="topics.toml")
+    command("featurizers", "List featurizers and scorers with their settings.", _plugins)
+
+    add = command("cache", "Show the cache's size, or prune it.", _cache).add_argument
+    help_ = "drop what went unused so long (default: 30)"
+    add("--prune", metavar="DAYS", type=float, nargs="?", const=30, help=help_)
+    add("--max-size", metavar="GB", type=float, help="drop the least recently used down to this")
+    add("--clear", action="store_true", help="drop everything")
+
+    text = "Show the encoder's device and precision, check its results, and time it."
+    command("doctor", text, _encoder)
 
 
 def _columns(parser: ArgumentParser) -> None:
@@ -60,11 +153,8 @@ def _columns(parser: ArgumentParser) -> None:
     help_ = "the human ratings; repeat it for several targets, or give `all`"
     add("--target", metavar="COLUMN", action="append", help=help_)
     add("--second-rater", metavar="COLUMN", help="an independent second rating")
-    add(
-        "--rater-col",
-        metavar="COLUMN",
-        help="who rated each essay, to find harsh or lenient raters",
-    )
+    help_ = "who rated each essay, to find harsh or lenient raters"
+    add("--rater-col", metavar="COLUMN", help=help_)
     add("--groups", metavar="A,B", help="columns to report fairness by")
     help_ = (
         "the score scale, such as 1:6, 'out of 20', percent, A-F or 'worst<middle<best'; "
@@ -128,7 +218,9 @@ def _features(parser: ArgumentParser) -> None:
     _machine(parser)
 
 
-def _scorer(parser: ArgumentParser) -> None:
+def _fitting(parser: ArgumentParser) -> None:
+    _corpus(parser)
+    _features(parser)
     add = parser.add_argument_group("model").add_argument
     saved = ", or a saved model's folder" * parser.prog.endswith("score")
     add("--model", help=f"svr (default), pann or blend{saved}")
@@ -156,15 +248,6 @@ def _results(parser: ArgumentParser) -> None:
     parser.add_argument("--export", choices=["rsmtool"], help="also write predictions for rsmeval")
 
 
-def _gradebook(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("gradebook").add_argument
-    help_ = "your Moodle grading worksheet or Canvas gradebook export, to copy with the marks in"
-    add("--gradebook", metavar="FILE", help=help_)
-    add("--gradebook-column", metavar="NAME", help="Canvas's assignment, where it has several")
-    help_ = 'each level\'s mark, as in "1=50,2=60,3=75"; or same, if the ratings are points'
-    add("--points", metavar="TABLE", help=help_)
-
-
 def _marks(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--model", metavar="FOLDER", help="a saved model, or the folder of a run")
@@ -176,128 +259,7 @@ def _marks(parser: ArgumentParser) -> None:
     _machine(parser)
 
 
-def _demo(parser: ArgumentParser) -> None:
-    parser.add_argument("--features", metavar="A,B")
-
-
-def _inspect(parser: ArgumentParser) -> None:
-    parser.add_argument("--dump", action="store_const", const=True, help="print JSON Lines")
-
-
-def _extract(parser: ArgumentParser) -> None:
-    formats = ["parquet", "csv", "npz", "libsvm", "skll"]
-    parser.add_argument("--format", choices=formats, help="default: parquet")
-
-
-def _explain(parser: ArgumentParser) -> None:
-    parser.add_argument("--id", action="append", help="the essay to explain (repeatable)")
-    parser.add_argument("--all", action="store_const", const=True, help="explain every essay")
-
-
-def _report(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("predictions", metavar="PREDICTIONS", nargs="?", help="a table of scores and ratings")
-    add("--system-col", metavar="COLUMN", help="the system's scores (default: score)")
-
-
-def _ablate(parser: ArgumentParser) -> None:
-    parser.add_argument("--metric", type=str.lower, choices=METRICS, help="default: qwk")
-    add = parser.add_mutually_exclusive_group().add_argument
-    add("--strategy", choices=["backward", "leave-one-out", "each-alone"], help="default: backward")
-    help_ = "vary the scorer's parts, not its features"
-    add("--components", action="store_const", const=True, help=help_)
-
-
-def _compare(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    help_ = "a folder that `aesfeat score` wrote, or a table of any system's scores by essay ID"
-    add("run_a", metavar="RUN_A", type=Path, help=help_)
-    add("others", metavar="RUN_B", type=Path, nargs="+", help="one or more to test against it")
-    add("--out", metavar="DIR", type=Path, help="write comparison.csv and comparison.tex here")
-    add("--name", action="append", help="a run's name in those tables (one for each, in order)")
-    help_ = "a table's scores, where that cannot be told (one for all tables, or one for each)"
-    add("--system-col", dest="system_cols", metavar="COLUMN", action="append", help=help_)
-    help_ = "default: all five"
-    add("--metric", dest="metrics", type=str.lower, choices=METRICS, action="append", help=help_)
-    add("--seed", metavar="N", help="default: 0")
-
-
-def _serve(parser: ArgumentParser) -> None:
-    add, help_ = parser.add_argument, "a saved model or a run to serve as an API (repeatable)"
-    add("--model", dest="models", metavar="FOLDER", action="append", help=help_)
-    add("--host", default="127.0.0.1", help="default: 127.0.0.1; any other needs a token")
-    add("--port", metavar="N", type=_port, default=8000, help="default: 8000; 0 takes a free one")
-    add("--token", help="what clients must show (default: AESFEAT_TOKEN, which others cannot see)")
-    help_ = "where the page keeps its assignments (default: your user data folder)"
-    add("--folder", metavar="DIR", type=Path, help=help_)
-
-
 def _port(text: str) -> int:
     if not (text.isdecimal() and int(text) < 2**16):
         raise ArgumentTypeError(f"{text!r} is not a whole number from 0 to {2**16 - 1}")
     return int(text)
-
-
-def _anchors(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("-n", "--count", metavar="N", help="for each prompt (default: 40)")
-    add("--model", metavar="FOLDER", help="a saved model, whose scores guide the choice")
-
-
-def _prune(parser: ArgumentParser) -> None:
-    add, help_ = parser.add_argument, "drop what went unused so long (default: 30)"
-    add("--prune", metavar="DAYS", type=float, nargs="?", const=30, help=help_)
-    add("--max-size", metavar="GB", type=float, help="drop the least recently used down to this")
-    add("--clear", action="store_true", help="drop everything")
-
-
-COMMANDS: dict[str, tuple[str, str, *tuple[Grammar, ...]]] = {
-    "demo": ("Score the bundled sample with both models.", "aesfeat-demo", _demo, _machine),
-    "inspect": ("Show what was read from a corpus, and how.", "", _corpus, _inspect),
-    "extract": ("Write feature matrices.", "aesfeat-features", _corpus, _features, _extract),
-    "score": (
-        "Score essays by cross-validation, or with a saved model.",
-        *("aesfeat-scores", _corpus, _features, _scorer, _protocol, _results, _gradebook),
-    ),
-    "train": (
-        "Fit a model to all rated essays, test it, and save it.",
-        *("aesfeat-model", _corpus, _features, _scorer),
-    ),
-    "explain": (
-        "Show an essay's mark, who gave it, and what raised and lowered it.",
-        *("aesfeat-explanations", _corpus, _marks, _explain),
-    ),
-    "feedback": (
-        "Write a page of feedback for each student, and one for the teacher.",
-        *("aesfeat-feedback", _corpus, _marks),
-    ),
-    "report": ("Evaluate any system's predictions.", "aesfeat-report", _report, _columns, _results),
-    "ablate": (
-        "Measure what each feature block is worth.",
-        *("aesfeat-ablation", _corpus, _features, _scorer, _protocol, _ablate),
-    ),
-    "compare": ("Test systems against the first, and write a table for a paper.", "", _compare),
-    "serve": (
-        "Open the teacher's page, or with --model answer scoring requests over HTTP.",
-        *("", _serve, _features),
-    ),
-    "anchors": (
-        "Pick the essays most worth rating, as a sheet to fill in.",
-        *("anchors.xlsx", _corpus, _features, _anchors),
-    ),
-    "keywords": ("Draft each prompt's keywords, to edit.", "keywords.toml", _corpus),
-    "topics": (
-        "Draft ratings of each prompt's topics, to edit.",
-        "topics.toml",
-        _corpus,
-        _features,
-    ),
-    "featurizers": ("List featurizers and scorers with their settings.", "", _plugins),
-    "cache": ("Show the cache's size, or prune it.", "", _cache, _prune),
-    "doctor": (
-        "Show the encoder's device and precision, check its results, and time it.",
-        "",
-        _encoder,
-    ),
-}
-"""Each command's help, its default `--out`, and what adds its options."""

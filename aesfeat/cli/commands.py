@@ -25,6 +25,8 @@ from aesfeat.cli.printing import (
     print_run,
     print_summary,
     print_table,
+    print_written,
+    say,
 )
 from aesfeat.support.messages import AesfeatError, counted, harmless, option, shorten
 
@@ -44,10 +46,8 @@ def demo(config: Config, args: Namespace) -> None:
     print("\npann: each prompt scored by a model that never saw it")
     print_summary(across)
     print(f"\nOpen {within.folder / 'report.html'} and {across.folder / 'report.html'}. Then try:")
-    corpus = within.results.corpus
-    print_command(
-        "explain", corpus.sources[0], "--model", within.model_folder, "--id", corpus.ids[0]
-    )
+    corpus, model = within.results.corpus, within.model_folder
+    print_command("explain", corpus.sources[0], "--model", model, "--id", corpus.ids[0])
 
 
 def inspect(config: Config, args: Namespace) -> None:
@@ -81,7 +81,7 @@ def extract(config: Config, args: Namespace) -> None:
     print_table(["featurizer", *counts, "safe to cross-validate"], rows)
     if not any(one.new_fits or one.new_rows for one in found.values()):
         print("Nothing was computed: everything came from the cache.")
-    print(f"Wrote {Path(str(config.out), 'manifest.json')}")
+    print_written(config.out, "manifest.json")
 
 
 def score(config: Config, args: Namespace) -> None:
@@ -102,10 +102,9 @@ def train(config: Config, args: Namespace) -> None:
     header, shown = ["target", "prompt", "rated essays", "tuning chose"], int(len(model.ids) == 1)
     print_table(header[shown:], [row[shown:] for row in rows])
     for target, own in model.trained.items():
-        print(harmless(f"{shorten(target)}, model {own.id}: agreement {own.describe_agreement()}."))
-    print(
-        f"Saved {model.plan.scorer.name} on {', '.join(model.plan.selection.names)}: {config.out}"
-    )
+        say(f"{shorten(target)}, model {own.id}: agreement {own.describe_agreement()}.")
+    features = ", ".join(model.plan.selection.names)
+    print(f"Saved {model.plan.scorer.name} on {features}: {config.out}")
 
 
 def _chosen(chosen: dict[str, object]) -> str:
@@ -120,14 +119,12 @@ def explain(config: Config, args: Namespace) -> None:
 def feedback(config: Config, args: Namespace) -> None:
     pages = workflows.feedback(config)
     print_concerns(aesfeat.concerns(pages.results))
-    for warning in pages.warnings:
-        print(harmless(warning))
+    say(*pages.warnings)
     print(f"Wrote feedback on {counted(len(pages.feedback), 'essay')}.")
     if held := sum(bool(one.held) for one in pages.feedback):
         print(f"Held for a person, and left off the page: the score of {counted(held, 'essay')}.")
-    print(
-        f"Read {pages.teachers_page} first, and print {pages.teachers_page.with_name('all.html')}"
-    )
+    first = pages.teachers_page
+    print(f"Read {first} first, and print {first.with_name('all.html')}")
 
 
 def ablate(config: Config, args: Namespace) -> None:
@@ -137,9 +134,7 @@ def ablate(config: Config, args: Namespace) -> None:
             print(f"\n{harmless(target)}")
         print_table(*own.table())
     print(*map(harmless, study.notes), sep="\n")
-    print(
-        f"Wrote {Path(str(config.out), 'ablation.csv')} and {Path(str(config.out), 'report.html')}"
-    )
+    print_written(config.out, "ablation.csv", "report.html")
 
 
 def compare(config: Config, args: Namespace) -> None:
@@ -154,17 +149,16 @@ def compare(config: Config, args: Namespace) -> None:
     if config.out:
         aesfeat.write_comparison(comparison, config.out, inputs=filter(Path.is_file, runs))
     for letter, path in zip(ascii_uppercase, runs, strict=False):
-        print(harmless(f"{letter}: {path}"))
+        say(f"{letter}: {path}")
     print(f"Rated essays in {'all' if runs[2:] else 'both'}: {comparison.essays:,}")
     for target in comparison.runs:
         print(f"\n{harmless(target)}" if len(comparison.runs) > 1 else "")
         print_table(*comparison.summary(target))
     print("* differs from A: the 95% interval of the difference leaves out 0.\n")
     print_table(*comparison.table())
-    for note in comparison.notes:
-        print(harmless(note))
+    say(*comparison.notes)
     if config.out:
-        print(f"Wrote {config.out / 'comparison.csv'} and {config.out / 'comparison.tex'}")
+        print_written(config.out, "comparison.csv", "comparison.tex")
 
 
 def anchors(config: Config, args: Namespace) -> None:
@@ -172,14 +166,8 @@ def anchors(config: Config, args: Namespace) -> None:
     columns = "column for each target" if len(picked.targets) > 1 else "rating column"
     print(f"Wrote {len(picked):,} essays to {config.out}. Fill in its {columns}, then run:")
     use = "--anchors" if config.model else "--labels"
-    words = [
-        "score",
-        config.corpus,
-        "--model",
-        config.model or aesfeat.Recipe.model,
-        use,
-        config.out,
-    ]
+    model = config.model or aesfeat.Recipe.model
+    words = ["score", config.corpus, "--model", model, use, config.out]
     for name, value in config.given(*filter(vars(args).__contains__, config.recorded())).items():
         is_list = name in ("groups", "only_prompts")
         values = [",".join(value)] if is_list else value if isinstance(value, tuple) else [value]
@@ -224,7 +212,7 @@ def cache(config: Config, args: Namespace) -> None:
 def doctor(config: Config, args: Namespace) -> None:
     encoder, device, found = workflows.doctor(config)
     print(f"Device     {device}\nPrecision  {encoder.arithmetic}")
-    print(harmless(f"Encoder    {encoder.name}, up to layer {found.depth}"))
+    say(f"Encoder    {encoder.name}, up to layer {found.depth}")
     if found.error is None:
         print("Results    not compared: float32 on the CPU is the reference")
     else:
@@ -258,9 +246,8 @@ def serve(config: Config, args: Namespace) -> None:
 
             link = address + (f"?token={quote(token, safe='')}" if token else "")
             greeting = f"Open {link} in your browser. Ctrl+C stops aesfeat."
-            running.serve(
-                desk_app(args.folder, inputs.recipe, workspace), listener, token, greeting
-            )
+            app = desk_app(args.folder, inputs.recipe, workspace)
+            running.serve(app, listener, token, greeting)
 
 
 def _loaders(config: Config, args: Namespace, workspace: aesfeat.Workspace) -> dict[str, Any]:

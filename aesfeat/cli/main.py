@@ -51,9 +51,7 @@ def _note(message: str) -> None:
 
 def _config(args: Namespace) -> "aesfeat.Config":
     names = {own.name for own in fields(aesfeat.Config)}
-    given = {
-        name: value for name, value in vars(args).items() if name in names and value is not None
-    }
+    given = {name: x for name, x in vars(args).items() if name in names and x is not None}
     file = given.pop("config", None)
     config = aesfeat.Config.load(file, **given) if file else aesfeat.Config(**given)
     return replace(config, out=config.out or vars(args).get("default_out"))

@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
+from pathlib import Path
 from statistics import mean, median
 from typing import TYPE_CHECKING, Any, Self
 
@@ -81,6 +82,12 @@ class ProgressDisplay:
             del self.open[stage]
 
 
+def say(*lines: object) -> None:
+    """Lines that may quote a file, which must not be able to steer the terminal."""
+    for line in lines:
+        print(harmless(line))
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Aligned columns that are never wrapped, so that they can be searched and piped."""
     lines = [list(header), *([harmless(cell) for cell in row] for row in rows)]
@@ -109,18 +116,16 @@ def print_concerns(concerns: Sequence[Concern]) -> None:
     for one in printed:
         name = one.id if one.name == one.id else f"{one.name} ({one.id})"
         passages = " ".join(f'"{shorten(passage, 400)}"' for passage in one.passages[:3])
-        print(harmless(f"  {shorten(name)}: {passages}"))
+        say(f"  {shorten(name)}: {passages}")
     if rest:
         ids = ", ".join(shorten(one.id) for one in rest)
-        print(harmless(f"  {len(rest):,} more: {ids}"))
+        say(f"  {len(rest):,} more: {ids}")
     print()
 
 
 def print_prompts(corpus: Corpus) -> None:
     header = ["prompt", "essays", "rated", "scale", "mean score", "median words"]
-    is_known = any(
-        p.grade is not None or p.has_reading is not None for p in corpus.prompts.values()
-    )
+    is_known = any((p.grade, p.has_reading) != (None, None) for p in corpus.prompts.values())
     rows = []
     for name, part in corpus.by_prompt().items():
         prompt, ratings = part.prompts[name], [e.human for e in part if e.human is not None]
@@ -146,18 +151,19 @@ def print_run(run: Run) -> None:
             f"Held for a person: {counted(counts['held'], 'essay')}, listed with the reasons in "
             f"{out / 'review.xlsx'}. Rate them there, and give that file as --overrides."
         )
-    for sentence in run.advice:
-        print(harmless(sentence))
-    print(f"Wrote {out / 'scores.csv'} and {out / 'report.html'}")
-    if run.model_folder:
-        print(
-            "To score or explain more essays with this run's model, give --model", run.model_folder
-        )
+    say(*run.advice)
+    print_written(out, "scores.csv", "report.html")
+    if model := run.model_folder:
+        say(f"To score or explain more essays with this run's model, give --model {model}")
     if run.gradebook:
         marks = run.gradebook.marks
         ready = f"Import {out / 'gradebook.csv'}, with {counted(marks, 'new mark')}."
         verdict = ready if marks else "No mark is new, so there is nothing to import."
         print(f"{verdict} gradebook-left-out.csv lists who got no new mark, and why.")
+
+
+def print_written(folder: object, *names: str) -> None:
+    print("Wrote", " and ".join(str(Path(str(folder), name)) for name in names))
 
 
 def print_summary(run: Run) -> None:

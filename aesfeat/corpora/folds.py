@@ -10,7 +10,7 @@ from aesfeat.corpora.corpus import Corpus, Essay
 from aesfeat.corpora.fields.ids import match_rows
 from aesfeat.corpora.formats import read_table
 from aesfeat.corpora.formats.cells import is_missing, parse_number
-from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.formats.table import Table, grouped
 from aesfeat.support.messages import AesfeatError, counted, first_few, option, shown
 
 _FOLD_HEADING = re.compile(r"\s*fold\s*(\w+)\s*:\s*", re.IGNORECASE)
@@ -23,16 +23,16 @@ def draw_folds(corpus: Corpus, count: int, seed: int) -> dict[str, int]:
     copies of one text together allows. They depend neither on other prompts nor on row order.
     """
     if count < 2:
-        raise AesfeatError(
-            f"Cross-validation needs at least 2 folds, not {count}.",
-            f"Raise {option('folds')}.",
-            option="folds",
-        )
+        raise _too_few(f"Cross-validation needs at least 2 folds, not {count}.")
     rated = corpus.rated()
     folds: dict[str, int] = {}
     for prompt, part in rated.by_prompt().items():
         folds |= _deal(part.essays, count, f"{seed}\n{prompt}")
     return {essay.id: folds[essay.id] for essay in rated}
+
+
+def _too_few(message: str) -> AesfeatError:
+    return AesfeatError(message, f"Raise {option('folds')}.", option="folds")
 
 
 def _lot(seed: object, name: object) -> bytes:
@@ -41,9 +41,7 @@ def _lot(seed: object, name: object) -> bytes:
 
 
 def _deal(essays: Iterable[Essay], count: int, seed: str) -> dict[str, int]:
-    copies: dict[bytes, list[Essay]] = {}
-    for essay in essays:
-        copies.setdefault(_lot(seed, " ".join(essay.text.casefold().split())), []).append(essay)
+    copies = grouped((_lot(seed, " ".join(e.text.casefold().split())), e) for e in essays)
 
     def dealing_order(lot: bytes) -> tuple[int, float, bytes]:
         # Large sets of copies go first, so that single essays can even the folds out.
@@ -62,18 +60,11 @@ def _deal(essays: Iterable[Essay], count: int, seed: str) -> dict[str, int]:
 def group_prompts(prompt_ids: Iterable[str], count: int, seed: int) -> list[list[str]]:
     """The prompts in at most `count` groups of nearly equal size, to be held out in turn."""
     if count < 1:
-        raise AesfeatError(
-            f"Prompts cannot be held out in {count} groups.",
-            f"Raise {option('folds')}.",
-            option="folds",
-        )
+        raise _too_few(f"Prompts cannot be held out in {count} groups.")
     prompts = list(dict.fromkeys(prompt_ids))
     shuffled = sorted(prompts, key=lambda prompt: _lot(seed, prompt))
     group_of = {prompt: turn % count for turn, prompt in enumerate(shuffled)}
-    groups: dict[int, list[str]] = {}
-    for prompt in prompts:
-        groups.setdefault(group_of[prompt], []).append(prompt)
-    return list(groups.values())
+    return list(grouped((group_of[prompt], prompt) for prompt in prompts).values())
 
 
 def read_folds(path: Any, corpus: Corpus) -> dict[str, int]:

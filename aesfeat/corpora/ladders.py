@@ -7,9 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 from itertools import combinations
 
-from aesfeat.corpora.formats.cells import (
-    unguarded,
-)
+from aesfeat.corpora.formats.cells import unguarded
 
 CEFR = ("A1", "A2", "B1", "B2", "C1", "C2")
 LONGEST_LEVEL = 200

@@ -30,7 +30,7 @@ from aesfeat.corpora.formats import FileOptions, is_document, read_file, read_ta
 from aesfeat.corpora.formats.cells import YES_NO, is_unrated, parse_mark
 from aesfeat.corpora.formats.cleaning import clean_essays
 from aesfeat.corpora.formats.files import is_folder, is_path, load
-from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.formats.table import Table, grouped
 from aesfeat.corpora.limits import check_essay_length
 from aesfeat.corpora.names import column_key
 from aesfeat.corpora.platforms import find_export, find_gradebook
@@ -224,12 +224,11 @@ def _assemble(
     rated_by = extras.read_rater_names(table, prompt_ids, found, human)
     taken = [column for role, column in roles.items() if role != "second rating"]
     others = extras.read_groups(table, group_cols), extras.read_labels(table, taken + group_cols)
-    splits = extras.read_splits(table, roles["split"])
+    splits = extras.read_splits(table)
     essays = tuple(map(Essay, ids, prompt_ids, texts, human, raters, *others, splits, rated_by))
     rated = tuple(essay_id for essay_id in ids if essay_id in labelled.get(target or "", ()))
     sources = tuple(dict.fromkeys([*table.sources, *given.sources]))
-    causes = zip(ids, table.column("cause") if "cause" in roles else (), strict=False)
-    unread = {essay_id: cause for essay_id, cause in causes if cause}
+    unread = {i: cause for i, cause in zip(ids, table.playing("cause"), strict=True) if cause}
     students = {i: table.students[i] for i in ids if i in table.students}
     return Corpus(essays, found, target, tuple(table.decisions), sources, rated, unread, students)
 
@@ -319,10 +318,8 @@ def _read_targets(
 
 def _described(target: str, corpus: Corpus) -> str:
     rated = corpus.rated()
-    sharing: dict[str, list[str]] = {}
-    for name, prompt in rated.prompts.items():
-        scale = prompt.known_scale
-        sharing.setdefault(f"{scale} (inferred)" if scale.inferred else str(scale), []).append(name)
+    scales = ((name, prompt.known_scale) for name, prompt in rated.prompts.items())
+    sharing = grouped((f"{scale}{' (inferred)' * scale.inferred}", name) for name, scale in scales)
     where = "".join(f"; {scale} on prompt {first_few(on, 12)}" for scale, on in sharing.items())
     return f"Also the target {target!r}: {len(rated):,} rated{where}."
 
@@ -421,9 +418,8 @@ def _with_own_scale(asked: Reading, sheet: Table, target: str, *, is_stated: boo
     own, unused = _of(target, columns), list(columns.values())
     if own:
         unused += named_columns(sheet, (*names.SCALE, *names.MINIMUM, *names.MAXIMUM, "min", "max"))
-    kept = [at for at, column in enumerate(sheet.columns) if column not in unused]
-    rows = [[row[at] for at in kept] for row in sheet.rows]
-    prompts = replace(deepcopy(sheet), columns=[sheet.columns[at] for at in kept], rows=rows)
+    prompts = deepcopy(sheet)
+    prompts.keep_columns([at for at, column in enumerate(sheet.columns) if column not in unused])
     if own:
         prompts.add_column("scale", sheet.column(columns[own]))
     return replace(asked, prompts=prompts, scale=None if own and not is_stated else asked.scale)

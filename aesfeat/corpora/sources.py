@@ -163,21 +163,14 @@ def _settle_lone_subfolder(table: Table, sheets: Sequence[Table], given: GivenPr
     is_indexed = any(sheet.find((*names.PROMPT_ID, *names.PROMPT_EITHER)) for sheet in sheets)
     is_named = any(prompt.id in found for prompt in given.prompts)
     if is_indexed or (found.pop().casefold() in _PLAIN_FOLDERS and not is_named):
-        at = table.columns.index("prompt_id")
-        for row in (table.columns, *table.rows):
-            del row[at]
+        table.keep_columns([at for at, name in enumerate(table.columns) if name != "prompt_id"])
         del table.roles["prompt"]
         table.decisions.remove(_SUBFOLDERS)
 
 
 def _wrapping_depth(essays: Sequence[Member]) -> int:
     """How many folders only wrap the prompts' subfolders, as after unpacking an archive."""
-    depth = 0
-    while essays and all(len(member.path.parts) > depth + 2 for member in essays):
-        if len({member.path.parts[depth] for member in essays}) > 1:
-            break
-        depth += 1
-    return depth
+    return files.shared_depth(member.path.parts[:-2] for member in essays)
 
 
 def _subfolder(member: Member, depth: int) -> str:
@@ -199,15 +192,13 @@ def _tabulate(essays: list[Member], name: str, encoding: str | None, unread: lis
     table.decisions.append(f"Read {counted(len(found), 'document')} in {name}; file names are IDs.")
     subfolders = [_subfolder(member, depth) for member in read]
     if not public.clean_icle(table) and set(subfolders) != {LONE_PROMPT}:
-        table.add_column("prompt_id", subfolders)
-        table.roles["prompt"] = "prompt_id"
+        table.add_column("prompt_id", subfolders, role="prompt")
         table.decisions.append(_SUBFOLDERS)
         if loose := [m.path.name for m in read if len(m.path.parts) == depth + 1]:
             notice(f"Outside any subfolder, so on the prompt {LONE_PROMPT!r}: {first_few(loose)}.")
     table.roles |= {"ID": table.columns[0], "essay": "essay"}
     if lost:
-        table.add_column("cause", (causes.get(member, "") for member in read))
-        table.roles["cause"] = "cause"
+        table.add_column("cause", (causes.get(member, "") for member in read), role="cause")
     return table
 
 

@@ -67,7 +67,8 @@ def check_gradebook(
     points: Points | None = None,
 ) -> None:
     """Refuse early a file that cannot take these essays' marks."""
-    _destination(read_gradebook(gradebook), counting(corpus.targets), assignment, points)
+    book = read_gradebook(gradebook, "gradebook_column")
+    _destination(book, counting(corpus.targets), assignment, points)
 
 
 def _destination(

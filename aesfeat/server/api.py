@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, FastAPI, Request
 from fastapi.security import HTTPBearer
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
 from aesfeat import Essay, __version__, workflows
 from aesfeat.server.errors import Problem, Refusal, explain_errors
@@ -26,17 +26,13 @@ Name = Annotated[
 Text = Annotated[str, Field(json_schema_extra={"maxLength": workflows.Service.MOST_CHARACTERS})]
 
 
-class Given(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-
-class GivenEssay(Given):
+class GivenEssay(BaseModel, extra="forbid"):
     id: Name
     text: Text
     prompt: Name | None = Field(None, description="A prompt's ID. A lone prompt needs none.")
 
 
-class NewPrompt(Given):
+class NewPrompt(BaseModel, extra="forbid"):
     """For a cross-prompt model: an assignment that it was not trained on."""
 
     id: Name
@@ -47,7 +43,7 @@ class NewPrompt(Given):
     grade: float | None = Field(None, ge=0, le=20, description="The writers' US school grade.")
 
 
-class Essays(Given):
+class Essays(BaseModel, extra="forbid"):
     model: Name | None = Field(None, description="Needed where several are served.")
     essays: list[GivenEssay] = Field(min_length=1, max_length=MOST_ESSAYS)
     prompts: list[NewPrompt] = Field([], max_length=MOST_ESSAYS)

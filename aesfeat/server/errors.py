@@ -32,19 +32,20 @@ class Refusal(HTTPException):
         self.field = field
 
 
-def explain_errors(
-    app: FastAPI, respond: Callable[[Request, HTTPException], Response] | None = None
-) -> None:
-    def explain(request: Request, error: Exception) -> Response:
-        return respond(request, _refusal(error)) if respond else error_response(_refusal(error))
+def _as_json(request: Request, error: Exception) -> Response:
+    return error_response(refusal_for(error))
 
+
+def explain_errors(
+    app: FastAPI, explain: Callable[[Request, Exception], Response] = _as_json
+) -> None:
     for kind in (HTTPException, RequestValidationError, AesfeatError, Exception):
         app.add_exception_handler(kind, explain)
 
 
-def error_response(error: HTTPException) -> JSONResponse:
+def error_response(error: HTTPException, **more: object) -> JSONResponse:
     problem = Problem(error=harmless(error.detail), field=getattr(error, "field", None))
-    return JSONResponse(problem.model_dump(), error.status_code, error.headers)
+    return JSONResponse(problem.model_dump() | more, error.status_code, error.headers)
 
 
 def log_failure(error: BaseException) -> None:
@@ -53,7 +54,7 @@ def log_failure(error: BaseException) -> None:
     LOGGER.error("A request failed with %s at:\n%s", type(error).__name__, place)
 
 
-def _refusal(error: Exception) -> HTTPException:
+def refusal_for(error: Exception) -> HTTPException:
     if isinstance(error, HTTPException):
         return error
     if isinstance(error, RequestValidationError):

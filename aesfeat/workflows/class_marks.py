@@ -1,12 +1,16 @@
-"""A class as it stands: the machine's scores beneath the teacher's marks, which always win."""
+"""A class as it stands: the machine's scores beneath the teacher's marks, which always win.
 
-from collections.abc import Iterator, Mapping, Sequence
+They leave as a table of scores, as pages of feedback, or in a copy of a platform's gradebook.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from aesfeat.corpora.corpus import Corpus, Essay
+from aesfeat.corpora.platforms.gradebooks import Column, match_students, read_gradebook
 from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation.metrics import metrics
 from aesfeat.evaluation.results import Results
@@ -14,6 +18,8 @@ from aesfeat.models.final import NO_SKILL, Evidence, FinalScore, is_a_test
 from aesfeat.models.scores import FLAG_MEANINGS, WELLBEING, Flag, Passages, Score
 from aesfeat.models.splits import FEWEST_RATED
 from aesfeat.outputs.feedback import ALL, write_feedback
+from aesfeat.outputs.gradebook import Filled, counting, fill_gradebook
+from aesfeat.outputs.points import Points, default_table, own_table
 from aesfeat.outputs.run_files import write_scores
 from aesfeat.remarks.feedback import Feedback
 from aesfeat.stats.verdicts import FEWEST_FOR_ANY_VERDICT, THRESHOLDS, WEAK_QWK
@@ -222,3 +228,51 @@ class Marks:
     def _meaning(self, flag: Flag) -> str:
         meaning, others = FLAG_MEANINGS.get(flag.name, ""), map(self.corpus.name_of, flag.others)
         return f"{meaning} See {first_few(others)}." if flag.others else meaning
+
+
+class Gradebook:
+    """Moodle's grading worksheet or Canvas's export. `assignment` names one of several columns."""
+
+    def __init__(self, file: str | Path, assignment: str | None = None) -> None:
+        self._book, self.assignment = read_gradebook(file), assignment
+
+    @property
+    def assignments(self) -> list[str]:
+        return list(self._book.assignments.values())
+
+    @property
+    def column(self) -> Column:
+        """The assignment's `title`, and the points or `levels` that it is `out_of`."""
+        return self._book.column(self.assignment)
+
+    @property
+    def takes_comments(self) -> bool:
+        return self._book.layout.comment is not None
+
+    def check_students(self, essays: Corpus) -> None:
+        """Refuse a file that lists another class."""
+        match_students(self._book, essays)
+
+    @staticmethod
+    def scale_of(scales: Mapping[str, Scale]) -> Scale | None:
+        """The scale of a table of points. Targets that count and differ in scale have none."""
+        first, *others = set(counting(scales))
+        return None if others else first
+
+    def usual_points(self, scale: Scale) -> dict[str, str]:
+        """What each level is worth unless the teacher says otherwise, as a table to edit."""
+        return default_table(scale, self.column)
+
+    def check_points(self, scale: Scale, points: Points) -> None:
+        own_table(scale, self.column, points)
+
+    def fill(
+        self,
+        results: Results,
+        path: str | Path,
+        feedback: Iterable[Feedback] = (),
+        points: Points | None = None,
+    ) -> Filled:
+        """Write the rows that get a new mark. Gives their number, and the students left out."""
+        comments = {one.id: one.comment for one in feedback}
+        return fill_gradebook(results, self._book, Path(path), self.assignment, comments, points)

@@ -141,18 +141,14 @@ class Config:
                 raise AesfeatError(f"{path}: {unknown('option', key, choices)}")
             if name not in spent and value is not None:
                 try:
-                    found[name] = _beside(
-                        path.absolute().parent, getattr(cls(**{name: value}), name)
-                    )
+                    checked = getattr(cls(**{name: value}), name)
                 except AesfeatError as error:
-                    raise AesfeatError(
-                        f"{path}: {key} cannot be {value!r}. {error.__cause__}"
-                    ) from None
+                    message = f"{path}: {key} cannot be {value!r}. {error.__cause__}"
+                    raise AesfeatError(message) from None
+                found[name] = _beside(path.absolute().parent, checked)
         for name in given:
-            earlier = found.get(name, ()) if name in ADDING_OPTIONS else None
-            found[name] = (
-                getattr(asked, name) if earlier is None else earlier + getattr(asked, name)
-            )
+            value = getattr(asked, name)
+            found[name] = found.get(name, ()) + value if name in ADDING_OPTIONS else value
         return cls(**settled | found, config=path)
 
     @property
@@ -162,12 +158,8 @@ class Config:
 
     def given(self, *names: str) -> Options:
         """Those of these options that were chosen."""
-        usual = Config()
-        return {
-            name: getattr(self, name)
-            for name in names
-            if getattr(self, name) != getattr(usual, name)
-        }
+        own, usual = vars(self), vars(Config())
+        return {name: own[name] for name in names if own[name] != usual[name]}
 
     def recorded(self) -> Options:
         """As `run.json` keeps them, with whole paths."""
@@ -177,11 +169,10 @@ class Config:
                 return list(map(plain, value))
             return str(value) if isinstance(value, Path) else value
 
-        chosen = self.given(*(own.name for own in fields(self) if own.name not in NOT_RECORDED))
+        chosen = self.given(*(name for name in vars(self) if name not in NOT_RECORDED))
         found = {name: plain(_beside(Path.cwd(), value)) for name, value in chosen.items()}
-        found |= {
-            name: found[name][0] for name in ("target", "scale") if len(found.get(name, ())) == 1
-        }
+        lone = (name for name in ("target", "scale") if len(chosen.get(name, ())) == 1)
+        found |= {name: found[name][0] for name in lone}
         return _located(found, Path.cwd())
 
 
@@ -190,10 +181,9 @@ def _checked(name: str, kind: Any, value: Any) -> Any:
         value = [value]
     elif str in get_args(kind) and isinstance(value, Path):
         value = str(value)
+    adapter = TypeAdapter(kind, config=ConfigDict(coerce_numbers_to_str=True))
     try:
-        return TypeAdapter(kind, config=ConfigDict(coerce_numbers_to_str=True)).validate_python(
-            value
-        )
+        return adapter.validate_python(value)
     except ValidationError as error:
         cause = ValueError(f"{error.errors()[0]['msg']}.")
         raise AesfeatError(f"{option(name)} cannot be {value!r}. {cause}", option=name) from cause

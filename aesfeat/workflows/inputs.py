@@ -2,8 +2,9 @@
 
 import re
 import tomllib
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -43,12 +44,8 @@ class Inputs:
     def paths(self) -> list[Path]:
         """Every file that is read, so that no output replaces one."""
         config = self.config
-        named = (
-            getattr(config, f.name) for f in fields(config) if f.name not in ("out", "cache_dir")
-        )
-        flat = (
-            item for value in named for item in (value if isinstance(value, tuple) else [value])
-        )
+        named = (value for name, value in vars(config).items() if name not in ("out", "cache_dir"))
+        flat = chain.from_iterable(x if isinstance(x, tuple) else [x] for x in named)
         model = [model_folder(Path(str(config.model)))] if config.has_saved_model else []
         return [*(item for item in flat if isinstance(item, Path)), *self._tables, *model]
 
@@ -61,9 +58,8 @@ class Inputs:
         """With the chosen targets, or a saved `model`'s."""
         config = self.config
         if config.corpus is None:
-            raise AesfeatError(
-                "Name a corpus: a table of essays, a folder or a zip.", option="corpus"
-            )
+            message = "Name a corpus: a table of essays, a folder or a zip."
+            raise AesfeatError(message, option="corpus")
         # TARGET=SCALE, unless the = is one of a list of levels.
         pairs = (
             text.split("=") if re.fullmatch(r"[^,<>=]+=[^=>][^=]*", text) else (ALL, text)
@@ -71,8 +67,7 @@ class Inputs:
         )
         keywords = config.given(*CORPUS_OPTIONS)
         keywords["scale"] = {target.strip(): scale for target, scale in pairs}
-        source = "-" if str(config.corpus) == "-" else config.corpus
-        return read_corpus(source, model=model, unrated=unrated, **keywords)
+        return read_corpus(config.corpus, model=model, unrated=unrated, **keywords)
 
     def with_anchors(self, model: Model | None = None) -> tuple[Corpus, list[str] | None]:
         """The essays with the ratings of the sheet of anchors, and the IDs that it rates."""
@@ -171,19 +166,10 @@ class Inputs:
         own = {name for name in model.plan.selection.names if not name.startswith(FILE_PREFIX)}
         named = {name for name in config.features or () if FILE_PREFIX not in name}
         changes = all(n[:1] in "+-" and (n[1:] in own) == (n[0] == "+") for n in named)
-        for name, has, fits in (
-            (
-                "protocol",
-                f"is {model.plan.protocol}",
-                config.protocol in (None, model.plan.protocol),
-            ),
-            ("features", f"uses {','.join(sorted(own))}", named == own or changes),
-        ):
-            if not fits:
-                raise AesfeatError(
-                    f"The model {config.model} {has}, and {option(name)} cannot change that.",
-                    "Leave it out, or train another model.",
-                )
+        if config.protocol not in (None, model.plan.protocol):
+            raise _unchangeable(f"{config.model} is {model.plan.protocol}", "protocol")
+        if named != own and not changes:
+            raise _unchangeable(f"{config.model} uses {','.join(sorted(own))}", "features")
         return model
 
     @property
@@ -195,6 +181,11 @@ class Inputs:
         """A lone target may be tested against a column of any name, so it is never refused."""
         wanted = self.config.target
         return model.only(wanted) if len(model.trained) > 1 or len(wanted) > 1 else model
+
+
+def _unchangeable(fact: str, name: str) -> AesfeatError:
+    fix = "Leave it out, or train another model."
+    return AesfeatError(f"The model {fact}, and {option(name)} cannot change that.", fix)
 
 
 def _value(text: str) -> Any:

@@ -26,8 +26,8 @@ from aesfeat.support.context import in_context
 from aesfeat.support.files import input_hashes
 from aesfeat.support.messages import AesfeatError, notice, option
 from aesfeat.support.output_folders import Output
+from aesfeat.workflows.class_marks import Gradebook
 from aesfeat.workflows.config import Config
-from aesfeat.workflows.gradebook import Gradebook
 from aesfeat.workflows.inputs import CORPUS_OPTIONS, Inputs
 
 Warn = Callable[[Sequence[Concern]], object]
@@ -73,7 +73,7 @@ def score(config: Config) -> Run:
     if model:
         results = protocols.score(corpus, model, adapt=config.adapt, anchors=anchors)
     else:
-        results = protocols.evaluate(corpus, inputs.recipe, anchors=anchors, **_protocol(inputs))
+        results = protocols.evaluate(corpus, inputs.recipe, **_protocol(inputs, anchors))
     return _publish(inputs, "score", results, model)
 
 
@@ -91,8 +91,7 @@ def report(config: Config) -> Run:
         )
     keywords = config.given(*CORPUS_OPTIONS) | {"target": (*config.target, "human")[0]}
     keywords["scale"] = next(iter(config.scale), None)
-    source = "-" if str(config.predictions) == "-" else config.predictions
-    results = read_predictions(source, system_col=config.system_col, **keywords)
+    results = read_predictions(config.predictions, system_col=config.system_col, **keywords)
     return _publish(inputs, "report", results, None)
 
 
@@ -115,14 +114,8 @@ def ablate(config: Config) -> ablation.Ablation:
     ABLATION.check(inputs.out, inputs.paths)
     corpus, anchors = inputs.with_anchors()
     strategy = ablation.COMPONENTS if config.components else config.strategy
-    study = ablation.ablate(
-        corpus,
-        inputs.recipe,
-        metric=config.metric,
-        strategy=strategy,
-        anchors=anchors,
-        **_protocol(inputs),
-    )
+    keywords = _protocol(inputs, anchors) | {"metric": config.metric, "strategy": strategy}
+    study = ablation.ablate(corpus, inputs.recipe, **keywords)
     study = replace(study, results=_recorded(inputs, "ablate", study.results))
     write_ablation(study, inputs.out, inputs=inputs.paths)
     return study
@@ -164,9 +157,10 @@ def _crossing(recipe: Recipe) -> list[str] | None:
     return [name for name in selection.names if selection.crosses_prompts(name)] or ["surface"]
 
 
-def _protocol(inputs: Inputs) -> dict[str, Any]:
+def _protocol(inputs: Inputs, anchors: list[str] | None) -> dict[str, Any]:
     """The keywords that `evaluate` and `ablate` share."""
-    return inputs.config.given("folds", "adapt", "seeds") | {"workspace": inputs.workspace}
+    chosen = inputs.config.given("folds", "adapt", "seeds")
+    return chosen | {"anchors": anchors, "workspace": inputs.workspace}
 
 
 def overridden(inputs: Inputs, results: Results) -> Results:

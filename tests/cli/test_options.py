@@ -3,7 +3,7 @@
 import pytest
 
 import aesfeat
-from aesfeat.cli.arguments import COMMANDS, build_parser
+from aesfeat.cli.arguments import build_parser
 from aesfeat.corpora.sample import ESSAYS, PROMPTS
 from tests.commands import (
     ONE_PROMPT,
@@ -19,8 +19,10 @@ from tests.commands import (
     write_rows,
 )
 
+COMMANDS = list(build_parser()._actions[-1].choices)
 
-@pytest.mark.parametrize("command", list(COMMANDS))
+
+@pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_takes_the_run_options(command):
     runs = ["a", "b"] if command == "compare" else []
     options = [

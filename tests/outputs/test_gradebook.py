@@ -36,7 +36,7 @@ def test_spaces_around_an_assignments_name_do_not_hide_it(tmp_path):
 
 def test_the_only_empty_assignment_is_not_taken_unasked(tmp_path):
     second_export, made = CANVAS.replace(".00,,,", ".00,10.00,,"), results({"7": 4, "9": 3})
-    with pytest.raises(AesfeatError, match=r"'Project \(3\)'\. Choose with .*gradebook.column"):
+    with pytest.raises(AesfeatError, match=r"'Project \(3\)'\. Choose with `assignment`"):
         fill(tmp_path, second_export, made)
     with pytest.raises(AesfeatError, match="Unknown assignment"):
         fill(tmp_path, second_export, made, assignment="Final Score")

@@ -204,7 +204,12 @@ TWO_TEXTS = as_table([{"first": r["essay"], "second": r["essay"][::-1]} for r in
         (as_table(ROWS), {"text_col": "answer"}, "text_col", "'answer'"),
         (as_table(ROWS), {"id_col": "pupil"}, "id_col", "'pupil'"),
         (as_table(ROWS), {"target": "mark"}, "target", "'mark'"),
-        ({"empty.zip": EMPTY_ZIP}, {}, "files", "^empty.zip "),
+        (
+            {"empty.zip": EMPTY_ZIP},
+            {},
+            "files",
+            r"^empty.zip is empty\. Put each essay in it as ",
+        ),
     ],
 )
 def test_a_mistake_names_its_field_and_keeps_nothing(desk, files, fields, field, cause):

@@ -188,8 +188,7 @@ def holds_years(table: Table, column: str, scale: Scale | None, *, is_sheet: boo
     words = set(re.findall(r"[^\W\d_]+|/ ?\d", names.spaced(column)))
     if not words & _EITHER or words - _EITHER - set(_BESIDE.split()):
         return False
-    cells = table.column(column)
-    prompts = table.column(name) if (name := table.roles.get("prompt")) else [""] * len(cells)
+    cells, prompts = table.column(column), table.playing("prompt")
     filled = [(c.strip(), p) for c, p in zip(cells, prompts, strict=True) if not is_unrated(c)]
     values = list(dict.fromkeys(cell for cell, _ in filled))
     levels = {level.casefold() for level in scale.levels} if scale else set()

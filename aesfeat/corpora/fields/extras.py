@@ -121,10 +121,8 @@ def read_rater_names(
     def names_people(column: str) -> bool:
         cells = [cell.strip().casefold() for cell in table.column(column) if not is_unrated(cell)]
         values, _ = ratings.readable_ratings(table, column, prompt_ids, scales)
-        readable = (
-            len(values) - values.count(None) - len(ratings.misfits(values, prompt_ids, scales))
-        )
-        if 2 * readable < len(cells):
+        off = values.count(None) + len(ratings.misfits(values, prompt_ids, scales))
+        if 2 * (len(values) - off) < len(cells):
             return not set(cells) <= YES_NO.keys()
         pairs = np.array([pair for pair in zip(values, human, strict=True) if None not in pair])
         return len(pairs) >= FEWEST_TO_CORRELATE and pearson(*pairs.T) < LEAST_RATER_CORRELATION
@@ -167,10 +165,8 @@ def read_groups(table: Table, columns: Sequence[str]) -> list[Mapping[str, str]]
     return [shared[cells] for cells in rows]
 
 
-def read_splits(table: Table, column: str | None) -> list[str | None]:
-    if column is None:
-        return [None] * len(table)
-    cells = table.column(column)
+def read_splits(table: Table) -> list[str | None]:
+    column, cells = str(table.roles["split"]), table.playing("split")
     parts = {cell: SPLITS.get(column_key(cell)) for cell in set(cells)}
     for row, cell in enumerate(cells):
         if parts[cell] is None and not is_missing(cell):

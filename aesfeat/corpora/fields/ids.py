@@ -1,7 +1,7 @@
 """Essay IDs: reading them, and the one join by which another file's rows find their essays."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -12,7 +12,7 @@ from aesfeat.corpora.fields.columns import is_prose, named_columns
 from aesfeat.corpora.formats.cells import as_number_cell, unguarded
 from aesfeat.corpora.formats.cleaning import clean_essay
 from aesfeat.corpora.formats.document import DOCUMENT_SUFFIXES, REFUSED_SUFFIXES
-from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.formats.table import Table, grouped
 from aesfeat.corpora.names import name_key, words_of
 from aesfeat.support.messages import AesfeatError, counted, first_few, notice, option, shown
 
@@ -35,34 +35,25 @@ def read_ids(table: Table, column: str | None) -> list[str]:
         return [str(number) for number in range(1, len(table) + 1)]
     ids = [cell.strip() for cell in table.column(column)]
     first_rows: dict[str, int] = {}
+    fix = f"Or choose another column with {option('id_col')}."
     for row, essay_id in enumerate(ids):
         if not essay_id:
-            raise AesfeatError(
-                f"{table.place(row)} has no ID in the column {column!r}. Fill it in, or delete "
-                "the row if it is not an essay.",
-                f"Or choose another column with {option('id_col')}.",
-                option="id_col",
-            )
-        first = first_rows.setdefault(essay_id, row)
-        if first != row:
+            blank = f"{table.place(row)} has no ID in the column {column!r}."
+            own_fix = "Fill it in, or delete the row if it is not an essay."
+            raise AesfeatError(blank, own_fix, fix, option="id_col")
+        if (first := first_rows.setdefault(essay_id, row)) != row:
             second = table.place(row).removeprefix(f"{table.name}, ")
-            raise AesfeatError(
-                f"The ID {shown(essay_id)} is used twice: {table.place(first)} and {second}. "
-                "Give each essay its own ID.",
-                f"Or choose another column with {option('id_col')}.",
-                option="id_col",
-            )
+            twice = f"The ID {shown(essay_id)} is used twice: {table.place(first)} and {second}."
+            raise AesfeatError(twice, "Give each essay its own ID.", fix, option="id_col")
     return ids
 
 
 def merge_repeats(table: Table, id_column: str, essential: Iterable[str]) -> None:
     """Keep one row for each essay that is listed many times with the same essential cells."""
     cells = zip(*(table.column(column) for column in (id_column, *essential)), strict=True)
-    first_rows: dict[tuple[str, ...], int] = {}
-    for row, essay in enumerate(cells):
-        first_rows.setdefault(essay, row)
+    first_rows = [rows[0] for rows in grouped((own, row) for row, own in enumerate(cells)).values()]
     if repeats := len(table) - len(first_rows):
-        table.keep_rows(list(first_rows.values()))
+        table.keep_rows(first_rows)
         table.decisions.append(
             f"Skipped {counted(repeats, 'row')} repeating an earlier essay's ID, text and score."
         )
@@ -107,9 +98,7 @@ def _by_id(sheet: Table, written: Sequence[str], corpus: Corpus) -> Positions:
     known = {name_key(essay.prompt) for essay in corpus} - {LONE_PROMPT, ""}
     prompts = map(name_key, sheet.column(column) if column else [""] * len(sheet))
     asked = [(cell, p if p in known else "") for cell, p in zip(written, prompts, strict=True)]
-    by_name = defaultdict(list)
-    for essay_id, position in exact.items():
-        by_name[as_number_cell(_path(essay_id)[-1])].append(position)
+    by_name = grouped((as_number_cell(_path(name)[-1]), at) for name, at in exact.items())
     found: dict[tuple[str, str], int] = {}
     home = next((_path(p.resolve().as_posix()) for p in corpus.sources[:1] if p.is_dir()), [])
     for cell, prompt in dict.fromkeys(asked):
@@ -164,9 +153,7 @@ def _by_text(
 ) -> Positions:
     differing = [r for r, p in enumerate(found) if p is None or _differ(essays[p].text, texts[r])]
     taken = {found[row] for row in set(range(len(found))).difference(differing)}
-    by_words = defaultdict(list)
-    for position, essay in enumerate(essays if differing else ()):
-        by_words[words_of(essay.text)].append(position)
+    by_words = grouped((words_of(e.text), at) for at, e in enumerate(essays if differing else ()))
     fitting: dict[int, list[int]] = {}
     for row in differing:
         same = by_words[words_of(texts[row])]

@@ -8,26 +8,16 @@ from typing import Any
 
 from aesfeat.corpora import names
 from aesfeat.corpora.corpus import LONE_PROMPT, Corpus, Essay
-from aesfeat.corpora.fields.columns import (
-    choose_target,
-    is_prose,
-    named_columns,
-)
+from aesfeat.corpora.fields.columns import choose_target, is_prose, named_columns
 from aesfeat.corpora.fields.ids import match_rows
-from aesfeat.corpora.fields.ratings import (
-    check_ratings,
-    parse_ratings,
-    rated_rows,
-)
+from aesfeat.corpora.fields.ratings import check_ratings, parse_ratings, rated_rows
 from aesfeat.corpora.formats import TABLE_SUFFIXES, read_table
 from aesfeat.corpora.formats.cells import parse_mark, parse_number
 from aesfeat.corpora.formats.files import is_folder
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import name_key
 from aesfeat.corpora.platforms import as_ratings
-from aesfeat.corpora.scale import (
-    Scale,
-)
+from aesfeat.corpora.scale import Scale
 from aesfeat.support.messages import AesfeatError, counted, first_few, notice, option, shown
 
 
@@ -169,13 +159,11 @@ def join_labels(
     scales: Collection[Scale] = (),
 ) -> bool:
     """Add the sheet's columns to `table`, but for those that have a role. False if no row fits."""
-    text, prompt = table.roles.get("essay"), table.roles.get("prompt")
-    texts = table.column(text) if text else [""] * len(table)
-    prompts = table.column(prompt) if prompt else [LONE_PROMPT] * len(table)
-    essays = tuple(map(Essay, ids, prompts, texts))
+    prompts = table.playing("prompt") if table.roles.get("prompt") else [LONE_PROMPT] * len(table)
+    essays = tuple(map(Essay, ids, prompts, table.playing("essay")))
     corpus = Corpus(essays, {}, None, tuple(table.decisions), tuple(table.sources))
     key = find_id_column(sheet, key or table.roles.get("ID"))
-    sheet.roles["essay"] = text
+    sheet.roles["essay"] = table.roles.get("essay")
     copies = [c for c in named_columns(sheet, names.TEXT) if is_prose(sheet, c)]
     free = [c for c in sheet.columns if (table.find([c]) or c) not in table.roles.values()]
     columns = [column for column in dict.fromkeys(free) if column not in ("", key, *copies)]

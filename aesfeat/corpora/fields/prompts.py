@@ -15,7 +15,7 @@ from aesfeat.corpora.formats import is_document, read_file, read_table
 from aesfeat.corpora.formats.cells import as_number_cell, clean_text, is_missing
 from aesfeat.corpora.formats.document import DOCUMENT_SUFFIXES, read_document, read_member
 from aesfeat.corpora.formats.files import is_folder, is_path, list_folder, load
-from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.formats.table import Table, grouped
 from aesfeat.corpora.names import name_key, words_of
 from aesfeat.corpora.scale import Scale, draft_scale
 from aesfeat.support.messages import (
@@ -162,10 +162,8 @@ def _says_reading(cell: str) -> bool | None:
 
 def _read_grades(table: Table, column: str, ids: list[str]) -> dict[str, float | None]:
     """By prompt. A grade is only a hint, so a column that holds something else stops nothing."""
-    cells: dict[str, set[str]] = {}
-    for prompt, cell in zip(ids, table.column(column), strict=True):
-        if not is_missing(cell):
-            cells.setdefault(name_key(prompt), set()).add(cell)
+    pairs = zip(map(name_key, ids), table.column(column), strict=True)
+    cells = grouped((prompt, cell) for prompt, cell in pairs if not is_missing(cell))
     grades: dict[str, float | None] = {}
     for prompt, written in cells.items():
         grade, *others = {_parse_grade(cell, "year" in column.lower()) for cell in written}

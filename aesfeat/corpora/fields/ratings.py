@@ -4,15 +4,9 @@ import re
 from collections.abc import Collection, Sequence
 
 from aesfeat.corpora.formats.cells import is_unrated, parse_mark, parse_number, split_mark
-from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.formats.table import Table, grouped
 from aesfeat.corpora.ladders import spellings
-from aesfeat.corpora.scale import (
-    PERCENT,
-    Scale,
-    Scales,
-    named_level,
-    rating_of,
-)
+from aesfeat.corpora.scale import PERCENT, Scale, Scales, named_level, rating_of
 from aesfeat.support.messages import notice, option, shown
 
 Ratings = list[float | None]
@@ -43,11 +37,8 @@ def readable_ratings(
 ) -> tuple[Ratings, list[str]]:
     """None for each cell that cannot be read, and what the user is to be told of the others."""
     cells = table.column(column)
-    by_prompt: dict[str, list[str]] = {}
-    for prompt, cell in zip(prompt_ids, cells, strict=True):
-        by_prompt.setdefault(prompt, []).append(cell)
     values, sentences = {}, []
-    for prompt, own in by_prompt.items():
+    for prompt, own in grouped(zip(prompt_ids, cells, strict=True)).items():
         scale = scales.get(prompt)
         values[prompt], sentence = ratings_of(own, scale)
         if scale and scale.levels and "system" in table.roles:

@@ -20,11 +20,8 @@ from aesfeat.corpora.fields.ratings import (
     stated_maxima,
 )
 from aesfeat.corpora.formats.cells import is_unrated, parse_mark, split_mark
-from aesfeat.corpora.formats.table import Table
-from aesfeat.corpora.ladders import (
-    direction,
-    usual_ladder,
-)
+from aesfeat.corpora.formats.table import Table, grouped
+from aesfeat.corpora.ladders import direction, usual_ladder
 from aesfeat.corpora.limits import SCALE_POINTS
 from aesfeat.corpora.public import KnownCorpus
 from aesfeat.corpora.scale import (
@@ -51,11 +48,13 @@ FEWEST_FOR_DIRECTION = 8
 LEAST_CORRELATION = 0.4
 CHANCE_OF_INVERSION = 0.005
 """How often ratings that have nothing to do with length would pass for the wrong direction."""
+Rated = Sequence[tuple[str, str]]
+"""The rating cell and the text of each essay on one prompt."""
 
 
-def _infer_scales(ratings: Mapping[str, Sequence[float]]) -> dict[str, Scale]:
+def _infer_scales(ratings: Mapping[str, Ratings]) -> dict[str, Scale]:
     """A scale for each prompt. Prompts share one unless their ratings show that they do not."""
-    arrays = {prompt: np.asarray(values, dtype=float) for prompt, values in ratings.items()}
+    arrays = {p: np.array([x for x in own if x is not None], float) for p, own in ratings.items()}
     pooled = np.sort(np.concatenate([np.empty(0), *arrays.values()]))
     if not len(pooled):
         return {}
@@ -105,7 +104,7 @@ def settle_scales(
     target = table.roles["rating"]
     scales: dict[str, Scale | None] = {}
     origins: dict[str, str] = {}
-    fitting = _fitting_known_scales(table, target, prompt_ids, known)
+    fitting = _fitting_known_scales(table, prompt_ids, known) if known else {}
     for name, prompt in prompts.items():
         saved = (remembered.get(name), _REMEMBERED)
         published = (fitting.get(name), f"known for {known.name if known else ''}")
@@ -113,20 +112,24 @@ def settle_scales(
         offers += [published, saved] if target else [saved, published]
         scale, origins[name] = next((o for o in offers if o[0]), (None, _INFERRED))
         scales[name] = scale and as_stored(scale, [*filter(None, saved[:1]), *stored])
-    if target:
-        _add_maxima(table, target, scales, prompt_ids)
-    scales |= _chosen_readings(table, target, prompt_ids, texts, scales)
+    _add_maxima(table, scales, prompt_ids)
+    # Prompts whose scale is written alike get the same reading of it.
+    rated = grouped(zip(prompt_ids, zip(table.playing("rating"), texts, strict=True), strict=True))
+    drafts = grouped((scale, name) for name, scale in scales.items() if isinstance(scale, Draft))
+    for draft, sharing in drafts.items():
+        scales |= dict.fromkeys(sharing, _chosen_reading(draft, [rated[name] for name in sharing]))
     ratings: Ratings = [None] * len(table)
     if target:
         marked = _marked_scales(table, target, prompt_ids, scales)
         origins |= dict.fromkeys(marked, OUT_OF)
         scales |= marked
-        scales |= _inferred_levels(table, target, prompt_ids, scales)
+        scales |= _inferred_levels(table.column(target), prompt_ids, scales)
         binding = {name: scale for name, scale in scales.items() if origins[name] != _REMEMBERED}
         _clear_unplaced(table, target, prompt_ids, scales, binding)
         ratings = parse_ratings(table, target, prompt_ids, scales)
         check_ratings(table, target, prompt_ids, ratings, binding)
-        scales |= _inferred_ranges(prompt_ids, ratings, scales)
+        by_prompt = grouped(zip(prompt_ids, ratings, strict=True))
+        scales |= _infer_scales({name: own for name, own in by_prompt.items() if not scales[name]})
         # A saved model can still score essays whose ratings are off its scale.
         if off := misfits(ratings, prompt_ids, scales):
             first = table.place(off[0], target)
@@ -135,12 +138,12 @@ def settle_scales(
     return {name: replace(prompt, scale=scales[name]) for name, prompt in prompts.items()}, ratings
 
 
-def _add_maxima(table: Table, target: str, scales: Scales, prompt_ids: Sequence[str]) -> None:
+def _add_maxima(table: Table, scales: Scales, prompt_ids: Sequence[str]) -> None:
     """A platform's 17 under a maximum of 20 is 17/20, where the scale is another one."""
-    if not (column := table.roles.get("out of")) or target != "rating":
+    if "out of" not in table.roles or table.roles["rating"] != "rating":
         return
-    at, joined = table.columns.index(target), table.cell_places.get(target, {})
-    cells = zip(table.rows, prompt_ids, table.column(column), strict=True)
+    at, joined = table.columns.index("rating"), table.cell_places.get("rating", {})
+    cells = zip(table.rows, prompt_ids, table.playing("out of"), strict=True)
     # A rating from another sheet was given on the scale, whatever the platform's maximum.
     for place, (row, prompt, stated) in enumerate(cells):
         scale, most = scales[prompt], parse_mark(stated)
@@ -149,36 +152,16 @@ def _add_maxima(table: Table, target: str, scales: Scales, prompt_ids: Sequence[
             row[at] += f" / {most:g}"
 
 
-def _chosen_readings(
-    table: Table,
-    target: str | None,
-    prompt_ids: Sequence[str],
-    texts: Sequence[str],
-    scales: Scales,
-) -> dict[str, Scale]:
-    """Prompts whose scale is written alike get the same reading of it."""
-    cells = table.column(target) if target else [""] * len(table)
-    chosen: dict[str, Scale] = {}
-    for draft in dict.fromkeys(scale for scale in scales.values() if isinstance(scale, Draft)):
-        sharing = {name for name, scale in scales.items() if scale == draft}
-        rows = [row for row, name in enumerate(prompt_ids) if name in sharing]
-        own = ([values[row] for row in rows] for values in (cells, texts, prompt_ids))
-        chosen |= dict.fromkeys(sharing, _chosen_reading(draft, *own))
-    return chosen
-
-
 def infer_levels(words: Collection[str]) -> Scale | None:
     levels = usual_ladder(words)
     return level_scale(levels, inferred=True) if levels else None
 
 
-def _chosen_reading(
-    draft: Draft, cells: Sequence[str], texts: Sequence[str], prompt_ids: Sequence[str]
-) -> Scale:
+def _chosen_reading(draft: Draft, prompts: Sequence[Rated]) -> Scale:
     """What the scale's text means, given the ratings of the essays on it."""
     if draft.lacks_direction:
-        return _directed(draft, cells, texts, prompt_ids)
-    marks = [cell for cell in cells if not is_unrated(cell)]
+        return _directed(draft, prompts)
+    marks = [cell for own in prompts for cell, _ in own if not is_unrated(cell)]
 
     def misfits(scale: Scale) -> int:
         return sum(x is None or not scale.fits(x) for x in ratings_of(marks, scale)[0].values())
@@ -186,17 +169,15 @@ def _chosen_reading(
     return min(draft.readings, key=misfits)
 
 
-def _directed(
-    draft: Draft, cells: Sequence[str], texts: Sequence[str], prompt_ids: Sequence[str]
-) -> Scale:
+def _directed(draft: Draft, prompts: Sequence[Rated]) -> Scale:
     """Better essays are longer. Where that shows too faintly, the user is asked."""
-    places = {cell: named_level(cell, draft) for cell in set(cells)}
-    rated: dict[str, list[tuple[float, int]]] = {}
-    for cell, text, prompt in zip(cells, texts, prompt_ids, strict=True):
-        if (place := places[cell]) is not None and text:
-            rated.setdefault(prompt, []).append((place, len(text)))
-    count = sum(map(len, rated.values()))
-    if direction(draft.levels) == 0 or not (way := length_direction(list(rated.values()))):
+    places = {cell: named_level(cell, draft) for cell in {c for own in prompts for c, _ in own}}
+    rated = [
+        [(place, len(text)) for cell, text in own if text and (place := places[cell]) is not None]
+        for own in prompts
+    ]
+    count = sum(map(len, rated))
+    if direction(draft.levels) == 0 or not (way := length_direction(list(filter(None, rated)))):
         raise unknown_direction(draft.levels, is_rated=count > 0)
     scale = draft.readings[0 if way > 0 else 1]
     notice(
@@ -254,12 +235,9 @@ def _marked_scales(
                 found[name] = level_scale(scale.levels[::-1]) if scale.is_best_first else scale
             elif name in open_prompts and (most := parse_mark(stated)):
                 maxima[name] = most
-    marks: dict[str, list[float]] = {name: [] for name in maxima}
-    for name, cell in zip(prompt_ids, table.column(target), strict=True) if marks else ():
-        if name in marks and (mark := parse_mark(cell)):
-            marks[name].append(mark)
+    cells = grouped(zip(prompt_ids, table.column(target), strict=True))
     for name, most in maxima.items():
-        own = marks[name]
+        own = list(filter(None, map(parse_mark, cells[name])))
         are_low = len(own) > 1 and max(own) <= min(HIGHEST_RUBRIC, RUBRIC_SHARE * most)
         if are_low and most >= FEWEST_POINTS_BESIDE_RUBRIC:
             notice(
@@ -273,14 +251,11 @@ def _marked_scales(
     return found
 
 
-def _fitting_known_scales(
-    table: Table, target: str | None, prompt_ids: Sequence[str], known: KnownCorpus | None
-) -> dict[str, Scale | None]:
+def _fitting_known_scales(table: Table, prompt_ids: Sequence[str], known: KnownCorpus) -> Scales:
     """A public corpus's scales, unless this file only borrows its column names."""
-    if known is None:
-        return {}
-    scales = {name: known.scale_of(target or known.target, name) for name in set(prompt_ids)}
-    cells = zip(table.column(target) if target else (), map(scales.get, prompt_ids), strict=False)
+    target = table.roles["rating"] or known.target
+    scales = {name: known.scale_of(target, name) for name in set(prompt_ids)}
+    cells = zip(table.playing("rating"), map(scales.get, prompt_ids), strict=True)
     rated = [(parse_mark(cell), scale) for cell, scale in cells if scale and not is_unrated(cell)]
     off = sum(not scale.levels if x is None else not scale.fits(x) for x, scale in rated)
     # A few misfits are typing mistakes, and are refused by line later.
@@ -290,13 +265,10 @@ def _fitting_known_scales(
     return scales
 
 
-def _inferred_levels(
-    table: Table, target: str, prompt_ids: Sequence[str], scales: Scales
-) -> dict[str, Scale]:
+def _inferred_levels(cells: Sequence[str], prompt_ids: Sequence[str], scales: Scales) -> Scales:
     """A word scale for the prompts without a scale whose ratings are mostly words."""
     balance: Counter[str] = Counter()
     words = set()
-    cells = table.column(target)
     has_signs = any(cell.strip(" '") in ("+", "++") for cell in set(cells))
     counts = Counter((prompt_ids[row], cells[row]) for row in rated_rows(cells))
     for (name, cell), count in counts.items():
@@ -311,21 +283,8 @@ def _inferred_levels(
     return {name: scale for name in open_prompts if balance.get(name, balance.total()) > 0}
 
 
-def _inferred_ranges(
-    prompt_ids: Sequence[str], ratings: Ratings, scales: Scales
-) -> dict[str, Scale]:
-    seen: dict[str, list[float]] = {name: [] for name, scale in scales.items() if scale is None}
-    for name, rating in zip(prompt_ids, ratings, strict=True):
-        if rating is not None and name in seen:
-            seen[name].append(rating)
-    return _infer_scales(seen)
-
-
 def _announce(table: Table, scales: Scales, origins: Mapping[str, str]) -> None:
-    sharing: dict[tuple[Scale, str], list[str]] = {}
-    for name, scale in scales.items():
-        if scale:
-            sharing.setdefault((scale, origins[name]), []).append(name)
+    sharing = grouped(((scale, origins[name]), name) for name, scale in scales.items() if scale)
     inferred = []
     for (scale, origin), prompts in sharing.items():
         whose = "" if len(prompts) == len(scales) else f" for {first_few(map(shown, prompts))}"
@@ -342,8 +301,7 @@ def _announce(table: Table, scales: Scales, origins: Mapping[str, str]) -> None:
 def with_covering_scales(corpus: Corpus, scores: np.ndarray) -> Corpus:
     """Scales that nobody stated grow to hold rounded scores, which clipping would flatter."""
     prompts, rows = dict(corpus.prompts), corpus.rows_by_prompt()
-    for old in dict.fromkeys(prompt.scale for prompt in corpus.prompts.values()):
-        sharing = [name for name, prompt in corpus.prompts.items() if prompt.scale == old]
+    for old, sharing in grouped((prompt.scale, name) for name, prompt in prompts.items()).items():
         values = scores[np.concatenate([rows[name] for name in sharing])]
         values = values[np.isfinite(values)]
         if (scale := old or _infer_scales({"": values.tolist()}).get("")) is None:

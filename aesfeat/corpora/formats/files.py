@@ -9,10 +9,11 @@ import sys
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import IO, Literal
 
@@ -186,29 +187,33 @@ def _bytes_of(
 
 def read_text(file: File, encoding: str | None) -> tuple[str, str]:
     """The text, with plain line breaks, and the name of its encoding."""
-    name, data = file.name, file.data
-    try:
-        text, encoding = (data.decode(encoding), encoding) if encoding else _decode(data)
-    except UnicodeError as error:
+    text, encoding = decode(file, encoding)
+    if len(_CONTROL.findall(text[:4096])) > max(len(text[:4096]) / 25, 2):
         raise UnreadableFile(
-            f"{name} is not valid {encoding} ({getattr(error, 'reason', error)}). It may be cut "
-            "short.",
+            f"{file.name} is not text, nor another kind of file that aesfeat reads. Save it as "
+            "CSV, xlsx or plain text.",
+            f"If it is text, name its {option('encoding')}.",
+        )
+    return clean_text(text).lstrip("\ufeff"), encoding
+
+
+def decode(file: File, encoding: str | None = None) -> tuple[str, str]:
+    """The text as it was saved, and the name of its encoding."""
+    try:
+        return (file.data.decode(encoding), encoding) if encoding else _detected(file.data)
+    except UnicodeError as error:
+        reason = getattr(error, "reason", error)
+        raise UnreadableFile(
+            f"{file.name} is not valid {encoding} ({reason}). It may be cut short.",
             f"If not, name the right {option('encoding')}.",
         ) from error
     except (LookupError, ValueError):
         raise AesfeatError(
             f"Unknown encoding {encoding!r}. Try utf-8, windows-1252, mac-roman or utf-16."
         ) from None
-    if len(_CONTROL.findall(text[:4096])) > max(len(text[:4096]) / 25, 2):
-        raise UnreadableFile(
-            f"{name} is not text, nor another kind of file that aesfeat reads. Save it as CSV, "
-            "xlsx or plain text.",
-            f"If it is text, name its {option('encoding')}.",
-        )
-    return clean_text(text).lstrip("\ufeff"), encoding
 
 
-def _decode(data: bytes) -> tuple[str, str]:
+def _detected(data: bytes) -> tuple[str, str]:
     from bs4 import UnicodeDammit
     from ftfy.fixes import decode_inconsistent_utf8
 
@@ -261,6 +266,11 @@ def list_archive(file: File) -> list[Member]:
             for m in members
         ]
     return members
+
+
+def shared_depth(folders: Iterable[Sequence[str]]) -> int:
+    """How many folders all these paths begin with."""
+    return len(list(takewhile(lambda level: len(set(level)) == 1, zip(*folders, strict=False))))
 
 
 def _in_order(members: list[Member]) -> list[Member]:

@@ -1,16 +1,19 @@
 """Rows of text under a header, whatever kind of file they came from."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 from aesfeat.corpora import limits
 from aesfeat.corpora.formats.cells import is_missing, parse_number
 from aesfeat.corpora.names import column_key, usual_name_count
 from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown, unknown
 
+Key = TypeVar("Key")
+Value = TypeVar("Value")
 NumberedRow = tuple[int, list[str]]
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
@@ -83,6 +86,22 @@ class Table:
             )
         return [row[first] for row in self.rows]
 
+    def position(self, *names: str) -> int | None:
+        """That of the column with the earliest of these names."""
+        keys = list(map(column_key, self.columns))
+        return next((keys.index(key) for key in map(column_key, names) if key in keys), None)
+
+    def cells_at(self, position: int | None) -> list[str]:
+        """By position, since exports repeat their headers. A missing column is blank."""
+        return ["" if position is None else row[position].strip() for row in self.rows]
+
+    def cells_of(self, *names: str) -> list[str]:
+        return self.cells_at(self.position(*names))
+
+    def playing(self, role: str) -> list[str]:
+        """The cells of the column that has this role, or blanks if none has."""
+        return self.column(name) if (name := self.roles.get(role)) else [""] * len(self)
+
     def numbers(self, name: str) -> list[float | None]:
         """The column's numbers, with None for blanks and markers such as N/A."""
         found = self.resolve(name)
@@ -104,10 +123,14 @@ class Table:
                 "If the commas mark thousands, remove them."
             )
 
-    def add_column(self, name: str, cells: Iterable[str]) -> None:
+    def add_column(self, name: str, cells: Iterable[str], role: str = "") -> None:
         self.columns.append(name)
+        self.roles |= {role: name} if role else {}
         for row, cell in zip(self.rows, cells, strict=True):
             row.append(cell)
+
+    def keep_columns(self, kept: Sequence[int]) -> None:
+        self.columns, *self.rows = ([row[at] for at in kept] for row in (self.columns, *self.rows))
 
     def keep_rows(self, kept: Sequence[int]) -> None:
         self.rows = [self.rows[row] for row in kept]
@@ -123,6 +146,14 @@ class Table:
         self.positions = [self.header_position, *self.positions]
         self.columns = list(names)
         self.decisions.append(f"{self.name} has no header, so its columns are {', '.join(names)}.")
+
+
+def grouped(pairs: Iterable[tuple[Key, Value]]) -> dict[Key, list[Value]]:
+    """Each key's values, both in their order. Any other key has none."""
+    groups = defaultdict(list)
+    for key, value in pairs:
+        groups[key].append(value)
+    return groups
 
 
 def is_blank(row: Sequence[str]) -> bool:

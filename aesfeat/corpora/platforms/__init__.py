@@ -7,7 +7,7 @@ from aesfeat.corpora.formats.document import DOCUMENT_SUFFIXES
 from aesfeat.corpora.formats.files import Member
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.platforms import canvas, forms, moodle, qualtrics
-from aesfeat.corpora.platforms.layouts import Export, Gradebook, Submission, cells_at
+from aesfeat.corpora.platforms.layouts import Export, Gradebook, Submission
 
 
 def find_submissions(members: Sequence[Member]) -> tuple[str, list[Submission]]:
@@ -37,7 +37,7 @@ def as_ratings(sheet: Table, names: Mapping[str, str] | None = None) -> Table:
     if not ((book := moodle.gradebook(sheet)) and book.out_of):
         return canvas.without_totals(sheet)
     ((column, out_of),) = book.out_of.items()
-    marks, ending = cells_at(sheet, column), f" / {out_of}" if out_of and "<" not in out_of else ""
+    marks, ending = sheet.cells_at(column), f" / {out_of}" if out_of and "<" not in out_of else ""
     others = moodle.rows_despite_number(book, names) if names and any(book.groups or ()) else {}
     taken = {essay_id.rpartition("/")[2] for essay_id in others}
     grouped = {row: essay_id for essay_id, rows in others.items() for row in rows}

@@ -12,15 +12,7 @@ from aesfeat.corpora.formats.cells import parse_number
 from aesfeat.corpora.formats.files import Member
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import column_key
-from aesfeat.corpora.platforms.layouts import (
-    Export,
-    Gradebook,
-    Question,
-    Submission,
-    cells_at,
-    cells_of,
-    column_at,
-)
+from aesfeat.corpora.platforms.layouts import Export, Gradebook, Question, Submission
 
 NAME = "Canvas"
 MOST_FILES_EACH, LAST_YEAR = 3, 2100
@@ -86,27 +78,27 @@ def export(table: Table) -> Export | None:
             name, wording, out_of = "", header, ""
         else:
             continue
-        points = cells_at(table, column + 1)
+        points = table.cells_at(column + 1)
         questions.append(Question(column, [wording] * len(table), name, points, out_of))
     if not questions:
         return None
-    ids = cells_of(table, "id")
+    ids = table.cells_of("id")
     totals = ("score", "n correct", "n incorrect", "OverallScore", "section_id", "attempt")
     return Export(
         "a Canvas quiz",
         questions,
         ids,
-        cells_of(table, "name"),
+        table.cells_of("name"),
         students=ids,
-        order=[parse_number(cell) or 0 for cell in cells_of(table, "attempt")],
-        spent=[*(q.column + 1 for q in questions), *(column_at(table, name) for name in totals)],
+        order=[parse_number(cell) or 0 for cell in table.cells_of("attempt")],
+        spent=[*(q.column + 1 for q in questions), *(table.position(name) for name in totals)],
         unmarked_is_zero=True,
     )
 
 
 def gradebook(table: Table) -> Gradebook | None:
     labels = [column_key(row[0]) for row in table.rows[:3]]
-    if "pointspossible" not in labels or column_at(table, "ID") is None:
+    if "pointspossible" not in labels or table.position("ID") is None:
         return None
     heading = labels.index("pointspossible")
     points = [cell.strip() for cell in table.rows[heading]]
@@ -116,16 +108,16 @@ def gradebook(table: Table) -> Gradebook | None:
         for column, header in enumerate(table.columns)
         if _ASSIGNMENT.fullmatch(header) and not points[column].startswith("(")
     }
-    students = {row: cell for row, cell in enumerate(cells_of(table, "ID")) if cell}
-    others = [column_at(table, name) for name in ("SIS User ID", "SIS Login ID", "Student")]
-    identity = sorted({column_at(table, name) or 0 for name in _IDENTITY} | {0})
-    names = cells_at(table, 0)
+    students = {row: cell for row, cell in enumerate(table.cells_of("ID")) if cell}
+    others = [table.position(name) for name in ("SIS User ID", "SIS Login ID", "Student")]
+    identity = sorted({table.position(name) or 0 for name in _IDENTITY} | {0})
+    names = table.cells_at(0)
     return Gradebook(students, names, out_of, others, identity=identity, headings=[heading])
 
 
 def without_totals(table: Table) -> Table:
     """A gradebook ends in such columns as Final Score, which would pass for an essay's rating."""
-    if not ((book := gradebook(table)) and book.out_of):
-        return table
-    end = max(book.out_of) + 1
-    return replace(table, columns=table.columns[:end], rows=[row[:end] for row in table.rows])
+    if (book := gradebook(table)) and book.out_of:
+        table = replace(table)
+        table.keep_columns(range(max(book.out_of) + 1))
+    return table

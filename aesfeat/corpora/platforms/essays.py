@@ -1,9 +1,7 @@
 """A platform's submissions, or its export of a quiz, become a table that reads like any other."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
 from statistics import median
 
 from aesfeat.corpora import names
@@ -13,10 +11,10 @@ from aesfeat.corpora.fields.prompts import GivenPrompts
 from aesfeat.corpora.formats.cells import parse_mark
 from aesfeat.corpora.formats.cleaning import clean_essay
 from aesfeat.corpora.formats.document import DOCUMENT_SUFFIXES, REFUSED_SUFFIXES, read_essays
-from aesfeat.corpora.formats.files import Member
-from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.formats.files import shared_depth
+from aesfeat.corpora.formats.table import Table, grouped
 from aesfeat.corpora.names import TEXT_KEYS, column_key
-from aesfeat.corpora.platforms.layouts import Export, Question, Submission, cells_at
+from aesfeat.corpora.platforms.layouts import Export, Question, Submission
 from aesfeat.support.messages import AesfeatError, counted, first_few, notice, option, shown
 
 LONGEST_NOTE, SHARE_OF_NOTE = 12, 0.25
@@ -52,24 +50,20 @@ def _tabulate(
     cleaned = {wording: clean_essay(wording) for wording in {a.wording for a in answers}}
     # A question that only says "Essay" sets no task.
     cleaned |= {wording: "" for wording in cleaned if column_key(wording) in TEXT_KEYS}
-    wordings = defaultdict(set)
-    for answer in answers:
-        wordings[answer.question].add(cleaned[answer.wording])
+    wordings = grouped((answer.question, cleaned[answer.wording]) for answer in answers)
     ids = [f"{a.question}/{a.id}" if len(wordings) > 1 else a.id for a in answers]
     rows = [[essay_id, answer.text] for essay_id, answer in zip(ids, answers, strict=True)]
     table = Table(name, ["id", "essay"], rows, [answer.position for answer in answers])
     table.roles |= {"ID": "id", "essay": "essay"}
-    table.add_column("cause", (answer.cause for answer in answers))
-    table.roles["cause"] = "cause"
+    table.add_column("cause", (answer.cause for answer in answers), role="cause")
     students = (answer.student.strip() for answer in answers)
     table.students = {i: student for i, student in zip(ids, students, strict=True) if student}
     # A question that is drawn at random is another prompt for each of its wordings.
-    drawn = {question for question, found in wordings.items() if len(found - {""}) > 1}
+    drawn = {question for question, found in wordings.items() if len(set(found) - {""}) > 1}
     given = GivenPrompts(name=name)
     if len(wordings) > 1 or drawn:
         prompts = [(a.question in drawn and cleaned[a.wording]) or a.question for a in answers]
-        table.add_column("prompt_id", prompts)
-        table.roles["prompt"] = "prompt_id"
+        table.add_column("prompt_id", prompts, role="prompt")
     if len(wordings) > 1:
         notice(
             f"{name} has several questions or folders. Each is a prompt: "
@@ -89,20 +83,17 @@ def read_submissions(
     submissions: Sequence[Submission], name: str, encoding: str | None, unread: list[str]
 ) -> tuple[Table, GivenPrompts]:
     """The longest text that a student handed in is the essay. The other files go to `unread`."""
-    levels = zip(*{submission.folders for submission in submissions}, strict=False)
-    shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
-    grouped: dict[tuple[str, str], list[Submission]] = defaultdict(list)
-    for one in submissions:
-        question = "/".join(filter(None, (*one.folders[shared:], one.question)))
-        grouped[question, one.id].append(one)
+    shared = shared_depth(submission.folders for submission in submissions)
+    questions = ("/".join(filter(None, (*s.folders[shared:], s.question))) for s in submissions)
+    handed_in = grouped(((q, s.id), s) for q, s in zip(questions, submissions, strict=True))
     refused = {one.member: cause for one in submissions if (cause := _refusal(one))}
-    read, unreadable = read_essays(
-        (s.member for s in submissions if s.member not in refused), encoding
-    )
+    members = (one.member for one in submissions if one.member not in refused)
+    read, unreadable = read_essays(members, encoding)
     refused |= unreadable
-    longest_note = max(LONGEST_NOTE, SHARE_OF_NOTE * _usual_length(grouped.values(), read))
+    lengths = (max(len(read.get(s.member, "").split()) for s in own) for own in handed_in.values())
+    longest_note = max(LONGEST_NOTE, SHARE_OF_NOTE * median(lengths))
     answers, several = [], []
-    for (question, student), own in grouped.items():
+    for (question, student), own in handed_in.items():
         causes = [refused[one.member] for one in own if one.member in refused]
         texts = {s.member: read[s.member] for s in own if read.get(s.member) and not s.is_wording}
         wording = next((read.get(one.member, "") for one in own if one.is_wording), "")
@@ -130,10 +121,6 @@ def _refusal(submission: Submission) -> str:
     if member.path.suffix.lower() not in (*DOCUMENT_SUFFIXES, *REFUSED_SUFFIXES, ".md", ""):
         return f"{member.name} is not a document. Ask for the essay as .docx or PDF."
     return submission.refusal and f"{member.name} {submission.refusal}"
-
-
-def _usual_length(students: Iterable[Sequence[Submission]], texts: Mapping[Member, str]) -> float:
-    return median(max(len(texts.get(one.member, "").split()) for one in own) for own in students)
 
 
 def read_export(
@@ -181,8 +168,7 @@ def read_export(
     if any(question.ratings for question in questions) and not is_rated:
         ratings = _without_unmarked(answers, ratings) if export.unmarked_is_zero else ratings
         essays.add_column("rating", ratings)
-        essays.add_column("out_of", out_of)
-        essays.roles["out of"] = "out_of"
+        essays.add_column("out_of", out_of, role="out of")
     elif not (target or is_rated) and any(column is not None for column in export.spent):
         notice(
             f"{table.name} has no mark for the essay alone.",
@@ -193,10 +179,8 @@ def read_export(
             essays.add_column(column, (table.rows[row][at] for row in rows))
     essays.unit, essays.sources = table.unit, table.sources
     columns = first_few(shown(table.columns[question.column]) for question in questions)
-    essays.decisions = [
-        *table.decisions,
-        f"The layout is that of {export.kind}; essays: {columns}.",
-    ]
+    layout = f"The layout is that of {export.kind}; essays: {columns}."
+    essays.decisions = [*table.decisions, layout]
     return essays, given
 
 
@@ -211,7 +195,7 @@ def _essay_questions(table: Table, export: Export, text_col: str | None) -> list
         return [next((q for q in export.questions if q.column == column), Question(column))]
     words, written = {}, []
     for question in export.questions:
-        cells = list(filter(None, cells_at(table, question.column)))
+        cells = list(filter(None, table.cells_at(question.column)))
         words[question.column] = length = mean_words(table, question.column)
         if length > LONGEST_CHOICE or 3 * len(set(cells)) > 2 * len(cells):
             written.append(question)
@@ -238,9 +222,7 @@ def _essay_questions(table: Table, export: Export, text_col: str | None) -> list
 
 def _attempts(export: Export, count: int) -> list[list[int]]:
     """Each student's rows, the last attempt first."""
-    students: dict[str | int, list[int]] = defaultdict(list)
-    for row in range(count):
-        students[_cell(export.students, row).casefold() or row].append(row)
+    students = grouped((_cell(export.students, row).casefold() or row, row) for row in range(count))
     order = export.order or [0] * count
     return [sorted(rows, key=lambda row: (-order[row], -row)) for rows in students.values()]
 

@@ -1,12 +1,14 @@
 """Google Forms and Microsoft Forms, where each question heads its own column."""
 
 import re
+from functools import partial
 
 from aesfeat.corpora import names
 from aesfeat.corpora.fields.columns import is_prose
 from aesfeat.corpora.formats.table import Table
-from aesfeat.corpora.platforms.layouts import Export, Question, cells_at, cells_of, column_at
+from aesfeat.corpora.platforms.layouts import Export, Question
 
+_form = partial(Export, unmarked_is_zero=True)
 _TIMESTAMP = ("Timestamp", "Zeitstempel", "Horodateur", "Marca temporal", "Carimbo de data/hora")
 _WHOLE_QUIZ = ("Total points", "Quiz feedback", "Grade posted time")
 _BESIDE_ANSWER = ("Points - ", "Feedback - ")
@@ -25,19 +27,17 @@ def _microsoft(table: Table) -> Export | None:
     is_timed = table.find(["Start time"]) and table.find(["Completion time"])
     if not is_timed or (table.find(names.TEXT) and not table.find(["Email", "Total points"])):
         return None
-    spent = [column_at(table, name) for name in _WHOLE_QUIZ]
+    spent = [table.position(name) for name in _WHOLE_QUIZ]
     spent += [at for at, column in enumerate(table.columns) if column.startswith(_BESIDE_ANSWER)]
     questions = _questions(table, spent, "Points - {}")
-    emails = [cell if "@" in cell else "" for cell in cells_of(table, "Email")]
-    ids, writers = cells_of(table, "ID"), cells_of(table, "Name")
-    return Export(
-        "Microsoft Forms", questions, ids, writers, emails, (), spent, unmarked_is_zero=True
-    )
+    emails = [cell if "@" in cell else "" for cell in table.cells_of("Email")]
+    ids, writers = table.cells_of("ID"), table.cells_of("Name")
+    return _form("Microsoft Forms", questions, ids, writers, emails, spent=spent)
 
 
 def _google(table: Table) -> Export | None:
     spent = [at for at, c in enumerate(table.columns) if c.endswith((" [Score]", " [Feedback]"))]
-    if (stamp := column_at(table, *_TIMESTAMP)) is None:
+    if (stamp := table.position(*_TIMESTAMP)) is None:
         return None
     # Google puts these next. Their cells show them in any language.
     address, out_of = (None if stamp else _leading(table, form) for form in (_ADDRESS, _OUT_OF))
@@ -45,23 +45,20 @@ def _google(table: Table) -> Export | None:
     is_usual = table.find((*names.ID, *names.PROMPT_ID, *names.PROMPT_TEXT))
     if (is_usual or (table.find(names.TEXT) and not address)) and not (spent or out_of):
         return None
-    total = out_of or column_at(table, "Total score", "Score")
-    email = column_at(table, "Email Address", "Username", "Email") or address
+    total = out_of or table.position("Total score", "Score")
+    email = table.position("Email Address", "Username", "Email") or address
     questions = _questions(table, [stamp, total, email, *spent], "{} [Score]")
     asked = [question for question in questions if not _is_a_detail(table, question.column)]
     if len(asked) == 1 and total is not None and not spent:
-        questions = [Question(asked[0].column, asked[0].wordings, "", cells_at(table, total))]
-    emails = cells_at(table, email)
-    writers = cells_of(table, "Name", "Full name", "Your name")
-    spent_too = [*spent, total]
-    return Export(
-        "Google Forms", questions, emails, writers, emails, (), spent_too, unmarked_is_zero=True
-    )
+        questions = [Question(asked[0].column, asked[0].wordings, "", table.cells_at(total))]
+    emails = table.cells_at(email)
+    writers = table.cells_of("Name", "Full name", "Your name")
+    return _form("Google Forms", questions, emails, writers, emails, spent=[*spent, total])
 
 
 def _leading(table: Table, form: re.Pattern[str]) -> int | None:
     for column in range(1, min(3, len(table.columns))):
-        cells = list(filter(None, cells_at(table, column)))
+        cells = list(filter(None, table.cells_at(column)))
         if cells and all(map(form.fullmatch, cells)):
             return column
     return None
@@ -77,7 +74,7 @@ def _questions(table: Table, spent: list[int | None], points: str) -> list[Quest
     questions = []
     for column, header in enumerate(table.columns):
         if column not in spent:
-            marked = column_at(table, points.format(header))
-            ratings = () if marked is None else cells_at(table, marked)
+            marked = table.position(points.format(header))
+            ratings = () if marked is None else table.cells_at(marked)
             questions.append(Question(column, [header] * len(table), "", ratings))
     return questions

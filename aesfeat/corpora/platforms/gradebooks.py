@@ -14,11 +14,11 @@ from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.fields.ids import NUMBERED
 from aesfeat.corpora.formats import read_file
 from aesfeat.corpora.formats.cells import parse_number, unguarded
-from aesfeat.corpora.formats.files import File, load, read_text
+from aesfeat.corpora.formats.files import File, decode, load
 from aesfeat.corpora.formats.table import Table, is_blank
 from aesfeat.corpora.names import name_key
 from aesfeat.corpora.platforms import find_gradebook
-from aesfeat.corpora.platforms.layouts import Gradebook, cells_at
+from aesfeat.corpora.platforms.layouts import Gradebook
 from aesfeat.corpora.platforms.moodle import rows_despite_number
 from aesfeat.corpora.scale import level_scale
 from aesfeat.support.files import atomic_file
@@ -70,6 +70,8 @@ class GradebookFile:
     layout: Gradebook
     delimiter: str
     encoding: str
+    chosen_by: str
+    """The option by which this caller names an assignment."""
 
     @property
     def assignments(self) -> dict[int, str]:
@@ -86,13 +88,13 @@ class GradebookFile:
             found = [c for c in titles if name_key(assignment) in map(name_key, spellings[c])]
             if not found:
                 mistake = unknown("assignment", assignment, titles.values())
-                raise AesfeatError(str(mistake), option="gradebook_column")
+                raise AesfeatError(str(mistake), option=self.chosen_by)
         if len(found) > 1:
             raise AesfeatError(
                 f"{self.table.name}: the marks could belong in "
                 f"{first_few((shown(titles[c]) for c in found), 30)}.",
-                f"Choose with {option('gradebook_column')}.",
-                option="gradebook_column",
+                f"Choose with {option(self.chosen_by)}.",
+                option=self.chosen_by,
             )
         return self._described(found[0])
 
@@ -123,7 +125,7 @@ class GradebookFile:
             csv.writer(file, delimiter=self.delimiter).writerows(rows)
 
 
-def read_gradebook(source: str | Path) -> GradebookFile:
+def read_gradebook(source: str | Path, chosen_by: str = "assignment") -> GradebookFile:
     file = load(source)
     limits.check_limit(len(file.data), limits.MARKUP_BYTES, file.name, "bytes", "Check the file.")
     table = read_file(file)
@@ -135,15 +137,12 @@ def read_gradebook(source: str | Path) -> GradebookFile:
         )
     delimiter = _restore_cells(table, file) if file.kind == "text" else ","
     is_marked = file.data.startswith(b"\xef\xbb\xbf") or not file.data.isascii()
-    return GradebookFile(table, layout, delimiter, "utf-8-sig" if is_marked else "utf-8")
+    return GradebookFile(table, layout, delimiter, "utf-8-sig" if is_marked else "utf-8", chosen_by)
 
 
 def _restore_cells(table: Table, file: File) -> str:
     """Puts back the spaces and line ends that reading tidies away. Gives the separator to write."""
-    try:
-        text = file.data.decode("utf-8-sig")
-    except UnicodeError:
-        text = read_text(file, None)[0]
+    text, _ = decode(file)
     for delimiter in ",;":
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
         rows = [row for row in reader if not is_blank(row)][-len(table) - 1 :]
@@ -182,7 +181,7 @@ def match_students(book: GradebookFile, corpus: Corpus) -> Roster:
 
 def _rows_of(book: GradebookFile, ids: Collection[str]) -> tuple[dict[str, int], bool]:
     """By the platform's number, or by the login, address or name that fits more of the IDs."""
-    others = (dict(enumerate(cells_at(book.table, at))) for at in book.layout.other_ids)
+    others = (dict(enumerate(book.table.cells_at(at))) for at in book.layout.other_ids)
     matches = []
     for cells in (book.layout.students, *others):
         keys = {row: name_key(cells[row]) for row in book.layout.students}

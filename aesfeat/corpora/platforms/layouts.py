@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from aesfeat.corpora.formats.files import Member
-from aesfeat.corpora.formats.table import Table
-from aesfeat.corpora.names import column_key
 
 
 @dataclass(frozen=True)
@@ -76,18 +74,3 @@ class Gradebook:
     """The rows that go back above the students'."""
     undated: set[int] = field(default_factory=set)
     """The rows that the platform has no grading of. What they hold was typed into the file."""
-
-
-def column_at(table: Table, *names: str) -> int | None:
-    """The position of the column with the earliest of these names."""
-    keys = list(map(column_key, table.columns))
-    return next((keys.index(key) for key in map(column_key, names) if key in keys), None)
-
-
-def cells_at(table: Table, column: int | None) -> list[str]:
-    """By position, since exports repeat their headers. A missing column is blank."""
-    return ["" if column is None else row[column].strip() for row in table.rows]
-
-
-def cells_of(table: Table, *names: str) -> list[str]:
-    return cells_at(table, column_at(table, *names))

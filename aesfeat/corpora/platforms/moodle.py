@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -11,17 +11,9 @@ from statistics import mode
 
 from aesfeat.corpora.formats.cells import unguarded
 from aesfeat.corpora.formats.files import Member
-from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.formats.table import Table, grouped
 from aesfeat.corpora.names import ID, name_key
-from aesfeat.corpora.platforms.layouts import (
-    Export,
-    Gradebook,
-    Question,
-    Submission,
-    cells_at,
-    cells_of,
-    column_at,
-)
+from aesfeat.corpora.platforms.layouts import Export, Gradebook, Question, Submission
 from aesfeat.support.messages import first_few, notice
 
 NAME, WORKSHEET = "Moodle", "a Moodle worksheet"
@@ -106,16 +98,16 @@ def _submission(member: Member) -> Submission | None:
 def export(table: Table) -> Export | None:
     if (book := gradebook(table)) is None:
         return _quiz(table)
-    if (text := column_at(table, *_TEXT)) is None:
+    if (text := table.position(*_TEXT)) is None:
         return None
-    written = enumerate(cells_at(table, text))
+    written = enumerate(table.cells_at(text))
     if _keep(table, [row in book.students or bool(cell) for row, cell in written]):
         return export(table)
     grade, out_of = next(iter(book.out_of.items()), (None, ""))
-    question = Question(text, ratings=cells_at(table, grade), out_of=out_of)
+    question = Question(text, ratings=table.cells_at(grade), out_of=out_of)
     ids = [book.students.get(row, "") for row in range(len(table))]
     spent = range(text if grade is None else grade, max(text, book.comment or 0) + 1)
-    spent_too = column_at(table, *_GRADED_AT)
+    spent_too = table.position(*_GRADED_AT)
     return Export(WORKSHEET, [question], ids, book.names, spent=[*spent, spent_too])
 
 
@@ -135,24 +127,22 @@ def _quiz(table: Table) -> Export | None:
     if not numbers or not (points or (table.find(_SURNAME) and table.find(_FIRST_NAME))):
         return None
     # Rows of averages have no first name, and lack even the dash that stands for no response.
-    own_cells = zip(
-        *(cells_at(table, at) for at in (column_at(table, *_FIRST_NAME), *numbers)), strict=True
-    )
-    if table.find(_FIRST_NAME):
-        _keep(table, list(map(any, own_cells)))
+    if (first_name := table.position(*_FIRST_NAME)) is not None:
+        columns = map(table.cells_at, (first_name, *numbers))
+        _keep(table, list(map(any, zip(*columns, strict=True))))
     questions, spent = [], [at for at, _ in points.values()]
     for column, number in numbers.items():
         for row in table.rows:
             row[column] = "" if row[column].strip() == "-" else _ATTACHMENTS.sub("", row[column])
-        asked = cells_of(table, *(f"{word} {number}" for word in _QUESTION))
+        asked = table.cells_of(*(f"{word} {number}" for word in _QUESTION))
         own = points.get(number) or (points.get("") if len(numbers) == 1 else None)
-        marks = (cells_at(table, own[0]), own[1]) if own else ((), "")
+        marks = (table.cells_at(own[0]), own[1]) if own else ((), "")
         wordings = ["" if cell == "-" else cell for cell in asked]
         questions.append(Question(column, wordings, f"Q{number}", *marks))
-    names = zip(cells_of(table, *_FIRST_NAME), cells_of(table, *_SURNAME), strict=True)
-    keys = [cells_of(table, *name) for name in (ID, ["ID number"], _EMAIL, ["Username"])]
+    names = zip(table.cells_of(*_FIRST_NAME), table.cells_of(*_SURNAME), strict=True)
+    keys = [table.cells_of(*name) for name in (ID, ["ID number"], _EMAIL, ["Username"])]
     ids = max(keys, key=lambda cells: sum(map(bool, cells)))
-    order = list(map(_time, cells_of(table, "Completed")))
+    order = list(map(_time, table.cells_of("Completed")))
     return Export("a Moodle quiz", questions, ids, list(map(" ".join, names)), ids, order, spent)
 
 
@@ -167,7 +157,7 @@ def _time(cell: str) -> float:
 def gradebook(table: Table) -> Gradebook | None:
     if not (table.find(_IDENTIFIER) and table.find((*_MAXIMUM, *_CHANGEABLE, *_TEXT))):
         return None
-    cells = map(_PARTICIPANT.fullmatch, cells_of(table, *_IDENTIFIER))
+    cells = map(_PARTICIPANT.fullmatch, table.cells_of(*_IDENTIFIER))
     numbered = {row: (name_key(found[1]), found[2]) for row, found in enumerate(cells) if found}
     if not numbered or 2 * len(numbered) < len(table):
         return None
@@ -175,26 +165,26 @@ def gradebook(table: Table) -> Gradebook | None:
     usual = mode(word for word, _ in numbered.values())
     students = {row: number for row, (word, number) in numbered.items() if word == usual}
     # A scale in words has a line for each level, or several spaces between them.
-    stated = unguarded(cells_of(table, *_MAXIMUM, *_SCALE)[min(students)])
-    levels, grade = _BETWEEN_LEVELS.split(stated), column_at(table, *_GRADE)
-    dates = enumerate(cells_of(table, *_GRADED_AT))
+    stated = unguarded(table.cells_of(*_MAXIMUM, *_SCALE)[min(students)])
+    levels, grade = _BETWEEN_LEVELS.split(stated), table.position(*_GRADE)
+    dates = enumerate(table.cells_of(*_GRADED_AT))
     return Gradebook(
         students,
-        cells_of(table, *_FULL_NAME),
+        table.cells_of(*_FULL_NAME),
         {} if grade is None else {grade: "<".join(levels)},
-        [column_at(table, *names) for names in (_EMAIL, ["ID number"], ["Username"], _FULL_NAME)],
-        column_at(table, *_COMMENTS),
+        [table.position(*names) for names in (_EMAIL, ["ID number"], ["Username"], _FULL_NAME)],
+        table.position(*_COMMENTS),
         _closed(table),
         levels=levels if len(levels) > 1 else (),
-        groups=cells_of(table, *_GROUP),
-        essay=column_at(table, *_TEXT),
+        groups=table.cells_of(*_GROUP),
+        essay=table.position(*_TEXT),
         undated={row for row, date in dates if not any(map(str.isdigit, date))},
     )
 
 
 def _closed(table: Table) -> dict[int, str]:
-    statuses = enumerate(cells_of(table, *_STATUS))
-    changeable = enumerate(cells_of(table, *_CHANGEABLE))
+    statuses = enumerate(table.cells_of(*_STATUS))
+    changeable = enumerate(table.cells_of(*_CHANGEABLE))
     drafts = {row: "a draft that was not submitted" for row, s in statuses if _DRAFT.match(s)}
     locked = {row: "the grade is locked" for row, cell in changeable if cell[:1] in ("n", "N")}
     return drafts | locked
@@ -223,11 +213,9 @@ def rows_despite_number(book: Gradebook, names: Mapping[str, str]) -> dict[str, 
 
 def _members(book: Gradebook) -> dict[str, list[int]]:
     """Each group's rows. Two groups whose folders would bear one name have none."""
-    named: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for row, group in enumerate(book.groups or ()):
-        if _letters(group) and row in book.students:
-            named[_letters(group)][group].append(row)
-    return {key: groups.popitem()[1] for key, groups in named.items() if len(groups) == 1}
+    rows = grouped((book.groups[row], row) for row in book.students) if book.groups else {}
+    alike = grouped((_letters(group), own) for group, own in rows.items())
+    return {letters: own[0] for letters, own in alike.items() if letters and len(own) == 1}
 
 
 def _letters(name: str) -> str:

@@ -5,18 +5,16 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from fastapi import Depends, FastAPI, Request, Response
-from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from filelock import FileLock, Timeout
 from platformdirs import user_data_path
-from starlette.exceptions import HTTPException
 
 from aesfeat import AesfeatError, Context, Recipe, Workspace
 from aesfeat.server.desk import actions, downloads, screens
-from aesfeat.server.desk.forms import LABELS, FieldError
+from aesfeat.server.desk.forms import LABELS
 from aesfeat.server.desk.jobs import Jobs
 from aesfeat.server.desk.store import Shelf
-from aesfeat.server.errors import error_response, explain_errors
+from aesfeat.server.errors import error_response, explain_errors, refusal_for
 from aesfeat.support.files import check_writable, make_private_folder
 from aesfeat.support.messages import option
 
@@ -63,11 +61,9 @@ async def _in_context() -> AsyncIterator[None]:
         yield
 
 
-def _explain(request: Request, error: HTTPException) -> Response:
-    """A link leads to a page. A form shows the error beside its field."""
+def _explain(request: Request, error: Exception) -> Response:
+    """A link leads to a page. A form shows the error beside its field, with any choices."""
+    refusal = refusal_for(error)
     if request.method == "GET":
-        return screens.page("problem.html", error.status_code, error=error)
-    if isinstance(error, FieldError):
-        said = {"error": error.detail, "field": error.field, "choices": error.choices}
-        return JSONResponse(said, error.status_code)
-    return error_response(error)
+        return screens.page("problem.html", refusal.status_code, error=refusal)
+    return error_response(refusal, choices=getattr(error, "choices", []))

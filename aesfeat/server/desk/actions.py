@@ -13,7 +13,6 @@ from aesfeat import AesfeatError
 from aesfeat.server.desk.documents import Card, Essays, Job, JobKind, Outcome, Picks, Prompt, Scale
 from aesfeat.server.desk.forms import (
     Assignment,
-    FieldError,
     Form,
     Posted,
     SavedModel,
@@ -30,7 +29,7 @@ from aesfeat.workflows import Classroom
 MOST_ESSAYS, LONGEST_TITLE, LONGEST_WORDING = 2000, 120, 100_000
 FEWEST = Classroom.FEWEST_RATINGS
 COLUMNS = ("text_col", "id_col", "target")
-FIELDS = {name: name for name in (*COLUMNS, "scale", "rubric", "part")}
+FIELDS = {name: name for name in (*COLUMNS, "scale", "rubric", "part", "text", "source")}
 """Those of a new assignment's form, by the option that each stands for."""
 
 router = APIRouter()
@@ -54,7 +53,7 @@ def add(request: Request, form: Form, sample: bool = False) -> Answer:
 def _take_in(folder: Folder, form: Posted, model: Folder | None) -> None:
     """Only the text is kept, and not the files."""
     if not (files := form.files):
-        raise FieldError("files", "Choose the class’s essays, or drop them here.")
+        raise AesfeatError("Choose the class’s essays, or drop them here.", option="files")
     saved = model.get(Card) if model else None
     with folder.scratch() as place, beside_fields(FIELDS, place):
         classroom = Classroom.read(
@@ -91,7 +90,8 @@ def _packed(files: Sequence[UploadFile], folder: Path) -> Path:
 
 def _wording(form: Posted, field: str) -> str | None:
     if len(text := form.fields.get(field, "")) > LONGEST_WORDING:
-        raise FieldError(field, f"This is over {LONGEST_WORDING:,} characters. Shorten it.")
+        message = f"This is over {LONGEST_WORDING:,} characters. Shorten it."
+        raise AesfeatError(message, option=field)
     return text or None
 
 
@@ -136,7 +136,7 @@ def give_score(folder: Assignment, number: int, place: int, form: Form) -> Answe
     written, value = form.fields.get("value", ""), None
     if "clear" not in form.fields and (value := scale.rating(written)) is None:
         given = f"{shown(written)} is not on the scale. " if written else ""
-        raise FieldError("value", f"{given}Give a score from {scale.in_words()}.")
+        raise AesfeatError(f"{given}Give a score from {scale.in_words()}.", option="value")
     folder.rate({target: {essay: value}}, teaches="teaches" in form.fields)
     return {"saved": "" if value is None else scale.name_of(value)}
 
@@ -151,7 +151,7 @@ def note_as_read(folder: Assignment, number: int) -> Answer:
 @router.post("/assignments/{key}/sample-ratings")
 def rate_as_the_sample_does(folder: Assignment) -> Answer:
     if not folder.get(Card).is_sample:
-        raise FieldError("", "Only the sample comes with ratings.")
+        raise AesfeatError("Only the sample comes with ratings.")
     classroom, picks = folder.classroom(), folder.get(Picks).ids
     for target, known in Classroom.sample().ratings.items():
         left = set(picks).difference(classroom.ratings[target], classroom.changes[target])
@@ -162,9 +162,9 @@ def rate_as_the_sample_does(folder: Assignment) -> Answer:
 @router.post("/assignments/{key}/jobs/{kind}")
 def start_job(request: Request, folder: Assignment, kind: JobKind) -> Answer:
     if kind == "learn" and (rated := len(folder.classroom().rated)) < FEWEST:
-        raise FieldError("", f"Scoring needs {FEWEST} rated essays, and you have {rated}.")
+        raise AesfeatError(f"Scoring needs {FEWEST} rated essays, and you have {rated}.")
     if kind == "reuse" and not folder.borrowed:
-        raise FieldError("", "This assignment has no saved model.")
+        raise AesfeatError("This assignment has no saved model.")
     request.app.state.jobs.start(folder, kind)
     return go(folder)
 
@@ -179,12 +179,11 @@ def give_up_a_failed_job(request: Request, folder: Assignment) -> Answer:
 def save_model(request: Request, folder: Assignment) -> Answer:
     card, outcome = folder.get(Card), folder.get(Outcome)
     if outcome.borrowed:
-        raise FieldError("", "These scores come from a model that is saved already.")
+        raise AesfeatError("These scores come from a model that is saved already.")
     with request.app.state.models.adding(outcome.run) as model:
         shutil.copytree(folder.path / outcome.run / "model", model.path / "model")
-        model.put(
-            Card(**card.model_dump(exclude={"created", "accuracy"}), accuracy=outcome.accuracy)
-        )
+        shared = card.model_dump(exclude={"created", "accuracy"})
+        model.put(Card(**shared, accuracy=outcome.accuracy))
     return go(folder, "download")
 
 

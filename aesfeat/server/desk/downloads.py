@@ -3,6 +3,8 @@
 import re
 import secrets
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote
@@ -15,8 +17,8 @@ from aesfeat.server.desk.documents import Card, Gradebook, Outcome
 from aesfeat.server.desk.forms import (
     LABELS,
     Assignment,
-    FieldError,
     Form,
+    Posted,
     SavedModel,
     beside_fields,
     go,
@@ -24,11 +26,11 @@ from aesfeat.server.desk.forms import (
     without_path,
 )
 from aesfeat.server.desk.store import Folder
-from aesfeat.server.errors import Refusal
 from aesfeat.support.files import make_private_folder
 
 UNNAMED = "This file has several assignments. Choose the one that these essays are for."
 GRADEBOOK_LABELS = LABELS | {"id_col": f"{LABELS['id_col']} in a new assignment"}
+FIELDS = {"assignment": "column", "points": ""}
 # The library's pages carry their own styles and pictures, and run nothing.
 STATIC_PAGE = {
     "Content-Security-Policy": (
@@ -84,19 +86,24 @@ def _fill(folder: Folder, marks: workflows.Marks, given: Gradebook, standing: St
 def _column(book: workflows.Gradebook) -> workflows.Column:
     if book.assignment is None and len(book.assignments) > 1:
         # The blank comes first, so that no assignment is chosen for the teacher.
-        raise workflows.Question(UNNAMED, "gradebook_column", ["", *book.assignments])
+        raise workflows.Question(UNNAMED, "assignment", ["", *book.assignments])
     return book.column
 
 
-def _check_gradebook(folder: Folder, given: Gradebook) -> None:
-    file, essays = folder.path / given.file, folder.classroom().essays
-    with (
-        Context(None, options=GRADEBOOK_LABELS),
-        beside_fields({"gradebook_column": "column"}, file.parent),
-    ):
-        book = workflows.Gradebook(file, given.column)
+@contextmanager
+def _opened(folder: Folder, given: Gradebook) -> Iterator[workflows.Gradebook]:
+    """For a form, whose errors go beside its fields."""
+    file = folder.path / given.file
+    with Context(None, options=GRADEBOOK_LABELS), beside_fields(FIELDS, file.parent):
+        yield workflows.Gradebook(file, given.column)
+
+
+def _keep_if_usable(folder: Folder, given: Gradebook, form: Posted) -> None:
+    given.column, essays = form.fields.get("column") or None, folder.classroom().essays
+    with _opened(folder, given) as book:
         book.check_students(essays)
         _column(book)
+    folder.put(given)
 
 
 def _attached(content: bytes, folder: Folder, name: str) -> Response:
@@ -149,18 +156,18 @@ def model_files(model: SavedModel) -> Response:
 @router.post("/assignments/{key}/gradebook")
 def take_gradebook(folder: Assignment, form: Form) -> dict[str, str]:
     if len(form.files) != 1:
-        raise FieldError("files", "Choose Moodle’s grading worksheet or Canvas’s gradebook export.")
+        message = "Choose Moodle’s grading worksheet or Canvas’s gradebook export."
+        raise AesfeatError(message, option="files")
     place = folder.path / f"gradebook-{secrets.token_hex(4)}"
     make_private_folder(place)
     file = saved_as(form.files[0], place).relative_to(folder.path).as_posix()
     given = folder.find(Gradebook) or Gradebook(file=file, column=None)
-    given.file, given.column = file, form.fields.get("column") or None
+    given.file = file
     try:
-        _check_gradebook(folder, given)
-    except FieldError:
+        _keep_if_usable(folder, given, form)
+    except AesfeatError:
         shutil.rmtree(place)
         raise
-    folder.put(given)
     for earlier in set(folder.path.glob("gradebook-*")) - {place}:
         shutil.rmtree(earlier)
     return go(folder, "download")
@@ -168,10 +175,7 @@ def take_gradebook(folder: Assignment, form: Form) -> dict[str, str]:
 
 @router.post("/assignments/{key}/gradebook/column")
 def choose_column(folder: Assignment, form: Form) -> dict[str, str]:
-    given = folder.get(Gradebook)
-    given.column = form.fields.get("column") or None
-    _check_gradebook(folder, given)
-    folder.put(given)
+    _keep_if_usable(folder, folder.get(Gradebook), form)
     return go(folder, "download")
 
 
@@ -179,9 +183,7 @@ def choose_column(folder: Assignment, form: Form) -> dict[str, str]:
 def set_points(folder: Assignment, form: Form) -> dict[str, str]:
     """The fields are numbered as the table's rows are. `reset` brings the default back."""
     given, rubric = folder.get(Gradebook), folder.get(Card).rubric
-    file = folder.path / given.file
-    with Context(None, options=GRADEBOOK_LABELS), beside_fields({"points": ""}, file.parent):
-        book = workflows.Gradebook(file, given.column)
+    with _opened(folder, given) as book:
         given.points, given.out_of = {}, _column(book).out_of
         if "reset" not in form.fields and (scale := book.scale_of(rubric)):
             levels = enumerate(book.usual_points(scale), 1)
@@ -195,5 +197,5 @@ def set_points(folder: Assignment, form: Form) -> dict[str, str]:
 def gradebook(folder: Assignment) -> Response:
     standing = standing_of(folder, folder.marks(), folder.get(Gradebook))
     if standing.question:
-        raise Refusal(422, standing.question)
+        raise AesfeatError(standing.question)
     return _attached(standing.content, folder, "gradebook.csv")

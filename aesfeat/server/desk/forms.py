@@ -1,4 +1,7 @@
-"""What the routes take from a request, and how they answer a form or name its fields."""
+"""What the routes take from a request, and how they answer a form or name its fields.
+
+An error is shown beside the field that its `option` names.
+"""
 
 import os
 import re
@@ -13,7 +16,6 @@ from starlette.datastructures import UploadFile
 
 from aesfeat import AesfeatError, workflows
 from aesfeat.server.desk.store import Folder, Missing
-from aesfeat.server.errors import Refusal
 from aesfeat.support.files import PRIVATE_FILE
 
 MOST_FILES = 5000
@@ -22,21 +24,11 @@ LABELS = {
     "id_col": "“Column of students”",
     "target": "“Column of your scores”",
     "scale": "“Scale”",
-    "gradebook_column": "“Assignment’s column”",
+    "assignment": "“Assignment’s column”",
     "points": "the table of points",
 }
 """The options that the page has, as the library's messages name them."""
 Item = TypeVar("Item")
-
-
-class FieldError(Refusal):
-    """A mistake, to be shown beside this field. `choices` are those of a `workflows.Question`."""
-
-    def __init__(
-        self, field: str, message: str, choices: list[str] | dict[str, str] | None = None
-    ) -> None:
-        super().__init__(422, message, field)
-        self.choices = choices or []
 
 
 @contextmanager
@@ -47,7 +39,7 @@ def beside_fields(fields: Mapping[str, str], folder: Path) -> Iterator[None]:
     except AesfeatError as error:
         field = fields.get(error.option or "", "files")
         choices = error.choices if isinstance(error, workflows.Question) else None
-        raise FieldError(field, without_path(error, folder), choices) from error
+        raise workflows.Question(without_path(error, folder), field, choices) from error
 
 
 def without_path(message: object, folder: Path) -> str:

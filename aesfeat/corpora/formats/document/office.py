@@ -12,6 +12,7 @@ from defusedxml.ElementTree import fromstring
 from aesfeat.corpora import limits
 from aesfeat.corpora.formats.document.markup import PARAGRAPH
 from aesfeat.corpora.formats.files import SCAN, File, UnreadableFile, explaining_damage
+from aesfeat.corpora.formats.table import grouped
 from aesfeat.support.messages import counted, first_few, notice, shown
 
 _MAIN_PART = re.compile(r"word/document\d*\.xml")
@@ -251,11 +252,8 @@ class Tracked:
 
     def reviewers(self) -> set[str]:
         """The authors whose changes are to be undone, of which the user is told."""
-        pieces: dict[str, list[str]] = {change.author: [] for change in self.changes}
-        for change in self.changes:
-            if change.is_insertion:
-                pieces[change.author].append(change.text)
-        inserted = {author: " ".join(own) for author, own in pieces.items()}
+        pieces = grouped((c.author, c.text) for c in self.changes if c.is_insertion)
+        inserted = {a: " ".join(pieces[a]) for a in dict.fromkeys(c.author for c in self.changes)}
         sizes = Counter({author: len(text.split()) for author, text in inserted.items()})
         busiest, most = sizes.most_common(1)[0]
         share = most / max(most + len(self.untracked.split()), 1)
