@@ -1,19 +1,11 @@
 """An ablation study: the full model, then each configuration, tested against it."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass, field, replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.evaluation.compare import (
-    POOLED,
-    change_cells,
-    checked_metric,
-    estimate_of,
-    figure_text,
-    figures_by_prompt,
-)
 from aesfeat.evaluation.experiment import Experiment
-from aesfeat.evaluation.metrics import defined
+from aesfeat.evaluation.figures import POOLED, Figure, checked_metric, figure_text, figures_of
 from aesfeat.evaluation.results import Results
 from aesfeat.evaluation.reuse import ReusingExperiment, scratch_folder
 from aesfeat.evaluation.rounds import Folds
@@ -22,7 +14,6 @@ from aesfeat.featurizers.selection import Selection
 from aesfeat.models.recipe import Plan, Recipe
 from aesfeat.models.splits import learnable_targets
 from aesfeat.stats.agreement import CRITERIA
-from aesfeat.stats.paired import difference
 from aesfeat.support.context import Tally, in_context
 from aesfeat.support.messages import AesfeatError, notice, option, unknown
 from aesfeat.support.workspace import Workspace
@@ -36,35 +27,20 @@ BACKWARD, LEAVE_ONE_OUT, EACH_ALONE, COMPONENTS = STRATEGIES = (
 )
 
 
-@dataclass(frozen=True)
-class AblationRow:
-    """One row of `ablation.csv`. The full model comes first, with nothing removed."""
+@dataclass(frozen=True, kw_only=True)
+class AblationRow(Figure):
+    """One row of `ablation.csv`, tested against the full model. That is step 0."""
 
     step: int
     removed: str
     features: tuple[str, ...]
-    value: float | None
-    delta: float | None = None
-    """The value minus the full model's."""
-    delta_low: float | None = None
-    delta_high: float | None = None
-    p: float | None = None
     kept: bool = False
     """Backward elimination went on from this configuration."""
     variant: str = ""
-    by_prompt: Mapping[str, float | None] = field(default_factory=dict)
-    target: str = ""
-
-    @property
-    def ends(self) -> tuple[float, float] | None:
-        low, high = self.delta_low, self.delta_high
-        return None if low is None or high is None else (low, high)
 
     @property
     def change(self) -> list[str]:
-        """A table's cells for the change, its interval and p. The full model's are blank."""
-        cells = change_cells(self.delta, self.delta_low, self.delta_high, self.p)
-        return cells if self.step else [""] * len(cells)
+        return super().change if self.step else ["", "", ""]
 
 
 @dataclass(frozen=True)
@@ -199,15 +175,14 @@ class _Study:
         self.seed, self.tried = full.plan.seed, [full]
         (self.target,) = experiment.targets
         self.results = experiment.run([full.plan], "The full model")[0][self.target]
-        self.reference = estimate_of(self.results, metric, self.seed)
-        self.rows = [self._row(0, full, self.results)]
+        self.rows = self._rows(0, [full], [self.results])
 
     def step(self, number: int, configurations: Sequence[Configuration]) -> list[AblationRow]:
         self.tried += configurations
         title = f"Step {number}, {len(configurations)} configurations"
         plans = [configuration.plan for configuration in configurations]
         runs = [run[self.target] for run in self.experiment.run(plans, title, with_flags=False)]
-        return [self._row(number, *pair) for pair in zip(configurations, runs, strict=True)]
+        return self._rows(number, configurations, runs)
 
     def eliminate(self, candidates: Sequence[Configuration], catalog: Catalog) -> None:
         """Drop the block that is missed least, until one is left. A tie drops the later block."""
@@ -221,18 +196,20 @@ class _Study:
             plan = candidates[best].plan
             candidates = [without(plan, {name}, catalog) for name in plan.selection.names]
 
-    def _row(self, step: int, configuration: Configuration, results: Results) -> AblationRow:
-        found = estimate_of(results, self.metric, self.seed)
-        delta, low, high, p = map(defined, astuple(difference(self.reference, found)))
-        return AblationRow(
-            step,
-            ";".join(configuration.removed),
-            configuration.features,
-            *(defined(found.value), delta, low, high, p),
-            variant=configuration.variant,
-            by_prompt=figures_by_prompt(results, self.metric),
-            target=self.target,
-        )
+    def _rows(
+        self, step: int, configurations: Sequence[Configuration], runs: list[Results]
+    ) -> list[AblationRow]:
+        _, *figures = figures_of([self.results, *runs], self.metric, self.seed)
+        return [
+            AblationRow(
+                **vars(replace(figure, target=self.target)),
+                step=step,
+                removed=";".join(tried.removed),
+                features=tried.features,
+                variant=tried.variant,
+            )
+            for tried, figure in zip(configurations, figures, strict=True)
+        ]
 
 
 def _method_notes(

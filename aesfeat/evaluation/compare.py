@@ -1,7 +1,7 @@
 """Testing systems against each other, essay by essay."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, count, cycle, product
 from pathlib import Path
 from statistics import fmean
@@ -12,12 +12,11 @@ import numpy as np
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.formats import read_table
-from aesfeat.evaluation.metrics import defined
-from aesfeat.evaluation.results import Evaluated, Results
+from aesfeat.evaluation.figures import POOLED, Figure, checked_metric, figure_text, figures_of
+from aesfeat.evaluation.results import Results
 from aesfeat.evaluation.runs import HUMAN, Run, is_a_runs, read_beside, read_predictions, read_run
 from aesfeat.models.scores import Score
 from aesfeat.stats.agreement import CRITERIA, TOLERANCE
-from aesfeat.stats.paired import Estimate, bounds, difference, estimate
 from aesfeat.support.messages import (
     AesfeatError,
     command,
@@ -27,10 +26,8 @@ from aesfeat.support.messages import (
     shorten,
     shown,
     told,
-    unknown,
 )
 
-POOLED = "pc"
 RATERS = "human raters"
 MOST_PROMPTS_SHOWN = 12
 HOW_FIGURES_COMBINE = (
@@ -39,51 +36,20 @@ HOW_FIGURES_COMBINE = (
 )
 
 
-@dataclass(frozen=True)
-class ComparisonRow:
-    """An undefined figure is None."""
+@dataclass(frozen=True, kw_only=True)
+class ComparisonRow(Figure):
+    """A later run's figure beside A's. `run` is its letter, and a lone `target` is left blank."""
 
-    metric: str
     a: float | None
-    b: float | None
-    delta: float | None
-    """B's value minus A's."""
-    delta_low: float | None
-    delta_high: float | None
-    p: float | None
-    run: str = "B"
-    """The letter of the run that is tested against A, by its place among those given."""
-    target: str | None = None
-    """Where the runs have several."""
+
+    @property
+    def b(self) -> float | None:
+        return self.value
 
     @property
     def better(self) -> str | None:
         """`A` or the other run's letter, where the interval leaves out 0."""
-        if self.delta_low is None or not _is_clear(self.delta_low, self.delta_high):
-            return None
-        return self.run if (self.delta_low > 0) == CRITERIA[self.metric].higher_is_better else "A"
-
-
-@dataclass(frozen=True)
-class RunFigure:
-    """One row of `comparison.csv`. The first run and the raters have no `delta`."""
-
-    target: str
-    run: str
-    metric: str
-    value: float | None
-    low: float | None = None
-    high: float | None = None
-    delta: float | None = None
-    delta_low: float | None = None
-    delta_high: float | None = None
-    p: float | None = None
-    essays: int | None = None
-    by_prompt: Mapping[str, float | None] = field(default_factory=dict)
-
-    @property
-    def significant(self) -> bool:
-        return _is_clear(self.delta_low, self.delta_high)
+        return (self.run if self.is_better else "A") if self.significant else None
 
 
 class Cell(NamedTuple):
@@ -91,7 +57,7 @@ class Cell(NamedTuple):
 
     text: str
     is_best: bool
-    figure: RunFigure | None
+    figure: Figure | None
     """None in a prompt's column."""
 
 
@@ -101,8 +67,9 @@ class Comparison:
     essays: int
     """The rated essays that all runs scored, anchors aside; of the target that has most."""
     notes: tuple[str, ...]
-    figures: tuple[RunFigure, ...] = field(compare=False)
-    raters: tuple[RunFigure, ...] = field(compare=False)
+    figures: tuple[Figure, ...] = field(compare=False)
+    """The rows of `comparison.csv`. The first run has no `delta`."""
+    raters: tuple[Figure, ...] = field(compare=False)
     """One rater's agreement with another, where essays were rated twice."""
     runs: Mapping[str, Mapping[str, Results]] = field(compare=False, repr=False)
     """By target and name."""
@@ -112,10 +79,9 @@ class Comparison:
         is_pair = {row.run for row in self.rows} == {"B"}
         other, rows = "B" if is_pair else "run", []
         for row in self.rows:
-            names = row.target, row.metric.upper(), None if is_pair else row.run
-            change = change_cells(row.delta, row.delta_low, row.delta_high, row.p)
+            label = f"{row.target} {row.metric.upper()} {'' if is_pair else row.run}".strip()
             values = map(figure_text, (row.a, row.b))
-            rows.append([" ".join(filter(None, names)), *values, *change, row.better or "unclear"])
+            rows.append([label, *values, *row.change, row.better or "unclear"])
         return ["metric", "A", other, f"{other} - A", "95% interval", "p", "better"], rows
 
     def systems(self, target: str) -> tuple[list[str], list[str], dict[str, list[Cell]]]:
@@ -185,17 +151,18 @@ def compare(
     by_target, notes = _by_target(_read(given, system_col))
     rows, figures, raters = [], [], []
     for target, runs in by_target.items():
-        label = target if len(by_target) > 1 else None
+        label = target if len(by_target) > 1 else ""
         shared, coverage = _on_shared_essays(runs)
         notes += [f"{label}: {note}" if label else note for note in coverage]
         notes += _caveats(runs, shared[0].corpus)
         for metric in wanted:
-            first, *rest = _figures(target, dict(zip(names, shared, strict=True)), metric, seed)
-            figures += [first, *rest]
-            for letter, f in zip(ascii_uppercase[1:], rest, strict=False):
-                numbers = first.value, f.value, f.delta, f.delta_low, f.delta_high, f.p
-                rows.append(ComparisonRow(metric, *numbers, letter, label))
-        raters += _between_raters(target, runs, shared[0].corpus, wanted, seed)
+            found = list(figures_of(shared, metric, seed))
+            figures += [replace(f, target=target, run=n) for f, n in zip(found, names, strict=True)]
+            for letter, figure in zip(ascii_uppercase[1:], found[1:], strict=False):
+                lettered = replace(figure, target=label, run=letter)
+                rows.append(ComparisonRow(**vars(lettered), a=found[0].value))
+        between = _between_raters(runs, shared[0].corpus, wanted, seed)
+        raters += [replace(figure, target=target, run=RATERS) for figure in between]
     if POOLED in wanted:
         notes.append(HOW_FIGURES_COMBINE)
     notes += map(raters_note, raters)
@@ -205,54 +172,11 @@ def compare(
     return Comparison(tuple(rows), essays, distinct, tuple(figures), tuple(raters), named)
 
 
-def raters_note(figure: RunFigure) -> str:
+def raters_note(figure: Figure) -> str:
     essays = "as the run measured it on all its essays"
     if figure.essays:
         essays = f"on the {counted(figure.essays, 'essay')} rated twice"
     return f"The row of {RATERS} is one rater's agreement with another, {essays}."
-
-
-def figures_by_prompt(results: Results, metric: str) -> dict[str, float | None]:
-    evaluated, criterion = Evaluated.of(results), CRITERIA[metric]
-    system = evaluated.sample.score if criterion.uses_grid else evaluated.sample.raw
-    return {
-        prompt: defined(criterion.function(evaluated.sample.human[rows], system[rows]))
-        for prompt, rows in evaluated.by_prompt.items()
-        if len(rows)
-    }
-
-
-def checked_metric(name: str) -> str:
-    if name.lower() not in CRITERIA:
-        raise unknown("metric", name, CRITERIA)
-    return name.lower()
-
-
-def estimate_of(results: Results, metric: str, seed: int) -> Estimate:
-    """The figure that `metrics.json` gives under `mean`, or for `pc` as `pooled_unit_pc`."""
-    evaluated = Evaluated.of(results)
-    sample = evaluated.sample
-    human, system = sample.human, sample.score if CRITERIA[metric].uses_grid else sample.raw
-    if metric == POOLED:
-        human, system = evaluated.on_unit_scales(results.corpus)
-    prompts = list(evaluated.by_prompt.values())
-    return estimate(metric, human, system, prompts, pooled=metric == POOLED, seed=seed)
-
-
-def figure_text(value: float | None, sign: str = "") -> str:
-    return "undefined" if value is None else f"{value:{sign}z.3f}"
-
-
-def change_cells(
-    delta: float | None, low: float | None, high: float | None, p: float | None
-) -> list[str]:
-    ends = "undefined" if low is None else f"{figure_text(low, '+')} to {figure_text(high, '+')}"
-    chance = "< 0.001" if p is not None and p < 0.001 else figure_text(p)
-    return [figure_text(delta, "+"), ends, chance]
-
-
-def _is_clear(low: float | None, high: float | None) -> bool:
-    return (low or 0) * (high or 0) > 0
 
 
 def _best(metric: str, values: Sequence[float | None]) -> str | None:
@@ -262,39 +186,24 @@ def _best(metric: str, values: Sequence[float | None]) -> str | None:
     return figure_text(pick(known)) if known else None
 
 
-def _figures(target: str, runs: dict[str, Results], metric: str, seed: int) -> Iterator[RunFigure]:
-    estimates = [estimate_of(run, metric, seed) for run in runs.values()]
-    for (name, run), own in zip(runs.items(), estimates, strict=True):
-        value, low, high = map(defined, (own.value, *bounds(own)))
-        changes = map(defined, astuple(difference(estimates[0], own)))
-        delta, least, most, p = [None] * 4 if own is estimates[0] else changes
-        numbers = value, low, high, delta, least, most, p, len(run.scores)
-        yield RunFigure(target, name, metric, *numbers, figures_by_prompt(run, metric))
-
-
 def _between_raters(
-    target: str, runs: Sequence[Results], shared: Corpus, metrics: Sequence[str], seed: int
-) -> list[RunFigure]:
+    runs: Sequence[Results], shared: Corpus, metrics: Sequence[str], seed: int
+) -> list[Figure]:
     """The second rater as a system that is tested against the first."""
-    for run in runs:
-        evaluated = Evaluated.of(run)
-        ids = (run.scores[row].id for row in evaluated.rows)
-        pairs = np.column_stack([evaluated.sample.first, evaluated.sample.second])
-        twice = {i: pair for i, pair in zip(ids, pairs, strict=True) if np.isfinite(pair).all()}
+    for own in (run.evaluated for run in runs):
+        pairs = zip(own.essays, np.column_stack([own.sample.first, own.sample.second]), strict=True)
+        twice = {essay.id: pair for essay, pair in pairs if np.isfinite(pair).all()}
         if essays := shared.among(twice):
             scores = tuple(
                 Score(essay.id, essay.prompt, second, second, first)
                 for essay in essays
                 for first, second in [twice[essay.id]]
             )
-            raters = {RATERS: Results(essays, scores)}
-            return [next(_figures(target, raters, metric, seed)) for metric in metrics]
+            return [next(figures_of([Results(essays, scores)], metric, seed)) for metric in metrics]
     for kept in (run.record.get("human_qwk", {}) for run in runs if "qwk" in metrics):
         if known := {name: kept[name] for name in shared.prompts if kept.get(name) is not None}:
-            qwk = RunFigure(target, RATERS, "qwk", fmean(known.values()), by_prompt=known)
-            return [
-                qwk if name == "qwk" else RunFigure(target, RATERS, name, None) for name in metrics
-            ]
+            qwk = Figure("qwk", fmean(known.values()), by_prompt=known)
+            return [qwk if name == "qwk" else Figure(name, None) for name in metrics]
     return []
 
 
@@ -356,7 +265,8 @@ def _by_target(runs: list[dict[str, Results]]) -> tuple[dict[str, list[Results]]
 
 def _on_shared_essays(runs: list[Results]) -> tuple[list[Results], list[str]]:
     """The runs cut to the essays that all can be judged on, and a note if that loses any."""
-    usable = dict(zip(ascii_uppercase, map(_usable, runs), strict=False))
+    by_id = ({score.id: score for score in run.evaluated.scores} for run in runs)
+    usable = dict(zip(ascii_uppercase, by_id, strict=False))
     for letter, other in zip(ascii_uppercase[1:], runs[1:], strict=False):
         _check_ratings(runs[0], other, letter)
     shared = runs[0].corpus.where(lambda essay: all(essay.id in own for own in usable.values()))
@@ -378,10 +288,6 @@ def _on_shared_essays(runs: list[Results]) -> tuple[list[Results], list[str]]:
         f"The runs cover different essays: of {len(every):,}, {' and '.join(lacks)}. "
         f"Every figure is for the {len(shared):,} that they share."
     ]
-
-
-def _usable(results: Results) -> dict[str, Score]:
-    return {results.scores[row].id: results.scores[row] for row in Evaluated.of(results).rows}
 
 
 def _check_ratings(a: Results, b: Results, letter: str) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.evaluation.results import Evaluated, Results
+from aesfeat.evaluation.results import Results
 from aesfeat.models.flags.limits import FEWEST_ESSAYS, Usual, measured, topic_similarity
 from aesfeat.models.flags.measures import PRIOR_WORDS, PROFILE, FlagMeasures
 from aesfeat.models.scores import with_none
@@ -160,17 +160,16 @@ class SecondReading:
 
 def second_reading(results: Results) -> SecondReading:
     """Takes each essay's rating, or its first where it has two, as that of a single reader."""
-    evaluated = Evaluated.of(results)
-    sample, prompts = evaluated.sample, []
+    sample, scores, prompts = results.evaluated.sample, results.evaluated.scores, []
     gaps = np.zeros(len(sample))
-    for name, rows in evaluated.by_prompt.items():
+    for name, rows in results.evaluated.by_prompt.items():
         rows = rows[np.isfinite(sample.first[rows])]
         first, machine = sample.first[rows], sample.unrounded[rows]
-        least_step = results.corpus.prompts[name].known_scale.span / MOST_STEPS
+        least_step = results.scales[name].span / MOST_STEPS
         gaps[rows] = np.abs(first - machine) / np.fmax(sample.rater_step[rows], least_step)
         if len(rows) >= FEWEST_PAIRS and np.ptp(first) > 0:
             prompts.append((rows, Rereading.of(first, machine, sample.second[rows])))
-    gaps, scores = gaps.round(4), [results.scores[row] for row in evaluated.rows]
+    gaps = gaps.round(4)
     waiting = np.isnan(sample.second) & ~np.isin([s.id for s in scores], list(results.overrides))
 
     def policy(threshold: float | None) -> dict[str, Any]:

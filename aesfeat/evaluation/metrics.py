@@ -56,12 +56,11 @@ def metrics(results: Results) -> Json:
     """Every statistic of the run, as strict JSON: an undefined figure is None, never NaN."""
     if results.parts:
         return _by_target(results)
-    evaluated = Evaluated.of(results)
+    evaluated, scales = results.evaluated, results.scales
     summaries = {
         prompt: summarise(evaluated.sample.take(rows), _generator(prompt))
         for prompt, rows in evaluated.by_prompt.items()
     }
-    scales = {name: prompt.known_scale for name, prompt in results.corpus.prompts.items()}
     judged = sum(summary.n >= FEWEST_FOR_ANY_VERDICT for summary in summaries.values()) or 1
     prompts = {
         name: _with_levels(summaries[name], evaluated.sample.take(rows), scales[name], judged)
@@ -77,17 +76,17 @@ def metrics(results: Results) -> Json:
     return {
         **_heading(results),
         "scales_from_test_ratings": list(results.record.get("scales_from_test_ratings", ())),
-        "counts": _counts(results, evaluated),
+        "counts": _counts(results),
         "mean": _mean(list(summaries.values())),
         "pooled": pooled,
-        "pooled_unit_pc": defined(pearson(*evaluated.on_unit_scales(results.corpus))),
+        "pooled_unit_pc": defined(pearson(*evaluated.on_unit_scales(scales))),
         "verdicts": _tally(prompts.values(), PROMPT_CHECKS) | _tally(values, GROUP_CHECKS),
         "undefined": _undefined(list(summaries.values())),
         "seeds": [{name: run["mean"][name] for name in CRITERIA} for run in seeds],
         "prompts": prompts,
         "groups": groups,
-        "raters": _raters(results, evaluated),
-        **_in_use(results, evaluated),
+        "raters": _raters(evaluated),
+        **_in_use(results),
     }
 
 
@@ -96,10 +95,10 @@ def _heading(results: Results) -> Json:
     return {"format_version": FORMAT_VERSION, "protocol": results.protocol, "adapt": adapt}
 
 
-def _in_use(results: Results, evaluated: Evaluated) -> Json:
+def _in_use(results: Results) -> Json:
     if results.batch_check is None:
         return {}
-    reading = second_reading(results).summary if len(evaluated.rows) else None
+    reading = second_reading(results).summary if results.evaluated.essays else None
     return {"batch_check": results.batch_check, "second_reader": reading}
 
 
@@ -119,7 +118,7 @@ def _by_target(results: Results) -> Json:
         "held": len({i for own in parts.values() for i in own.final if own.final[i].held}),
         "overridden": len({essay for own in parts.values() for essay in own.overrides}),
     }
-    judged = {own.corpus.essays[r].id for own in parts.values() for r in Evaluated.of(own).rows}
+    judged = {essay.id for own in parts.values() for essay in own.evaluated.essays}
     return {
         **_heading(results),
         "counts": counts,
@@ -221,10 +220,10 @@ def _groups(evaluated: Evaluated) -> dict[str, Json]:
     }
 
 
-def _raters(results: Results, evaluated: Evaluated) -> Json:
+def _raters(evaluated: Evaluated) -> Json:
     """In points of the scale or, where scales differ, in deviations of each prompt's ratings."""
     sample, prompts = evaluated.sample, list(evaluated.by_prompt.values())
-    named = positions(results.corpus.essays[row].rated_by for row in evaluated.rows)
+    named = positions(essay.rated_by for essay in evaluated.essays)
     if not (raters := {name: rows for name, rows in sorted(named.items()) if name}):
         return {}
     if evaluated.shared_scale is None:
@@ -248,13 +247,13 @@ def _raters(results: Results, evaluated: Evaluated) -> Json:
     }
 
 
-def _counts(results: Results, evaluated: Evaluated) -> dict[str, int]:
+def _counts(results: Results) -> dict[str, int]:
     scores = results.scores
     return {
         "essays": len(scores),
         "scored": sum(score.score is not None for score in scores),
         "rated": sum(score.human is not None for score in scores),
-        "evaluated": len(evaluated.rows),
+        "evaluated": len(results.evaluated.essays),
         "anchors": sum(score.is_anchor for score in scores),
         "flagged": sum(bool(score.warnings) for score in scores),
         "held": sum(bool(final.held) for final in results.final.values()),
@@ -301,9 +300,9 @@ def _standardised(values: np.ndarray) -> np.ndarray:
 
 
 def _standard_scores(results: Results) -> Standard:
-    evaluated, found = Evaluated.of(results), {}
+    evaluated, found = results.evaluated, {}
     for prompt, rows in evaluated.by_prompt.items():
-        if len(scores := [results.scores[row] for row in evaluated.rows[rows]]):
+        if scores := [evaluated.scores[row] for row in rows]:
             pairs = np.array([(s.human, s.raw_score) for s in scores], dtype=float).T
             table = np.column_stack([_standardised(np.nan_to_num(column)) for column in pairs])
             found[prompt] = {score.id: row for score, row in zip(scores, table, strict=True)}

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from aesfeat.corpora.corpus import UNNAMED, Corpus
+from aesfeat.corpora.corpus import UNNAMED, Corpus, Essay, Prompt
 from aesfeat.corpora.scale import Scale
 from aesfeat.models.final import Evidence, FinalScore, doubt_about, expected_ratings
 from aesfeat.models.model import Model
@@ -101,6 +101,15 @@ class Results:
         return self
 
     @cached_property
+    def scales(self) -> dict[str, Scale]:
+        """By prompt."""
+        return {name: prompt.known_scale for name, prompt in self.lone.corpus.prompts.items()}
+
+    @cached_property
+    def evaluated(self) -> "Evaluated":
+        return Evaluated.of(self.lone)
+
+    @cached_property
     def final(self) -> dict[str, FinalScore]:
         """By essay ID, the mark, who gave it, and whether it is held. Every output obeys it."""
         evidence, found = self.evidence or self._own_evidence(), {}
@@ -138,10 +147,10 @@ class Results:
 
 @dataclass(frozen=True)
 class Evaluated:
-    """The essays with a rating and a score that are not anchors."""
+    """The essays with a rating and a score that are not anchors. Arrays hold positions in them."""
 
-    rows: np.ndarray
-    """Their positions in the corpus. The other fields count positions in `sample`."""
+    essays: list[Essay]
+    scores: list[Score]
     sample: Sample
     by_prompt: dict[str, np.ndarray]
     """Every prompt of the run, even one with no such essay."""
@@ -153,28 +162,29 @@ class Evaluated:
     def of(cls, results: Results) -> "Evaluated":
         rows = [
             row
-            for row, score in enumerate(results.lone.scores)
+            for row, score in enumerate(results.scores)
             if score.human is not None and score.score is not None and not score.is_anchor
         ]
-        essays = [results.corpus.essays[row] for row in rows]
+        essays, scores = [results.corpus.essays[r] for r in rows], [results.scores[r] for r in rows]
         found = positions(essay.prompt for essay in essays)
         prompts = results.corpus.prompts
         scales = {prompts[prompt].known_scale for prompt in found or prompts}
         columns = dict.fromkeys(column for essay in essays for column in essay.groups)
         groups = {c: positions(e.groups.get(c) or NO_GROUP for e in essays) for c in columns}
         return cls(
-            rows=np.array(rows, dtype=int),
-            sample=_sample(results, rows, found),
+            essays,
+            scores,
+            _sample(essays, scores, prompts),
             by_prompt={prompt: found.get(prompt, np.zeros(0, dtype=int)) for prompt in prompts},
             by_group={column: dict(sorted(values.items())) for column, values in groups.items()},
             shared_scale=scales.pop() if len(scales) == 1 else None,
         )
 
-    def on_unit_scales(self, corpus: Corpus) -> np.ndarray:
+    def on_unit_scales(self, scales: Mapping[str, Scale]) -> np.ndarray:
         """The ratings and the raw scores, with each prompt's scale mapped to [0, 1]."""
         both = np.array([self.sample.human, self.sample.raw])
         for prompt, rows in self.by_prompt.items():
-            both[:, rows] = corpus.prompts[prompt].known_scale.to_unit(both[:, rows])
+            both[:, rows] = scales[prompt].to_unit(both[:, rows])
         return both
 
 
@@ -186,20 +196,18 @@ def positions(values: Iterable[str]) -> dict[str, np.ndarray]:
     return {value: np.array(places) for value, places in found.items()}
 
 
-def _sample(results: Results, rows: list[int], by_prompt: dict[str, np.ndarray]) -> Sample:
-    pairs = ((results.scores[row], results.corpus.essays[row].raters) for row in rows)
+def _sample(essays: list[Essay], scores: list[Score], prompts: Mapping[str, Prompt]) -> Sample:
     table = [
-        (s.human, s.score, s.raw_score, s.calibrated, s.low, s.high, *(*raters, None, None)[:2])
-        for s, raters in pairs
+        (s.human, s.score, s.raw_score, s.calibrated, s.low, s.high, *(*e.raters, None, None)[:2])
+        for e, s in zip(essays, scores, strict=True)
     ]
-    columns = np.array(table, dtype=float).reshape(len(rows), 8).T.copy()
+    columns = np.array(table, dtype=float).reshape(len(essays), 8).T.copy()
     human, score, raw, calibrated, low, high, first, second = columns
-    minimum, maximum, step, factor = np.zeros((4, len(rows)))
-    for name, places in by_prompt.items():
-        prompt = results.corpus.prompts[name]
-        scale = prompt.known_scale
+    minimum, maximum, step, factor = np.zeros((4, len(essays)))
+    for name, places in positions(essay.prompt for essay in essays).items():
+        scale = prompts[name].known_scale
         minimum[places], maximum[places] = scale.minimum, scale.maximum
-        step[places], factor[places] = scale.step or np.nan, prompt.rater_factor
+        step[places], factor[places] = scale.step or np.nan, prompts[name].rater_factor
     raw = np.where(np.isnan(raw), score, raw)
     unrounded = np.where(np.isnan(calibrated), raw, calibrated)
     slack = TRIM_TOLERANCE * np.nan_to_num(step)

@@ -13,8 +13,8 @@ from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation.ablation import Ablation
 from aesfeat.evaluation.in_use import second_reading
 from aesfeat.evaluation.levels import Bands
-from aesfeat.evaluation.metrics import Json, metrics
-from aesfeat.evaluation.results import Evaluated, Results
+from aesfeat.evaluation.metrics import Json
+from aesfeat.evaluation.results import Results
 from aesfeat.models.scores import FLAG_MEANINGS, READ_TODAY, REASONS, Score, describe_flags
 from aesfeat.outputs import verdicts as words
 from aesfeat.outputs.concerns import concerns
@@ -64,23 +64,20 @@ def _discounts(results: Results) -> Flagged:
     return Flagged(dict(counts.most_common()), cut[:MOST_FLAGGED])
 
 
-def _disagreements(results: Results, evaluated: Evaluated) -> list[Example]:
+def _disagreements(results: Results) -> list[Example]:
     """Ranked by the gap as a share of the scale, so that wide scales don't fill the list."""
-    sample = evaluated.sample
-    spans = np.ones(len(sample))
-    for prompt, rows in evaluated.by_prompt.items():
-        spans[rows] = results.corpus.prompts[prompt].known_scale.span
+    evaluated, sample = results.evaluated, results.evaluated.sample
+    spans = np.array([results.scales[essay.prompt].span for essay in evaluated.essays])
     gaps = np.abs(sample.score - sample.human) / spans
     order = np.lexsort((-np.abs(sample.unrounded - sample.human) / spans, -gaps))
-    chosen = evaluated.rows[order[gaps[order] > TOLERANCE][:MOST_DISAGREEMENTS]]
-    return [(results.corpus.essays[row], results.scores[row]) for row in chosen]
+    chosen = order[gaps[order] > TOLERANCE][:MOST_DISAGREEMENTS]
+    return [(evaluated.essays[row], evaluated.scores[row]) for row in chosen]
 
 
 def write_report(
-    results: Results, path: Path, measured: Json | None = None, study: Ablation | None = None
+    results: Results, path: Path, measured: Json, study: Ablation | None = None
 ) -> None:
-    """Write one self-contained page. `measured` is `metrics(results)`, if the caller has it."""
-    measured = measured or metrics(results)
+    """Write one self-contained page. `measured` is `metrics(results)`."""
     context = _opening(results, measured) | {"concerns": concerns(results)}
     if not results.parts:
         write_page(_sections(results, measured, study, context), path)
@@ -112,7 +109,6 @@ def _opening(results: Results, measured: Json) -> Json:
 
 
 def _sections(results: Results, measured: Json, study: Ablation | None, opening: Json) -> str:
-    evaluated = Evaluated.of(results)
     prompts = _most_telling(measured["prompts"], MOST_PROMPT_ROWS)
     charted = _most_telling(prompts, MOST_PANELS)
     return render(
@@ -120,7 +116,7 @@ def _sections(results: Results, measured: Json, study: Ablation | None, opening:
         **opening,
         prompts=prompts,
         charted=charted,
-        panels=_panels(results, evaluated, charted),
+        panels=_panels(results, charted),
         groups={
             column: _most_telling(values, MOST_GROUP_ROWS)
             for column, values in measured["groups"].items()
@@ -132,7 +128,7 @@ def _sections(results: Results, measured: Json, study: Ablation | None, opening:
         flag_meanings=FLAG_MEANINGS,
         discounts=_discounts(results),
         reasons=REASONS,
-        disagreements=_disagreements(results, evaluated),
+        disagreements=_disagreements(results),
         second_reading=measured.get("second_reader") and second_reading(results),
         ablation=study,
         criteria=CRITERIA,
@@ -185,13 +181,13 @@ class Panel:
     quartiles: list[Quartiles]
 
 
-def _panels(results: Results, evaluated: Evaluated, prompts: Iterable[str]) -> list[Panel]:
+def _panels(results: Results, prompts: Iterable[str]) -> list[Panel]:
     """One for each of `prompts` that has scores, after one for the run if all share a scale."""
     unrated: dict[str, list[float]] = {prompt: [] for prompt in results.corpus.prompts}
     for score in results.scores:
         if score.human is None and score.score is not None:
             unrated[score.prompt].append(score.score)
-    scales = {name: prompt.known_scale for name, prompt in results.corpus.prompts.items()}
+    evaluated, scales = results.evaluated, results.scales
     found = [
         _panel(name, scales[name], evaluated.sample.take(evaluated.by_prompt[name]), unrated[name])
         for name in prompts

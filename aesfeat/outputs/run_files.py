@@ -136,7 +136,7 @@ def score_table(results: Results) -> tuple[list[str], Iterator[list[str]]]:
     """Numbers keep every digit. A column that no essay needs is left out."""
     corpus, parts = results.corpus, results.targets
     essays = [essay for part in parts.values() for essay in part.corpus]
-    scales = [p.known_scale for part in parts.values() for p in part.corpus.prompts.values()]
+    scales = [scale for part in parts.values() for scale in part.scales.values()]
     has_levels, has_raters = any(s.levels for s in scales), any(e.raters for e in essays)
     wanted = {
         **dict.fromkeys(("flag_details", "calibrated", "score_scale"), True),
@@ -200,25 +200,21 @@ def _number(value: float | None) -> str:
 
 def export_rsmtool(results: Results, folder: Path) -> list[Path]:
     """Write one experiment for each scale, as RSMTool takes only one; return the configurations."""
-    evaluated = Evaluated.of(results)
-    by_scale: dict[Scale, list[np.ndarray]] = {}
-    for prompt, rows in evaluated.by_prompt.items():
+    by_scale: dict[Scale, list[int]] = {}
+    for prompt, rows in results.evaluated.by_prompt.items():
         if len(rows):
-            by_scale.setdefault(results.corpus.prompts[prompt].known_scale, []).append(rows)
+            by_scale.setdefault(results.scales[prompt], []).extend(rows)
     if not by_scale:
         notice("Nothing is exported for RSMTool: no essay has both a rating and a score.")
     paths = []
-    for number, (scale, parts) in enumerate(by_scale.items(), start=1):
+    for number, (scale, own) in enumerate(by_scale.items(), start=1):
         paths.append(folder / ("rsmeval.json" if len(by_scale) == 1 else f"rsmeval-{number}.json"))
-        _write_experiment(results, evaluated, np.sort(np.concatenate(parts)), scale, paths[-1])
+        _write_experiment(results.evaluated, np.sort(own), scale, paths[-1])
     return paths
 
 
-def _write_experiment(
-    results: Results, evaluated: Evaluated, rows: np.ndarray, scale: Scale, path: Path
-) -> None:
-    sample = evaluated.sample.take(rows)
-    essays = [results.corpus.essays[row] for row in evaluated.rows[rows]]
+def _write_experiment(evaluated: Evaluated, rows: np.ndarray, scale: Scale, path: Path) -> None:
+    sample, essays = evaluated.sample.take(rows), [evaluated.essays[row] for row in rows]
     columns: dict[str, list] = {
         "id": [essay.id for essay in essays],
         "prompt": [essay.prompt for essay in essays],

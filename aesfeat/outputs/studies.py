@@ -1,20 +1,13 @@
 """Ablations and comparisons as a paper shows them: as CSV, in LaTeX and as a picture."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from aesfeat.corpora.formats.delimited import write_csv
 from aesfeat.evaluation.ablation import BACKWARD, COMPONENTS, Ablation
-from aesfeat.evaluation.compare import (
-    HOW_FIGURES_COMBINE,
-    POOLED,
-    Cell,
-    Comparison,
-    figure_text,
-    raters_note,
-)
-from aesfeat.evaluation.results import Evaluated
+from aesfeat.evaluation.compare import HOW_FIGURES_COMBINE, Cell, Comparison, raters_note
+from aesfeat.evaluation.figures import POOLED, Figure, figure_text
 from aesfeat.models.storage import target_folders
 from aesfeat.outputs import latex
 from aesfeat.outputs.render import write_page
@@ -24,16 +17,13 @@ from aesfeat.stats.agreement import CRITERIA
 from aesfeat.support.messages import first_few, shorten
 from aesfeat.support.output_folders import Output
 
-ABLATION_COLUMNS = ("step", "removed", "features", "value", "delta", "delta_low", "delta_high", "p")
+CHANGE = ("delta", "delta_low", "delta_high", "p")
+ABLATION_COLUMNS = ("step", "removed", "features", "value", *CHANGE, "kept", "variant")
+COMPARISON_COLUMNS = ("target", "run", "metric", "value", "low", "high", *CHANGE, "essays")
 ABLATION = Output("ablation")
+COMPARISON = Output("other", ("comparison.*",))
 BETTER, WORSE, UNCLEAR = "#1a7f4b", "#b3261e", "#6b7280"
 INCHES_A_ROW, TALLEST = 0.28, 100
-
-COMPARISON_COLUMNS = (
-    *("target", "run", "metric", "value", "low", "high"),
-    *("delta", "delta_low", "delta_high", "p", "essays"),
-)
-COMPARISON = Output("other", ("comparison.*",))
 
 
 def write_ablation(ablation: Ablation, folder: str | Path, *, inputs: Iterable[Path] = ()) -> None:
@@ -47,7 +37,13 @@ def write_ablation(ablation: Ablation, folder: str | Path, *, inputs: Iterable[P
 
 def _write_study(ablation: Ablation, folder: Path) -> None:
     results, studies = ablation.results, ablation.targets
-    _write_rows(ablation, folder / "ablation.csv")
+    is_backward = ablation.strategy == BACKWARD
+    rows = [
+        (row, {"features": ";".join(row.features), "kept": int(row.kept) if is_backward else None})
+        for row in ablation.rows
+    ]
+    columns = ("target", *ABLATION_COLUMNS) if results.parts else ABLATION_COLUMNS
+    _write_rows(folder / "ablation.csv", columns, rows)
     if results.parts:
         for name, study in zip(target_folders(studies), studies.values(), strict=True):
             (folder / name).mkdir()
@@ -58,27 +54,18 @@ def _write_study(ablation: Ablation, folder: Path) -> None:
     write_report(results, folder / "report.html", write_figures(results, folder), ablation)
 
 
-def _write_rows(ablation: Ablation, path: Path) -> None:
-    prompts = list(dict.fromkeys(prompt for row in ablation.rows for prompt in row.by_prompt))
+def _write_rows(
+    path: Path, columns: Sequence[str], rows: Sequence[tuple[Figure, Mapping[str, object]]]
+) -> None:
+    """A row has these of its figure's fields, or of the cells beside it, and then each prompt's."""
+    prompts = list(dict.fromkeys(prompt for figure, _ in rows for prompt in figure.by_prompt))
     # The prefix also keeps a spreadsheet from reading a prompt's name as a formula.
-    header = [
-        "target",
-        *ABLATION_COLUMNS,
-        "kept",
-        "variant",
-        *(f"prompt:{prompt}" for prompt in prompts),
-    ]
-    rows = (
-        [
-            *(row.target, row.step, row.removed, ";".join(row.features), row.value),
-            *(row.delta, row.delta_low, row.delta_high, row.p),
-            *(int(row.kept) if ablation.strategy == BACKWARD else None, row.variant),
-            *map(row.by_prompt.get, prompts),
-        ]
-        for row in ablation.rows
+    header = [*columns, *(f"prompt:{prompt}" for prompt in prompts)]
+    cells = (
+        [*map({**vars(figure), **more}.get, columns), *map(figure.by_prompt.get, prompts)]
+        for figure, more in rows
     )
-    first = 0 if ablation.results.parts else 1
-    write_csv(path, header[first:], (row[first:] for row in rows))
+    write_csv(path, header, cells)
 
 
 def latex_table(ablation: Ablation) -> str:
@@ -86,7 +73,7 @@ def latex_table(ablation: Ablation) -> str:
     header, rows, explanation = layout(ablation)
     direction = "higher" if CRITERIA[ablation.metric].higher_is_better else "lower"
     results, full = ablation.results, ablation.rows[0]
-    corpus = latex.describe_corpus(results, len(Evaluated.of(results).rows), len(full.by_prompt))
+    corpus = latex.describe_corpus(results, len(results.evaluated.essays), len(full.by_prompt))
     caption = (
         f"{ablation.metric.upper()} ({direction} is better) on {corpus}; "
         f"{latex.describe_method(results)}. The full model has {figure_text(full.value)}. "
@@ -131,7 +118,7 @@ def _changes(ablation: Ablation) -> _TableParts:
 
 def _save_plot(ablation: Ablation, path: Path) -> None:
     from matplotlib import rc_context
-    from matplotlib.figure import Figure
+    from matplotlib.figure import Figure as Picture
 
     full, *rows = ablation.rows
     name, higher = ablation.metric.upper(), CRITERIA[ablation.metric].higher_is_better
@@ -139,13 +126,11 @@ def _save_plot(ablation: Ablation, path: Path) -> None:
     with rc_context(as_text), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         height = min(1.7 + INCHES_A_ROW * len(rows), TALLEST)
-        figure = Figure(figsize=(8, height), dpi=150, layout="constrained")
-        axes = figure.subplots()
+        picture = Picture(figsize=(8, height), dpi=150, layout="constrained")
+        axes = picture.subplots()
         axes.axvline(0, color="black", linewidth=0.8)
         for place, row in enumerate(rows):
-            colour = UNCLEAR
-            if row.ends and row.ends[0] * row.ends[1] > 0:
-                colour = BETTER if (row.ends[0] > 0) == higher else WORSE
+            colour = (BETTER if row.is_better else WORSE) if row.significant else UNCLEAR
             if row.ends:
                 axes.hlines(place, *row.ends, color=colour, linewidth=1.5)
             if row.delta is not None:
@@ -163,29 +148,22 @@ def _save_plot(ablation: Ablation, path: Path) -> None:
         axes.set_xlabel(legend)
         axes.set_title(f"Against the full model, whose {name} is {figure_text(full.value)}")
         axes.spines[["top", "right"]].set_visible(False)
-        figure.savefig(path, format="png")
+        picture.savefig(path, format="png")
 
 
 def write_comparison(
     comparison: Comparison, folder: str | Path, *, inputs: Iterable[Path] = ()
 ) -> None:
     """Write comparison.csv and comparison.tex."""
-    figures = (*comparison.figures, *comparison.raters)
-    prompts = list(dict.fromkeys(prompt for figure in figures for prompt in figure.by_prompt))
-    header = [*COMPARISON_COLUMNS, "best", "significant", *(f"prompt:{p}" for p in prompts)]
     rows = [
-        [
-            *(getattr(figure, column) for column in COMPARISON_COLUMNS),
-            *(int(is_best), int(figure.significant)),
-            *map(figure.by_prompt.get, prompts),
-        ]
+        (figure, {"best": int(is_best), "significant": int(figure.significant)})
         for target in comparison.runs
         for column in zip(*comparison.systems(target)[2].values(), strict=True)
         for _, is_best, figure in column
         if figure
     ]
     with COMPARISON.writing(Path(folder), inputs) as staging:
-        write_csv(staging / "comparison.csv", header, rows)
+        _write_rows(staging / "comparison.csv", (*COMPARISON_COLUMNS, "best", "significant"), rows)
         tables = (_systems_table(comparison, target) for target in comparison.runs)
         write_page("\n".join(tables), staging / "comparison.tex")
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from aesfeat import Corpus, Essay, Prompt, Results, Scale, Score
+from aesfeat.evaluation.ablation import AblationRow
 
 SIX = Scale(1, 6)
 
@@ -51,3 +52,10 @@ def changed(results, row, *, essay=None, **score):
 
 def with_scores(results, **values):
     return replace(results, scores=tuple(replace(score, **values) for score in results.scores))
+
+
+def ablation_row(step, removed, features, value, *change, **more):
+    """`change` is the delta, the ends of its interval, and p."""
+    return AblationRow(
+        "qwk", value, None, None, *change, step=step, removed=removed, features=features, **more
+    )

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 from aesfeat import Flag, Scale, metrics, read_predictions
-from aesfeat.evaluation.results import Evaluated
 from aesfeat.stats import agreement
 from aesfeat.stats.summary import true_score_fit
 from tests.evaluation.made_results import changed, given, joined, simulated, with_scores
@@ -160,7 +159,7 @@ def test_every_statistic_that_rsmtool_published_is_matched(real_data):
         scale="1:6",
         groups=["L1"],
     )
-    found, sample = metrics(results), Evaluated.of(results).sample
+    found, sample = metrics(results), results.evaluated.sample
     pooled = found["pooled"] | {"dsm": 0, "dsm_rounded": 0}
     rows = [(pooled, published("eval_short").iloc[0])]
     groups = found["groups"]["L1"] | {"All data": pooled}

@@ -4,14 +4,23 @@ from dataclasses import replace
 import pytest
 
 from aesfeat import write_ablation
-from aesfeat.evaluation.ablation import Ablation, AblationRow
+from aesfeat.evaluation.ablation import Ablation
 from aesfeat.outputs.latex import escaped
-from tests.evaluation.made_results import simulated
+from tests.evaluation.made_results import ablation_row, simulated
 
 ODD = r"$\frac{$ <script>_&"
 ROWS = tuple(
-    AblationRow(
-        step, removed, features, value, value - 0.5, -0.4, 0.1, 0.0004, kept, "", {"=1+1": value}
+    ablation_row(
+        step,
+        removed,
+        features,
+        value,
+        value - 0.5,
+        -0.4,
+        0.1,
+        0.0004,
+        kept=kept,
+        by_prompt={"=1+1": value},
     )
     for step, removed, features, value, kept in [
         (0, "", ("a", ODD, "c"), 0.5, True),
@@ -76,7 +85,7 @@ def test_the_terminal_table():
 
 
 def test_undefined_figures_are_shown_as_such(tmp_path):
-    rows = (AblationRow(0, "", ("a", "b"), None), AblationRow(1, "b", ("a",), None))
+    rows = (ablation_row(0, "", ("a", "b"), None), ablation_row(1, "b", ("a",), None))
     study = replace(STUDY, strategy="each-alone", rows=rows)
     assert body(study, tmp_path)[2] == ["a alone", *["undefined"] * 4]
     assert (tmp_path / "ablation.csv").read_text().splitlines()[2] == "1,b,a,,,,,,,"

@@ -7,12 +7,12 @@ from dataclasses import replace
 import pytest
 
 from aesfeat import compare, write_comparison, write_results
-from aesfeat.evaluation.ablation import Ablation, AblationRow
+from aesfeat.evaluation.ablation import Ablation
 from aesfeat.outputs import latex
 from aesfeat.outputs.studies import latex_table
 from aesfeat.scorers.pann import Pann
 from tests.commands import read_rows, refusal, succeed
-from tests.evaluation.made_results import joined, simulated
+from tests.evaluation.made_results import ablation_row, joined, simulated
 
 AWKWARD = [r"$\frac{$ <b>_&", "W" * 200, "=1+1", "[a]*", "50% #1 ~^|", "é ß ñ", "a\n\nb", "m@" * 30]
 
@@ -34,7 +34,7 @@ def run(noise, prompts="pq", **record):
 
 def components(prompts, names):
     by_prompt = dict.fromkeys(prompts, 0.705)
-    rows = tuple(AblationRow(1, "", (), 0.7, variant=name, by_prompt=by_prompt) for name in names)
+    rows = tuple(ablation_row(1, "", (), 0.7, variant=name, by_prompt=by_prompt) for name in names)
     return latex_table(Ablation("qwk", "components", rows, (), run(0.1)))
 
 

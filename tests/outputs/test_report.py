@@ -9,8 +9,15 @@ import numpy as np
 import pytest
 
 from aesfeat import Corpus, Flag, Results, Scale, write_ablation, write_results
-from aesfeat.evaluation.ablation import Ablation, AblationRow
-from tests.evaluation.made_results import changed, given, joined, simulated, with_scores
+from aesfeat.evaluation.ablation import Ablation
+from tests.evaluation.made_results import (
+    ablation_row,
+    changed,
+    given,
+    joined,
+    simulated,
+    with_scores,
+)
 
 SCRIPT = '"><script>document.title=6*7</script>'
 RATINGS = [1, 2, 3, 4, 5, 6] * 20
@@ -121,9 +128,9 @@ def test_flags_blocks_overrides_and_the_ablation_are_shown(page):
     results = changed(simulated(40), 1, flags=(Flag("off-topic", 0.1, 0.3),))
     results = replace(results, contributions={"p": {"lda": 1, "bert": 3}}, overrides={"p-1": 1})
     rows = (
-        AblationRow(0, "", ("lda", "bert"), 0.8, 0),
-        AblationRow(1, "bert", ("lda",), 0.7, -0.1, -0.15, -0.05, 0.02),
-        AblationRow(1, "lda", ("bert",), None),
+        ablation_row(0, "", ("lda", "bert"), 0.8, 0),
+        ablation_row(1, "bert", ("lda",), 0.7, -0.1, -0.15, -0.05, 0.02),
+        ablation_row(1, "lda", ("bert",), None),
     )
     text = words(page(results, ablation=Ablation("qwk", "leave-one-out", rows, (), results)))
     assert "off-topic (value 0.1, threshold 0.3)" in text
@@ -172,7 +179,7 @@ def page_of_scripts(page):
         record={SCRIPT: [SCRIPT, {SCRIPT: SCRIPT}]},
         contributions={SCRIPT: {SCRIPT: 1.0}},
     )
-    rows = (AblationRow(0, SCRIPT, (SCRIPT,), 0.5), AblationRow(1, SCRIPT, (), 0.4))
+    rows = (ablation_row(0, SCRIPT, (SCRIPT,), 0.5), ablation_row(1, SCRIPT, (), 0.4))
     return page(results, ablation=Ablation("qwk", SCRIPT, rows, (SCRIPT,), results))
 
 
