@@ -17,7 +17,7 @@ from aesfeat.models.splits import (
 )
 from aesfeat.models.strays import Strays, teachers
 from aesfeat.scorers.base import CROSS_PROMPT
-from aesfeat.support.messages import AesfeatError, first_few, notice
+from aesfeat.support.messages import AesfeatError, first_few, notice, option
 
 Folds = int | str | Path | Mapping[str, int] | None
 """A number of folds to draw, a file of them, or each rated essay's fold."""
@@ -54,7 +54,7 @@ def plan_rounds(
     if plan.protocol == CROSS_PROMPT:
         rounds = _across_prompts(corpus, rated, tested, plan, folds, adapts)
     elif official and folds is not None:
-        raise AesfeatError("Give either --split-col or --folds, not both.")
+        raise AesfeatError(f"Give either {option('split_col')} or {option('folds')}, not both.")
     else:
         rounds = [] if official else _rotations(rated, _essay_folds(rated, folds, plan.seed), plan)
     scored = {essay.id for round_ in rounds for essay in round_.test}
@@ -94,8 +94,8 @@ def _rotations(rated: Corpus, fold_of: Mapping[str, int], plan: Plan) -> list[Ro
         used = sorted({fold_of[essay.id] for essay in part})
         if len(used) < 2:
             raise AesfeatError(
-                f"All rated essays of prompt {prompt} fall in one fold. Check --folds, and that "
-                "--text-col names essays that differ."
+                f"All rated essays of prompt {prompt} fall in one fold.",
+                f"Check {option('folds')}, and that {option('text_col')} names essays that differ.",
             )
         for fold, following in zip(used, [*used[1:], used[0]], strict=True):
             test = part.with_essays(e for e in part if fold_of[e.id] == fold)
@@ -128,27 +128,28 @@ def _across_prompts(
         notice("Across prompts, whole prompts are held out, so the essays' folds are not used.")
         folds = None
     if folds is not None and folds < 2:
-        raise AesfeatError(f"Prompts need at least 2 groups, not {folds}. Raise --folds.")
+        fix = f"Raise {option('folds')}."
+        raise AesfeatError(f"Prompts need at least 2 groups, not {folds}.", fix)
     prompts = list(tested.rated().prompts)
     if folds is None and len(prompts) > MOST_PROMPTS_IN_TURN:
         folds = DEFAULT_PROMPT_GROUPS
-        notice(f"{len(prompts)} prompts are held out in {folds} groups. --folds N changes that.")
+        fix = f"{option('folds', 'N')} changes that."
+        notice(f"{len(prompts)} prompts are held out in {folds} groups.", fix)
     rounds = []
     for group in group_prompts(prompts, len(prompts) or 1 if folds is None else folds, plan.seed):
-        held = set(group)
-        sources = rated.with_essays(essay for essay in rated if essay.prompt not in held)
+        others = corpus.prompts.keys() - group
+        sources = rated.on_prompts(others)
         if len(sources) < FEWEST_RATED:
             raise AesfeatError(
                 f"With prompt {first_few(group)} held out, other prompts have {len(sources)} rated "
-                f"essays, and crossing prompts needs {FEWEST_RATED}. To learn from a prompt's own "
-                "ratings, use --model svr or --protocol within-prompt."
+                f"essays, and crossing prompts needs {FEWEST_RATED}.",
+                f"To learn from a prompt's own ratings, use {option('model', 'svr')} or "
+                f"{option('protocol', 'within-prompt')}.",
             )
         # Adapting takes a prompt's essays as one batch, so its unrated ones come along.
-        batch = tested if adapts else tested.rated()
-        test = batch.with_essays(essay for essay in batch if essay.prompt in held)
-        texts = corpus.with_essays(essay for essay in corpus if essay.prompt not in held)
+        test = (tested if adapts else tested.rated()).on_prompts(group)
         split = hold_out_for_tuning(sources, plan.protocol, plan.seed)
-        rounds.append(Round(f"without {first_few(group)}", split, test, texts))
+        rounds.append(Round(f"without {first_few(group)}", split, test, corpus.on_prompts(others)))
     return rounds
 
 

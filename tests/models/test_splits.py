@@ -1,6 +1,6 @@
 import pytest
 
-from aesfeat import Corpus, Essay, Prompt, Recipe, Scale, Workspace, train
+from aesfeat import AesfeatError, Corpus, Essay, Prompt, Recipe, Scale, Workspace, evaluate, train
 from tests.example_plugin import Lengths, Line
 from tests.observing import told
 
@@ -58,3 +58,9 @@ def test_many_small_prompts_are_pointed_to_one_shared_model(prompts, size, proto
     with told() as notices:
         first_task(corpus_of(**{f"p{n}_": size for n in range(prompts)}), protocol)
     assert any("protocol='cross-prompt'" in message for message in notices) == advised
+
+
+def test_a_refusal_of_the_folds_names_the_option_as_a_program_gives_it():
+    recipe = Recipe("line", protocol="cross-prompt", plugins=[Line, Lengths])
+    with pytest.raises(AesfeatError, match=r"at least 2 groups, not 1\. Raise `folds`"):
+        evaluate(corpus_of(a=20, b=20), recipe, folds=1)
