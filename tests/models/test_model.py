@@ -71,7 +71,8 @@ def test_without_folds_the_card_says_that_nothing_was_measured(lone, service, tm
 @pytest.mark.parametrize("scorer", ["svr", "blend", "pann"])
 def test_an_id_names_what_was_learned_wherever_the_model_is(scorer, sample, tmp_path):
     corpus = sample.with_essays(sample.essays[::3])
-    recipe = Recipe(scorer, ["surface", "char-ngrams"], settings={"char-ngrams": {"size": 50}})
+    settings = {"char-ngrams": {"size": 50}}
+    recipe = Recipe(scorer, ["surface", "char-ngrams"], "within-prompt", settings=settings)
     model = train(corpus, recipe, HERE, folds=0)
     model.save(tmp_path / "saved")
     moved = load_model(shutil.move(tmp_path / "saved", tmp_path / "moved"), workspace=HERE)
