@@ -21,7 +21,7 @@ from aesfeat.models.environment import LIBRARIES, encoder_record, library_versio
 from aesfeat.models.model import Anchors, Model
 from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import Score
-from aesfeat.models.scoring import DECIMALS, ScoredPart, batch_flags, score_chunks, settle_adapt
+from aesfeat.models.scoring import DECIMALS, ScoredPart, score_chunks, settle_adapt
 from aesfeat.models.strays import announce, strays_by_text, with_far_ratings, with_stray_flags
 from aesfeat.models.trained import Trained
 from aesfeat.models.training import fit_model, prepare_features
@@ -176,8 +176,7 @@ class Experiment:
             one.scored.name_model(kept.id if kept and one.model else round_.name)
         scored = ScoredPart.gathered((one.scored for one in played), corpus)
         if with_flags:
-            scored.add_flags(batch_flags(plan, corpus))
-            scored.flag_wellbeing(corpus, self.workspace)
+            scored.flag_batch(plan, corpus, self.workspace)
         strays = with_far_ratings(self.strays, corpus, plan)
         announce(strays, corpus)
         if plan.protocol != CROSS_PROMPT:  # There, a row depends on its essay alone.

@@ -10,7 +10,7 @@ from aesfeat.evaluation.results import Results
 from aesfeat.evaluation.runs import Run, runs_for
 from aesfeat.models.model import Model
 from aesfeat.models.scores import Score
-from aesfeat.models.trained import Trained, text_marks
+from aesfeat.models.trained import Trained
 from aesfeat.support.files import input_hashes
 from aesfeat.support.messages import first_few, notice, option
 
@@ -68,11 +68,12 @@ def issued_ids(
     is_same_file = bool({*hashes} & {*run.record.get("inputs", {}).values()})
     has_own_ids = corpus.ids != [str(number + 1) for number in range(len(corpus))]
     found, others = set(), []
-    for essay in wanted.where(lambda essay: essay.id in rows):
+    wanted = wanted.among(rows)
+    learned = set(model.among_learned(wanted).ids)
+    for essay in wanted:
         text, row = rows[essay.id]
         raws = np.array([row.raw_score, scores[essay.id].raw_score], dtype=float)
-        is_learned = text_marks([essay.text])[0] in model.regressor(essay.prompt).trained_on
-        is_rated_alike = is_learned and has_own_ids and row.human is not None
+        is_rated_alike = essay.id in learned and has_own_ids and row.human is not None
         is_known = is_same_file or np.ptp(raws) < SAME_RAW_SCORE or is_rated_alike
         if (text == essay.text) if text else is_known:
             found.add(essay.id)

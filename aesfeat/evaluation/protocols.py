@@ -4,8 +4,6 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
-import numpy as np
-
 from aesfeat.corpora.corpus import UNNAMED, Corpus
 from aesfeat.evaluation.experiment import Experiment, inferred_scales, run_record
 from aesfeat.evaluation.in_use import check_batch
@@ -17,7 +15,7 @@ from aesfeat.models.model import Anchors, Model
 from aesfeat.models.recipe import Plan, Recipe
 from aesfeat.models.scoring import ScoredPart, score_corpus, settle_adapt, settle_anchors
 from aesfeat.models.splits import essays_to_score, learnable_targets
-from aesfeat.models.trained import Trained, text_marks, with_model_prompts
+from aesfeat.models.trained import Trained, with_model_prompts
 from aesfeat.models.training import fit_targets
 from aesfeat.scorers.base import CROSS_PROMPT
 from aesfeat.support.context import in_context, quietly
@@ -148,10 +146,7 @@ def with_evidence(results: Results, model: Trained) -> Results:
 
 def as_a_test(results: Results, model: Trained) -> Results:
     """Without the ratings that a saved model learned, with which it would agree too well."""
-    seen: set[str] = set()
-    for prompt, part in results.corpus.rated().by_prompt().items():
-        is_seen = np.isin(text_marks(part.texts), model.regressor(prompt).trained_on)
-        seen.update(part.take(np.flatnonzero(is_seen)).ids)
+    seen = set(model.among_learned(results.corpus.rated()).ids)
     scores = tuple(replace(s, human=None) if s.id in seen else s for s in results.scores)
     return replace(results, scores=scores)
 

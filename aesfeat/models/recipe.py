@@ -164,10 +164,8 @@ class Plan:
 
     @classmethod
     def with_selection(cls, recipe: Recipe, catalog: Catalog, selection: Selection) -> "Plan":
-        scorer, steps = (
-            catalog.make(scorer_registry(catalog), recipe.model),
-            _step_registry(catalog),
-        )
+        scorer = catalog.make(scorer_registry(catalog), recipe.model)
+        steps = _step_registry(catalog)
         encoder = recipe.encoder or (recipe.is_paper and scorer.paper_encoder) or DEFAULT_ENCODER
         return cls(
             scorer,

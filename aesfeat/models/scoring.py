@@ -1,6 +1,6 @@
 """Scoring essays with a fitted model, a chunk at a time so that memory stays flat."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -11,12 +11,7 @@ from aesfeat.models.calibration import Adapt
 from aesfeat.models.calibration.anchors import pick_anchors
 from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import Discounted, Flag, Score
-from aesfeat.models.set_aside import (
-    essays_alone,
-    found_parts,
-    notice_parts,
-    with_an_essay,
-)
+from aesfeat.models.set_aside import essays_alone, found_parts, notice_parts, with_an_essay
 from aesfeat.models.strays import (
     MOST_RATINGS,
     Strays,
@@ -26,7 +21,7 @@ from aesfeat.models.strays import (
     with_stray_flags,
     without,
 )
-from aesfeat.models.trained import Trained, text_marks, with_model_prompts
+from aesfeat.models.trained import Trained, with_model_prompts
 from aesfeat.models.wellbeing import disclosures
 from aesfeat.scorers.base import Examples
 from aesfeat.scorers.sharing import essays_key, measured, shared, unshared
@@ -64,19 +59,17 @@ class ScoredPart:
             whole.scores.append(found.get(essay.id) or _unscored(essay, why))
         return whole
 
-    def add_flags(self, flags: Mapping[str, Flag]) -> None:
-        self.scores = [
-            replace(score, flags=(*score.flags, flags[score.id])) if score.id in flags else score
-            for score in self.scores
-        ]
-
     def name_model(self, name: str) -> None:
         self.scores = [s if s.score is None else replace(s, model=name) for s in self.scores]
 
-    def flag_wellbeing(self, corpus: Corpus, workspace: Workspace) -> None:
-        """With every model, and on the essays as written."""
+    def flag_batch(self, plan: Plan, corpus: Corpus, workspace: Workspace) -> None:
+        """Add the flags that need no fit. Wellbeing is judged on the essays as written."""
+        flags = batch_flags(plan, corpus)
         found = shared(("wellbeing", essays_key(corpus)), lambda: disclosures(corpus, workspace))
-        self.scores = [score.with_passages(found.get(score.id, ())) for score in self.scores]
+        flagged = (
+            replace(s, flags=(*s.flags, flags[s.id])) if s.id in flags else s for s in self.scores
+        )
+        self.scores = [score.with_passages(found.get(score.id, ())) for score in flagged]
 
     def contributions(self) -> dict[str, dict[str, float]]:
         spreads: dict[str, dict[str, float]] = {}
@@ -107,8 +100,7 @@ def score_corpus(
             model.measure_ahead(corpus, encoded if level.level == "none" else None)
             scored = ScoredPart.gathered(score_chunks(model, corpus, level, anchors), corpus)
         scored.name_model(model.id)
-        scored.add_flags(batch_flags(model.plan, corpus))
-        scored.flag_wellbeing(corpus, model.features.workspace)
+        scored.flag_batch(model.plan, corpus, model.features.workspace)
         return scored
 
 
@@ -230,18 +222,15 @@ def _score_essays(
 
 
 def _warn_of_training_essays(model: Trained, corpus: Corpus) -> None:
-    rated = unrated = 0
-    for prompt, part in corpus.by_prompt().items():
-        seen = np.isin(text_marks(part.texts), model.regressor(prompt).trained_on)
-        rated += np.sum(seen & ~np.isnan(part.human))
-        unrated += np.sum(seen & np.isnan(part.human))
+    seen = model.among_learned(corpus)
+    rated = sum(essay.human is not None for essay in seen)
     if rated:
         notice(
             f"The model was trained on {rated:,} of these rated essays, so agreement with their "
             "ratings is too good.",
             f"{command(f'score --model {model.plan.scorer.name}')} is a fair test.",
         )
-    if unrated:
+    if unrated := len(seen) - rated:
         notice(
             f"The model was trained on {unrated:,} of these essays. Their scores lean towards the "
             "ratings that it learned, and may differ from those of a run that held them out."

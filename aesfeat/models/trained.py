@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -75,6 +76,14 @@ class Trained:
 
     def regressor(self, prompt: str) -> Regressor:
         return self.regressors[None if self.plan.protocol == CROSS_PROMPT else prompt]
+
+    def among_learned(self, corpus: Corpus) -> Corpus:
+        """Those of these essays that it was trained on."""
+        seen: list[str] = []
+        for prompt, part in corpus.by_prompt().items():
+            is_seen = np.isin(text_marks(part.texts), self.regressor(prompt).trained_on)
+            seen += compress(part.ids, is_seen)
+        return corpus.among(seen)
 
     def credited(self, corpus: Corpus) -> dict[str, Credited]:
         """What counts of each essay, by its ID. Its offsets are into the essay alone."""

@@ -16,6 +16,7 @@ from aesfeat.evaluation.levels import Bands
 from aesfeat.evaluation.metrics import Json
 from aesfeat.evaluation.results import Results
 from aesfeat.models.scores import FLAG_MEANINGS, READ_TODAY, REASONS, Score, describe_flags
+from aesfeat.outputs import advice
 from aesfeat.outputs import verdicts as words
 from aesfeat.outputs.concerns import concerns
 from aesfeat.outputs.render import render, write_page
@@ -102,7 +103,7 @@ def _opening(results: Results, measured: Json) -> Json:
         "measured": measured,
         "counts": measured["counts"],
         "headline": words.headline(measured),
-        "warnings": words.batch_sentences(measured, only_warnings=True),
+        "warnings": advice.batch_sentences(measured, only_warnings=True),
         "verdicts": verdicts,
         "words": words,
     }
@@ -131,6 +132,7 @@ def _sections(results: Results, measured: Json, study: Ablation | None, opening:
         disagreements=_disagreements(results),
         second_reading=measured.get("second_reader") and second_reading(results),
         ablation=study,
+        advice=advice,
         criteria=CRITERIA,
         describe_flags=describe_flags,
     )

@@ -63,7 +63,7 @@ def write_review(results: Results, path: Path) -> None:
         columns["machine_high"] = [None if s.high is None else round(s.high, 2) for s in first]
     columns["flags"] = [describe_flags(score.warnings) for score in first]
     chosen = results.corpus.with_essays(essays[name] for name in listed)
-    write_rating_sheet(chosen, path, columns=columns, rubric=rubric)
+    write_rating_sheet(chosen, path, rubric, columns)
 
 
 def review_reasons(results: Results) -> dict[str, str]:

@@ -26,9 +26,9 @@ from aesfeat.models.scores import (
     with_none,
 )
 from aesfeat.models.storage import MANIFEST, target_folders
+from aesfeat.outputs.advice import SECOND_READING
 from aesfeat.outputs.report import write_report
 from aesfeat.outputs.review import write_review
-from aesfeat.outputs.verdicts import SECOND_READING
 from aesfeat.support.messages import AesfeatError, notice, option
 from aesfeat.support.output_folders import Output
 

@@ -64,7 +64,7 @@ def write_anchor_sheet(
     columns = passage_column(essays, urgent.values(), f"{READ_TODAY} ")
     if path.suffix.lower() == ".xlsx":
         rubric: Rubric = {name: (_stated_scales(own), {}) for name, own in targets.items()}
-        write_rating_sheet(chosen.with_essays(essays), path, columns=columns, rubric=rubric)
+        write_rating_sheet(chosen.with_essays(essays), path, rubric, columns)
         return
     rows = (
         [essay.id, essay.prompt, essay.text, *[""] * len(targets), *further]
@@ -96,20 +96,15 @@ def _stated_scales(corpus: Corpus) -> Scales:
 
 
 def write_rating_sheet(
-    corpus: Corpus,
-    path: Path,
-    *,
-    columns: Mapping[str, Sequence[Cell]] | None = None,
-    rubric: Rubric | None = None,
+    corpus: Corpus, path: Path, rubric: Rubric, further: Mapping[str, Sequence[Cell]]
 ) -> None:
-    """Write `id`, `prompt`, `essay`, ratings that accept only their scale, and `columns`.
+    """Write `id`, `prompt`, `essay`, ratings that accept only their scale, and `further` columns.
 
     Text stays text: `=1+1` is no formula. An essay too long to show in one row goes on in
     further columns, so that there is still a row for each and the sheet can be sorted.
     """
     import xlsxwriter
 
-    further, rubric = dict(columns or {}), rubric or {RATING: (scales_of(corpus), {})}
     pieces = [_pieces(essay.text) for essay in corpus]
     continued = [f"continued {part}" for part in range(1, max(map(len, pieces), default=1))]
     if continued:

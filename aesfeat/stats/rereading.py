@@ -33,10 +33,8 @@ class Rereading:
         slope = np.nan_to_num(ratio(moments.covariance, moments.system_variance))
         surprise = centred(first) - slope * centred(machine)
         drop, unexplained = first - second, np.mean(surprise**2)
-        share, basis = (
-            ratio((1 - USUAL_RELIABILITY) * moments.human_variance, unexplained),
-            "assumed",
-        )
+        share = ratio((1 - USUAL_RELIABILITY) * moments.human_variance, unexplained)
+        basis = "assumed"
         if known.sum() >= FEWEST_PAIRS:
             # A regression on the surprise holds even if only the surprising essays were read twice.
             share = ratio(drop[known] @ surprise[known], surprise[known] @ surprise[known])

@@ -23,8 +23,8 @@ from aesfeat.models.scores import Passages
 from aesfeat.models.set_aside import essays_alone
 from aesfeat.models.splits import FEWEST_RATED
 from aesfeat.models.wellbeing import disclosures
+from aesfeat.outputs.advice import batch_sentences
 from aesfeat.outputs.run_files import write_results
-from aesfeat.outputs.verdicts import batch_sentences
 from aesfeat.remarks.feedback import feedback
 from aesfeat.support.context import in_context, quietly
 from aesfeat.support.messages import AesfeatError, counted, option, shorten, shown

@@ -12,11 +12,11 @@ from aesfeat.evaluation.results import Results
 from aesfeat.featurizers.catalog import chosen_names
 from aesfeat.models.model import Model
 from aesfeat.models.storage import holds_a_model, model_folder
+from aesfeat.outputs.advice import batch_sentences
 from aesfeat.outputs.concerns import concerns
 from aesfeat.outputs.explanations import PAGES, explanation_text, write_explanations
 from aesfeat.outputs.feedback import FEEDBACK, write_feedback
 from aesfeat.outputs.sheets import check_anchor_sheet, write_anchor_sheet
-from aesfeat.outputs.verdicts import batch_sentences
 from aesfeat.remarks.explain import Explanation
 from aesfeat.remarks.explain import explain as explanations
 from aesfeat.remarks.feedback import Feedback

@@ -15,12 +15,13 @@ from aesfeat.models.model import Model
 from aesfeat.models.recipe import Recipe
 from aesfeat.models.splits import learnable_targets
 from aesfeat.models.storage import MODEL, model_folder
+from aesfeat.outputs.advice import batch_sentences, second_reader_sentences
 from aesfeat.outputs.concerns import Concern, concerns
 from aesfeat.outputs.gradebook import Filled, check_gradebook, write_left_out
 from aesfeat.outputs.review import with_overrides
 from aesfeat.outputs.run_files import GRADEBOOK, LEFT_OUT, RESULTS, model_place, write_results
 from aesfeat.outputs.studies import ABLATION, write_ablation
-from aesfeat.outputs.verdicts import batch_sentences, second_reader_sentences, verdict_sentences
+from aesfeat.outputs.verdicts import verdict_sentences
 from aesfeat.remarks.feedback import feedback
 from aesfeat.support.context import in_context
 from aesfeat.support.files import input_hashes

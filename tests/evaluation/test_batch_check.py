@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from aesfeat import Corpus, Essay, Model, Prompt, Recipe, Scale, explain, load_model, score, train
-from aesfeat.outputs.verdicts import batch_sentence
+from aesfeat.outputs.advice import batch_sentence
 from tests.commands import (
     ONE_PROMPT,
     PLUGIN,

@@ -7,7 +7,7 @@ import pytest
 
 from aesfeat import AesfeatError, Flag, Scale, read_corpus, with_overrides, write_results
 from aesfeat.outputs import review
-from aesfeat.outputs.sheets import write_rating_sheet
+from aesfeat.outputs.sheets import RATING, scales_of, write_rating_sheet
 from tests.evaluation.made_results import changed, given, joined, with_scores
 from tests.observing import told
 from tests.pupils import sheet_rows as rows
@@ -16,6 +16,10 @@ from tests.pupils import sheet_rows as rows
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "review.xlsx"
+
+
+def write_sheet(corpus, path, **further):
+    write_rating_sheet(corpus, path, {RATING: (scales_of(corpus), {})}, further)
 
 
 def write_review(results, path):
@@ -67,7 +71,7 @@ def test_the_sheet_is_bounded_and_says_so(path, monkeypatch):
 @pytest.mark.parametrize("text", ["=1+1", "{=1+1}", "007", "http://a.b", "<r>a & b</r>", "_x0041_"])
 def test_text_stays_text(path, text):
     results = changed(given([1], [1], prompt=text), 0, essay={"id": text, "text": text})
-    write_rating_sheet(results.corpus, path, columns={"note": [text]})
+    write_sheet(results.corpus, path, note=[text])
     assert rows(path) == [{"id": text, "prompt": text, "essay": text, "rating": "", "note": text}]
     assert "<f>" not in sheet_xml(path)
 
@@ -100,7 +104,7 @@ def test_a_long_essay_shows_whole_and_its_rating_comes_back(path, kind):
 
 def test_an_essay_of_countless_lines_takes_a_bounded_number_of_columns(path):
     text = "a\n" * 49_000 + "end"
-    write_rating_sheet(changed(given([1], [1]), 0, essay={"text": text}).corpus, path)
+    write_sheet(changed(given([1], [1]), 0, essay={"text": text}).corpus, path)
     (row,) = rows(path)
     assert "".join(c for name, c in row.items() if name.startswith(("essay", "cont"))) == text
     assert len(row) < 220
@@ -109,7 +113,7 @@ def test_an_essay_of_countless_lines_takes_a_bounded_number_of_columns(path):
 def test_each_rating_cell_accepts_only_its_prompts_scale(path):
     scales = [Scale(1, 2, 0.5), Scale(1, 2, 1, ("fail", "pass")), Scale(0, 200)]
     results = joined(*(given([1], [1], scale, prompt=str(scale)) for scale in scales))
-    write_rating_sheet(results.corpus, path)
+    write_sheet(results.corpus, path)
     xml = sheet_xml(path)
     assert 'sqref="D2"><formula1>"1,1.5,2"' in xml
     assert 'sqref="D3"><formula1>"fail,pass"' in xml

@@ -110,7 +110,7 @@ def write_topics(
             "New topics cannot take ratings that were made for others.",
             f"Leave out {option('topic_ratings')}.",
         )
-    corpus = corpus.where(lambda essay: not essay.is_empty)
+    corpus = corpus.written()
     if not corpus.essays:
         raise AesfeatError("Topics are learned from essays, and all of these are empty.")
     selection = select([RatedTopics.name], (), built.__getitem__, corpus, across_prompts=False)

@@ -82,6 +82,8 @@ class Calibrator(Component):
     paper = {"stretch": False}
     judges_whole_class = True
     """Whether adapting to anchors leaves out every stray, even where none is an anchor."""
+    stretches_losses = False
+    """What credit takes off is sized for the ratings, so adapting should not stretch it."""
 
     class Settings(BaseSettings):
         stretch: bool = True
@@ -126,7 +128,7 @@ class Calibrator(Component):
         scale = prompt.known_scale
         line, prior = Line(**state["line"]), CohortPrior.from_state(state["prior"])
         unit, rated = scale.to_unit(raw), np.isfinite(anchors)
-        lost = 0.0 if adapt.level == "none" else self._lost(losses, scale)
+        lost = 0.0 if adapt.level == "none" or self.stretches_losses else losses / scale.span
         adapted, extra = unit + lost, np.empty((len(raw), 0))
         if adapt.level != "none" and "consensus" in state:
             beyond = consensus(examples.corpus.texts, adapted)
@@ -179,10 +181,6 @@ class Calibrator(Component):
                 getattr(whole, name)[rows] = values
         return whole
 
-    def _lost(self, losses: np.ndarray | float, scale: Scale) -> np.ndarray | float:
-        """A loss is sized for the ratings, so it must not be stretched with narrow scores."""
-        return losses / scale.span
-
 
 class CalibratorV3(OnlyScores, Calibrator):
     version = 3
@@ -190,12 +188,8 @@ class CalibratorV3(OnlyScores, Calibrator):
 
 
 class CalibratorV2(CalibratorV3):
-    """What credit took off a raw score is stretched with it."""
-
     version = 2
-
-    def _lost(self, losses: np.ndarray | float, scale: Scale) -> np.ndarray | float:
-        return 0.0
+    stretches_losses = True
 
 
 class CalibratorV1(CalibratorV2):

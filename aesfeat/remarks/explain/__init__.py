@@ -147,7 +147,7 @@ def _of_target(
             for name, score in scores.items():
                 own = tuple(flag for flag in score.flags if not flag.others)
                 scores[name] = replace(score, flags=(*own, batch[name]) if name in batch else own)
-        asked = corpus.where(lambda essay: essay.prompt in wanted.prompts)
+        asked = corpus.on_prompts(wanted.prompts)
         peers, wanted = with_model_prompts(model, asked), with_model_prompts(model, wanted)
         issued = issued_ids(run, model, corpus, wanted, scores) if run else set()
         level = adapt if anchors is None else "anchors"

@@ -86,7 +86,8 @@ class Svr(Scorer):
         searches = [_Search(self, task) for task in tasks]
         tuned = [search.candidates for search in searches]
         if self.tunes_jointly:
-            choices = best_jointly(tuned, tasks[0].seed)
+            ratings = [candidates.held_out.unit_ratings for candidates in tuned]
+            choices = anneal([c.on_unit_scale() for c in tuned], ratings, tasks[0].seed)
         else:
             metric, stretch = self.settings.tune, self.settings.standardize
             choices = [candidates.best(metric, stretch=stretch) for candidates in tuned]
@@ -312,11 +313,6 @@ class Candidates:
     def on_unit_scale(self) -> np.ndarray:
         zero, one = (self.held_out.from_unit(np.full(len(self.held_out), end)) for end in (0, 1))
         return ((self.raw - zero) / (one - zero)).clip(0, 1)
-
-
-def best_jointly(tasks: Sequence[Candidates], seed: int) -> list[int]:
-    ratings = [candidates.held_out.unit_ratings for candidates in tasks]
-    return anneal([candidates.on_unit_scale() for candidates in tasks], ratings, seed)
 
 
 def _stretched(raw: np.ndarray, human: np.ndarray) -> np.ndarray:
