@@ -1,6 +1,6 @@
 import pytest
 
-from aesfeat import AesfeatError, read_corpus
+from aesfeat import AesfeatError, Prompt, read_corpus
 from aesfeat.corpora.formats import read_table
 from tests.observing import told
 
@@ -135,3 +135,21 @@ def test_a_known_prompt_keeps_its_grade_unless_it_is_reworded():
     for text, grade in (("Tell of cars", 8), ("Tell of trains", None)):
         rows = [{"prompt_id": "p0", "prompt_text": text, "essay": "x"}]
         assert read_corpus(rows, known_prompts=known).prompts["p0"].grade == grade
+
+
+@pytest.mark.parametrize(
+    "text", ["Tell\xa0of\xa0cars", "<p>Tell of <b>cars</b></p>", "\x1b[32mTell of cars\x1b[0m\0"]
+)
+def test_a_wording_and_a_passage_are_cleaned_unless_a_model_knows_them_so(text):
+    rows = [{"prompt_id": "A", "prompt_text": text, "passage": text, "essay": "x"}]
+    assert read_corpus(rows).prompts["A"] == Prompt("A", "Tell of cars", "Tell of cars")
+    known = {"A": Prompt("A", text, text)}
+    assert read_corpus(rows, known_prompts=known).prompts == known
+
+
+@pytest.mark.parametrize("sheet", ["id,score", "id,score\n1,", "id\n1"])
+def test_labels_that_hold_no_rating_are_announced(tmp_path, sheet):
+    (labels := tmp_path / "labels.csv").write_text(sheet)
+    with told() as notices:
+        read_corpus([{"id": 1, "essay": "x", "score": 2}], labels=labels)
+    assert f"{labels} holds no ratings yet." in notices

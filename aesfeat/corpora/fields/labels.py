@@ -34,6 +34,8 @@ def add_labels(
             f"{first_few(map(shown, ids[:3]))}. Check the file.",
             f"Or choose the IDs with {option('id_col')}.",
         )
+    if not any(table.cell_places.values()):
+        notice(f"{first_few(sheet.name for sheet in sheets)} holds no ratings yet.")
     labelled = {column: {ids[row] for row in rows} for column, rows in table.cell_places.items()}
     for column, places in own_places.items():
         table.cell_places[column] = places | table.cell_places.get(column, {})

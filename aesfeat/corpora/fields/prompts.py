@@ -13,6 +13,7 @@ from aesfeat.corpora.corpus import LONE_PROMPT, Prompt
 from aesfeat.corpora.fields.columns import is_prose, mean_words, named_columns
 from aesfeat.corpora.formats import is_document, read_file, read_table
 from aesfeat.corpora.formats.cells import as_number_cell, clean_text, is_missing
+from aesfeat.corpora.formats.cleaning import clean_essay
 from aesfeat.corpora.formats.document import DOCUMENT_SUFFIXES, read_document, read_member
 from aesfeat.corpora.formats.files import is_folder, is_path, list_folder, load
 from aesfeat.corpora.formats.table import Table, grouped
@@ -365,7 +366,8 @@ def describe_prompts(
         own, saved = stated.get(name, Prompt(name)), remembered.get(name, Prompt(name))
         # A title is all the text that some corpora have, but a saved model may know the rest.
         in_corpus = texts.get(name, "") if text_column != name_column or not saved.text else ""
-        text, source = own.text or in_corpus, own.source or sources.get(name, "")
+        text = _cleaned(own.text or in_corpus, saved.text)
+        source = _cleaned(own.source or sources.get(name, ""), saved.source)
         pairs = (text, saved.text), (source, saved.source)
         if any(new and old and words_of(new) != words_of(old) for new, old in pairs):
             notice(f"The prompt {shown(name)} is worded unlike the model's, so it is a new prompt.")
@@ -387,6 +389,11 @@ def describe_prompts(
         listed = first_few(map(shown, absent))
         notice(f"{given.name} lacks {counted(len(absent), 'prompt')}: {listed}.")
     return prompts, saved_scales
+
+
+def _cleaned(text: str, saved: str) -> str:
+    """As an essay is. A saved model knows its assignment by the text that it was trained with."""
+    return text if text.split() == saved.split() else clean_essay(text)
 
 
 def _one_for_each(
