@@ -4,9 +4,10 @@
 class was scored, Student 11 was given a 5 for Ideas, a gradebook was added and the model was saved.
 `unfinished` has the essays of Students 3 and 12 for that model, and its server was killed.
 
-`desk-1-rubric` has 16 essays from Canvas, on three targets with a scale each, one of them given
-best first. Twelve were rated and the class was scored. Then one rating and four scores were
-changed, and a gradebook was added. `scores.csv` is what the page then gave.
+`desk-1-rubric` is as release ea761e4 stores it. It has 16 essays from Canvas, on three targets with
+a scale each, one of them given best first. Twelve were rated and the class was scored. Then one
+rating and four scores were changed, and a gradebook was added. `scores.csv` is what the page then
+gave.
 
 `desk-2` is in format 2, without its model and report. Its 17 essays have a heading that was set
 aside, a repeated sentence, a sign of danger, a copy and an unreadable file. Eleven were rated on
@@ -124,7 +125,8 @@ def test_format_2_gives_the_files_that_it_gave(tmp_path):
             assert holds(rows_of(get(f"{base}/download/{name}")), read_rows(folder / name)), name
         pages = zipfile.ZipFile(io.BytesIO(get(f"{base}/download/feedback.zip").content))
         assert "Please read this essay today" in words(get(f"{base}/rate"))
-        assert "Says again what an earlier sentence said." in words(get(f"{base}/scores/13"))
+        assert ": not scored" in words(get(f"{base}/scores/12"))
+        assert "This says again what you said before." in words(get(f"{base}/scores/13"))
     now, then = pages.read("feedback.jsonl"), (folder / "feedback.jsonl").read_bytes()
     assert holds(*(list(map(json.loads, lines.splitlines())) for lines in (now, then)))
 
