@@ -7,10 +7,11 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from datetime import timedelta
 from pathlib import Path
 from statistics import mean, median
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import aesfeat
 from aesfeat.support.messages import counted, harmless, shorten
@@ -34,7 +35,7 @@ SAID = {True: "yes", False: "no", None: "-"}
 SECONDS_BETWEEN_LOG_LINES = 15
 
 
-class ProgressDisplay:
+class ProgressDisplay(AbstractContextManager):
     """Bars on a terminal, and elsewhere a line now and then."""
 
     def __init__(self) -> None:
@@ -42,9 +43,6 @@ class ProgressDisplay:
         self.open: dict[str, Any] = {}
         """For each stage, its bar; or when and where it began."""
         self.last_line = time.monotonic()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *error: object) -> None:
         if self.bars:

@@ -67,16 +67,16 @@ def explaining_write_errors(path: Path) -> Iterator[None]:
         ) from error
 
 
-def check_writable(folder: Path, needed_bytes: int = MINIMUM_FREE_BYTES) -> None:
+def check_writable(folder: Path) -> None:
     """Fail now, not after the long work, if `folder` cannot be made or filled."""
     with explaining_write_errors(folder):
         existing = next(place for place in (folder, *folder.absolute().parents) if place.exists())
         with tempfile.TemporaryFile(dir=existing):
             free = shutil.disk_usage(existing).free
-    if free < needed_bytes:
+    if free < MINIMUM_FREE_BYTES:
         raise AesfeatError(
-            f"{folder} has {free / 1e6:,.0f} MB free, and about {needed_bytes / 1e6:,.0f} MB are "
-            "needed. Free some space or choose another place."
+            f"{folder} has {free / 1e6:,.0f} MB free, and about {MINIMUM_FREE_BYTES / 1e6:,.0f} MB "
+            "are needed. Free some space or choose another place."
         )
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from aesfeat.corpora.corpus import Corpus, Essay
+from aesfeat.corpora.formats.table import grouped
 from aesfeat.corpora.platforms.gradebooks import Column, match_students, read_gradebook
 from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation.metrics import metrics
@@ -131,10 +132,8 @@ class MarkedEssay:
     @property
     def reasons(self) -> list[str]:
         """Why it waits, beyond its flags."""
-        held: dict[str, list[str]] = {}
-        for target, score in self.final.items():
-            if score.held and not self.machine[target].warnings:
-                held.setdefault(score.held, []).append(target)
+        unflagged = (target for target, score in self.machine.items() if not score.warnings)
+        held = grouped((why, target) for target in unflagged if (why := self.final[target].held))
         return [
             why if len(targets) == len(self.final) else f"{', '.join(targets)}: {why}"
             for why, targets in held.items()

@@ -163,14 +163,9 @@ class Config:
 
     def recorded(self) -> Options:
         """As `run.json` keeps them, with whole paths."""
-
-        def plain(value: Any) -> Any:
-            if isinstance(value, tuple):
-                return list(map(plain, value))
-            return str(value) if isinstance(value, Path) else value
-
         chosen = self.given(*(name for name in vars(self) if name not in NOT_RECORDED))
-        found = {name: plain(_beside(Path.cwd(), value)) for name, value in chosen.items()}
+        found = {name: _beside(Path.cwd(), value) for name, value in chosen.items()}
+        found = json.loads(json.dumps(found, default=str))
         lone = (name for name in ("target", "scale") if len(chosen.get(name, ())) == 1)
         found |= {name: found[name][0] for name in lone}
         return _located(found, Path.cwd())

@@ -115,8 +115,8 @@ def ablate(config: Config) -> ablation.Ablation:
     ABLATION.check(inputs.out, inputs.paths)
     corpus, anchors = inputs.with_anchors()
     strategy = ablation.COMPONENTS if config.components else config.strategy
-    keywords = _protocol(inputs, anchors) | {"metric": config.metric, "strategy": strategy}
-    study = ablation.ablate(corpus, inputs.recipe, **keywords)
+    usual = _protocol(inputs, anchors)
+    study = ablation.ablate(corpus, inputs.recipe, metric=config.metric, strategy=strategy, **usual)
     study = replace(study, results=_recorded(inputs, "ablate", study.results))
     write_ablation(study, inputs.out, inputs=inputs.paths)
     return study
