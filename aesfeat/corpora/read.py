@@ -1,7 +1,7 @@
 """Reads a corpus from any source, with the ratings of any number of targets."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
@@ -15,53 +15,31 @@ from aesfeat.corpora.fields.columns import (
     choose_target,
     choose_text,
     holds_years,
-    named_columns,
 )
+from aesfeat.corpora.fields.given_prompts import read_prompts
 from aesfeat.corpora.fields.ids import merge_repeats, read_ids
 from aesfeat.corpora.fields.labels import add_labels, read_sheets
-from aesfeat.corpora.fields.prompts import (
-    describe_prompts,
-    keep_prompts,
-    name_prompts,
-    read_prompts,
+from aesfeat.corpora.fields.prompts import describe_prompts, keep_prompts, name_prompts
+from aesfeat.corpora.fields.scales import settle_scales
+from aesfeat.corpora.fields.targets import (
+    ALL,
+    choose_targets,
+    prompts_for,
+    spelt_in,
+    with_target_scales,
 )
-from aesfeat.corpora.fields.scales import infer_levels, settle_scales
-from aesfeat.corpora.formats import FileOptions, is_document, read_file, read_table
-from aesfeat.corpora.formats.cells import YES_NO, is_unrated, parse_mark
+from aesfeat.corpora.formats import FileOptions
 from aesfeat.corpora.formats.cleaning import clean_essays
-from aesfeat.corpora.formats.files import is_folder, is_path, load
 from aesfeat.corpora.formats.table import Table, grouped
 from aesfeat.corpora.limits import check_essay_length
 from aesfeat.corpora.names import column_key
 from aesfeat.corpora.platforms import find_export, find_gradebook
 from aesfeat.corpora.platforms.essays import read_export
 from aesfeat.corpora.public import recognise
-from aesfeat.corpora.scale import Draft, Scale, draft_scale, rating_of
+from aesfeat.corpora.scale import Scale, draft_scale
 from aesfeat.corpora.sources import read_source
 from aesfeat.support.context import in_context, quietly
-from aesfeat.support.messages import (
-    AesfeatError,
-    counted,
-    first_few,
-    notice,
-    option,
-    told,
-    unknown,
-)
-
-ALL = "all"
-HIGHEST_RATING = 100
-_OTHER_ROLES = (
-    *(*names.ID, *names.WRITER_ID, *names.PROMPT_ID, *names.PROMPT_EITHER, *names.FOLD),
-    *(*names.FIRST_RATING, *names.SECOND_RATING, *names.MINIMUM, *names.MAXIMUM, *names.STEP),
-    *(*names.RATER, *names.RATER_ID),
-)
-_NO_TARGET = re.compile(
-    r"((student|school|current) )?(grade|year|class|form)( level| group)?$|(age|period|section)$"
-    r"|(group|cohort|set|index|no)$|(similarity|plagiarism|attendance)\b"
-    r"|(num|n|rater ?\d+|machine|unnamed:?|points -) |.*\b(id|number|count|words|length|attempts?)$"
-)
-_TARGET_SCALE = re.compile(r"(.+?)[ _:-]+(?:score[ _-])?scale|scale[ _:-]+(.+)", re.IGNORECASE)
+from aesfeat.support.messages import AesfeatError, counted, first_few, notice, option, told, unknown
 
 _TOTALS = re.compile(r"(grand |class |overall |group )?(totals?|sum|average|mean):?", re.IGNORECASE)
 
@@ -123,7 +101,7 @@ def read_corpus(
         asked = replace(asked, known_prompts=known.popitem()[1])
         wanted = wanted[:1]
     wanted = list(known or wanted)
-    own_scales = _with_target_scales(prompts)
+    own_scales = with_target_scales(prompts)
     may_be_several = len(wanted) > 1 or any(t.lower() == ALL or "," in t for t in wanted)
     if may_be_several or own_scales or scales.keys() - {ALL}:
         return _read_targets(source, asked, wanted, scales, own_scales, known, unrated)
@@ -286,22 +264,27 @@ def _read_targets(
     labels = [] if asked.labels is None else read_sheets(asked.labels)
     # `all` may find a column whose ratings are all on prompts that are left out.
     may_be_unrated = wanted == [ALL] and asked.only_prompts and not known
-    wanted = wanted if known else _columns(wanted, table, labels, scales, asked)
+    taken = [asked.id_col, asked.prompt_col, asked.split_col, asked.second_rater, asked.rater_col]
+    taken += names.listed(asked.groups or ())
+    wanted = wanted if known else choose_targets(wanted, table, labels, scales, taken)
     for name in scales.keys() - {ALL}:
-        if not any(part.find([name]) for part in (table, *labels)) and not _of(name, wanted):
+        if not any(part.find([name]) for part in (table, *labels)) and not spelt_in(name, wanted):
             raise AesfeatError(
                 f"{option('scale')}: {unknown('target', name, wanted)}", option="scale"
             )
     targets: dict[str, Corpus] = {}
     notices: dict[str, list[str]] = {}
     for name in wanted:
-        own, stated = deepcopy(table), _of(name, scales)
+        own, stated = deepcopy(table), spelt_in(name, scales)
         if (known or unrated) and not own.find([name]):
             own.add_column(name, [""] * len(own))
         prompts = known.get(name, asked.known_prompts)
         reading = replace(asked, scale=scales.get(stated or ALL), known_prompts=prompts)
         if own_scales:
-            reading = _with_own_scale(reading, own_scales, name, is_stated=bool(stated))
+            sheet, has_own = prompts_for(name, own_scales)
+            # A target's own scale beats one for all targets, and an option beats the prompts file.
+            scale = None if has_own and not stated else reading.scale
+            reading = replace(reading, prompts=sheet, scale=scale)
         with quietly() as context:
             corpus = _assemble(own, reading, name)
         if corpus.rated() or not may_be_unrated:
@@ -322,104 +305,3 @@ def _described(target: str, corpus: Corpus) -> str:
     sharing = grouped((f"{scale}{' (inferred)' * scale.inferred}", name) for name, scale in scales)
     where = "".join(f"; {scale} on prompt {first_few(on, 12)}" for scale, on in sharing.items())
     return f"Also the target {target!r}: {len(rated):,} rated{where}."
-
-
-def _of(name: str, among: Iterable[str]) -> str | None:
-    return next((other for other in among if column_key(other) == column_key(name)), None)
-
-
-def _columns(
-    wanted: Sequence[str],
-    table: Table,
-    labels: Sequence[Table],
-    scales: Mapping[str, Any],
-    asked: Reading,
-) -> list[str]:
-    """The targets as the headers spell them. A column's own name beats `all` and a list."""
-    header = [column for part in (table, *labels) for column in part.columns]
-    found: list[str] = []
-    for name in wanted or [ALL]:
-        if name.lower() == ALL and not _of(name, header):
-            found += _rated_columns(labels or [table], scales, asked)
-        else:
-            found += [name] if _of(name, header) else filter(None, map(str.strip, name.split(",")))
-    return list(dict.fromkeys(_of(name, [*header, *found]) or name for name in found))
-
-
-def _rated_columns(tables: Sequence[Table], scales: Mapping[str, Any], asked: Reading) -> list[str]:
-    roles = [asked.id_col, asked.prompt_col, asked.split_col, asked.second_rater, asked.rater_col]
-    roles += names.listed(asked.groups or ())
-    found, passed = list[str](), list[str]()
-    for table in tables:
-        taken = named_columns(table, [*_OTHER_ROLES, *filter(None, roles)])
-        taken += named_columns(table, [f"{column}2" for column in table.columns])
-        for column in (c for c in table.columns if c and table.columns.count(c) == 1):
-            stated = _of(column, scales)
-            scale = scales.get(stated or ALL)
-            if column not in taken and (values := _ratings(table, column, scale)):
-                is_named_otherwise = _NO_TARGET.match(names.spaced(column))
-                is_target = stated or (_is_rubric(values) and not is_named_otherwise)
-                (found if is_target else passed).append(column)
-    left_out = f" Not taken for ratings: {first_few(dict.fromkeys(passed), 8)}." if passed else ""
-    if not found:
-        raise AesfeatError(
-            f"No column of ratings is found in {first_few(t.name for t in tables)}.{left_out}",
-            f"Name each column: {option('target', 'A,B')}.",
-            option="target",
-        )
-    notice(f"Ratings are found in {', '.join(dict.fromkeys(found))}.{left_out}")
-    return found
-
-
-def _ratings(table: Table, column: str, scale: Any) -> set[float]:
-    """The column's values, if most cells are ratings. A mistyped one is refused later, by line."""
-    cells = [cell for cell in table.column(column) if not is_unrated(cell)]
-    words = {cell for cell in cells if len(cell) < names.LONGEST_USUAL_NAME}
-    words = {word for word in words if word.strip().casefold() not in YES_NO}
-    own = infer_levels(words) if scale is None else draft_scale(scale)
-    readings = own.readings if isinstance(own, Draft) and own.levels else [own]
-    found = (
-        (word, rating_of(word, each) or parse_mark(word)) for each in readings for word in words
-    )
-    values = {word: x for word, x in found if x is not None}
-    are_ratings = sum(cell in values for cell in cells) > 0.8 * len(cells)
-    return set(values.values()) if are_ratings else set()
-
-
-def _is_rubric(values: set[float]) -> bool:
-    """Neither a tick, nor a count, nor a ratio. The mean of three raters may be in sixths."""
-    is_round = all(round(x, 2) == x or abs(6 * x - round(6 * x)) < 0.01 for x in values)
-    return is_round and 1 < max(map(abs, values)) <= HIGHEST_RATING
-
-
-def _with_target_scales(prompts: Any) -> Table | None:
-    """The prompts file, if it has columns such as `Content scale`."""
-    if prompts is None or isinstance(prompts, Mapping) or is_folder(prompts):
-        return None
-    with quietly():
-        if not is_path(prompts):
-            table = read_table(prompts)
-        elif str(prompts) == "-" or is_document(file := load(prompts)):
-            return None
-        else:
-            table = read_file(file)
-    return table if _scale_columns(table) else None
-
-
-def _scale_columns(sheet: Table) -> dict[str, str]:
-    usual = named_columns(sheet, (*names.SCALE, *names.MINIMUM, *names.MAXIMUM, *names.STEP))
-    matches = (_TARGET_SCALE.fullmatch(column) for column in sheet.columns if column not in usual)
-    return {found[1] or found[2]: found[0] for found in matches if found}
-
-
-def _with_own_scale(asked: Reading, sheet: Table, target: str, *, is_stated: bool) -> Reading:
-    """A target's own scale beats one for all targets, and an option beats the prompts file."""
-    columns = _scale_columns(sheet)
-    own, unused = _of(target, columns), list(columns.values())
-    if own:
-        unused += named_columns(sheet, (*names.SCALE, *names.MINIMUM, *names.MAXIMUM, "min", "max"))
-    prompts = deepcopy(sheet)
-    prompts.keep_columns([at for at, column in enumerate(sheet.columns) if column not in unused])
-    if own:
-        prompts.add_column("scale", sheet.column(columns[own]))
-    return replace(asked, prompts=prompts, scale=None if own and not is_stated else asked.scale)

@@ -8,8 +8,8 @@ from typing import Any
 from aesfeat.corpora import formats, names, platforms, public
 from aesfeat.corpora.corpus import LONE_PROMPT, Prompt
 from aesfeat.corpora.fields.columns import is_prose, named_columns
+from aesfeat.corpora.fields.given_prompts import GivenPrompts, prompts_from_table
 from aesfeat.corpora.fields.labels import find_id_column, join_labels
-from aesfeat.corpora.fields.prompts import GivenPrompts, prompts_from_table
 from aesfeat.corpora.formats import FileOptions, files, read_file, read_table
 from aesfeat.corpora.formats.document import (
     DOCUMENT_SUFFIXES,

@@ -1,5 +1,6 @@
 """The public workflows. `__init__.py` reads this list."""
 
+from .class_files import Question as Question
 from .class_marks import Accuracy as Accuracy
 from .class_marks import Column as Column
 from .class_marks import Filled as Filled
@@ -8,7 +9,6 @@ from .class_marks import MarkedEssay as MarkedEssay
 from .class_marks import Marks as Marks
 from .class_marks import Scoring as Scoring
 from .classroom import Classroom as Classroom
-from .classroom import Question as Question
 from .inputs import Inputs as Inputs
 from .marking import anchors as anchors
 from .marking import explain as explain

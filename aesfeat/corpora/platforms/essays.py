@@ -7,7 +7,7 @@ from statistics import median
 from aesfeat.corpora import names
 from aesfeat.corpora.corpus import LONE_PROMPT, Prompt
 from aesfeat.corpora.fields.columns import PROSE_WORDS, choose_id, is_prose, mean_words
-from aesfeat.corpora.fields.prompts import GivenPrompts
+from aesfeat.corpora.fields.given_prompts import GivenPrompts
 from aesfeat.corpora.formats.cells import parse_mark
 from aesfeat.corpora.formats.cleaning import clean_essay
 from aesfeat.corpora.formats.document import DOCUMENT_SUFFIXES, REFUSED_SUFFIXES, read_essays
