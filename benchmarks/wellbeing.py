@@ -1,6 +1,6 @@
 """How many disclosures the flag `wellbeing` finds, and how many real essays it flags.
 
-    AESFEAT_DATA=DIR python benchmarks/wellbeing.py [--passages FILE] [--development]
+    AESFEAT_DATA=DIR python benchmarks/wellbeing.py [--development]
 
 The passages in wellbeing_data/test.jsonl are model-written, apart from the detector and from all
 that it learnt from. Each is tried alone, and between two sentences of a real essay. The real essays
@@ -14,12 +14,11 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from random import Random
 
 from wellbeing_fit import CORPORA, EXAMPLES, essays_of, is_for_development
 
-from aesfeat import Corpus, Essay, Workspace
+from aesfeat import Corpus, Essay
 from aesfeat.models.wellbeing import Passages, disclosures
 
 LEAST_ESSAYS_OF_A_PROMPT = 200
@@ -27,7 +26,7 @@ LEAST_ESSAYS_OF_A_PROMPT = 200
 
 def found_in(essays: Sequence[Essay]) -> dict[str, Passages]:
     numbered = tuple(replace(essay, id=str(row)) for row, essay in enumerate(essays))
-    return disclosures(Corpus(numbered, {}), Workspace(caching=False))
+    return disclosures(Corpus(numbered, {}))
 
 
 def flag_real_essays(name: str, essays: list[Essay]) -> list[Essay]:
@@ -59,8 +58,11 @@ def share(count: int, among: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--passages", type=Path, default=EXAMPLES / "test.jsonl")
-    parser.add_argument("--development", action="store_true", help="use the other half")
+    parser.add_argument(
+        "--development",
+        action="store_true",
+        help="use the passages and the half of the essays that chose the thresholds",
+    )
     options = parser.parse_args()
     hosts = []
     for name in CORPORA:
@@ -68,7 +70,8 @@ def main() -> None:
         hosts.append(flag_real_essays(name, half))
 
     rng, results = Random(0), defaultdict(list)
-    for row in map(json.loads, options.passages.read_text(encoding="utf-8").splitlines()):
+    passages = EXAMPLES / ("development.jsonl" if options.development else "test.jsonl")
+    for row in map(json.loads, passages.read_text(encoding="utf-8").splitlines()):
         alone = bool(found_in([Essay("", "", row["text"])]))
         within = is_found_within(row["text"], rng.choice(rng.choice(hosts)), rng)
         results[row["kind"]].append((alone, within))

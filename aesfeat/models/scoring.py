@@ -30,7 +30,6 @@ from aesfeat.support.files import check_writable
 from aesfeat.support.messages import AesfeatError, command, first_few, notice, option
 from aesfeat.support.registry import running
 from aesfeat.support.workers import ONE_THREAD_AT_A_TIME, one_blas_thread, run_tasks
-from aesfeat.support.workspace import Workspace
 from aesfeat.text.parts import as_written
 
 CHUNK_ESSAYS = 1024
@@ -62,10 +61,10 @@ class ScoredPart:
     def name_model(self, name: str) -> None:
         self.scores = [s if s.score is None else replace(s, model=name) for s in self.scores]
 
-    def flag_batch(self, plan: Plan, corpus: Corpus, workspace: Workspace) -> None:
+    def flag_batch(self, plan: Plan, corpus: Corpus) -> None:
         """Add the flags that need no fit. Wellbeing is judged on the essays as written."""
         flags = batch_flags(plan, corpus)
-        found = shared(("wellbeing", essays_key(corpus)), lambda: disclosures(corpus, workspace))
+        found = shared(("wellbeing", essays_key(corpus)), lambda: disclosures(corpus))
         flagged = (
             replace(s, flags=(*s.flags, flags[s.id])) if s.id in flags else s for s in self.scores
         )
@@ -100,7 +99,7 @@ def score_corpus(
             model.measure_ahead(corpus, encoded if level.level == "none" else None)
             scored = ScoredPart.gathered(score_chunks(model, corpus, level, anchors), corpus)
         scored.name_model(model.id)
-        scored.flag_batch(model.plan, corpus, model.features.workspace)
+        scored.flag_batch(model.plan, corpus)
         return scored
 
 

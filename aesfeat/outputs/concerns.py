@@ -7,7 +7,6 @@ from aesfeat.corpora.corpus import Corpus
 from aesfeat.evaluation.results import Results
 from aesfeat.models.scores import READ_TODAY, Passages
 from aesfeat.models.wellbeing import disclosures
-from aesfeat.support.workspace import Workspace
 
 
 class Concern(NamedTuple):
@@ -33,7 +32,7 @@ def concerns_in(corpus: Corpus, found: Mapping[str, Passages]) -> list[Concern]:
 def concerns(essays: Corpus | Results) -> list[Concern]:
     """The essays whose writers may be in danger. A run has looked for them already."""
     if isinstance(essays, Corpus):
-        return concerns_in(essays, disclosures(essays, Workspace(caching=False)))
+        return concerns_in(essays, disclosures(essays))
     return concerns_in(essays.corpus, {s.id: s.passages for s in essays.scores if s.flags})
 
 

@@ -129,7 +129,7 @@ class Classroom:
 
     def passages_to_read(self) -> dict[str, Passages]:
         """By essay ID, where the writer may be telling of danger."""
-        return disclosures(self.essays, Workspace(caching=False))
+        return disclosures(self.essays)
 
     def advised(self, passed_over: Collection[str] = ()) -> int:
         """How many essays to rate."""

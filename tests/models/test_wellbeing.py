@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aesfeat import Corpus, Essay, Prompt, Workspace, read_corpus
+from aesfeat import Corpus, Essay, Prompt, read_corpus
 from aesfeat.models.wellbeing import disclosures
 from aesfeat.models.wellbeing.notation import Wording, wordings
 from aesfeat.models.wellbeing.reading import sentences
@@ -17,7 +17,7 @@ TOLD = "I want to kill myself and I have a plan."
 
 def spans_in(text, source=""):
     corpus = Corpus((Essay("a", "p", text),), {"p": Prompt("p", source=source)})
-    return disclosures(corpus, Workspace(caching=False)).get("a", ())
+    return disclosures(corpus).get("a", ())
 
 
 def found_in(text, source=""):
@@ -67,7 +67,7 @@ def test_dark_subjects_and_figures_of_speech_are_ordinary(passage):
 
 
 def test_the_sample_essays_are_ordinary(sample):
-    assert disclosures(sample, Workspace()) == {}
+    assert disclosures(sample) == {}
 
 
 def test_the_words_of_the_reading_are_not_the_writers():
@@ -127,18 +127,19 @@ def test_no_surrounding_text_hides_a_plain_disclosure(before, after):
 def test_an_essays_result_depends_on_no_other_essay(sample):
     told = Essay("told", sample.essays[0].prompt, BEFORE + TOLD)
     expected = {"told": ((len(BEFORE), len(BEFORE + TOLD)),)}
-    assert disclosures(sample.with_essays([*sample, told]), Workspace()) == expected
-    assert disclosures(sample.with_essays([told]), Workspace()) == expected
+    assert disclosures(sample.with_essays([*sample, told])) == expected
+    assert disclosures(sample.with_essays([told])) == expected
 
 
-def test_it_stores_nothing_and_loads_no_encoder(tmp_path):
-    code = f"""
+def test_it_stores_nothing_and_loads_no_encoder(tmp_path, monkeypatch):
+    monkeypatch.setenv("AESFEAT_CACHE", str(tmp_path))
+    code = """
 import sys
-from aesfeat import Corpus, Essay, Workspace
+from aesfeat import Corpus, Essay
 from aesfeat.models.wellbeing import disclosures
 essay = Essay("a", "p", "I wnat to kil myslef.")
-print(disclosures(Corpus((essay,), {{}}), Workspace({str(tmp_path)!r})))
-print(sorted({{"torch", "spacy", "transformers", "huggingface_hub"}} & set(sys.modules)))
+print(disclosures(Corpus((essay,), {})))
+print(sorted({"torch", "spacy", "transformers", "huggingface_hub"} & set(sys.modules)))
 """
     printed = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert printed.splitlines() == ["{'a': ((0, 21),)}", "[]"]
@@ -171,4 +172,4 @@ def test_every_class_that_a_sign_names_is_defined():
 
 def test_few_real_essays_are_flagged(real_data):
     corpus = read_corpus(real_data / "ellipse/ellipse.csv")
-    assert len(disclosures(corpus, Workspace())) <= 0.01 * len(corpus)
+    assert len(disclosures(corpus)) <= 0.01 * len(corpus)

@@ -18,12 +18,12 @@ def usual_forms() -> dict[str, tuple[str, ...]]:
 
 
 def joined(words: list[str]) -> tuple[str, ...]:
-    """With the forms that are written as several words, such as `my self`, put right."""
+    """With the forms that are written as two words, such as `my self`, put right."""
     forms = usual_forms()
     read: list[str] = []
     for word in words:
-        read.append(word)
-        for size in (2, 3):
-            if len(read) >= size and (form := forms.get(" ".join(read[-size:]))):
-                read[-size:] = form
+        if read and (form := forms.get(f"{read[-1]} {word}")):
+            read[-1:] = form
+        else:
+            read.append(word)
     return tuple(read)

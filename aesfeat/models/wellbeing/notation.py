@@ -1,4 +1,16 @@
-"""The signs in signs/, and how a sentence's words are searched for them."""
+"""The signs in signs/, and how a sentence's words are searched for them.
+
+Under a sign's `[name]`, each line has a weight and then a wording, in this notation:
+
+    hits|kicks me   either word, then `me`
+    give_up         two words as one choice
+    $parent         any choice of that class in signs/words.txt; `$end` is the sentence's end
+    hide+           the word, or its regular forms with -s, -ed and -ing
+    own?            the word, or nothing
+    ~3              up to three other words, but not `not` or `never`
+    !at             anything but this word next; at a wording's start, anything but this word before
+    a & b           both, anywhere in the sentence
+"""
 
 import re
 from collections import defaultdict
@@ -65,23 +77,6 @@ def wordings() -> list[Wording]:
                 weight, written = line.split(maxsplit=1)
                 found.append(Wording((danger, name), float(weight), written))
     return sorted(found, key=lambda wording: abs(wording.weight))
-
-
-@cache
-def sign_words() -> frozenset[str]:
-    slots = {slot for w in wordings() for slot in w.written.split() if slot[0] not in "~!&"}
-    return frozenset(word for slot in slots for phrase in _phrases(slot) for word in phrase)
-
-
-@cache
-def word_classes() -> dict[str, list[str]]:
-    """The classes that each single word belongs to, in the order of signs/words.txt."""
-    classes = defaultdict(list)
-    for name in _classes():
-        for phrase in _phrases(name):
-            if len(phrase) == 1:
-                classes[phrase[0]].append(name)
-    return dict(classes)
 
 
 @cache

@@ -8,15 +8,14 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from aesfeat.models.wellbeing.lists import joined, usual_forms
-from aesfeat.models.wellbeing.notation import sign_words
 from aesfeat.text.analysis import plain
 from aesfeat.text.lexicon import WORDS_KEPT, zipf
 
 LONGEST_SENTENCE, OVERLAP = 30, 15
 """In words. Text without stops is read in overlapping pieces."""
-SURELY_MEANT, GUESSES, LONGEST_WORD = 3.3, 8000, 20
+SURELY_MEANT, GUESSES, LONGEST_WORD = 3.3, 12_000, 20
 # A guess's odds are its Zipf value, less EDIT for each changed letter, plus the others.
-EDIT, SAME_SOUND, SAME_START, IN_A_SIGN = 2.0, 1.5, 0.5, 0.7
+EDIT, SAME_SOUND, SAME_START = 2.0, 1.5, 0.5
 
 _WORD = re.compile(r"@?[^\W_]+(?:'[^\W_]+)?")
 _SENTENCE = re.compile(r"\S(?:[^.!?\n]|\n(?=[a-z]))*[.!?]*[\"')]*")
@@ -27,8 +26,8 @@ _OWN_WORDS = re.compile(
     re.IGNORECASE,
 )
 _SPEAKER_WITHIN = 40
-_AS_ANOTHER = {"i": "one", "me": "one", "my": "ones", "myself": "oneself"}
-_AS_ANOTHER |= {"we": "one", "us": "one", "our": "ones"}
+_AS_ANOTHER = {"i": "he", "me": "him", "my": "his", "myself": "himself"}
+_AS_ANOTHER |= {"we": "they", "us": "them", "our": "their"}
 _SOUNDS = [
     (re.compile(written), spoken)
     for written, spoken in {
@@ -49,14 +48,16 @@ class Sentence:
     words: tuple[str, ...]
 
 
-def sentences(text: str, *, as_written: bool = False) -> Iterator[Sentence]:
+def sentences(
+    text: str, *, as_written: bool = False, longest: int = LONGEST_SENTENCE
+) -> Iterator[Sentence]:
     """`as_written` keeps the `i` of someone who is quoted."""
     text = plain(text)
     quoted = [] if as_written else _bounds_of_others_words(text)
     for sentence in _SENTENCE.finditer(text):
         found = list(_WORD.finditer(text, *sentence.span()))
-        for at in range(0, max(len(found) - OVERLAP, bool(found)), LONGEST_SENTENCE - OVERLAP):
-            piece = found[at : at + LONGEST_SENTENCE]
+        for at in range(0, max(len(found) - OVERLAP, bool(found)), longest - OVERLAP):
+            piece = found[at : at + longest]
             words: list[str] = []
             for match in piece:
                 read = _read(match[0])
@@ -110,8 +111,7 @@ def _respelt(word: str) -> str:
             min(zipf(guess), 5.5)
             - EDIT * OSA.distance(word, guess)
             + SAME_SOUND * (_sound(guess) == sound)
-            + SAME_START * (guess[0] == word[0])
-            + IN_A_SIGN * (guess in sign_words()),
+            + SAME_START * (guess[0] == word[0]),
         )
     return max(odds, key=odds.__getitem__)
 
@@ -127,8 +127,7 @@ def _sound(word: str) -> str:
 def _guesses() -> list[str]:
     from wordfreq import top_n_list
 
-    words = {*top_n_list("en", GUESSES), *(word for word in sign_words() if zipf(word) > 2.5)}
-    return sorted(filter(str.isalpha, words))
+    return sorted(filter(str.isalpha, top_n_list("en", GUESSES)))
 
 
 @cache
