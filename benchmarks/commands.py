@@ -1,5 +1,6 @@
 """The time and memory of a whole `aesfeat` command."""
 
+import os
 import subprocess
 import sys
 import time
@@ -14,17 +15,20 @@ SECONDS_BETWEEN_SAMPLES = 0.1
 @dataclass(frozen=True)
 class Cost:
     seconds: float
+    processor_seconds: float
     gigabytes: float
     """The peak of the sum over its processes, which counts shared libraries once for each."""
 
     def __str__(self) -> str:
-        return f"{self.seconds:,.1f} s, {self.gigabytes:.2f} GB"
+        time = f"{self.seconds:,.1f} s ({self.processor_seconds:,.1f} s of processor time)"
+        return f"{time}, {self.gigabytes:.2f} GB"
 
 
-def cost_of(*words: object, quiet: bool = True) -> Cost:
+def cost_of(*words: object, quiet: bool = True, checkout: str | None = None) -> Cost:
+    """`checkout` is the folder of another version, to run in place of this one."""
     command = [sys.executable, "-m", "aesfeat", *map(str, words)]
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL if quiet else None)
+    start, peak, before = time.perf_counter(), 0, sum(os.times()[2:4])
+    process = psutil.Popen(command, cwd=checkout, stdout=subprocess.DEVNULL if quiet else None)
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             tree = [process, *process.children(recursive=True)]
@@ -32,7 +36,7 @@ def cost_of(*words: object, quiet: bool = True) -> Cost:
         time.sleep(SECONDS_BETWEEN_SAMPLES)
     if process.returncode:
         sys.exit(f"Failed: {' '.join(command)}")
-    return Cost(time.perf_counter() - start, peak / 1e9)
+    return Cost(time.perf_counter() - start, sum(os.times()[2:4]) - before, peak / 1e9)
 
 
 if __name__ == "__main__":

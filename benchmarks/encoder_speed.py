@@ -1,12 +1,12 @@
-"""The default encoder's layers on a CPU, beside the usual ways to run them, on all cores.
+"""The default encoder's layers on one core, beside the usual ways to run them.
 
-    pip install onnx onnxruntime openvino
-    AESFEAT_DATA=DIR python benchmarks/encoder_speed.py [--every 100] [--only aesfeat]
+    pip install openvino
+    AESFEAT_DATA=DIR OMP_NUM_THREADS=1 python benchmarks/encoder_speed.py [--only int8]
 
 The plain loop pads batches of 32 and cuts essays at 512 tokens. The others read them whole, one
-unpadded window at a time, and only aesfeat also pools neurons. Each figure is the best of some
-passes after a first that is not timed. The error is that of the top layer's mean vector, as a
-share of its distance from the mean essay's, against float32.
+unpadded window at a time, and only aesfeat also pools neurons. The contenders take turns, and each
+figure is the least processor time of some passes. The error is that of the top layer's mean vector,
+as a share of its distance from the mean essay's, against float32.
 """
 
 import argparse
@@ -21,40 +21,11 @@ import torch
 
 from aesfeat import read_corpus
 from aesfeat.featurizers.encoder_vector import STOP_LAYER
-from aesfeat.support.workspace import native_precisions
+from aesfeat.support.workspace import ONNX_INT8, native_precisions
 from aesfeat.text.encoder import Encoder
 from aesfeat.text.encoder.files import encoder_folder
 
-ENCODER, SQUARE = Encoder(requested_device="cpu"), 2048
-
-
-def quickest(work, passes):
-    seconds = []
-    for _ in range(passes):
-        start = time.perf_counter()
-        result = work()
-        seconds.append(time.perf_counter() - start)
-    return result, min(seconds)
-
-
-def product_rate(precision):
-    """Operations a second in one large matrix product."""
-    if precision.startswith("int8"):
-        whole, steps = torch.ones(SQUARE, SQUARE, dtype=torch.int8), torch.ones(SQUARE)
-        packed = torch.ops.onednn.qlinear_prepack(whole, [SQUARE, SQUARE])
-        given = whole.byte(), 1.0, 0, packed, steps, steps.long() * 0, None, 1.0, 0, torch.float32
-        product = partial(torch.ops.onednn.qlinear_pointwise, *given, "none", [], "")
-    else:
-        matrix = torch.ones(SQUARE, SQUARE, dtype=getattr(torch, precision))
-        product = partial(torch.ops.mkldnn._linear_pointwise, matrix, matrix, None, "none", [], "")
-    return 2 * SQUARE**3 / quickest(product, 6)[1]
-
-
-def operations(texts):
-    """In the linear layers and attention."""
-    lengths = np.array([len(window) for text in texts for window in ENCODER.windows(text)])
-    weights = ENCODER.width * (4 * ENCODER.width + 2 * ENCODER.neurons)
-    return STOP_LAYER * (lengths * (2 * weights + 4 * lengths * ENCODER.width)).sum()
+ENCODER = Encoder(requested_device="cpu")
 
 
 def plain_loop():
@@ -104,7 +75,7 @@ def exported(folder):
 
 
 def onnx_runtime(folder, precision):
-    from onnxruntime import InferenceSession
+    from onnxruntime import InferenceSession, SessionOptions
     from onnxruntime.quantization import quantize_dynamic
     from onnxruntime.transformers.optimizer import optimize_model
 
@@ -113,7 +84,9 @@ def onnx_runtime(folder, precision):
     if precision == "int8":
         options = {"per_channel": True, "extra_options": {"DefaultTensorType": 1}}
         quantize_dynamic(path, path := folder / "int8.onnx", ["MatMul", "Attention"], **options)
-    session = InferenceSession(path)
+    one_core = SessionOptions()
+    one_core.intra_op_num_threads = 1
+    session = InferenceSession(path, one_core)
     return by_window(lambda ids: session.run(None, {"ids": ids})[0])
 
 
@@ -121,7 +94,7 @@ def open_vino(folder, precision):
     from openvino import Core
 
     hint = {"INFERENCE_PRECISION_HINT": {"float32": "f32", "bfloat16": "bf16"}[precision]}
-    model = Core().compile_model(exported(folder), "CPU", hint)
+    model = Core().compile_model(exported(folder), "CPU", hint | {"INFERENCE_NUM_THREADS": 1})
     return by_window(lambda ids: model(ids)[0])
 
 
@@ -134,27 +107,24 @@ def main():
     asap = read_corpus(Path(os.environ["AESFEAT_DATA"], "asap", "training_set_rel3.tsv"))
     texts, native = list(asap.texts[:: options.every]), native_precisions("cpu")
     whole = np.array([len(ENCODER.windows(text)) == 1 for text in texts])
-    rates = {precision: product_rate(precision) for precision in native}
-    print(", ".join(f"{name} {rate / 1e9:.0f}" for name, rate in rates.items()), "G operations/s")
     with tempfile.TemporaryDirectory() as folder:
         contenders = {("plain loop", "float32"): plain_loop}
-        contenders |= {("aesfeat", p): partial(ours, p) for p in native}
+        contenders |= {("aesfeat", p): partial(ours, p) for p in (ONNX_INT8, *native)}
         peers = ("ONNX Runtime", onnx_runtime, "int8"), ("OpenVINO", open_vino, "bfloat16")
         for name, make, quicker in peers:
             for precision in sorted({"float32", quicker} & set(native)):
                 contenders[name, precision] = partial(make, Path(folder), precision)
-        exact = ours("float32")(texts)[whole]
-        for (name, precision), make in contenders.items():
-            if options.only not in f"{name} {precision}":
-                continue
-            (read := make())(texts[::4])
-            vectors, seconds = quickest(partial(read, texts), options.passes)
-            error = np.linalg.norm(vectors[whole] - exact) / np.linalg.norm(exact - exact.mean(0))
-            print(
-                f"{name}, {precision}: {len(texts) / seconds:.1f} essays/s, error {error:.1%}, "
-                f"{operations(texts) / seconds / rates[precision]:.0%} of the product's rate",
-                flush=True,
-            )
+        chosen = (key for key in contenders if options.only in " ".join(key))
+        readers = {key: contenders[key]() for key in chosen}
+    exact, seconds, errors = ours("float32")(texts)[whole], dict.fromkeys(readers, np.inf), {}
+    for key, read in [*readers.items()] * options.passes:
+        read(texts[:2])
+        start = time.process_time()
+        vectors = read(texts)[whole]
+        seconds[key] = min(seconds[key], time.process_time() - start)
+        errors[key] = np.linalg.norm(vectors - exact) / np.linalg.norm(exact - exact.mean(0))
+    for key, taken in seconds.items():
+        print(f"{', '.join(key)}: {len(texts) / taken:.1f} essays/s, error {errors[key]:.1%}")
 
 
 if __name__ == "__main__":

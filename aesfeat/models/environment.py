@@ -8,13 +8,13 @@ from typing import Any
 
 from aesfeat.featurizers.features import Features
 from aesfeat.support.messages import notice, option
-from aesfeat.support.workspace import native_precisions
+from aesfeat.support.workspace import ONNX_INT8, native_precisions
 from aesfeat.text.encoder import Encoder
 from aesfeat.text.encoder.files import at_revision, encoder_folder, fingerprint_of, hub_revision
 from aesfeat.text.lexicon import WORD_LISTS
 
 LIBRARIES = (
-    *("gensim", "libsvm-official", "numpy", "scikit-learn", "scipy"),
+    *("gensim", "libsvm-official", "numpy", "onnxruntime", "scikit-learn", "scipy"),
     *("tokenizers", "torch", "transformers", *WORD_LISTS),
 )
 
@@ -58,6 +58,8 @@ def as_recorded(
     # None is forced on hardware that would emulate it, many times slower.
     if encoder.requested_precision == "auto" and precision in native_precisions(encoder.device):
         encoder = replace(encoder, requested_precision=precision)
+    elif precision not in (ONNX_INT8, "bfloat16"):  # PyTorch's int8 is further from these.
+        encoder = encoder.in_pytorch()
     if precision not in (None, encoder.arithmetic):
         notice(
             f"{owner} was made with the encoder in {precision}, and here it runs in "
@@ -73,7 +75,7 @@ def _way_to(precision: str, device: str) -> str:
     if precision.startswith("int8"):
         from aesfeat.text.encoder.cpu_kernels import has_eight_bit
 
-        if not has_eight_bit():
+        if precision != ONNX_INT8 and not has_eight_bit():
             return "This machine's PyTorch cannot work in int8."
         if device != "cpu":
             options = f"{option('device', 'cpu')} {options}"

@@ -15,6 +15,7 @@ from aesfeat.server.errors import Refusal, log_failure
 from aesfeat.server.running import belong_to_server
 from aesfeat.support.context import LOGGER
 from aesfeat.support.messages import notice, option
+from aesfeat.support.workers import share_cores
 
 Json = dict[str, Any]
 Loaders = Mapping[str, Callable[[], Model]]
@@ -36,7 +37,7 @@ _services: dict[str, workflows.Service] = {}
 
 class Pool:
     def __init__(self, loaders: Loaders, size: int) -> None:
-        self.loaders, self.accepted = loaders, list[int]()
+        self.loaders, self.size, self.accepted = loaders, size, list[int]()
         self.workers = [self._started() for _ in range(size)]
         # The one that worked last goes first: its weights are still in the processor's cache.
         self.idle: asyncio.LifoQueue[int] = asyncio.LifoQueue()
@@ -45,7 +46,7 @@ class Pool:
 
     def _started(self) -> tuple[ProcessPoolExecutor, Future]:
         process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
-        return process, process.submit(_load, self.loaders)
+        return process, process.submit(_load, self.loaders, self.size)
 
     def models(self) -> list[Json]:
         """Waits until every worker is ready."""
@@ -102,9 +103,10 @@ class Pool:
             process.shutdown()
 
 
-def _load(loaders: Loaders) -> tuple[list[Json], list[str]]:
+def _load(loaders: Loaders, workers: int) -> tuple[list[Json], list[str]]:
     """Load the models and use each once. Gives what they are, and the notices of loading."""
     belong_to_server()
+    share_cores(workers)
     with Context(None, options="flags") as context:  # These are for whoever starts the server.
         _services.update({name: workflows.Service(load()) for name, load in loaders.items()})
     for service in _services.values():

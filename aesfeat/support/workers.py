@@ -18,7 +18,7 @@ from aesfeat.support import VERSION
 from aesfeat.support.context import Context, Tally, current, progress
 from aesfeat.support.files import probe_file
 from aesfeat.support.messages import AesfeatError, notice, option
-from aesfeat.support.workspace import Workspace, may_be_gpu
+from aesfeat.support.workspace import HARDWARE, Workspace, may_be_gpu
 
 Work = TypeVar("Work")
 Result = TypeVar("Result")
@@ -79,6 +79,16 @@ def stop_processes() -> None:
         get_reusable_executor(reuse=True).shutdown()
 
 
+def share_cores(workers: int) -> None:
+    """In one of several worker processes, each of which would start a thread for every core."""
+    from joblib import cpu_count
+
+    threads = max(1, cpu_count(only_physical_cores=True) // workers)
+    if "OMP_NUM_THREADS" not in os.environ:
+        os.environ["OMP_NUM_THREADS"] = str(threads)  # For the libraries that have yet to load.
+        _thread_pools().limit(limits=threads)
+
+
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """After each product, NumPy's idle threads spin on the cores that the encoder needs."""
@@ -130,8 +140,9 @@ def _run_in_processes(
 
     with parallel_config("loky", inner_max_num_threads=1):
         pool = Parallel(processes, return_as="generator", max_nbytes=None, batch_size=1)
+    run = partial(_run_as_child, function, os.getpid(), dict(HARDWARE))
     try:
-        yield from pool(delayed(_run_as_child)(function, task, os.getpid()) for task in tasks)
+        yield from pool(map(delayed(run), tasks))
     except BrokenProcessPool as error:
         raise AesfeatError(
             "A worker process died, most often for lack of memory. Finished work is in the cache.",
@@ -139,8 +150,11 @@ def _run_in_processes(
         ) from error
 
 
-def _run_as_child(function: Callable[[Work], Outcome], task: Work, parent: int) -> Outcome:
+def _run_as_child(
+    function: Callable[[Work], Outcome], parent: int, hardware: dict[Any, Any], task: Work
+) -> Outcome:
     if os.getpid() != parent:
+        HARDWARE.update(hardware)
         _set_up_child(parent)
     return function(task)
 

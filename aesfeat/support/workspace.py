@@ -3,20 +3,25 @@
 import os
 import re
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
+from typing import Any
 
-from cachetools import LRUCache
+from cachetools import LRUCache, cached
 from platformdirs import user_cache_dir
 
 from aesfeat.support.messages import AesfeatError, notice, option, unknown
 
-PRECISIONS = ("auto", "float32", "bfloat16", "int8", "int8-bfloat16")
+ONNX_INT8 = "int8-onnx"
+"""The one precision that is quick on every processor. The others are PyTorch's."""
+PRECISIONS = ("auto", ONNX_INT8, "float32", "bfloat16", "int8", "int8-bfloat16")
 # Each process holds its own copy of spaCy and the encoder, about 1 GB.
 MOST_DEFAULT_JOBS = 4
 WORDINGS_KEPT = 256
 
 NO_ROOM = ("out of memory", "can't allocate memory", "ALLOC_FAILED", "busy or unavailable")
+
+HARDWARE: dict[tuple[str, str], Any] = {}
+"""What was found out about devices. Local workers are told, since asking a GPU takes its memory."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,7 @@ class Workspace:
     """Local processes. Default: one for each core, up to four."""
     device: str = "auto"
     precision: str = "auto"
-    """The encoder's arithmetic. `auto` takes the quickest that the hardware has."""
+    """The encoder's arithmetic. `auto` is `int8-onnx` on a CPU, and the quickest on a GPU."""
     scheduler: str | None = None
     """The address of a Dask scheduler, whose workers take the place of local processes."""
     caching: bool = True
@@ -67,7 +72,7 @@ class Workspace:
         return self.jobs or min(cpu_count(only_physical_cores=True), MOST_DEFAULT_JOBS)
 
 
-@cache
+@cached(HARDWARE, key=lambda device: ("device", device))
 def resolve_device(device: str) -> str:
     if not may_be_gpu(device):
         return "cpu"
@@ -104,12 +109,14 @@ def resolve_precision(precision: str, device: str) -> str:
             f"The precision {precision} is for the CPU.",
             f"On {device}, use {option('precision', 'auto')}.",
         )
-    return native_precisions(device)[0] if precision == "auto" else precision
+    if precision != "auto":
+        return precision
+    return ONNX_INT8 if device == "cpu" else native_precisions(device)[0]
 
 
-@cache
+@cached(HARDWARE, key=lambda device: ("precisions", device))
 def native_precisions(device: str) -> tuple[str, ...]:
-    """The quickest first. An emulated one is slower than float32, so the hardware is asked."""
+    """PyTorch's, the quickest first. One that is emulated is slower than float32."""
     if device.startswith("cuda"):
         import torch
 

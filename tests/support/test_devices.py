@@ -1,5 +1,7 @@
 """Choosing a device and a precision, with stand-ins for two cards."""
 
+import subprocess
+import sys
 from contextlib import contextmanager
 
 import pytest
@@ -74,3 +76,16 @@ def test_a_processor_gets_the_precision_that_is_quickest_on_it(
     (tmp_path / "cpuinfo").write_text(described)
     monkeypatch.setattr(workspace, "Path", lambda _: tmp_path / "cpuinfo")
     assert native_precisions("cpu")[0] == quickest
+
+
+@pytest.mark.parametrize(("workers", "threads"), [(1, 8), (3, 2), (16, 1)])
+def test_workers_share_the_cores(workers, threads, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    code = f"""
+import joblib, numpy, threadpoolctl
+from aesfeat.support.workers import share_cores
+joblib.cpu_count = lambda **_: 8
+share_cores({workers})
+print(*{{pool["num_threads"] for pool in threadpoolctl.threadpool_info()}})
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == f"{threads}\n"

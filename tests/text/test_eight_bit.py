@@ -1,63 +1,113 @@
+"""The encoder in ONNX Runtime, against transformers and against whole-number arithmetic."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
 import pytest
 import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from transformers import AutoConfig, AutoModel
 
 from aesfeat import AesfeatError
 from aesfeat.text.encoder import Encoder
-from aesfeat.text.encoder.cpu_kernels import EightBitLinear
-from tests.tiny_encoder import build_tiny_encoder
+from aesfeat.text.encoder.eight_bit import rounded
+
+TEXTS = ["the cat sat on the mat " * 25, "students should read more books in school", "a"]
+SHAPE = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
 
 
-@pytest.fixture
-def layer():
+def saved(architecture, folder, tiny_encoder, dtype=torch.float32, **more):
+    neurons = {"hidden_dim" if architecture == "distilbert" else "intermediate_size": 48}
+    sizes = {"vocab_size": 200, "max_position_embeddings": 64, "initializer_range": 0.15}
+    config = AutoConfig.for_model(architecture, **SHAPE, **neurons, **sizes, **more)
     with torch.random.fork_rng():
         torch.manual_seed(0)
-        return torch.nn.Linear(64, 32).requires_grad_(False)
+        model = AutoModel.from_config(config)
+        for name, weight in model.named_parameters():
+            if "bias" in name or "norm" in name.lower():
+                weight.data += 0.2 * torch.randn_like(weight)
+    model.to(dtype).save_pretrained(folder)
+    shutil.copy(Path(tiny_encoder, "tokenizer.json"), folder)
+    return Encoder(str(folder), "cpu"), Encoder(str(folder), "cpu", "float32")
 
 
-def test_one_large_input_does_not_drown_the_others(layer):
-    inputs = torch.randn(20, 64, generator=torch.Generator().manual_seed(1))
-    inputs[:, 0] = 100
-    layer.weight[:, 0] /= 100
-    sizes = inputs.abs().amax(0)
-    errors = [
-        (EightBitLinear(layer, given, "none")(inputs) - layer(inputs)).std()
-        for given in (sizes, torch.ones(64))
-    ]
-    # The inputs' steps of 102/255 leave an error of 0.067 in an output. The weights' steps of
-    # 0.125/63, times the large input, leave 0.057.
-    assert errors[1] == pytest.approx((0.067**2 + 0.057**2) ** 0.5, abs=0.01)
-    assert errors[0] < 0.03
+@pytest.mark.parametrize(
+    ("architecture", "dtype"),
+    [
+        ("bert", torch.float32),
+        ("bert", torch.bfloat16),
+        ("roberta", torch.float16),
+        ("distilbert", torch.float32),
+    ],
+)
+def test_vectors_and_neurons_are_near_those_of_transformers(
+    architecture, dtype, tiny_encoder, tmp_path
+):
+    default, exact = saved(architecture, tmp_path, tiny_encoder, dtype)
+    for found, expected in zip(default.read_all(TEXTS, 2), exact.read_all(TEXTS, 2), strict=True):
+        assert 0 < np.linalg.norm(found - expected) < 0.03 * np.linalg.norm(expected)
 
 
-def test_the_largest_products_do_not_overflow(layer):
-    layer.weight[:], layer.bias[:] = 1, 0
-    inputs = torch.tensor([[-1.0] + [2.0] * 63])
-    found = EightBitLinear(layer, torch.ones(64), "none")(inputs)
-    assert found.tolist() == [pytest.approx([125] * 32)]
+def test_an_encoder_with_other_layers_is_read_exactly_by_pytorch(tiny_encoder, tmp_path):
+    default, exact = saved("bert", tmp_path, tiny_encoder, hidden_act="relu")
+    assert (default.layer_means(TEXTS) == exact.layer_means(TEXTS)).all()
 
 
-def test_a_token_is_rounded_alike_beside_any_other(layer):
-    rounded = EightBitLinear(layer, torch.ones(64), "gelu")
-    inputs = torch.linspace(-1, 1, 64) * torch.tensor([[1.0], [1000.0], [0.0]])
-    found = rounded(inputs)
-    assert torch.allclose(found[:1], rounded(inputs[:1]), atol=1e-6)
-    assert torch.allclose(found[2], torch.nn.functional.gelu(layer.bias))
+@pytest.mark.parametrize("precision", ["auto", "float32"])
+def test_sentences_that_are_read_together_do_not_see_each_other(precision, tiny_encoder):
+    texts = ["the cat sat on the mat", "a dog", "students should read more books"] * 20
+    exact = Encoder(tiny_encoder, "cpu", "float32")
+    windows = [exact.windows(text)[0] for text in texts]
+    sums = Encoder(tiny_encoder, "cpu", precision).sentence_sums(windows, (1, 2))
+    means = sums / np.array(list(map(len, windows)))[:, None]
+    assert means == pytest.approx(exact.layer_means(texts)[:, 1:].swapaxes(0, 1), abs=0.04)
 
 
-def test_only_reading_is_rounded_so_older_models_keep_their_vectors(tiny_encoder):
-    rounded, plain = (Encoder(tiny_encoder, "cpu", name) for name in ("int8", "float32"))
-    text = "the cat sat on the mat"
-    assert (rounded.layer_means([text]) == plain.layer_means([text])).all()
-    assert (rounded.read_all([text], 2)[1] != plain.read_all([text], 2)[1]).any()
+def test_an_essay_reads_the_same_bit_for_bit_in_any_batch_with_any_threads(
+    tiny_encoder, tmp_path, monkeypatch
+):
+    readings = []
+    for threads, texts in (("1", TEXTS), ("3", TEXTS[:1])):
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        copy = shutil.copytree(tiny_encoder, tmp_path / threads)
+        readings.append([part[0].tolist() for part in Encoder(str(copy), "cpu").read_all(texts, 2)])
+    assert readings[0] == readings[1]
 
 
-def test_a_gpu_refuses_it(monkeypatch):
-    monkeypatch.setattr(Encoder, "device", "cuda")
-    with pytest.raises(AesfeatError, match=r"int8.* is for the CPU"):
-        Encoder(requested_precision="int8").read_all(["the cat"], 2)
+def test_a_text_with_no_tokens_sets_off_no_neuron(tiny_encoder):
+    means, neurons = Encoder(tiny_encoder, "cpu").read_all(["\u200b"], 2)
+    assert np.isfinite(means).all()
+    assert neurons.tolist() == [[[0.0] * 32] * 2]
 
 
-def test_loading_leaves_the_random_numbers_of_a_training_step_alone(tmp_path):
-    before = torch.get_rng_state()
-    Encoder(str(build_tiny_encoder(tmp_path)), "cpu", "int8").read_all(["the cat"], 1)
-    assert torch.equal(torch.get_rng_state(), before)
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(arrays(np.float32, (3, 8), elements=st.floats(-9, 9, width=32)))
+def test_no_two_neighbouring_products_overflow_sixteen_bits(matrix):
+    whole, steps = rounded(matrix)
+    pairs = whole.astype(int).reshape(4, 2, 3)
+    assert 255 * pairs.clip(min=0).sum(1).max() <= 32767
+    assert 255 * pairs.clip(max=0).sum(1).min() >= -32768
+    assert (np.abs(whole * steps - matrix.T) <= 0.501 * steps).all()
+
+
+def test_weights_that_are_missing_are_named(tiny_encoder, tmp_path):
+    folder = shutil.copytree(tiny_encoder, tmp_path / "encoder")
+    config = folder / "config.json"
+    config.write_text(config.read_text().replace('layers": 2', 'layers": 3'))
+    with pytest.raises(AesfeatError, match=r"lack encoder\.layer\.2"):
+        Encoder(str(folder), "cpu").layer_means(["the cat"])
+
+
+def test_reading_imports_no_pytorch(tiny_encoder):
+    code = f"""
+import sys
+from aesfeat.text.encoder import Encoder
+Encoder({tiny_encoder!r}, "cpu").read_all(["the cat"], 2)
+print(sorted({{"torch", "transformers", "onnxruntime"}} & set(sys.modules)))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "['onnxruntime']\n"

@@ -137,6 +137,8 @@ class Credit(Component):
         meaning = self.settings.meaning
         judge = self._final_judge(MeaningJudge() if meaning else WordJudge())
         encoder = sentence_encoder(features.encoder) if meaning else features.encoder
+        if meaning and not features.selection.needs_encoder:  # Such a model records no precision.
+            encoder = encoder.in_pytorch()
         return Features(Selection.of([judge.name], lambda _: judge), encoder, features.workspace)
 
     def _verdicts(self, corpus: Corpus, features: Features) -> dict[str, Verdict]:

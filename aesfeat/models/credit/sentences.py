@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import groupby, pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,8 +26,6 @@ _WORD = re.compile(r"@?[^\W_](?:[^\W_]|[\u0300-\u036f\xad\u200b-\u200f\u2060\ufe
 
 SENTENCE_TOKENS, PROMPT_TOKENS = 30, 126
 """How many are read. A long sentence's beginning tells enough, and reading is the main cost."""
-TOKENS_AT_ONCE = 256
-"""Half a window, so a device that lacks room for it has none for any encoder."""
 TOPICS_FOR_EACH_FRAME = 4
 RIDGE = 2.0
 PHRASING_LAYER = -3
@@ -139,15 +137,9 @@ class _Reader:
 
     def vectors(self, texts: Sequence[str], most: int = SENTENCE_TOKENS) -> np.ndarray:
         """(2, sentences, width): at the phrasing layer, and at the last."""
-        groups: list[list[list[int]]] = [[]]
-        for text in texts:
-            opening, *read, closing = self.encoder.windows(text)[0]
-            ids = [opening, *read[:most], closing]
-            if sum(map(len, groups[-1])) + len(ids) > TOKENS_AT_ONCE:
-                groups.append([])
-            groups[-1].append(ids)
-        with self.encoder.running() as model:
-            return unit(np.concatenate([_token_sums(model, group) for group in groups], axis=1))
+        windows = (self.encoder.windows(text)[0] for text in texts)
+        read = [[opening, *ids[:most], closing] for opening, *ids, closing in windows]
+        return unit(self.encoder.sentence_sums(read, (PHRASING_LAYER, -1)))
 
     def _prompt_vector(self, prompt: str) -> np.ndarray:
         return self.vectors([prompt], PROMPT_TOKENS)[1, 0] * bool(prompt.strip())
@@ -160,34 +152,6 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 @lru_cache(ENCODERS_KEPT)
 def _reader(encoder: Encoder, fingerprint: str) -> _Reader:
     return _Reader(encoder)
-
-
-def _token_sums(model: Any, sentences: Sequence[list[int]]) -> np.ndarray:
-    """BERT on the sentences end to end. Only attention, within each sentence, sees padding."""
-    import torch
-    from torch.nn import functional
-
-    lengths = np.array(list(map(len, sentences)))
-    filled = np.arange(lengths.max()) < lengths[:, None]
-    owners, places = np.nonzero(filled)
-    tensor = partial(torch.as_tensor, device=model.device)
-    ids, place, real = tensor(np.concatenate(sentences)), tensor(places), tensor(filled)
-    spread_out, gathered = tensor(filled.cumsum() - 1), tensor(np.flatnonzero(filled))
-    belongs = tensor(np.arange(len(lengths))[:, None] == owners)
-    with torch.inference_mode():
-        hidden = model.embeddings(input_ids=ids[None], position_ids=place[None])[0]
-        layers = [hidden]
-        for layer in model.encoder.layer:
-            own = layer.attention.self
-            parts = (f(hidden).index_select(0, spread_out) for f in (own.query, own.key, own.value))
-            heads = (p.float().view(*real.shape, own.num_attention_heads, -1) for p in parts)
-            query, key, value = (head.transpose(1, 2) for head in heads)
-            mixed = functional.scaled_dot_product_attention(query, key, value, real[:, None, None])
-            mixed = mixed.transpose(1, 2).reshape(len(spread_out), -1).index_select(0, gathered)
-            hidden = layer.attention.output(mixed.to(hidden), hidden)
-            layers.append(hidden := layer.output(layer.intermediate(hidden), hidden))
-        tokens = torch.stack([layers[PHRASING_LAYER], layers[-1]])
-        return (belongs.float() @ tokens.float()).cpu().numpy()
 
 
 def _empty_sentences() -> Iterator[str]:

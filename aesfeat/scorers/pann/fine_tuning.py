@@ -26,7 +26,7 @@ from aesfeat.support.context import progress
 from aesfeat.support.messages import AesfeatError, notice, option
 from aesfeat.support.state import State, digest
 from aesfeat.text.encoder import Encoder
-from aesfeat.text.encoder.cpu_kernels import FULL_ATTENTION
+from aesfeat.text.encoder.files import LIKE_BERT
 from aesfeat.text.encoder.reading import blocks_of
 
 ESSAYS_FOR_SCALING = 64
@@ -38,7 +38,7 @@ _tuned: dict[Hashable, LiveReader] = {}
 
 KIND = "pann-layers"
 MOST_BYTES = 8e9
-ARCHITECTURES = (*FULL_ATTENTION, "modernbert")
+ARCHITECTURES = (*LIKE_BERT, "modernbert")
 """Those whose layers hand on one tensor and nothing else."""
 
 

@@ -4,20 +4,35 @@ import json
 import math
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from aesfeat.support.messages import AesfeatError, option
 from aesfeat.support.workers import ONE_THREAD_AT_A_TIME
-from aesfeat.support.workspace import float_type, lacks_room, resolve_device, resolve_precision
-from aesfeat.text.encoder.files import DEFAULT_ENCODER, encoder_folder, fingerprint_of
+from aesfeat.support.workspace import (
+    ONNX_INT8,
+    float_type,
+    lacks_room,
+    native_precisions,
+    resolve_device,
+    resolve_precision,
+)
+from aesfeat.text.encoder.files import (
+    DEFAULT_ENCODER,
+    LIKE_BERT,
+    encoder_folder,
+    fingerprint_of,
+    weights_in,
+)
 
 LONGEST_WINDOW = 512
+SENTENCE_TOKENS_AT_ONCE = {"cpu": 256, "gpu": 8192}
 ENCODERS_KEPT = 8
 """Enough that several models in one process do not push each other's out."""
 # No essay of ASAP, PERSUADE or ELLIPSE has a longer stretch without a word.
@@ -33,6 +48,7 @@ class Loaded:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._frozen: dict[tuple[str, str, int], Any] = {}
+        self._eight_bit: dict[tuple[int, bool], Any] = {}
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -89,15 +105,41 @@ class Loaded:
 
     @cached_property
     def word_vectors(self) -> np.ndarray:
-        from safetensors import safe_open
-
-        with self._reading():
-            for path in self.folder.glob("model*.safetensors"):
-                with safe_open(path, "pt") as weights:
-                    for name in weights.keys():  # noqa: SIM118
-                        if name.endswith("word_embeddings.weight"):
-                            return weights.get_tensor(name).float().numpy().copy()
+        with self._reading(), suppress(KeyError):
+            return weights_in(self.folder)("word_embeddings.weight")
         return self.new_model("float32").get_input_embeddings().weight.detach().numpy()
+
+    @cached_property
+    def is_like_bert(self) -> bool:
+        """Whether its layers are those that the ONNX graph has."""
+        with self._reading():
+            told = self.config.get
+        activation = told("hidden_act") or told("activation", "gelu")
+        is_plain = (
+            told("position_embedding_type", "absolute") == "absolute" and activation == "gelu"
+        )
+        return is_plain and told("model_type") in LIKE_BERT and not told("is_decoder")
+
+    def eight_bit(self, depth: int, *, by_sentence: bool = False) -> Any:
+        if (depth, by_sentence) not in self._eight_bit:
+            from aesfeat.text.encoder.eight_bit import EightBitEncoder
+
+            text = resources.files(__package__).joinpath("probe.txt").read_text(encoding="utf-8")
+            given = self.word_vectors, self.config, depth, self.windows(text)[0]
+            with self._reading():
+                built = EightBitEncoder(self.folder, *given, by_sentence=by_sentence)
+            self._eight_bit[depth, by_sentence] = built
+        return self._eight_bit[depth, by_sentence]
+
+    def token_ids(self, text: str) -> list[int]:
+        return self.tokenizer.encode(without_long_runs(text), add_special_tokens=False).ids
+
+    def windows(self, text: str) -> list[list[int]]:
+        opening, closing = self.special_tokens
+        ids = np.array(self.token_ids(text), dtype=int)
+        room = self.window - len(opening) - len(closing)
+        parts = np.array_split(ids, max(1, math.ceil(len(ids) / room)))
+        return [[*opening, *part.tolist(), *closing] for part in parts]
 
     def frozen_model(self, device: str, precision: str, depth: int) -> Any:
         if (device, precision, depth) not in self._frozen:
@@ -108,7 +150,7 @@ class Loaded:
             # Making layers draws random weights, perhaps in the middle of a seeded training step.
             with torch.random.fork_rng([]):
                 model = self.new_model(float_type(precision), depth).to(device).eval()
-                if device == "cpu" and precision != "float32":
+                if device == "cpu" and precision not in ("float32", ONNX_INT8):
                     speed_up(model, eight_bit=precision.startswith("int8"))
             self._frozen[device, precision, depth] = model
         return self._frozen[device, precision, depth]
@@ -158,12 +200,12 @@ class Encoder:
 
     @property
     def precision(self) -> str:
-        """The type of its floats, in which all but `read_all` works."""
-        return float_type(self.arithmetic)
+        """That of all reading but `read_all`, the only one for which PyTorch works in int8."""
+        return ONNX_INT8 if self.arithmetic == ONNX_INT8 else float_type(self.arithmetic)
 
     @property
     def arithmetic(self) -> str:
-        """The precision of `read_all`, which may also be int8."""
+        """The precision of `read_all`."""
         return resolve_precision(self.requested_precision, self.device)
 
     @property
@@ -198,21 +240,23 @@ class Encoder:
         """The input embeddings, one float32 row for each token ID."""
         return self._loaded.word_vectors
 
+    def in_pytorch(self) -> Self:
+        """With `auto` as it is for a model whose files do not name a precision."""
+        if self.requested_precision != "auto":
+            return self
+        return replace(self, requested_precision=native_precisions(self.device)[0])
+
     def check(self) -> None:
         """Find or download the files and ask for the device now, before any long work."""
         encoder_folder(self.name)
-        resolve_device(self.requested_device)
+        resolve_precision(self.requested_precision, self.device)
 
     def token_ids(self, text: str) -> list[int]:
-        return self.tokenizer.encode(without_long_runs(text), add_special_tokens=False).ids
+        return self._loaded.token_ids(text)
 
     def windows(self, text: str) -> list[list[int]]:
         """The text in the fewest windows of equal length, each with its special tokens."""
-        opening, closing = self._loaded.special_tokens
-        ids = np.array(self.token_ids(text), dtype=int)
-        room = self._loaded.window - len(opening) - len(closing)
-        parts = np.array_split(ids, max(1, math.ceil(len(ids) / room)))
-        return [[*opening, *part.tolist(), *closing] for part in parts]
+        return self._loaded.windows(text)
 
     def new_model(self, depth: int | None = None) -> Any:
         """A float32 `transformers` model of the caller's own, cut off above layer `depth`."""
@@ -234,15 +278,41 @@ class Encoder:
     def _read(
         self, texts: Sequence[str], depth: int, precision: str, margins: tuple[int, int] | None
     ) -> tuple[np.ndarray, np.ndarray]:
+        windows = list(map(self.windows, texts))
+        if self._runs_in_onnx:
+            with ONE_THREAD_AT_A_TIME:
+                return self._loaded.eight_bit(depth).read(windows, margins)
         from aesfeat.text.encoder.reading import read_in_batches, read_singly
 
         read = read_singly if self.device == "cpu" else read_in_batches
         with self.running(depth, precision) as model:
-            return read(model, list(map(self.windows, texts)), margins)
+            return read(model, windows, margins)
+
+    def sentence_sums(self, sentences: Sequence[list[int]], layers: Sequence[int]) -> np.ndarray:
+        """Each short window's sum of token vectors: (layers, sentences, width). For BERT only."""
+        room = SENTENCE_TOKENS_AT_ONCE["cpu" if self.device == "cpu" else "gpu"]
+        groups: list[list[list[int]]] = [[]]
+        for ids in sentences:
+            if sum(map(len, groups[-1])) + len(ids) > room:
+                groups.append([])
+            groups[-1].append(ids)
+        if self._runs_in_onnx:
+            with ONE_THREAD_AT_A_TIME:
+                rounded = self._loaded.eight_bit(self.depth, by_sentence=True)
+                return np.hstack([rounded.sentence_sums(group, layers) for group in groups])
+        from aesfeat.text.encoder.reading import sentence_sums
+
+        with self.running() as model:
+            return np.hstack([sentence_sums(model, group, layers) for group in groups])
+
+    @property
+    def _runs_in_onnx(self) -> bool:
+        """Any other architecture runs in PyTorch, in float32."""
+        return self.arithmetic == ONNX_INT8 and self._loaded.is_like_bert
 
     @contextmanager
     def running(self, depth: int | None = None, precision: str | None = None) -> Iterator[Any]:
-        """The shared model up to layer `depth`, for this thread alone and ready to read."""
+        """The shared PyTorch model up to layer `depth`, for this thread alone and ready to read."""
         try:
             with ONE_THREAD_AT_A_TIME:
                 yield self._loaded.frozen_model(

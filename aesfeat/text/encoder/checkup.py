@@ -13,7 +13,13 @@ from aesfeat.text.encoder import Encoder
 
 COMPARED_ESSAYS = 8
 ENOUGH_SECONDS = 3
-MOST_ERROR = {"float32": 0.01, "bfloat16": 0.15, "int8": 0.4, "int8-bfloat16": 0.4}
+MOST_ERROR = {
+    "float32": 0.01,
+    "int8-onnx": 0.25,
+    "bfloat16": 0.15,
+    "int8": 0.4,
+    "int8-bfloat16": 0.4,
+}
 
 
 @dataclass(frozen=True)

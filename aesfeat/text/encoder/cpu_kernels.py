@@ -1,4 +1,4 @@
-"""Quicker arithmetic for a frozen bfloat16 or int8 encoder on the CPU."""
+"""PyTorch's bfloat16 and int8 on the CPU, in which models that were saved so keep their scores."""
 
 from typing import Any
 
@@ -7,9 +7,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from aesfeat.support.messages import AesfeatError, option
+from aesfeat.text.encoder.files import LIKE_BERT
 
 ATTENTION = "aesfeat_products"
-FULL_ATTENTION = ("bert", "distilbert", "roberta", "xlm-roberta")
 # Softmax is slow on rows that do not fill the processor's vectors.
 KEY_MULTIPLE = 32
 TYPICAL_ROWS = 256
@@ -45,7 +45,7 @@ def speed_up(model: Any, *, eight_bit: bool = False) -> None:
     """Change the model in place, as far as this build of PyTorch and its architecture allow."""
     from transformers import AttentionInterface
 
-    is_plain = model.config.model_type in FULL_ATTENTION
+    is_plain = model.config.model_type in LIKE_BERT
     if is_plain and model.dtype == torch.bfloat16 and model._supports_attention_backend:
         AttentionInterface.register(ATTENTION, _attend)
         model.set_attn_implementation(ATTENTION)

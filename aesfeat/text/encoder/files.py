@@ -1,13 +1,16 @@
 """Finding, checking and fingerprinting an encoder's files."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, reduce
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+from safetensors import safe_open
 
 from aesfeat.support.files import input_hash
 from aesfeat.support.messages import AesfeatError, notice, option
@@ -17,9 +20,25 @@ DEFAULT_ENCODER = "FacebookAI/roberta-base"
 TOKENIZER_FILES = ("tokenizer.json", "vocab.txt", "vocab.json", "*.model")
 DOWNLOADED = ["config.json", "model*.safetensors*", "*token*.json", "merges.txt", *TOKENIZER_FILES]
 RENAMED_ON_THE_HUB = {"bert-base-uncased": "google-bert/bert-base-uncased"}
+LIKE_BERT = ("bert", "distilbert", "roberta", "xlm-roberta")
+"""Architectures whose layers are BERT's own, in which each token sees every other."""
 WEIGHTS = "model.safetensors"
 SHARD_INDEX = "model.safetensors.index.json"
 PICKLED_WEIGHTS = "pytorch_model*.bin"
+AS_IN_BERT = {
+    "LayerNorm.gamma": "LayerNorm.weight",
+    "LayerNorm.beta": "LayerNorm.bias",
+    "transformer.layer": "encoder.layer",
+    "q_lin": "self.query",
+    "k_lin": "self.key",
+    "v_lin": "self.value",
+    "out_lin": "output.dense",
+    "sa_layer_norm": "attention.output.LayerNorm",
+    "ffn.lin1": "intermediate.dense",
+    "ffn.lin2": "output.dense",
+    "output_layer_norm": "output.LayerNorm",
+}
+"""The oldest files and DistilBERT have other names for the same parameters."""
 
 
 def located(encoder: str | Path) -> str:
@@ -196,6 +215,25 @@ def at_revision(name: str, revision: str | None, fingerprint: str) -> str:
     if (folder := _downloaded(name)) and fingerprint == fingerprint_of(folder):
         return name
     return f"{name.partition('@')[0]}@{revision}"
+
+
+def weights_in(folder: Path) -> Callable[[str], np.ndarray]:
+    """Gives in float32 the parameter whose name in BERT ends as asked, without PyTorch."""
+    import_module("ml_dtypes")  # It teaches NumPy bfloat16.
+    files = [safe_open(path, "np") for path in sorted(folder.glob("model*.safetensors"))]
+    stored = {
+        reduce(lambda key, names: key.replace(*names), AS_IN_BERT.items(), key): (file, key)
+        for file in files
+        for key in file.keys()  # noqa: SIM118
+    }
+
+    def weight(name: str) -> np.ndarray:
+        for usual, (file, key) in stored.items():
+            if usual.endswith(name):
+                return file.get_tensor(key).astype(np.float32, copy=False)
+        raise KeyError(f"its weights lack {name}")
+
+    return weight
 
 
 def fingerprint_of(folder: Path, *, with_config: bool = True) -> str:

@@ -8,11 +8,13 @@ leave out. Without margins no neuron is heard.
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from aesfeat.support.workspace import lacks_room
 from aesfeat.text.encoder.cpu_kernels import EightBitLinear, PackedLinear
@@ -62,6 +64,31 @@ def read_in_batches(
     mean = np.add.reduceat(neurons[0], starts) / own.clip(1)
     maximum = np.where(own > 0, np.maximum.reduceat(neurons[1], starts), 0)
     return means, np.stack([mean, maximum], axis=1)
+
+
+def sentence_sums(model: Any, sentences: Sequence[list[int]], wanted: Sequence[int]) -> np.ndarray:
+    """BERT on the sentences end to end. Only attention, within each sentence, sees padding."""
+    lengths = np.array(list(map(len, sentences)))
+    filled = np.arange(lengths.max()) < lengths[:, None]
+    owners, places = np.nonzero(filled)
+    tensor = partial(torch.as_tensor, device=model.device)
+    ids, place, real = tensor(np.concatenate(sentences)), tensor(places), tensor(filled)
+    spread_out, gathered = tensor(filled.cumsum() - 1), tensor(np.flatnonzero(filled))
+    belongs = tensor(np.arange(len(lengths))[:, None] == owners)
+    with torch.inference_mode():
+        hidden = model.embeddings(input_ids=ids[None], position_ids=place[None])[0]
+        layers = [hidden]
+        for layer in model.encoder.layer:
+            own = layer.attention.self
+            parts = (f(hidden).index_select(0, spread_out) for f in (own.query, own.key, own.value))
+            heads = (p.float().view(*real.shape, own.num_attention_heads, -1) for p in parts)
+            query, key, value = (head.transpose(1, 2) for head in heads)
+            mixed = functional.scaled_dot_product_attention(query, key, value, real[:, None, None])
+            mixed = mixed.transpose(1, 2).reshape(len(spread_out), -1).index_select(0, gathered)
+            hidden = layer.attention.output(mixed.to(hidden), hidden)
+            layers.append(hidden := layer.output(layer.intermediate(hidden), hidden))
+        tokens = torch.stack([layers[number] for number in wanted])
+        return (belongs.float() @ tokens.float()).cpu().numpy()
 
 
 def _pool_windows(model: Any, windows: Sequence[Window], margins: Margins) -> list[np.ndarray]:
