@@ -176,7 +176,7 @@ class Experiment:
             one.scored.name_model(kept.id if kept and one.model else round_.name)
         scored = ScoredPart.gathered((one.scored for one in played), corpus)
         if with_flags:
-            scored.flag_batch(plan, corpus)
+            scored.flag_batch(plan, corpus, self.workspace)
         strays = with_far_ratings(self.strays, corpus, plan)
         announce(strays, corpus)
         if plan.protocol != CROSS_PROMPT:  # There, a row depends on its essay alone.

@@ -22,7 +22,7 @@ from aesfeat.models.strays import (
     without,
 )
 from aesfeat.models.trained import Trained, with_model_prompts
-from aesfeat.models.wellbeing import disclosures
+from aesfeat.models.wellbeing.cached import cached_disclosures
 from aesfeat.scorers.base import Examples
 from aesfeat.scorers.sharing import essays_key, measured, shared, unshared
 from aesfeat.support.context import in_context
@@ -30,6 +30,7 @@ from aesfeat.support.files import check_writable
 from aesfeat.support.messages import AesfeatError, command, first_few, notice, option
 from aesfeat.support.registry import running
 from aesfeat.support.workers import ONE_THREAD_AT_A_TIME, one_blas_thread, run_tasks
+from aesfeat.support.workspace import Workspace
 from aesfeat.text.parts import as_written
 
 CHUNK_ESSAYS = 1024
@@ -61,10 +62,12 @@ class ScoredPart:
     def name_model(self, name: str) -> None:
         self.scores = [s if s.score is None else replace(s, model=name) for s in self.scores]
 
-    def flag_batch(self, plan: Plan, corpus: Corpus) -> None:
+    def flag_batch(self, plan: Plan, corpus: Corpus, workspace: Workspace) -> None:
         """Add the flags that need no fit. Wellbeing is judged on the essays as written."""
         flags = batch_flags(plan, corpus)
-        found = shared(("wellbeing", essays_key(corpus)), lambda: disclosures(corpus))
+        found = shared(
+            ("wellbeing", essays_key(corpus)), lambda: cached_disclosures(corpus, workspace)
+        )
         flagged = (
             replace(s, flags=(*s.flags, flags[s.id])) if s.id in flags else s for s in self.scores
         )
@@ -99,7 +102,7 @@ def score_corpus(
             model.measure_ahead(corpus, encoded if level.level == "none" else None)
             scored = ScoredPart.gathered(score_chunks(model, corpus, level, anchors), corpus)
         scored.name_model(model.id)
-        scored.flag_batch(model.plan, corpus)
+        scored.flag_batch(model.plan, corpus, model.features.workspace)
         return scored
 
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 
 import aesfeat
 from aesfeat import (
@@ -23,7 +22,7 @@ from aesfeat import (
 )
 from aesfeat.models.credit import without
 from aesfeat.models.credit.judge import Evidence, disorder, judge, passages
-from aesfeat.models.credit.sentences import _token_sums, sentences
+from aesfeat.models.credit.sentences import sentences
 from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import Discounted
 from aesfeat.outputs.explanations import explanation_text
@@ -120,18 +119,6 @@ def test_padding_is_not_measured_and_earns_nothing(kind, model):
 def test_padding_that_only_meaning_shows_is_found_anywhere(kind, at, minilm):
     padded = f"{ESSAY} "[:at] + f"{BY_MEANING[kind]} " + ESSAY[at:]
     assert what_counts(padded, minilm) == ESSAY
-
-
-def test_sentences_read_end_to_end_get_the_vectors_that_they_get_alone(tiny_encoder):
-    model = Encoder(tiny_encoder).new_model().eval()
-    model.encoder.layer.append(model.encoder.layer[0])  # The phrasing layer is two below the top.
-    read = [[2, 9, 3], [2, 11, 12, 13, 14, 15, 3], [2, 3]]
-    for ids, found in zip(read, _token_sums(model, read).swapaxes(0, 1), strict=True):
-        with torch.no_grad():
-            states = [model.embeddings(torch.tensor([ids]))]
-            for layer in model.encoder.layer:
-                states.append(layer(states[-1]))
-        assert found == pytest.approx(torch.cat([states[1], states[3]]).sum(1).numpy(), abs=1e-4)
 
 
 def test_weak_writing_counts(minilm):

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aesfeat import Corpus, Essay, Prompt, read_corpus
+from aesfeat import Corpus, Essay, Prompt, Workspace, read_corpus
 from aesfeat.models.wellbeing import disclosures
+from aesfeat.models.wellbeing.cached import cached_disclosures
 from aesfeat.models.wellbeing.notation import Wording, wordings
 from aesfeat.models.wellbeing.reading import sentences
 
@@ -129,6 +130,14 @@ def test_an_essays_result_depends_on_no_other_essay(sample):
     expected = {"told": ((len(BEFORE), len(BEFORE + TOLD)),)}
     assert disclosures(sample.with_essays([*sample, told])) == expected
     assert disclosures(sample.with_essays([told])) == expected
+
+
+def test_a_cached_verdict_holds_only_under_the_same_reading(tmp_path):
+    essays = Essay("a", "p", BEFORE), Essay("b", "p", ""), Essay("c", "p", BEFORE + TOLD)
+    told = {"c": ((len(BEFORE), len(BEFORE + TOLD)),)}
+    for source, expected in [(TOLD, {}), ("", told)] * 2:
+        corpus = Corpus(essays, {"p": Prompt("p", source=source)})
+        assert cached_disclosures(corpus, Workspace(tmp_path)) == expected
 
 
 def test_it_stores_nothing_and_loads_no_encoder(tmp_path, monkeypatch):
