@@ -65,9 +65,8 @@ class ScoredPart:
     def flag_batch(self, plan: Plan, corpus: Corpus, workspace: Workspace) -> None:
         """Add the flags that need no fit. Wellbeing is judged on the essays as written."""
         flags = batch_flags(plan, corpus)
-        found = shared(
-            ("wellbeing", essays_key(corpus)), lambda: cached_disclosures(corpus, workspace)
-        )
+        key = "wellbeing", essays_key(corpus)
+        found = shared(key, lambda: cached_disclosures(corpus, workspace))
         flagged = (
             replace(s, flags=(*s.flags, flags[s.id])) if s.id in flags else s for s in self.scores
         )
