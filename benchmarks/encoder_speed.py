@@ -25,6 +25,7 @@ from aesfeat.support.workspace import ONNX_INT8, native_precisions
 from aesfeat.text.encoder import Encoder
 from aesfeat.text.encoder.files import encoder_folder
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 ENCODER = Encoder(requested_device="cpu")
 
 

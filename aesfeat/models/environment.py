@@ -25,6 +25,12 @@ def library_versions(names: Iterable[str]) -> dict[str, str]:
     return {name: _installed(name) for name in sorted(names)}
 
 
+def libraries_of(features: Features) -> dict[str, str]:
+    """Those whose upgrade may change a saved model's scores."""
+    is_rounded = features.selection.needs_encoder and features.encoder.arithmetic == ONNX_INT8
+    return library_versions([*WORD_LISTS, *["onnxruntime"] * is_rounded])
+
+
 def notice_other_libraries(recorded: Mapping[str, str], owner: str) -> None:
     here = library_versions(recorded.keys() & set(LIBRARIES))
     if other := [f"{n} {recorded[n]} (here {here[n]})" for n in here if here[n] != recorded[n]]:

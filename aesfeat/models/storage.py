@@ -100,7 +100,7 @@ def _save_target(model: Trained, folder: Path, inputs: Iterable[Path]) -> None:
             "target": model.target,
             "plan": model.plan.describe(),
             "encoder": environment.encoder_record(model.features),
-            "libraries": environment.library_versions(environment.WORD_LISTS),
+            "libraries": environment.libraries_of(model.features),
             "agreement": model.agreement,
             "prompts": [asdict(prompt) for prompt in model.prompts.values()],
             "files": {name: file_hash(staging / name) for name in (TREE, ARRAYS)},

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -108,6 +109,7 @@ def resolve_precision(precision: str, device: str) -> str:
         raise AesfeatError(
             f"The precision {precision} is for the CPU.",
             f"On {device}, use {option('precision', 'auto')}.",
+            f"Or give {option('device', 'cpu')}.",
         )
     if precision != "auto":
         return precision
@@ -144,7 +146,7 @@ def may_be_gpu(device: str) -> bool:
     if device != "auto":
         return device != "cpu"
     if not Path("/proc").is_dir():
-        return True
+        return sys.platform != "darwin"  # No Mac has CUDA.
     return any(Path("/dev", driver).exists() for driver in ("nvidiactl", "kfd", "dxg"))
 
 

@@ -1,5 +1,6 @@
 """The encoder in ONNX Runtime, against transformers and against whole-number arithmetic."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -111,3 +112,12 @@ Encoder({tiny_encoder!r}, "cpu").read_all(["the cat"], 2)
 print(sorted({{"torch", "transformers", "onnxruntime"}} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "['onnxruntime']\n"
+
+
+def test_the_runtime_keeps_no_record_for_its_makers(tiny_encoder, tmp_path):
+    code = (
+        f"from aesfeat.text.encoder import *; Encoder({tiny_encoder!r}, 'cpu').read_all(['a'], 1)"
+    )
+    usual = {name: x for name, x in os.environ.items() if not name.startswith(("ORT_", "XDG_"))}
+    subprocess.run([sys.executable, "-c", code], env=usual | {"HOME": str(tmp_path)}, check=True)
+    assert list(tmp_path.iterdir()) == []

@@ -54,6 +54,10 @@ class Loaded:
     def _reading(self) -> Iterator[None]:
         try:
             yield
+        except ImportError as error:
+            raise AesfeatError(
+                f"A library that the encoder needs cannot be loaded: {error}. Install it again."
+            ) from error
         except Exception as error:  # Each file has a parser with error types of its own.
             raise AesfeatError(
                 f"The encoder in {self.folder} cannot be used: {error}. Download or save it again.",

@@ -1,18 +1,20 @@
 """A BERT-like encoder as an ONNX Runtime graph whose products are in whole numbers.
 
-The graph is built from the encoder's own files, without PyTorch, and is the same on any processor.
-Saved models depend on every step here and on probe.txt, so a change needs a new precision's name.
+The graph is built from the encoder's own files, without PyTorch. Processors differ only in the
+last digits of its floats. Saved models depend on every step here and on probe.txt, so a change
+needs a new precision's name.
 """
 
 import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from joblib import cpu_count
 from onnx import helper, numpy_helper
-from onnxruntime import GraphOptimizationLevel, InferenceSession, SessionOptions
 
 from aesfeat.text.encoder.files import weights_in
 
@@ -113,7 +115,7 @@ class _Graph:
             change = self._linear(f"{layer}.output.dense", self.neurons, of_neurons=True)
             self.layers.append(self._normed(f"{layer}.output", self._add("Add", state, change)))
 
-    def session(self, outputs: Sequence[str]) -> InferenceSession:
+    def session(self, outputs: Sequence[str]) -> Any:
         def declared(name: str, kind: Any = np.float32) -> Any:
             element = helper.np_dtype_to_tensor_dtype(np.dtype(kind))
             return helper.make_tensor_value_info(name, element, None)
@@ -124,14 +126,18 @@ class _Graph:
         stored = [numpy_helper.from_array(self.constants[name], name) for name in fixed]
         graph = helper.make_graph(self.nodes, "encoder", *ends, stored)
         model = helper.make_model(graph, opset_imports=operators, ir_version=8)
-        options = SessionOptions()
+        runtime = _runtime()
+        options = runtime.SessionOptions()
         # Its fused normalisation is several times slower than the plain one.
-        options.graph_optimization_level = GraphOptimizationLevel.ORT_DISABLE_ALL
-        # Workers are limited to their share of the cores through this variable. 0 means all.
-        threads = os.environ.get("OMP_NUM_THREADS", "")
-        options.intra_op_num_threads = int(threads) if threads.isdigit() else 0
+        options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        # Left to itself, it takes every core of the host, also those that are another job's.
+        share = os.environ.get("OMP_NUM_THREADS", "")
+        threads = int(share) if share.isdigit() else cpu_count(only_physical_cores=True)
+        options.intra_op_num_threads = threads
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        return InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+        return runtime.InferenceSession(
+            model.SerializeToString(), options, ["CPUExecutionProvider"]
+        )
 
     def _attended(self, name: str, state: str, by_sentence: bool) -> str:
         parts = [f"{name}.self.{part}" for part in ("query", "key", "value")]
@@ -194,6 +200,14 @@ class _Graph:
         domain = "com.microsoft" if operator in RUNTIME_OPERATORS else None
         self.nodes.append(helper.make_node(operator, names, [output], domain=domain, **settings))
         return output
+
+
+def _runtime() -> Any:
+    """Unless it is told not to, ONNX Runtime reports its use to Microsoft."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    runtime = import_module("onnxruntime")
+    runtime.disable_telemetry_events()  # Older builds for Windows read no variable.
+    return runtime
 
 
 def rounded(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
