@@ -20,7 +20,7 @@ from aesfeat.text.lexicon import (
 )
 
 LONGEST_WORD = 24
-RAREST_GUESS = 2.5
+RAREST_GUESS, RAREST_RIVAL = 2.5, 1.5
 MOST_GUESSES = 16
 LANGUAGES = ("de", "es", "fr", "it", "pt")
 # Odds are logarithms to base 10. A guess's are its Zipf value less the cost of the slip,
@@ -53,6 +53,7 @@ _HABITS |= {"infront": "in front", "everytime": "every time", "eachother": "each
 _HABITS |= {"atleast": "at least", "incase": "in case", "ofcourse": "of course"}
 _HABITS |= {"highschool": "high school", "samething": "same thing", "eachothers": ""}
 _SPELLING_RULES = {"y(?=e[dr]$)": "i", "ys$": "ies", "fe?s$": "ves"}
+_NEGATIVE = re.compile(r"(?:are|is|was|were|does|did|has|have|had|[cw]ould|should)t")
 _VARIANT = re.compile(r"(?:focuss|benefitt|buss)(?:ed|es|ing)")
 _DIALECTS = {r"(?<=...)iz(?=[eia])": "is", r"(?<=...)is(?=[eia])": "iz"}
 _DIALECTS |= {r"(?<=...)or": "our", r"(?<=...)our": "or", r"(?<=...)ter(?=s?$)": "tre"}
@@ -91,6 +92,8 @@ def correction(word: str, before: str = "", after: str = "", nearby: Container[s
     """For a lower-case word between two others. Empty if it may be right, or the doubt is real."""
     if word in _HABITS:
         return _HABITS[word]
+    if _NEGATIVE.fullmatch(word):
+        return ""  # Dropping its t would reverse the meaning.
     regular = word
     for slip, spelling in _SPELLING_RULES.items():
         regular = re.sub(slip, spelling, regular)
@@ -106,11 +109,33 @@ def correction(word: str, before: str = "", after: str = "", nearby: Container[s
     rivals.append(UNFORESEEN - 0.3 * (len(word) - 5))
     if odds[best] - math.log10(sum(10**x for x in rivals)) < LEAD:
         return ""
-    if not _can_be_suggested(best) or _may_be_meant(word, best):
+    if (
+        not _can_be_suggested(best)
+        or _may_be_meant(word, best)
+        or _is_nearer_a_rare_word(word, best)
+    ):
         return ""
     if best not in nearby and _has_two_spellings(best):
         return ""
     return "" if _wants_another_form(before, best, after) else best
+
+
+@lru_cache(WORDS_KEPT)
+def _is_nearer_a_rare_word(word: str, guess: str) -> bool:
+    """`forsees` is one letter from `foresees`, which is too rare to be among the guesses."""
+    from rapidfuzz import process
+    from rapidfuzz.distance import OSA
+
+    if OSA.distance(word, guess) < 2:
+        return False
+    near = process.extract(word, _rare_words(), scorer=OSA.distance, score_cutoff=2, limit=None)
+    cost = _slip_cost(word, guess)
+    return any(_slip_cost(word, rare) < cost - SLIGHT / 2 for rare, _, _ in near)
+
+
+@cache
+def _rare_words() -> list[str]:
+    return [word for word in listed_words() if RAREST_RIVAL <= zipf(word) < RAREST_GUESS]
 
 
 def _wants_another_form(before: str, guess: str, after: str) -> bool:

@@ -48,6 +48,8 @@ SOURCES = [
     "Soil Council. (n.d.). How to start a garden. Retrieved May 4, 2025, from https://example.org",
     "BIBLIOGRAPHY\nAlder, June. Beans and Brains. London: Westmere, 2019.",
     "Sources:\n- the article we read in class\n- Wikipedia\n- my science book",
+    "Sources:\nWhy we are not there yet, Gardens\nAre we ready to dig? by Omar Birch\nyoutube",
+    "Notes\n1. June Alder, Beans and Brains (Leeds: Westmere, 2019), 45.\n2. Ibid., 47.",
     "Sources: example.org/gardens, www.example.com",
     'Source: "Beans and Brains" by June Alder',
     "https://example.org/why-every-school-should-have-a-garden\nwww.example.com/beans",
@@ -264,3 +266,11 @@ def test_any_lines_give_ordered_parts():
         parts = parts_of(text, rng.choice([None, Prompt("p", TASK), Prompt("p", SHEETS[0])]))
         edges = [edge for part in parts for edge in (part.start, part.stop)]
         assert edges == sorted(set(edges))
+
+
+@pytest.mark.parametrize("label", ["Teacher comments: ", "Teacher’s feedback:\n"])
+def test_a_teachers_labelled_comment_is_not_the_essay(label):
+    text = f"{ESSAY}\n\n{label}Good start. However, cite more evidence from the article. 14/20"
+    assert without_parts(text, parts_of(text)) == ESSAY
+    story = f"{ESSAY}\n\nTeacher comments like that made me want to dig even more."
+    assert parts_of(story) == ()

@@ -58,3 +58,11 @@ def test_a_writer_is_not_pushed_towards_american_or_british_spelling():
 )
 def test_no_name_or_rude_word_is_suggested(written, never):
     assert correction(written, nearby={never}) != never
+
+
+@pytest.mark.parametrize(
+    ("before", "written", "after"),
+    [("he", "forsees", "a"), ("they", "aret", "here"), ("it", "doest", "work")],
+)
+def test_a_rare_word_or_a_negative_is_not_turned_into_a_common_word(before, written, after):
+    assert correction(written, before, after, {"forces", "are", "does"}) == ""

@@ -3,7 +3,8 @@
 Parts are whole lines, found from the one text and its prompt. A line in doubt is the student's.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from aesfeat.corpora.corpus import Prompt
@@ -13,6 +14,10 @@ from aesfeat.text.parts.sheet import Handout, sheet_rows
 from aesfeat.text.parts.sources import source_rows
 
 PART_NAMES = {"heading": "Heading", "sheet": "The teacher’s sheet", "sources": "List of sources"}
+_COMMENT = re.compile(
+    r"\W{0,3}(?:teacher|instructor|tutor|marker)(?:['’]?s)? (?:comments?|feedback|notes?) ?:\W*",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +36,7 @@ def parts_of(text: str, prompt: Prompt | None = None) -> tuple[Part, ...]:
     spans = line_spans(text, handout.end_in(text))
     lines = [text[start:stop] for start, stop in spans]
     kinds = dict.fromkeys(sheet_rows(lines, handout), "sheet")
+    kinds |= dict.fromkeys(_comment_rows(lines), "sheet")
     kinds |= dict.fromkeys(heading_rows(lines, kinds), "heading")
     kinds |= dict.fromkeys(source_rows(lines, kinds), "sources")
     parts: list[Part] = []
@@ -38,6 +44,13 @@ def parts_of(text: str, prompt: Prompt | None = None) -> tuple[Part, ...]:
         start = parts.pop().start if kinds.get(row - 1) == kind else spans[row][0]
         parts.append(Part(start, spans[row][1], kind))
     return tuple(parts)
+
+
+def _comment_rows(lines: Sequence[str]) -> Iterator[int]:
+    """A teacher's labelled comment: its line or, under a label that stands alone, the next too."""
+    for row, line in enumerate(lines):
+        if label := _COMMENT.match(line):
+            yield from range(row, min(row + 1 + (label.end() == len(line)), len(lines)))
 
 
 def without_parts(text: str, parts: Sequence[Part]) -> str:

@@ -18,6 +18,7 @@ LONGEST_LIST = 5000
 
 LONGEST_ENTRY = 60
 LONGEST_NOTE = 12
+LONGEST_TITLE = 20
 # The words in lower case that an entry may have. APA's titles are written like sentences.
 PLAIN_WORDS = 3
 PLAIN_WORDS_IN_LIST = 12
@@ -26,7 +27,7 @@ PLAIN_WORDS_IN_APA = 25
 _HEADING = re.compile(
     r"[\W_]{0,4}(?:(?:my|list of|mla|apa) )?(?:(works? [cs]ited|works consulted|"
     r"(?:annotated )?bibliography)|references?|sources?|citations?|resources|links|"
-    r"(?:web)?sites|(?:end|foot)notes)(?: (?:list|page|cited|consulted|(?:i )?used))?"
+    r"(?:web)?sites|(?:end|foot)?notes)(?: (?:list|page|cited|consulted|(?:i )?used))?"
     r"(?:[\W_]{0,4}$|\s?[:–-]\s*|(?(1) (?=www|http|\W|(?-i:[A-Z]))|(?!)))",
     re.IGNORECASE,
 )
@@ -47,9 +48,11 @@ _APA = re.compile(
 )
 _DETAIL = re.compile(
     rf"\b(?:vol|no|pp?|eds?)\. ?\w|\bet al\b|\bn\.[dp]\.|\b(?:Accessed|Retrieved|Available at)\b|"
-    r"\b(?:Press|Publishing|Publishers|Journal|ISBN)\b|\b(?:Print|Web)\.|"
+    r"\b(?:Ibid|Press|Publishing|Publishers|Journal|ISBN)\b|\b(?:Print|Web)\.|"
     rf"[,.(] ?{_YEAR}(?:[.,;)]|$)|\d\(\d+\)"
 )
+_PUBLISHER = re.compile(r"(?:,| [-–|]| by) (?:[A-Z][\w.'’&-]* ?){1,4}(?<![. ])$")
+"""A title may read like a sentence, but a name then closes it in place of a stop."""
 _CUE = re.compile(r"[\d/]|\.[a-z]|www|\.[\"”] [A-Z]|Print\.|Web\.")
 _ENTRY_WORDS = MINOR_WORDS | set(
     words_in("vol no pp ed eds et al edited translated retrieved accessed online available")
@@ -120,6 +123,8 @@ def _could_be_entry(line: str) -> bool:
     if len(line) > LONGEST_LIST or FAREWELL.match(line) or gives_opinion(_QUOTED.sub("", line)):
         return False
     size, plain, clause = _counts(line)
+    if size <= LONGEST_TITLE and line[:1].isupper() and _PUBLISHER.search(line):
+        return True
     details = len(_LINK.findall(line) + _DETAIL.findall(line))
     if details >= max(3, size / 20) and plain <= size / 2.5 and clause <= size / 30:
         return True  # Several entries whose line breaks were lost.
