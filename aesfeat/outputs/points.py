@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.corpora.fields.scales import OUT_OF
+from aesfeat.corpora.fields.scales import OUT_OF, length_direction
+from aesfeat.corpora.formats.table import grouped
+from aesfeat.corpora.ladders import direction
 from aesfeat.corpora.names import name_key
 from aesfeat.corpora.platforms.gradebooks import Column
 from aesfeat.corpora.platforms.moodle import WORKSHEET
@@ -54,18 +56,38 @@ def convert(
         return _same(scale, column)
     if points is not None:
         return own_table(scale, column, points)
-    if column.levels:
-        return _by_level(scale, column)
-    if not scale.levels and _are_points(scale, column, corpus, marks):
+    if named := _by_name(scale, column):
+        return named
+    if not (column.levels or scale.levels) and _are_points(scale, column, corpus, marks):
         return _same(scale, column)
-    return _by_share(scale, column)
+    _check_direction(scale, column, corpus)
+    return _by_place(scale, column) if column.levels else _by_share(scale, column)
+
+
+def _check_direction(scale: Scale, column: Column, corpus: Corpus) -> None:
+    """In some schools 1 is the best mark. Better essays are longer, so the ratings show that."""
+    rated = [e for e in corpus.written().rated() if corpus.prompts[e.prompt].scale == scale]
+    pairs = grouped((e.prompt, (e.human or 0, len(e.text))) for e in rated)
+    way = length_direction(pairs.values())
+    if scale.is_order_stated or way != (1 if scale.is_best_first else -1):
+        return
+    names = [scale.name_of(score) for score in listed_scores(scale)]
+    turned = "" if _is_long(scale) else option("scale", "<".join(names[::-1]))
+    raise AesfeatError(
+        f"Essays that are rated nearer to {names[0]} are clearly the longer ones, so that may be "
+        f"the best mark, and not {names[-1]}.",
+        turned and f"If it is, say so with {turned}.",
+        f"Otherwise give each one's worth with {option('points', _example(scale, column))}.",
+        option="points",
+    )
 
 
 def default_table(scale: Scale, column: Column) -> dict[str, str]:
     """For a teacher to edit. It is blank where the scale doesn't fit the column's levels."""
     scores = {scale.name_of(score): score for score in listed_scores(scale)}
     try:
-        conversion = _by_level(scale, column) if column.levels else _by_share(scale, column)
+        by_order = _by_place if column.levels else _by_share
+        conversion = _by_name(scale, column) or by_order(scale, column)
     except AesfeatError:
         return dict.fromkeys(scores, "")
     return {name: column.written(conversion.mark(score) or 0) for name, score in scores.items()}
@@ -125,14 +147,19 @@ def _is_decided(corpus: Corpus, words: str) -> bool:
     return any(words in decision for decision in corpus.decisions)
 
 
-def _by_level(scale: Scale, column: Column) -> Conversion:
-    """In a scale of words: the level of the same name, or else in the same place."""
-    scores = scale.points.tolist()
+def _by_name(scale: Scale, column: Column) -> Conversion | None:
+    """In a column of words, the levels of the same names."""
+    scores = scale.points.tolist() if column.levels else []
     # A platform writes its minus sign as a hyphen.
     named = [column.mark_in(scale.level_of(score) or f"{score:zg}") for score in scores]
-    if None not in named:
-        return Conversion(scores, [mark for mark in named if mark])
-    if len(scores) != len(column.levels) or (scale.inferred and not scale.levels):
+    return Conversion(scores, [mark for mark in named if mark]) if named and all(named) else None
+
+
+def _by_place(scale: Scale, column: Column) -> Conversion:
+    """In a column of words whose best end is known, the levels in the same places."""
+    scores = scale.points.tolist()
+    is_matched = len(scores) == len(column.levels) and (scale.levels or not scale.inferred)
+    if not (is_matched and direction(column.levels)):
         raise AesfeatError(
             f"{shown(column.title)} takes the levels {', '.join(column.levels)}, which the scale "
             f"{scale} doesn't name.",
@@ -162,8 +189,12 @@ def own_table(scale: Scale, column: Column, points: Points) -> Conversion:
         missing = [score for score in missing if conversion.mark(score) is None]
     if missing:
         raise _fault(f"no mark is given for {first_few(map(scale.name_of, missing), MOST_LISTED)}.")
-    for worse, better in pairwise(sorted(table, reverse=scale.is_best_first)):
-        if table[better] < table[worse]:
+    rising = sorted(table, reverse=scale.is_best_first)
+    # Of a platform's own words, only this table says which end is the best.
+    is_open = column.levels and not direction(column.levels)
+    way = -1 if is_open and table[rising[-1]] < table[rising[0]] else 1
+    for worse, better in pairwise(rising):
+        if way * table[better] < way * table[worse]:
             raise _fault(
                 f"{scale.name_of(better)} gets {column.written(table[better])}, which is less than "
                 f"the {column.written(table[worse])} of the worse level {scale.name_of(worse)}."

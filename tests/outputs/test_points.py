@@ -282,3 +282,25 @@ def test_no_held_mark_reaches_a_student(tmp_path, seed):
     pages = [p for p in (tmp_path / "feedback").rglob("*.html") if p.name != "class.html"]
     for text in ("".join(p.read_text("utf-8") for p in pages), (tmp_path / "out.csv").read_text()):
         assert {i for i, score in machine.items() if str(score) not in text} == held
+
+
+@pytest.mark.parametrize("out_of", ["100.00", "4 - Poor\n3 - Fair\n2 - Good\n1 - Excellent"])
+def test_marks_of_which_1_is_the_best_are_never_turned_over(tmp_path, out_of):
+    def made(scale, ratings):
+        own = rated({str(n): rating for n, rating in enumerate(ratings, 1)}, scale)
+        essays = (replace(e, text="word " * (500 - 30 * int(e.id))) for e in own.corpus)
+        return replace(own, corpus=own.corpus.with_essays(essays))
+
+    given = [1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 4]
+    with pytest.raises(AesfeatError, match=r"nearer to 1 are clearly the longer.*'4<3<2<1'"):
+        marks(tmp_path, made("1:4", given), out_of)
+    first, *_, last = marks(tmp_path, made("4<3<2<1", [5 - x for x in given]), out_of)
+    assert (first, last) in [("100.00", "25.00"), ("1 - Excellent", "4 - Poor")]
+
+
+def test_a_platforms_own_words_get_no_marks_until_their_order_is_given(tmp_path):
+    made, levels = rated({"1": 1, "2": 3}, "1:3"), "Publishable\nReadable\nSketchy"
+    with pytest.raises(AesfeatError, match="Give each score's level"):
+        marks(tmp_path, made, levels)
+    points = "1=Sketchy,2=Readable,3=Publishable"
+    assert marks(tmp_path, made, levels, points=points) == ["Sketchy", "Publishable"]
