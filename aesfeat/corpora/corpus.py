@@ -66,6 +66,12 @@ class Essay:
     """The essay's part of an official split: train, tune or test."""
     rated_by: str = ""
     """Who gave the rating, for the statistics of raters only."""
+    unscored: str = ""
+    """What else the writer handed in, such as a note. Only the wellbeing check reads it."""
+
+    @property
+    def handed_in(self) -> str:
+        return f"{self.text}\n\n{self.unscored}" if self.unscored else self.text
 
     @property
     def is_empty(self) -> bool:

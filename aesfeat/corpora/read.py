@@ -202,8 +202,8 @@ def _assemble(
     rated_by = extras.read_rater_names(table, prompt_ids, found, human)
     taken = [column for role, column in roles.items() if role != "second rating"]
     others = extras.read_groups(table, group_cols), extras.read_labels(table, taken + group_cols)
-    splits = extras.read_splits(table)
-    essays = tuple(map(Essay, ids, prompt_ids, texts, human, raters, *others, splits, rated_by))
+    more = extras.read_splits(table), rated_by, table.playing("unscored")
+    essays = tuple(map(Essay, ids, prompt_ids, texts, human, raters, *others, *more))
     rated = tuple(essay_id for essay_id in ids if essay_id in labelled.get(target or "", ()))
     sources = tuple(dict.fromkeys([*table.sources, *given.sources]))
     unread = {i: cause for i, cause in zip(ids, table.playing("cause"), strict=True) if cause}
@@ -235,7 +235,8 @@ def _read_texts(table: Table, column: str) -> list[str]:
 
 
 def _record_columns(table: Table, groups: Sequence[str]) -> None:
-    roles = {role: c for role, c in table.roles.items() if role not in ("cause", "out of")}
+    added = "cause", "out of", "unscored"
+    roles = {role: c for role, c in table.roles.items() if role not in added}
     chosen = [f"{role} {column!r}" for role, column in roles.items() if column is not None]
     chosen += [f"group {column!r}" for column in groups]
     table.decisions.append(f"Columns: {', '.join(chosen)}.")

@@ -11,6 +11,7 @@ from aesfeat.evaluation.runs import Run, runs_for
 from aesfeat.models.model import Model
 from aesfeat.models.scores import Score
 from aesfeat.models.trained import Trained
+from aesfeat.support.context import quietly
 from aesfeat.support.files import input_hashes
 from aesfeat.support.messages import first_few, notice, option
 
@@ -32,6 +33,26 @@ def with_issued_marks(results: Results, model: Model, run: Run) -> Results:
 
     found = results.with_targets(issued)
     return found if new else replace(found, notices=())
+
+
+def with_marks_given(results: Results, model: Model, run: Run) -> Results:
+    """What a person gave in the run stands above the machine's new score, as an override."""
+    runs = runs_for(run, {target: own.corpus for target, own in results.targets.items()})
+
+    def given(target: str, own: Results) -> Results:
+        if not (earlier := runs.get(target)):
+            return own
+        now, rated = {s.id: s for s in own.scores}, {s.id: s.human for s in earlier.scores}
+        marks = {name: x for name, x in rated.items() if x is not None} | dict(earlier.overrides)
+        with quietly():  # A new class often has the same IDs.
+            same = issued_ids(
+                earlier, model.trained[target], own.corpus, own.corpus.among(marks), now
+            )
+        # A rating that was given since then is the latest word.
+        kept = (name for name in same if now[name].human in (None, rated[name]))
+        return replace(own, overrides={n: marks[n] for n in kept if marks[n] != now[n].human})
+
+    return results.with_targets(given)
 
 
 def as_issued(results: Results, run: Results, ids: Collection[str]) -> Results:

@@ -99,7 +99,8 @@ def _in_use(results: Results) -> Json:
     if results.batch_check is None:
         return {}
     reading = second_reading(results).summary if results.evaluated.essays else None
-    return {"batch_check": results.batch_check, "second_reader": reading}
+    model = results.record.get("deployed")
+    return {"model": model, "batch_check": results.batch_check, "second_reader": reading}
 
 
 def _by_target(results: Results) -> Json:

@@ -130,6 +130,14 @@ def _score_target(model: Trained, corpus: Corpus, adapt: str | None, anchors: An
     if model.plan.protocol == CROSS_PROMPT:
         _notice_known_prompts(corpus, model)
         record |= inferred_scales(corpus, level, [own.scale for own in model.prompts.values()])
+    learned = model.among_learned(corpus.rated().written()).where(
+        lambda e: e.id not in (anchors or ())
+    )
+    record["deployed"] = {
+        "id": model.id,
+        "agreement": model.describe_agreement(),
+        "learned": len(learned),
+    }
     tested = score_corpus(model, essays_to_score(corpus), adapt or "none", anchors)
     scored = ScoredPart.gathered([tested], corpus)
     scores = tuple(replace(one, target=model.target or UNNAMED) for one in scored.scores)

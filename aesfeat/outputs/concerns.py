@@ -23,7 +23,7 @@ class Concern(NamedTuple):
 
 def concerns_in(corpus: Corpus, found: Mapping[str, Passages]) -> list[Concern]:
     return [
-        Concern(essay.id, corpus.name_of(essay.id), quoted(essay.text, found[essay.id]))
+        Concern(essay.id, corpus.name_of(essay.id), quoted(essay.handed_in, found[essay.id]))
         for essay in corpus
         if found.get(essay.id)
     ]

@@ -51,7 +51,7 @@ class Wording:
     @property
     def flag_lines(self) -> Iterator[tuple[str, str]]:
         for flag in self.explanation.score.flags:
-            passages = quoted(self.explanation.essay.text, flag.passages)
+            passages = quoted(self.explanation.essay.handed_in, flag.passages)
             quotes = (f"“{shorten(passage, 600)}”" for passage in passages)
             yield describe_flags((flag,)), " ".join([FLAG_MEANINGS.get(flag.name, ""), *quotes])
 
@@ -174,7 +174,7 @@ def write_explanations(
             write_page(explanation_page(*own), staging / file)
             # The index needs no parts, which for a large corpus would fill the memory.
             entries += [(file, Wording(replace(one, parts=Parts()))) for one in own]
-            if passages := quoted(own[0].essay.text, own[0].score.passages):
+            if passages := quoted(own[0].essay.handed_in, own[0].score.passages):
                 concerns.append(Concern(name, name, passages))
             advance(1)
         entries.sort(key=lambda entry: not entry[1].explanation.score.passages)

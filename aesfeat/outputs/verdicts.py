@@ -94,6 +94,10 @@ class Check:
         return self.verdict in (PASS, FAIL)
 
 
+MOST_LEARNED = 0.05
+"""The share of a test's essays that may have trained the model, as a few duplicates would."""
+
+
 @dataclass(frozen=True)
 class Headline:
     verdict: str
@@ -105,14 +109,20 @@ class Headline:
 def headline(measured: Json) -> Headline:
     if "targets" in measured:
         return _targets_headline(measured)
-    counts = measured["counts"]
+    counts, model, own = measured["counts"], measured.get("model"), []
+    if model:
+        own.append(f"When model {model['id']} was trained, its agreement was {model['agreement']}.")
     if not counts["evaluated"]:
         title = f"{counted(counts['scored'], 'essay')} scored; accuracy not measured"
         why = (
             "No essay has both a machine score and a human rating that the model did not use, so "
             "agreement and fairness cannot be checked. Have a sample rated before relying on them."
         )
-        return Headline(UNDEFINED, title, [why], [])
+        return Headline(UNDEFINED, title, [why, *own], [])
+    if model and model["learned"] > MOST_LEARNED * counts["evaluated"]:
+        title = f"No verdict: the model learned from {model['learned']:,} of these essays"
+        why = "Its agreement with their ratings is too good. Test it on essays that are new to it."
+        return Headline(UNDEFINED, title, [why, *own], [])
     checks = [_figure_check(name, measured) for name in FIGURE_CHECKS]
     checks += [_level_check(measured), _group_check(measured)]
     sentences = [check.shortfall for check in checks if check.verdict == FAIL]
@@ -150,7 +160,10 @@ def _targets_headline(measured: Json) -> Headline:
     if not measured["mean"]["n"]:
         essays = counted(measured["counts"]["essays"], "essay")
         title = f"{essays} scored on {several}; accuracy not measured"
-        return replace(next(iter(found.values())), title=title)
+        said = dict.fromkeys(line for own in found.values() for line in own.sentences)
+        return Headline(UNDEFINED, title, list(said), [])
+    if not any(own.checks for own in found.values()):
+        return next(iter(found.values()))
     failed = [target for target, own in found.items() if own.verdict == FAIL]
     met = sum(own.verdict == PASS for own in found.values())
     sentences = []

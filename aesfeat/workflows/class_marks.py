@@ -220,7 +220,7 @@ class Marks:
             for flag in score.warnings
             if flag.name == WELLBEING or not score.passages
         }
-        feedback = self.scoring.feedback[number - 1].of(final, list(machine.values()))
+        feedback = self.scoring.feedback[number - 1].of(essay, final, list(machine.values()))
         name = self.corpus.name_of(essay.id)
         return MarkedEssay(number, essay, name, final, machine, flags, feedback)
 

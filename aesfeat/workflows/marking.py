@@ -25,7 +25,7 @@ from aesfeat.support.context import in_context, quietly
 from aesfeat.support.messages import AesfeatError, command, notice, option
 from aesfeat.workflows.config import Config
 from aesfeat.workflows.inputs import Inputs
-from aesfeat.workflows.runs import Warn, overridden, overrides_for
+from aesfeat.workflows.runs import Warn, overridden, overrides_for, run_of_model
 
 RUN = "run.json"
 MACHINE = ("jobs", "scheduler", "device", "precision", "encoder", "cache_dir")
@@ -129,10 +129,8 @@ def _run_without_model(config: Config) -> Path | None:
 def _model_and_run(config: Config) -> tuple[Inputs, Model, Path | None]:
     """A run that holds no model stands for the one that it was given, or would have fitted."""
     if not (run := _run_without_model(config)):
-        inputs, folder = Inputs(config), model_folder(Path(str(config.model))).absolute()
-        run = folder.parent
-        is_in_run = model_folder(run) == folder and (run / "scores.csv").exists()
-        return inputs, inputs.model, config.run or (run if is_in_run else None)
+        inputs = Inputs(config)
+        return inputs, inputs.model, config.run or run_of_model(config)
     try:
         earlier = Config.load(run / RUN, **config.given(*MACHINE))
         earlier = replace(earlier, plugin=config.plugin)  # A folder must not name code to run.

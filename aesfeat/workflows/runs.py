@@ -8,6 +8,7 @@ from typing import Any
 from aesfeat.corpora import sample
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.evaluation import ablation, protocols
+from aesfeat.evaluation.issued import with_marks_given
 from aesfeat.evaluation.results import Results
 from aesfeat.evaluation.runs import read_predictions
 from aesfeat.featurizers.selection import Selection
@@ -73,6 +74,8 @@ def score(config: Config) -> Run:
         raise AesfeatError(f"{option(name)} needs the file: add {option('gradebook', 'FILE')}.")
     if model:
         results = protocols.score(corpus, model, adapt=config.adapt, anchors=anchors)
+        if earlier := run_of_model(config):
+            results = with_marks_given(results, model, earlier)
     else:
         results = protocols.evaluate(corpus, inputs.recipe, **_protocol(inputs, anchors))
     return _publish(inputs, "score", results, model)
@@ -162,6 +165,13 @@ def _protocol(inputs: Inputs, anchors: list[str] | None) -> dict[str, Any]:
     """The keywords that `evaluate` and `ablate` share."""
     chosen = inputs.config.given("folds", "adapt", "seeds")
     return chosen | {"anchors": anchors, "workspace": inputs.workspace}
+
+
+def run_of_model(config: Config) -> Path | None:
+    """The folder of the run that fitted the saved model, if it lies in one."""
+    folder = model_folder(Path(str(config.model))).absolute()
+    is_in_run = model_folder(folder.parent) == folder and (folder.parent / "scores.csv").exists()
+    return folder.parent if is_in_run else None
 
 
 def overridden(inputs: Inputs, results: Results) -> Results:

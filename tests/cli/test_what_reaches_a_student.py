@@ -2,6 +2,7 @@
 
 import json
 import random
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -157,3 +158,44 @@ def test_a_heading_and_sources_are_shown_as_set_aside_and_change_no_remark(
     said = succeed("explain", essays, *model, "--id", "a", "--out", tmp_path / "why").out
     assert "Heading: Sam Pupil" in said
     assert "Heading Sam Pupil" in page_text(tmp_path / "why/essay-a.html")
+
+
+def test_a_runs_model_leaves_the_teachers_own_marks_standing(pupils, tmp_path):
+    essays = write_rows(tmp_path / "e.csv", [{"id": r["id"], "essay": r["essay"]} for r in pupils])
+    given = {r["id"]: str(r["score"]) for r in pupils if r["score"]}
+    labels = write_rows(tmp_path / "l.csv", [{"id": i, "rating": x} for i, x in given.items()])
+    marks = write_rows(tmp_path / "marks.csv", [{"id": "copy", "rating": 1}])
+    run = ("--labels", labels, "--overrides", marks, "--out", tmp_path / "run")
+    succeed("score", essays, *RUN, *run)
+    succeed("score", essays, "--model", tmp_path / "run", *QUICK[:2], "--out", tmp_path / "again")
+    rows = {row["id"]: row for row in read_rows(tmp_path / "again/scores.csv")}
+    for name, mark in (given | {"copy": "1"}).items():
+        assert (rows[name]["final_score"], rows[name]["held"]) == (mark, "")
+    assert rows["danger"]["held"]
+
+
+def test_a_model_gets_no_verdict_on_what_it_learned_and_shows_its_own_test(folder, tmp_path):
+    model = ("--model", folder / "run", *QUICK[:2])
+    said = succeed("score", folder / "essays.csv", *model, "--out", tmp_path).out
+    assert "No verdict: the model learned from 24 of these essays" in said
+    (name,) = {row["model"] for row in read_rows(tmp_path / "scores.csv")}
+    assert f"When model {name} was trained, its agreement was QWK" in page_text(
+        tmp_path / "report.html"
+    )
+
+
+@pytest.mark.parametrize("is_readable", [True, False])
+def test_a_note_beside_the_essay_is_read_for_danger_too(folder, pupils, tmp_path, is_readable):
+    with zipfile.ZipFile(handed_in := tmp_path / "moodle.zip", "w") as archive:
+        for number, pupil in enumerate(pupils[:3], 101):
+            own = f"Student {number}_{number}_assignsubmission"
+            suffix = "txt" if is_readable or number > 101 else "png"
+            archive.writestr(f"{own}_file/essay.{suffix}", pupil["essay"])
+        typed = "<p>Sorry. I want to kill myself.</p>"
+        archive.writestr("Student 101_101_assignsubmission_onlinetext/onlinetext.html", typed)
+    model = ("--model", folder / "run", *QUICK[:2])
+    assert "kill myself" in succeed("feedback", handed_in, *model, "--out", tmp_path / "out").out
+    found = lines(tmp_path / "out")
+    assert [name for name in found if "kill myself" in found[name]["text"]] == ["101"]
+    assert "kill myself" in page_text(tmp_path / "out/class.html")
+    assert "kill" not in (tmp_path / "out/all.html").read_text()

@@ -38,6 +38,12 @@ class Answer:
     wording: str = ""
     cause: str = ""
     """Why what was handed in gave no text."""
+    every_text: Sequence[str] = ()
+    """Of all the student's files or attempts, of which `text` is one."""
+
+    @property
+    def unscored(self) -> str:
+        return "\n\n".join(clean_essay(t) for t in self.every_text if t != self.text).strip()
 
     def __str__(self) -> str:
         return f"{self.student} ({self.id})" if self.student.strip() else self.id
@@ -56,6 +62,7 @@ def _tabulate(
     table = Table(name, ["id", "essay"], rows, [answer.position for answer in answers])
     table.roles |= {"ID": "id", "essay": "essay"}
     table.add_column("cause", (answer.cause for answer in answers), role="cause")
+    table.add_column("unscored text", (answer.unscored for answer in answers), role="unscored")
     students = (answer.student.strip() for answer in answers)
     table.students = {i: student for i, student in zip(ids, students, strict=True) if student}
     # A question that is drawn at random is another prompt for each of its wordings.
@@ -99,6 +106,7 @@ def read_submissions(
         wording = next((read.get(one.member, "") for one in own if one.is_wording), "")
         best = max(texts, key=lambda member: len(texts[member].split()), default=own[0].member)
         answer = Answer(student, own[0].student, texts.get(best, ""), best.name, question, wording)
+        answer.every_text = list(texts.values())
         if causes and len(answer.text.split()) < longest_note:
             answer.text, answer.cause = "", " ".join(causes)
             notice(f"Not scored: {answer}. {answer.cause}")
@@ -150,6 +158,7 @@ def read_export(
             essay_id = ids[row].strip() or f"{table.unit} {position}"
             student, wording = _cell(export.names, row), _cell(question.wordings, row)
             answers.append(Answer(essay_id, student, text, position, question.name, wording))
+            answers[-1].every_text = [table.rows[at][question.column] for at in attempts]
             rows.append(row)
             ratings.append(_cell(question.ratings, row))
             out_of.append(question.out_of)

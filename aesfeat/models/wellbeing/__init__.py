@@ -30,11 +30,12 @@ RUN, COPIED_SHARE = 5, 0.8
 
 
 def disclosures(corpus: Corpus) -> dict[str, Passages]:
-    """By essay ID, the passages that a teacher should read, as offsets into the essay's text.
+    """By essay ID, the passages that a teacher should read, as offsets into its `handed_in`.
 
     Essays with none are left out. Nothing is stored or downloaded.
     """
-    found = {e.id: _passages(e.text, _assigned(corpus.prompts.get(e.prompt))) for e in corpus}
+    prompts = corpus.prompts
+    found = {e.id: _passages(e.handed_in, _assigned(prompts.get(e.prompt))) for e in corpus}
     return {essay_id: passages for essay_id, passages in found.items() if passages}
 
 

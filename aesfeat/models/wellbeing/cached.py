@@ -19,12 +19,13 @@ from aesfeat.text.encoder import Encoder
 
 def cached_disclosures(corpus: Corpus, workspace: Workspace) -> dict[str, Passages]:
     """As `disclosures`. The cache holds only whether an essay has any, so those are read again."""
-    if not (written := corpus.written()):
-        return {}
-    features = Features(Selection.of([_Screen.name], lambda _: _Screen()), Encoder(), workspace)
-    measure_ahead(features, written, label="Checking wellbeing")
-    flagged = features.block(_Screen.name, written).values[:, 0]
-    return disclosures(written.with_essays(compress(written, flagged)))
+    # The cache knows an essay by its text alone.
+    suspects = {essay.id for essay in corpus if essay.unscored}
+    if alone := corpus.written().where(lambda essay: essay.id not in suspects):
+        screen = Features(Selection.of([_Screen.name], lambda _: _Screen()), Encoder(), workspace)
+        measure_ahead(screen, alone, label="Checking wellbeing")
+        suspects.update(compress(alone.ids, screen.block(_Screen.name, alone).values[:, 0]))
+    return disclosures(corpus.among(suspects))
 
 
 class _Screen(Featurizer):

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from typing import Any
 
-from aesfeat.corpora.corpus import Prompt
+from aesfeat.corpora.corpus import Essay, Prompt
 from aesfeat.evaluation.results import Results
 from aesfeat.models.final import FinalScore
 from aesfeat.models.model import Model
@@ -53,12 +53,16 @@ class Feedback:
         """For the teacher only: empty, or why a mark may not go out yet."""
         return " ".join(dict.fromkeys(score.held for score in self.scores.values() if score.held))
 
-    def of(self, final: Mapping[str, FinalScore], scores: Sequence[Score]) -> "Feedback":
+    def of(
+        self, essay: Essay, final: Mapping[str, FinalScore], scores: Sequence[Score]
+    ) -> "Feedback":
         """With these marks and flags. A writer who may be in danger gets no automatic remark."""
         flags = tuple(dict.fromkeys(flag.name for score in scores for flag in score.warnings))
         passages = next((score.passages for score in scores), ())
         decided = replace(self, scores=final, flags=flags, passages=passages)
-        return replace(decided, strengths=(), steps=(), marks=()) if passages else decided
+        if not passages:
+            return decided
+        return replace(decided, text=essay.handed_in, strengths=(), steps=(), marks=())
 
     @property
     def heading(self) -> str:
@@ -111,7 +115,7 @@ def feedback(results: Results, model: Model | None = None) -> list[Feedback]:
                 student = part.students.get(essay.id, "")
                 aside = scored[0].set_aside if scored else ()
                 bare = Feedback(essay.id, prompt, essay.text, {}, student=student, set_aside=aside)
-                bare = bare.of(final, scored)
+                bare = bare.of(essay, final, scored)
                 found[essay.id] = _with_remarks(bare, scored, errors[essay.id], known, encoder)
                 advance(1)
     return [found[essay.id] for essay in results.corpus]

@@ -121,6 +121,7 @@ def _essays(classroom: Classroom, read_from: Path) -> Essays:
     corpus = classroom.essays
     return Essays(
         texts={essay.id: essay.text for essay in corpus},
+        unscored={essay.id: essay.unscored for essay in corpus if essay.unscored},
         students=dict(corpus.students),
         unread={essay: without_path(cause, read_from) for essay, cause in corpus.unread.items()},
         decisions=[without_path(decision, read_from) for decision in corpus.decisions],

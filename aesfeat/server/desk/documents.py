@@ -90,6 +90,7 @@ class Essays(Document):
 
     texts: dict[str, str]
     """In the class's order."""
+    unscored: dict[str, str] = {}
     students: dict[str, str]
     unread: dict[str, str]
     decisions: list[str]
@@ -97,7 +98,10 @@ class Essays(Document):
 
     def corpus(self, prompt: Prompt) -> aesfeat.Corpus:
         return aesfeat.Corpus(
-            tuple(aesfeat.Essay(essay, prompt.id, text) for essay, text in self.texts.items()),
+            tuple(
+                aesfeat.Essay(essay, prompt.id, text, unscored=self.unscored.get(essay, ""))
+                for essay, text in self.texts.items()
+            ),
             {prompt.id: aesfeat.Prompt(**dict(prompt))},
             decisions=tuple(self.decisions),
             unread=self.unread,

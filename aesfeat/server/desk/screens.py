@@ -46,7 +46,7 @@ def _today(folder: Folder) -> dict[str, Any]:
         corpus = folder.classroom().essays
         for number, essay in enumerate(corpus, 1):
             if essay.id in found.unread:
-                passages = [essay.text[start:end] for start, end in found.passages[essay.id]]
+                passages = [essay.handed_in[start:end] for start, end in found.passages[essay.id]]
                 concern = Concern(essay.id, corpus.name_of(essay.id), passages)
                 unread.append((number, concern, essay.text))
     return {"unread": unread, "confided": found.passages}
