@@ -16,6 +16,7 @@ KERNEL_WIDTH = 0.1
 GRID = 2.0**20
 TOKENS_AT_ONCE = 64
 POOLINGS = ("mean", "min", "max")
+Tokens = Sequence[int] | np.ndarray
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,12 @@ class PromptMatch(Featurizer):
         tokens, counts = prompt_tokens(batch.encoder, batch.prompt.text)
         return Matched(tokens, counts, self.frequencies(sums, rows[:, 0]))
 
+    def compared(self, encoder: Encoder, prompt: np.ndarray, texts: Sequence[Tokens]) -> Matched:
+        """As `matched`, for made-up token IDs."""
+        tokens, counts = np.unique(prompt, return_counts=True)
+        sums = soft_term_frequencies(encoder.word_vectors, tokens, texts)
+        return Matched(tokens, counts, self.frequencies(sums, np.array([*map(len, texts)])))
+
 
 class SoftTerms(Featurizer):
     """The essay's length in tokens, then one sum for each distinct prompt token and kernel."""
@@ -90,7 +97,7 @@ def prompt_tokens(encoder: Encoder, text: str) -> tuple[np.ndarray, np.ndarray]:
 
 
 def soft_term_frequencies(
-    word_vectors: np.ndarray, prompt: np.ndarray, essays: Sequence[Sequence[int]]
+    word_vectors: np.ndarray, prompt: np.ndarray, essays: Sequence[Tokens]
 ) -> np.ndarray:
     """RBF kernels of cosines, summed over each essay's tokens: (essays, prompt tokens, kernels).
 

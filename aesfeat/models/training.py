@@ -90,11 +90,10 @@ def prepare_features(
     features = plan.unfitted_features(workspace)
     if plan.selection.needs_encoder:
         features.encoder.check()
-    if plan.scorer.trains_encoder and plan.selection.replaced and features.encoder.device == "cpu":
+    if plan.scorer.trains_encoder and features.encoder.device == "cpu":
         notice(
-            "Fine-tuning from scratch on a CPU is slow: hours for each model on thousands of "
-            "essays.",
-            f"Use a GPU, or leave out {option('preset', 'paper')}.",
+            "Fine-tuning on a CPU is slow: hours for each model on thousands of essays.",
+            f"Use a GPU, or give {option('trainable_layers', 0)}.",
         )
     notice_parts(corpus, plan)
     corpus = essays_alone(corpus, plan)

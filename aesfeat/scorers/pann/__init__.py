@@ -18,7 +18,6 @@ from aesfeat.support.state import State
 from aesfeat.support.workspace import lacks_room
 
 GPU_BATCH_TOKENS, CPU_BATCH_TOKENS = 16384, 2048
-CPU_TUNING_TOKENS = 48
 FINE_TUNING_BATCH, LARGEST_BATCH, SMALLEST_BATCH = 32, 1024, 4
 LEAST_STEPS_AN_EPOCH = 20
 
@@ -27,18 +26,9 @@ class PannSettings(Settings):
     trainable_layers: Annotated[int, Field(ge=0)] | Literal["all"] = 0
     """How many of the language model's top layers to fine-tune, that is, to train on your ratings.
     0 leaves it as it is, which is much faster, and `all` trains all of it."""
-    from_frozen: bool = True
-    """When fine-tuning, first train with the language model unchanged, and keep that model unless
-    fine-tuning beats it. When false, everything is trained together from the start."""
-    tuning_epochs: int = Field(1, ge=1)
-    """The most passes over the essays while fine-tuning with `from_frozen`. It stops after a pass
-    that does not help."""
-    tuning_tokens: int | None = Field(None, ge=2)
-    """How many tokens (word pieces) of each stretch of an essay such a pass learns from. Fewer are
-    faster. By default all of them, or 48 on a CPU."""
     epochs: int = Field(5, ge=1)
-    """How many passes training makes over the rated essays. The pass that does best on essays kept
-    out of training is used."""
+    """How many passes training makes over the rated essays. The pass with the best QWK on essays
+    kept out of training is used."""
     batch_size: int | None = Field(None, ge=1)
     """How many essays each training step learns from. By default 32 when fine-tuning, and otherwise
     a twentieth of the essays."""
@@ -50,15 +40,17 @@ class PannSettings(Settings):
     encoder_learning_rate: float = Field(5e-5, gt=0)
     """The size of each training step for the language model's fine-tuned layers."""
     decay: bool = True
-    """Lower both learning rates steadily to 0 as training goes on."""
+    """Lower both learning rates steadily to 0 during each stage of training."""
     dropout: float = Field(0.5, ge=0, lt=1)
     """The share of an essay's features that is hidden at random in each training step, so that the
     network cannot learn essays by heart."""
     width: int = Field(32, ge=1)
     """The number of units in each layer of the scoring network."""
+    word_width: int = Field(0, ge=0)
+    """Above 0, the word vectors of `panet` train too, as a projection with this many dimensions."""
     members: int = Field(8, ge=1)
     """The most networks to train and average. Each is tested on different essays, which it does not
-    learn from. With `from_frozen` false, fine-tuning trains only one."""
+    learn from. Fine-tuning trains only one."""
     validation: Literal["prompts", "essays"] = "prompts"
     """What each network is tested on: whole `prompts` that it did not learn from, or random
     `essays`, as in the paper."""
@@ -114,14 +106,13 @@ class Pann(Scorer):
     """A prompt-aware neural network that scores essays on prompts that it has never seen."""
 
     name = "pann"
-    version = 2
+    version = 3
     default_protocol = CROSS_PROMPT
     default_features = ("bert", "surface")
     paper_features = ("bert", "panet")
     paper_encoder = "bert-base-uncased"
     paper = {
         "trainable_layers": "all",
-        "from_frozen": False,
         "epochs": 5,
         "batch_size": 32,
         "learning_rate": 5e-5,
@@ -165,23 +156,23 @@ class Pann(Scorer):
 
     def replaced(self, selection: Selection) -> Sequence[str]:
         vector = self._declaring(selection).first(EncoderVector)
-        is_replaced = self.trains_encoder and not self.settings.from_frozen
-        return (vector.name,) if vector and is_replaced else ()
+        return (vector.name,) if vector and self.trains_encoder and self._drops_frozen else ()
+
+    @property
+    def _drops_frozen(self) -> bool:
+        """Whether fine-tuning has no use for the frozen vector. The linear path reads it."""
+        return not self.settings.placement
 
     def fit(self, task: Task) -> Fit:
         from aesfeat.scorers.pann.ensemble import Fitting
 
-        settings, device = self._settled(task), task.train.features.encoder.device
-        is_live = bool(task.train.features.selection.replaced)
+        settings, device = self.settled(task), task.train.features.encoder.device
+        is_live = bool(settings.trainable_layers)
         with (
             _explaining_memory_errors(device, settings.batch_tokens if is_live else None),
             nullcontext() if is_live else _repeatably(device),
         ):
-            fitting = Fitting(settings, task)
-            fit = fitting.run()
-        if settings.trainable_layers and not is_live:
-            with _explaining_memory_errors(device, settings.batch_tokens):
-                fitting.tune(self.settings.batch_size or FINE_TUNING_BATCH)
+            fit = Fitting(settings, task).run()
         _warn_of_no_penalty(fit.state)
         return fit
 
@@ -198,7 +189,7 @@ class Pann(Scorer):
         """The features among which EQ-net's vector and PA-net's match are looked for."""
         return selection
 
-    def _settled(self, task: Task) -> PannSettings:
+    def settled(self, task: Task) -> PannSettings:
         """The settings, with those that depend on the task filled in."""
         settings, features = self.settings, task.train.features
         vector = features.selection.first(EncoderVector)
@@ -207,23 +198,36 @@ class Pann(Scorer):
             notice("PANN has no encoder to fine-tune, since its vector is not among the features.")
         size = (len(task.train) + len(task.tune)) // LEAST_STEPS_AN_EPOCH
         size = min(max(size, SMALLEST_BATCH), LARGEST_BATCH)
-        size = FINE_TUNING_BATCH if features.selection.replaced else size
-        on_cpu = features.encoder.device == "cpu"
-        tokens = CPU_BATCH_TOKENS if on_cpu else GPU_BATCH_TOKENS
+        size = FINE_TUNING_BATCH if layers else size
+        tokens = CPU_BATCH_TOKENS if features.encoder.device == "cpu" else GPU_BATCH_TOKENS
         sizes = {
             "batch_size": settings.batch_size or size,
             "batch_tokens": settings.batch_tokens or tokens,
-            "tuning_tokens": settings.tuning_tokens or (CPU_TUNING_TOKENS if on_cpu else None),
         }
         return settings.model_copy(update={"trainable_layers": layers, **sizes})
 
 
-class PannV1(OnlyScores, Pann):
+class PannV2(OnlyScores, Pann):
+    """It could go on fine-tuning from a fitted frozen model."""
+
+    version = 2
+
+    class Settings(PannSettings):
+        from_frozen: bool = True
+        tuning_epochs: int = 1
+        tuning_tokens: int | None = None
+
+    @property
+    def _drops_frozen(self) -> bool:
+        return not self.settings.from_frozen
+
+
+class PannV1(PannV2):
     """Its models took every plugin for an ordinary block."""
 
     version = 1
 
-    class Settings(PannSettings):
+    class Settings(PannV2.Settings):
         from_frozen: bool = False
         nia: bool = True
         asa: bool = True

@@ -1,18 +1,22 @@
 """PANN's ensemble: from rated essays to a state, and from a state to scores."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 from scipy.linalg import cho_factor, cho_solve
 
+from aesfeat.corpora.corpus import Corpus
 from aesfeat.featurizers.cache import CacheEntry, corpus_key
 from aesfeat.featurizers.encoder_vector import as_essays
+from aesfeat.featurizers.prompt_match import prompt_tokens
 from aesfeat.scorers.base import Fit, Task
 from aesfeat.scorers.pann import synthetic
-from aesfeat.scorers.pann.fine_tuning import Tuner, fine_tune, trainable_reader, tuned_vectors
-from aesfeat.scorers.pann.inputs import GAIN, Feed
+from aesfeat.scorers.pann.fine_tuning import fine_tune, trainable_reader, tuned_vectors
+from aesfeat.scorers.pann.inputs import Feed
 from aesfeat.scorers.pann.network import (
+    GAIN,
     FrozenReader,
     LiveReader,
     Network,
@@ -81,11 +85,11 @@ class Fitting:
         self.prompts = [examples.corpus.prompts[name] for name in number]
         self.prompt = np.array([number[essay.prompt] for essay in examples.corpus])
         # Members would share a live encoder, through which each would see the others' data.
-        members = 1 if self.features.selection.replaced else settings.members
+        members = 1 if settings.trainable_layers else settings.members
         self.held = held_out_essays(
             task, self.prompt, members, settings.validation, self._random(0)
         )
-        self.feed = Feed(examples, seed=self.seed % 2**32)
+        self.feed = Feed(examples, seed=self.seed % 2**32, trains_words=settings.word_width > 0)
         self.state: State = {"layout": self.feed.layout}
         if settings.trainable_layers:
             self.state["moved_layers"] = settings.trainable_layers
@@ -99,20 +103,6 @@ class Fitting:
         rows = np.flatnonzero(self.held.any(0) | ~self.held.any())
         raw = self.examples.from_unit(unit)[rows]
         return Fit(self.state, self.examples.take(rows), raw, self.chosen)
-
-    def tune(self, batch_size: int) -> None:
-        """Go on from `run` with a moving encoder, and change the state if that does better."""
-        if not self.held[0].any():
-            notice("PANN has too few essays to test fine-tuning on, so its encoder stays frozen.")
-            return
-        reader = self._live_reader([])
-        tuner = Tuner(self.trainer, reader, self.feed, batch_size)
-        weights = fine_tune(tuner, reader, self._checkpoints())
-        self.chosen["tuning_epochs"] = tuner.best_epoch
-        if tuner.best_epoch:
-            self.state |= {"encoder": weights, "network": arrays(tuner.network.state_dict())}
-        else:
-            notice("Where fine-tuning did no better on held-out essays, the frozen model is kept.")
 
     def _rank_and_place(self) -> np.ndarray:
         columns, prompt = self.feed.columns(), self.prompt
@@ -139,32 +129,32 @@ class Fitting:
         if settings.cst and not feed.match:
             notice("PANN skips CST, since PA-net's block is not among the features.")
         elif settings.cst and feed.match:
-            given = feed.match, encoder, self.prompts, self.prompt
+            wordings = [np.repeat(*prompt_tokens(encoder, asked.text)) for asked in self.prompts]
+            given = wordings, self.prompt, len(encoder.word_vectors)
             copies = synthetic.counterfactuals(*given, self._random(1))
             target = np.hstack([target, synthetic.pre_scores(target)])
         inputs = feed.inputs(encoder.device, torch.float32, *copies)
         worded = [number for number, prompt in enumerate(self.prompts) if prompt.text.strip()]
         contrasts = self._contrasts(worded)
         reader = self._reader([self.prompts[number].text for number in worded if contrasts])
-        shape = shape_of(inputs, reader.width, len(self.held), settings.width)
+        shape = shape_of(inputs, reader.width, len(self.held), settings.width, settings.word_width)
         network = Network(shape, self.seed, settings.dropout).to(encoder.device)
-        group = self.prompt if settings.placement else None
         self.trainer = trainer = Trainer(
-            network, reader, inputs, target, self.held, settings, self.seed, contrasts, group
+            network, reader, inputs, target, self.held, self.prompt, settings, self.seed, contrasts
         )
         if isinstance(reader, LiveReader):
             self.state["encoder"] = fine_tune(trainer, reader, self._checkpoints())
         else:
             trainer.run()
         self.state |= {"shape": shape, "network": arrays(network.state_dict())}
-        self.chosen = {"epoch": trainer.best_epoch, "stages": trainer.stages, **self.chosen}
-        return trainer.predict(trainer.is_real)[:, : len(inputs)].cpu().numpy().astype(float)
+        self.chosen = trainer.summary() | self.chosen
+        return trainer.predict(trainer.is_real)[0][:, : len(inputs)].astype(float)
 
     def _contrasts(self, worded: list[int]) -> Contrasts | None:
         settings = self.settings
         if not (self.feed.vector and (settings.nia or settings.asa)):
             return None
-        levels = synthetic.quality_levels(self.examples.corpus, self.unit)
+        levels = quality_levels(self.examples.corpus, self.unit)
         thresholds = settings.low, settings.high
         random = self._random(2) if settings.concatenations else None
         found = synthetic.contrasts(levels, self.prompt, ~self.held, worded, thresholds, random)
@@ -177,18 +167,14 @@ class Fitting:
     def _reader(self, wordings: list[str]) -> FrozenReader | LiveReader:
         """Of the essays, and then of the prompts' wordings that CNAA joins to them."""
         feed, texts = self.feed, [*self.examples.corpus.texts, *wordings]
-        if self.features.selection.replaced:
-            return self._live_reader(wordings)
-        vectors = feed.frozen_vectors()
+        if layers := self.settings.trainable_layers:
+            return trainable_reader(feed, texts, layers, self._random(3))
+        vectors, origin = feed.frozen_vectors(), feed.origin()
         if feed.vector and wordings:
             block = self.features.block(feed.vector.name, as_essays(wordings))
             vectors = np.vstack([vectors, GAIN * feed.scaled(feed.vector.name, block)])
-        device = self.features.encoder.device
-        return FrozenReader(torch.as_tensor(vectors, device=device), np.array([*map(len, texts)]))
-
-    def _live_reader(self, wordings: list[str]) -> LiveReader:
-        texts, layers = [*self.examples.corpus.texts, *wordings], self.settings.trainable_layers
-        return trainable_reader(self.feed, texts, layers, self._random(3))
+        tensor = partial(torch.as_tensor, device=self.features.encoder.device)
+        return FrozenReader(tensor(vectors), np.array([*map(len, texts)]), tensor(origin))
 
     def _checkpoints(self) -> CacheEntry:
         """Keyed by all that training depends on. Smaller pieces may go on from a checkpoint."""
@@ -207,6 +193,12 @@ class Fitting:
     def _random(self, purpose: int) -> np.random.Generator:
         """A stream for each purpose, so that switching one part off leaves the others alike."""
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=[purpose]))
+
+
+def quality_levels(corpus: Corpus, unit: np.ndarray) -> np.ndarray:
+    """Unit ratings; a three-level scale's middle is neither high nor low at any threshold."""
+    three = np.array([corpus.prompts[e.prompt].known_scale.point_count == 3 for e in corpus])
+    return np.where(three & (unit > 0) & (unit < 1), np.nan, unit)
 
 
 def held_out_essays(

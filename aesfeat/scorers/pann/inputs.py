@@ -1,6 +1,7 @@
 """Feature blocks of any kind as the network's input: which feeds what, and how it is scaled."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -8,15 +9,14 @@ from scipy import sparse
 
 from aesfeat.featurizers.base import Block
 from aesfeat.featurizers.encoder_vector import EncoderVector
-from aesfeat.featurizers.prompt_match import Matched, PromptMatch
+from aesfeat.featurizers.prompt_match import PromptMatch
 from aesfeat.featurizers.selection import Selection
 from aesfeat.scorers.base import Examples
-from aesfeat.scorers.pann.network import Inputs, Matches
+from aesfeat.scorers.pann.network import GAIN, Inputs, Matches, bags_of, commonest
 from aesfeat.scorers.scaling import Scaler
 from aesfeat.support.state import State
 
-GAIN = 10.0
-"""Blocks have rows of unit length, and the network's initial weights expect unit columns."""
+TRAINED_WORDS = 512
 WIDEST_BLOCK = 2048
 SINGULAR_DIRECTIONS = 128
 NARROW_BLOCK = 100
@@ -32,6 +32,7 @@ class Feed:
         layout: State | None = None,
         seed: int = 0,
         declaring: Selection | None = None,
+        trains_words: bool = False,
     ) -> None:
         """Without a stored `layout`, the scalings are learnt from these essays."""
         self.examples, self.features, corpus = examples, examples.features, examples.corpus
@@ -43,10 +44,16 @@ class Feed:
             if self.match
         ]
         self.match_row = np.argsort(np.concatenate(list(corpus.rows_by_prompt().values())))
-        self.layout = layout or self._fit(seed)
+        self.layout = layout or self._fit(seed, trains_words)
         self.blocks = {name: self.scaled(name, block) for name, block in examples.blocks.items()}
 
-    def _fit(self, seed: int) -> State:
+    @cached_property
+    def _token_ids(self) -> list[list[int]]:
+        """In the order of `matched`."""
+        parts = self.examples.corpus.by_prompt().values()
+        return [self.features.encoder.token_ids(text) for part in parts for text in part.texts]
+
+    def _fit(self, seed: int, trains_words: bool) -> State:
         """The `pair` blocks read the prompt, and the `essay` blocks are the same under any."""
         blocks, lineage = self.examples.blocks, self.features.selection.lineage
         names = sorted(blocks.keys() - {self.vector and self.vector.name})
@@ -57,6 +64,8 @@ class Feed:
             words = np.concatenate([part.tokens for part in self.matched])
             spread = float(self.features.encoder.word_vectors[words].std()) or 1.0
             kernels = {"scaler": vars(Scaler.fit(Block((), cells))), "word_spread": spread}
+            if trains_words:
+                kernels["common"] = commonest(self._token_ids, TRAINED_WORDS)
         essay = [name for name in names if name not in pair]
         scalings = {name: _scaling(blocks[name], seed) for name in sorted(blocks)}
         return {"essay": essay, "pair": pair, "scalings": scalings, "kernels": kernels}
@@ -76,21 +85,31 @@ class Feed:
     def frozen_vectors(self) -> np.ndarray:
         return GAIN * self.columns([self.vector.name] if self.vector else [])
 
+    def origin(self) -> np.ndarray:
+        """Where the encoder's own zero lies among `frozen_vectors`."""
+        if not self.vector:
+            return np.zeros(0, np.float32)
+        scaling = self.layout["scalings"][self.vector.name]
+        mean, spread = scaling["scaler"]["mean"], scaling["scaler"]["spread"]
+        unit = 1 if spread is None else np.where(spread > 0, spread, np.inf)
+        return (-GAIN * scaling["factor"] * mean / unit).astype(np.float32)
+
     def inputs(
         self,
         device: str,
         dtype: torch.dtype,
-        copies: Sequence[Matched] = (),
+        made_up: Sequence[tuple[np.ndarray, Sequence[np.ndarray]]] = (),
         copy_row: np.ndarray | None = None,
     ) -> Inputs:
-        """The real pairs, then any counterfactuals: `copy_row` is each essay's rows in `copies`."""
+        """The real pairs, then any that `synthetic.counterfactuals` gave."""
 
         def tensor(values: np.ndarray) -> torch.Tensor:
             return torch.as_tensor(values, device=device, dtype=dtype)
 
         essay, rows = np.arange(len(self.examples)), self.match_row
-        pair_columns = self.columns(self.layout["pair"])
+        pair_columns, encoder, copies = self.columns(self.layout["pair"]), self.features.encoder, []
         if self.match and copy_row is not None:
+            copies = [self.match.compared(encoder, *each) for each in made_up]
             copied = np.repeat(essay, copy_row.shape[1])
             pooled = np.vstack([part.pooled() for part in copies]).astype(np.float32)
             blocks = {name: self.blocks[name][copied] for name in self.layout["pair"]}
@@ -99,27 +118,19 @@ class Feed:
             pair_columns = np.vstack([pair_columns, np.hstack(list(blocks.values()))])
             essay, rows = np.append(essay, copied), np.append(rows, len(essay) + copy_row)
         essay_columns, matches = GAIN * self.columns(self.layout["essay"]), None
-        if self.matched:
-            frequencies, prompt, tokens, logs, words = self._padded([*self.matched, *copies])
-            matches = Matches(tensor(frequencies), prompt, tokens, tensor(logs), tensor(words))
+        if kernels := self.layout["kernels"]:
+            scaler, common = Scaler(**kernels["scaler"]), kernels.get("common", np.zeros(0, int))
+            parts = [
+                (part.tokens, part.counts, scaler.transform(part.frequencies, np.float32))
+                for part in [*self.matched, *copies]
+            ]
+            bags = np.zeros(0)
+            if len(common):
+                bags = bags_of([*self._token_ids, *(t for _, own in made_up for t in own)], common)
+            matches = Matches.of(
+                parts, encoder.word_vectors, kernels["word_spread"], common, bags, tensor
+            )
         return Inputs(tensor(essay_columns), essay, tensor(GAIN * pair_columns), rows, matches)
-
-    def _padded(self, matched: Sequence[Matched]) -> tuple[np.ndarray, ...]:
-        """The fields of `Matches`."""
-        kernels = self.layout["kernels"]
-        words = np.unique(np.concatenate([part.tokens for part in matched]))
-        prompt = np.repeat(np.arange(len(matched)), [len(part.frequencies) for part in matched])
-        longest, scaler = max(len(part.tokens) for part in matched), Scaler(**kernels["scaler"])
-        frequencies = np.zeros((len(prompt), longest, len(scaler.mean)), dtype=np.float32)
-        tokens = np.zeros((len(matched), longest), dtype=int)
-        log_counts = np.full(tokens.shape, -np.inf)
-        for row, part in enumerate(matched):
-            used = slice(len(part.tokens))
-            frequencies[prompt == row, used] = scaler.transform(part.frequencies, np.float32)
-            tokens[row, used] = np.searchsorted(words, part.tokens)
-            log_counts[row, used] = np.log(part.counts)
-        vectors = self.features.encoder.word_vectors[words] / kernels["word_spread"]
-        return frequencies, prompt, tokens, log_counts, vectors
 
 
 def _scaling(block: Block, seed: int) -> State:

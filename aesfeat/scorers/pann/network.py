@@ -1,7 +1,8 @@
 """PANN's network, for a whole ensemble at once: EQ-net, PA-net's attention and the predictor.
 
 Members share their inputs and nothing else. Every output has the member as its first dimension.
-Matrices stay on the device, and row numbers on the host.
+Matrices stay on the device, and row numbers on the host. This module, `trainer` and `synthetic`
+need no library but torch and numpy, so that a benchmark can run them on a bare GPU machine.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -13,16 +14,22 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from aesfeat.text.encoder.reading import blocks_of, hidden_states, on_device, padded
 
 ATTENTION_WIDTH = 8
+KERNEL_WIDTH = 0.1
+GAIN = 10.0
+"""The length of a block's rows that the initial weights expect."""
+ESSAYS_FOR_SCALING = 64
+# cuDNN's attention, which PyTorch prefers on an H100, plans anew for each shape of batch.
+ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 ALIGNMENT = 8  # Tensor cores work on multiples of eight.
 NO_TEXT = -1
+Tokens = Sequence[int] | np.ndarray
 Windows = Callable[[int, int], Sequence[np.ndarray]]
 """The token windows of a text, or of two joined."""
-Excerpt = Callable[[np.ndarray], np.ndarray]
-"""From a row for each of a window's tokens, those that are to be read."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,33 @@ class Matches:
     log_counts: Tensor
     """How often each occurs in the prompt; minus infinity for padding."""
     word_vectors: Tensor
+    common: Tensor
+    """The vectors of the essays' words that may train."""
+    bags: Tensor
+    """How often each match's text uses each of those."""
+
+    @classmethod
+    def of(
+        cls,
+        parts: Sequence[tuple[np.ndarray, np.ndarray, np.ndarray]],
+        word_vectors: np.ndarray,
+        word_spread: float,
+        common: np.ndarray,
+        bags: np.ndarray,
+        tensor: Callable[[np.ndarray], Tensor],
+    ) -> "Matches":
+        """A part is a prompt's distinct token IDs, their counts, and its texts' frequencies."""
+        words = np.unique(np.concatenate([ids for ids, _, _ in parts]))
+        prompt = np.repeat(np.arange(len(parts)), [len(values) for _, _, values in parts])
+        tokens = np.zeros((len(parts), max(len(ids) for ids, _, _ in parts)), dtype=int)
+        logs = np.full(tokens.shape, -np.inf)
+        frequencies = np.zeros((len(prompt), tokens.shape[1], parts[0][2].shape[2]), np.float32)
+        for row, (ids, counts, values) in enumerate(parts):
+            frequencies[prompt == row, : len(ids)] = values
+            tokens[row, : len(ids)] = np.searchsorted(words, ids)
+            logs[row, : len(ids)] = np.log(counts)
+        rest = logs, word_vectors[words] / word_spread, word_vectors[common] / word_spread, bags
+        return cls(tensor(frequencies), prompt, tokens, *map(tensor, rest))
 
 
 @dataclass(frozen=True)
@@ -56,7 +90,9 @@ class Inputs:
         return len(self.essay_columns)
 
 
-def shape_of(inputs: Inputs, vector: int, members: int, width: int) -> dict[str, int]:
+def shape_of(
+    inputs: Inputs, vector: int, members: int, width: int, word_width: int = 0
+) -> dict[str, int]:
     """A network's sizes. An input of size 0 is absent."""
     return {
         "members": members,
@@ -66,6 +102,7 @@ def shape_of(inputs: Inputs, vector: int, members: int, width: int) -> dict[str,
         "pair_columns": inputs.pair_columns.shape[1],
         "word_vector": inputs.matches.word_vectors.shape[1] if inputs.matches else 0,
         "kernels": inputs.matches.frequencies.shape[2] if inputs.matches else 0,
+        "word_width": word_width if inputs.matches else 0,
     }
 
 
@@ -84,8 +121,8 @@ class Network(nn.Module):
         self.from_quality = layer(shape["width"])
         self.from_essay = layer(shape["essay_columns"])
         self.from_pair = layer(shape["pair_columns"])
-        self.attention = PromptAttention(shape["members"], shape["word_vector"], random)
-        self.from_adherence = layer(shape["kernels"])
+        self.attention = PromptAttention(shape, random)
+        self.from_adherence = layer(shape["kernels"] * (2 if self.attention.words else 1))
         self.second = layer(shape["width"])
         self.score = layer(shape["width"], 1)
         self.noise: torch.Generator | None = None
@@ -133,10 +170,13 @@ class MemberLinear(nn.Module):
 class PromptAttention(nn.Module):
     """Appendix A: weighs each prompt token's soft term frequencies by its word vector."""
 
-    def __init__(self, members: int, word_vector: int, random: torch.Generator) -> None:
+    def __init__(self, shape: Mapping[str, int], random: torch.Generator) -> None:
         super().__init__()
+        members, word_vector = shape["members"], shape["word_vector"]
         self.hidden = MemberLinear(members, word_vector, ATTENTION_WIDTH, random)
         self.context = MemberLinear(members, ATTENTION_WIDTH, 1, random)
+        width = shape.get("word_width")
+        self.words = MemberLinear(members, word_vector, width, random) if width else None
 
     def forward(self, matches: Matches, rows: np.ndarray) -> Tensor:
         device = matches.frequencies.device
@@ -144,20 +184,55 @@ class PromptAttention(nn.Module):
         words, word_of_token = np.unique(matches.tokens[prompts], return_inverse=True)
         vectors = matches.word_vectors[on_device(words, device)]
         salience = self.context(self.hidden(vectors).tanh()).squeeze(-1)
-        logits = salience.index_select(1, on_device(word_of_token.ravel(), device))
+        word = on_device(word_of_token.reshape(len(prompts), -1), device)
+        logits = salience.index_select(1, word.flatten())
         # A token that the prompt repeats n times gets n times the weight.
         log_counts = matches.log_counts[on_device(prompts, device)]
-        weights = (logits.view(-1, *log_counts.shape) + log_counts).softmax(-1).transpose(0, 1)
-        weights = weights.index_select(0, on_device(prompt_of_row, device))
-        frequencies = matches.frequencies.index_select(0, on_device(rows, device))
-        return torch.bmm(weights, frequencies).transpose(0, 1)
+        weights = (logits.view(-1, *log_counts.shape) + log_counts).softmax(-1)
+        row, prompt = on_device(rows, device), on_device(prompt_of_row, device)
+        frequencies = matches.frequencies.index_select(0, row)
+        fixed = torch.bmm(weights.transpose(0, 1).index_select(0, prompt), frequencies)
+        if not self.words:
+            return fixed.transpose(0, 1)
+        # Both sums are linear, so each common word's kernels are pooled over the prompt first.
+        shares = weights.new_zeros(*weights.shape[:2], len(words))
+        shares = shares.scatter_add(2, word.expand_as(weights), weights)
+        own, common = (
+            functional.normalize(self.words(v), dim=2) for v in (vectors, matches.common)
+        )
+        count = frequencies.shape[2]
+        table = [s @ kernels(o @ c.T, count) for s, o, c in zip(shares, own, common, strict=True)]
+        sums = torch.stack(table) @ matches.bags.index_select(0, row).T
+        trained = sums[:, :, prompt, torch.arange(len(rows), device=device)].log1p()
+        return torch.cat([fixed.transpose(0, 1), trained.mT], dim=2)
+
+
+def kernels(cosines: Tensor, count: int) -> Tensor:
+    """The values of `count` RBF kernels from -1 to 1, along a new first dimension."""
+    means = torch.linspace(-1, 1, count, device=cosines.device, dtype=cosines.dtype)[:, None, None]
+    away = (cosines - means) * (0.5**0.5 / KERNEL_WIDTH)
+    return away.square().clamp(max=30).neg().exp()  # Subnormal numbers are slow.
+
+
+def commonest(texts: Sequence[Tokens], count: int) -> np.ndarray:
+    """The token IDs that the texts use most, in ascending order."""
+    uses = np.bincount(np.concatenate([[0], *texts]).astype(int))
+    return np.sort(np.argsort(-uses, kind="stable")[:count])
+
+
+def bags_of(texts: Sequence[Tokens], words: np.ndarray) -> np.ndarray:
+    """How often each text uses each of the ascending token IDs `words`."""
+    counts = (np.bincount(np.asarray(ids, int), minlength=words[-1] + 1)[words] for ids in texts)
+    return np.array(list(counts), dtype=np.float32)
 
 
 class FrozenReader(nn.Module):
     """Looks vectors up. A concatenation's vector is the length-weighted mean of its parts'."""
 
-    def __init__(self, vectors: Tensor, lengths: np.ndarray) -> None:
+    def __init__(self, vectors: Tensor, lengths: np.ndarray, origin: Tensor | None = None) -> None:
+        """`origin` is where the encoder's own zero lies among the centred `vectors`."""
         super().__init__()
+        self.origin = vectors.new_zeros(vectors.shape[1]) if origin is None else origin
         self.vectors, self.lengths, self.width = vectors, lengths, vectors.shape[1]
 
     def forward(self, texts: np.ndarray) -> Tensor:
@@ -190,10 +265,27 @@ class LiveReader(nn.Module):
         self.register_buffer("centre", torch.zeros(self.width))
         self.register_buffer("scale", torch.ones(1))
 
-    def forward(self, texts: np.ndarray, excerpt: Excerpt = np.asarray) -> Tensor:
+    @property
+    def origin(self) -> Tensor:
+        return -self.centre / self.scale
+
+    def standardise(self, texts: int, random: np.random.Generator) -> None:
+        """Centre and scale the vectors as a sample of the first `texts` texts has them now."""
+        sample = self.read_each(random.permutation(texts)[:ESSAYS_FOR_SCALING])
+        self.centre = sample.mean(0)
+        spread = (sample - self.centre).square().sum(1).mean().sqrt()
+        self.scale.fill_(float(spread) / GAIN or 1.0)
+
+    @torch.no_grad()
+    def read_each(self, texts: np.ndarray) -> Tensor:
+        """One text at a time, so that no other's length changes its padding."""
+        return torch.cat([self.eval()(text[None]) for text in alone(texts)])
+
+    def forward(self, texts: np.ndarray) -> Tensor:
         device = self.centre.device
-        ids, real, shares = (on_device(array, device) for array in self._padded(texts, excerpt))
-        with torch.autocast(device.type, torch.bfloat16, enabled=self.autocasts):
+        ids, real, shares = (on_device(array, device) for array in self._padded(texts))
+        precision = torch.autocast(device.type, torch.bfloat16, enabled=self.autocasts)
+        with precision, sdpa_kernel(ATTENTION_KERNELS):
             states = hidden_states(self.model, ids, real)
         weights = real.float().unsqueeze(1)
         sums = [torch.bmm(weights, states[layer].float()) for layer in self.layers]
@@ -204,9 +296,9 @@ class LiveReader(nn.Module):
         windows = [self.windows(*text) for text in texts.tolist()]
         return np.array([(len(parts), max(map(len, parts))) for parts in windows])
 
-    def _padded(self, texts: np.ndarray, excerpt: Excerpt) -> tuple[np.ndarray, ...]:
+    def _padded(self, texts: np.ndarray) -> tuple[np.ndarray, ...]:
         """Token IDs, which are not padding, and the matrix that turns window sums into means."""
-        parts = [list(map(excerpt, self.windows(*text))) for text in texts.tolist()]
+        parts = [self.windows(*text) for text in texts.tolist()]
         ids, real = padded(self.model, [window for part in parts for window in part], ALIGNMENT)
         owns = np.arange(len(parts))[:, None] == np.repeat(range(len(parts)), list(map(len, parts)))
         return ids, real, (owns / (owns @ real.sum(1))[:, None]).astype(np.float32)

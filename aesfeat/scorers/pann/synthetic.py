@@ -4,12 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from aesfeat.corpora.corpus import Corpus, Prompt
-from aesfeat.featurizers import prompt_match
-from aesfeat.featurizers.prompt_match import Matched, PromptMatch
 from aesfeat.scorers.pann.network import alone
 from aesfeat.scorers.pann.trainer import Contrasts
-from aesfeat.text.encoder import Encoder
 
 REDUCTION_MEAN, REDUCTION_SPREAD = 0.4, 1.0
 SLACK = 1e-9
@@ -23,12 +19,6 @@ SCRAMBLES = 2
 def grades(scores: np.ndarray, low: float, high: float) -> np.ndarray:
     """1 for a high score, -1 for a low one, and otherwise 0."""
     return np.select([scores >= high - SLACK, scores <= low + SLACK], [1, -1])
-
-
-def quality_levels(corpus: Corpus, unit: np.ndarray) -> np.ndarray:
-    """Unit ratings; a three-level scale's middle is neither high nor low at any threshold."""
-    three = np.array([corpus.prompts[e.prompt].known_scale.point_count == 3 for e in corpus])
-    return np.where(three & (unit > 0) & (unit < 1), np.nan, unit)
 
 
 def contrasts(
@@ -78,27 +68,18 @@ def contrasts(
 
 
 def counterfactuals(
-    match: PromptMatch,
-    encoder: Encoder,
-    prompts: Sequence[Prompt],
-    prompt: np.ndarray,
-    random: np.random.Generator,
-) -> tuple[list[Matched], np.ndarray]:
-    """Copies of scrambled prompts under those prompts, and each essay's three rows among them.
+    wordings: Sequence[np.ndarray], prompt: np.ndarray, words: int, random: np.random.Generator
+) -> tuple[list[tuple[np.ndarray, list[np.ndarray]]], np.ndarray]:
+    """Scrambled prompts, each with three copies of it, and each essay's three rows among those.
 
     PA-net reads such a copy in the essay's place, while all else still reads the essay.
     """
-    words, matched = len(encoder.word_vectors), []
-    for text in (asked.text for asked in prompts for _ in range(SCRAMBLES)):
-        real = np.repeat(*prompt_match.prompt_tokens(encoder, text))
-        scrambled = scramble(real, PROMPT_REPLACED, words, random)
-        copies = [scramble(scrambled, share, words, random).tolist() for share in COPY_REPLACED]
-        tokens, counts = np.unique(scrambled, return_counts=True)
-        sums = prompt_match.soft_term_frequencies(encoder.word_vectors, tokens, copies)
-        lengths = np.full(len(copies), len(scrambled))
-        matched.append(Matched(tokens, counts, match.frequencies(sums, lengths)))
+    made = []
+    for tokens in (tokens for tokens in wordings for _ in range(SCRAMBLES)):
+        scrambled = scramble(tokens, PROMPT_REPLACED, words, random)
+        made.append((scrambled, [scramble(scrambled, s, words, random) for s in COPY_REPLACED]))
     version = prompt * SCRAMBLES + random.integers(SCRAMBLES, size=len(prompt))
-    return matched, version[:, None] * len(COPY_REPLACED) + np.arange(len(COPY_REPLACED))
+    return made, version[:, None] * len(COPY_REPLACED) + np.arange(len(COPY_REPLACED))
 
 
 def pre_scores(scores: np.ndarray) -> np.ndarray:

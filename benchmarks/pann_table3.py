@@ -1,0 +1,127 @@
+"""Table 3 of Jiang et al. (2023) on all of ASAP, with EQ-net trained over cached encoder vectors.
+
+    AESFEAT_DATA=DIR python benchmarks/pann_table3.py test [--rows ROW ...] [--set NAME=VALUE ...]
+    AESFEAT_DATA=DIR python benchmarks/pann_table3.py sources [--default] [--rows ...] [--set ...]
+
+`test` is the paper's protocol: each prompt is held out, the others' essays are split four to one,
+the epoch with the best validation QWK scores, and scores are only rounded. Five seeds train side by
+side. Each has its own first weights, split and best epoch, and they share the order of batches.
+
+`sources` is for choosing settings, and reads no essay of the test prompt. It holds out each source
+prompt in turn. With `--default`, it adds each row's parts to the default `pann`.
+"""
+
+import argparse
+import json
+import os
+import time
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import torch
+from pann_rows import PAPER, print_row, print_stages, switches
+
+from aesfeat import Recipe, Task, Workspace, read_corpus
+from aesfeat.models.calibration.spread import Line, by_prompt
+from aesfeat.models.recipe import Plan
+from aesfeat.scorers.base import Examples
+from aesfeat.scorers.pann.ensemble import Fitting, restored
+from aesfeat.scorers.pann.inputs import Feed
+from aesfeat.scorers.pann.trainer import Trainer
+from aesfeat.stats.agreement import qwk
+from aesfeat.text.encoder import Encoder
+from aesfeat.text.encoder.files import DEFAULT_ENCODER
+
+SEEDS = 5
+OVER_CACHED_VECTORS = {
+    "trainable_layers": 0,
+    "width": 32,
+    "word_width": 16,
+    "batch_size": 512,
+    "epochs": 10,
+    "cnaa_epochs": 10,
+    "learning_rate": 5e-3,
+    "decay": True,
+}
+"""In the place of the paper's, which are for fine-tuning."""
+
+Encoder.token_ids = cache(Encoder.token_ids)  # Every fit reads the same essays.
+
+
+def planned(corpus, row, changes, *, default=False):
+    """The row's plan, and every essay with its features."""
+    names = [name for part, name in (("EQ-net", "bert"), ("PA-net", "panet")) if part in row]
+    own = {"mismatch_penalty": 0} if default else OVER_CACHED_VECTORS
+    settings = {"pann": own | switches(row), "credit": {"enabled": False}}
+    settings |= {"bert": {"layers": None}} if "bert" in names else {}
+    for place, value in changes.items():
+        owner, _, name = place.rpartition(".")
+        settings.setdefault(owner or "pann", {})[name] = value
+    names, preset = ([*names, "surface"], None) if default else (names, "paper")
+    recipe = Recipe("pann", names, encoder=DEFAULT_ENCODER, preset=preset, settings=settings)
+    plan = Plan.of(recipe, corpus)
+    features = plan.unfitted_features(Workspace(jobs=1))
+    return plan, Examples(corpus, features.blocks(corpus), features)
+
+
+def fitted(plan, examples, prompt, **settings):
+    sources = examples.take(np.flatnonzero([essay.prompt != prompt for essay in examples.corpus]))
+    task = Task(sources, sources.take(np.arange(0)), plan.protocol, seed=int(prompt))
+    fitting = Fitting(plan.scorer.settled(task).model_copy(update=settings), task)
+    return task, fitting.run(), fitting.trainer.log
+
+
+def on_test_prompt(plan, examples, prompt):
+    Trainer.shares_epoch = False
+    _, fit, log = fitted(plan, examples, prompt, members=SEEDS)
+    test = examples.take(examples.corpus.rows_by_prompt()[prompt])
+    feed = Feed(replace(test, corpus=test.corpus.without_ratings()), fit.state["layout"])
+    network, vectors = restored(fit.state, feed)
+    with torch.no_grad():
+        unit = network(vectors, feed.inputs("cpu", torch.float64), np.arange(len(test))).numpy()
+    return test.corpus.human, test.corpus.prompts[prompt].scale.snap(test.from_unit(unit)), [log]
+
+
+def on_source_prompts(plan, examples, prompt):
+    """Each source prompt's QWK under a network that did not learn from it, and the log."""
+    task, fit, log = fitted(plan, examples, prompt, members=8, validation="prompts")
+    line = Line(**plan.calibrator.fit(fit, task)["line"])
+    return [
+        qwk(p.human, p.scale.to_unit(p.scale.snap(p.scale.from_unit(line(p.raw)))))
+        for p in by_prompt(fit.held_out.corpus, fit.held_out_raw)
+    ], log
+
+
+def asap():
+    folder = Path(os.environ["AESFEAT_DATA"], "asap")
+    return read_corpus(folder / "training_set_rel3.tsv", prompts=folder / "prompts.csv")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("on", choices=["test", "sources"])
+    parser.add_argument("--rows", nargs="+", default=list(PAPER), choices=list(PAPER))
+    parser.add_argument("--prompts", nargs="+", default=[*"12345678"], help="those to hold out")
+    parser.add_argument("--set", nargs="+", default=[], help="such as epochs=20")
+    parser.add_argument("--default", action="store_true")
+    options = parser.parse_args()
+    if options.default and options.on == "test":
+        parser.error("benchmarks/accuracy.py tests the default")
+    changes = {name: json.loads(value) for name, value in (s.split("=") for s in options.set)}
+    corpus, earlier = asap(), {}
+    for row in options.rows:
+        start, given = time.process_time(), planned(corpus, row, changes, default=options.default)
+        if options.on == "test":
+            print_row(row, [on_test_prompt(*given, name) for name in options.prompts], earlier)
+        else:
+            played = [on_source_prompts(*given, name) for name in options.prompts]
+            means = [np.mean(agreement) for agreement, _ in played]
+            print(f"{row}: QWK {np.mean(means):.3f}; without each:", *(f"{m:.3f}" for m in means))
+            print_stages([log for _, log in played])
+        print(f"  {time.process_time() - start:.0f} s of processor time", flush=True)
+
+
+if __name__ == "__main__":
+    main()
