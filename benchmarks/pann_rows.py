@@ -1,9 +1,12 @@
-"""Table 3 of Jiang et al. (2023) on ASAP, and the printing that its two benchmarks share."""
+"""Table 3 of Jiang et al. (2023) on ASAP, and what its two benchmarks share."""
 
 from collections import defaultdict
 
 import numpy as np
+import torch
 
+from aesfeat.scorers.pann.readers import alone
+from aesfeat.scorers.pann.trainer import ALIGN, Trainer, mean_qwk, within_tokens
 from aesfeat.stats.agreement import Moments
 from aesfeat.stats.bootstrap import RESAMPLES, interval
 from aesfeat.stats.paired import estimate
@@ -21,6 +24,47 @@ PAPER = {
     "PA-net + EQ-net + CST": 0.649,
     "PA-net + EQ-net + NIA&ASA&CST": 0.702,
 }
+
+
+class Seeds(Trainer):
+    """Each member is a run of its own, which keeps its own best epoch. The log tells more."""
+
+    def judge(self, stage):
+        entry = self.log[-1] = {"stage": stage, "losses": self.log[-1]}
+        if stage == ALIGN:
+            if self.stages[len(self.log)] != ALIGN:
+                entry["norm"] = self._validated(self._norms(), mean_correlation)
+            return
+        scores = self.predict(self.is_real & self.held_out.any(0)[self.inputs.essay])
+        entry["qwk"] = self._validated(scores, mean_qwk)
+        so_far = np.array([epoch["qwk"] for epoch in self.log if "qwk" in epoch])
+        is_best = torch.tensor(so_far[-1] >= so_far.max(0), device=self.device)
+        if is_best.all():
+            self.best = {name: weight.detach().clone() for name, weight in self.weights.items()}
+        for name, weight in self.head.items():
+            self.best[name][is_best] = weight.detach()[is_best]
+
+    @property
+    def best_epoch(self):
+        return len(self.log)
+
+    def _validated(self, values, measure):
+        own = [np.flatnonzero(held) for held in self.held_out]
+        return [measure(self.given[m, e], values[m, e], self.prompt[e]) for m, e in enumerate(own)]
+
+    @torch.no_grad()
+    def _norms(self):
+        norms, essays = np.zeros(self.held_out.shape), np.flatnonzero(self.held_out.any(0))
+        self.reader.eval()
+        for piece in within_tokens(essays, self.sizes, self.settings.batch_tokens):
+            norms[:, piece] = self.network.quality(self.reader(alone(piece))).norm(dim=2).cpu()
+        return norms
+
+
+def mean_correlation(ratings, norms, prompt):
+    """Signed: equation 2 does not say whether the better essays get the longer vectors."""
+    each = [Moments.of(ratings[prompt == n], norms[prompt == n]) for n in np.unique(prompt)]
+    return float(np.nan_to_num([moments.pearson for moments in each]).mean())
 
 
 def switches(row):
@@ -69,11 +113,11 @@ def print_stages(logs):
         for name in ends[0][0]["losses"]:
             first, last = np.mean([[epoch["losses"][name] for epoch in two] for two in ends], 0)
             said.append(f"{name} loss {first:.4f} to {last:.4f}")
-        qwk, norm = (np.concatenate([last[key] for _, last in ends]) for key in ("qwk", "norm"))
-        if stage != "cnaa":
-            said.append(f"validation QWK {qwk.mean():.3f}")
-        for word, side in (("rises", norm[norm > 0]), ("falls", norm[norm < 0])):
-            if len(side):
+        measured = np.concatenate([last["norm" if stage == ALIGN else "qwk"] for _, last in ends])
+        if stage != ALIGN:
+            said.append(f"validation QWK {measured.mean():.3f}")
+        for word, side in (("rises", measured[measured > 0]), ("falls", measured[measured < 0])):
+            if stage == ALIGN and len(side):
                 said.append(f"norm {word} with rating in {len(side)} fits (r {side.mean():+.2f})")
         print(f"  {stage}:", "; ".join(said), flush=True)
 

@@ -21,13 +21,13 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from pann_rows import PAPER, print_row, print_stages, switches
+from pann_rows import PAPER, Seeds, print_row, print_stages, switches
 
 from aesfeat import Recipe, Task, Workspace, read_corpus
 from aesfeat.models.calibration.spread import Line, by_prompt
 from aesfeat.models.recipe import Plan
 from aesfeat.scorers.base import Examples
-from aesfeat.scorers.pann.ensemble import Fitting, restored
+from aesfeat.scorers.pann import ensemble
 from aesfeat.scorers.pann.inputs import Feed
 from aesfeat.scorers.pann.trainer import Trainer
 from aesfeat.stats.agreement import qwk
@@ -38,7 +38,6 @@ SEEDS = 5
 OVER_CACHED_VECTORS = {
     "trainable_layers": 0,
     "width": 32,
-    "word_width": 16,
     "batch_size": 512,
     "epochs": 10,
     "cnaa_epochs": 10,
@@ -66,19 +65,28 @@ def planned(corpus, row, changes, *, default=False):
     return plan, Examples(corpus, features.blocks(corpus), features)
 
 
-def fitted(plan, examples, prompt, **settings):
+class LastEpoch(Seeds):
+    """The prompt that a member holds out stands for a test prompt, so it chooses no epoch."""
+
+    def _set_weights(self, values):
+        pass
+
+
+def fitted(plan, examples, prompt, kind, **settings):
+    """On the other prompts, by this kind of trainer. Gives the task, the fit and the log."""
+    made = []
+    ensemble.Trainer = lambda *given: made.append(kind(*given)) or made[0]
     sources = examples.take(np.flatnonzero([essay.prompt != prompt for essay in examples.corpus]))
     task = Task(sources, sources.take(np.arange(0)), plan.protocol, seed=int(prompt))
-    fitting = Fitting(plan.scorer.settled(task).model_copy(update=settings), task)
-    return task, fitting.run(), fitting.trainer.log
+    fit = ensemble.Fitting(plan.scorer.settled(task).model_copy(update=settings), task).run()
+    return task, fit, made[0].log
 
 
 def on_test_prompt(plan, examples, prompt):
-    Trainer.shares_epoch = False
-    _, fit, log = fitted(plan, examples, prompt, members=SEEDS)
+    _, fit, log = fitted(plan, examples, prompt, Seeds, members=SEEDS)
     test = examples.take(examples.corpus.rows_by_prompt()[prompt])
     feed = Feed(replace(test, corpus=test.corpus.without_ratings()), fit.state["layout"])
-    network, vectors = restored(fit.state, feed)
+    network, vectors = ensemble.restored(fit.state, feed)
     with torch.no_grad():
         unit = network(vectors, feed.inputs("cpu", torch.float64), np.arange(len(test))).numpy()
     return test.corpus.human, test.corpus.prompts[prompt].scale.snap(test.from_unit(unit)), [log]
@@ -86,7 +94,8 @@ def on_test_prompt(plan, examples, prompt):
 
 def on_source_prompts(plan, examples, prompt):
     """Each source prompt's QWK under a network that did not learn from it, and the log."""
-    task, fit, log = fitted(plan, examples, prompt, members=8, validation="prompts")
+    kind = Trainer if plan.scorer.settings.placement else LastEpoch
+    task, fit, log = fitted(plan, examples, prompt, kind, members=8, validation="prompts")
     line = Line(**plan.calibrator.fit(fit, task)["line"])
     return [
         qwk(p.human, p.scale.to_unit(p.scale.snap(p.scale.from_unit(line(p.raw)))))
@@ -119,7 +128,8 @@ def main():
             played = [on_source_prompts(*given, name) for name in options.prompts]
             means = [np.mean(agreement) for agreement, _ in played]
             print(f"{row}: QWK {np.mean(means):.3f}; without each:", *(f"{m:.3f}" for m in means))
-            print_stages([log for _, log in played])
+            if not options.default:
+                print_stages([log for _, log in played])
         print(f"  {time.process_time() - start:.0f} s of processor time", flush=True)
 
 

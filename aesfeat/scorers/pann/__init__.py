@@ -46,8 +46,6 @@ class PannSettings(Settings):
     network cannot learn essays by heart."""
     width: int = Field(32, ge=1)
     """The number of units in each layer of the scoring network."""
-    word_width: int = Field(0, ge=0)
-    """Above 0, the word vectors of `panet` train too, as a projection with this many dimensions."""
     members: int = Field(8, ge=1)
     """The most networks to train and average. Each is tested on different essays, which it does not
     learn from. Fine-tuning trains only one."""

@@ -1,6 +1,5 @@
 """PANN's ensemble: from rated essays to a state, and from a state to scores."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,17 +14,10 @@ from aesfeat.scorers.base import Fit, Task
 from aesfeat.scorers.pann import synthetic
 from aesfeat.scorers.pann.fine_tuning import fine_tune, trainable_reader, tuned_vectors
 from aesfeat.scorers.pann.inputs import Feed
-from aesfeat.scorers.pann.network import (
-    GAIN,
-    FrozenReader,
-    LiveReader,
-    Network,
-    arrays,
-    shape_of,
-    tensors,
-)
+from aesfeat.scorers.pann.network import GAIN, Network, arrays, tensors
 from aesfeat.scorers.pann.placement import fit_mismatch, fit_placement, mismatches, place, spreads
-from aesfeat.scorers.pann.trainer import Contrasts, Trainer
+from aesfeat.scorers.pann.readers import FrozenReader, LiveReader
+from aesfeat.scorers.pann.trainer import Trainer
 from aesfeat.support import VERSION
 from aesfeat.support.messages import notice
 from aesfeat.support.state import State, digest
@@ -89,10 +81,8 @@ class Fitting:
         self.held = held_out_essays(
             task, self.prompt, members, settings.validation, self._random(0)
         )
-        self.feed = Feed(examples, seed=self.seed % 2**32, trains_words=settings.word_width > 0)
+        self.feed = Feed(examples, seed=self.seed % 2**32)
         self.state: State = {"layout": self.feed.layout}
-        if settings.trainable_layers:
-            self.state["moved_layers"] = settings.trainable_layers
         self.chosen: dict[str, object] = {}
 
     def run(self) -> Fit:
@@ -137,20 +127,18 @@ class Fitting:
         worded = [number for number, prompt in enumerate(self.prompts) if prompt.text.strip()]
         contrasts = self._contrasts(worded)
         reader = self._reader([self.prompts[number].text for number in worded if contrasts])
-        shape = shape_of(inputs, reader.width, len(self.held), settings.width, settings.word_width)
-        network = Network(shape, self.seed, settings.dropout).to(encoder.device)
-        self.trainer = trainer = Trainer(
-            network, reader, inputs, target, self.held, self.prompt, settings, self.seed, contrasts
+        trainer = Trainer(
+            reader, inputs, target, self.held, self.prompt, contrasts, settings, self.seed
         )
-        if isinstance(reader, LiveReader):
-            self.state["encoder"] = fine_tune(trainer, reader, self._checkpoints())
+        if settings.trainable_layers:
+            self.state["encoder"] = fine_tune(trainer, self._checkpoints())
         else:
             trainer.run()
-        self.state |= {"shape": shape, "network": arrays(network.state_dict())}
-        self.chosen = trainer.summary() | self.chosen
-        return trainer.predict(trainer.is_real)[0][:, : len(inputs)].astype(float)
+        network, self.chosen["epoch"] = trainer.network, trainer.best_epoch
+        self.state |= {"shape": network.shape, "network": arrays(network.state_dict())}
+        return trainer.predict(trainer.is_real)[:, : len(inputs)].astype(float)
 
-    def _contrasts(self, worded: list[int]) -> Contrasts | None:
+    def _contrasts(self, worded: list[int]) -> synthetic.Contrasts | None:
         settings = self.settings
         if not (self.feed.vector and (settings.nia or settings.asa)):
             return None
@@ -169,12 +157,12 @@ class Fitting:
         feed, texts = self.feed, [*self.examples.corpus.texts, *wordings]
         if layers := self.settings.trainable_layers:
             return trainable_reader(feed, texts, layers, self._random(3))
-        vectors, origin = feed.frozen_vectors(), feed.origin()
+        vectors = feed.frozen_vectors()
         if feed.vector and wordings:
             block = self.features.block(feed.vector.name, as_essays(wordings))
             vectors = np.vstack([vectors, GAIN * feed.scaled(feed.vector.name, block)])
-        tensor = partial(torch.as_tensor, device=self.features.encoder.device)
-        return FrozenReader(tensor(vectors), np.array([*map(len, texts)]), tensor(origin))
+        device = self.features.encoder.device
+        return FrozenReader(torch.as_tensor(vectors, device=device), np.array([*map(len, texts)]))
 
     def _checkpoints(self) -> CacheEntry:
         """Keyed by all that training depends on. Smaller pieces may go on from a checkpoint."""

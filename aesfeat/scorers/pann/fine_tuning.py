@@ -1,5 +1,6 @@
 """The live encoder in the place of its cached vectors: its reader, checkpoints and weights."""
 
+import time
 import weakref
 from collections.abc import Hashable, Sequence
 from functools import cache, partial
@@ -10,44 +11,53 @@ from torch import Tensor
 
 from aesfeat.featurizers.cache import CacheEntry
 from aesfeat.scorers.pann.inputs import Feed
-from aesfeat.scorers.pann.network import NO_TEXT, LiveReader, arrays, tensors, unfreeze
+from aesfeat.scorers.pann.network import arrays, tensors
+from aesfeat.scorers.pann.readers import NO_TEXT, LiveReader
 from aesfeat.scorers.pann.trainer import Trainer
 from aesfeat.support.context import progress
 from aesfeat.support.messages import AesfeatError, notice, option
 from aesfeat.support.state import State
 from aesfeat.text.encoder import Encoder
-from aesfeat.text.encoder.files import LIKE_BERT
 from aesfeat.text.encoder.reading import blocks_of
 
-ARCHITECTURES = (*FULL_ATTENTION, "modernbert")
-"""Those whose layers hand on one tensor and nothing else."""
+SECONDS_BETWEEN_CHECKPOINTS = 120.0
+VERSION_2_ARCHITECTURES = ("bert", "distilbert", "roberta", "xlm-roberta", "modernbert")
 
 _tuned: dict[Hashable, LiveReader] = {}
 """Each fine-tuned model's reader, for as long as its weights live."""
 
 
-def fine_tune(trainer: Trainer, reader: LiveReader, checkpoints: CacheEntry) -> State:
+def fine_tune(trainer: Trainer, checkpoints: CacheEntry) -> State:
     """Train, keeping the latest checkpoint in the cache, and give the changed weights."""
+    last_saved = time.monotonic()
 
-    def save(state: State) -> None:
-        newest = checkpoints.save_state(state).digest
+    def save() -> None:
+        newest = checkpoints.save_state(trainer.snapshot()).digest
         for path in checkpoints.folder.glob("[!.]*"):
             if path.stem != newest:
                 path.unlink(missing_ok=True)
 
+    def after_step() -> None:
+        nonlocal last_saved
+        advance(1)
+        if time.monotonic() - last_saved >= SECONDS_BETWEEN_CHECKPOINTS:
+            save()
+            last_saved = time.monotonic()
+
     if saved := checkpoints.load_state():
         notice("PANN resumes from a checkpoint in the cache.")
         trainer.restore(saved.state)
-    done, total = trainer.texts_read()
-    with progress("Fine-tuning", total, done=done, is_long=True) as advance:
-        trainer.run(save, advance)
-    return arrays(trainer.encoder | {"centre": reader.centre, "scale": reader.scale})
+    done = sum(trainer.steps[: len(trainer.log)]) + trainer.step
+    with progress("Fine-tuning", sum(trainer.steps), done=done, is_long=True) as advance:
+        trainer.run(after_step)
+    save()
+    return arrays(trainer.encoder | dict(trainer.reader.named_buffers(recurse=False)))
 
 
 def trainable_reader(
     feed: Feed, texts: Sequence[str], layers: int | str, random: np.random.Generator
 ) -> LiveReader:
-    """A fresh copy of the encoder, whose vectors start out centred and scaled."""
+    """A fresh copy of the encoder, ready to train."""
     encoder = feed.features.encoder
     if isinstance(layers, int) and layers > encoder.depth:
         raise AesfeatError(
@@ -62,17 +72,8 @@ def trainable_reader(
             "to train.",
             f"Add last to it, or raise {option('trainable_layers')}.",
         )
-    unfreeze(reader.model, layers)
-    _speed_up_frozen_layers(reader, encoder, layers)
-    reader.standardise(len(texts), random)
+    reader.start(layers, random.permutation(len(feed.examples)))
     return reader
-
-
-def _speed_up_frozen_layers(reader: LiveReader, encoder: Encoder, moved: int | str) -> None:
-    config = reader.model.config
-    frozen = min(config.num_hidden_layers - moved, *reader.layers) if isinstance(moved, int) else 0
-    if frozen > 0 and encoder.device == "cpu" and config.model_type in ARCHITECTURES:
-        FrozenLayers(reader, frozen, encoder)
 
 
 def tuned_vectors(feed: Feed, state: State) -> torch.Tensor:
@@ -90,12 +91,11 @@ def tuned_vectors(feed: Feed, state: State) -> torch.Tensor:
 
 
 def _tuned_reader(feed: Feed, state: State) -> LiveReader:
-    """In the arithmetic of training; or in float32, for a state that names no `moved_layers`."""
-    weights, layers = state["encoder"], state.get("moved_layers")
-    bfloat16 = bool(layers) and feed.features.encoder.precision == "bfloat16"
-    reader = _reader(feed, (), bfloat16)
-    if layers:
-        _speed_up_frozen_layers(reader, feed.features.encoder, layers)
+    """In float32, but for a model of version 2 that names its `moved_layers`."""
+    weights, moved, encoder = state["encoder"], state.get("moved_layers"), feed.features.encoder
+    reader = _reader(feed, (), bool(moved) and encoder.precision == "bfloat16")
+    if isinstance(moved, int) and encoder.device == "cpu":
+        read_as_version_2(reader, moved, encoder)
     reader.scale = reader.scale.new_empty(weights["scale"].shape)
     reader.load_state_dict(tensors(weights), strict=False)
     return reader
@@ -114,33 +114,27 @@ def _reader(feed: Feed, texts: Sequence[str], bfloat16: bool) -> LiveReader:
     return LiveReader(model, windows, layers, bfloat16).to(encoder.device)
 
 
-class FrozenLayers:
-    """Has the frozen encoder, in its quick arithmetic, run a reader's lowest `depth` layers."""
+def read_as_version_2(reader: LiveReader, moved: int, encoder: Encoder) -> None:
+    """It took the unmoved layers' output from the frozen encoder, rounded to half precision."""
+    config, heard = reader.model.config, list[Tensor]()
+    depth = min(config.num_hidden_layers - moved, *reader.layers)
 
-    def __init__(self, reader: LiveReader, depth: int, encoder: Encoder) -> None:
-        self.reader, self.depth, self.encoder = reader, depth, encoder
-        self.outputs = torch.empty(0)
-        reader.register_forward_pre_hook(lambda _, inputs: self._gather(*inputs))
-        for block in blocks_of(reader.model)[:depth]:
-            block.forward = self._hand_on
-
-    def _hand_on(self, states: Tensor, *others: object, **named: object) -> Tensor:
-        missing = states.shape[1] - self.outputs.shape[1]
-        return torch.nn.functional.pad(self.outputs, (0, 0, 0, missing))
-
-    def _gather(self, texts: np.ndarray) -> None:
-        windows = [window for text in texts.tolist() for window in self.reader.windows(*text)]
-        outputs = [self._read(np.asarray(window).tolist()) for window in windows]
-        self.outputs = torch.nn.utils.rnn.pad_sequence(outputs, batch_first=True).float()
-
-    def _read(self, ids: list[int]) -> Tensor:
-        """Taken at the layer itself, since some models normalise what their last one gives."""
-        outputs = []
+    def listen(_: object, given: tuple[np.ndarray]) -> None:
+        heard.clear()
         with (
-            self.encoder.running(self.depth, self.encoder.arithmetic) as model,
-            blocks_of(model)[-1].register_forward_hook(lambda *call: outputs.append(call[2])),
-            torch.no_grad(),
+            encoder.running(depth, encoder.arithmetic) as model,
+            blocks_of(model)[-1].register_forward_hook(lambda *call: heard.append(call[2][0])),
         ):
-            model(input_ids=torch.tensor([ids]))
-        limit = torch.finfo(torch.float16).max  # Saved models' scores rest on this rounding.
-        return outputs[0][0].float().clamp(-limit, limit).half()
+            for window in reader.windows(*given[0][0].tolist()):
+                model(input_ids=torch.tensor(window[None]).long())
+
+    def hand_on(states: Tensor, *others: object, **named: object) -> Tensor:
+        limit, rounded = torch.finfo(torch.float16).max, torch.zeros_like(states, dtype=torch.half)
+        for row, output in zip(rounded, heard, strict=True):
+            row[: len(output)] = output.float().clamp(-limit, limit)
+        return rounded.float()
+
+    if depth > 0 and config.model_type in VERSION_2_ARCHITECTURES:
+        reader.register_forward_pre_hook(listen)
+        for block in blocks_of(reader.model)[:depth]:
+            block.forward = hand_on

@@ -1,7 +1,8 @@
 """Feature blocks of any kind as the network's input: which feeds what, and how it is scaled."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -12,11 +13,10 @@ from aesfeat.featurizers.encoder_vector import EncoderVector
 from aesfeat.featurizers.prompt_match import PromptMatch
 from aesfeat.featurizers.selection import Selection
 from aesfeat.scorers.base import Examples
-from aesfeat.scorers.pann.network import GAIN, Inputs, Matches, bags_of, commonest
+from aesfeat.scorers.pann.network import GAIN, Inputs, Matches, commonest
 from aesfeat.scorers.scaling import Scaler
 from aesfeat.support.state import State
 
-TRAINED_WORDS = 512
 WIDEST_BLOCK = 2048
 SINGULAR_DIRECTIONS = 128
 NARROW_BLOCK = 100
@@ -32,28 +32,21 @@ class Feed:
         layout: State | None = None,
         seed: int = 0,
         declaring: Selection | None = None,
-        trains_words: bool = False,
     ) -> None:
         """Without a stored `layout`, the scalings are learnt from these essays."""
-        self.examples, self.features, corpus = examples, examples.features, examples.corpus
-        declaring = declaring or self.features.selection
-        self.vector, self.match = declaring.first(EncoderVector), declaring.first(PromptMatch)
-        self.matched = [
-            self.match.matched(self.features.batch(self.match.name, part))
-            for part in corpus.by_prompt().values()
-            if self.match
-        ]
+        features, corpus = examples.features, examples.corpus
+        declaring = declaring or features.selection
+        self.examples, self.features = examples, features
+        self.vector = declaring.first(EncoderVector)
+        self.match = match = declaring.first(PromptMatch)
+        parts = list(corpus.by_prompt().values()) if self.match else []
+        self.matched = [match.matched(features.batch(match.name, p)) for p in parts if match]
+        self.texts = [np.array(features.encoder.token_ids(t), int) for p in parts for t in p.texts]
         self.match_row = np.argsort(np.concatenate(list(corpus.rows_by_prompt().values())))
-        self.layout = layout or self._fit(seed, trains_words)
+        self.layout = layout or self._fit(seed)
         self.blocks = {name: self.scaled(name, block) for name, block in examples.blocks.items()}
 
-    @cached_property
-    def _token_ids(self) -> list[list[int]]:
-        """In the order of `matched`."""
-        parts = self.examples.corpus.by_prompt().values()
-        return [self.features.encoder.token_ids(text) for part in parts for text in part.texts]
-
-    def _fit(self, seed: int, trains_words: bool) -> State:
+    def _fit(self, seed: int) -> State:
         """The `pair` blocks read the prompt, and the `essay` blocks are the same under any."""
         blocks, lineage = self.examples.blocks, self.features.selection.lineage
         names = sorted(blocks.keys() - {self.vector and self.vector.name})
@@ -63,9 +56,8 @@ class Feed:
             cells = np.vstack([np.concatenate(part.frequencies) for part in self.matched])
             words = np.concatenate([part.tokens for part in self.matched])
             spread = float(self.features.encoder.word_vectors[words].std()) or 1.0
-            kernels = {"scaler": vars(Scaler.fit(Block((), cells))), "word_spread": spread}
-            if trains_words:
-                kernels["common"] = commonest(self._token_ids, TRAINED_WORDS)
+            scaler = vars(Scaler.fit(Block((), cells)))
+            kernels = {"scaler": scaler, "word_spread": spread, "common": commonest(self.texts)}
         essay = [name for name in names if name not in pair]
         scalings = {name: _scaling(blocks[name], seed) for name in sorted(blocks)}
         return {"essay": essay, "pair": pair, "scalings": scalings, "kernels": kernels}
@@ -85,15 +77,6 @@ class Feed:
     def frozen_vectors(self) -> np.ndarray:
         return GAIN * self.columns([self.vector.name] if self.vector else [])
 
-    def origin(self) -> np.ndarray:
-        """Where the encoder's own zero lies among `frozen_vectors`."""
-        if not self.vector:
-            return np.zeros(0, np.float32)
-        scaling = self.layout["scalings"][self.vector.name]
-        mean, spread = scaling["scaler"]["mean"], scaling["scaler"]["spread"]
-        unit = 1 if spread is None else np.where(spread > 0, spread, np.inf)
-        return (-GAIN * scaling["factor"] * mean / unit).astype(np.float32)
-
     def inputs(
         self,
         device: str,
@@ -102,10 +85,7 @@ class Feed:
         copy_row: np.ndarray | None = None,
     ) -> Inputs:
         """The real pairs, then any that `synthetic.counterfactuals` gave."""
-
-        def tensor(values: np.ndarray) -> torch.Tensor:
-            return torch.as_tensor(values, device=device, dtype=dtype)
-
+        tensor = partial(torch.as_tensor, device=device, dtype=dtype)
         essay, rows = np.arange(len(self.examples)), self.match_row
         pair_columns, encoder, copies = self.columns(self.layout["pair"]), self.features.encoder, []
         if self.match and copy_row is not None:
@@ -119,16 +99,13 @@ class Feed:
             essay, rows = np.append(essay, copied), np.append(rows, len(essay) + copy_row)
         essay_columns, matches = GAIN * self.columns(self.layout["essay"]), None
         if kernels := self.layout["kernels"]:
-            scaler, common = Scaler(**kernels["scaler"]), kernels.get("common", np.zeros(0, int))
-            parts = [
-                (part.tokens, part.counts, scaler.transform(part.frequencies, np.float32))
-                for part in [*self.matched, *copies]
-            ]
-            bags = np.zeros(0)
-            if len(common):
-                bags = bags_of([*self._token_ids, *(t for _, own in made_up for t in own)], common)
+            scale = partial(Scaler(**kernels["scaler"]).transform, dtype=np.float32)
             matches = Matches.of(
-                parts, encoder.word_vectors, kernels["word_spread"], common, bags, tensor
+                [replace(p, frequencies=scale(p.frequencies)) for p in (*self.matched, *copies)],
+                [*self.texts, *(text for _, own in made_up for text in own)],
+                kernels.get("common", np.zeros(0, int)),
+                lambda ids: encoder.word_vectors[ids] / kernels["word_spread"],
+                tensor,
             )
         return Inputs(tensor(essay_columns), essay, tensor(GAIN * pair_columns), rows, matches)
 

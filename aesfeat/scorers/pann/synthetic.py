@@ -1,11 +1,11 @@
 """Training data that PANN makes up: CNAA's concatenated essays and CST's counterfactuals."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from aesfeat.scorers.pann.network import alone
-from aesfeat.scorers.pann.trainer import Contrasts
+from aesfeat.scorers.pann.readers import NO_TEXT, alone
 
 REDUCTION_MEAN, REDUCTION_SPREAD = 0.4, 1.0
 SLACK = 1e-9
@@ -14,6 +14,19 @@ COPY_REPLACED = (0.2, 0.3, 0.5)
 PRE_SCORE_FACTORS = (1.1, 1.0, 0.9)
 SCRAMBLES = 2
 """Scrambled versions of each prompt, which its essays share."""
+
+
+@dataclass(frozen=True)
+class Contrasts:
+    """CNAA's high and low texts: the original essays first, then the derived ones."""
+
+    texts: np.ndarray
+    """Rows of (first, second)."""
+    originals: int
+    is_high: np.ndarray
+    content: np.ndarray
+    visible: np.ndarray
+    """(members, texts)"""
 
 
 def grades(scores: np.ndarray, low: float, high: float) -> np.ndarray:
@@ -25,46 +38,35 @@ def contrasts(
     scores: np.ndarray,
     prompt: np.ndarray,
     sees_essay: np.ndarray,
-    prompt_texts: Sequence[int],
+    worded: Sequence[int],
     thresholds: tuple[float, float],
     random: np.random.Generator | None,
 ) -> Contrasts | None:
     """The high and low essays and, given `random`, concatenations; None if either kind is absent.
 
-    Texts are numbered essays first, then the prompts whose numbers are `prompt_texts`.
+    Texts are numbered essays first, then the wordings of the prompts that are `worded`.
     """
-    grade = grades(scores, *thresholds)
-    is_high, originals = grade > 0, np.flatnonzero((grade != 0) & sees_essay.any(0))
-    high, low = originals[is_high[originals]], originals[~is_high[originals]]
+    grade = grades(scores, *thresholds) * sees_essay.any(0)
+    high, low, originals = (np.flatnonzero(mask) for mask in (grade > 0, grade < 0, grade))
     if not len(high) or not len(low):
         return None
-    texts, labels = alone(originals), is_high[originals]
-    content, visible = prompt[originals], sees_essay[:, originals]
-    if random is None:
-        return Contrasts(texts, len(originals), labels, content, visible)
-
-    prompts = len(scores) + np.arange(len(prompt_texts))
-    kinds = [(high, high), (high, low), (low, low), (originals, prompts)]
-    count = -(-len(originals) // len(kinds))
-    joined = np.vstack(
-        [np.column_stack([random.choice(part, count) for part in k]) for k in kinds if len(k[1])]
-    )
-    # A prompt counts as an essay with no score of its own.
-    best = np.pad(scores, (0, len(prompts)))[joined].max(1)
-    reduced = best - random.normal(REDUCTION_MEAN, REDUCTION_SPREAD, len(joined)).clip(min=0)
-    grade = grades(reduced, *thresholds)
-    joined = joined[grade != 0]
-    source = np.concatenate([prompt, prompt_texts]).astype(int)
-    either = joined[np.arange(len(joined)), random.integers(2, size=len(joined))]
+    source = np.concatenate([prompt, worded]).astype(int)
+    texts, grade, content = alone(originals), grade[originals], prompt[originals]
+    if random:
+        wordings = np.arange(len(scores), len(source))
+        kinds = [(high, high), (high, low), (low, low), (originals, wordings)]
+        count = -(-len(originals) // len(kinds))
+        drawn = [[random.choice(part, count) for part in kind] for kind in kinds if len(kind[1])]
+        joined = np.hstack(drawn).T
+        # A prompt counts as an essay with no score of its own.
+        best = np.pad(scores, (0, len(worded)))[joined].max(1)
+        reduced = best - random.normal(REDUCTION_MEAN, REDUCTION_SPREAD, len(joined)).clip(min=0)
+        texts, grade = np.vstack([texts, joined]), np.append(grade, grades(reduced, *thresholds))
+        content = np.append(content, source[random.permuted(joined, axis=1)[:, 0]])
     sees_prompt = np.array([np.bincount(prompt, seen) > 0 for seen in sees_essay])
-    sees_text = np.hstack([sees_essay, sees_prompt[:, list(prompt_texts)]])
-    return Contrasts(
-        np.vstack([texts, joined]),
-        len(originals),
-        np.concatenate([labels, grade[grade != 0] > 0]),
-        np.concatenate([content, source[either]]),
-        np.hstack([visible, sees_text[:, joined].all(-1)]),
-    )
+    sees_text = np.hstack([sees_essay, sees_prompt[:, list(worded)]])
+    visible, kept = (sees_text[:, texts] | (texts == NO_TEXT)).all(-1), grade != 0
+    return Contrasts(texts[kept], len(originals), grade[kept] > 0, content[kept], visible[:, kept])
 
 
 def counterfactuals(
