@@ -97,7 +97,9 @@ def print_row(row, played, earlier):
     print("  by seed:", *(f"{seed.value:.3f}" for seed in seeds))
     pearson, spread = np.mean([(each.pearson, each.sd_ratio) for each in moments], axis=(0, 2))
     shift = np.mean([np.abs(each.smd) for each in moments])
-    print(f"  Pearson {pearson:.3f}, spread {spread:.2f} of the ratings', mean off by {shift:.2f} SD")
+    print(
+        f"  Pearson {pearson:.3f}, spread {spread:.2f} of the ratings', mean off by {shift:.2f} SD"
+    )
     print_stages([log for p in played for log in p[2]])
 
 

@@ -37,16 +37,17 @@ from aesfeat.text.encoder.files import DEFAULT_ENCODER
 SEEDS = 5
 OVER_CACHED_VECTORS = {
     "trainable_layers": 0,
-    "width": 32,
+    "width": 128,
     "batch_size": 512,
     "epochs": 10,
     "cnaa_epochs": 10,
-    "learning_rate": 5e-3,
+    "learning_rate": 2e-3,
     "decay": True,
 }
 """In the place of the paper's, which are for fine-tuning."""
 
 Encoder.token_ids = cache(Encoder.token_ids)  # Every fit reads the same essays.
+torch.set_float32_matmul_precision("medium")  # On AMD's processors it avoids MKL's slow products.
 
 
 def planned(corpus, row, changes, *, default=False):
@@ -96,7 +97,7 @@ def on_source_prompts(plan, examples, prompt):
     """Each source prompt's QWK under a network that did not learn from it, and the log."""
     kind = Trainer if plan.scorer.settings.placement else LastEpoch
     task, fit, log = fitted(plan, examples, prompt, kind, members=8, validation="prompts")
-    line = Line(**plan.calibrator.fit(fit, task)["line"])
+    line = Line(**plan.calibrator.fit(fit, task)["line"]) if kind is Trainer else Line()
     return [
         qwk(p.human, p.scale.to_unit(p.scale.snap(p.scale.from_unit(line(p.raw)))))
         for p in by_prompt(fit.held_out.corpus, fit.held_out_raw)

@@ -16,7 +16,7 @@ from tests.commands import PLUGIN
 from tests.observing import computed
 from tests.rubric import rubric_rows, unrated
 
-TUNED = {"pann": {"trainable_layers": 1, "epochs": 1, "members": 1, "from_frozen": False}}
+TUNED = {"pann": {"trainable_layers": 1, "epochs": 1}}
 
 
 @pytest.fixture(scope="module")

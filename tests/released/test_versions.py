@@ -145,12 +145,12 @@ def test_an_old_runs_choices_carry_over_and_its_defaults_do_not(service, tiny_en
     record["plan"]["settings"]["pann"] |= {"epochs": 1, "asa": True, "since_removed": 1}
     plan, (said,) = plan_of(service, Recipe.from_record(record))
     pann = plan["settings"]["pann"]
-    assert (pann["width"], pann["epochs"], pann["asa"], pann["from_frozen"]) == (4, 1, False, True)
+    assert (pann["width"], pann["epochs"], pann["asa"]) == (4, 1, False)
     assert (plan["settings"]["bert"]["layers"], plan["settings"]["credit"]["enabled"]) == (
         None,
         True,
     )
-    assert "pann (version 2, not 1), credit (version 3, not 1)" in said
+    assert "pann (version 3, not 1), credit (version 3, not 1)" in said
 
 
 def test_what_is_set_beside_an_old_run_holds_even_if_it_was_the_old_default(tmp_path):

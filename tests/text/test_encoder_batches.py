@@ -9,8 +9,8 @@ from transformers import AutoConfig, AutoModel
 
 from aesfeat import AesfeatError
 from aesfeat.models.credit.sentences import Meaning
-from aesfeat.scorers.pann.fine_tuning import StoredLayers
-from aesfeat.scorers.pann.network import LiveReader, alone, unfreeze
+from aesfeat.scorers.pann.fine_tuning import read_as_version_2
+from aesfeat.scorers.pann.readers import LiveReader, alone
 from aesfeat.text.encoder import Encoder, reading
 from tests.tiny_encoder import DEPTH, POSITIONS, WIDTH, build_tiny_encoder
 
@@ -84,26 +84,12 @@ def test_fine_tuning_reads_padded_windows_as_the_frozen_encoder_reads_each(encod
     assert reader.model.get_input_embeddings().weight.grad.isfinite().all()
 
 
-def test_training_the_top_layer_from_stored_outputs_equals_training_it_live(encoder, tmp_path):
-    def trained(*, stored):
-        windows = encoder.windows
-        reader = LiveReader(encoder.new_model(), lambda n, _: windows(TEXTS[n]), [1, DEPTH], False)
-        unfreeze(reader.model, 1)
-        if stored:
-            StoredLayers(reader, 1, encoder, tmp_path)
-            next(reader.model.get_input_embeddings().parameters()).data.zero_()
-        optimizer, seen = torch.optim.SGD(reader.eval().parameters(), 0.1), []
-        for rows in ([0, 1, 2], [2, 3, 4, 5], [6], range(len(TEXTS))):
-            seen.append(vectors := reader(alone(np.array(rows))))
-            optimizer.zero_grad()
-            (vectors - 1).square().mean().backward()
-            optimizer.step()
-        return torch.cat(seen).detach().numpy()
-
-    live, first, again = trained(stored=False), trained(stored=True), trained(stored=True)
-    assert np.abs(live[0] - live[-len(TEXTS)]).max() > 0.02  # The same text, before and after.
-    assert first == pytest.approx(live, abs=2e-3)
-    assert np.array_equal(first, again)
+def test_pann_s_version_2_takes_unmoved_layers_from_the_frozen_encoder(encoder):
+    reader = LiveReader(encoder.new_model(), lambda n, _: encoder.windows(TEXTS[n]), [1, 2], False)
+    live = reader.read_each(np.arange(len(TEXTS))).numpy()
+    read_as_version_2(reader, 1, encoder)
+    reader.model.get_input_embeddings().weight.data.zero_()
+    assert reader.read_each(np.arange(len(TEXTS))).numpy() == pytest.approx(live, abs=2e-3)
 
 
 def test_training_fetches_no_kernels_from_the_hub(bert):

@@ -126,7 +126,7 @@ def read_as_version_2(reader: LiveReader, moved: int, encoder: Encoder) -> None:
             blocks_of(model)[-1].register_forward_hook(lambda *call: heard.append(call[2][0])),
         ):
             for window in reader.windows(*given[0][0].tolist()):
-                model(input_ids=torch.tensor(window[None]).long())
+                model(input_ids=torch.tensor(window).long()[None])
 
     def hand_on(states: Tensor, *others: object, **named: object) -> Tensor:
         limit, rounded = torch.finfo(torch.float16).max, torch.zeros_like(states, dtype=torch.half)

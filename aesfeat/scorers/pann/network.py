@@ -184,21 +184,19 @@ class PromptAttention(nn.Module):
         fixed = weights.transpose(0, 1).index_select(0, prompt) @ rows_of(matches.frequencies, rows)
         if not self.words:
             return fixed.transpose(0, 1)
-        # Both sums are linear, so each common word's kernels are pooled over the prompt first.
-        shares = weights.new_zeros(*weights.shape[:2], len(words))
-        shares = shares.scatter_add(2, word.expand_as(weights), weights)
-        members = zip(shares, self.words(vectors), self.words(matches.common), strict=True)
-        table = torch.stack([share @ kernels(*pair, fixed.shape[2]) for share, *pair in members])
-        sums = table @ rows_of(matches.bags, rows).T
+        # Training every pair of words would be far slower, so the prompt is one weighted mean.
+        asked = (weights[..., None] * self.words(vectors)[:, word]).sum(2)
+        used = self.words(matches.common)
+        cosines = functional.normalize(asked, dim=2) @ functional.normalize(used, dim=2).mT
+        sums = kernels(cosines, fixed.shape[2]) @ rows_of(matches.bags, rows).T
         trained = sums.take_along_dim(prompt[None, None, None], dim=2).squeeze(2).log1p()
-        return torch.cat([fixed.transpose(0, 1), trained.mT], dim=2)
+        return torch.cat([fixed.transpose(0, 1), trained.permute(1, 2, 0)], dim=2)
 
 
-def kernels(first: Tensor, second: Tensor, count: int) -> Tensor:
-    """`count` RBF kernels of the vectors' cosines, from -1 to 1: (count, first, second)."""
-    cosines = functional.normalize(first) @ functional.normalize(second).T
-    means = torch.linspace(-1, 1, count, device=first.device, dtype=first.dtype)[:, None, None]
-    exponents = (cosines - means).square() * (-0.5 / KERNEL_WIDTH**2)
+def kernels(cosines: Tensor, count: int) -> Tensor:
+    """The values of `count` RBF kernels from -1 to 1, along a new first dimension."""
+    means = torch.linspace(-1, 1, count).tolist()
+    exponents = torch.stack([cosines - mean for mean in means]).square() / (-2 * KERNEL_WIDTH**2)
     return exponents.clamp(min=-30).exp()  # Subnormal numbers are slow.
 
 

@@ -1,18 +1,15 @@
 """PANN with a live encoder: its reader, checkpoints, saved weights and messages."""
 
-import subprocess
-import sys
 from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 
 from aesfeat import AesfeatError, Context, Recipe, Workspace, evaluate, load_model, train
-from aesfeat.featurizers.cache import cache_sizes
-from aesfeat.scorers.pann import fine_tuning, trainer
-from aesfeat.scorers.pann.network import LiveReader, Network, alone
+from aesfeat.scorers.pann import fine_tuning
+from aesfeat.scorers.pann.network import Network
+from aesfeat.scorers.pann.readers import LiveReader, alone
 from aesfeat.text.encoder import Encoder
 from tests.observing import learned, told
 
@@ -23,7 +20,7 @@ def corpus(sample):
 
 
 def fine_tuned(corpus, encoder, cache, preset=None, features=("bert", "panet"), **settings):
-    usual = {"trainable_layers": 1, "epochs": 2, "batch_size": 8, "from_frozen": False}
+    usual = {"trainable_layers": 1, "epochs": 2, "batch_size": 8}
     settings = {"pann": usual | {"nia": True, "asa": True, "cst": True} | settings}
     recipe = Recipe("pann", features, encoder=encoder, preset=preset, settings=settings)
     return train(corpus, recipe, Workspace(cache, 1, "cpu", "float32"), folds=0)
@@ -67,7 +64,7 @@ def test_only_the_top_layers_change_and_are_saved(model, corpus, tiny_encoder, t
 
 @contextmanager
 def reading(stop_at=None):
-    """Gives the share of the texts that was read at each step. Ctrl-C comes at step `stop_at`."""
+    """Gives the share of the steps that is done after each. Ctrl-C comes at step `stop_at`."""
     shares = []
 
     def listen(stage, done, total):
@@ -80,142 +77,21 @@ def reading(stop_at=None):
         yield shares
 
 
-@pytest.mark.parametrize("step", [2, 6])
+@pytest.mark.parametrize("step", [2, 3, 6])
 def test_a_resumed_run_ends_with_the_same_model(
     step, model, corpus, tiny_encoder, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(trainer, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr(fine_tuning, "SECONDS_BETWEEN_CHECKPOINTS", 0)
     with pytest.raises(KeyboardInterrupt), reading(stop_at=step) as before:
         fine_tuned(corpus, tiny_encoder, tmp_path)
     with reading() as after:
         resumed = fine_tuned(corpus, tiny_encoder, tmp_path)
-    assert after[0] == pytest.approx(before[-2], abs=0.02)  # Only one step is done again.
-    assert after[-1] == pytest.approx(1, abs=0.02)
+    assert (after[0], after[-1]) == (before[-2], 1)  # Only one step is done again.
     assert raw(resumed, corpus) == raw(model, corpus)
     assert len(list(tmp_path.glob("*/pann-checkpoint/*/*"))) == 1
     with reading() as again:
         assert raw(fine_tuned(corpus, tiny_encoder, tmp_path), corpus) == raw(model, corpus)
     assert again == [1]
-
-
-def judged_in_turn(monkeypatch, errors):
-    """Give the tuner's epochs these errors, from epoch 0. The list gains each epoch judged."""
-    judged = []
-
-    def error(self):
-        judged.append(self.epoch + bool(self.step))
-        return errors[judged[-1]]
-
-    monkeypatch.setattr(fine_tuning.Tuner, "_held_out_error", error)
-    return judged
-
-
-def test_tuning_that_does_not_help_leaves_the_frozen_model(
-    corpus, tiny_encoder, tmp_path, monkeypatch
-):
-    judged = judged_in_turn(monkeypatch, [1, 2, 0])
-    with told() as notices:
-        model = fine_tuned(corpus, tiny_encoder, tmp_path, from_frozen=True, tuning_epochs=2)
-    frozen = fine_tuned(corpus, tiny_encoder, tmp_path, trainable_layers=0)
-    assert (judged, raw(model, corpus)) == ([0, 1], raw(frozen, corpus))
-    assert any("the frozen model is kept" in notice for notice in notices)
-
-
-def test_tuning_starts_at_the_frozen_model_and_stops_when_it_gains_no_more(
-    corpus, tiny_encoder, tmp_path, monkeypatch
-):
-    frozen = raw(fine_tuned(corpus, tiny_encoder, tmp_path, trainable_layers=0), corpus)
-    judged = judged_in_turn(monkeypatch, [3, 2, 1, 2, 0])
-    model = fine_tuned(corpus, tiny_encoder, tmp_path, from_frozen=True, tuning_epochs=4)
-    assert (judged, learned(model).regressor(None).chosen["tuning_epochs"]) == ([0, 1, 2, 3], 2)
-    model.save(tmp_path / "model")
-    loaded = load_model(tmp_path / "model", workspace=Workspace(tmp_path / "empty", 1, "cpu"))
-    assert raw(loaded, corpus) == raw(model, corpus) != pytest.approx(frozen, abs=1e-3)
-    monkeypatch.setattr(fine_tuning.Tuner, "_update", lambda self, done: None)
-    unmoved = fine_tuned(corpus, tiny_encoder, tmp_path, from_frozen=True)
-    assert "encoder" in state(unmoved)
-    assert raw(unmoved, corpus) == pytest.approx(frozen, abs=1e-3)
-
-
-def test_tuning_on_excerpts_lowers_the_error_on_whole_essays(
-    corpus, tiny_encoder, tmp_path, monkeypatch
-):
-    errors = []
-
-    def error_on_learnt_essays(self):
-        self.judged = ~self.held_out
-        errors.append(trainer.Trainer._held_out_error(self))
-        return errors[-1]
-
-    monkeypatch.setattr(fine_tuning.Tuner, "_held_out_error", error_on_learnt_essays)
-    monkeypatch.setattr(fine_tuning, "FITTED_RATE", 0)  # Only the encoder may do it.
-    settings = {"tuning_epochs": 3, "encoder_learning_rate": 2e-4, "dropout": 0, "members": 1}
-    settings |= {"from_frozen": True, "epochs": 10, "nia": False, "asa": False}
-    fine_tuned(corpus, tiny_encoder, tmp_path, features=["bert"], **settings)
-    assert errors[3] < errors[2] < errors[1] < errors[0]
-
-
-def test_tuning_resumes_to_the_same_model(corpus, tiny_encoder, tmp_path, monkeypatch):
-    def scores(cache):
-        model = fine_tuned(corpus, tiny_encoder, tmp_path / cache, from_frozen=True)
-        assert "encoder" in state(model)
-        return raw(model, corpus)
-
-    judged_in_turn(monkeypatch, [2, 1])
-    whole = scores("whole")
-    monkeypatch.setattr(trainer, "SECONDS_BETWEEN_CHECKPOINTS", 0)
-    with pytest.raises(KeyboardInterrupt), reading(stop_at=2):
-        scores("cut")
-    with reading() as after:
-        assert scores("cut") == whole
-    assert 0 < after[0] < 1
-
-
-def test_tuning_learns_nothing_from_the_essays_that_judge_it(
-    corpus, tiny_encoder, tmp_path, monkeypatch
-):
-    tuners = []
-    monkeypatch.setattr("aesfeat.scorers.pann.ensemble.fine_tune", lambda t, *_: tuners.append(t))
-    fine_tuned(corpus, tiny_encoder, tmp_path, from_frozen=True)
-    (judging,) = tuners[0].judged
-    assert len({corpus.rated().essays[row].prompt for row in np.flatnonzero(judging)}) == 1
-    assert tuners[0].is_learnt[:, judging].sum() == 0 < tuners[0].is_learnt[0, ~judging].min()
-
-
-@pytest.mark.parametrize(
-    ("tokens", "place", "kept"),
-    [(4, 0, [0, 1, 2, 3]), (4, 0.5, [0, 4, 5, 6]), (4, 1, [0, 7, 8, 9]), (48, 1, [*range(10)])],
-)
-def test_an_excerpt_is_the_opening_token_and_a_run(tokens, place, kept):
-    assert fine_tuning.excerpt(tokens, place, np.arange(10)).tolist() == kept
-
-
-def test_excerpts_as_long_as_the_windows_teach_what_whole_essays_do(
-    corpus, tiny_encoder, tmp_path, monkeypatch
-):
-    def scores(tokens, cache):
-        given = {"from_frozen": True, "tuning_tokens": tokens, "encoder_learning_rate": 1e-3}
-        return raw(fine_tuned(corpus, tiny_encoder, tmp_path / cache, **given), corpus)
-
-    judged_in_turn(monkeypatch, [2, 1])
-    short, long = scores(4, "a"), scores(512, "a")
-    monkeypatch.setattr(fine_tuning.Tuner, "_vectors", trainer.Trainer._vectors)
-    assert long == pytest.approx(scores(512, "b"), abs=1e-3)
-    assert short != pytest.approx(long, abs=1e-3)
-
-
-def test_scoring_stores_no_outputs(model, corpus, tmp_path):
-    model.save(tmp_path / "model")
-    load_model(tmp_path / "model", workspace=Workspace(tmp_path / "new", 1, "cpu")).score(corpus)
-    assert "pann-layers" not in cache_sizes(tmp_path / "new")
-
-
-def test_stored_outputs_are_bounded_and_change_no_score(
-    model, corpus, tiny_encoder, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(fine_tuning, "MOST_BYTES", 20_000)
-    assert raw(fine_tuned(corpus, tiny_encoder, tmp_path), corpus) == raw(model, corpus)
-    assert 15_000 < cache_sizes(tmp_path)["pann-layers"] < 25_000
 
 
 def test_accumulating_small_pieces_gives_the_same_update(
@@ -302,7 +178,7 @@ def test_too_many_layers(corpus, tiny_encoder, tmp_path):
 
 
 def test_more_layers_than_are_read_move_all_that_are(corpus, tiny_encoder, tmp_path):
-    pann = {"trainable_layers": 2, "epochs": 1, "from_frozen": False}
+    pann = {"trainable_layers": 2, "epochs": 1}
     recipe = Recipe(
         "pann", ["bert"], encoder=tiny_encoder, settings={"pann": pann, "bert": {"stop": 1}}
     )
@@ -310,14 +186,3 @@ def test_more_layers_than_are_read_move_all_that_are(corpus, tiny_encoder, tmp_p
         "encoder"
     ]
     assert {name[:21] for name in weights} == {"model.encoder.layer.0", "centre", "scale"}
-
-
-def test_the_epoch_benchmark_needs_none_of_the_other_libraries():
-    code = (
-        "import sys; sys.modules.update(dict.fromkeys(['pydantic', 'scipy', 'sklearn', 'spacy']));"
-        "import runpy; runpy.run_path('benchmarks/pann_epoch.py', run_name='__main__')"
-    )
-    command = [sys.executable, "-c", code, "--tiny", "--essays", "8"]
-    assert "times as fast" in subprocess.check_output(
-        command, cwd=Path(__file__).parents[3], text=True
-    )

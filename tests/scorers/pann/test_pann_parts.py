@@ -1,6 +1,7 @@
 """PANN's losses, synthetic data and placement, against values worked out by hand."""
 
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,16 +10,10 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from aesfeat import Corpus, Essay, Prompt, Scale
 from aesfeat.scorers.pann import network, trainer
-from aesfeat.scorers.pann.ensemble import fit_linear, held_out_essays
-from aesfeat.scorers.pann.network import NO_TEXT, FrozenReader, Matches, PromptAttention
+from aesfeat.scorers.pann.ensemble import fit_linear, held_out_essays, quality_levels
 from aesfeat.scorers.pann.placement import fit_placement, place, ramp
-from aesfeat.scorers.pann.synthetic import (
-    contrasts,
-    grades,
-    pre_scores,
-    quality_levels,
-    scramble,
-)
+from aesfeat.scorers.pann.readers import NO_TEXT, FrozenReader, alone
+from aesfeat.scorers.pann.synthetic import contrasts, grades, pre_scores, scramble
 from aesfeat.scorers.pann.trainer import bucketed, stages, within_tokens
 from tests.observing import told
 from tests.scorers.made_examples import examples, task
@@ -40,12 +35,6 @@ def test_angular_shift_loss():
     assert found.tolist() == pytest.approx([0.4, 0.1, 0.3, 0], abs=1e-6)
 
 
-def test_scoring_loss_leaves_out_what_a_member_holds_out():
-    predicted, weight = torch.tensor([[0.5, 0.25], [1, 1]]), torch.tensor([[1.0, 1], [0, 1]])
-    found = trainer.scoring_loss(predicted, torch.tensor([0, 0.75]), weight)
-    assert found.tolist() == [0.5, 0.0625]
-
-
 def test_nothing_is_computed_on_an_input_without_columns():
     """On MPS that aborts the process."""
 
@@ -57,9 +46,9 @@ def test_nothing_is_computed_on_an_input_without_columns():
 
     rows, nothing = np.arange(3), torch.zeros(3, 0)
     inputs = network.Inputs(nothing, rows, nothing, rows, None)
-    net = network.Network(network.shape_of(inputs, 0, 2, 4), dropout=0.5)
+    net = network.Network(inputs.shape(0, 2, 4), dropout=0.5)
     with AsMps():
-        scores = net(FrozenReader(nothing, rows)(network.alone(rows)), inputs, rows)
+        scores = net(FrozenReader(nothing, rows)(alone(rows)), inputs, rows)
         scores.sum().backward()
     assert scores.tolist() == [[0.5] * 3] * 2
     net.from_essay.bias.data.normal_()
@@ -69,7 +58,7 @@ def test_nothing_is_computed_on_an_input_without_columns():
 def test_counterfactual_scores():
     before = pre_scores(np.array([[0.5, 1.0]]))
     assert before[0] == pytest.approx([0.55, 0.5, 0.45, 1, 1, 0.9])
-    assert trainer.merged_score(torch.tensor(0.55), torch.tensor(0.3), 0.8) == pytest.approx(0.5)
+    assert trainer.merged_score(0.55, 0.3, 0.8) == pytest.approx(0.5)
 
 
 @pytest.mark.parametrize(("share", "changed"), [(0.2, 8), (0.3, 12), (0.5, 20)])
@@ -78,15 +67,33 @@ def test_scrambling_replaces_its_share_of_tokens(share, changed):
     assert (scramble(tokens, share, 100, np.random.default_rng(0)) != tokens).sum() == changed
 
 
+def attended(word_vectors, prompt, frequencies, essay):
+    """A one-member attention whose words keep their two dimensions, and one essay's matches."""
+    tokens, counts = np.unique(prompt, return_counts=True)
+    part = SimpleNamespace(tokens=tokens, counts=counts, frequencies=np.array([frequencies]))
+    vectors, words = np.array(word_vectors), np.arange(len(word_vectors))
+    matches = network.Matches.of([part], [essay], words, vectors.__getitem__, torch.FloatTensor)
+    inputs = network.Inputs(torch.zeros(1, 0), words[:1], torch.zeros(1, 0), words[:1], matches)
+    attention = network.Network(inputs.shape(0, 1, 1) | {"word_width": 2}).attention
+    attention.words.weight.data.copy_(torch.eye(2))
+    return attention, matches
+
+
 def test_attention_weighs_tokens_by_salience_and_count():
-    attention = PromptAttention(1, 1, torch.Generator())
-    with torch.no_grad():
-        attention.hidden.weight.fill_(math.atanh(0.5))
-        attention.context.weight.fill_(math.log(3) / 4)  # Eight units of 0.5 give log 3.
-    counts, vectors = torch.tensor([[1.0, 2, 0]]), torch.tensor([[1.0], [0]])
-    frequencies = torch.tensor([[[10.0], [5], [99]]])
-    matches = Matches(frequencies, np.array([0]), np.array([[0, 1, 0]]), counts.log(), vectors)
-    assert attention(matches, np.array([0])).item() == pytest.approx((3 * 10 + 2 * 5) / 5)
+    attention, matches = attended([[1, 0], [0, 0]], [0, 1, 1], [[10], [5]], [0])
+    attention.hidden.weight.data.fill_(math.atanh(0.5))
+    attention.context.weight.data.fill_(math.log(3) / 4)  # Eight units of 0.5 give log 3.
+    assert attention(matches, np.array([0]))[0, 0, 0].item() == pytest.approx((3 * 10 + 2 * 5) / 5)
+
+
+def test_trained_word_vectors_count_the_words_in_each_kernel():
+    # Cosines with the prompt's word are 1, -1 and 0.1, and kernels lie at -1, 0 and 1.
+    vectors, essay = [[2, 0], [-1, 0], [0.1, 0.99**0.5]], [0, 0, 0, 1, 2, 2]
+    attention, matches = attended(vectors, [0], [[0, 0, 0]], essay)
+    found = attention(matches, np.array([0]))[0, 0, 3:]
+    assert found.expm1().tolist() == pytest.approx([1, 2 * math.exp(-0.5), 3], abs=1e-4)
+    found.sum().backward()
+    assert attention.words.weight.grad.abs().max() > 1
 
 
 def test_stages():
@@ -135,7 +142,7 @@ def test_a_frozen_concatenation_is_the_length_weighted_mean():
 def test_batches_hold_each_row_once_with_little_padding(seed):
     random = np.random.default_rng(seed)
     sizes = np.column_stack([random.integers(1, 3, 500), random.integers(10, 512, 500)])
-    batches = bucketed(sizes[:, 1], 32, random)
+    batches = bucketed(np.arange(500), sizes[:, 1], 32, random)
     assert max(map(len, batches)) <= 32
     assert sum(len(rows) * sizes[rows, 1].max() for rows in batches) < 1.2 * sizes[:, 1].sum()
     parts = [part for rows in batches for part in within_tokens(rows, sizes, 2048)]
