@@ -21,7 +21,7 @@ from aesfeat.models.calibration import Adapt
 from aesfeat.scorers.assignments import sets_a_reading
 from aesfeat.scorers.pann.ensemble import restored
 from aesfeat.scorers.pann.inputs import Feed
-from aesfeat.scorers.pann.network import FrozenReader
+from aesfeat.scorers.pann.readers import FrozenReader
 
 BEST_ESSAYS, PLOTTED_ESSAYS, PLOTTED_HELD_OUT = 100, 100, "1"
 CONCATENATIONS = 40

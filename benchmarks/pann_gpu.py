@@ -64,7 +64,7 @@ EVERY_PART = "PA-net + EQ-net + NIA&ASA&CST"
 ESSAYS_CHECKED = 4
 """Of each prompt."""
 LEAST_COSINE = {torch.float32: 0.9999, torch.bfloat16: 0.99}
-LARGEST_GAP = {torch.float32: 0.005, torch.bfloat16: 0.05}
+LARGEST_GAP = {torch.float32: 0.002, torch.bfloat16: 0.01}
 """Between scores, on a scale of 0 to 1."""
 
 
