@@ -29,6 +29,7 @@ if "aesfeat" not in sys.modules:
         sys.modules[package] = ModuleType(package)
         sys.modules[package].__path__ = [str(Path(__file__).parents[1] / package.replace(".", "/"))]
     sys.modules["aesfeat.support.workspace"] = SimpleNamespace(lacks_room=lambda error: False)
+    sys.modules["aesfeat.text.encoder.files"] = SimpleNamespace(LIKE_BERT=())
 
 from pann_rows import PAPER, Seeds, print_row, switches
 

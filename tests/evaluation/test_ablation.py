@@ -242,7 +242,7 @@ def test_panns_components_are_the_rows_of_its_papers_table_3(sample):
     found = {c.variant: c for c in scorer_variants(Plan.of(chosen, sample), chosen.catalog())}
     assert len(found) == 11
     assert found["PA-net"].features == ("panet",)
-    assert "panet.normalize=False" in found["PA-net"].removed
+    assert "panet.normalize=log" in found["PA-net"].removed
     panets = {name: c.plan.selection.featurizers.get("panet") for name, c in found.items()}
     assert [name for name, p in panets.items() if p and not p.settings.normalize] == ["PA-net"]
     settings = found["EQ-net + ASA"].plan.scorer.settings

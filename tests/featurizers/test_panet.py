@@ -39,6 +39,8 @@ def test_pasting_an_essay_twice_doubles_only_the_raw_sums(tiny_encoder):
     assert twice == pytest.approx(once, abs=0.011)
     once, twice = (panet_row(tiny_encoder, "a cat", text * n, normalize=False) for n in (1, 2))
     assert twice["max_cosine+1.00"] == pytest.approx(2 * once["max_cosine+1.00"])
+    logged = panet_row(tiny_encoder, "a cat", text * 2, normalize="log")
+    assert logged["max_cosine+1.00"] == pytest.approx(math.log1p(twice["max_cosine+1.00"]))
 
 
 @pytest.mark.parametrize("seed", range(3))

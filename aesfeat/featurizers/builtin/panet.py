@@ -1,5 +1,7 @@
 """PA-net's fixed poolings of soft term frequencies (Jiang et al., 2023, appendix A)."""
 
+from typing import Literal
+
 import numpy as np
 
 from aesfeat.featurizers.prompt_match import PromptMatch
@@ -16,13 +18,14 @@ class Panet(PromptMatch):
     paper = {"normalize": False}
 
     class Settings(BaseSettings):
-        normalize: bool = True
+        normalize: bool | Literal["log"] = True
         """Allow for the essay's length, by counting matches for each 100 words or word pieces. With
-        false, the totals are used as in the paper, and mostly reflect length."""
+        false, the totals are used as in the paper, and mostly reflect length. `log` takes their
+        logarithms, which is better where no other featurizer tells the length."""
 
     def frequencies(self, sums: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-        if not self.settings.normalize:
-            return sums
+        if self.settings.normalize is not True:
+            return np.log1p(sums) if self.settings.normalize else sums
         rates = sums * (RATE_TOKENS / np.maximum(lengths, 1))[:, None, None]
         # A far kernel's faint tail matches nothing, and standardising would blow it up.
         return np.log1p(rates.round(RATE_DECIMALS))

@@ -20,6 +20,12 @@ from aesfeat.support.workspace import lacks_room
 GPU_BATCH_TOKENS, CPU_BATCH_TOKENS = 16384, 2048
 FINE_TUNING_BATCH, LARGEST_BATCH, SMALLEST_BATCH = 32, 1024, 4
 LEAST_STEPS_AN_EPOCH = 20
+TABLE_3 = (
+    "PA-net + EQ-net + NIA&ASA&CST",
+    "PA-net",
+    *(f"EQ-net{parts}" for parts in ("", " + NIA", " + ASA", " + NIA&ASA")),
+    *(f"PA-net + EQ-net{parts}" for parts in ("", " + NIA", " + ASA", " + NIA&ASA", " + CST")),
+)
 
 
 class PannSettings(Settings):
@@ -92,12 +98,12 @@ class PannSettings(Settings):
     The network's own estimate gives the rest (the paper's α)."""
 
 
-def _variant(parts: str = "", **others: object) -> dict[str, object]:
-    return {part: part in parts.split() for part in ("nia", "asa", "cst")} | others
-
-
-def _without_adherence(parts: str = "") -> dict[str, object]:
-    return _variant(parts, features=("panet",), mismatch_penalty=0.0)
+def _row(name: str) -> dict[str, object]:
+    """The settings of a row of the paper's table 3."""
+    row: dict[str, object] = {part: part.upper() in name for part in ("nia", "asa", "cst")}
+    if "EQ-net" not in name:
+        return row | {"features": ("bert", "surface"), "panet.normalize": "log"}
+    return row if "PA-net" in name else row | {"features": ("panet",), "mismatch_penalty": 0.0}
 
 
 class Pann(Scorer):
@@ -126,19 +132,7 @@ class Pann(Scorer):
         "asa": True,
         "cst": True,
     }
-    components = {
-        "PA-net + EQ-net + NIA&ASA&CST": _variant("nia asa cst"),
-        "PA-net": _variant(features=("bert", "surface")) | {"panet.normalize": False},
-        "EQ-net": _without_adherence(),
-        "EQ-net + NIA": _without_adherence("nia"),
-        "EQ-net + ASA": _without_adherence("asa"),
-        "EQ-net + NIA&ASA": _without_adherence("nia asa"),
-        "PA-net + EQ-net": _variant(),
-        "PA-net + EQ-net + NIA": _variant("nia"),
-        "PA-net + EQ-net + ASA": _variant("asa"),
-        "PA-net + EQ-net + NIA&ASA": _variant("nia asa"),
-        "PA-net + EQ-net + CST": _variant("cst"),
-    }
+    components = {name: _row(name) for name in TABLE_3}
     Settings = PannSettings
 
     def __init__(self, **settings: Any) -> None:

@@ -64,7 +64,7 @@ def trainable_reader(
             f"{option('trainable_layers')} is {layers}, but {encoder.name} has {encoder.depth} "
             f"layers. Give 0 to {encoder.depth}, or all."
         )
-    reader = _reader(feed, texts, encoder.precision == "bfloat16")
+    reader = _reader(feed, texts, encoder.in_pytorch().precision == "bfloat16")
     depth = reader.model.config.num_hidden_layers
     if feed.vector and isinstance(layers, int) and max(reader.layers) <= depth - layers:
         raise AesfeatError(
