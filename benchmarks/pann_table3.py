@@ -1,14 +1,14 @@
 """Table 3 of Jiang et al. (2023) on all of ASAP, with EQ-net trained over cached encoder vectors.
 
-    AESFEAT_DATA=DIR python benchmarks/pann_table3.py test [--rows ROW ...] [--set NAME=VALUE ...]
-    AESFEAT_DATA=DIR python benchmarks/pann_table3.py sources [--default] [--rows ...] [--set ...]
+    AESFEAT_DATA=DIR python benchmarks/pann_table3.py test|sources [--default] [--rows ROW ...]
 
 `test` is the paper's protocol: each prompt is held out, the others' essays are split four to one,
 the epoch with the best validation QWK scores, and scores are only rounded. Five seeds train side by
 side. Each has its own first weights, split and best epoch, and they share the order of batches.
 
-`sources` is for choosing settings, and reads no essay of the test prompt. It holds out each source
-prompt in turn. With `--default`, it adds each row's parts to the default `pann`.
+`sources` is for choosing settings. It leaves the test prompt out, and holds out each other in turn.
+
+With `--default`, the rows are those of `aesfeat ablate --model pann --components`, with one seed.
 """
 
 import argparse
@@ -21,13 +21,14 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from accuracy import corpus_for, show
 from pann_rows import PAPER, Seeds, print_row, print_stages, switches
 
-from aesfeat import Recipe, Task, Workspace, read_corpus
+from aesfeat import Recipe, Task, Workspace, evaluate
 from aesfeat.models.calibration.spread import Line, by_prompt
 from aesfeat.models.recipe import Plan
 from aesfeat.scorers.base import Examples
-from aesfeat.scorers.pann import ensemble
+from aesfeat.scorers.pann import Pann, ensemble
 from aesfeat.scorers.pann.inputs import Feed
 from aesfeat.scorers.pann.trainer import Trainer
 from aesfeat.stats.agreement import qwk
@@ -37,7 +38,7 @@ from aesfeat.text.encoder.files import DEFAULT_ENCODER
 SEEDS = 5
 OVER_CACHED_VECTORS = {
     "trainable_layers": 0,
-    "width": 128,
+    "width": 32,
     "batch_size": 512,
     "epochs": 10,
     "cnaa_epochs": 10,
@@ -45,22 +46,29 @@ OVER_CACHED_VECTORS = {
     "decay": True,
 }
 """In the place of the paper's, which are for fine-tuning."""
+WIDTH_WITHOUT_EQ_NET = 128
 
 Encoder.token_ids = cache(Encoder.token_ids)  # Every fit reads the same essays.
 torch.set_float32_matmul_precision("medium")  # On AMD's processors it avoids MKL's slow products.
 
 
-def planned(corpus, row, changes, *, default=False):
-    """The row's plan, and every essay with its features."""
-    names = [name for part, name in (("EQ-net", "bert"), ("PA-net", "panet")) if part in row]
-    own = {"mismatch_penalty": 0} if default else OVER_CACHED_VECTORS
-    settings = {"pann": own | switches(row), "credit": {"enabled": False}}
-    settings |= {"bert": {"layers": None}} if "bert" in names else {}
-    for place, value in changes.items():
+def recipe_for(row, changes, *, default):
+    if default:
+        own = dict(Pann.components[row])
+        names = sorted({*Pann.default_features, "panet"} - set(own.pop("features", ())))
+    else:
+        own = OVER_CACHED_VECTORS | switches(row) | {"credit.enabled": False}
+        own |= {"bert.layers": None} if "EQ-net" in row else {"width": WIDTH_WITHOUT_EQ_NET}
+        names = [name for part, name in (("EQ-net", "bert"), ("PA-net", "panet")) if part in row]
+    settings, preset = {}, None if default else "paper"
+    for place, value in (own | changes).items():
         owner, _, name = place.rpartition(".")
         settings.setdefault(owner or "pann", {})[name] = value
-    names, preset = ([*names, "surface"], None) if default else (names, "paper")
-    recipe = Recipe("pann", names, encoder=DEFAULT_ENCODER, preset=preset, settings=settings)
+    return Recipe("pann", names, encoder=DEFAULT_ENCODER, preset=preset, settings=settings)
+
+
+def planned(corpus, recipe):
+    """The plan, and every essay with its features."""
     plan = Plan.of(recipe, corpus)
     features = plan.unfitted_features(Workspace(jobs=1))
     return plan, Examples(corpus, features.blocks(corpus), features)
@@ -105,8 +113,7 @@ def on_source_prompts(plan, examples, prompt):
 
 
 def asap():
-    folder = Path(os.environ["AESFEAT_DATA"], "asap")
-    return read_corpus(folder / "training_set_rel3.tsv", prompts=folder / "prompts.csv")
+    return corpus_for("holistic", Path(os.environ["AESFEAT_DATA"]))
 
 
 def main():
@@ -117,13 +124,14 @@ def main():
     parser.add_argument("--set", nargs="+", default=[], help="such as epochs=20")
     parser.add_argument("--default", action="store_true")
     options = parser.parse_args()
-    if options.default and options.on == "test":
-        parser.error("benchmarks/accuracy.py tests the default")
     changes = {name: json.loads(value) for name, value in (s.split("=") for s in options.set)}
     corpus, earlier = asap(), {}
     for row in options.rows:
-        start, given = time.process_time(), planned(corpus, row, changes, default=options.default)
-        if options.on == "test":
+        start, recipe = time.process_time(), recipe_for(row, changes, default=options.default)
+        given = planned(corpus, recipe)
+        if options.on == "test" and options.default:
+            show(row, [evaluate(corpus, recipe, workspace=Workspace(jobs=1))], "mean")
+        elif options.on == "test":
             print_row(row, [on_test_prompt(*given, name) for name in options.prompts], earlier)
         else:
             played = [on_source_prompts(*given, name) for name in options.prompts]
