@@ -244,7 +244,7 @@ def test_panns_components_are_the_rows_of_its_papers_table_3(sample):
     assert found["PA-net"].features == ("panet",)
     assert "panet.normalize=log" in found["PA-net"].removed
     panets = {name: c.plan.selection.featurizers.get("panet") for name, c in found.items()}
-    assert [name for name, p in panets.items() if p and not p.settings.normalize] == ["PA-net"]
+    assert [name for name, p in panets.items() if p and p.settings.normalize == "log"] == ["PA-net"]
     settings = found["EQ-net + ASA"].plan.scorer.settings
     assert (settings.nia, settings.asa, settings.cst, settings.epochs) == (False, True, False, 2)
 
