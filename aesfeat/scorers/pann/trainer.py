@@ -171,7 +171,7 @@ class Trainer:
         if settings.asa:
             same = on_device(np.equal(*contrasts.content[pairs]), self.device)
             losses["asa"] = angular_shift_loss(left, right, same, settings.cosine_margin)
-        return losses, on_device(contrasts.visible[:, pairs].all(1), self.device).float()
+        return losses, on_device(contrasts.visible[:, pairs].min(1), self.device).float()
 
     def _update(self, done: float) -> None:
         rates = self.settings.learning_rate, self.settings.encoder_learning_rate
