@@ -156,4 +156,5 @@ def test_the_command_that_anchors_suggests_scores_the_rest(with_model, tmp_path,
 
 
 def test_every_public_name_loads():
-    assert all(getattr(aesfeat, name).__name__ == name for name in aesfeat.__all__)
+    names = [getattr(aesfeat, name).__name__.removeprefix("aesfeat.") for name in aesfeat.__all__]
+    assert names == aesfeat.__all__
