@@ -201,6 +201,7 @@ def check_device(folder, options):
         # Dropout draws differently on each device.
         model = folder.encoder(device, hidden_dropout_prob=0, attention_probs_dropout_prob=0)
         fit = Fit(folder, EVERY_PART, essays, model, dtype, 0, epochs=2, batch_size=8)
+        fit.trainer.judge = lambda stage: None  # Near ties could keep different epochs.
         fit.trainer.run()
         return fit.scores(essays)
 
@@ -216,8 +217,7 @@ def check_device(folder, options):
             f"{dtype} against the CPU: least cosine of centred vectors {cosine:.5f}; trained "
             f"scores, whose spread is {scores.std():.4f}, differ by up to {gap:.4f}"
         )
-    if not agrees:
-        sys.exit("The device disagrees with the CPU.")
+    return None if agrees else "The device disagrees with the CPU."
 
 
 def time_epoch(folder, options):
@@ -225,7 +225,7 @@ def time_epoch(folder, options):
     config = BertConfig(**folder.config if options.miniature else {}, attn_implementation="sdpa")
     model = BertModel(config, add_pooling_layer=False).to(options.device)
     prompts, random = range(1, len(folder.scales)), np.random.default_rng(0)
-    for count in (options.essays // 5, len(folder.essays)):  # Kernels load at their first use.
+    for count in (options.essays // 5 + 1, len(folder.essays)):  # Kernels load at their first use.
         sources = folder.sample(prompts, count, random)
         fit = Fit(folder, "PA-net + EQ-net", sources, model, options.dtype, 0, epochs=1)
         start = time.perf_counter()
@@ -257,7 +257,8 @@ def table_3(folder, options):
     played, slowest = {}, 0.0
     options.out.mkdir(parents=True, exist_ok=True)
     for seed, prompt in np.ndindex(options.seeds, len(folder.scales)):
-        path = options.out / f"{options.essays}x{options.epochs}-seed{seed}-prompt{prompt + 1}.json"
+        run = f"{options.folder.name}-{options.device}-{options.essays}x{options.epochs}"
+        path = options.out / f"{run}-seed{seed}-prompt{prompt + 1}.json"
         start = time.monotonic()
         if not path.exists():
             if slowest and start + slowest > options.deadline:
@@ -268,6 +269,8 @@ def table_3(folder, options):
         played.setdefault(prompt, []).append(json.loads(path.read_text()))
     seeds, earlier = min(map(len, played.values())), {}
     print(f"{len(played)} test prompts, {seeds} seeds, up to {options.essays} essays a source")
+    if len(played) < len(folder.scales):
+        print("The paper's figures are for all the prompts, so they cannot be compared yet.")
     for row in PAPER:
         each = [(p, *zip(*(own[row] for own in played[p][:seeds]), strict=True)) for p in played]
         given = [(folder.human[folder.prompt == p], np.array(s), logs) for p, s, logs in each]
@@ -283,21 +286,23 @@ def main():
     parser.add_argument("--epochs", type=int, default=5)
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--minutes", type=float, default=9)
-    parser.add_argument("--out", type=Path, default=Path("pann-table3"))
-    parser.add_argument("--miniature", action="store_true", help="on the CPU, without BERT-base")
+    parser.add_argument("--out", type=Path, default=Path("aesfeat-table3"))
+    parser.add_argument("--miniature", action="store_true", help="for tests, on a tiny folder")
     options = parser.parse_args()
     options.deadline = time.monotonic() + 60 * options.minutes
     if not (options.miniature or torch.cuda.is_available()):
-        parser.error("PyTorch finds no GPU. --miniature checks the script on a CPU.")
+        parser.error("PyTorch finds no GPU.")
     options.device, options.dtype = "cuda", torch.bfloat16
     if options.miniature:
         options.device, options.dtype = "cpu", torch.float32
     print("CPU" if options.miniature else torch.cuda.get_device_name(), "torch", torch.__version__)
     folder = Folder(options.folder, options.device)
+    fault = None
     for name in options.parts:
         start = time.monotonic()
-        parts[name](folder, options)
+        fault = parts[name](folder, options) or fault
         print(f"{name}: {time.monotonic() - start:.0f} s", flush=True)
+    sys.exit(fault)
 
 
 if __name__ == "__main__":

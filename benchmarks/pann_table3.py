@@ -4,9 +4,11 @@
 
 `test` is the paper's protocol: each prompt is held out, the others' essays are split four to one,
 the epoch with the best validation QWK scores, and scores are only rounded. Five seeds train side by
-side. Each has its own first weights, split and best epoch, and they share the order of batches.
+side. Each has its own first weights, split and best epoch. For one test prompt they share the order
+of batches, CNAA's pairs and CST's scrambles, so the intervals leave out the chance in those.
 
 `sources` is for choosing settings. It leaves the test prompt out, and holds out each other in turn.
+Only the figure without a prompt is free of its ratings. The mean over all of them is not.
 
 With `--default`, the rows are those of `aesfeat ablate --model pann --components`, with one seed.
 """

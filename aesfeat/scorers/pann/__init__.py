@@ -156,13 +156,13 @@ class Pann(Scorer):
         return not self.settings.placement
 
     def fit(self, task: Task) -> Fit:
-        from aesfeat.scorers.pann.ensemble import Fitting
+        from aesfeat.scorers.pann.ensemble import Fitting, training_device
 
-        settings, device = self.settled(task), task.train.features.encoder.device
-        is_live = bool(settings.trainable_layers)
+        settings = self.settled(task)
+        device, is_live = training_device(settings, task), bool(settings.trainable_layers)
         with (
             _explaining_memory_errors(device, settings.batch_tokens if is_live else None),
-            nullcontext() if is_live else _repeatably(device),
+            nullcontext() if is_live else _repeatably(),
         ):
             fit = Fitting(settings, task).run()
         _warn_of_no_penalty(fit.state)
@@ -191,7 +191,8 @@ class Pann(Scorer):
         size = (len(task.train) + len(task.tune)) // LEAST_STEPS_AN_EPOCH
         size = min(max(size, SMALLEST_BATCH), LARGEST_BATCH)
         size = FINE_TUNING_BATCH if layers else size
-        tokens = CPU_BATCH_TOKENS if features.encoder.device == "cpu" else GPU_BATCH_TOKENS
+        on_gpu = layers and features.encoder.device != "cpu"
+        tokens = GPU_BATCH_TOKENS if on_gpu else CPU_BATCH_TOKENS
         sizes = {
             "batch_size": settings.batch_size or size,
             "batch_tokens": settings.batch_tokens or tokens,
@@ -259,20 +260,15 @@ def _explaining_memory_errors(device: str, batch_tokens: int | None) -> Iterator
 
 
 @contextmanager
-def _repeatably(device: str) -> Iterator[None]:
-    """Sums depend on the number of threads, and on a GPU on their order. A model must not."""
+def _repeatably() -> Iterator[None]:
+    """Sums depend on the number of threads. A model must not."""
     import torch
     from threadpoolctl import threadpool_limits
 
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
-    orders_sums = device != "cpu" and not torch.are_deterministic_algorithms_enabled()
-    if orders_sums:
-        torch.use_deterministic_algorithms(True, warn_only=True)
     try:
         with threadpool_limits(1):
             yield
     finally:
         torch.set_num_threads(threads)
-        if orders_sums:
-            torch.use_deterministic_algorithms(False)

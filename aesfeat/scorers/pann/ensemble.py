@@ -66,11 +66,16 @@ def fit_linear(
     return weights[best], offsets, PENALTIES[best]
 
 
+def training_device(settings: Any, task: Task) -> str:
+    """The networks alone are too small to repay each worker's start on a GPU."""
+    return task.train.features.encoder.device if settings.trainable_layers else "cpu"
+
+
 class Fitting:
     """One fit. `settings` are PANN's, with the sizes of batches filled in."""
 
     def __init__(self, settings: Any, task: Task) -> None:
-        self.settings, self.seed = settings, task.seed
+        self.settings, self.seed, self.device = settings, task.seed, training_device(settings, task)
         self.examples = examples = task.train + task.tune if len(task.tune) else task.train
         self.features, self.unit = examples.features, examples.unit_ratings
         number = {name: row for row, name in enumerate(examples.corpus.rows_by_prompt())}
@@ -123,7 +128,7 @@ class Fitting:
             given = wordings, self.prompt, len(encoder.word_vectors)
             copies = synthetic.counterfactuals(*given, self._random(1))
             target = np.hstack([target, synthetic.pre_scores(target)])
-        inputs = feed.inputs(encoder.device, torch.float32, *copies)
+        inputs = feed.inputs(self.device, torch.float32, *copies)
         worded = [number for number, prompt in enumerate(self.prompts) if prompt.text.strip()]
         contrasts = self._contrasts(worded)
         reader = self._reader([self.prompts[number].text for number in worded if contrasts])
@@ -161,8 +166,7 @@ class Fitting:
         if feed.vector and wordings:
             block = self.features.block(feed.vector.name, as_essays(wordings))
             vectors = np.vstack([vectors, GAIN * feed.scaled(feed.vector.name, block)])
-        device = self.features.encoder.device
-        return FrozenReader(torch.as_tensor(vectors, device=device), np.array([*map(len, texts)]))
+        return FrozenReader(torch.as_tensor(vectors), np.array([*map(len, texts)]))
 
     def _checkpoints(self) -> CacheEntry:
         """Keyed by all that training depends on. Smaller pieces may go on from a checkpoint."""

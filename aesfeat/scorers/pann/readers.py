@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from aesfeat.scorers.pann.network import GAIN, rows_of
 from aesfeat.text.encoder.reading import blocks_of, hidden_states, on_device, padded
@@ -15,8 +14,6 @@ from aesfeat.text.encoder.reading import blocks_of, hidden_states, on_device, pa
 NO_TEXT = -1
 ESSAYS_FOR_SCALING = 64
 ALIGNMENT = 8  # Tensor cores work on multiples of eight.
-# cuDNN's attention, which PyTorch prefers on an H100, plans anew for each shape of batch.
-ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 Windows = Callable[[int, int], Sequence[np.ndarray]]
 """The token windows of a text, or of two joined."""
 
@@ -78,8 +75,7 @@ class LiveReader(nn.Module):
     def forward(self, texts: np.ndarray) -> Tensor:
         device = self.centre.device
         ids, real, shares = (on_device(array, device) for array in self._padded(texts))
-        precision = torch.autocast(device.type, torch.bfloat16, enabled=self.autocasts)
-        with precision, sdpa_kernel(ATTENTION_KERNELS):
+        with torch.autocast(device.type, torch.bfloat16, enabled=self.autocasts):
             states = hidden_states(self.model, ids, real)
         weights = real.float().unsqueeze(1)
         sums = [torch.bmm(weights, states[layer].float()) for layer in self.layers]

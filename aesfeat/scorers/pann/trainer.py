@@ -107,7 +107,9 @@ class Trainer:
         within_stage = epoch - self.stages.index(stage)
         if self.step == within_stage == 0:
             self._start(stage)
-        random = np.random.default_rng([self.seed, epoch])
+        # Scoring draws the same with and without CNAA, so that a comparison shows CNAA alone.
+        number = [epoch, 1] if stage == ALIGN else [epoch - self.stages.count(ALIGN)]
+        random = np.random.default_rng([self.seed, *number])
         rows, sizes, pairs = self._rows(stage), self.sizes, None
         if stage == ALIGN and self.contrasts:
             # Each original essay is paired with a text drawn from the original and derived ones.

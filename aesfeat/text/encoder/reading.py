@@ -15,6 +15,7 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from aesfeat.support.workspace import lacks_room
 from aesfeat.text.encoder.cpu_kernels import EightBitLinear, PackedLinear
@@ -22,6 +23,8 @@ from aesfeat.text.encoder.cpu_kernels import EightBitLinear, PackedLinear
 BATCH_TOKENS = 16384
 # Windows share a batch if they round up to the same length, so none is padded for another's sake.
 LENGTH_STEP = 32
+# cuDNN's attention, which PyTorch prefers on an H100, plans anew for each shape of batch.
+ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 Margins = tuple[int, int] | None
 
 LINEAR = (torch.nn.Linear, PackedLinear, EightBitLinear)
@@ -75,7 +78,7 @@ def sentence_sums(model: Any, sentences: Sequence[list[int]], wanted: Sequence[i
     ids, place, real = tensor(np.concatenate(sentences)), tensor(places), tensor(filled)
     spread_out, gathered = tensor(filled.cumsum() - 1), tensor(np.flatnonzero(filled))
     belongs = tensor(np.arange(len(lengths))[:, None] == owners)
-    with torch.inference_mode():
+    with torch.inference_mode(), sdpa_kernel(ATTENTION_KERNELS):
         hidden = model.embeddings(input_ids=ids[None], position_ids=place[None])[0]
         layers = [hidden]
         for layer in model.encoder.layer:
@@ -175,7 +178,8 @@ def hidden_states(model: Any, ids: Tensor, real: Tensor) -> Sequence[Tensor]:
     is_local = any(getattr(config, name, None) for name in ("local_attention", "sliding_window"))
     is_ready = config._attn_implementation == "sdpa" and not is_local
     mask = real[:, None, None, :] if is_ready else real.long()
-    return model(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
+    with sdpa_kernel(ATTENTION_KERNELS):
+        return model(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
 
 
 def blocks_of(model: Any) -> Any:

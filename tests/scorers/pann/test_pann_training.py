@@ -32,6 +32,14 @@ def test_each_stage_starts_at_the_whole_learning_rate_and_logs_its_own_losses():
     assert names == ["nia asa", "scoring qwk", "scoring qwk", "cst qwk"]
 
 
+def test_cnaa_that_learns_nothing_changes_no_score(monkeypatch):
+    monkeypatch.setattr(trainer, "norm_invariant_loss", lambda first, *_: 0 * first.sum(-1))
+    plain, aligned = made(dropout=0.5), made(dropout=0.5, nia=True, cnaa_epochs=2)
+    plain.run()
+    aligned.run()
+    assert np.array_equal(plain.predict(plain.is_real), aligned.predict(plain.is_real))
+
+
 def test_cnaa_orders_norms_by_quality_and_directions_by_prompt():
     training = made(nia=True, asa=True, cnaa_epochs=100, learning_rate=0.03)
     training.stages = training.stages[:100]
