@@ -82,7 +82,7 @@ def test_other_word_lists_and_precision_are_named(service, tiny_encoder, tmp_pat
 
 
 @pytest.mark.parametrize(
-    ("saved", "used"), [("float32", "float32"), ("int8", "int8"), ("bfloat16", "int8")]
+    ("saved", "used"), [("float32", "float32"), ("int8", "int8"), ("bfloat16", "int8-onnx")]
 )
 def test_a_model_keeps_its_precision_where_the_hardware_has_it(saved, used, monkeypatch):
     for module in ("support.workspace", "models.environment"):

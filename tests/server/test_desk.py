@@ -72,7 +72,8 @@ def test_its_scores_are_the_command_lines(desk, marked, tmp_path):
     found = rows_of(desk.client.get(f"{marked}/download/scores.csv"))
     for column in ("id", "score", "raw_score", "human", "flags", "low", "high"):
         assert [row[column] for row in found] == [row[column] for row in expected]
-    same = sum(row["score"] == row["human"] for row in expected if row["human"])
+    tested = [row for row in expected if row["human"] and row["id"] != "106"]  # It is off topic.
+    same = sum(row["score"] == row["human"] for row in tested)
     assert f"gave the same score to {same}," in words(desk.client.get(f"{marked}/scores"))
 
 
@@ -150,7 +151,8 @@ def test_a_saved_model_scores_the_next_class_and_outlives_its_own(desk):
         desk.finish(second)
         return re.search(r"Tested on the (\d+)", words(desk.client.get(second)))[1]
 
-    assert (tested_on(2), tested_on(10)) == ("20", "10")
+    # One of the first class's essays is off topic, so it tests nothing.
+    assert (tested_on(2), tested_on(10)) == ("19", "10")
     assert "Test the saved model" in words(desk.client.get(f"{second}/rate"))
 
 
