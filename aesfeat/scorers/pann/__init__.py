@@ -54,7 +54,7 @@ class PannSettings(Settings):
     """The number of units in each layer of the scoring network."""
     members: int = Field(8, ge=1)
     """The most networks to train and average. Each is tested on different essays, which it does not
-    learn from. Fine-tuning trains only one."""
+    learn from. Only one is fine-tuned."""
     validation: Literal["prompts", "essays"] = "prompts"
     """What each network is tested on: whole `prompts` that it did not learn from, or random
     `essays`, as in the paper."""
@@ -156,10 +156,11 @@ class Pann(Scorer):
         return not self.settings.placement
 
     def fit(self, task: Task) -> Fit:
-        from aesfeat.scorers.pann.ensemble import Fitting, training_device
+        from aesfeat.scorers.pann.ensemble import Fitting
 
         settings = self.settled(task)
-        device, is_live = training_device(settings, task), bool(settings.trainable_layers)
+        is_live = bool(settings.trainable_layers)
+        device = task.train.features.encoder.device if is_live else "cpu"
         with (
             _explaining_memory_errors(device, settings.batch_tokens if is_live else None),
             nullcontext() if is_live else _repeatably(),

@@ -66,26 +66,23 @@ def fit_linear(
     return weights[best], offsets, PENALTIES[best]
 
 
-def training_device(settings: Any, task: Task) -> str:
-    """The networks alone are too small to repay each worker's start on a GPU."""
-    return task.train.features.encoder.device if settings.trainable_layers else "cpu"
-
-
 class Fitting:
     """One fit. `settings` are PANN's, with the sizes of batches filled in."""
 
     def __init__(self, settings: Any, task: Task) -> None:
-        self.settings, self.seed, self.device = settings, task.seed, training_device(settings, task)
+        self.settings, self.seed = settings, task.seed
         self.examples = examples = task.train + task.tune if len(task.tune) else task.train
         self.features, self.unit = examples.features, examples.unit_ratings
         number = {name: row for row, name in enumerate(examples.corpus.rows_by_prompt())}
         self.prompts = [examples.corpus.prompts[name] for name in number]
         self.prompt = np.array([number[essay.prompt] for essay in examples.corpus])
         # Members would share a live encoder, through which each would see the others' data.
-        members = 1 if settings.trainable_layers else settings.members
-        self.held = held_out_essays(
-            task, self.prompt, members, settings.validation, self._random(0)
+        self.held, self.held_alone = (
+            held_out_essays(task, self.prompt, members, settings.validation, self._random(0))
+            for members in (settings.members, 1)
         )
+        if settings.trainable_layers and not settings.placement:
+            self.held = self.held_alone
         self.feed = Feed(examples, seed=self.seed % 2**32)
         self.state: State = {"layout": self.feed.layout}
         self.chosen: dict[str, object] = {}
@@ -94,7 +91,8 @@ class Fitting:
         if self.settings.placement:
             unit = self._rank_and_place()
         else:
-            unit = self._from_outside(self._train(np.tile(self.unit, (len(self.held), 1))))
+            target = np.tile(self.unit, (len(self.held), 1))
+            unit = self._from_outside(self._train(target, self.settings.trainable_layers))
         rows = np.flatnonzero(self.held.any(0) | ~self.held.any())
         raw = self.examples.from_unit(unit)[rows]
         return Fit(self.state, self.examples.take(rows), raw, self.chosen)
@@ -103,7 +101,11 @@ class Fitting:
         columns, prompt = self.feed.columns(), self.prompt
         standard = (self.unit - self.unit.mean()) / spreads(self.prompts, prompt, self.unit)[prompt]
         weights, offsets, self.chosen["penalty"] = fit_linear(columns, standard, prompt, self.held)
-        outputs = self._train((0.5 + OUTPUT_SPREAD * (standard + offsets[:, prompt])).clip(0, 1))
+        target = (0.5 + OUTPUT_SPREAD * (standard + offsets[:, prompt])).clip(0, 1)
+        outputs = self._train(target, layers=0)
+        if layers := self.settings.trainable_layers:
+            # One network holds out too little to place scores by. It takes over only the scoring.
+            self._train(target.mean(0, keepdims=True), layers)
         share = self.settings.linear_share if columns.shape[1] else 0.0
         quality = self._from_outside(_quality(outputs, weights @ columns.T, share))
         penalty = self.settings.mismatch_penalty
@@ -117,9 +119,10 @@ class Fitting:
         """Each essay's mean over the members that held it out, or over all if none did."""
         return np.average(values, axis=0, weights=self.held | ~self.held.any(0))
 
-    def _train(self, target: np.ndarray) -> np.ndarray:
-        """Each member's output for each essay."""
+    def _train(self, target: np.ndarray, layers: int | str) -> np.ndarray:
+        """Each member's output for each essay, with so many of the encoder's layers moving."""
         settings, feed, encoder = self.settings, self.feed, self.features.encoder
+        held = self.held_alone if layers else self.held
         copies: tuple[Any, ...] = ()
         if settings.cst and not feed.match:
             notice("PANN skips CST, since PA-net's block is not among the features.")
@@ -128,14 +131,13 @@ class Fitting:
             given = wordings, self.prompt, len(encoder.word_vectors)
             copies = synthetic.counterfactuals(*given, self._random(1))
             target = np.hstack([target, synthetic.pre_scores(target)])
-        inputs = feed.inputs(self.device, torch.float32, *copies)
+        # The networks alone are too small to repay each worker's start on a GPU.
+        inputs = feed.inputs(encoder.device if layers else "cpu", torch.float32, *copies)
         worded = [number for number, prompt in enumerate(self.prompts) if prompt.text.strip()]
-        contrasts = self._contrasts(worded)
-        reader = self._reader([self.prompts[number].text for number in worded if contrasts])
-        trainer = Trainer(
-            reader, inputs, target, self.held, self.prompt, contrasts, settings, self.seed
-        )
-        if settings.trainable_layers:
+        contrasts = self._contrasts(worded, held)
+        reader = self._reader([self.prompts[n].text for n in worded if contrasts], layers)
+        trainer = Trainer(reader, inputs, target, held, self.prompt, contrasts, settings, self.seed)
+        if layers:
             self.state["encoder"] = fine_tune(trainer, self._checkpoints())
         else:
             trainer.run()
@@ -143,24 +145,24 @@ class Fitting:
         self.state |= {"shape": network.shape, "network": arrays(network.state_dict())}
         return trainer.predict(trainer.is_real)[:, : len(inputs)].astype(float)
 
-    def _contrasts(self, worded: list[int]) -> synthetic.Contrasts | None:
+    def _contrasts(self, worded: list[int], held: np.ndarray) -> synthetic.Contrasts | None:
         settings = self.settings
         if not (self.feed.vector and (settings.nia or settings.asa)):
             return None
         levels = quality_levels(self.examples.corpus, self.unit)
         thresholds = settings.low, settings.high
         random = self._random(2) if settings.concatenations else None
-        found = synthetic.contrasts(levels, self.prompt, ~self.held, worded, thresholds, random)
+        found = synthetic.contrasts(levels, self.prompt, ~held, worded, thresholds, random)
         if found is None:
             notice(
                 "PANN skips CNAA where no rating reaches pann.high, or none is down to pann.low."
             )
         return found
 
-    def _reader(self, wordings: list[str]) -> FrozenReader | LiveReader:
+    def _reader(self, wordings: list[str], layers: int | str) -> FrozenReader | LiveReader:
         """Of the essays, and then of the prompts' wordings that CNAA joins to them."""
         feed, texts = self.feed, [*self.examples.corpus.texts, *wordings]
-        if layers := self.settings.trainable_layers:
+        if layers:
             return trainable_reader(feed, texts, layers, self._random(3))
         vectors = feed.frozen_vectors()
         if feed.vector and wordings:
@@ -176,7 +178,7 @@ class Fitting:
             self.settings.model_dump(exclude={"batch_tokens"}),
             self.seed,
             corpus_key(self.examples.corpus, rated=True),
-            np.nonzero(self.held)[1].tolist(),
+            np.nonzero(self.held_alone)[1].tolist(),
             [featurizer and featurizer.name for featurizer in (self.feed.vector, self.feed.match)],
             [features.rows_key(n, p) for n in features.selection.names for p in self.prompts],
         )
