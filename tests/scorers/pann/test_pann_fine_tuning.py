@@ -62,6 +62,14 @@ def test_only_the_top_layers_change_and_are_saved(model, corpus, tiny_encoder, t
     assert raw(loaded, corpus) != scores
 
 
+def test_the_frozen_ensemble_still_sets_the_level(model, corpus, tiny_encoder, tmp_path):
+    tuned = state(model)
+    frozen = state(fine_tuned(corpus, tiny_encoder, tmp_path, trainable_layers=0))
+    assert tuned["shape"]["members"] == 1 < frozen["shape"]["members"]
+    for part in ("linear", "placement"):
+        np.testing.assert_equal(tuned[part], frozen[part])
+
+
 @contextmanager
 def reading(stop_at=None):
     """Gives the share of the steps that is done after each. Ctrl-C comes at step `stop_at`."""
