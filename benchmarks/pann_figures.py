@@ -15,9 +15,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from aesfeat import Corpus, Model, Recipe, Workspace, read_corpus, train
+from aesfeat import Corpus, Recipe, Workspace, read_corpus, train
 from aesfeat.featurizers.encoder_vector import as_essays
 from aesfeat.models.calibration import Adapt
+from aesfeat.models.trained import Trained
 from aesfeat.scorers.assignments import sets_a_reading
 from aesfeat.scorers.pann.ensemble import restored
 from aesfeat.scorers.pann.inputs import Feed
@@ -28,12 +29,14 @@ CONCATENATIONS = 40
 DROPS = ("any other", "same kind", "any other, no penalty", "same kind, no penalty")
 
 
-def trained_without(corpus: Corpus, prompt: str, **settings: object) -> Model:
+def trained_without(corpus: Corpus, prompt: str, **settings: object) -> Trained:
     sources = corpus.where(lambda essay: essay.prompt != prompt)
-    return train(sources, Recipe(model="pann", settings={"pann": settings}), Workspace(jobs=1))
+    recipe = Recipe(model="pann", settings={"pann": settings})
+    (trained,) = train(sources, recipe, Workspace(jobs=1), folds=0).trained.values()
+    return trained
 
 
-def drops_under_wrong_prompts(model: Model, corpus: Corpus, name: str) -> np.ndarray:
+def drops_under_wrong_prompts(model: Trained, corpus: Corpus, name: str) -> np.ndarray:
     """In the ratings' standard deviations, in the order of `DROPS`."""
     part, own = corpus.by_prompt()[name], corpus.prompts[name]
     best = part.with_essays(sorted(part, key=lambda essay: -essay.human)[:BEST_ESSAYS])
@@ -53,7 +56,7 @@ def drops_under_wrong_prompts(model: Model, corpus: Corpus, name: str) -> np.nda
     return np.array([drops.mean(0), drops[same_kind].mean(0)]).T.ravel() / part.human.std()
 
 
-def plot_quality(models: dict[str, Model], corpus: Corpus, path: Path) -> None:
+def plot_quality(models: dict[str, Trained], corpus: Corpus, path: Path) -> None:
     from matplotlib.figure import Figure
     from sklearn.manifold import TSNE
 
@@ -86,7 +89,7 @@ def plot_quality(models: dict[str, Model], corpus: Corpus, path: Path) -> None:
     figure.savefig(path, dpi=70)
 
 
-def concatenation_cosines(model: Model, corpus: Corpus) -> np.ndarray:
+def concatenation_cosines(model: Trained, corpus: Corpus) -> np.ndarray:
     """Between joined essays' centred vectors and the weighted means that stand in for them."""
     drawn = np.random.default_rng(0).permutation(len(corpus))[: 2 * CONCATENATIONS]
     texts, pairs = [corpus.essays[row].text for row in drawn], np.arange(len(drawn)).reshape(-1, 2)
