@@ -8,7 +8,7 @@ from pathlib import Path
 from aesfeat.outputs.concerns import Concern, quoted
 from aesfeat.outputs.render import page_name, render, write_page
 from aesfeat.remarks.feedback import Feedback
-from aesfeat.remarks.feedback.draft import NEEDS
+from aesfeat.remarks.feedback.needs import NEEDS
 from aesfeat.support.output_folders import Output
 
 ALL, CLASS, LINES = "all.html", "class.html", "feedback.jsonl"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from aesfeat.models.scores import REASONS, Discounted
 from aesfeat.remarks.explain import Explanation
 from aesfeat.remarks.feedback import Feedback
-from aesfeat.remarks.feedback.draft import NEEDS
+from aesfeat.remarks.feedback.needs import NEEDS
 from aesfeat.text.parts import PART_NAMES
 
 

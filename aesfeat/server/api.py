@@ -95,6 +95,15 @@ class Remark(BaseModel):
     end: int | None
 
 
+class Element(BaseModel):
+    """A part of the essay's argument."""
+
+    type: str
+    start: int
+    end: int
+    strength: float = Field(description="From 0, for ineffective, to 1, for effective.")
+
+
 class Part(BaseModel):
     """What was handed in with the essay, and was not scored."""
 
@@ -113,6 +122,7 @@ class Comments(BaseModel):
     strengths: list[Remark]
     steps: list[Remark]
     marks: list[Annotation]
+    elements: list[Element]
     set_aside: list[Part]
     text: str
 

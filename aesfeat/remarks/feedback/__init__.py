@@ -11,13 +11,15 @@ from aesfeat.models.final import FinalScore
 from aesfeat.models.model import Model
 from aesfeat.models.scores import Passages, Score
 from aesfeat.models.trained import Trained
-from aesfeat.remarks.feedback.draft import NEEDS, Annotation, Draft, Remark, apart, quoted
+from aesfeat.remarks.feedback.draft import Annotation, Draft, Remark, apart, quoted
+from aesfeat.remarks.feedback.needs import NEEDS
 from aesfeat.remarks.feedback.sentences import sentence_annotations
 from aesfeat.remarks.feedback.strengths import strengths
 from aesfeat.remarks.feedback.task import task_steps, thesis_annotations, thesis_errors
 from aesfeat.remarks.feedback.words import word_annotations
 from aesfeat.scorers.subject import sentence_encoder
 from aesfeat.support.context import in_context, progress
+from aesfeat.text.argument.elements import Element
 from aesfeat.text.encoder import Encoder
 from aesfeat.text.parts import Part
 
@@ -47,6 +49,8 @@ class Feedback:
     set_aside: tuple[Part, ...] = ()
     passages: Passages = ()
     """For the teacher only: where the writer may be telling of danger."""
+    elements: tuple[Element, ...] = ()
+    """The parts of its argument, in order. A text that does not argue has none."""
 
     @property
     def held(self) -> str:
@@ -62,7 +66,7 @@ class Feedback:
         decided = replace(self, scores=final, flags=flags, passages=passages)
         if not passages:
             return decided
-        return replace(decided, text=essay.handed_in, strengths=(), steps=(), marks=())
+        return replace(decided, text=essay.handed_in, strengths=(), steps=(), marks=(), elements=())
 
     @property
     def heading(self) -> str:
@@ -83,6 +87,10 @@ class Feedback:
             "scores": {target: score.released for target, score in self.scores.items()},
             "held": self.held or None,
             **{key: [*map(asdict, getattr(self, key))] for key in ("strengths", "steps", "marks")},
+            "elements": [
+                {"type": e.type, "start": e.start, "end": e.end, "strength": e.strength}
+                for e in self.elements
+            ],
             "set_aside": [
                 {"kind": p.kind, "start": p.start, "end": p.stop} for p in self.set_aside
             ],

@@ -48,41 +48,6 @@ class Remark:
     end: int | None = None
 
 
-class Need(NamedTuple):
-    label: str
-    title: str
-    advice: str
-    weight: float
-    """Of each annotation, in choosing the steps."""
-
-
-NEEDS = {
-    "prompt": Need("Answering the task", "", "", 0),
-    "thesis": Need("Main point", "Make your main point clear.", "", 100),
-    "off-topic": Need("Off topic", "Keep to the task.", "Show the link, or cut it.", 20),
-    "copied": Need("Copied", "Use your own words.", "Say it your way, or quote a short part.", 20),
-    "repeated": Need(
-        "Said before", "Say each thing once.", "Say it in a new way, or make a new point.", 3
-    ),
-    "run-on": Need(
-        "Run-on",
-        "Split long sentences.",
-        "Read it aloud, and start a new sentence at each new idea.",
-        6,
-    ),
-    "spelling": Need("Spelling", "Check your spelling.", "", 1),
-    "grammar": Need("Grammar", "Check your grammar.", "", 1.5),
-    "capitals": Need("Capital letters", "Use capital letters.", "", 0.8),
-    "apostrophe": Need("Apostrophes", "Put in the apostrophes.", "", 0.8),
-    "overused": Need(
-        "Overused word",
-        "Say exactly what you mean.",
-        "Each time, cut it or use a word that tells us more.",
-        0.4,
-    ),
-}
-
-
 class Sentence(NamedTuple):
     start: int
     end: int
