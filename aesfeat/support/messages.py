@@ -21,6 +21,19 @@ class AesfeatError(Exception):
         self.option = option
 
 
+class Question(AesfeatError):
+    """What only the teacher can settle, by giving `option` one of the `choices`.
+
+    As a mapping, they are each answer in words, and the option's value that it stands for.
+    """
+
+    def __init__(
+        self, message: str, option: str = "", choices: list[str] | dict[str, str] | None = None
+    ) -> None:
+        super().__init__(message, option=option)
+        self.choices = choices or []
+
+
 def option(name: str, value: object = None) -> str:
     """An option as this user gives it: `text_col='essay'`, `--text-col essay`, or a label."""
     style = current().options
