@@ -3,6 +3,7 @@
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,6 +14,14 @@ LONE_PROMPT = "all"
 """The prompt ID of a corpus that has no prompt column."""
 UNNAMED = "score"
 """The name of a target that is no column."""
+Value = TypeVar("Value")
+
+
+class Alternative(NamedTuple):
+    """One of a student's files or attempts."""
+
+    name: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -101,6 +110,8 @@ class Corpus:
     """By essay ID, the writer's name, where a platform gives one beside its number."""
     others: Mapping[str, "Corpus"] = field(default_factory=dict)
     """The further targets, as they were read. `targets` matches them to these essays by ID."""
+    alternatives: Mapping[str, tuple[Alternative, ...]] = field(default_factory=dict)
+    """By essay ID, every text of a student who handed in more than the essay, the latest first."""
 
     @classmethod
     def of(cls, targets: Mapping[str, "Corpus"]) -> "Corpus":
@@ -164,6 +175,22 @@ class Corpus:
         rated = {essay.id for essay in kept if essay.human is not None} if self.labelled else ()
         labelled = tuple(essay_id for essay_id in self.labelled if essay_id in rated)
         return replace(self, essays=kept, prompts=prompts, labelled=labelled)
+
+    def renamed(self, ids: Mapping[str, str]) -> "Corpus":
+        """With a new ID for each of these old ones."""
+
+        def moved(by_id: Mapping[str, Value]) -> dict[str, Value]:
+            return {ids.get(old, old): value for old, value in by_id.items()}
+
+        return replace(
+            self,
+            essays=tuple(replace(essay, id=ids.get(essay.id, essay.id)) for essay in self),
+            labelled=tuple(ids.get(old, old) for old in self.labelled),
+            unread=moved(self.unread),
+            students=moved(self.students),
+            others={target: own.renamed(ids) for target, own in self.others.items()},
+            alternatives=moved(self.alternatives),
+        )
 
     def where(self, keep: Callable[[Essay], bool]) -> "Corpus":
         return self.with_essays(filter(keep, self.essays))

@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from itertools import count
 
 LONGEST_USUAL_NAME = 40
 _WORD = re.compile(r"[a-z0-9]+|[^\W\x00-\u02ff]+")
 _SEPARATORS = re.compile(r"[\s_\-.\ufeff\u200b]+")
-
+_PARTING = str.maketrans(",.-_()", "      ")
 _KIND = re.compile(r"\b(type|kind|genre|category|mode)\b")
 
 
@@ -19,6 +20,16 @@ def column_key(name: str) -> str:
 def name_key(name: str) -> str:
     """What is left of a prompt's or a level's name without letter case and spaces."""
     return "".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def person_key(name: str) -> str:
+    """A person's name without accents, punctuation, order or a namesake's number."""
+    plain = unicodedata.normalize("NFKD", re.sub(r" \(\d\d?\)$", "", name)).casefold()
+    return " ".join(sorted(re.sub(r"[\u0300-\u036f'’#]", "", plain).translate(_PARTING).split()))
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    return next(own for number in count(2) if (own := f"{name} ({number})") not in taken)
 
 
 def words_of(text: str) -> str:
@@ -37,6 +48,17 @@ ID = _names(
 )
 WRITER_ID = _names("student_id candidate_id participant_id student candidate student_name name")
 """These serve as IDs only where they tell all essays apart."""
+FIRST_NAME = ("First name", "Vorname", "Prénom", "Nombre", "Voornaam")
+SURNAME: tuple[str, ...] = (
+    "Last name",
+    "Surname",
+    "Nachname",
+    "Nom de famille",
+    "Nom",
+    "Apellido(s)",
+)
+SURNAME += ("Apellidos", "Apellido", "Achternaam")
+LOGIN = ("Username", "Benutzername", "Nom d'utilisateur", "Nombre de usuario", "Gebruikersnaam")
 TEXT = _names(
     "essay_text full_text essay text response_text response student_response student_essay "
     "answer_text answer essays texts composition submission writing body content document"
@@ -85,7 +107,7 @@ USUAL_KEYS = TEXT_KEYS | frozenset(
 )
 # These play no part, but tell a platform's header from a row with a value such as "Student".
 _HEADER_KEYS = USUAL_KEYS | frozenset(
-    _names("lastname surname firstname fullname emailaddress timestamp starttime response1")
+    _names("lastname surname firstname fullname emailaddress timestamp starttime response1 pupil")
 )
 
 

@@ -17,7 +17,7 @@ from aesfeat.corpora.fields.columns import (
     holds_years,
 )
 from aesfeat.corpora.fields.given_prompts import read_prompts
-from aesfeat.corpora.fields.ids import merge_repeats, read_ids
+from aesfeat.corpora.fields.ids import merge_repeats
 from aesfeat.corpora.fields.labels import add_labels, read_sheets
 from aesfeat.corpora.fields.prompts import describe_prompts, keep_prompts, name_prompts
 from aesfeat.corpora.fields.scales import settle_scales
@@ -28,13 +28,14 @@ from aesfeat.corpora.fields.targets import (
     spelt_in,
     with_target_scales,
 )
+from aesfeat.corpora.fields.writers import identify
 from aesfeat.corpora.formats import FileOptions
 from aesfeat.corpora.formats.cleaning import clean_essays
 from aesfeat.corpora.formats.table import Table, grouped
 from aesfeat.corpora.limits import check_essay_length
 from aesfeat.corpora.names import column_key
 from aesfeat.corpora.platforms import find_export, find_gradebook
-from aesfeat.corpora.platforms.essays import read_export
+from aesfeat.corpora.platforms.exports import read_export
 from aesfeat.corpora.public import recognise
 from aesfeat.corpora.scale import Scale, draft_scale
 from aesfeat.corpora.sources import read_source
@@ -138,7 +139,7 @@ def _assemble(
     id_col, text_col, prompt_col = asked.id_col, asked.text_col, asked.prompt_col
     given_scale = None if asked.scale is None else draft_scale(asked.scale)
     table, given = read_source(source, asked.file, is_table=bool(text_col))
-    export = find_export(table) if len(table) and not table.roles else None
+    export = find_export(table, text_col) if len(table) and not table.roles else None
     if not len(table):
         raise AesfeatError(f"{table.name} holds no essays. It needs a header and a row for each.")
     if export:
@@ -162,7 +163,7 @@ def _assemble(
         if known.repeats_essays and id_col:
             essential = (text_col, table.find([known.prompt]), table.find([target or known.target]))
             merge_repeats(table, id_col, filter(None, essential))
-    ids = read_ids(table, id_col)
+    ids = identify(table, id_col, text_col, is_known=bool(known))
     roles |= {"ID": id_col, "essay": text_col}
 
     # A rating sheet lists only some essays, so its prompt column is used only when it is named.
@@ -208,7 +209,9 @@ def _assemble(
     sources = tuple(dict.fromkeys([*table.sources, *given.sources]))
     unread = {i: cause for i, cause in zip(ids, table.playing("cause"), strict=True) if cause}
     students = {i: table.students[i] for i in ids if i in table.students}
-    return Corpus(essays, found, target, tuple(table.decisions), sources, rated, unread, students)
+    corpus = Corpus(essays, found, target, tuple(table.decisions), sources, rated, unread, students)
+    choices = {i: table.alternatives[i] for i in ids if i in table.alternatives}
+    return replace(corpus, alternatives=choices)
 
 
 def _drop_totals(table: Table, text_col: str) -> None:

@@ -20,7 +20,8 @@ from aesfeat.corpora.formats.document import (
 )
 from aesfeat.corpora.formats.files import Member
 from aesfeat.corpora.formats.table import Table
-from aesfeat.corpora.platforms.essays import read_submissions
+from aesfeat.corpora.platforms.downloads import find_submissions
+from aesfeat.corpora.platforms.submissions import read_submissions
 from aesfeat.support.messages import AesfeatError, command, counted, first_few, notice, option
 
 NAMED_IN_NOTICE = 30
@@ -76,9 +77,9 @@ def _read_class(
 ) -> tuple[Table, GivenPrompts, list[str]]:
     """Documents, with a subfolder for each prompt, and perhaps sheets of scores and prompts."""
     given = GivenPrompts(name=f"The prompt file in {name}")
-    platform, submissions = platforms.find_submissions(members)
+    platform, submissions, added = find_submissions(members)
     # Whatever a student's file is called, it is never a sheet of scores or a prompt.
-    handed_in = {submission.member.name for submission in submissions}
+    handed_in = {submission.member.name for submission in submissions} | {m.name for m in added}
     essays, refused, prompt_texts, sheets, unread = [], [], [], [], []
     for member in (member for member in members if member.name not in handed_in):
         stem, suffix = member.path.stem.casefold(), member.path.suffix.lower()
@@ -109,7 +110,8 @@ def _read_class(
     if submissions:
         unread += [f"{m.path} (not named as {platform} names them)" for m in (*essays, *refused)]
         table, asked = read_submissions(submissions, name, options.encoding, unread)
-        table.decisions.append(f"The layout is {platform}'s, whose numbers are the IDs.")
+        table.decisions.append(f"The layout is that of {platform}.")
+        table.decisions += [f"Not read: {member.path} (not handed in)." for member in added]
         given = given if given.prompts else asked
     elif len(sheets) == 1 and _holds_the_essays(sheets[0][1], essays):
         return sheets[0][1], given, [*unread, *(str(m.path) for m in (*essays, *refused))]
@@ -126,7 +128,7 @@ def _read_class(
         )
     ids = table.column(table.columns[0])
     for path, sheet in sheets:
-        sheet = platforms.as_ratings(sheet, table.students)
+        sheet = platforms.as_ratings(sheet, ids, table.students)
         try:
             key = _column_of_files(sheet, essays) or find_id_column(sheet)
         except AesfeatError:

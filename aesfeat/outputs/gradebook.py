@@ -1,4 +1,4 @@
-"""`gradebook.csv`: the rows of a Moodle worksheet or Canvas gradebook that get a new mark."""
+"""`gradebook.csv`: the rows of a platform's gradebook that get a new mark."""
 
 import html
 from collections import defaultdict
@@ -48,6 +48,8 @@ class Filled(NamedTuple):
     marks: int
     """How many are new."""
     left_out: list[LeftOut]
+    written: dict[str, str]
+    """The new marks as they stand in the file, by essay ID."""
 
 
 class Destination(NamedTuple):
@@ -104,7 +106,7 @@ def write_gradebook(
 ) -> list[LeftOut]:
     """Write the rows of `gradebook` that get a new mark, and give the students who got none.
 
-    `assignment` names a column of Canvas's. `comments` are plain text by essay ID, for Moodle.
+    `assignment` names one of several columns. `comments` are plain text by essay ID.
     `points` gives each level's mark, as in `{1: 50, 2: 60}`, or is "same" for ratings in points.
     """
     if Path(path).resolve() == Path(gradebook).expanduser().resolve():
@@ -120,7 +122,9 @@ def fill_gradebook(
     assignment: str | None,
     comments: Mapping[str, str],
     points: Points | None,
+    sent: Mapping[str, str] | None = None,
 ) -> Filled:
+    """A teacher's new mark replaces an old one only if an earlier file `sent` that."""
     layout, parts = book.layout, counting(results.targets)
     destination = _destination(book, [part.corpus for part in parts], assignment, points)
     roster, column = destination.roster, destination.column
@@ -129,20 +133,23 @@ def fill_gradebook(
         for essay_id, final in part.final.items():
             finals[essay_id].append(final)
     urgent = {s.id for p in parts for s in p.scores if any(f.name == WELLBEING for f in s.flags)}
-    changed, left, filled = {}, [], 0
+    changed, left, written, filled = {}, [], {}, 0
     for row, student in layout.students.items():
         essay, cells = roster.essays.get(row, ""), list(book.table.rows[row])
-        mark, reason = _decide(destination, row, finals.get(essay, []), essay in urgent)
+        earlier = (sent or {}).get(essay, "")
+        mark, reason = _decide(destination, row, finals.get(essay, []), essay in urgent, earlier)
         if reason.startswith(HELD) and (cause := parts[0].corpus.unread.get(essay)):
             reason += f" {cause}"
         if reason:
             left.append((essay, LeftOut(student, layout.names[row], reason)))
         else:
-            cells[column.at] = mark
+            cells[column.at] = written[essay] = mark
             filled += 1
             comment = essay not in urgent and comments.get(essay)
             if comment and layout.comment is not None and not cells[layout.comment].strip():
                 cells[layout.comment] = _as_html(comment)
+                if layout.comment_format is not None:
+                    cells[layout.comment_format] = "HTML"
         if essay in urgent and layout.essay is not None:
             cells[layout.essay] = ""
         # A mark that the teacher typed into the file has yet to reach the platform.
@@ -158,11 +165,11 @@ def fill_gradebook(
     if filled:
         _announce(destination, filled)
     left.sort(key=lambda pair: pair[0] not in urgent)
-    return Filled(filled, [one for _, one in left])
+    return Filled(filled, [one for _, one in left], written)
 
 
 def _decide(
-    destination: Destination, row: int, finals: Sequence[FinalScore], is_urgent: bool
+    destination: Destination, row: int, finals: Sequence[FinalScore], is_urgent: bool, sent: str
 ) -> tuple[str, str]:
     """The row's new mark, or else the reason why it gets none."""
     book, _, column, conversions = destination
@@ -177,9 +184,10 @@ def _decide(
         mark = column.written(worth, exactly=is_in_points)
     if column.is_marked(cell):
         old, new = column.mark_in(cell), column.mark_in(mark)
-        if is_teachers and old is not None and new is not None and abs(old - new) > ROUNDING:
+        if not is_teachers or old is None or new is None or abs(old - new) <= ROUNDING:
+            return "", MARKED
+        if (ours := column.mark_in(sent)) is None or abs(old - ours) > ROUNDING:
             return "", f"{DIFFERS}: the file has {cell}, and yours gives {mark}"
-        return "", MARKED
     if not finals:
         return "", "no essay"
     if reason := book.layout.closed.get(row) or held:

@@ -237,7 +237,7 @@ def test_a_quizs_total_is_no_rating_and_namesakes_stay_apart(tmp_path):
     header = ["Last name", "First name", "Grade/10.00", "Question 1", "Response 1", "Response 2"]
     rows = [["A", "Student", 9, ASKED, A, "True"], ["A", "Student", 7, "Open when?", D, "False"]]
     corpus, found, notices = read(path := export(tmp_path, header, *rows))
-    assert found == {"1": (A, None), "2": (D, None)}
+    assert found == {"Student A": (A, None), "Student A (2)": (D, None)}
     assert [corpus.prompts[e.prompt].text for e in corpus] == [ASKED, "Open when?"]
     assert "`target`" in notices
     assert list(read_corpus(path, target="Grade/10.00").human) == [9, 7]
@@ -288,7 +288,7 @@ def test_google_forms_own_download(tmp_path):
 @pytest.mark.parametrize(("other", "human"), [("What is your full name?", 9), ("Which day?", None)])
 def test_a_forms_score_is_the_essays_only_without_other_questions(tmp_path, other, human):
     path = export(tmp_path, ["Timestamp", "Score", other, ASKED], ["9:00", "9 / 10", "x", A])
-    assert read(path)[1] == {"1": (A, human)}
+    assert read(path)[1] == {"x" if human else "1": (A, human)}
 
 
 def test_a_teachers_own_columns_stay(tmp_path):
@@ -406,7 +406,7 @@ def test_a_teachers_own_row_in_a_worksheet_is_no_student(tmp_path, stray, at):
 def test_a_quizs_averages_are_skipped_in_any_language(tmp_path):
     header = ["Nom de famille", "Prénom", "Note/10,00", "Réponse 1"]
     rows = [["A", "a", "4,00", A], ["B", "b", "-", "-"], ["Moyenne globale", "", "4,00", ""]]
-    assert read(export(tmp_path, header, *rows))[1] == {"1": (A, 4), "2": ("", None)}
+    assert read(export(tmp_path, header, *rows))[1] == {"a A": (A, 4), "b B": ("", None)}
 
 
 @pytest.mark.parametrize(

@@ -189,7 +189,7 @@ def test_several_targets_give_the_overall_one_or_their_mean(tmp_path):
 @pytest.mark.parametrize(
     ("table", "ids", "message"),
     [
-        ([["id", "score"], [1, 2]], ["1"], "Moodle grading worksheet or a Canvas gradebook"),
+        ([["id", "score"], [1, 2]], ["1"], "a gradebook from Moodle, Canvas"),
         (worksheet(), ["2"], "not those of the students"),
         (worksheet(rows=[{}] * 3), ["3", "4", "5"], "not those of the students"),
         (worksheet(), ["Q1/1", "Q2/1"], "several essays"),

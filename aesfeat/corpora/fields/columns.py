@@ -98,6 +98,8 @@ def choose_id(table: Table, given: str | None, text: str | None) -> str | None:
         return found
     ending_in_id = [c for c in table.columns if re.search(r"(?i:[\W_]id)$|[a-z]I[Dd]$", c)]
     taken = {text, *named_columns(table, names.PROMPT_ID)}
+    # Beside a first name, a column called Name may hold only the other part.
+    taken |= {table.find(["name"]) if table.find((*names.FIRST_NAME, *names.SURNAME)) else None}
     for column in (*named_columns(table, names.WRITER_ID), *ending_in_id):
         distinct = {cell.strip() for cell in table.column(column)} - {""}
         if column not in taken and len(distinct) == len(table):

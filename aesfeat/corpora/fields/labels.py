@@ -25,7 +25,7 @@ def add_labels(
     table: Table, ids: Sequence[str], source: Any, scales: Collection[Scale] = ()
 ) -> dict[str, set[str]]:
     """Join a sheet or a folder of them. Gives, by column, the IDs that got a value."""
-    sheets, own_places = read_sheets(source, table.students), table.cell_places
+    sheets, own_places = read_sheets(source, ids, table.students), table.cell_places
     table.cell_places = {}
     joined = [join_labels(table, ids, sheet, scales=scales) for sheet in sheets]
     if any(sheets) and not any(joined):
@@ -85,7 +85,7 @@ def ratings_by_name(
 
 def read_ratings(source: Any, corpus: Corpus, column: str | None = None) -> dict[str, float]:
     """The ratings of a filled-in sheet by essay ID, checked against each essay's scale."""
-    sheet = as_ratings(read_table(source), corpus.students)
+    sheet = as_ratings(read_table(source), corpus.ids, corpus.students)
     key = find_id_column(sheet)
     scales = {name: prompt.scale for name, prompt in corpus.prompts.items()}
     lone = next(iter(scales.values()), None) if len(set(scales.values())) == 1 else None
@@ -117,10 +117,12 @@ def read_ratings(source: Any, corpus: Corpus, column: str | None = None) -> dict
     return {essay_id: value for essay_id, (_, value) in rated.items()}
 
 
-def read_sheets(source: Any, students: Mapping[str, str] | None = None) -> list[Table]:
+def read_sheets(
+    source: Any, ids: Sequence[str] = (), students: Mapping[str, str] | None = None
+) -> list[Table]:
     """One table, or those in a folder."""
     if not is_folder(source):
-        return [as_ratings(read_table(source), students)]
+        return [as_ratings(read_table(source), ids, students or {})]
     files = [p for p in sorted(Path(source).iterdir()) if not p.name.startswith((".", "~$"))]
     tables = [path for path in files if path.suffix.lower() in TABLE_SUFFIXES]
     tables = tables or [path for path in files if path.suffix.lower() == ".txt"]
@@ -130,7 +132,7 @@ def read_sheets(source: Any, students: Mapping[str, str] | None = None) -> list[
         )
     if unread := [path.name for path in files if path not in tables]:
         notice(f"Not read in {source}, since they are not tables: {', '.join(unread)}.")
-    return [as_ratings(read_table(path), students) for path in tables]
+    return [as_ratings(read_table(path), ids, students or {}) for path in tables]
 
 
 def find_id_column(sheet: Table, preferred: str | None = None) -> str:

@@ -5,12 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from aesfeat.corpora import limits
 from aesfeat.corpora.formats.cells import is_missing, parse_number
 from aesfeat.corpora.names import column_key, usual_name_count
 from aesfeat.support.messages import AesfeatError, counted, first_few, notice, shown, unknown
+
+if TYPE_CHECKING:
+    from aesfeat.corpora.corpus import Alternative
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
@@ -36,6 +39,7 @@ class Table:
     """The column that plays each part, as far as that is decided."""
     students: dict[str, str] = field(default_factory=dict)
     """Names by ID."""
+    alternatives: dict[str, tuple["Alternative", ...]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -1,47 +1,53 @@
-"""Learning platforms and survey tools. Each has a module that knows its layouts, and no more."""
+"""Learning platforms and survey tools. Their layouts are described apart from the rules for all."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from aesfeat.corpora.formats.document import DOCUMENT_SUFFIXES
-from aesfeat.corpora.formats.files import Member
+from aesfeat.corpora.formats.cells import parse_number
 from aesfeat.corpora.formats.table import Table
-from aesfeat.corpora.platforms import canvas, forms, moodle, qualtrics
-from aesfeat.corpora.platforms.layouts import Export, Gradebook, Submission
+from aesfeat.corpora.platforms import canvas, forms, grade_columns, listings, moodle, qualtrics
+from aesfeat.corpora.platforms.layouts import Export, Gradebook
+from aesfeat.corpora.platforms.roster import match
+from aesfeat.support.messages import first_few, notice, option, shown
 
 
-def find_submissions(members: Sequence[Member]) -> tuple[str, list[Submission]]:
-    """The platform that named most of the documents, and the files that students handed in."""
-    visible = [member for member in members if not member.is_hidden]
-    documents = sum(member.path.suffix.lower() in DOCUMENT_SUFFIXES for member in visible)
-    for platform in (moodle, canvas):
-        if (found := platform.submissions(visible)) and 2 * len(found) > documents:
-            return platform.NAME, found
-    return "", []
-
-
-def find_export(table: Table) -> Export | None:
+def find_export(table: Table, text_col: str | None = None) -> Export | None:
     """The table's layout, if it is a platform's. Rows that are no answers leave the table."""
-    return next(filter(None, (p.export(table) for p in (qualtrics, canvas, moodle, forms))), None)
+    by_column = (platform.export(table) for platform in (qualtrics, canvas, moodle, forms))
+    return listings.export(table, text_col) or next(filter(None, by_column), None)
 
 
 def find_gradebook(table: Table) -> Gradebook | None:
-    return moodle.gradebook(table) or canvas.gradebook(table)
+    return moodle.gradebook(table) or canvas.gradebook(table) or grade_columns.gradebook(table)
 
 
-def as_ratings(sheet: Table, names: Mapping[str, str] | None = None) -> Table:
-    """Moodle's worksheet as IDs and ratings such as 4 / 6. Canvas's gradebook loses its totals.
+def as_ratings(sheet: Table, ids: Sequence[str], names: Mapping[str, str]) -> Table:
+    """A gradebook as the essays' IDs and ratings such as 4 / 6. Canvas's only loses its totals.
 
-    By the `names` of the essays' writers, a group's essay gets its members' mark.
+    `names` are the writers', by ID. A group's essay gets its members' mark.
     """
-    if not ((book := moodle.gradebook(sheet)) and book.out_of):
+    if not ((book := moodle.gradebook(sheet) or grade_columns.gradebook(sheet)) and book.out_of):
         return canvas.without_totals(sheet)
-    ((column, out_of),) = book.out_of.items()
-    marks, ending = sheet.cells_at(column), f" / {out_of}" if out_of and "<" not in out_of else ""
-    others = moodle.rows_despite_number(book, names) if names and any(book.groups or ()) else {}
-    taken = {essay_id.rpartition("/")[2] for essay_id in others}
-    grouped = {row: essay_id for essay_id, rows in others.items() for row in rows}
-    ids = {row: number for row, number in book.students.items() if number not in taken} | grouped
-    rows = [[essay_id, marks[row] and marks[row] + ending] for row, essay_id in ids.items()]
-    positions = [sheet.positions[row] for row in ids]
-    return replace(sheet, columns=["id", "rating"], rows=rows, positions=positions)
+    matches = match(sheet, book, ids, names if any(book.groups or ()) or not book.groups else {})
+    found = {row: essay_id for essay_id, rows in matches.rows.items() for row in rows}
+    # Without the essays, or where none fits, the platform's own IDs stand.
+    students = found or book.students
+    titles = ["rating"] if len(book.out_of) == 1 else list(book.titles.values())
+    if len(titles) > 1:
+        notice(
+            f"{sheet.name} has the marks of {first_few(map(shown, titles), 12)}.",
+            f"Name the essays' own with {option('target')}.",
+        )
+    marks = [[_rating(book, at, cell) for cell in sheet.cells_at(at)] for at in book.out_of]
+    rows = [[student, *(own[row] for own in marks)] for row, student in students.items()]
+    positions = [sheet.positions[row] for row in students]
+    return replace(sheet, columns=["id", *titles], rows=rows, positions=positions)
+
+
+def _rating(book: Gradebook, column: int, cell: str) -> str:
+    if parse_number(out_of := book.out_of[column]) is None:
+        return cell
+    # A mark beside words, as in Needs Grading (4), is an earlier attempt's.
+    is_waiting = book.unmarked and re.match(r"\D{4}", cell)
+    return "" if is_waiting or not cell else f"{cell} / {out_of}"

@@ -1,7 +1,6 @@
 """Canvas: an assignment's submissions, a quiz's student analysis, and the gradebook."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from io import BytesIO
@@ -12,19 +11,15 @@ from aesfeat.corpora.formats.cells import parse_number
 from aesfeat.corpora.formats.files import Member
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import column_key
-from aesfeat.corpora.platforms.layouts import Export, Gradebook, Question, Submission
+from aesfeat.corpora.platforms.layouts import Download, Export, Gradebook, Question, Submission
 
-NAME = "Canvas"
 MOST_FILES_EACH, LAST_YEAR = 3, 2100
-_HANDED_IN = r"_(?:(?P<file>[1-9]\d*)_.+|(?P<page>text|link)\.html?)"
+_HANDED_IN = r"_(?:(?P<file>[1-9]\d*)_[^/]+|(?P<page>text|link)\.html?)$"
 _FILES = [
-    re.compile(rf"(?:LATE_)?(?P<name>anon)_(?:LATE_)?(?P<id>[A-Za-z\d]+){_HANDED_IN}"),
+    rf"(?:LATE_)?(?P<name>anon)_(?:LATE_)?(?P<id>[A-Za-z\d]+){_HANDED_IN}",
     # Not a student's own name for a file, such as Unit_3_question_2_1_final.
-    re.compile(
-        r"(?P<name>(?:(?!_\d+_\d+_)[\w-])*?)_?(?P<id>[1-9]\d*)_question_(?P<question>\d+)"
-        + _HANDED_IN
-    ),
-    re.compile(rf"(?P<name>.*?)(?i:_late)?_(?P<id>[1-9]\d*){_HANDED_IN}"),
+    rf"(?P<name>(?:(?!_\d+_\d+_)[\w-])*?)_?(?P<id>[1-9]\d*)_question_(?P<question>\d+){_HANDED_IN}",
+    rf"(?P<name>[^/]*?)(?i:_late)?_(?P<id>[1-9]\d*){_HANDED_IN}",
 ]
 _LINK = "is a link to a web page, not an essay. Ask for the essay as a file."
 _HEADING = re.compile(rb"\A((?:(?!<div|<p\b).){0,5000}?)<h1\b.*?</h1>", re.DOTALL)
@@ -36,30 +31,25 @@ _IDENTITY = (
 )
 
 
-def submissions(members: Sequence[Member]) -> list[Submission]:
-    matches = ((m, pattern.fullmatch(m.path.name)) for pattern in _FILES[::-1] for m in members)
-    found = {member: match.groupdict("") for member, match in matches if match}
-    students = {(member.path.parent, parts["id"]) for member, parts in found.items()}
-    named = {(member.path.parent, parts["id"], parts["name"]) for member, parts in found.items()}
-    files = [n for parts in found.values() if 0 < (n := int(parts["file"] or 0)) <= LAST_YEAR]
+def _checked(found: list[Submission]) -> list[Submission]:
+    students = {(one.folders, one.id) for one in found}
+    named = {(one.folders, one.id, one.student) for one in found}
+    files = [n for one in found if 0 < (n := int(one.parts["file"] or 0)) <= LAST_YEAR]
     # Names such as essay_1_2024_final.txt fit the pattern too, but not as a whole.
     is_one_each = len(named) == len(students) and len(set(files)) == len(files)
     is_alike = len({name for *_, name in named} - {"anon"}) == 1 and len(found) > len(students)
-    most = MOST_FILES_EACH * len({(p["id"], p.get("question")) for p in found.values()})
+    most = MOST_FILES_EACH * len({(one.id, one.question) for one in found})
     if not is_one_each or (is_alike and len(found) > most):
         return []
-    return [
-        Submission(
-            replace(member, open=partial(_typed_text, member)) if parts["page"] else member,
-            parts["id"],
-            parts["name"],
-            member.path.parts[:-1],
-            parts.get("question", ""),
-            refusal=_LINK if parts["page"] == "link" else "",
-        )
-        for member in members
-        if (parts := found.get(member))
-    ]
+    return [_as_page(one) if one.parts["page"] else one for one in found]
+
+
+def _as_page(one: Submission) -> Submission:
+    member = replace(one.member, open=partial(_typed_text, one.member))
+    return replace(one, member=member, refusal=_LINK if one.parts["page"] == "link" else "")
+
+
+DOWNLOAD = Download("Canvas", _FILES, _checked)
 
 
 def _typed_text(page: Member) -> BytesIO:

@@ -31,8 +31,7 @@ def _microsoft(table: Table) -> Export | None:
     spent += [at for at, column in enumerate(table.columns) if column.startswith(_BESIDE_ANSWER)]
     questions = _questions(table, spent, "Points - {}")
     emails = [cell if "@" in cell else "" for cell in table.cells_of("Email")]
-    ids, writers = table.cells_of("ID"), table.cells_of("Name")
-    return _form("Microsoft Forms", questions, ids, writers, emails, spent=spent)
+    return _form("Microsoft Forms", questions, table.cells_of("ID"), students=emails, spent=spent)
 
 
 def _google(table: Table) -> Export | None:
@@ -52,8 +51,7 @@ def _google(table: Table) -> Export | None:
     if len(asked) == 1 and total is not None and not spent:
         questions = [Question(asked[0].column, asked[0].wordings, "", table.cells_at(total))]
     emails = table.cells_at(email)
-    writers = table.cells_of("Name", "Full name", "Your name")
-    return _form("Google Forms", questions, emails, writers, emails, spent=[*spent, total])
+    return _form("Google Forms", questions, emails, students=emails, spent=[*spent, total])
 
 
 def _leading(table: Table, form: re.Pattern[str]) -> int | None:

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -16,10 +16,10 @@ from aesfeat.corpora.formats import read_file
 from aesfeat.corpora.formats.cells import parse_number, unguarded
 from aesfeat.corpora.formats.files import File, decode, load
 from aesfeat.corpora.formats.table import Table, is_blank
-from aesfeat.corpora.names import name_key
+from aesfeat.corpora.names import name_key, person_key
 from aesfeat.corpora.platforms import find_gradebook
 from aesfeat.corpora.platforms.layouts import Gradebook
-from aesfeat.corpora.platforms.moodle import rows_despite_number
+from aesfeat.corpora.platforms.roster import NAMESAKES, match
 from aesfeat.corpora.scale import level_scale
 from aesfeat.support.files import atomic_file
 from aesfeat.support.messages import AesfeatError, first_few, option, shown, unknown
@@ -39,6 +39,8 @@ class Column:
     levels: tuple[str, ...]
     """From the worst up."""
     decimal_mark: str
+    unmarked: str = ""
+    """The pattern of what a platform writes where a mark is awaited."""
 
     @property
     def out_of(self) -> str:
@@ -46,7 +48,8 @@ class Column:
 
     def is_marked(self, cell: str) -> bool:
         """Canvas's EX and N/A are a teacher's decisions too, and a dash may be a level."""
-        return unguarded(cell.strip()) not in ("", "-") or self.mark_in(cell) is not None
+        is_waiting = re.fullmatch(f"-?|{self.unmarked}", unguarded(cell.strip()), re.IGNORECASE)
+        return not is_waiting or self.mark_in(cell) is not None
 
     def mark_in(self, cell: str) -> float | None:
         if not self.levels:
@@ -75,7 +78,8 @@ class GradebookFile:
 
     @property
     def assignments(self) -> dict[int, str]:
-        return {at: " ".join(self.table.columns[at].split()) for at in self.layout.out_of}
+        headers = {at: " ".join(self.table.columns[at].split()) for at in self.layout.out_of}
+        return headers | self.layout.titles
 
     def column(self, assignment: str | None) -> Column:
         """Of several, one must be named: an empty column may well be another assignment's."""
@@ -85,6 +89,7 @@ class GradebookFile:
         if assignment is not None:
             # "Essay (501)" goes by that, by "Essay" and by "501".
             spellings = {c: (t, *t.removesuffix(")").rsplit("(", 1)) for c, t in titles.items()}
+            spellings = {c: (*own, self.table.columns[c]) for c, own in spellings.items()}
             found = [c for c in titles if name_key(assignment) in map(name_key, spellings[c])]
             if not found:
                 mistake = unknown("assignment", assignment, titles.values())
@@ -110,14 +115,14 @@ class GradebookFile:
                 "the platform, and export it again."
             )
         signs = re.findall("[.,]", stated) or ["," if self.delimiter == ";" else "."]
-        return Column(at, title, points, (), signs[-1])
+        return Column(at, title, points, (), signs[-1], self.layout.unmarked)
 
     def save(self, path: Path, column: Column, changed: Mapping[int, list[str]]) -> None:
         """Only these rows, since an importer takes any cell that is out of date for a change."""
         rows = [self.table.columns, *(self.table.rows[row] for row in self.layout.headings)]
         rows += [changed[row] for row in sorted(changed)]
         if (identity := self.layout.identity) is not None:
-            rows = [[row[at] for at in (*identity, column.at)] for row in rows]
+            rows = [[row[at] for at in sorted([*identity, column.at])] for row in rows]
         with (
             atomic_file(path) as partial,
             partial.open("w", encoding=self.encoding, newline="") as file,
@@ -131,9 +136,9 @@ def read_gradebook(source: str | Path, chosen_by: str = "assignment") -> Gradebo
     table = read_file(file)
     if not len(table) or (layout := find_gradebook(table)) is None:
         raise table.lacks(
-            "the columns of a Moodle grading worksheet or a Canvas gradebook",
+            "the columns of a gradebook from Moodle, Canvas, Blackboard or Brightspace",
             "Download it again, with the platform's language set to English, and keep its header "
-            "and Canvas's row of Points Possible.",
+            "and Canvas's row of Points Possible. Brightspace's needs the points grades.",
         )
     delimiter = _restore_cells(table, file) if file.kind == "text" else ","
     is_marked = file.data.startswith(b"\xef\xbb\xbf") or not file.data.isascii()
@@ -154,42 +159,38 @@ def _restore_cells(table: Table, file: File) -> str:
     return ","
 
 
+class Student(NamedTuple):
+    id: str
+    name: str
+
+
 class Roster(NamedTuple):
     essays: dict[int, str]
     """The essay's ID, by row. A group's essay has the rows of all its members."""
     strays: dict[str, str]
     """By essay ID, why it has no row."""
+    names: dict[str, str]
+    """By essay ID, the gradebook's name for its writer."""
+    missing: list[Student]
+    """Those who have handed in nothing."""
 
 
 def match_students(book: GradebookFile, corpus: Corpus) -> Roster:
-    """In an ID such as Q1/101, the student is the last part."""
-    students = {essay_id: essay_id.rpartition("/")[2] for essay_id in corpus.ids}
-    found, is_by_number = _rows_of(book, set(students.values()))
-    rows = {i: [found[student]] for i, student in students.items() if student in found}
-    strays = dict.fromkeys(corpus.ids, "not in the gradebook")
-    others = rows_despite_number(book.layout, corpus.students) if is_by_number else {}
-    for essay_id in others.keys() & students.keys():
-        rows[essay_id] = others[essay_id]
-        strays[essay_id] = (
-            f"not in the gradebook: {shown(corpus.name_of(essay_id))} is not the name of "
-            f"participant {students[essay_id]}, nor a group that the worksheet lists"
-        )
-    strays = {essay_id: why for essay_id, why in strays.items() if not rows.get(essay_id)}
+    layout = book.layout
+    is_numbered = NUMBERED in corpus.decisions
+    rows, strays = match(book.table, layout, corpus.ids, corpus.students, is_numbered=is_numbered)
     _check(book, corpus, rows, strays)
-    return Roster({row: essay_id for essay_id, own in rows.items() for row in own}, strays)
-
-
-def _rows_of(book: GradebookFile, ids: Collection[str]) -> tuple[dict[str, int], bool]:
-    """By the platform's number, or by the login, address or name that fits more of the IDs."""
-    others = (dict(enumerate(book.table.cells_at(at))) for at in book.layout.other_ids)
-    matches = []
-    for cells in (book.layout.students, *others):
-        keys = {row: name_key(cells[row]) for row in book.layout.students}
-        counts = Counter(keys.values())
-        rows = {key: row for row, key in keys.items() if counts[key] == 1}
-        matches.append({i: rows[name_key(i)] for i in ids if name_key(i) in rows})
-    best = max(matches, key=len)
-    return best, best is matches[0]
+    essays = {row: essay_id for essay_id, own in rows.items() for row in own}
+    names = {i: ", ".join(filter(None, (layout.names[r] for r in own))) for i, own in rows.items()}
+    handed_in = {*corpus.written().ids, *corpus.unread}
+    # An essay whose name several students bear may be from any of them.
+    doubtful = {person_key(corpus.name_of(i)) for i, why in strays.items() if why == NAMESAKES}
+    missing = [
+        Student(student, layout.names[row] or student)
+        for row, student in layout.students.items()
+        if essays.get(row) not in handed_in and person_key(layout.names[row]) not in doubtful
+    ]
+    return Roster(essays, strays, {i: name for i, name in names.items() if name}, missing)
 
 
 def _check(
@@ -200,17 +201,18 @@ def _check(
     writers = {essay_id.rpartition("/")[2] for essay_id in corpus.ids}
     # A few equal numbers may be chance, and would give marks to the wrong students.
     is_few = not counts or 2 * len(counts) < min(len(writers), len(listed))
-    if is_few and (causes := [why.partition(": ")[2] for why in strays.values() if ":" in why]):
+    causes = [why.partition(": ")[2] for why in strays.values() if ":" in why and why != NAMESAKES]
+    if is_few and causes:
         raise AesfeatError(
             f"{name} doesn't say whose work this is: {causes[0]}. Give this assignment's own "
             "worksheet, whose column Group names each student's group, or enter the marks on the "
             "platform."
         )
-    if is_few or NUMBERED in corpus.decisions:
+    if is_few:
         own, theirs = first_few(corpus.ids[:3]), first_few([*listed.values()][:3])
         raise AesfeatError(
             f"The essays' IDs, such as {own}, are not those of the students in {name}, such as "
-            f"{theirs}. Give this assignment's own file.",
+            f"{theirs}. Give this assignment's own file, exported with the students' names.",
             f"Or choose a column of logins or addresses with {option('id_col')}.",
         )
     if twice := [listed[row] for row, count in counts.items() if count > 1]:

@@ -1,6 +1,6 @@
 """What a platform's module says of its files. The rules that follow from it are shared."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from aesfeat.corpora.formats.files import Member
@@ -16,9 +16,34 @@ class Submission:
     folders: tuple[str, ...] = ()
     """Those above the platform's own, which part assignments."""
     question: str = ""
+    attempt: float | None = 0
+    """Higher for later ones. None where its date cannot be read."""
+    label: str = ""
+    """What tells it from the student's other files."""
+    parts: Mapping[str, str] = field(default_factory=dict)
+    """The groups of the pattern that its path fits."""
     is_wording: bool = False
     """It holds the question, not an answer."""
     refusal: str = ""
+    text: str | None = None
+    """What the student typed, where the file holds more than that."""
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Download:
+    """A folder or zip of submissions."""
+
+    name: str
+    paths: Sequence[str]
+    """Patterns that begin at a folder's or a file's name. The first that fits counts.
+
+    Their groups are the student's `id` or `name`, and any `question`, `attempt` or `date`.
+    """
+    refine: Callable[[list[Submission]], list[Submission]] = list
+    """For what names cannot say. It gives nothing if the files only look like this platform's."""
+    own_files: str = "$"
+    """The pattern of files that the platform adds."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +73,8 @@ class Export:
     spent: Sequence[int | None] = ()
     """Columns, such as a quiz's total, that must not pass for an essay's rating."""
     unmarked_is_zero: bool = False
+    asked: Sequence[str] = ()
+    """Each row's question, where one column holds the answers to all."""
 
 
 @dataclass(frozen=True)
@@ -74,3 +101,9 @@ class Gradebook:
     """The rows that go back above the students'."""
     undated: set[int] = field(default_factory=set)
     """The rows that the platform has no grading of. What they hold was typed into the file."""
+    titles: dict[int, str] = field(default_factory=dict)
+    """The assignments' names, where their headers hold more than that."""
+    unmarked: str = ""
+    """The pattern of what stands in a cell that waits for its mark."""
+    comment_format: int | None = None
+    """The column that has to say that a comment is HTML."""

@@ -3,34 +3,29 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from datetime import datetime
+from collections.abc import Mapping
+from dataclasses import replace
 from difflib import SequenceMatcher
 from statistics import mode
 
 from aesfeat.corpora.formats.cells import unguarded
-from aesfeat.corpora.formats.files import Member
 from aesfeat.corpora.formats.table import Table, grouped
-from aesfeat.corpora.names import ID, name_key
-from aesfeat.corpora.platforms.layouts import Export, Gradebook, Question, Submission
+from aesfeat.corpora.names import FIRST_NAME, ID, SURNAME, name_key
+from aesfeat.corpora.platforms.layouts import Download, Export, Gradebook, Question, Submission
+from aesfeat.corpora.platforms.moments import moment
 from aesfeat.support.messages import first_few, notice
 
-NAME, WORKSHEET = "Moodle", "a Moodle worksheet"
-_SUBMITTED = re.compile(r"(.*?)(?:_(\d+))?_assignsubmission_[a-z]+(?:_.*)?")
+WORKSHEET = "a Moodle worksheet"
+_SUBMITTED = r"(?P<name>[^/]*?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+(?:[_/]|$)"
 _ATTEMPT = r"(?P<name>[^/]+?)_(?P<id>\d+)_\d{8}_\d{6}"
 _ASKED = r"Q(?:uestion)?_(?P<question>\d+)_-_[^/]*?"
 _PART = r"[/_](?:(?P<part>response|questiontext)\.\w+|attachments/.+)$"
-_QUIZ_FILES = [
-    re.compile(rf"(?:^|/){a}/{b}{_PART}") for a, b in ((_ATTEMPT, _ASKED), (_ASKED, _ATTEMPT))
-]
+_QUIZ_FILES = [f"{_ATTEMPT}/{_ASKED}{_PART}", f"{_ASKED}/{_ATTEMPT}{_PART}"]
 
 # Headers are in the teacher's language: English, German, French or Spanish.
 _RESPONSE = re.compile(r"(?:response|antwort|réponse|respuesta) (\d+)", re.IGNORECASE)
 _QUESTION = ("Question", "Frage", "Pregunta")
 _POINTS = re.compile(r"(?:\w\. ?(\d+) ?|[^\W\d]+ ?)/ ?(\d+(?:[.,]\d+)?)")
-_SURNAME = ("Last name", "Surname", "Nachname", "Nom de famille", "Nom", "Apellido(s)")
-_FIRST_NAME = ("First name", "Vorname", "Prénom", "Nombre")
 _EMAIL = ("Email address", "E-Mail-Adresse", "Adresse de courriel", "Dirección de correo")
 _IDENTIFIER = ("Identifier", "Identifiant", "Identificador", "ID")
 _FULL_NAME = ("Full name", "Vollständiger Name", "Nom complet", "Nombre completo")
@@ -68,8 +63,8 @@ _ANONYMOUS = {"participant", "participante", "teilnehmerin"}
 _GROUP_WORDS = {"group", "team", "gruppe", "groupe", "equipe", "grupo", "equipo"}
 
 
-def submissions(members: Sequence[Member]) -> list[Submission]:
-    found = list(filter(None, map(_submission, members)))
+def _with_questions(found: list[Submission]) -> list[Submission]:
+    found = [_of_a_quiz(one) if one.question else one for one in found]
     attempts = Counter(name for name, _ in {(s.student, s.id) for s in found if s.question})
     if repeated := sorted(name for name, count in attempts.items() if count > 1):
         notice(
@@ -81,18 +76,11 @@ def submissions(members: Sequence[Member]) -> list[Submission]:
     return found
 
 
-def _submission(member: Member) -> Submission | None:
-    # Its whole name, since a lone student's folder passes for one that wraps the archive.
-    path = member.name.replace("\\", "/")
-    parts = path.split("/")
-    for depth in range(max(len(parts) - len(member.path.parts) - 1, 0), len(parts)):
-        if "_assignsubmission_" in parts[depth] and (found := _SUBMITTED.fullmatch(parts[depth])):
-            return Submission(member, found[2] or found[1], found[1], tuple(parts[:depth]))
-    if "_-_" in path and (found := _QUIZ_FILES[0].search(path) or _QUIZ_FILES[1].search(path)):
-        folders, question = tuple(path[: found.start()].split("/")), f"Q{found['question']}"
-        is_wording = found["part"] == "questiontext"
-        return Submission(member, found["id"], found["name"], folders, question, is_wording)
-    return None
+def _of_a_quiz(one: Submission) -> Submission:
+    return replace(one, question=f"Q{one.question}", is_wording=one.parts["part"] == "questiontext")
+
+
+DOWNLOAD = Download("Moodle", [_SUBMITTED, *_QUIZ_FILES], _with_questions)
 
 
 def export(table: Table) -> Export | None:
@@ -124,10 +112,10 @@ def _quiz(table: Table) -> Export | None:
     numbers = {at: found[1] for at, header in headers if (found := _RESPONSE.fullmatch(header))}
     # By question, and under "" the whole quiz's.
     points = {m[1] or "": (at, m[2]) for at, header in headers if (m := _POINTS.fullmatch(header))}
-    if not numbers or not (points or (table.find(_SURNAME) and table.find(_FIRST_NAME))):
+    if not numbers or not (points or (table.find(SURNAME) and table.find(FIRST_NAME))):
         return None
     # Rows of averages have no first name, and lack even the dash that stands for no response.
-    if (first_name := table.position(*_FIRST_NAME)) is not None:
+    if (first_name := table.position(*FIRST_NAME)) is not None:
         columns = map(table.cells_at, (first_name, *numbers))
         _keep(table, list(map(any, zip(*columns, strict=True))))
     questions, spent = [], [at for at, _ in points.values()]
@@ -139,7 +127,7 @@ def _quiz(table: Table) -> Export | None:
         marks = (table.cells_at(own[0]), own[1]) if own else ((), "")
         wordings = ["" if cell == "-" else cell for cell in asked]
         questions.append(Question(column, wordings, f"Q{number}", *marks))
-    names = zip(table.cells_of(*_FIRST_NAME), table.cells_of(*_SURNAME), strict=True)
+    names = zip(table.cells_of(*FIRST_NAME), table.cells_of(*SURNAME), strict=True)
     keys = [table.cells_of(*name) for name in (ID, ["ID number"], _EMAIL, ["Username"])]
     ids = max(keys, key=lambda cells: sum(map(bool, cells)))
     order = list(map(_time, table.cells_of("Completed")))
@@ -148,10 +136,7 @@ def _quiz(table: Table) -> Export | None:
 
 def _time(cell: str) -> float:
     """An attempt that is still in progress has none, so it comes before those that are finished."""
-    for form in ("%d %B %Y %I:%M %p", "%B %d %Y %I:%M %p"):
-        with suppress(ValueError):
-            return (datetime.strptime(cell.replace(",", ""), form) - datetime.min).total_seconds()
-    return float(cell not in ("", "-"))
+    return moment(cell) or float(cell not in ("", "-"))
 
 
 def gradebook(table: Table) -> Gradebook | None:

@@ -1,0 +1,73 @@
+"""Gradebooks whose headers state each assignment's points: Blackboard's and Brightspace's."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from aesfeat.corpora import names
+from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.platforms.layouts import Gradebook
+
+LONGEST_HEADER = 500
+
+
+@dataclass(frozen=True)
+class Headers:
+    assignment: str
+    """Its groups are `title` and `points`, and `display` if the cells hold other things."""
+    title: str
+    """What a teacher is shown, made of those groups."""
+    ids: Sequence[str]
+    """The first that is filled in serves as the students' ID."""
+    closing: Sequence[str] = ()
+    """What an importer needs besides."""
+    unmarked: str = ""
+    comment: Sequence[str] = ()
+    comment_format: Sequence[str] = ()
+
+
+BLACKBOARD = Headers(
+    # A calculated column is out of "up to" so many points.
+    r"(?!(?:Weighted Total|Total|Overall (?:Grade|Mark)) \[)(?P<title>.*?) ?"
+    r"\[[^\]:：]*[:：] ?(?P<points>\d[\d.,]*) ?"
+    r"(?:(?P<display>Letter|Percentage|Text|Complete/Incomplete)|[^\]]*)\] ?\|(?P<number>\d+)",
+    "{title} ({number})",
+    (*names.LOGIN, "Student ID"),
+    unmarked=r"(?!ex)\D*",  # Needs Grading in any language, but not Exempt.
+    comment=["Feedback to Learner"],
+    comment_format=["Feedback Format"],
+)
+BRIGHTSPACE = Headers(
+    r"(?P<title>.*?)(?: Points Grade)? ?<[^<>]*MaxPoints ?: ?(?P<points>\d[\d.,]*)[^<>]*>",
+    "{title} (out of {points})",
+    (*names.LOGIN, "OrgDefinedId", "Email"),
+    closing=["End-of-Line Indicator"],
+)
+
+
+def gradebook(table: Table) -> Gradebook | None:
+    return _described(table, BLACKBOARD) or _described(table, BRIGHTSPACE)
+
+
+def _described(table: Table, headers: Headers) -> Gradebook | None:
+    matches = (re.fullmatch(headers.assignment, c[:LONGEST_HEADER]) for c in table.columns)
+    found = {at: match.groupdict("") for at, match in enumerate(matches) if match}
+    keys = [at for at in map(table.position, headers.ids) if any(table.cells_at(at))]
+    if not (found and keys):
+        return None
+    ids = enumerate(cell.removeprefix("#") for cell in table.cells_at(keys[0]))
+    parts = table.position(*names.FIRST_NAME), table.position(*names.SURNAME)
+    writers = [" ".join(own).strip() for own in zip(*map(table.cells_at, parts), strict=True)]
+    comment = table.position(*headers.comment) if len(found) == 1 else None
+    kept = {*keys, *parts, table.position(*headers.closing)}
+    return Gradebook(
+        {row: student for row, student in ids if student},
+        writers,
+        {at: own.get("display") or own["points"] for at, own in found.items()},
+        keys[1:],
+        comment,
+        identity=None if comment else [at for at in kept if at is not None],
+        titles={at: headers.title.format(**own) for at, own in found.items()},
+        unmarked=headers.unmarked,
+        comment_format=table.position(*headers.comment_format),
+    )
