@@ -103,6 +103,13 @@ def direction(levels: Sequence[str]) -> int | None:
     return ways.pop() if len(ways) == 1 and None not in ranks else None
 
 
+def is_level(name: str) -> bool:
+    """Whether it is a letter grade, or has none but a level's usual words."""
+    text = _plain(name)
+    is_worded = _worded(text) is not None and set(_WORD.findall(text)) <= _VOCABULARY
+    return is_worded or _letter(text) is not None
+
+
 def usual_ladder(words: Collection[str]) -> list[str]:
     """The usual ladder that holds these words, or else they themselves where all are known."""
     keys = {spellings(word)[0] for word in words}

@@ -9,6 +9,14 @@ from .class_marks import MarkedEssay as MarkedEssay
 from .class_marks import Marks as Marks
 from .class_marks import Scoring as Scoring
 from .classroom import Classroom as Classroom
+from .handouts import Band as Band
+from .handouts import Criterion as Criterion
+from .handouts import Level as Level
+from .handouts import Rubric as Rubric
+from .handouts import Total as Total
+from .handouts import read_rubric as read_rubric
+from .handouts import total_of as total_of
+from .handouts import totalled as totalled
 from .inputs import Inputs as Inputs
 from .marking import anchors as anchors
 from .marking import explain as explain

@@ -9,7 +9,8 @@ from aesfeat.corpora import sample
 from aesfeat.corpora.corpus import LONE_PROMPT, UNNAMED, Corpus, Essay, Prompt
 from aesfeat.corpora.formats.cells import clean_text
 from aesfeat.corpora.read import read_corpus
-from aesfeat.corpora.rubric.lines import read_rubric, settled_scales
+from aesfeat.corpora.rubric import Rubric
+from aesfeat.corpora.rubric.read import read_rubric
 from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation import protocols
 from aesfeat.evaluation.anchors import choose_anchors
@@ -80,13 +81,13 @@ class Classroom:
         Each line of `rubric` is a criterion, such as "Ideas" or "Spelling: 1 to 3". What is not
         given is taken from the files. Of several questions or folders, `part` names one, or is "*".
         """
-        scales = read_rubric(rubric, scale) if isinstance(rubric, str) else dict(rubric)
+        scales = read_rubric(rubric, scale).scales if isinstance(rubric, str) else dict(rubric)
         columns = {"text_col": text_col, "id_col": id_col, "target": target}
         corpus, notes = class_files.read_on_scale(source, scales.get(UNNAMED), columns)
         corpus = class_files.one_assignment(corpus, part)
         found = next(iter(corpus.prompts.values()))
         stated = found.scale if found.scale and not found.scale.inferred else None
-        scales = settled_scales(scales, stated)
+        scales = Rubric.of(scales).settled(stated).scales
         wording = found.text if wording is None else clean_text(wording)
         passage = found.source if passage is None else clean_text(passage)
         if not wording:

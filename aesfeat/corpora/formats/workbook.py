@@ -41,7 +41,8 @@ SIZE, CELLS_BEGIN, CELLS_END = 148, 145, 146
 _NUMBER = struct.Struct("<I")
 
 
-def read_workbook(file: File, sheet: str | None) -> Table:
+def read_sheets(file: File, sheet: str | None = None) -> dict[str, list[NumberedRow]]:
+    """By title, the rows that hold anything."""
     name = file.name
     read = _read_packed if file.data.startswith(b"PK") else _read_xls
     # A panic in the library's Rust code is not an Exception.
@@ -49,7 +50,11 @@ def read_workbook(file: File, sheet: str | None) -> Table:
         grids = {title: rows for title, rows in read(file, sheet).items() if rows}
     if not grids:
         raise AesfeatError(f"{name} is empty. It needs a header, and rows below it.")
-    grids = {title: _without_strays(rows, name) for title, rows in grids.items()}
+    return {title: _without_strays(rows, name) for title, rows in grids.items()}
+
+
+def read_workbook(file: File, sheet: str | None) -> Table:
+    name, grids = file.name, read_sheets(file, sheet)
     headers = {t: find_header(rows) for t, rows in grids.items()}
     title = _choose_sheet({t: grids[t][at][1] for t, at in headers.items()}, name)
     table = build_table(name, "row", grids[title], headers[title])

@@ -1,44 +1,54 @@
 """A rubric as it is typed, with a criterion to a line."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Sequence
 
-from aesfeat.corpora.corpus import UNNAMED
 from aesfeat.corpora.ladders import direction
-from aesfeat.corpora.names import column_key
+from aesfeat.corpora.rubric.cells import BULLETS, LONGEST_CRITERION, weight_in
+from aesfeat.corpora.rubric.rows import Found, Row
 from aesfeat.corpora.scale import Draft, Scale, draft_scale
 from aesfeat.support.messages import AesfeatError, Question, shorten, shown
 
-MOST_CRITERIA, LONGEST_CRITERION, LONGEST_SCALE = 12, 40, 2000
-BULLETS = " \t-•*"
+LONGEST_SCALE, MOST_LEVEL_WORDS, MOST_UNKNOWN_WORDS = 2000, 6, 3
 
 
-def read_rubric(rubric: str, common: str) -> dict[str, Scale]:
-    """Each line is a name, and after a colon any scale of its own."""
-    usual = _typed_scale(common, "scale") if common.strip() else None
-    lines = [line for line in rubric.splitlines() if line.strip()]
-    if len(lines) > MOST_CRITERIA:
-        message = f"Give at most {MOST_CRITERIA} criteria, a name to a line."
-        raise AesfeatError(message, option="rubric")
-    scales: dict[str, Scale] = {}
+def read_lines(lines: Sequence[str]) -> Found:
+    """Each line is a name, and after a colon any scale of its own, or what it is about."""
+    rows = []
     for number, line in enumerate(lines):
-        start, colon, own = line.partition(":")
-        name = start.strip(BULLETS)
-        if not 0 < len(name) <= LONGEST_CRITERION or column_key(name) in map(column_key, scales):
-            raise AesfeatError(
-                f"{shown(line)}: each criterion needs a name of its own, of up to "
-                f"{LONGEST_CRITERION} letters. Leave out the descriptions of its levels.",
-                option="rubric",
-            )
-        before = "\n".join([*lines[:number], f"{start}{colon} "])
-        after = "\n".join(["", *lines[number + 1 :]])
-        scale = _typed_scale(own, "rubric", before, after) if own.strip(BULLETS) else usual
-        if scale is None:
-            raise AesfeatError(f"Give the scale of {shown(name)}, such as 1 to 4.", option="scale")
-        scales[name] = scale
-    return scales or ({UNNAMED: usual} if usual else {})
+        start, colon, rest = line.partition(":")
+        row, rest = Row.named(start), rest.strip(BULLETS)
+        if not scale_in(rest) and (weight := weight_in(rest)):
+            row.weight = weight
+        elif _is_prose(rest):
+            row.about = rest
+        elif rest:
+            if not scale_in(rest) and (weighted := Row.named(rest)).weight:
+                row.weight, rest = weighted.weight, weighted.name
+            before = "\n".join([*lines[:number], f"{start}{colon} "])
+            after = "\n".join(["", *lines[number + 1 :]])
+            row.scale = typed_scale(rest, "rubric", before, after)
+        rows.append(row)
+    return Found(rows)
 
 
-def _typed_scale(written: str, name: str, before: str = "", after: str = "") -> Scale:
+def _is_prose(text: str) -> bool:
+    longest = max(len(part.split()) for part in re.split("[,;<>/|]", text))
+    return longest > MOST_UNKNOWN_WORDS and not scale_in(text)
+
+
+def scale_in(text: str) -> Scale | None:
+    """If the text can be nothing but a scale."""
+    try:
+        scale = draft_scale(text[:LONGEST_SCALE])
+    except AesfeatError:
+        return None
+    is_prose = any(len(level.split()) > MOST_LEVEL_WORDS for level in scale.levels)
+    is_open = isinstance(scale, Draft) and scale.lacks_direction
+    return None if is_open or (is_prose and not scale.is_order_stated) else scale
+
+
+def typed_scale(written: str, name: str, before: str = "", after: str = "") -> Scale:
     """`before` and `after` are the rest of the text of the option `name`."""
     try:
         scale = draft_scale(written[:LONGEST_SCALE])
@@ -58,13 +68,3 @@ def _typed_scale(written: str, name: str, before: str = "", after: str = "") -> 
         for own in reversed(scale.readings)
     }
     raise Question(question, name, answers)
-
-
-def settled_scales(typed: Mapping[str, Scale], stated: Scale | None) -> dict[str, Scale]:
-    """`stated` is the files' scale. Their ratings may show that "out of 20" has half marks."""
-    if not (scales := dict(typed) or ({UNNAMED: stated} if stated else {})):
-        raise AesfeatError("Give the scale that you mark on, such as 1 to 6.", option="scale")
-    for target, scale in scales.items():
-        if isinstance(scale, Draft):
-            scales[target] = stated if stated and stated in scale.readings else scale.readings[0]
-    return scales
