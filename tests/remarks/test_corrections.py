@@ -110,7 +110,7 @@ def test_a_long_sentence_that_is_rightly_joined_is_no_run_on():
 
 def remarks(text, shift=0):
     found = one(text, labels={"writer_position": 1})
-    placed = [*found.marks, *found.strengths, *found.steps]
+    placed = [*found.marks, *found.all_strengths, *found.all_steps]
     return [replace(r, start=r.start - shift, end=r.end - shift) for r in placed]
 
 

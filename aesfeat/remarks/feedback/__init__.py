@@ -1,32 +1,21 @@
 """Feedback that a student can use: the marks, what went well, and what to do next."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import islice
 from typing import Any
 
-from aesfeat.corpora.corpus import Essay, Prompt
+from aesfeat.corpora.corpus import Corpus, Essay, Prompt
 from aesfeat.evaluation.results import Results
 from aesfeat.models.final import FinalScore
 from aesfeat.models.model import Model
 from aesfeat.models.scores import Passages, Score
-from aesfeat.models.trained import Trained
-from aesfeat.remarks.feedback.draft import Annotation, Draft, Remark, apart, quoted
-from aesfeat.remarks.feedback.needs import NEEDS
-from aesfeat.remarks.feedback.sentences import sentence_annotations
-from aesfeat.remarks.feedback.strengths import strengths
-from aesfeat.remarks.feedback.task import task_steps, thesis_annotations, thesis_errors
-from aesfeat.remarks.feedback.words import word_annotations
+from aesfeat.remarks.feedback.choice import chosen
+from aesfeat.remarks.feedback.draft import Annotation, Draft, Remark
+from aesfeat.remarks.feedback.review import may_argue, review
 from aesfeat.scorers.subject import sentence_encoder
 from aesfeat.support.context import in_context, progress
-from aesfeat.text.argument.elements import Element
-from aesfeat.text.encoder import Encoder
+from aesfeat.text.argument.elements import Element, Reading
 from aesfeat.text.parts import Part
-
-MOST_STRENGTHS, MOST_STEPS = 2, 3
-MOST_EXAMPLES, SHORT_WORD = 3, 5
-NO_PROSE = frozenset(("gibberish", "scrambled"))
-"""Flags of essays in which only single words can be judged."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +40,9 @@ class Feedback:
     """For the teacher only: where the writer may be telling of danger."""
     elements: tuple[Element, ...] = ()
     """The parts of its argument, in order. A text that does not argue has none."""
+    all_strengths: tuple[Remark, ...] = ()
+    all_steps: tuple[Remark, ...] = ()
+    """All that is true, best first. `strengths` and `steps` are chosen to agree with the marks."""
 
     @property
     def held(self) -> str:
@@ -64,9 +56,13 @@ class Feedback:
         flags = tuple(dict.fromkeys(flag.name for score in scores for flag in score.warnings))
         passages = next((score.passages for score in scores), ())
         decided = replace(self, scores=final, flags=flags, passages=passages)
-        if not passages:
+        if passages:
+            said = ("strengths", "steps", "marks", "elements", "all_strengths", "all_steps")
+            return replace(decided, text=essay.handed_in, **dict.fromkeys(said, ()))  # type: ignore[arg-type]
+        if not (self.all_strengths or self.all_steps):
             return decided
-        return replace(decided, text=essay.handed_in, strengths=(), steps=(), marks=(), elements=())
+        strengths, steps = chosen(self.all_strengths, self.all_steps, final)
+        return replace(decided, strengths=strengths, steps=steps)
 
     @property
     def heading(self) -> str:
@@ -102,8 +98,8 @@ class Feedback:
 def feedback(results: Results, model: Model | None = None) -> list[Feedback]:
     """Feedback for each essay, in order.
 
-    The `model` that scored them, by default a run's own, adds its keywords, its thesis errors and
-    its sentence encoder to the check of the task.
+    The `model` that scored them, by default a run's own, adds its keywords and its sentence
+    encoder to the check of the task.
     """
     targets, model = results.targets, model or results.model
     models = list(model.trained.values()) if model else []
@@ -116,38 +112,34 @@ def feedback(results: Results, model: Model | None = None) -> list[Feedback]:
             rated = {t: own for t, own in targets.items() if name in own.corpus.prompts}
             prompt = next((own.corpus for own in rated.values()), part).prompts[name]
             known = next((m for m in models if name in m.prompts), models[0] if models else None)
-            errors = thesis_errors(replace(part, prompts={name: prompt}), known)
-            for essay in part:
+            aside = {s.id: s.set_aside for own in list(rated.values())[:1] for s in own.scores}
+            own = [replace(e, text=_blanked(e.text, aside.get(e.id, ()))) for e in part]
+            read = _readings(replace(part.with_essays(own), prompts={name: prompt}))
+            for essay, blanked in zip(part, own, strict=True):
                 final = {t: own.final[essay.id] for t, own in rated.items()}
                 scored = [scores[target][essay.id] for target in rated]
-                student = part.students.get(essay.id, "")
-                aside = scored[0].set_aside if scored else ()
-                bare = Feedback(essay.id, prompt, essay.text, {}, student=student, set_aside=aside)
-                bare = bare.of(essay, final, scored)
-                found[essay.id] = _with_remarks(bare, scored, errors[essay.id], known, encoder)
+                one = Feedback(essay.id, prompt, essay.text, {}, set_aside=aside.get(essay.id, ()))
+                one = replace(one, student=part.students.get(essay.id, "")).of(essay, final, scored)
+                if blanked.text.strip() and "not-english" not in one.flags and not one.passages:
+                    cut = scored[0].discounted if scored else ()
+                    draft = Draft(blanked.text, prompt, cut, encoder)
+                    said = review(draft, read.get(essay.id), one.flags, essay.labels, known)
+                    one = replace(one, **said._asdict()).of(essay, final, scored)
+                found[essay.id] = one
                 advance(1)
     return [found[essay.id] for essay in results.corpus]
 
 
-def _with_remarks(
-    bare: Feedback,
-    scores: list[Score],
-    errors: dict[str, float],
-    model: Trained | None,
-    encoder: Encoder | None,
-) -> Feedback:
-    text, flags = _blanked(bare.text, bare.set_aside), bare.flags
-    if not text.strip() or "not-english" in flags or bare.passages:
-        return bare
-    draft = Draft(text, bare.prompt, scores[0].discounted if scores else (), encoder)
-    annotations, praise, to_do = word_annotations(draft), list[Remark](), list[Remark]()
-    if NO_PROSE.isdisjoint(flags):
-        annotations += apart([*sentence_annotations(draft), *thesis_annotations(draft, errors)])
-        praise += islice(strengths(draft, annotations), MOST_STRENGTHS)
-        to_do += task_steps(draft, annotations, "off-topic" in flags, model)
-    annotations.sort(key=lambda note: (note.start, -note.end))
-    chosen = (*to_do, *_steps(draft, annotations))[:MOST_STEPS]
-    return replace(bare, strengths=tuple(praise), steps=chosen, marks=tuple(annotations))
+def _readings(corpus: Corpus) -> dict[str, Reading]:
+    """Of one prompt's essays, by ID."""
+    (prompt,) = corpus.prompts.values()
+    written = corpus.written()
+    found = readings(written) if written and may_argue(prompt) else None
+    return dict(zip(written.ids, found, strict=True)) if found else {}
+
+
+def readings(corpus: Corpus) -> list[Reading] | None:
+    return None
 
 
 def _blanked(text: str, parts: Sequence[Part]) -> str:
@@ -155,29 +147,3 @@ def _blanked(text: str, parts: Sequence[Part]) -> str:
     for part in parts:
         text = text[: part.start] + " " * (part.stop - part.start) + text[part.stop :]
     return text
-
-
-def _steps(draft: Draft, annotations: Sequence[Annotation]) -> Iterator[Remark]:
-    """One for each kind of annotation, the most pressing first."""
-    by_kind: dict[str, list[Annotation]] = {}
-    for note in annotations:
-        by_kind.setdefault(note.kind, []).append(note)
-    for kind in sorted(by_kind, key=lambda kind: -NEEDS[kind].weight * len(by_kind[kind])):
-        own = sorted(by_kind[kind], key=_is_unsure)
-        first, need = own[0], NEEDS[kind]
-        if first.fix:
-            told = list(dict.fromkeys(note.message for note in own))[:MOST_EXAMPLES]
-            others = sum(note.message not in told for note in own)
-        elif kind == "overused":
-            told, others = [first.message], 0
-        else:
-            told = [quoted(draft.written[first.start : first.end], 8), first.message]
-            others = len(own) - 1
-        more = f"Look for {others} more like this." if others else ""
-        message = " ".join(filter(None, [*told, need.advice, more]))
-        yield Remark(kind, need.title, message, first.start, first.end)
-
-
-def _is_unsure(note: Annotation) -> bool:
-    """A short misspelling is close to many words, so it makes a poor example."""
-    return note.kind == "spelling" and note.end - note.start <= SHORT_WORD

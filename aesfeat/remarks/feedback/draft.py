@@ -5,20 +5,38 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from aesfeat.corpora.corpus import Prompt
 from aesfeat.models.scores import Discounted
-from aesfeat.text.analysis import analyse, plain
+from aesfeat.text.analysis import analyse, content_lemmas, plain
 from aesfeat.text.encoder import Encoder
+from aesfeat.text.lexicon import is_listed, is_misspelt, zipf
 
 MOST_CHARACTERS = 50_000
 """Counted from the first word. What follows is printed and not annotated."""
+SHORTEST, LONGEST = 8, 44
+"""In words, of a sentence that is held up as a model."""
+UNCOMMON = 5.0
+"""The Zipf value below which a word names something in particular."""
 WORD = re.compile(r"@?\w+(?:['-]\w+)*")
 _QUOTATION = re.compile(
     r"""(?:“|"(?=\w)|(?<!\S)")[^“”"]{1,500}[”"]|(?<!\S)['‘](?=\w).{1,300}?\S['’](?!\w)"""
 )
+_PARAGRAPH_END = re.compile(r"[^\w\n]*+(?:\n|\Z)")
 _GREETING = re.compile(r"\s*+(?:dear|to whom)\b[^\n,:]{0,60}[\n,:]\s*", re.IGNORECASE)
+
+
+class Place(Protocol):
+    @property
+    def start(self) -> int: ...
+    @property
+    def end(self) -> int: ...
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
 
 
 @dataclass(frozen=True)
@@ -67,6 +85,8 @@ class Draft:
     discounted: tuple[Discounted, ...] = ()
     encoder: Encoder | None = None
     """The sentence encoder, if the model reads meaning."""
+    idle: tuple[Annotation, ...] = ()
+    """The passages that were found copied, repeated or off topic."""
 
     @cached_property
     def text(self) -> str:
@@ -103,9 +123,74 @@ class Draft:
     def quotations(self) -> list[tuple[int, int]]:
         return [found.span() for found in _QUOTATION.finditer(self.written, 0, len(self.text))]
 
+    @property
+    def has_quotation_marks(self) -> bool:
+        """Even if they do not pair up."""
+        return bool(re.search(r"\"|''|\s'", self.text))
+
     def is_quoted(self, at: int) -> bool:
         begun = bisect_right(self.quotations, at, key=lambda span: span[0])
         return begun > 0 and at < self.quotations[begun - 1][1]
+
+    def quotations_in(self, place: Place, fewest_words: int) -> list[Span]:
+        """Without their marks, and without titles."""
+        inside = (Span(a + 1, b - 1) for a, b in self.quotations if place.start <= a < place.end)
+        long = (span for span in inside if self.length(span) >= fewest_words)
+        return [span for span in long if not _is_title(self.text[span.start : span.end])]
+
+    def closing_quotation(self, place: Place) -> Span | None:
+        """A quotation that nothing follows in the place but a reference."""
+        for quotation in self.quotations_in(place, SHORTEST)[-1:]:
+            if not WORD.search(re.sub(r"\(.*?\)", "", self.text[quotation.end : place.end])):
+                return quotation
+        return None
+
+    def ends_a_paragraph(self, place: Place) -> bool:
+        return bool(_PARAGRAPH_END.match(self.text, place.end))
+
+    def length(self, place: Place) -> int:
+        """In words."""
+        return len(WORD.findall(self.text, place.start, place.end))
+
+    def quote(self, place: Place, most: int = 12) -> str:
+        return quoted(self.written[place.start : place.end], most)
+
+    def is_own(self, place: Place) -> bool:
+        """Whether all of it earned credit, and none is annotated as adding nothing."""
+        spans = [(d.start, d.stop) for d in self.discounted] + [(a.start, a.end) for a in self.idle]
+        return not any(start < place.end and place.start < end for start, end in spans)
+
+    def can_be_praised(self, place: Place) -> bool:
+        words = words_of(self.text[place.start : place.end])
+        is_legible = len(words) >= SHORTEST and sum(map(is_misspelt, words)) <= len(words) / 8
+        return is_legible and self.is_own(place)
+
+    @cached_property
+    def sound(self) -> list[Sentence]:
+        return [s for s in self.sentences if len(s.words) <= LONGEST and self.can_be_praised(s)]
+
+    def specifics(self, sentence: Sentence) -> int:
+        """How many numbers and uncommon words it has that the prompt has not."""
+        words = set(content_lemmas(sentence.text)) - self._asked
+        named = sum(is_listed(word) and zipf(word) < UNCOMMON for word in words)
+        return named + sum(word.isdigit() for word in sentence.words)
+
+    def most_specific(self, within: Place | None = None) -> list[Sentence]:
+        """The sound sentences, with the most specific first."""
+        inside = (s for s in self._ranked if not within or within.start <= s.middle < within.end)
+        return list(inside)
+
+    @cached_property
+    def _ranked(self) -> list[Sentence]:
+        return sorted(self.sound, key=lambda sentence: -self.specifics(sentence))
+
+    @cached_property
+    def _asked(self) -> set[str]:
+        return set(content_lemmas(self.prompt.text))
+
+
+def _is_title(text: str) -> bool:
+    return sum(word[0].isupper() or word[0] == "@" for word in text.split()) > len(text.split()) / 3
 
 
 def words_of(text: str) -> list[str]:

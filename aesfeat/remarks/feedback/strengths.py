@@ -1,147 +1,84 @@
-"""What an essay does well, each with the place that shows it."""
+"""Every kind of strength, and those that any kind of writing can have."""
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from aesfeat.remarks.feedback.draft import Annotation, Draft, Remark, Sentence, quoted, words_of
-from aesfeat.scorers.assignments import asks_for_a_story, sets_a_reading
-from aesfeat.text.analysis import content_lemmas
+from aesfeat.remarks.feedback.draft import Annotation, Draft, Place, Remark, Span, quoted
 from aesfeat.text.clauses import topic_words
 from aesfeat.text.keywords import Stems
 from aesfeat.text.lexicon import is_listed, is_misspelt, stem, zipf
 
-SHORTEST, LONGEST, HARD_WORD = 8, 44, 9
+
+class Praise(NamedTuple):
+    title: str
+    aspect: str = ""
+    """The side of the writing, which a rubric's row may mark."""
+    least_mark: float = 0
+    """The share of the scale below which a mark would belie it."""
+    denied_by: str = ""
+    """The kinds of step that say the opposite."""
+    is_modest: bool = False
+    """It is said only where nothing else can be."""
+
+
+PRAISE = {
+    "convincing": Praise("You support a point convincingly.", "support", 0.5),
+    "answered": Praise("You face the other side and answer it.", "other side", 0.25, "other-side"),
+    "backed": Praise("You back up a point.", "support", 0.1),
+    "position": Praise("You take a position.", "position", 0, "thesis"),
+    "reason": Praise("You give a reason for your view.", "reasons", 0.1, "reasons thesis"),
+    "rounded": Praise("You round off your argument.", "order", 0.1, "conclusion ending thesis"),
+    "lead": Praise("You lead your reader in.", "order", 0.1, "opening"),
+    "picture": Praise("You give exact details.", "support", 0.1),
+    "dialogue": Praise("You let us hear what people say.", "voice"),
+    "order": Praise("You guide your reader through events.", "order"),
+    "event": Praise("You tell your reader what happened.", is_modest=True),
+    "quotation": Praise("You use the words of the text.", "support", 0.1, "support"),
+    "thinking": Praise("You explain, as well as tell.", "reasons", 0.1),
+    "details": Praise("You draw on details from the text.", "support", 0.1),
+    "specific": Praise("You get down to specifics.", "support", 0.25, "prompt", is_modest=True),
+    "paragraphs": Praise("You set out your ideas in paragraphs.", "order", is_modest=True),
+    "spelling": Praise("You spell tricky words well.", "mechanics", is_modest=True),
+    "on-task": Praise("You write about the task’s subject.", "task", 0, "prompt", is_modest=True),
+    "sentences": Praise(
+        "Your sentences have capital letters and end marks.", "mechanics", 0, "run-on", True
+    ),
+    "start": Praise("You have an idea to build on.", is_modest=True),
+}
+HARD_WORD, SPECIFIC = 9, 4
 EVERYDAY = 5.0
 """The Zipf value from which a long word, such as `something`, is no feat to spell."""
-_CITES = re.compile(
-    r"\b(?:author|text|article|passage|excerpt|memoir|paragraph|source|quote|states|stated|says"
-    r"|said|writes|wrote|describes|explains|according)\b|\" ?\(",
-    re.IGNORECASE,
-)
-_SPEAKS = re.compile(r"\b(?:said|asked|yelled|replied|shouted|screamed|whispered|exclaimed)\b")
-_EXAMPLE = re.compile(
-    r"(?:for (?:example|instance)|(?:one|an|another) example (?:is|would be))\b", re.I
-)
-_OTHER_SIDE = re.compile(
-    r"\b(?:(?:some|other|many) (?:people|students|parents|experts) |some |others |other side )"
-    r"(?:may |might |would |could |will )?(?:say|argue|claim|believe|think|object)\b"
-    r"|\b(?:critics|opponents) (?:\w+ ){0,3}(?:say|argue|claim|object)\b",
-    re.IGNORECASE,
-)
-_ANSWERS = re.compile(r"\b(?:but|however|yet|although|though|disagree|wrong)\b", re.IGNORECASE)
-_VIEW = re.compile(
-    r"\b(?:I (?:\w+ly |do not |don't |do |am )?(?:think|believe|agree|disagree)|in my opinion)\b"
-    r"|^(?:(?!if|whether|wether|some|many|others?|say|believe|think)[\w']+ ){1,8}should(?:n't)? ",
-    re.IGNORECASE,
-)
-_REFERS = re.compile(
-    r"\b(?:in paragraph @?\w*\d|(?:text|article|author|passage) (?:states|says) that)", re.I
-)
-_CONCLUDES = re.compile(r"(?:in conclusion|to conclude|to sum (?:it )?up|in summary)\b", re.I)
-_TIME = re.compile(
-    r"(?:one (?:day|time|night|morning)|then|after that|later|finally|suddenly|the next day|soon"
-    r"|at first|at last|eventually|meanwhile|all of a sudden)\b",
-    re.IGNORECASE,
-)
-_SIGNPOST = re.compile(
-    r"(?:first(?: of all|ly)?|second(?:ly)?|third(?:ly)?|next|finally|lastly|in conclusion"
-    r"|to conclude|in addition|furthermore|(?:my|the) (?:first|second|third|last|final) reason"
-    r"|another reason)(?=,| is\b| why\b| I\b)",
-    re.IGNORECASE,
-)
 _TIDY = re.compile(r"[^\w@]*+[A-Z@].*[.!?]\W{0,3}", re.DOTALL)
-_REASON = re.compile(r"\w(?: \S++){3,} because(?! of)(?: \S+){5,}", re.IGNORECASE)
 
 
-def strengths(draft: Draft, annotations: Sequence[Annotation]) -> Iterator[Remark]:
-    """The rarest skills first. A sentence that is annotated as a whole is never praised."""
-    faulty = [(m.start, m.end) for m in annotations if m.is_on_a_sentence]
-    faulty += [(found.start, found.stop) for found in draft.discounted]
-    sound = [
-        sentence
-        for sentence in draft.sentences
-        if SHORTEST <= len(sentence.words) <= LONGEST
-        and not any(start < sentence.end and sentence.start < end for start, end in faulty)
-        and sum(map(is_misspelt, sentence.words)) <= len(sentence.words) / 8
-    ]
-    is_story = asks_for_a_story(draft.prompt)
-    praised: set[str | int] = set()
-    for kind, title, sentence in (_of_a_story if is_story else _of_an_argument)(draft, sound):
-        if praised.isdisjoint((kind, sentence.start)):
-            praised |= {kind, sentence.start}
-            yield Remark(
-                kind, title, quoted(sentence.text, 2 * LONGEST), sentence.start, sentence.end
-            )
-    yield from _of_the_order(draft)
+def praise(kind: str, message: str, place: Place) -> Remark:
+    return Remark(kind, PRAISE[kind].title, message, place.start, place.end)
+
+
+def plain_strengths(draft: Draft, annotations: Sequence[Annotation]) -> Iterator[Remark]:
+    ranked = draft.most_specific()
+    for sentence in ranked[:1]:
+        if draft.specifics(sentence) >= SPECIFIC:
+            yield praise("specific", draft.quote(sentence, 44), sentence)
+    yield from _of_paragraphs(draft)
     yield from _of_accuracy(draft, annotations)
-
-
-def _of_a_story(draft: Draft, sound: list[Sentence]) -> Iterator[tuple[str, str, Sentence]]:
-    for sentence in sound:
-        if _SPEAKS.search(sentence.text) and _quotes(draft, sentence, 3):
-            yield "dialogue", "You let us hear what people say.", sentence
-
-
-def _of_an_argument(draft: Draft, sound: list[Sentence]) -> Iterator[tuple[str, str, Sentence]]:
-    topic = topic_words(draft.prompt.text)
-    own = [s for s in sound if not draft.is_quoted(s.middle)]
-
-    def is_on_topic(sentence: Sentence) -> bool:
-        # A mere title has too few words to tell by.
-        return len(topic) < 4 or bool(Stems(sentence.text).found(topic))
-
+    own, topic = [*ranked, *filter(draft.is_own, draft.sentences)], topic_words(draft.prompt.text)
     for sentence in own:
-        found = _OTHER_SIDE.search(sentence.text)
-        if found and _ANSWERS.search(draft.text, sentence.start + found.end(), sentence.end + 15):
-            yield "other-side", "You think about the other side.", sentence
-    for sentence in sound if sets_a_reading(draft.prompt) else ():
-        if _CITES.search(sentence.text) and _quotes(draft, sentence, 6):
-            yield "quotation", "You quote the text to back up your point.", sentence
-    for sentence in own:
-        if _EXAMPLE.match(sentence.text) and len(set(content_lemmas(sentence.text))) >= 6:
-            yield "example", "You back up a point with an example.", sentence
-    for sentence in (sentence for sentence in draft.sentences[:4] if sentence in own):
-        if _VIEW.search(sentence.text) and "?" not in sentence.text and is_on_topic(sentence):
-            yield "view", "You say early on what you think.", sentence
-    for sentence in own:
-        if _REASON.search(sentence.text) and is_on_topic(sentence):
-            yield "reason", "You give a reason for what you say.", sentence
-    for sentence in sound if sets_a_reading(draft.prompt) else ():
-        if _REFERS.search(sentence.text):
-            yield "quotation", "You point to the text for your evidence.", sentence
-    for sentence in (sentence for sentence in draft.sentences[4:][-4:] if sentence in own):
-        if _CONCLUDES.match(sentence.text):
-            yield "conclusion", "You round off with a conclusion.", sentence
+        if len(Stems(sentence.text).found(topic)) > 1:
+            yield praise("on-task", draft.quote(sentence, 30), sentence)
+            break
+    for sentence in own[:1]:
+        yield praise("start", draft.quote(sentence, 30), sentence)
 
 
-def _quotes(draft: Draft, sentence: Sentence, least: int) -> bool:
-    inside = [span for span in draft.quotations if sentence.start <= span[0] < sentence.end - 20]
-    said = (draft.text[start + 1 : end - 1] for start, end in inside)
-    asked = " ".join(words_of(draft.prompt.text))
-    chosen = (words_of(text) for text in said if not _is_title(text))
-    starts = (" ".join(words[:least]) for words in chosen if len(words) >= least)
-    passage = " ".join(words_of(draft.given))
-    return any(s not in asked and (s in passage or not draft.prompt.source) for s in starts)
-
-
-def _is_title(text: str) -> bool:
-    return sum(word[0].isupper() or word[0] == "@" for word in text.split()) > len(text.split()) / 3
-
-
-def _of_the_order(draft: Draft) -> Iterator[Remark]:
-    pattern = _TIME if asks_for_a_story(draft.prompt) else _SIGNPOST
-    found = (pattern.match(draft.text, sentence.start) for sentence in draft.sentences)
-    signposts = list({post[0].lower(): post for post in found if post}.values())
-    if len(signposts) >= 3:
-        message = "You use {}, {} and {}.".format(*(quoted(post[0]) for post in signposts))
-        yield Remark("order", "You guide your reader.", message, *signposts[0].span())
+def _of_paragraphs(draft: Draft) -> Iterator[Remark]:
     paragraphs = [p.strip() for p in re.split(r"\n\s*\n", draft.text) if len(p.split()) > 25]
     whole = [text for text in paragraphs if re.search(r"[.!?]\W*$", text[-9:])]
     if len(whole) >= max(3, 0.75 * len(paragraphs)):
-        message = f"One starts {quoted(whole[1], 8)}"
         start = draft.text.index(whole[1])
-        title = "You set out your ideas in paragraphs."
-        yield Remark("paragraphs", title, message, start, start + len(whole[1]))
+        place = Span(start, start + len(whole[1]))
+        yield praise("paragraphs", f"One starts {quoted(whole[1], 8)}", place)
 
 
 def _of_accuracy(draft: Draft, annotations: Sequence[Annotation]) -> Iterator[Remark]:
@@ -157,9 +94,8 @@ def _of_accuracy(draft: Draft, annotations: Sequence[Annotation]) -> Iterator[Re
     hard = list({stem(word[0]): word for word in tricky}.values())
     if is_clean and len(hard) >= 3:
         message = "You got {}, {} and {} right.".format(*(quoted(word[0]) for word in hard))
-        yield Remark("spelling", "You spell tricky words well.", message, *hard[0].span())
+        yield praise("spelling", message, Span(*hard[0].span()))
     tidy = [len(s.words) < 35 and _TIDY.fullmatch(s.text) for s in draft.sentences]
     if all(tidy) and len(tidy) > 2 and "capitals" not in faults:
-        title = "Your sentences have capital letters and end marks."
-        start, end = draft.sentences[0].start, draft.sentences[-1].end
-        yield Remark("sentences", title, f"All {len(tidy)} of them do.", start, end)
+        place = Span(draft.sentences[0].start, draft.sentences[-1].end)
+        yield praise("sentences", f"All {len(tidy)} of them do.", place)

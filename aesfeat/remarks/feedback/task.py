@@ -1,11 +1,10 @@
 """Whether an essay does what it was asked: Persing and Ng's prompt components and thesis errors."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from aesfeat.corpora.corpus import Corpus, Prompt
+from aesfeat.corpora.corpus import Prompt
 from aesfeat.featurizers.builtin.ri import KeywordFeaturizer, keywords_of
-from aesfeat.featurizers.builtin.thesis_errors import ThesisErrors
 from aesfeat.models.credit.sentences import general_stems
 from aesfeat.models.trained import Trained
 from aesfeat.remarks.feedback.draft import Annotation, Draft, Remark, quoted
@@ -17,8 +16,6 @@ from aesfeat.text.keywords import PromptComponent, Stems, draft_keywords
 from aesfeat.text.lexicon import lexeme, stem, word_classes
 from aesfeat.text.vectors import unit_rows
 
-SURE = 0.8
-"""The probability from which a thesis error is told to the student."""
 RELATED = 0.45
 """The sentence encoder's cosine from which a word may stand for another, as `mom` for `family`."""
 _CHOICE = re.compile(r"\bOR\b|(?i:\b(?:one of the|choose|either|pick|select)\b)")
@@ -27,12 +24,13 @@ _QUESTION = re.compile(
 )
 _KIND_OF_ANSWER = re.compile(r"mood|tone|setting|feature|obstacle|reaction|emotion|favou?rite")
 _OF_ONESELF = re.compile(r"\b(?:me|my|we|us|our|kids|teens|I (?!think|believe))\b", re.IGNORECASE)
-_OBJECTION = re.compile(r"\b(?:objection|counter-? ?(?:claim|argument)|other side|opposing)", re.I)
-_CONCEDES = re.compile(
-    r"\b(?:but|however|(?:al)?though|yet|while|despite|even if|side|other hand|critic|opponent"
-    r"|object|counter|argu|concern|repl[yi]|admit|granted|of course"
-    r"|(?:some|others?|many|people|may|might)(?: \w+){0,3} "
-    r"(?:say|think|believe|claim|worry|fear|feel|complain|disagree|point out))",
+_OBJECTION = re.compile(
+    r"\b(?:objection|counter-? ?(?:claim|argument)|other side|opposing|rebut|refut)", re.I
+)
+_ARGUE = re.compile(
+    r"\b(?:argu(?:e|ing|mentative)|(?:an|your) argument|persua[ds]|convinc|for or against"
+    r"|(?:your|a) (?:position|opinion|stance)|agree or disagree|do you agree)"
+    r"|(?:^|[.?!:]\s+)should\b[^.?!]*\?",
     re.IGNORECASE,
 )
 _THESIS = {
@@ -81,7 +79,7 @@ def _parts(prompt: Prompt, model: Trained | None) -> list[PromptComponent]:
 
 def _is_missing(part: PromptComponent, text: str, stems: Stems, encoder: Encoder | None) -> bool:
     if _OBJECTION.search(part.text):
-        return not _CONCEDES.search(text)
+        return False  # Only the reader of arguments can tell.
     if not _QUESTION.match(part.text) or stems.found(part.primary):
         return False
     if not any(map(_names_a_subject, part.primary)):
@@ -101,20 +99,17 @@ def _names_a_subject(word: str) -> bool:
     return "noun" in word_classes(lemma) and not is_general
 
 
-def thesis_errors(corpus: Corpus, model: Trained | None) -> dict[str, dict[str, float]]:
-    """For one prompt's essays: a person's labels, or else the model's probabilities."""
-    found: dict[str, dict[str, float]] = {essay.id: {} for essay in corpus}
-    classifiers = model.features.selection.first(ThesisErrors) if model else None
-    written, (prompt,) = corpus.written(), corpus.prompts
-    if model and classifiers and written and model.features.is_ready(classifiers.name, prompt):
-        block = model.features.block(classifiers.name, written)
-        for name, row in zip(written.ids, block.values, strict=True):
-            found[name] = dict(zip(block.columns, row, strict=True))
-    return {essay.id: found[essay.id] | dict(essay.labels) for essay in corpus}
+def asks_for_an_argument(prompt: Prompt) -> bool:
+    return bool(_ARGUE.search(prompt.text)) and not asks_for_a_story(prompt)
 
 
-def thesis_annotations(draft: Draft, errors: dict[str, float]) -> list[Annotation]:
-    told = [message for error, message in _THESIS.items() if errors.get(error, 0) >= SURE]
+def asks_for_the_other_side(prompt: Prompt) -> bool:
+    return bool(_OBJECTION.search(prompt.text))
+
+
+def thesis_annotations(draft: Draft, labels: Mapping[str, float]) -> list[Annotation]:
+    """From a person's labels of Persing and Ng's thesis errors."""
+    told = [message for error, message in _THESIS.items() if labels.get(error) == 1]
     if not (told and draft.sentences):
         return []
     return [Annotation("thesis", draft.sentences[0].start, draft.sentences[0].end, told[0])]

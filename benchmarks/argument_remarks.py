@@ -1,0 +1,131 @@
+"""How often each kind of remark on an argument is true by the labels of PERSUADE's raters.
+
+    python benchmarks/argument_remarks.py READERS [--topics tuning]
+
+READERS is the folder that `argument_reader.py` writes, so each essay is read by a reader that never
+saw its topic. The thresholds in `SURE` were chosen on `TUNING`, and the other topics are the test.
+A remark counts if it is on the page. The pages show no mark, which could only remove remarks.
+"""
+
+import argparse
+import os
+from collections import Counter
+from pathlib import Path
+
+import pandas as pd
+
+from aesfeat import Prompt
+from aesfeat.remarks.feedback.argument import SURE
+from aesfeat.remarks.feedback.choice import chosen
+from aesfeat.remarks.feedback.draft import Draft
+from aesfeat.remarks.feedback.review import review
+
+DATA = Path(os.environ["AESFEAT_DATA"])
+TUNING = ("facial", "online", "sports", "driving", "community", "summer")
+SOUND, EFFECTIVE, IMPROVABLE = "Adequate Effective", "Effective", "Ineffective Adequate"
+ANY = f"Ineffective {SOUND}"
+
+
+class Labels:
+    """One essay's elements, as the raters marked them."""
+
+    def __init__(self, rows):
+        self.rows = list(rows.sort_values("start").itertuples())
+
+    def of(self, types, levels=ANY):
+        return [r for r in self.rows if r.type.split()[0] in types and r.effectiveness in levels]
+
+    def at(self, place, types, levels=ANY):
+        return [r for r in self.of(types, levels) if r.start < place.end and place.start < r.end]
+
+    def cover(self, place, types, levels=ANY):
+        """Whether more than half of the place is of these types, at these levels."""
+        rows = self.at(place, types, levels)
+        shared = sum(min(r.end, place.end) - max(r.start, place.start) for r in rows)
+        return 2 * shared > place.end - place.start
+
+    def evidence_follows(self, place):
+        last = self.at(place, "Claim")[-1]
+        return next((r.type for r in self.rows if r.start > last.start), "") == "Evidence"
+
+
+def is_true(remark, labels):
+    """What each remark tells the student, in the raters' terms."""
+
+    def is_a(types, levels=ANY):
+        return labels.cover(remark, types, levels)
+
+    match remark.kind:
+        case "convincing":
+            return is_a("Evidence", EFFECTIVE)
+        case "answered":
+            has_both = labels.at(remark, "Counterclaim") and labels.at(remark, "Rebuttal", SOUND)
+            return bool(has_both) and is_a("Counterclaim Rebuttal", SOUND)
+        case "backed":
+            return is_a("Evidence", SOUND)
+        case "position":
+            return is_a("Position", SOUND)
+        case "reason":
+            return is_a("Claim", SOUND)
+        case "rounded":
+            return is_a("Concluding", SOUND)
+        case "lead":
+            return is_a("Lead", SOUND)
+        case "thesis":
+            return not labels.of("Position", SOUND)
+        case "other-side" | "counter":
+            return not labels.of("Counterclaim Rebuttal")
+        case "reasons":
+            return len(labels.of("Claim", SOUND)) < 2
+        case "evidence":
+            return is_a("Claim") and not labels.evidence_follows(remark)
+        case "rebuttal":
+            return is_a("Counterclaim") and not labels.of("Rebuttal")
+        case "explain" | "develop":
+            return is_a("Evidence", IMPROVABLE)
+        case "conclusion":
+            return not labels.of("Concluding")
+        case "sharpen":
+            return is_a("Position", IMPROVABLE)
+        case "ending":
+            return is_a("Concluding", IMPROVABLE)
+        case "opening":
+            return not labels.of("Lead")
+        case "stretch":
+            return is_a("Claim Position")
+    raise ValueError(remark.kind)
+
+
+def labelled(topics):
+    """Each essay's row, draft and labels. Four topics have their assignment in `persuade/`."""
+    essays = pd.read_csv(DATA / "arguments/essays.csv.gz", dtype=str)
+    elements = pd.read_csv(DATA / "arguments/elements.csv", dtype={"essay_id": str})
+    rated = pd.read_csv(DATA / "persuade/essays.csv.gz")
+    tasks = dict(zip(rated.full_text.str.strip(), rated.assignment, strict=True))
+    found = essays.full_text.str.strip().map(tasks).fillna("")
+    by_topic = found.groupby(essays.topic).agg(lambda own: own.mode()[0])
+    by_essay = elements.groupby("essay_id")
+    for essay in essays[essays.topic.isin(TUNING) == (topics == "tuning")].itertuples():
+        prompt = Prompt(essay.topic, by_topic[essay.topic])
+        yield essay, Draft(essay.full_text, prompt), Labels(by_essay.get_group(essay.essay_id))
+
+
+def report(essays, readings):
+    made, true, pages = Counter(), Counter(), Counter()
+    for essay, draft, labels in essays:
+        said = review(draft, readings[essay.essay_id])
+        strengths, steps = chosen(said.all_strengths, said.all_steps, {})
+        remarks = [remark for remark in (*strengths, *steps) if remark.kind in SURE]
+        made.update(remark.kind for remark in remarks)
+        true.update(remark.kind for remark in remarks if is_true(remark, labels))
+        pages["essays"] += 1
+        pages["with a remark on the argument"] += bool(remarks)
+        pages["with a strength of the argument"] += any(r.kind in SURE for r in strengths)
+        pages["with a step on the argument"] += any(r.kind in SURE for r in steps)
+        pages["with any strength and any step"] += bool(strengths and steps)
+    print("| Kind | Made | Precision |\n|---|---|---|")
+    for kind in SURE:
+        print(f"| `{kind}` | {made[kind]} | {true[kind] / max(made[kind], 1):.3f} |")
+    print(f"| all | {made.total()} | {true.total() / made.total():.3f} |\n")
+    for name, count in pages.items():
+        print(f"{name}: {count} ({count / pages['essays']:.1%})")
