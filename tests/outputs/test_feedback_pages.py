@@ -37,8 +37,8 @@ def test_a_students_page_has_nothing_of_another_and_the_teachers_has_who_needs_w
     teachers = page(write_feedback(feedback(results), tmp_path))
     needs = [(n.b.string, [a["href"] for a in n.select("a")]) for n in teachers.select(".need")]
     assert needs == [
+        ("Saying more", ["essay-e1.html", "essay-e2.html", "essay-e3.html"]),
         ("Spelling", ["essay-e1.html", "essay-e2.html"]),
-        ("Capital letters", ["essay-e2.html"]),
     ]
     assert "shares a long passage" in teachers.select_one(".caution").get_text()
     own = page(tmp_path / "essay-e2.html").body.get_text()

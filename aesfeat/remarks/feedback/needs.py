@@ -170,6 +170,7 @@ _OF_OTHER_WRITING = {
         "Use the words of the text.",
         "Model answer, quotation, explanation on one question, then have students try another.",
         "support",
+        "missing",
     ),
     "comment": Need(
         "Explaining a quotation",
