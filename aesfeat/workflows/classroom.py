@@ -124,6 +124,16 @@ class Classroom:
         return Corpus.of(targets)
 
     @property
+    def given(self) -> Ratings:
+        """Every mark of the teacher's, wherever it was given."""
+        return {t: {**self.ratings.get(t, {}), **self.changes.get(t, {})} for t in self.scales}
+
+    @property
+    def marked(self) -> set[str]:
+        """The IDs of the essays that have the teacher's mark for every target."""
+        return set(self.essays.ids).intersection(*self.given.values())
+
+    @property
     def rated(self) -> set[str]:
         """The IDs of the essays that have a text and every target's rating."""
         given = (self.ratings.get(target, {}) for target in self.scales)
@@ -151,7 +161,7 @@ class Classroom:
         earlier: Sequence[str] = (),
     ) -> Picks:
         """The essays most worth rating. After `earlier` picks, it adds some more."""
-        essays, taken, recipe = self.essays, self.rated.union(earlier), recipe or Recipe()
+        essays, taken, recipe = self.essays, self.marked.union(earlier), recipe or Recipe()
         unlike = strays.unlike_their_class(essays, essays)
         if set(essays_alone(essays).written().ids) <= taken.union(unlike):
             return Picks(list(earlier), unlike)

@@ -1,15 +1,15 @@
 """The teacher's job, in Chromium, mostly by keyboard."""
 
 import re
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.commands import PATIENCE_SECONDS, read_rows, sample_rows
+from tests.commands import read_rows, sample_rows
+from tests.server.browsers import arrive, chromium, downloaded, needs_chromium, press, tab
 from tests.server.desks import ESSAYS, Desk
 
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
+pytestmark = needs_chromium
 MARKUP = "<img src=x onerror=alert(1)><b>{{7*7}}"
 
 
@@ -21,41 +21,8 @@ def desk(tmp_path_factory):
 
 @pytest.fixture
 def page(desk):
-    """On a small laptop. No script may fail, and nothing may be fetched from elsewhere."""
-    faults = []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        context = browser.new_context(viewport={"width": 1280, "height": 720})
-        context.set_default_timeout(PATIENCE_SECONDS * 1000)
-        expect.set_options(timeout=60_000)
-        context.on("weberror", lambda error: faults.append(error.error))
-        context.on("console", lambda line: "Security Policy" in line.text and faults.append(line))
-        context.on("request", lambda r: r.url.startswith(desk.address) or faults.append(r.url))
-        page = context.new_page()
-        page.goto(desk.address)
+    with chromium() as browser, tab(browser, desk) as page:
         yield page
-    assert not faults
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).or_(page.get_by_role("link", name=name)).first.press(
-        "Enter"
-    )
-
-
-def arrive(page, heading):
-    page.get_by_role("heading", name=heading, level=1).wait_for()
-    page.wait_for_load_state()
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    # As a screen reader meets them: no control or picture is without a name.
-    unnamed = r"- (?:button|link|textbox|combobox|img|progressbar)(?::| \[|$)"
-    assert not re.findall(unnamed, page.locator("body").aria_snapshot(), re.MULTILINE)
-
-
-def downloaded(page, name):
-    with page.expect_download() as download:
-        press(page, name)
-    return download.value.path()
 
 
 def test_the_sample_goes_from_essays_to_marks(page, desk):

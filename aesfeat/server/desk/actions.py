@@ -134,8 +134,12 @@ def give_score(folder: Assignment, number: int, place: int, form: Form) -> Answe
     """`place` is the target's. The answer is sent once the score is on disk."""
     essay = numbered(list(folder.get(Essays).texts), number)
     target, scale = numbered(list(folder.get(Card).rubric.items()), place)
+    if form.fields.get("row", row := f"{target}: {scale}") != row:
+        raise AesfeatError("The rubric was changed in another tab. Reload this page.")
     written, value = form.fields.get("value", ""), None
-    if "clear" not in form.fields and (value := scale.rating(written)) is None:
+    # Among letters or words, a number is a slip, and not a level's place.
+    is_slip = written.isdigit() and scale.levels and written not in "".join(scale.levels)
+    if "clear" not in form.fields and (is_slip or (value := scale.rating(written)) is None):
         given = f"{shown(written)} is not on the scale. " if written else ""
         raise AesfeatError(f"{given}Give a score from {scale.in_words()}.", option="value")
     folder.rate({target: {essay: value}}, teaches="teaches" in form.fields)

@@ -130,9 +130,9 @@ class Picks(Document):
 
 class Job(Document):
     kind: JobKind
-    stage: str = "Starting"
-    done: int = 0
-    total: int = 0
+    stage: str = "Waiting for the work on another assignment to end"
+    share: float = 0
+    """How much of it is done, from 0 to 1."""
     is_resumed: bool = False
     error: str = ""
 
@@ -186,6 +186,14 @@ class Annotation(Shape):
     fix: str
 
 
+class Element(Shape):
+    type: str
+    start: int
+    end: int
+    strength: float
+    certainty: float = 1.0
+
+
 class Feedback(Shape):
     """What it says. The text, the marks and the flags are those of the essay as it stands."""
 
@@ -193,6 +201,7 @@ class Feedback(Shape):
     strengths: list[Remark]
     steps: list[Remark]
     marks: list[Annotation]
+    elements: list[Element] = []
     set_aside: list[SetAside] = []
 
 

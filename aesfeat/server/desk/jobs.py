@@ -7,7 +7,6 @@ import multiprocessing
 import secrets
 import shutil
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
@@ -18,10 +17,14 @@ import psutil
 from aesfeat import AesfeatError, Context, Model, Recipe, Workspace, load_model
 from aesfeat.server.desk.documents import Card, Job, JobKind, Outcome, Picks
 from aesfeat.server.desk.forms import LABELS, without_path
+from aesfeat.server.desk.progress import Bar
 from aesfeat.server.desk.store import Folder, Missing
 from aesfeat.server.running import belong_to_server
 
-SECONDS_BETWEEN_REPORTS = 0.5
+NOT_DOWNLOADED = (
+    "aesfeat could not download its language models (600 MB), which it does once. Check that this "
+    "computer is online and that its disk has room. A school’s network may block huggingface.co."
+)
 DIED = "The work stopped unexpectedly, most often for lack of memory. Close other programs."
 
 
@@ -76,8 +79,9 @@ class Jobs:
     def _run(self, folder: Folder) -> None:
         with suppress(Missing):
             with self._lock:
-                if self._is_closed or folder.find(Job) is None:
+                if self._is_closed or (job := folder.find(Job)) is None or job.error:
                     return
+                folder.put(job.model_copy(update={"stage": "Starting", "share": 0}))
                 spawn = multiprocessing.get_context("spawn")
                 process = spawn.Process(target=_work, args=(folder, *self._given))
                 process.start()
@@ -90,23 +94,19 @@ class Jobs:
 
 def _work(folder: Folder, recipe: Recipe, workspace: Workspace) -> None:
     belong_to_server()
-    job, reported = folder.get(Job), 0.0
-
-    def report(stage: str, done: int, total: int) -> None:
-        nonlocal reported
-        if not done or time.monotonic() - reported > SECONDS_BETWEEN_REPORTS:
-            reported = time.monotonic()
-            folder.put(job.model_copy(update={"stage": stage, "done": done, "total": total}))
-
+    job = folder.get(Job)
+    bar = Bar(folder, job)
     workspace = replace(workspace, cache_dir=folder.path / "cache")
     try:
-        with Context(None, report, options=LABELS):
+        with Context(bar.hear, bar.advance, options=LABELS):
             if job.kind == "pick":
                 _pick(folder, recipe, workspace)
             else:
                 _score(folder, recipe, workspace, folder.borrowed if job.kind == "reuse" else None)
     except (AesfeatError, OSError) as error:
-        folder.put(Job(kind=job.kind, error=without_path(error, folder.path)))
+        is_unfetched = bar.is_downloading and "download" in str(error)
+        cause = NOT_DOWNLOADED if is_unfetched else without_path(error, folder.path)
+        folder.put(Job(kind=job.kind, error=cause))
 
 
 def _pick(folder: Folder, recipe: Recipe, workspace: Workspace) -> None:

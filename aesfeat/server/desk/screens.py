@@ -2,6 +2,7 @@
 
 import math
 import re
+import string
 from bisect import bisect
 from collections import Counter
 from typing import Any, NamedTuple
@@ -27,7 +28,19 @@ class Bar(NamedTuple):
 
 def page(template: str, status: int = 200, **context: Any) -> HTMLResponse:
     fewest = workflows.Classroom.FEWEST_RATINGS
-    return HTMLResponse(workflows.render(f"desk/{template}", fewest=fewest, **context), status)
+    text = workflows.render(f"desk/{template}", fewest=fewest, keys_of=_keys_of, **context)
+    return HTMLResponse(text, status)
+
+
+def _keys_of(scale: Scale) -> list[str]:
+    """The one key that gives each score. There are none where scores are typed, as 3.5 or B+ is."""
+    if scale.point_count > len(string.digits):
+        return []
+    names = list(map(scale.name_of, scale.points))
+    if all(len(name) == 1 for name in names):
+        return names
+    is_worded = max(map(len, scale.levels), default=0) > len("A+")
+    return list("1234567890"[: len(names)]) if is_worded else []
 
 
 @router.get("/shared.css")
@@ -100,7 +113,8 @@ def _rating(folder: Folder) -> dict[str, Any]:
     classroom, picks = folder.classroom(), folder.find(Picks) or Picks()
     return {
         "corpus": classroom.essays,
-        "ratings": classroom.ratings,
+        "given": classroom.given,
+        "marked": classroom.marked,
         "picks": picks.ids,
         "rated": classroom.rated,
         "passed_over": classroom.describe_strays(picks.strays),
@@ -114,7 +128,7 @@ def next_to_rate(folder: Assignment, after: int = 0) -> Response:
     if (job := folder.find(Job)) and job.kind == "pick":
         return _step("job.html", folder, job=job, step="rate")
     facts = _rating(folder)
-    left = [n for n, essay in enumerate(facts["picks"], 1) if essay not in facts["rated"]]
+    left = [n for n, essay in enumerate(facts["picks"], 1) if essay not in facts["marked"]]
     if left:
         return _go(folder, f"rate/{next((n for n in left if n > after), left[0])}")
     return _step("rated.html", folder, **facts)
