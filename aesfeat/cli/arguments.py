@@ -72,7 +72,7 @@ def _add_commands(command: Callable[..., ArgumentParser]) -> None:
     text = "Score essays by cross-validation, or with a saved model."
     score = command("score", text, _fitting, _protocol, _results, out="aesfeat-scores")
     add = score.add_argument_group("gradebook").add_argument
-    help_ = "your Moodle grading worksheet or Canvas gradebook export, to copy with the marks in"
+    help_ = "your learning platform's gradebook export, to copy with the marks in"
     add("--gradebook", metavar="FILE", help=help_)
     add("--gradebook-column", metavar="NAME", help="Canvas's assignment, where it has several")
     help_ = 'each level\'s mark, as in "1=50,2=60,3=75"; or same, if the ratings are points'

@@ -214,7 +214,15 @@ class Corpus:
     def __add__(self, other: "Corpus") -> "Corpus":
         prompts = {**self.prompts, **other.prompts}
         others = {name: own + other.others.get(name, own) for name, own in self.others.items()}
-        return replace(self, essays=self.essays + other.essays, prompts=prompts, others=others)
+        return replace(
+            self,
+            essays=self.essays + other.essays,
+            prompts=prompts,
+            unread={**other.unread, **self.unread},
+            students={**other.students, **self.students},
+            others=others,
+            alternatives={**other.alternatives, **self.alternatives},
+        )
 
     def rated(self) -> "Corpus":
         """The essays that a model can learn from: rated, and not empty."""

@@ -72,13 +72,15 @@ def read_corpus(
     model: Known | None = None,
     known_prompts: Mapping[str, Prompt] | None = None,
     unrated: bool = False,
+    forgiving: bool = False,
 ) -> Corpus:
     """Read essays from a file, a folder, a zip, "-" (standard input), a data frame or a list.
 
     Most keywords are the options of the same name. `target` may be a list or "all",
     and `scale` may map targets to scales, with "all" for the rest. A saved `model` supplies its
     targets, and the wordings and scales that the files do not state; `known_prompts` supplies only
-    the latter. With `unrated`, several targets need not be columns yet.
+    the latter. With `unrated`, several targets need not be columns yet. With `forgiving`, a
+    rating that is off the scale is left out with a notice.
     """
     asked = Reading(
         id_col,
@@ -93,6 +95,7 @@ def read_corpus(
         rater_col,
         file=FileOptions(encoding, delimiter, sheet),
         known_prompts=known_prompts or {},
+        forgiving=forgiving,
     )
     scales = dict(scale) if isinstance(scale, Mapping) else {ALL: scale}
     wanted = [target] if isinstance(target, str) else list(target or ())
@@ -130,6 +133,13 @@ class Reading:
     file: FileOptions
     known_prompts: Mapping[str, Prompt]
     scale: Scale | str | Sequence[str] | None = None
+    forgiving: bool = False
+
+    def prompt_names(self) -> list[str]:
+        """Those that the user or a saved model has given."""
+        with quietly():
+            given = [] if self.prompts is None else read_prompts(self.prompts, None).prompts
+        return [*(p.id for p in given), *self.known_prompts, *names.listed(self.only_prompts or ())]
 
 
 def _assemble(
@@ -138,7 +148,7 @@ def _assemble(
     """`known_target` is a saved model's rating column, which is used if the files have it."""
     id_col, text_col, prompt_col = asked.id_col, asked.text_col, asked.prompt_col
     given_scale = None if asked.scale is None else draft_scale(asked.scale)
-    table, given = read_source(source, asked.file, is_table=bool(text_col))
+    table, given = read_source(source, asked.file, asked.prompt_names, is_table=bool(text_col))
     export = find_export(table, text_col) if len(table) and not table.roles else None
     if not len(table):
         raise AesfeatError(f"{table.name} holds no essays. It needs a header and a row for each.")
@@ -164,7 +174,7 @@ def _assemble(
             essential = (text_col, table.find([known.prompt]), table.find([target or known.target]))
             merge_repeats(table, id_col, filter(None, essential))
     ids = identify(table, id_col, text_col, is_known=bool(known))
-    roles |= {"ID": id_col, "essay": text_col}
+    roles |= {"ID": id_col or roles.get("ID"), "essay": text_col}
 
     # A rating sheet lists only some essays, so its prompt column is used only when it is named.
     own_prompt = prompt_col if prompt_col and table.find([prompt_col]) else None
@@ -197,12 +207,21 @@ def _assemble(
 
     found, saved_scales = describe_prompts(table, prompt_ids, given, asked.known_prompts)
     found, human = settle_scales(
-        table, prompt_ids, texts, found, given_scale, known, saved_scales, stored
+        table,
+        prompt_ids,
+        texts,
+        found,
+        given_scale,
+        known,
+        saved_scales,
+        stored,
+        forgiving=asked.forgiving,
     )
     raters, found = extras.read_raters(table, known, prompt_ids, found)
     rated_by = extras.read_rater_names(table, prompt_ids, found, human)
     taken = [column for role, column in roles.items() if role != "second rating"]
-    others = extras.read_groups(table, group_cols), extras.read_labels(table, taken + group_cols)
+    labels = extras.read_labels(table, taken + group_cols, forgiving=asked.forgiving)
+    others = extras.read_groups(table, group_cols), labels
     more = extras.read_splits(table), rated_by, table.playing("unscored")
     essays = tuple(map(Essay, ids, prompt_ids, texts, human, raters, *others, *more))
     rated = tuple(essay_id for essay_id in ids if essay_id in labelled.get(target or "", ()))
@@ -261,7 +280,9 @@ def _read_targets(
     known: Mapping[str, Mapping[str, Prompt]],
     unrated: bool,
 ) -> Corpus:
-    table, given = read_source(source, asked.file, is_table=bool(asked.text_col))
+    table, given = read_source(
+        source, asked.file, asked.prompt_names, is_table=bool(asked.text_col)
+    )
     if asked.prompts is None and given.prompts:
         asked = replace(asked, prompts={prompt.id: prompt for prompt in given.prompts})
         table.decisions += given.decisions

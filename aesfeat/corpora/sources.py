@@ -1,7 +1,7 @@
 """Any source of essays becomes one table, with whatever prompts came along with it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -20,6 +20,8 @@ from aesfeat.corpora.formats.document import (
 )
 from aesfeat.corpora.formats.files import Member
 from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.limits import PastLimit
+from aesfeat.corpora.platforms import student_folders
 from aesfeat.corpora.platforms.downloads import find_submissions
 from aesfeat.corpora.platforms.submissions import read_submissions
 from aesfeat.support.messages import AesfeatError, command, counted, first_few, notice, option
@@ -28,22 +30,29 @@ NAMED_IN_NOTICE = 30
 _SHEET_STEMS = ("scores", "ratings", "marks", "grades", "labels", "metadata", "index", "prompts")
 _PLAIN_FOLDERS = ("essays", "texts", "files", "documents", "submissions", "responses")
 _SUBFOLDERS = "Each subfolder is a prompt."
+_BLANK_BYTES = b"\xef\xbb\xbf\xff\xfe\0 \t\r\n,;"
 _NOT_ESSAYS = ("readme", "read me", "license", "licence", "rubric")
+PromptNames = Callable[[], list[str]]
 
 
-def read_source(source: Any, options: FileOptions, *, is_table: bool) -> tuple[Table, GivenPrompts]:
-    """`is_table` says that the user named a column, so a .txt file is not one essay."""
+def read_source(
+    source: Any, options: FileOptions, prompt_names: PromptNames = list, *, is_table: bool
+) -> tuple[Table, GivenPrompts]:
+    """`is_table` says that the user named a column, so a .txt file is not one essay.
+
+    `prompt_names` gives those that are known, which a subfolder may bear.
+    """
     if not files.is_path(source):
         return read_table(source), GivenPrompts()
     path = Path(source).expanduser()
     if path.name == public.TOEFL_INDEX and files.is_folder(path.parent / public.TOEFL_RESPONSES):
         source = path = path.parent
     if files.is_folder(source):
-        return _read_folder(files.list_folder(path), str(source), [path], options)
+        return _read_folder(files.list_folder(path), str(source), [path], options, prompt_names)
     file = files.load(source)
     is_document = formats.is_document(file, options.encoding)
     if file.kind == "zip" and not is_document:
-        return _read_folder(files.list_archive(file), file.name, file.paths, options)
+        return _read_folder(files.list_archive(file), file.name, file.paths, options, prompt_names)
     if is_table or options.delimiter or not is_document:
         return read_file(file, options), GivenPrompts()
     row = [Path(file.name).stem, read_document(file, options.encoding, is_essay=True)]
@@ -57,13 +66,17 @@ def read_source(source: Any, options: FileOptions, *, is_table: bool) -> tuple[T
 
 
 def _read_folder(
-    members: list[Member], name: str, paths: Sequence[Path], options: FileOptions
+    members: list[Member],
+    name: str,
+    paths: Sequence[Path],
+    options: FileOptions,
+    prompt_names: PromptNames,
 ) -> tuple[Table, GivenPrompts]:
     if toefl11 := public.read_toefl11(members, name):
         table, prompts, unread = toefl11
         given = GivenPrompts(prompts, f"{name}/prompts")
     else:
-        table, given, unread = _read_class(members, name, options)
+        table, given, unread = _read_class(members, name, options, prompt_names)
     table.sources[:0] = paths
     if unread:
         table.decisions += [f"Not read: {file}." for file in unread]
@@ -73,7 +86,7 @@ def _read_folder(
 
 
 def _read_class(
-    members: list[Member], name: str, options: FileOptions
+    members: list[Member], name: str, options: FileOptions, prompt_names: PromptNames
 ) -> tuple[Table, GivenPrompts, list[str]]:
     """Documents, with a subfolder for each prompt, and perhaps sheets of scores and prompts."""
     given = GivenPrompts(name=f"The prompt file in {name}")
@@ -86,7 +99,8 @@ def _read_class(
         if member.is_hidden or stem in _NOT_ESSAYS:
             unread.append(str(member.path))
         elif suffix in formats.TABLE_SUFFIXES or (suffix == ".txt" and stem in _SHEET_STEMS):
-            sheet = read_file(member.load(), options)
+            if (sheet := _read_sheet(member, options, unread)) is None:
+                continue
             if stem == "prompts":
                 listed = prompts_from_table(sheet, None)
                 given.prompts += listed.prompts
@@ -101,7 +115,8 @@ def _read_class(
             prompt_texts.append(member)
         else:
             essays.append(member)
-    depth = _wrapping_depth(essays)
+    depth, wanted = _wrapping_depth(essays), {*essays, *refused}
+    documents = [member for member in members if member in wanted]
     for member in prompt_texts:
         stem = member.path.stem
         prompt = _subfolder(member, depth) if stem.casefold() == "prompt" else stem
@@ -109,6 +124,10 @@ def _read_class(
         given.decisions.append(f"Read a prompt's text from {member.name}.")
     if submissions:
         unread += [f"{m.path} (not named as {platform} names them)" for m in (*essays, *refused)]
+    elif essays and not _are_explained(essays, depth, sheets, given, prompt_names):
+        platform = "a folder for each student"
+        submissions = student_folders.as_submissions(documents, depth)
+    if submissions:
         table, asked = read_submissions(submissions, name, options.encoding, unread)
         table.decisions.append(f"The layout is that of {platform}.")
         table.decisions += [f"Not read: {member.path} (not handed in)." for member in added]
@@ -116,8 +135,7 @@ def _read_class(
     elif len(sheets) == 1 and _holds_the_essays(sheets[0][1], essays):
         return sheets[0][1], given, [*unread, *(str(m.path) for m in (*essays, *refused))]
     elif essays or refused:
-        documents = set(essays + refused)
-        table = _tabulate([m for m in members if m in documents], name, options.encoding, unread)
+        table = _tabulate(documents, name, options.encoding, unread)
         _settle_lone_subfolder(table, [sheet for _, sheet in sheets], given)
     else:
         held = first_few(member.path for member in members if not member.is_hidden)
@@ -139,6 +157,38 @@ def _read_class(
         elif not join_labels(table, ids, sheet, key):
             unread.append(f"{path} (it has no ID of these essays)")
     return table, given, unread
+
+
+def _read_sheet(member: Member, options: FileOptions, unread: list[str]) -> Table | None:
+    """A stray file stops no class, but a damaged sheet of scores or prompts does."""
+    file = member.load()
+    try:
+        if file.data.strip(_BLANK_BYTES) and len(sheet := read_file(file, options)):
+            return sheet
+        unread.append(f"{member.path} (it has no rows)")
+    except AesfeatError as error:
+        is_needed = member.path.stem.casefold() in _SHEET_STEMS or error.option
+        if is_needed or isinstance(error, PastLimit):
+            raise
+        unread.append(str(error).rstrip("."))
+    return None
+
+
+def _are_explained(
+    essays: Sequence[Member],
+    depth: int,
+    sheets: Sequence[tuple[object, Table]],
+    given: GivenPrompts,
+    prompt_names: PromptNames,
+) -> bool:
+    """Whether any subfolders are known to be prompts, or an index lists the files in them."""
+    folders = {names.name_key(_subfolder(member, depth)) for member in essays} - {LONE_PROMPT}
+    stems = {member.path.stem for member in essays}
+    listed = (row[0] for _, sheet in sheets for row in sheet.rows)
+    if len(folders) < 2 or any(_column_of_files(sheet, essays) for _, sheet in sheets):
+        return True
+    known = (*(prompt.id for prompt in given.prompts), *prompt_names())
+    return not (folders.isdisjoint(map(names.name_key, known)) and stems.isdisjoint(listed))
 
 
 def _column_of_files(sheet: Table, essays: Sequence[Member]) -> str | None:

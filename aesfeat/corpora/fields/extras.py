@@ -1,5 +1,6 @@
 """The columns beside an essay's text and rating: raters, groups, splits and other labels."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
@@ -10,7 +11,14 @@ from aesfeat.corpora.corpus import Prompt
 from aesfeat.corpora.fields import ratings
 from aesfeat.corpora.fields.columns import named_columns
 from aesfeat.corpora.fields.ratings import Ratings
-from aesfeat.corpora.formats.cells import YES_NO, is_missing, is_unrated, parse_mark, split_mark
+from aesfeat.corpora.formats.cells import (
+    YES_NO,
+    is_absence,
+    is_missing,
+    is_unrated,
+    parse_mark,
+    split_mark,
+)
 from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import column_key, name_key
 from aesfeat.corpora.public import KnownCorpus
@@ -175,15 +183,18 @@ def read_splits(table: Table) -> list[str | None]:
     return [parts[cell] for cell in cells]
 
 
-def read_labels(table: Table, taken: Collection[str | None]) -> list[Mapping[str, float]]:
+def read_labels(
+    table: Table, taken: Collection[str | None], *, forgiving: bool = False
+) -> list[Mapping[str, float]]:
     """Each essay's values in the other columns that hold only numbers, or only yes and no.
 
-    Beside the 17 of 17/20 stands the 20, under the column's name and `OUT_OF`.
+    Beside the 17 of 17/20 stands the 20, under the column's name and `OUT_OF`. If `forgiving`,
+    a stray word among numbers is NaN.
     """
     numeric: dict[int, dict[str, float]] = {}
     for index, column in enumerate(table.columns):
         is_free = column and column not in taken and table.columns.count(column) == 1
-        if is_free and (values := _label_values({row[index] for row in table.rows})):
+        if is_free and (values := _label_values([row[index] for row in table.rows], forgiving)):
             numeric[index] = values
     if numeric:
         table.decisions.append(f"Other labels: {', '.join(table.columns[i] for i in numeric)}.")
@@ -197,12 +208,13 @@ def read_labels(table: Table, taken: Collection[str | None]) -> list[Mapping[str
     ]
 
 
-def _label_values(cells: set[str]) -> dict[str, float]:
+def _label_values(cells: list[str], forgiving: bool) -> dict[str, float]:
     values = {}
-    for cell in cells:
-        if not is_unrated(cell):
+    for cell in set(cells):
+        if not (is_unrated(cell) or is_absence(cell)):
             value = YES_NO.get(cell.strip().casefold(), parse_mark(cell))
-            if value is None:
+            if value is None and not forgiving:
                 return {}
-            values[cell] = value
-    return values
+            values[cell] = math.nan if value is None else value
+    found = [values[cell] for cell in cells if cell in values] if forgiving else []
+    return values if not found or ratings.are_slips(sum(map(math.isnan, found)), len(found)) else {}

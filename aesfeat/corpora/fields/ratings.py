@@ -3,11 +3,17 @@
 import re
 from collections.abc import Collection, Sequence
 
-from aesfeat.corpora.formats.cells import is_unrated, parse_mark, parse_number, split_mark
+from aesfeat.corpora.formats.cells import (
+    is_absence,
+    is_unrated,
+    parse_mark,
+    parse_number,
+    split_mark,
+)
 from aesfeat.corpora.formats.table import Table, grouped
 from aesfeat.corpora.ladders import spellings
 from aesfeat.corpora.scale import PERCENT, Scale, Scales, named_level, rating_of
-from aesfeat.support.messages import notice, option, shown
+from aesfeat.support.messages import counted, first_few, notice, option, shown
 
 Ratings = list[float | None]
 
@@ -16,6 +22,7 @@ _FIX_FOR_DATES = (
     "A spreadsheet turns a mark such as 4 / 6 into a date. Give the file as it was downloaded, or "
     "type the marks again."
 )
+MOST_SLIPS = 0.1
 RUBRIC_SHARE = 1 / 3
 """Marks that all keep to this share of a platform's points may be a rubric's, and not points."""
 
@@ -23,13 +30,43 @@ RUBRIC_SHARE = 1 / 3
 def parse_ratings(table: Table, column: str, prompt_ids: Sequence[str], scales: Scales) -> Ratings:
     """The column's ratings; a word, 17/20 or 85% becomes its point on the prompt's scale."""
     values, sentences = readable_ratings(table, column, prompt_ids, scales)
-    for row, cell in enumerate(table.column(column)):
-        if values[row] is None and not is_unrated(cell):
-            raise table.bad_cell(row, column, *_why_unread(cell, scales.get(prompt_ids[row])))
+    cells = table.column(column)
+    absent = [row for row, cell in enumerate(cells) if values[row] is None and not is_unrated(cell)]
+    for row in (row for row in absent if not is_absence(cells[row])):
+        raise table.bad_cell(row, column, *_why_unread(cells[row], scales.get(prompt_ids[row])))
+    if absent:
+        unrated = counted(len(absent), "essay")
+        sentences.append(f"{shown(cells[absent[0]].strip())} and the like leave {unrated} unrated")
     for sentence in sentences:
         notice(f"{table.name}: in {column!r}, {sentence}.")
     table.announce_doubtful_commas(column)
     return values
+
+
+def are_slips(misfits: int, marks: int) -> bool:
+    """Whether so few of a column's marks are off the scale that the others are surely on it."""
+    return misfits <= max(1, MOST_SLIPS * marks) and 2 * misfits < marks
+
+
+def clear_misfits(
+    table: Table, column: str, prompt_ids: Sequence[str], scales: Scales, *, all_of_them: bool
+) -> None:
+    """Empties the cells that are no rating. Many are left to be refused, unless `all_of_them`."""
+    cells, (values, _) = table.column(column), readable_ratings(table, column, prompt_ids, scales)
+    filled = [
+        r for r in rated_rows(cells, scales.values()) if values[r] or not is_absence(cells[r])
+    ]
+    off = sorted({*misfits(values, prompt_ids, scales), *(r for r in filled if values[r] is None)})
+    if not off or not (all_of_them or are_slips(len(off), len(filled))):
+        return
+    if 2 * len(off) < len(filled):
+        listed = (f"{shown(cells[row])} ({table.whose(row, column)})" for row in off)
+        notice(f"Not used, since they are not on the scale: {first_few(listed, 30)}.")
+    else:
+        notice(f"The column {shown(column)} is not used, since most of it is not on a known scale.")
+        off = filled
+    for row in off:
+        table.rows[row][table.columns.index(column)] = ""
 
 
 def readable_ratings(

@@ -12,6 +12,7 @@ from aesfeat.corpora.fields.ratings import (
     RUBRIC_SHARE,
     Ratings,
     check_ratings,
+    clear_misfits,
     misfits,
     parse_ratings,
     rated_rows,
@@ -19,7 +20,7 @@ from aesfeat.corpora.fields.ratings import (
     readable_ratings,
     stated_maxima,
 )
-from aesfeat.corpora.formats.cells import is_unrated, parse_mark, split_mark
+from aesfeat.corpora.formats.cells import is_absence, is_unrated, parse_mark, split_mark
 from aesfeat.corpora.formats.table import Table, grouped
 from aesfeat.corpora.ladders import direction, usual_ladder
 from aesfeat.corpora.limits import SCALE_POINTS
@@ -96,6 +97,8 @@ def settle_scales(
     known: KnownCorpus | None,
     remembered: Scales,
     stored: Collection[Scale],
+    *,
+    forgiving: bool = False,
 ) -> tuple[dict[str, Prompt], Ratings]:
     """The prompts with their scales, and each row's rating.
 
@@ -126,6 +129,8 @@ def settle_scales(
         scales |= _inferred_levels(table.column(target), prompt_ids, scales)
         binding = {name: scale for name, scale in scales.items() if origins[name] != _REMEMBERED}
         _clear_unplaced(table, target, prompt_ids, scales, binding)
+        if forgiving:
+            clear_misfits(table, target, prompt_ids, scales, all_of_them=given is None)
         ratings = parse_ratings(table, target, prompt_ids, scales)
         check_ratings(table, target, prompt_ids, ratings, binding)
         by_prompt = grouped(zip(prompt_ids, ratings, strict=True))
@@ -277,7 +282,10 @@ def _inferred_levels(cells: Sequence[str], prompt_ids: Sequence[str], scales: Sc
             balance[name] += count if is_word else -count
             if is_word:
                 words.add(cell)
-    if (scale := infer_levels(words)) is None:
+    # Absent is a rubric's lowest level beside words, but not beside letter grades.
+    graded = {word for word in words if not is_absence(word)}
+    are_letters = all(len(word.strip()) <= len("A+") for word in graded)
+    if (scale := (not are_letters and infer_levels(words)) or infer_levels(graded)) is None:
         return {}
     open_prompts = [name for name, found in scales.items() if found is None]
     return {name: scale for name in open_prompts if balance.get(name, balance.total()) > 0}

@@ -10,10 +10,11 @@ from aesfeat.corpora.formats.table import Table
 from aesfeat.corpora.names import name_key, unused_name
 from aesfeat.support.messages import first_few, notice
 
-LONGEST_NAME = 80
+LONGEST_NAME, MOST_ESSAYS_EACH = 80, 10
 MOST_SHARED = 0.25
 """With more repeats than this, students wrote several essays each, and a name tells none apart."""
-_PERSON = r"(?:student|pupil|learner|candidate|child|writer|author)"
+_MADE = "the students' names"
+_PERSON = r"(?:student|pupil|learner|candidate|child)"
 _ASKED = (
     r"(?:please )?(?:(?:what is|what s|enter|type|write|give)(?: in)? )?"
     rf"(?:your |the )?(?:{_PERSON}(?: ?s)? )?"
@@ -39,9 +40,11 @@ def identify(
         return read_ids(table, id_col)
     writers = writer_names(table, [text_col])
     if not id_col and (named := ids_from_names(table, writers)):
-        table.decisions.append("The students' names are the IDs.")
+        table.add_column(_MADE, named, role="ID")
         return named
     ids = read_ids(table, id_col)
+    if MOST_ESSAYS_EACH * len(set(writers)) < len(table):
+        return ids  # A column called Student may hold kinds of students.
     pairs = zip(ids, writers, strict=True)
     table.students = {i: name for i, name in pairs if name != i and any(map(str.isalpha, name))}
     return ids

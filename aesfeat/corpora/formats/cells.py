@@ -26,6 +26,13 @@ _NOT_RATED = re.compile(
     r"(bisher |noch )?nicht bewertet|pas encore évaluée?|sin calificar( aún)?",
     re.IGNORECASE,
 )
+_ABSENT = re.compile(
+    r"abs(?:ent|\.)?|away|ill|sick|ex(?:c|cused|empt|empted)?\.?|inc(?:omplete)?|withdrawn|dns|"
+    r"(?:not|did not) (?:submit(?:ted)?|hand(?:ed)? in|turn(?:ed)? in)|"
+    r"no (?:submission|essay|work)|"
+    r"needs marking|in progress|absente|ausente|abwesend|fehlt|krank|entschuldigt",
+    re.IGNORECASE,
+)
 
 
 def is_missing(cell: str) -> bool:
@@ -59,6 +66,11 @@ def parse_mark(cell: str) -> float | None:
 def is_unrated(cell: str) -> bool:
     mark = split_mark(cell)[0]
     return is_missing(mark) or bool(_NOT_RATED.fullmatch(mark.strip()))
+
+
+def is_absence(cell: str) -> bool:
+    """A teacher's word for why there is no mark. On some scales it is a level instead."""
+    return bool(_ABSENT.fullmatch(cell.strip(" ()")))
 
 
 def as_number_cell(name: str) -> str:

@@ -44,6 +44,7 @@ _CONTROL = re.compile("[\x00-\x08\x0e-\x19]")
 
 _OCR = "Ask for the typed original, or have its text recognised (OCR) and check it."
 SCAN = f"holds no text, as with a scan or a photograph. {_OCR}"
+HEADED_SCAN = f"holds only a heading and a picture, as with a photographed essay. {_OCR}"
 PICTURE = f"is a picture, and holds no text. {_OCR}"
 LOCKED = "is locked by a password. Open it, and save a copy without one."
 LINK = (

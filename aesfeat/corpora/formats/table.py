@@ -51,6 +51,11 @@ class Table:
         position = self.positions[row]
         return position if isinstance(position, str) else f"{self.name}, {self.unit} {position}"
 
+    def whose(self, row: int, column: str) -> str:
+        """The student of a row, or else the cell's place."""
+        key = self.rows[row][self.columns.index(own)] if (own := self.roles.get("ID")) else ""
+        return self.students.get(key, key) or self.place(row, column)
+
     def bad_cell(
         self, row: int, column: str, complaint: str, *fixes: str, option: str | None = None
     ) -> AesfeatError:

@@ -41,6 +41,19 @@ SIZE, CELLS_BEGIN, CELLS_END = 148, 145, 146
 _NUMBER = struct.Struct("<I")
 
 
+class SeveralSheets(AesfeatError):
+    """Each of the sheets with these `titles` could be the one that is meant."""
+
+    def __init__(self, name: str, titles: list[str]) -> None:
+        super().__init__(
+            f"{name} has several sheets that could be meant: {first_few(map(shown, titles), 20)}. "
+            "Save the right one as a file of its own.",
+            f"Or choose it with {option('sheet')}.",
+            option="sheet",
+        )
+        self.name, self.titles = name, titles
+
+
 def read_sheets(file: File, sheet: str | None = None) -> dict[str, list[NumberedRow]]:
     """By title, the rows that hold anything."""
     name = file.name
@@ -165,12 +178,7 @@ def _choose_sheet(headers: dict[str, list[str]], name: str) -> str:
     most = max(map(usual_name_count, headers.values()))
     likely = with_essays or [t for t, row in headers.items() if usual_name_count(row) == most]
     if len(likely) > 1:
-        raise AesfeatError(
-            f"{name} has several sheets that could be meant: {first_few(map(shown, likely), 20)}. "
-            "Save the right one as a file of its own.",
-            f"Or choose it with {option('sheet')}.",
-            option="sheet",
-        )
+        raise SeveralSheets(name, likely)
     return likely[0]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from aesfeat.corpora.formats.cells import parse_number
-from aesfeat.corpora.formats.table import Table
+from aesfeat.corpora.formats.table import Table, grouped
 from aesfeat.corpora.platforms import canvas, forms, grade_columns, listings, moodle, qualtrics
 from aesfeat.corpora.platforms.layouts import Export, Gradebook
 from aesfeat.corpora.platforms.roster import match
@@ -30,9 +30,14 @@ def as_ratings(sheet: Table, ids: Sequence[str], names: Mapping[str, str]) -> Ta
     if not ((book := moodle.gradebook(sheet) or grade_columns.gradebook(sheet)) and book.out_of):
         return canvas.without_totals(sheet)
     matches = match(sheet, book, ids, names if any(book.groups or ()) or not book.groups else {})
-    found = {row: essay_id for essay_id, rows in matches.rows.items() for row in rows}
-    # Without the essays, or where none fits, the platform's own IDs stand.
-    students = found or book.students
+    claims = grouped((row, essay_id) for essay_id, rows in matches.rows.items() for row in rows)
+    # Any other row keeps the platform's ID, unless that is an essay's which is not this student's.
+    taken = {essay_id.rpartition("/")[2] for essay_id in ids}
+    students = {
+        row: claims[row][0] if len(claims[row]) == 1 else own
+        for row, own in book.students.items()
+        if claims[row] or own not in taken
+    }
     titles = ["rating"] if len(book.out_of) == 1 else list(book.titles.values())
     if len(titles) > 1:
         notice(

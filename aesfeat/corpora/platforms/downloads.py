@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from aesfeat.corpora.formats.document import DOCUMENT_SUFFIXES
 from aesfeat.corpora.formats.files import Member
@@ -13,9 +14,23 @@ LONGEST_PATH = 1000
 _PART = r"(?:(?! - )[^/])*"
 """Of a name whose parts are joined by dashes."""
 
+
+def _one_name_each(found: list[Submission]) -> list[Submission]:
+    """A number that several students bear is not theirs, and would make them attempts of one."""
+    is_own = len({one.id for one in found}) == len({(one.id, one.student) for one in found})
+    return found if is_own else [replace(one, id=one.student) for one in found]
+
+
+def _by_student_first(found: list[Submission]) -> list[Submission]:
+    """A teacher's own folder of that name may have the assignments outside, and students inside."""
+    is_turned = len({one.question for one in found}) > len({one.id for one in found})
+    return [] if is_turned and not any(one.attempt for one in found) else found
+
+
 BRIGHTSPACE = Download(
     "Brightspace",
     [rf"(?P<id>\d+)-\d+ - (?P<name>[^/]+?) ?- (?P<date>{_PART}\d{{4}}{_PART})(?:/| - )"],
+    _one_name_each,
     own_files=r"index\.html$",
 )
 SCHOOLOGY = Download(
@@ -31,6 +46,7 @@ TEAMS = Download(
         r"(?i:submitted files)[^/]*/(?P<name>[^/]+)/(?P<question>(?!Version \d)[^/]+)/"
         r"(?:Version (?P<attempt>\d+)/)?"
     ],
+    _by_student_first,
     own_files=r"(?i:working files)/",
 )
 # Canvas is last, since a student's own name for a file may look like one of Canvas's.

@@ -84,13 +84,13 @@ LISTINGS = (
 
 def export(table: Table, text_col: str | None) -> Export | None:
     for listing in LISTINGS:
-        needed = listing.answer, listing.score, listing.out_of
-        if not text_col and all(table.find([f"{name} 1"]) for name in needed):
+        needed = [listing.answer], [listing.score], [listing.out_of], listing.question
+        if not table.find(listing.ids):
+            continue
+        if not text_col and all(table.find(f"{name} 1" for name in own) for own in needed):
             _stack(table)
-        choices = *([name] for name in needed), listing.question, listing.ids
-        if all(map(table.find, choices)) and table.find([text_col or listing.answer]) == (
-            table.find([listing.answer])
-        ):
+        is_asked_for = not text_col or table.position(text_col) == table.position(listing.answer)
+        if is_asked_for and all(map(table.find, needed)):
             return _described(table, listing)
     return None
 

@@ -10,7 +10,9 @@ from aesfeat.corpora.formats.cells import clean_text
 from aesfeat.corpora.formats.document.markup import read_html, read_mhtml, read_rtf, tidy
 from aesfeat.corpora.formats.document.office import is_odt, read_odt, read_word
 from aesfeat.corpora.formats.document.pdf import read_pdf
+from aesfeat.corpora.formats.document.scans import has_picture, is_only_a_heading
 from aesfeat.corpora.formats.files import (
+    HEADED_SCAN,
     LINK,
     LOCKED,
     PICTURE,
@@ -75,6 +77,8 @@ def read_document(file: File, encoding: str | None = None, *, is_essay: bool = F
     if reader := formatted_reader(file, is_essay=is_essay):
         text = reader(file)
         limits.check_document(len(text), limits.CELL_CHARACTERS, file.name, "characters")
+        if is_essay and file.kind != "PDF" and is_only_a_heading(text) and has_picture(file):
+            raise UnreadableFile(f"{file.name} {HEADED_SCAN}")
         return tidy(clean_text(text))
     _refuse_unless_text(file)
     limits.check_document(len(file.data), limits.TEXT_BYTES, file.name, "bytes")
@@ -86,7 +90,7 @@ def formatted_reader(file: File, *, is_essay: bool = False) -> Callable[[File], 
     if file.kind == "Word":
         return partial(read_word, read_chunk=_read_chunk, is_essay=is_essay)
     if file.kind == "PDF" or b"\n%PDF-" in file.data[:1024]:
-        return read_pdf
+        return partial(read_pdf, is_essay=is_essay)
     if is_odt(file):
         return partial(read_odt, is_essay=is_essay)
     if file.data.startswith(b"{\\rtf"):

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 from aesfeat.corpora import limits
 from aesfeat.corpora.formats.document.markup import PARAGRAPH
-from aesfeat.corpora.formats.files import LOCKED, SCAN, File, UnreadableFile
+from aesfeat.corpora.formats.document.scans import is_only_a_heading
+from aesfeat.corpora.formats.files import HEADED_SCAN, LOCKED, SCAN, File, UnreadableFile
 from aesfeat.support.messages import first_few, notice
 
 MARGIN_POINTS = 56
@@ -52,17 +53,19 @@ class Line(NamedTuple):
         return re.sub(r"\d+", "0", self.text), round(self.top / 4)
 
 
-def read_pdf(file: File) -> str:
+def read_pdf(file: File, *, is_essay: bool = False) -> str:
     found = _extract(file)
     pages = _without_furniture([[Line(*line) for line in page] for page in found["lines"]])
     words = [sum(len(line.text.split()) for line in page) for page in pages]
     scans = [n for n, many in enumerate(words) if found["pictured"][n] and many < FEWEST_PAGE_WORDS]
     if sum(words) == sum(words[n] for n in scans):
         raise UnreadableFile(f"{file.name} {SCAN}")
+    text = _unwrapped(_paragraphs([line for page in pages for line in page]))
+    if is_essay and any(found["pictured"]) and is_only_a_heading(text):
+        raise UnreadableFile(f"{file.name} {HEADED_SCAN}")
     if scans:
         numbers = first_few(n + 1 for n in scans)
         notice(f"{file.name}: any writing in the pictures on these pages is not read: {numbers}.")
-    text = _unwrapped(_paragraphs([line for page in pages for line in page]))
     if len(re.findall("[\ufffd\ue000-\uf8ff\0-\x08]", text)) > len(text) / 10:
         raise UnreadableFile(
             f"{file.name} has fonts that don't say which letters they draw. Ask for the original "
