@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from aesfeat import read_corpus
-from aesfeat.corpora.fields.scales import length_direction
+from aesfeat.corpora.fields.direction import length_direction
 
 DRAWS, COUNTS, FEWEST_ESSAYS = 2000, (10, 15, 20, 40), 40
 SOURCES = (

@@ -1,6 +1,5 @@
 """Reads a corpus from any source, with the ratings of any number of targets."""
 
-import re
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -28,11 +27,10 @@ from aesfeat.corpora.fields.targets import (
     spelt_in,
     with_target_scales,
 )
+from aesfeat.corpora.fields.texts import drop_totals, read_texts
 from aesfeat.corpora.fields.writers import identify
 from aesfeat.corpora.formats import FileOptions
-from aesfeat.corpora.formats.cleaning import clean_essays
 from aesfeat.corpora.formats.table import Table, grouped
-from aesfeat.corpora.limits import check_essay_length
 from aesfeat.corpora.names import column_key
 from aesfeat.corpora.platforms import find_export, find_gradebook
 from aesfeat.corpora.platforms.exports import read_export
@@ -40,9 +38,7 @@ from aesfeat.corpora.public import recognise
 from aesfeat.corpora.scale import Scale, draft_scale
 from aesfeat.corpora.sources import read_source
 from aesfeat.support.context import in_context, quietly
-from aesfeat.support.messages import AesfeatError, counted, first_few, notice, option, told, unknown
-
-_TOTALS = re.compile(r"(grand |class |overall |group )?(totals?|sum|average|mean):?", re.IGNORECASE)
+from aesfeat.support.messages import AesfeatError, first_few, notice, option, told, unknown
 
 
 class Known(Protocol):
@@ -166,7 +162,7 @@ def _assemble(
     # A table of a system's scores needs no essays.
     if text_col or "system" not in roles:
         text_col = choose_text(table, text_col)
-        _drop_totals(table, text_col)
+        drop_totals(table, text_col)
     id_col = choose_id(table, id_col or roles.get("ID"), text_col)
     if known:
         table.decisions.append(f"The columns are those of {known.name}.")
@@ -191,7 +187,7 @@ def _assemble(
     prompt_ids = name_prompts(table, roles["prompt"], given, asked.known_prompts)
     if asked.only_prompts:
         ids, prompt_ids = keep_prompts(table, asked.only_prompts, ids, prompt_ids)
-    texts = _read_texts(table, text_col) if text_col else [""] * len(table)
+    texts = read_texts(table, text_col) if text_col else [""] * len(table)
 
     group_cols = extras.group_columns(table, asked.groups, known)
     for role, column in (("split", asked.split_col), ("second rating", asked.second_rater)):
@@ -231,29 +227,6 @@ def _assemble(
     corpus = Corpus(essays, found, target, tuple(table.decisions), sources, rated, unread, students)
     choices = {i: table.alternatives[i] for i in ids if i in table.alternatives}
     return replace(corpus, alternatives=choices)
-
-
-def _drop_totals(table: Table, text_col: str) -> None:
-    """A closing row that sums the ratings up would pass for an empty essay with a rating."""
-    texts, end = table.column(text_col), len(table)
-    while end > 1 and not texts[end - 1].strip() and isinstance(table.positions[end - 1], int):
-        if not any(_TOTALS.fullmatch(cell.strip()) for cell in table.rows[end - 1]):
-            break
-        end -= 1
-        notice(f"{table.place(end)} is skipped, since it is a total and has no essay.")
-    if end < len(table):
-        table.keep_rows(range(end))
-
-
-def _read_texts(table: Table, column: str) -> list[str]:
-    texts, repairs = clean_essays(table.column(column))
-    table.decisions += repairs
-    for row, text in enumerate(texts):
-        check_essay_length(len(text), f"The essay in {table.place(row)}")
-    # Where causes are kept, each of these students has been named already.
-    if "cause" not in table.roles and (empty := [row for row, x in enumerate(texts) if not x]):
-        notice(f"No text in {counted(len(empty), 'essay')}, the first in {table.place(empty[0])}.")
-    return texts
 
 
 def _record_columns(table: Table, groups: Sequence[str]) -> None:

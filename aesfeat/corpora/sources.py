@@ -93,13 +93,13 @@ def _read_class(
     platform, submissions, added = find_submissions(members)
     # Whatever a student's file is called, it is never a sheet of scores or a prompt.
     handed_in = {submission.member.name for submission in submissions} | {m.name for m in added}
-    essays, refused, prompt_texts, sheets, unread = [], [], [], [], []
+    essays, refused, prompt_texts, sheets, unread, faults = [], [], [], [], [], list[str]()
     for member in (member for member in members if member.name not in handed_in):
         stem, suffix = member.path.stem.casefold(), member.path.suffix.lower()
         if member.is_hidden or stem in _NOT_ESSAYS:
             unread.append(str(member.path))
         elif suffix in formats.TABLE_SUFFIXES or (suffix == ".txt" and stem in _SHEET_STEMS):
-            if (sheet := _read_sheet(member, options, unread)) is None:
+            if (sheet := _read_sheet(member, options, faults)) is None:
                 continue
             if stem == "prompts":
                 listed = prompts_from_table(sheet, None)
@@ -115,6 +115,9 @@ def _read_class(
             prompt_texts.append(member)
         else:
             essays.append(member)
+    if faults and not (submissions or essays or refused or sheets):
+        raise AesfeatError(f"{name} holds no essays: {faults[0]}.")
+    unread += faults
     depth, wanted = _wrapping_depth(essays), {*essays, *refused}
     documents = [member for member in members if member in wanted]
     for member in prompt_texts:

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from aesfeat.corpora.corpus import Corpus
-from aesfeat.corpora.fields.scales import OUT_OF, length_direction
+from aesfeat.corpora.fields.direction import length_direction
+from aesfeat.corpora.fields.scales import OUT_OF
 from aesfeat.corpora.formats.table import grouped
 from aesfeat.corpora.ladders import direction
 from aesfeat.corpora.names import name_key

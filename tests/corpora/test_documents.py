@@ -129,10 +129,13 @@ PICTURE = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q\n"
 
 
 def test_a_watermark_is_left_out_and_a_scanned_page_is_announced(read):
-    page = "BT /F 10 Tf 72 700 Td (My essay.) Tj ET BT /F 40 Tf 1 1 -1 1 99 99 Tm (DRAFT) Tj ET"
+    essay = "It is my view that we should all be let in to read late at night."
+    page = f"BT /F 10 Tf 72 700 Td ({essay}) Tj ET BT /F 40 Tf 1 1 -1 1 99 99 Tm (DRAFT) Tj ET"
     with told() as notices:
-        assert read(pdf(page, PICTURE)) == "My essay."
+        assert read(pdf(page, PICTURE)) == essay
     assert notices[0].endswith("essay: any writing in the pictures on these pages is not read: 2.")
+    with pytest.raises(AesfeatError, match="only a heading and a picture"):
+        read(pdf(page.replace(essay, "Ann Lee, my essay"), PICTURE))
 
 
 BOX = "<txbxContent><p><r><t>Boxed.</t></r></p></txbxContent>"

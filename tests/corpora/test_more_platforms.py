@@ -150,9 +150,9 @@ def test_a_teachers_own_folder_of_submitted_files_is_not_teams(tmp_path):
 
 
 def test_folders_that_are_named_as_prompts_stay_prompts(tmp_path):
-    source = download(tmp_path, {"dress/7.txt": A, "books/8.txt": D})
+    source = download(tmp_path, {"dress/a.txt": A, "books/b.txt": D})
     corpus = read_corpus(source, prompts={"dress": ASKED, "books": "Open when?"})
-    assert [(e.id, e.prompt) for e in corpus] == [("8", "books"), ("7", "dress")]
+    assert [(e.id, e.prompt) for e in corpus] == [("b", "books"), ("a", "dress")]
 
 
 def test_folders_that_could_be_either_are_announced(tmp_path):

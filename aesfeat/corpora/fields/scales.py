@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from aesfeat.corpora.corpus import Corpus, Prompt
+from aesfeat.corpora.fields.direction import Rated, directed
 from aesfeat.corpora.fields.ratings import (
     RUBRIC_SHARE,
     Ratings,
@@ -22,7 +23,7 @@ from aesfeat.corpora.fields.ratings import (
 )
 from aesfeat.corpora.formats.cells import is_absence, is_unrated, parse_mark, split_mark
 from aesfeat.corpora.formats.table import Table, grouped
-from aesfeat.corpora.ladders import direction, usual_ladder
+from aesfeat.corpora.ladders import usual_ladder
 from aesfeat.corpora.limits import SCALE_POINTS
 from aesfeat.corpora.public import KnownCorpus
 from aesfeat.corpora.scale import (
@@ -32,8 +33,6 @@ from aesfeat.corpora.scale import (
     Scales,
     as_stored,
     level_scale,
-    named_level,
-    unknown_direction,
 )
 from aesfeat.support.messages import AesfeatError, counted, first_few, notice, option, shown
 
@@ -44,13 +43,6 @@ HIGHEST_RUBRIC, FEWEST_POINTS_BESIDE_RUBRIC = 10, 20
 _GIVEN, _STATED = "as given", "stated with the prompt"
 _REMEMBERED, _INFERRED = "remembered by the model", "inferred from the ratings"
 OUT_OF = "what the file's marks are out of"
-
-FEWEST_FOR_DIRECTION = 8
-LEAST_CORRELATION = 0.4
-CHANCE_OF_INVERSION = 0.005
-"""How often ratings that have nothing to do with length would pass for the wrong direction."""
-Rated = Sequence[tuple[str, str]]
-"""The rating cell and the text of each essay on one prompt."""
 
 
 def _infer_scales(ratings: Mapping[str, Ratings]) -> dict[str, Scale]:
@@ -165,48 +157,13 @@ def infer_levels(words: Collection[str]) -> Scale | None:
 def _chosen_reading(draft: Draft, prompts: Sequence[Rated]) -> Scale:
     """What the scale's text means, given the ratings of the essays on it."""
     if draft.lacks_direction:
-        return _directed(draft, prompts)
+        return directed(draft, prompts)
     marks = [cell for own in prompts for cell, _ in own if not is_unrated(cell)]
 
     def misfits(scale: Scale) -> int:
         return sum(x is None or not scale.fits(x) for x in ratings_of(marks, scale)[0].values())
 
     return min(draft.readings, key=misfits)
-
-
-def _directed(draft: Draft, prompts: Sequence[Rated]) -> Scale:
-    """Better essays are longer. Where that shows too faintly, the user is asked."""
-    places = {cell: named_level(cell, draft) for cell in {c for own in prompts for c, _ in own}}
-    rated = [
-        [(place, len(text)) for cell, text in own if text and (place := places[cell]) is not None]
-        for own in prompts
-    ]
-    count = sum(map(len, rated))
-    if direction(draft.levels) == 0 or not (way := length_direction(list(filter(None, rated)))):
-        raise unknown_direction(draft.levels, is_rated=count > 0)
-    scale = draft.readings[0 if way > 0 else 1]
-    notice(
-        f"{shown(scale.levels[-1])} is taken as the best level, since its end of the scale has "
-        f"clearly the longer of {counted(count, 'rated essay')}. If it is the worst, give the "
-        f'scale as "{"<".join(scale.levels[::-1])}".'
-    )
-    return scale
-
-
-def length_direction(prompts: Collection[Sequence[tuple[float, int]]]) -> int:
-    """1 or -1 where ratings clearly rise or fall with length within prompts, and else 0."""
-    from scipy import stats
-
-    freedom = sum(len(pairs) - 1 for pairs in prompts) - 1
-    if freedom < FEWEST_FOR_DIRECTION - 2:
-        return 0
-    shares = [(stats.rankdata(pairs, axis=0) - 0.5) / len(pairs) - 0.5 for pairs in prompts]
-    places, lengths = np.concatenate(shares).T
-    spread = math.sqrt((places @ places) * (lengths @ lengths))
-    correlation = float(places @ lengths / spread) if spread else 0.0
-    t = stats.t.isf(CHANCE_OF_INVERSION, freedom)
-    least = max(LEAST_CORRELATION, t / math.sqrt(freedom + t**2))
-    return 0 if abs(correlation) < least else int(math.copysign(1, correlation))
 
 
 def _clear_unplaced(

@@ -2,17 +2,17 @@
 
 import io
 import re
-import struct
 import zipfile
 from bisect import bisect
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, partial
-from typing import IO, Any, NamedTuple
+from typing import Any
 
 from aesfeat.corpora import limits
 from aesfeat.corpora.formats.cells import cell_text
 from aesfeat.corpora.formats.files import CHUNK_BYTES, File, explaining_damage
 from aesfeat.corpora.formats.table import NumberedRow, Table, build_table, find_header, is_blank
+from aesfeat.corpora.formats.xlsb import ERRORS, filled_cells, with_cells_moved
 from aesfeat.corpora.names import TEXT_KEYS, column_key, name_key, usual_name_count
 from aesfeat.support.messages import AesfeatError, first_few, notice, option, shown, unknown
 
@@ -32,13 +32,6 @@ _EMPTY_RUN = re.compile(
 _ROW_OR_CELL = re.compile(rb'<table:table(-row|-cell|)[ >](?:[^<>]*?-repeated="(\d+)")?([^<>]*)')
 _FIX = "Delete stray cells far from the table, or save it as CSV."
 Moves = dict[int, int]
-
-ROW, BLANK, LAST_CELL = 0, 1, 11
-ERRORS = 3, 11
-SHORT_CELLS = range(12, 19)
-"""Kinds 1 to 7 without a column: such a cell follows the one before it."""
-SIZE, CELLS_BEGIN, CELLS_END = 148, 145, 146
-_NUMBER = struct.Struct("<I")
 
 
 class SeveralSheets(AesfeatError):
@@ -205,7 +198,7 @@ def _without_gaps(file: File) -> tuple[bytes, Moves, Moves]:
 
     def narrowed(sheet: str) -> Iterator[bytes]:
         if is_binary:
-            return _with_cells_moved(file.archive.open(sheet), rows, columns)
+            return with_cells_moved(file.archive.open(sheet), rows, columns)
         return map(partial(_CELL.sub, moved), _chunks(file, sheet))
 
     return _rewritten(file, {sheet: narrowed(sheet) for sheet in sheets}), rows, columns
@@ -234,7 +227,7 @@ def _used(cells: Iterable[tuple[int, int, bool]], name: str) -> tuple[set[int], 
 def _places(file: File, sheet: str, is_binary: bool) -> Iterator[tuple[int, int, bool]]:
     """Each filled cell's row and column, and whether it shows an error."""
     if is_binary:
-        cells = _filled_cells(file.archive.open(sheet))
+        cells = filled_cells(file.archive.open(sheet))
         return ((cell.row, cell.column, cell.kind in ERRORS) for cell in cells)
     found = (cell for markup in _chunks(file, sheet) for cell in _CELL.findall(markup))
     return ((int(cell[2]), _column_number(cell[1]), b' t="e"' in cell[3]) for cell in found)
@@ -301,64 +294,3 @@ def _column_number(letters: bytes) -> int:
 
 def _column_letters(number: int) -> bytes:
     return _column_letters((number - 1) // 26) + bytes([65 + (number - 1) % 26]) if number else b""
-
-
-class Cell(NamedTuple):
-    """Of an .xlsb sheet: a run of records, each a kind, a length and its content (MS-XLSB).
-
-    Rows and columns count from 1.
-    """
-
-    row: int
-    column: int
-    kind: int
-    content: bytes
-    """Its style and value."""
-
-
-def _filled_cells(sheet: IO[bytes]) -> Iterator[Cell]:
-    stream, row, column = io.BufferedReader(sheet), 1, 0  # type: ignore[type-var]
-    while stream.peek(1) and (kind := _read_number(stream)) != CELLS_END:
-        content = stream.read(_read_number(stream))
-        if kind == ROW:
-            row, column = _NUMBER.unpack_from(content)[0] + 1, 0
-        elif kind <= LAST_CELL:
-            column, content = _NUMBER.unpack_from(content)[0] + 1, content[_NUMBER.size :]
-        elif kind in SHORT_CELLS:
-            column, kind = column + 1, kind - LAST_CELL
-        if BLANK < kind <= LAST_CELL:
-            yield Cell(row, column, kind, content)
-
-
-def _with_cells_moved(
-    sheet: IO[bytes], rows: Mapping[int, int], columns: Mapping[int, int]
-) -> Iterator[bytes]:
-    """The records of a sheet that has these cells and nothing else."""
-    yield _record(SIZE, bytes(16)) + _record(CELLS_BEGIN)
-    row = None
-    for cell in _filled_cells(sheet):
-        if cell.row != row:
-            row = cell.row
-            yield _record(ROW, _NUMBER.pack(rows[row] - 1) + bytes(13))
-        yield _record(cell.kind, _NUMBER.pack(columns[cell.column] - 1) + cell.content)
-    yield _record(CELLS_END)
-
-
-def _read_number(stream: IO[bytes]) -> int:
-    """Seven bits in each byte, whose eighth says that another follows."""
-    number = 0
-    for shift in (0, 7, 14, 21):
-        if not (byte := stream.read(1)):
-            raise EOFError("a sheet is cut short")
-        number |= (byte[0] & 127) << shift
-        if byte[0] < 128:
-            break
-    return number
-
-
-def _written(number: int) -> bytes:
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _written(number >> 7)
-
-
-def _record(kind: int, content: bytes = b"") -> bytes:
-    return _written(kind) + _written(len(content)) + content

@@ -32,7 +32,9 @@ def as_submissions(documents: Sequence[Member], depth: int) -> list[Submission]:
     usual = median(attempts.values() if is_parted else sizes.values())
     if usual > MOST_FILES_EACH and len(sizes) <= usual:
         return []
-    if usual > MOST_FILES_EACH or len(sizes) < (FOLDERS_TO_A_FILE * usual if usual > 1 else 0):
+    # Files that bear numbers may be students', so it takes more folders to outweigh them.
+    is_plain = usual == 1 and not all(member.path.stem.isdigit() for member in documents)
+    if usual > MOST_FILES_EACH or (len(sizes) < FOLDERS_TO_A_FILE * usual and not is_plain):
         notice(
             f"Each of the folders {first_few(sizes)} is read as a prompt. If they are students', "
             "leave one essay in each."
