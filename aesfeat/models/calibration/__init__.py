@@ -82,6 +82,8 @@ class Calibrator(Component):
     paper = {"stretch": False}
     judges_whole_class = True
     """Whether adapting to anchors leaves out every stray, even where none is an anchor."""
+    spares_classes = True
+    """Whether `cohort` leaves a batch as small as one class near its scores under `none`."""
     stretches_losses = False
     """What credit takes off is sized for the ratings, so adapting should not stretch it."""
 
@@ -145,7 +147,8 @@ class Calibrator(Component):
             reach = interval_radius(interval_misses(scale, ratings, estimates)[rated])
         else:
             level = "none" if adapt.level == "none" else "cohort"
-            estimates = _estimate(line, prior, scale, adapted, level).less(line.slope * lost)
+            estimates = _estimate(line, prior, scale, adapted, level, self.spares_classes)
+            estimates = estimates.less(line.slope * lost)
             radius = state["radii"][level]
             reach = None if radius is None else radius * prior.spread(scale)
         if reach is None:
@@ -184,7 +187,7 @@ class Calibrator(Component):
 
 class CalibratorV3(OnlyScores, Calibrator):
     version = 3
-    judges_whole_class = False
+    judges_whole_class = spares_classes = False
 
 
 class CalibratorV2(CalibratorV3):
@@ -197,9 +200,11 @@ class CalibratorV1(CalibratorV2):
 
 
 def _estimate(
-    line: Line, prior: CohortPrior, scale: Scale, raw: np.ndarray, level: str
+    line: Line, prior: CohortPrior, scale: Scale, raw: np.ndarray, level: str, spares: bool = True
 ) -> Estimates:
-    return Estimates(line(raw), raw) if level == "none" else prior.place(scale, line(raw))
+    if level == "none":
+        return Estimates(line(raw), raw)
+    return prior.place(scale, line(raw), may_be_a_class=spares)
 
 
 def _radius(

@@ -34,6 +34,8 @@ WEIGHT_PRIOR_SD = 0.25
 LEAST_SPREAD = 0.01
 FEWEST_FOR_SPREAD = 5
 ESSAYS_FOR_HALF_WEIGHT = 3
+ESSAYS_FOR_HALF_A_CURVE = 60
+"""One class may be all strong or all weak. Only several together are like other prompts' essays."""
 STRETCH_LIMITS = (MOST_STRETCH, 30.0)
 
 
@@ -205,9 +207,13 @@ class CohortPrior:
         needed = [self.spread(p.scale) / p.raw.std() for p in held_out if _has_spread(p.raw)]
         return replace(self, most_stretch=float(np.clip(np.median(needed or [1]), *STRETCH_LIMITS)))
 
-    def expect(self, scale: Scale, alone: np.ndarray) -> tuple[float, float]:
+    def expect(
+        self, scale: Scale, alone: np.ndarray, *, may_be_a_class: bool = False
+    ) -> tuple[float, float]:
         """The mean and spread of a batch that scores `alone` under `none`; near those if small."""
         batch = (len(alone) - 1) / (len(alone) - 1 + ESSAYS_FOR_HALF_WEIGHT)
+        if may_be_a_class:
+            batch *= 1 / (1 + (ESSAYS_FOR_HALF_A_CURVE / len(alone)) ** 3)
         mean = alone.mean() + batch * (1 - self.own_mean_weight) * (self.mean - alone.mean())
         log_spread = math.log(self.spread(scale))
         if alone.std() > FLAT:
@@ -215,9 +221,9 @@ class CohortPrior:
             log_spread += own * (math.log(alone.std()) - log_spread)
         return float(mean), math.exp(log_spread)
 
-    def place(self, scale: Scale, alone: np.ndarray) -> Estimates:
+    def place(self, scale: Scale, alone: np.ndarray, *, may_be_a_class: bool = False) -> Estimates:
         """Move and stretch the batch to its expected mean and spread, keeping its order."""
-        mean, spread = self.expect(scale, alone)
+        mean, spread = self.expect(scale, alone, may_be_a_class=may_be_a_class)
         factor = stretch_factor(alone.std(), spread, self.trust, self.most_stretch)
         offsets = factor * (alone - alone.mean())
         return Estimates(mean + offsets, mean + self.agreement * offsets)

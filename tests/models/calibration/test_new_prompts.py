@@ -45,6 +45,15 @@ def test_a_smaller_cohort_stays_nearer_to_none(misplaced):
     assert 0 < moved(3) < 0.6 * moved(100)
 
 
+def test_one_strong_class_is_not_put_on_a_curve(misplaced):
+    strong = draw(10, 25, mean=80, spread=2)
+    alone, together = (place(misplaced, strong, level).calibrated for level in ("none", "cohort"))
+    assert alone.min() > 70
+    assert together == pytest.approx(alone, abs=3)
+    curved = place(misplaced, strong, "cohort", step=CalibratorV2).calibrated
+    assert curved.mean() < 60  # A released version keeps its scores.
+
+
 def test_the_spread_follows_the_number_of_score_points():
     def source(steps):
         spread = 0.5 * steps**-0.4
