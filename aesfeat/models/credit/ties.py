@@ -13,6 +13,7 @@ from aesfeat.corpora.corpus import Prompt
 from aesfeat.featurizers.base import Batch, Featurizer
 from aesfeat.models.credit.judge import Verdict, WordJudge
 from aesfeat.models.credit.sentences import Kind, general_stems, words_of
+from aesfeat.models.credit.subjects import on_another_subject
 from aesfeat.models.scores import Discounted
 from aesfeat.scorers.assignments import asks_for_a_story
 
@@ -30,6 +31,7 @@ CONCLUSION = 2.0
 """The sentences that a closing passage may have in addition, if it says that it sums up."""
 UPHELD = 1.0
 """The strength that a suspect gains by having no ties. It is then past the lowest bar."""
+BEYOND_DOUBT = 14.0
 MUCH_REPEATED = 0.2
 """Of the text. So much is repetition even if it is all speech."""
 _QUOTATION_MARK = re.compile(r"""["“”«»]|(?<!\w)['‘](?=\w)|[.,!?]['’]""")
@@ -45,7 +47,7 @@ class SecondJudge(WordJudge):
     """Another judge's verdicts, without the suspects that are cleared. It needs no encoder."""
 
     name = "credit-upheld"
-    version = 3
+    version = 4
 
     def __init__(self, first: WordJudge) -> None:
         super().__init__()
@@ -57,7 +59,14 @@ class SecondJudge(WordJudge):
     def verdicts(self, batch: Batch) -> Iterator[Verdict]:
         rows = batch.block(self.first.name).values
         for text, row in zip(batch.texts, rows, strict=True):
-            yield upheld(Verdict.from_row(row), text, batch.prompt)
+            verdict = upheld(Verdict.from_row(row), text, batch.prompt)
+            yield _with_other_subject(verdict, text, batch.prompt)
+
+
+def _with_other_subject(verdict: Verdict, text: str, prompt: Prompt) -> Verdict:
+    apart = (Discounted(s.start, s.stop, "off-topic") for s in on_another_subject(text, prompt))
+    suspects = {**verdict.suspects, **dict.fromkeys(apart, BEYOND_DOUBT)}
+    return replace(verdict, suspects=dict(sorted(suspects.items(), key=lambda pair: pair[0].start)))
 
 
 @dataclass(frozen=True)
