@@ -117,7 +117,7 @@ def _add_commands(command: Callable[..., ArgumentParser]) -> None:
 
     text = "Open the teacher's page, or with --model answer scoring requests over HTTP."
     add = command("serve", text, _features).add_argument
-    help_ = "a saved model or a run to serve as an API (repeatable)"
+    help_ = "starter, a saved model or a run to serve as an API (repeatable)"
     add("--model", dest="models", metavar="FOLDER", action="append", help=help_)
     add("--host", default="127.0.0.1", help="default: 127.0.0.1; any other needs a token")
     add("--port", metavar="N", type=_port, default=8000, help="default: 8000; 0 takes a free one")
@@ -127,8 +127,8 @@ def _add_commands(command: Callable[..., ArgumentParser]) -> None:
 
     text = "Pick the essays most worth rating, as a sheet to fill in."
     add = command("anchors", text, _corpus, _features, out="anchors.xlsx").add_argument
-    add("-n", "--count", metavar="N", help="for each prompt (default: 40)")
-    add("--model", metavar="FOLDER", help="a saved model, whose scores guide the choice")
+    add("-n", "--count", metavar="N", help="for each prompt (default: 40, or what starter advises)")
+    add("--model", metavar="FOLDER", help="starter or a saved model, whose scores guide the choice")
 
     command("keywords", "Draft each prompt's keywords, to edit.", _corpus, out="keywords.toml")
     text = "Draft ratings of each prompt's topics, to edit."
@@ -222,7 +222,7 @@ def _fitting(parser: ArgumentParser) -> None:
     _corpus(parser)
     _features(parser)
     add = parser.add_argument_group("model").add_argument
-    saved = ", or a saved model's folder" * parser.prog.endswith("score")
+    saved = "; starter, or a saved model's folder" * parser.prog.endswith("score")
     add("--model", help=f"svr (default), pann or blend{saved}")
     add("--protocol", choices=["within-prompt", "cross-prompt"], help="default: the scorer's own")
     add("--tune", choices=METRICS, help="what svr tunes C for")
@@ -250,7 +250,7 @@ def _results(parser: ArgumentParser) -> None:
 
 def _marks(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--model", metavar="FOLDER", help="a saved model, or the folder of a run")
+    add("--model", metavar="FOLDER", help="starter, a saved model, or the folder of a run")
     add("--features", metavar="file:PATH", help="these essays' own columns")
     help_ = "the run that gave the marks (default: the one that --model names or lies in)"
     add("--run", metavar="FOLDER", help=help_)

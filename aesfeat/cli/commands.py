@@ -22,6 +22,7 @@ from aesfeat.cli.printing import (
     print_command,
     print_concerns,
     print_prompts,
+    print_ranking,
     print_run,
     print_summary,
     print_table,
@@ -119,9 +120,10 @@ def explain(config: Config, args: Namespace) -> None:
 def feedback(config: Config, args: Namespace) -> None:
     pages = workflows.feedback(config)
     print_concerns(aesfeat.concerns(pages.results))
+    is_ranked = print_ranking(pages.results)
     say(*pages.warnings)
     print(f"Wrote feedback on {counted(len(pages.feedback), 'essay')}.")
-    if held := sum(bool(one.held) for one in pages.feedback):
+    if not is_ranked and (held := sum(bool(one.held) for one in pages.feedback)):
         print(f"Held for a person, and left off the page: the score of {counted(held, 'essay')}.")
     first = pages.teachers_page
     print(f"Read {first} first, and print {first.with_name('all.html')}")
@@ -254,7 +256,10 @@ def _loaders(config: Config, args: Namespace, workspace: aesfeat.Workspace) -> d
     """By each folder's name; or, where two share one, by what tells their paths apart."""
     for name in (name for name in (*FOR_THE_PAGE, "folder") if vars(args)[name] is not None):
         raise AesfeatError(f"{option(name)} is for the page, and not for --model.")
-    folders = list(dict.fromkeys(Path(os.path.abspath(folder)) for folder in args.models))  # noqa: PTH100
+    given = (replace(config, model=name) for name in args.models)
+    shipped = {str(own.model) for own in given if own.has_saved_model and not own.model_path}
+    paths = (Path(os.path.abspath(name)) for name in args.models if name not in shipped)  # noqa: PTH100
+    folders = list(dict.fromkeys(paths))
     names = [folder.name for folder in folders]
     if len(set(names)) < len(names):
         names = [folder.relative_to(os.path.commonpath(folders)).as_posix() for folder in folders]
@@ -262,4 +267,6 @@ def _loaders(config: Config, args: Namespace, workspace: aesfeat.Workspace) -> d
     load = partial(
         aesfeat.load_model, encoder=config.encoder, plugins=config.plugin, workspace=workspace
     )
-    return {name: partial(load, folder) for name, folder in zip(names, folders, strict=True)}
+    names = [f"./{name}" if name in shipped else name for name in names]
+    models = dict(zip(names, folders, strict=True)) | {name: name for name in sorted(shipped)}
+    return {name: partial(load, model) for name, model in models.items()}

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import shlex
 import subprocess
 import sys
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from statistics import mean, median
@@ -17,7 +19,7 @@ import aesfeat
 from aesfeat.support.messages import counted, harmless, shorten
 
 if TYPE_CHECKING:
-    from aesfeat import Concern, Corpus
+    from aesfeat import Concern, Corpus, Results, Score
     from aesfeat.workflows import Run
 
 SUMMARY = {
@@ -29,7 +31,7 @@ SUMMARY = {
     "pc": "PC",
     "human_qwk": "human QWK",
 }
-MOST_PROMPT_ROWS = 40
+MOST_PROMPT_ROWS = MOST_RANKED = 40
 MOST_CONCERNS = 10
 SAID = {True: "yes", False: "no", None: "-"}
 SECONDS_BETWEEN_LOG_LINES = 15
@@ -140,11 +142,15 @@ def print_prompts(corpus: Corpus) -> None:
 def print_run(run: Run) -> None:
     counts, out = run.metrics["counts"], run.folder
     print_concerns(aesfeat.concerns(run.results))
-    print_summary(run)
+    is_ranked = print_ranking(run.results)
+    if run.metrics["mean"]["n"] or not any(
+        e.outlook for own in run.results.targets.values() for e in own.evidence.values()
+    ):
+        print_summary(run)
     # Another system's essays were never screened, so "0 flagged" would mislead.
     if counts["flagged"] or run.metrics["protocol"]:
         print(f"Flagged: {counts['flagged']:,} of {counts['essays']:,} essays.")
-    if counts["held"]:
+    if counts["held"] and not is_ranked:
         print(
             f"Held for a person: {counted(counts['held'], 'essay')}, listed with the reasons in "
             f"{out / 'review.xlsx'}. Rate them there, and give that file as --overrides."
@@ -158,6 +164,39 @@ def print_run(run: Run) -> None:
         ready = f"Import {out / 'gradebook.csv'}, with {counted(marks, 'new mark')}."
         verdict = ready if marks else "No mark is new, so there is nothing to import."
         print(f"{verdict} gradebook-left-out.csv lists who got no new mark, and why.")
+
+
+def print_ranking(results: Results) -> bool:
+    """A class whose levels are not yet marks, best first. Gives whether this is such a class."""
+    targets = results.targets
+    if not any(mark.is_provisional for own in targets.values() for mark in own.final.values()):
+        return False
+    by_essay: dict[str, list[Score]] = {}
+    for target, own in targets.items():
+        for score in own.scores:
+            by_essay.setdefault(score.id, []).append(replace(score, target=target))
+
+    def standing(name: str) -> tuple[str, float]:
+        units = (
+            targets[s.target].scales[s.prompt].to_unit(s.raw_score)
+            for s in by_essay[name]
+            if s.raw_score is not None
+        )
+        return by_essay[name][0].prompt, -mean([*map(float, units)] or [-math.inf])
+
+    rows = []
+    for name in sorted(by_essay, key=standing)[:MOST_RANKED]:
+        marks = (own.final.get(name) for own in targets.values())
+        flags = dict.fromkeys(flag.name for score in by_essay[name] for flag in score.warnings)
+        levels = [mark.scale.name_of(mark.value) if mark else "-" for mark in marks]
+        prompt = [shorten(by_essay[name][0].prompt)] * (len(results.corpus.prompts) > 1)
+        rows.append([shorten(results.corpus.name_of(name)), *prompt, *levels, ", ".join(flags)])
+    levels = list(map(shorten, targets)) if len(targets) > 1 else ["level"]
+    header = ["essay", *["prompt"] * (len(results.corpus.prompts) > 1), *levels, "flags"]
+    print_table(header, rows)
+    if more := len(by_essay) - len(rows):
+        print(f"... and {more:,} more.")
+    return True
 
 
 def print_written(folder: object, *names: str) -> None:

@@ -11,6 +11,7 @@ from aesfeat.corpora.scale import Scale
 from aesfeat.featurizers.base import Featurizer
 from aesfeat.featurizers.catalog import Catalog
 from aesfeat.featurizers.extract import fitted_features
+from aesfeat.models import teaching
 from aesfeat.models.calibration.anchors import pick_anchors
 from aesfeat.models.model import Model
 from aesfeat.models.scoring import raw_scores
@@ -42,6 +43,7 @@ def choose_anchors(
 
     A `model` brings its own features, encoder and workspace. Among several targets, an essay counts
     as rated only if it has each rating that its prompt has, and a prompt's first target picks.
+    A pretrained model's picks span the class with the rated essays, in the order to rate them.
     """
     if count < 1:
         raise AesfeatError(f"{option('count')} must be 1 or more, not {count}.")
@@ -50,8 +52,14 @@ def choose_anchors(
     if model and (features is not None or encoder is not None):
         fix = f"Leave out {option('features')} and {option('encoder')}."
         raise AesfeatError("A model has its own features.", fix)
+    if model and model.is_pretrained:
+        model = model.taught(corpus, adapt="none")
     targets = model.matched(corpus) if model else corpus.targets
-    candidates = _candidates(_fully_rated(list(targets.values())), count)
+    marked = _fully_rated(list(targets.values()))
+    candidates = _candidates(marked, count)
+    if model and model.is_pretrained:
+        first, essays = next(iter(model.trained.values())), {essay.id: essay for essay in corpus}
+        return [essays[name] for name in teaching.picked(first, marked, candidates.ids, count)]
     if model:
         batches = _as_scored(candidates, model, model.essays_for(corpus))
     else:

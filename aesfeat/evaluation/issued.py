@@ -50,7 +50,8 @@ def with_marks_given(results: Results, model: Model, run: Run) -> Results:
             )
         # A rating that was given since then is the latest word.
         kept = (name for name in same if now[name].human in (None, rated[name]))
-        return replace(own, overrides={n: marks[n] for n in kept if marks[n] != now[n].human})
+        new = {name: marks[name] for name in kept if marks[name] != now[name].human}
+        return replace(own, overrides={**own.overrides, **new})
 
     return results.with_targets(given)
 

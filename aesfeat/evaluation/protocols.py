@@ -10,6 +10,7 @@ from aesfeat.evaluation.in_use import check_batch
 from aesfeat.evaluation.metrics import metrics
 from aesfeat.evaluation.results import Results
 from aesfeat.evaluation.rounds import Folds
+from aesfeat.evaluation.taught import as_taught
 from aesfeat.models.final import Evidence
 from aesfeat.models.model import Anchors, Model
 from aesfeat.models.recipe import Plan, Recipe
@@ -116,7 +117,13 @@ def score(
 ) -> Results:
     """Score a corpus with a fitted model, keeping all that the statistics and report need."""
     with in_context() as context:
-        found = model.for_each_target(_score_target, corpus, adapt, anchors)
+        if model.is_pretrained:
+            given, model = model, model.taught(corpus, adapt=adapt, anchors=anchors)
+            found = as_taught(
+                model.for_each_target(_score_target, corpus, "none", None), given, model
+            )
+        else:
+            found = model.for_each_target(_score_target, corpus, adapt, anchors)
     return replace(
         Results.of(found, Corpus.of(model.matched(corpus))), notices=tuple(context.notices)
     )
@@ -127,11 +134,11 @@ def _score_target(model: Trained, corpus: Corpus, adapt: str | None, anchors: An
     anchors = settle_anchors(adapt, anchors, corpus)
     level = settle_adapt(adapt or "none", anchors, corpus)
     record = run_record(corpus, model.plan, model.features.workspace, saved=model.features)
-    if model.plan.protocol == CROSS_PROMPT:
+    if model.plan.protocol == CROSS_PROMPT and not model.is_pretrained:
         _notice_known_prompts(corpus, model)
         record |= inferred_scales(corpus, level, [own.scale for own in model.prompts.values()])
     learned = model.among_learned(corpus.rated().written()).where(
-        lambda e: e.id not in (anchors or ())
+        lambda e: e.id not in (anchors or ()) and not model.is_pretrained
     )
     record["deployed"] = {
         "id": model.id,
@@ -142,14 +149,19 @@ def _score_target(model: Trained, corpus: Corpus, adapt: str | None, anchors: An
     scored = ScoredPart.gathered([tested], corpus)
     scores = tuple(replace(one, target=model.target or UNNAMED) for one in scored.scores)
     run = Results(corpus, scores, model.plan.protocol, str(level), record, scored.contributions())
-    return replace(with_evidence(run, model), batch_check=check_batch(run, model))
+    check = None if model.is_pretrained else check_batch(run, model)
+    return replace(with_evidence(run, model), batch_check=check)
 
 
 def with_evidence(results: Results, model: Trained) -> Results:
     """A saved model goes by ratings that are new to it or, with too few, by what it kept."""
     is_adapted, prompts = results.adapt != "none", results.corpus.prompts
     kept = {name: Evidence.of_model(model, name, is_adapted=is_adapted) for name in prompts}
-    return replace(results, evidence=kept | as_a_test(results, model).tested)
+    for name, tested in as_a_test(results, model).tested.items():
+        if outlook := kept[name].outlook:
+            outlook = replace(outlook, contradicted=not tested.shows_skill)
+        kept[name] = replace(tested, outlook=outlook)
+    return replace(results, evidence=kept)
 
 
 def as_a_test(results: Results, model: Trained) -> Results:

@@ -7,6 +7,7 @@ from statistics import NormalDist, fmean, median, pvariance
 
 from aesfeat.corpora.scale import Scale
 from aesfeat.models import strays
+from aesfeat.models.outlook import CHECK, NOT_YET, Outlook
 from aesfeat.models.scores import FLAG_MEANINGS, READ_TODAY, WELLBEING, Score
 from aesfeat.models.splits import FEWEST_RATED
 from aesfeat.models.trained import Trained
@@ -49,6 +50,11 @@ class FinalScore:
         return "" if self.by_person else self.doubt
 
     @property
+    def is_provisional(self) -> bool:
+        """Whether it is a pretrained model's own level, which no ratings have placed yet."""
+        return self.held == NOT_YET
+
+    @property
     def released(self) -> float | None:
         """What a student or a platform may be given."""
         return None if self.held else self.value
@@ -62,6 +68,8 @@ class Evidence:
     """QWK on ratings that it had not seen; None if they leave it undefined."""
     given: tuple[float, float] | None = None
     """The lowest and the highest rating."""
+    outlook: Outlook | None = None
+    """For a pretrained model. It alone then decides what is held."""
 
     @property
     def shows_skill(self) -> bool:
@@ -81,7 +89,10 @@ class Evidence:
     def of_model(cls, model: Trained, prompt: str, *, is_adapted: bool) -> "Evidence":
         """What a saved model kept. Its run's figure serves where that is this prompt's alone."""
         kept = model.regressor(prompt).calibration
-        given = None if is_adapted or "rated" not in kept else tuple(kept["rated"])
+        is_known = "rated" in kept and (model.is_pretrained or not is_adapted)
+        given = tuple(kept["rated"]) if is_known else None
+        if model.is_pretrained:
+            return cls(None, given, Outlook(**kept["outlook"]))
         if own := (model.agreement or {}).get("prompts", {}).get(prompt):
             return cls(own["without_strays"], given)
         is_pooled = model.plan.protocol == WITHIN_PROMPT and len(model.prompts) > 1
@@ -111,6 +122,11 @@ def doubt_about(
     """
     if score.warnings or score.score is None or recorded is not None:
         return _flagged(score) or recorded or ""
+    if outlook := evidence and evidence.outlook:
+        unrated_doubt = outlook.doubt if score.human is None else ""
+        return (
+            unrated_doubt or _discounted(score, characters) or CHECK * (score.id in outlook.checks)
+        )
     return (
         (_beyond(score.score, scale, evidence) if evidence and score.human is None else "")
         or _discounted(score, characters)

@@ -10,13 +10,16 @@ from aesfeat.corpora.formats.cleaning import clean_essay
 from aesfeat.corpora.limits import check_essay_length
 from aesfeat.corpora.names import column_key
 from aesfeat.corpora.read import ALL
+from aesfeat.corpora.scale import Scale
 from aesfeat.featurizers.catalog import Plugins
+from aesfeat.models import teaching
 from aesfeat.models.calibration import Adapt
-from aesfeat.models.recipe import Plan
+from aesfeat.models.recipe import Plan, is_pretrained
 from aesfeat.models.scores import Score, in_essay_order
 from aesfeat.models.scoring import score_corpus
 from aesfeat.models.splits import essays_to_score
 from aesfeat.models.storage import folders_by_target, read_target, save_model
+from aesfeat.models.teaching import Lesson
 from aesfeat.models.trained import Trained, with_model_prompts
 from aesfeat.scorers.base import CROSS_PROMPT
 from aesfeat.scorers.sharing import in_turn
@@ -92,8 +95,59 @@ class Model:
         self, corpus: Corpus, *, adapt: str | None = None, anchors: Anchors = None
     ) -> list[Score]:
         """A score for each essay and target, in order. `anchors` are IDs of essays to adapt to."""
-        scored = self.for_each_target(score_corpus, corpus, adapt, anchors)
+        if self.is_pretrained:
+            model = self.taught(corpus, adapt=adapt, anchors=anchors)
+            scored = model.for_each_target(score_corpus, corpus, "none", None)
+        else:
+            scored = self.for_each_target(score_corpus, corpus, adapt, anchors)
         return in_essay_order({target: own.scores for target, own in scored.items()}, corpus.ids)
+
+    @in_context()
+    def taught(
+        self, corpus: Corpus, *, adapt: str | None = None, anchors: Anchors = None
+    ) -> "Model":
+        """A pretrained model as these essays' ratings adapt it. It takes their targets if new."""
+        first = self._pretrained()
+        parts = self.essays_for(corpus) if first.prompts else corpus.targets
+        starts = {t: replace(self.trained.get(t, first), target=t) for t in parts}
+        if len(parts) > 1 and anchors is None and Adapt.parse(adapt or "none").count:
+            target, part = next(iter(parts.items()))
+            anchors = teaching.teachers(starts[target], part, adapt, None)
+
+        def teach(target: str) -> Trained:
+            start, part = starts[target], parts[target]
+            is_unrated = anchors and len(parts) > 1 and not part.rated().among(anchors)
+            ids = () if is_unrated else teaching.teachers(start, part, adapt, anchors)
+            return teaching.taught(start, part, ids, len(parts))
+
+        return Model(in_turn(teach, parts))
+
+    @property
+    def is_pretrained(self) -> bool:
+        """Whether it came fitted, and learns from a few ratings as it scores."""
+        return next(iter(self.trained.values())).is_pretrained
+
+    @property
+    def lessons(self) -> list[Lesson]:
+        """What its latest ratings taught, for `with_lessons`: JSON that holds no essay's text."""
+        self._pretrained()
+        return [lesson for own in self.trained.values() for lesson in teaching.own_lessons(own)]
+
+    def with_lessons(self, lessons: Iterable[Lesson]) -> "Model":
+        """Ready for a new assignment. A lesson counts for targets of the same name and scale."""
+        first, *others = self._pretrained(), *list(self.trained.values())[1:]
+        every = [*(own for other in others for own in teaching.all_lessons(other)), *lessons]
+        return Model({UNNAMED: replace(teaching.with_lessons(first, every), target=None)})
+
+    def earlier_ratings(self, target: str, scale: Scale) -> int:
+        """How many ratings it would carry over to a new assignment with this target and scale."""
+        (model,) = self.with_lessons(()).trained.values()
+        return teaching.earlier_ratings(model, target, scale)
+
+    def _pretrained(self) -> Trained:
+        if not self.is_pretrained:
+            raise AesfeatError(f"A {self.plan.scorer.name} model learns nothing once it is fitted.")
+        return next(iter(self.trained.values()))
 
     def score_text(
         self, text: str, prompt: str | Prompt | None = None, target: str | None = None
@@ -189,11 +243,14 @@ def load_model(
 ) -> Model:
     """Open a saved model, or the one in a run's folder, with the versions that it was saved with.
 
+    The name `starter` gives the shipped model, and a folder of that name is `./starter`.
     `encoder` says where its encoder is now, `plugins` supplies the featurizers and scorers that
     are not installed, and `tables` are the new essays' files for its `file:` blocks, in order.
     """
-    found = {}
+    found, workspace = {}, workspace or Workspace()
+    if isinstance(folder, str) and is_pretrained(folder, plugins):
+        return Model({UNNAMED: teaching.shipped_model(folder, encoder, plugins, workspace)})
     for target, path in folders_by_target(Path(folder)).items():
-        trained = read_target(path, encoder, plugins, tables, workspace or Workspace())
+        trained = read_target(path, encoder, plugins, tables, workspace)
         found[target or trained.target or UNNAMED] = trained
     return Model(found)

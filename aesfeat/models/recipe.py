@@ -15,6 +15,7 @@ from aesfeat.models.calibration import Calibrator
 from aesfeat.models.credit import Credit
 from aesfeat.models.flags import Screen
 from aesfeat.scorers.base import CROSS_PROMPT, PROTOCOLS, Scorer
+from aesfeat.scorers.pretrained import Pretrained
 from aesfeat.support.messages import AesfeatError, unknown
 from aesfeat.support.registry import Registry, split_version
 from aesfeat.support.settings import Component
@@ -92,11 +93,20 @@ class Recipe:
         return chosen_names(self.features, self.default_features())
 
     def settled_protocol(self) -> str:
-        return self.protocol or self.scorer_kind().default_protocol
+        """Asked before anything is fitted, so a scorer that cannot be is refused here."""
+        if issubclass(kind := self.scorer_kind(), Pretrained):
+            raise kind.already_fitted()
+        return self.protocol or kind.default_protocol
 
 
 def scorer_registry(catalog: Catalog) -> Registry[Scorer]:
     return Registry("scorer", "aesfeat.models", Scorer, catalog.plugins)
+
+
+def is_pretrained(name: str, plugins: Plugins = ()) -> bool:
+    """Whether it names a scorer that ships fitted."""
+    registry = scorer_registry(Catalog(plugins))
+    return name in registry and issubclass(registry[name], Pretrained)
 
 
 def _step_registry(catalog: Catalog) -> Registry[Any]:

@@ -9,6 +9,7 @@ import numpy as np
 from aesfeat.corpora.corpus import Corpus, Essay
 from aesfeat.models.calibration import Adapt
 from aesfeat.models.calibration.anchors import pick_anchors
+from aesfeat.models.calibration.taught import place_as_taught
 from aesfeat.models.recipe import Plan
 from aesfeat.models.scores import Discounted, Flag, Score
 from aesfeat.models.set_aside import essays_alone, found_parts, notice_parts, with_an_essay
@@ -21,7 +22,7 @@ from aesfeat.models.strays import (
     with_stray_flags,
     without,
 )
-from aesfeat.models.trained import Trained, with_model_prompts
+from aesfeat.models.trained import Trained, text_hashes, with_model_prompts
 from aesfeat.models.wellbeing.cached import cached_disclosures
 from aesfeat.scorers.base import Examples
 from aesfeat.scorers.sharing import essays_key, measured, shared, unshared
@@ -197,10 +198,17 @@ def _score_essays(
     credited = list(model.credited(corpus).values())
     losses = np.array([essay.loss for essay in credited]) * prompt.known_scale.span
     raw = (raw_scores(model, examples) - losses).round(DECIMALS)
-    revealed, apart, strays = _anchoring(model.plan, corpus, examples, raw, adapt, anchors)
-    placed = model.plan.calibrator.place_without(
-        apart, regressor.calibration, examples, raw, adapt, revealed, losses
-    )
+    if model.is_pretrained:
+        placed, revealed = place_as_taught(
+            regressor.calibration, prompt.known_scale, raw, text_hashes(corpus), corpus.human
+        )
+        is_a_class = len(corpus) <= MOST_RATINGS
+        strays: Strays = unlike_their_class(corpus, corpus) if is_a_class else {}
+    else:
+        revealed, apart, strays = _anchoring(model.plan, corpus, examples, raw, adapt, anchors)
+        placed = model.plan.calibrator.place_without(
+            apart, regressor.calibration, examples, raw, adapt, revealed, losses
+        )
     calibrated = placed.calibrated.round(DECIMALS)
     score = prompt.known_scale.snap(calibrated)
     low, high = np.minimum(placed.low.round(9), score), np.maximum(placed.high.round(9), score)
@@ -223,6 +231,8 @@ def _score_essays(
 
 
 def _warn_of_training_essays(model: Trained, corpus: Corpus) -> None:
+    if model.is_pretrained:  # They are flagged as anchors.
+        return
     seen = model.among_learned(corpus)
     rated = sum(essay.human is not None for essay in seen)
     if rated:

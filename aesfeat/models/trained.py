@@ -19,6 +19,7 @@ from aesfeat.models.credit import Credited, as_credited
 from aesfeat.models.recipe import Plan
 from aesfeat.models.set_aside import essays_alone
 from aesfeat.scorers.base import CROSS_PROMPT, Examples
+from aesfeat.scorers.pretrained import Pretrained
 from aesfeat.scorers.sharing import measured, shared
 from aesfeat.support.messages import AesfeatError, first_few, notice, option
 from aesfeat.support.state import State, to_bytes
@@ -29,6 +30,11 @@ ID_LETTERS = 12
 def text_marks(texts: Sequence[str]) -> np.ndarray:
     """Short hashes, by which a model knows an essay that it was trained on."""
     return text_keys(texts).view(np.int64)[::2].copy()
+
+
+def text_hashes(corpus: Corpus) -> list[str]:
+    """`text_marks` as keys for JSON."""
+    return list(map(str, text_marks(corpus.texts).tolist()))
 
 
 @dataclass(frozen=True)
@@ -57,14 +63,19 @@ class Trained:
     @cached_property
     def id(self) -> str:
         """A hash of what was learned, which saving and moving do not change."""
-        learned = [[r.weights, r.calibration, r.trained_on] for r in self.regressors.values()]
+        fitted = (r for name, r in self.regressors.items() if name is None or len(r.trained_on))
+        learned = [[r.weights, r.calibration, r.trained_on] for r in fitted]
         with suppress(AesfeatError):  # A plugin's state may serve a run and not a file.
             letters = hashlib.sha256(to_bytes(learned)).hexdigest()[:ID_LETTERS]
             return f"{self.plan.scorer.name}-{letters}"
         return ""
 
+    @property
+    def is_pretrained(self) -> bool:
+        return isinstance(self.plan.scorer, Pretrained)
+
     def describe_agreement(self) -> str:
-        if not (measured := self.agreement):
+        if not (measured := self.agreement) or self.is_pretrained:
             return "not measured"
         qwk = "undefined" if measured["qwk"] is None else f"{measured['qwk']:.3f}"
         if ends := measured["interval"]:
@@ -75,7 +86,7 @@ class Trained:
         )
 
     def regressor(self, prompt: str) -> Regressor:
-        return self.regressors[None if self.plan.protocol == CROSS_PROMPT else prompt]
+        return self.regressors[prompt if prompt in self.regressors else None]
 
     def among_learned(self, corpus: Corpus) -> Corpus:
         """Those of these essays that it was trained on."""

@@ -1,13 +1,17 @@
 """What a saved model's batch check and second reading found, in words."""
 
 from collections.abc import Iterator
+from itertools import compress
 
+from aesfeat.corpora.formats.table import grouped
 from aesfeat.evaluation.in_use import ALIKE, MOVED, NEW_PROMPT, TOO_FEW, VERDICTS
 from aesfeat.evaluation.metrics import Json
+from aesfeat.evaluation.results import Results
 from aesfeat.outputs.verdicts import by_target
 from aesfeat.support.messages import command, counted, first_few, shorten, told
 
 SECOND_READING = "second-reading.csv"
+MOST_OUTLOOKS = 12
 CHANGES = {
     "word_length": ("shorter words", "longer words"),
     "long_words": ("fewer long words", "more long words"),
@@ -28,6 +32,22 @@ SENTENCES = {
     TOO_FEW: "There are too few essays to compare with the training essays as a batch. "
     "Each one's own flags still apply.",
 }
+
+
+def outlook_sentences(results: Results) -> list[str]:
+    """What a pretrained model expects of its marks. Where that differs, each line says where."""
+    found = [
+        (" ".join(evidence.outlook.sentences(own.scales[prompt])), (target, prompt))
+        for target, own in results.targets.items()
+        for prompt, evidence in own.evidence.items()
+        if evidence.outlook and any(s.prompt == prompt and s.human is None for s in own.scores)
+    ]
+    said, lines = grouped(found), []
+    for sentence, cases in list(said.items())[:MOST_OUTLOOKS]:
+        shown = [len(results.targets) > 1, len(results.corpus.prompts) > 1]
+        about = first_few(" on ".join(map(shorten, compress(case, shown))) for case in cases)
+        lines.append(f"{about}: {sentence}" if len(said) > 1 else sentence)
+    return lines
 
 
 def batch_sentences(measured: Json, *, only_warnings: bool = False) -> list[str]:

@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, Validation
 from aesfeat.featurizers.catalog import Catalog
 from aesfeat.models.recipe import (
     STEPS,
+    is_pretrained,
     newest_components,
     scorer_registry,
     settings_to_repeat,
@@ -101,7 +102,7 @@ class Config:
     strategy: Literal["backward", "leave-one-out", "each-alone"] = "backward"
     components: bool = False
     format: Literal["parquet", "csv", "npz", "libsvm", "skll"] = "parquet"
-    count: int = 40
+    count: int | None = None
     id: tuple[str, ...] = ()
     all: bool = False
     dump: bool = False
@@ -153,8 +154,14 @@ class Config:
 
     @property
     def has_saved_model(self) -> bool:
+        """Whether `model` is already fitted: a folder, or the name of a scorer that ships so."""
+        return bool(self.model_path or (self.model and is_pretrained(self.model, self.plugin)))
+
+    @property
+    def model_path(self) -> Path | None:
         """A registered name beats a path."""
-        return self.model is not None and _names_a_folder(self.model, Path(), self.plugin)
+        is_a_folder = self.model and _names_a_folder(self.model, Path(), self.plugin)
+        return Path(str(self.model)) if is_a_folder else None
 
     def given(self, *names: str) -> Options:
         """Those of these options that were chosen."""
@@ -264,7 +271,7 @@ def _repeat(run: Options, path: Path, asked: Config) -> tuple[Options, Options]:
     options, plan = run.get("options", options), run["plan"]
     saved = split_version(options.get("model", plan["model"]))[0] != plan["model"]
     changed = [key for key, value in asked.given("model", "protocol").items() if value != plan[key]]
-    if saved or changed or asked.preset:
+    if saved or changed or asked.preset or is_pretrained(plan["model"], asked.plugin):
         return options, {}
     if any(name.startswith(("+", "-")) for name in asked.features or ()):
         raise AesfeatError(

@@ -46,7 +46,7 @@ class Inputs:
         config = self.config
         named = (value for name, value in vars(config).items() if name not in ("out", "cache_dir"))
         flat = chain.from_iterable(x if isinstance(x, tuple) else [x] for x in named)
-        model = [model_folder(Path(str(config.model)))] if config.has_saved_model else []
+        model = [model_folder(config.model_path)] if config.model_path else []
         return [*(item for item in flat if isinstance(item, Path)), *self._tables, *model]
 
     @property
@@ -67,6 +67,8 @@ class Inputs:
         )
         keywords = config.given(*CORPUS_OPTIONS)
         keywords["scale"] = {target.strip(): scale for target, scale in pairs}
+        if model and not model.prompts:  # It takes the targets that it is given.
+            model, unrated = None, True
         return read_corpus(config.corpus, model=model, unrated=unrated, **keywords)
 
     def with_anchors(self, model: Model | None = None) -> tuple[Corpus, list[str] | None]:
@@ -148,7 +150,8 @@ class Inputs:
         config = self.config
         if not config.has_saved_model:
             raise AesfeatError(
-                f"This needs {option('model', 'FOLDER')}, a folder that holds a model.",
+                f"This needs {option('model', 'FOLDER')}, a folder that holds a model, or "
+                f"{option('model', 'starter')}.",
                 "Write ./svr for a folder that has a scorer's name.",
             )
         for name in config.given(*FITTING_OPTIONS):
@@ -179,7 +182,7 @@ class Inputs:
 
     def chosen_targets(self, model: Model) -> Model:
         """A lone target may be tested against a column of any name, so it is never refused."""
-        wanted = self.config.target
+        wanted = self.config.target if model.prompts else ()
         return model.only(wanted) if len(model.trained) > 1 or len(wanted) > 1 else model
 
 

@@ -11,8 +11,9 @@ from aesfeat.evaluation.issued import with_issued_marks
 from aesfeat.evaluation.results import Results
 from aesfeat.featurizers.catalog import chosen_names
 from aesfeat.models.model import Model
+from aesfeat.models.outlook import FURTHER_RATINGS, advised_ratings
 from aesfeat.models.storage import holds_a_model, model_folder
-from aesfeat.outputs.advice import batch_sentences
+from aesfeat.outputs.advice import batch_sentences, outlook_sentences
 from aesfeat.outputs.concerns import concerns
 from aesfeat.outputs.explanations import PAGES, explanation_text, write_explanations
 from aesfeat.outputs.feedback import FEEDBACK, write_feedback
@@ -28,6 +29,7 @@ from aesfeat.workflows.inputs import Inputs
 from aesfeat.workflows.runs import Warn, overridden, overrides_for, run_of_model
 
 RUN = "run.json"
+USUAL_ANCHORS = 40
 MACHINE = ("jobs", "scheduler", "device", "precision", "encoder", "cache_dir")
 
 
@@ -52,7 +54,7 @@ def anchors(config: Config, warn: Warn = len) -> Corpus:
     names = chosen_names(config.features, DEFAULT_FEATURES)
     essays = choose_anchors(
         corpus,
-        config.count,
+        _usual_count(corpus, model) if config.count is None else config.count,
         model=model,
         seed=config.seed or 0,
         workspace=inputs.workspace,
@@ -60,8 +62,22 @@ def anchors(config: Config, warn: Warn = len) -> Corpus:
         encoder=None if model else inputs.recipe.encoder,
     )
     essays = _including(essays, corpus.among(concern.id for concern in urgent))
-    write_anchor_sheet(corpus, essays, inputs.out, model=model)
+    write_anchor_sheet(corpus, essays, inputs.out, model=model if model and model.prompts else None)
     return corpus.with_essays(essays)
+
+
+def _usual_count(corpus: Corpus, model: Model | None) -> int:
+    if not (model and model.is_pretrained):
+        return USUAL_ANCHORS
+    first = next(iter(model.taught(corpus, adapt="none").trained.values()))
+    earlier = min(
+        model.earlier_ratings(str(first.target), p.known_scale) for p in first.prompts.values()
+    )
+    wanted = (
+        advised_ratings(len(part.written()), earlier) - len(part.rated())
+        for part in corpus.by_prompt().values()
+    )
+    return max(*wanted, FURTHER_RATINGS)
 
 
 def _including(picks: list[Essay], urgent: Corpus) -> list[Essay]:
@@ -110,6 +126,7 @@ def feedback(config: Config) -> Pages:
     found = feedback_on(results, model)
     checks = {target: {"batch_check": own.batch_check} for target, own in results.targets.items()}
     warnings = batch_sentences({"targets": checks}, only_warnings=True)
+    warnings += outlook_sentences(results)
     return Pages(found, results, write_feedback(found, inputs.out, inputs=paths), warnings)
 
 
@@ -120,9 +137,9 @@ def _input_paths(config: Config) -> list[Path]:
 
 
 def _run_without_model(config: Config) -> Path | None:
-    if not config.has_saved_model:
+    if not config.model_path:
         return None
-    folder = model_folder(Path(str(config.model)))
+    folder = model_folder(config.model_path)
     return folder if (folder / RUN).exists() and not holds_a_model(folder) else None
 
 
@@ -135,6 +152,9 @@ def _model_and_run(config: Config) -> tuple[Inputs, Model, Path | None]:
         earlier = Config.load(run / RUN, **config.given(*MACHINE))
         earlier = replace(earlier, plugin=config.plugin)  # A folder must not name code to run.
         inputs = Inputs(replace(config, model=earlier.model))
+        if not earlier.model_path and earlier.has_saved_model:  # It has no rubric of its own.
+            rubric = earlier.given("scale", "target") | config.given("scale", "target")
+            inputs = Inputs(replace(inputs.config, **rubric))
         if earlier.has_saved_model:
             return inputs, inputs.model, config.run or run
         return inputs, inputs.chosen_targets(_fitted(Inputs(earlier), run)), config.run or run

@@ -16,7 +16,8 @@ from aesfeat.models.model import Model
 from aesfeat.models.recipe import Recipe
 from aesfeat.models.splits import learnable_targets
 from aesfeat.models.storage import MODEL, model_folder
-from aesfeat.outputs.advice import batch_sentences, second_reader_sentences
+from aesfeat.models.trained import with_model_prompts
+from aesfeat.outputs.advice import batch_sentences, outlook_sentences, second_reader_sentences
 from aesfeat.outputs.concerns import Concern, concerns
 from aesfeat.outputs.gradebook import Filled, check_gradebook, write_left_out
 from aesfeat.outputs.review import with_overrides
@@ -54,15 +55,16 @@ class Run:
 
     @property
     def advice(self) -> list[str]:
-        """What the batch check and the second reading found, in words."""
-        return [*batch_sentences(self.metrics), *second_reader_sentences(self.metrics)]
+        """What to expect of the marks, and what the batch check and second reading found."""
+        checks = *batch_sentences(self.metrics), *second_reader_sentences(self.metrics)
+        return [*outlook_sentences(self.results), *checks]
 
 
 @in_context()
 def score(config: Config) -> Run:
     """Score essays by cross-validation, or with a saved model."""
     inputs = Inputs(config)
-    run = [Path(str(config.model))] if config.has_saved_model else []
+    run = [config.model_path] if config.model_path else []
     RESULTS.check(inputs.out, [*inputs.paths, *run])
     model = inputs.model if config.has_saved_model else None
     corpus, anchors = inputs.with_anchors(model)
@@ -169,7 +171,9 @@ def _protocol(inputs: Inputs, anchors: list[str] | None) -> dict[str, Any]:
 
 def run_of_model(config: Config) -> Path | None:
     """The folder of the run that fitted the saved model, if it lies in one."""
-    folder = model_folder(Path(str(config.model))).absolute()
+    if not config.model_path:
+        return None
+    folder = model_folder(config.model_path).absolute()
     is_in_run = model_folder(folder.parent) == folder and (folder.parent / "scores.csv").exists()
     return folder.parent if is_in_run else None
 
@@ -185,6 +189,14 @@ def overrides_for(inputs: Inputs, corpus: Corpus, model: Model | None) -> dict[s
     """Unscored results with the overrides, so that a faulty sheet is refused before long work."""
     if not inputs.config.overrides:
         return {}
+    if model and model.is_pretrained:
+        model = model.taught(corpus, adapt="none")
+        corpus = Corpus.of(
+            {
+                t: with_model_prompts(model.trained[t], own)
+                for t, own in model.matched(corpus).items()
+            }
+        )
     parts = model.essays_for(corpus) if model else learnable_targets(corpus, inputs.recipe)[1]
     whole = Corpus.of(model.matched(corpus)) if model else corpus
     unscored = Results.of({target: Results(part, ()) for target, part in parts.items()}, whole)

@@ -20,7 +20,16 @@ from aesfeat.support.context import in_context
 from aesfeat.support.messages import AesfeatError, first_few, shown
 
 Json = dict[str, Any]
-NUMBER_COLUMNS = ("score", "raw_score", "human", "low", "high", "calibrated", "final_score")
+NUMBER_COLUMNS = (
+    "score",
+    "raw_score",
+    "human",
+    "low",
+    "high",
+    "calibrated",
+    "override",
+    "final_score",
+)
 
 
 @dataclass(frozen=True)
@@ -139,7 +148,7 @@ class Service:
     @property
     def _has_one_rubric(self) -> bool:
         by_target = self.model.prompts_by_target.values()
-        return all(len({prompt.scale for prompt in own.values()}) == 1 for own in by_target)
+        return all(len({prompt.scale for prompt in own.values()}) <= 1 for own in by_target)
 
 
 def _value(column: str, cell: str) -> Any:

@@ -90,6 +90,31 @@ def pick_anchors(examples: Examples, raw: np.ndarray | None, count: int, seed: i
     return np.sort(picked)
 
 
+def even_picks(raw: np.ndarray, taken: np.ndarray, count: int) -> list[int]:
+    """`count` more rows, which with the `taken` ones stand at even quantiles of the raw scores.
+
+    They come in an order of which every beginning is spread as evenly as it can be.
+    """
+    from scipy.optimize import linear_sum_assignment
+
+    places = (np.argsort(np.argsort(raw, kind="stable")) + 0.5) / len(raw)
+    free, chosen = np.flatnonzero(~taken), places[taken].tolist()
+    wanted = _quantiles(len(chosen) + min(count, len(free)))
+    _, met = linear_sum_assignment((places[taken, None] - wanted) ** 2)
+    _, nearest = linear_sum_assignment((np.delete(wanted, met)[:, None] - places[free]) ** 2)
+    left, picks = free[nearest].tolist(), []
+    while left:
+        goal = _quantiles(len(chosen) + 1)
+        gaps = [np.sum((np.sort([*chosen, places[row]]) - goal) ** 2) for row in left]
+        picks.append(left.pop(int(np.argmin(gaps))))
+        chosen.append(places[picks[-1]])
+    return picks
+
+
+def _quantiles(count: int) -> np.ndarray:
+    return (np.arange(count) + 0.5) / max(count, 1)
+
+
 def place_by_anchors(
     alone: np.ndarray, features: np.ndarray, anchors: np.ndarray, prior: CohortPrior, scale: Scale
 ) -> Estimates:

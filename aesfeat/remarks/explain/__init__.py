@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from heapq import merge
 
 from aesfeat.corpora.corpus import UNNAMED, Corpus, Essay, Prompt
+from aesfeat.evaluation import protocols
 from aesfeat.evaluation.issued import as_issued, issued_ids
-from aesfeat.evaluation.protocols import with_evidence
 from aesfeat.evaluation.results import Results
 from aesfeat.evaluation.runs import Run, runs_for
 from aesfeat.models.final import FinalScore
@@ -113,6 +113,10 @@ def explain(
     with its ratings and overrides.
     """
     order = {name: at for at, name in enumerate(_chosen(corpus, ids).ids)}
+    if model.is_pretrained:
+        # Which marks are held depends on the whole class, and on every target.
+        run = run or protocols.score(corpus, model, adapt=adapt, anchors=anchors)
+        model, adapt, anchors = model.taught(corpus, adapt=adapt, anchors=anchors), "none", None
     runs = {} if run is None else runs_for(run, model.matched(corpus))
     streams = []
     for target, essays in model.essays_for(corpus).items():
@@ -152,7 +156,7 @@ def _of_target(
         issued = issued_ids(run, model, corpus, wanted, scores) if run else set()
         level = adapt if anchors is None else "anchors"
         results = Results(with_model_prompts(model, scored), tuple(scores.values()), adapt=level)
-    results = with_evidence(results, model)
+    results = protocols.with_evidence(results, model)
     results = as_issued(results, run, issued) if run else results
     rows = {score.id: score for score in results.scores if score.id in issued}
     return (
@@ -201,8 +205,8 @@ def _explanations(
             parts=parts,
             components=reader.coverage(without_parts(essay.text, score.set_aside)),
             least_relevant=_least_relevant(reader, essay.text, score.set_aside),
-            interval_is_guaranteed=prompt.id in anchored
-            or (trained is not None and trained.text == prompt.text),
+            interval_is_guaranteed=not model.is_pretrained
+            and (prompt.id in anchored or (trained is not None and trained.text == prompt.text)),
         )
 
     for chunk in wanted.chunks(CHUNK_ESSAYS):

@@ -77,10 +77,12 @@ class Feedback:
 
     def as_dict(self) -> dict[str, Any]:
         """A line of `feedback.jsonl`."""
+        levels = {target: own.value for target, own in self.scores.items() if own.is_provisional}
         return {
             "id": self.id,
             "prompt": self.prompt.id,
             "scores": {target: score.released for target, score in self.scores.items()},
+            **({"levels": levels} if levels else {}),
             "held": self.held or None,
             **{key: [*map(asdict, getattr(self, key))] for key in ("strengths", "steps", "marks")},
             "elements": [

@@ -1,0 +1,81 @@
+"""The contract of a scorer that ships fitted, and that a few ratings adapt to one teacher."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from aesfeat.corpora.scale import Scale
+from aesfeat.featurizers.base import Block
+from aesfeat.scorers.base import CROSS_PROMPT, Scorer
+from aesfeat.support.messages import AesfeatError, command, option
+from aesfeat.support.state import State
+
+
+@dataclass(frozen=True)
+class Rated:
+    """The rated essays of an earlier assignment on the same rubric."""
+
+    profiles: np.ndarray
+    """A row for each, from `Taught.profiles`."""
+    ratings: np.ndarray
+    """On the unit scale."""
+
+
+@dataclass(frozen=True)
+class Placing:
+    """How raw scores become marks, all on the unit scale."""
+
+    centre: float
+    stretch: float
+    """About `centre`, to the spread of the ratings."""
+    spread: float
+    error: float
+    """The standard deviation of a rating about its raw score."""
+
+
+@dataclass(frozen=True)
+class Taught:
+    state: State
+    """For `predict`."""
+    placing: Placing
+    left_out: np.ndarray
+    """Each rated essay's raw score without its own rating, on the unit scale."""
+    agreement: float
+    """The correlation of the ratings with scores that were made without them."""
+    profiles: np.ndarray
+    """For each rated essay, a few numbers from which its text cannot be rebuilt."""
+
+
+class Pretrained(Scorer):
+    """Its name serves wherever a saved model's folder does."""
+
+    default_protocol = CROSS_PROMPT
+
+    def shipped(self) -> State:
+        """`weights` for `teach`, and their `key`; the states of `credit` and `screen`; and the
+        name of the `encoder` that they were fitted on, with a hash of its `encoder_weights`."""
+        raise NotImplementedError
+
+    def teach(
+        self,
+        weights: State,
+        target: str,
+        scale: Scale,
+        blocks: Mapping[str, Block],
+        ratings: np.ndarray,
+        earlier: Sequence[Rated],
+    ) -> Taught:
+        """For one prompt's class. `ratings` are on the unit scale, with NaN for the unrated.
+
+        Where no rating teaches, neither here nor `earlier`, there are no essays and no blocks.
+        """
+        raise NotImplementedError
+
+    @classmethod
+    def already_fitted(cls) -> AesfeatError:
+        return AesfeatError(
+            f"{cls.name} is already fitted, so it cannot be trained or cross-validated.",
+            f"To adapt it to your ratings, use {command(f'score --model {cls.name}')} with "
+            f"{option('labels', 'SHEET')}. That run's folder then serves as a model.",
+        )

@@ -1,0 +1,80 @@
+"""The `starter` scorer: fitted beforehand on public essays, and adapted by a few ratings."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from aesfeat.corpora.scale import Scale
+from aesfeat.featurizers.base import Block
+from aesfeat.scorers.base import Examples, Explained
+from aesfeat.scorers.pretrained import Pretrained, Rated, Taught
+from aesfeat.scorers.starter.prior import Prior, nearest_trait
+from aesfeat.support.messages import AesfeatError
+from aesfeat.support.state import State, digest, from_bytes
+
+SHIPPED = Path(__file__).with_name("starter.safetensors")
+FARTHEST = 5.0
+"""In standard deviations. One freak value must not carry an essay off the scale."""
+
+
+class Starter(Pretrained):
+    """Ranks a class with no ratings, and marks it from five or more. Not for commercial use."""
+
+    name = "starter"
+    default_features = ("extent", "surface", "neurons")
+
+    def shipped(self) -> State:
+        return _read(SHIPPED)
+
+    def teach(
+        self,
+        weights: State,
+        target: str,
+        scale: Scale,
+        blocks: Mapping[str, Block],
+        ratings: np.ndarray,
+        earlier: Sequence[Rated],
+    ) -> Taught:
+        prior, trait = Prior(**weights["prior"]), nearest_trait(target)
+        if blocks:
+            found = prior.taught(
+                trait, standard(weights["scaling"], blocks), ratings, earlier, scale
+            )
+        else:
+            found = prior.untaught(trait)
+        return replace(found, state=found.state | {"scaling": weights["scaling"]})
+
+    def predict(self, state: State, examples: Examples) -> np.ndarray:
+        explained = self.explain(state, examples)
+        return explained.baseline + np.sum(list(explained.by_block().values()), axis=0)
+
+    def explain(self, state: State, examples: Examples) -> Explained:
+        (prompt,), blocks = examples.corpus.prompts.values(), examples.blocks
+        scale, names = prompt.known_scale, sorted(blocks)
+        every = standard(state["scaling"], blocks) * state["weights"].astype(float) * scale.span
+        pieces = np.hsplit(every, np.cumsum([len(blocks[name].columns) for name in names])[:-1])
+        parts = {n: Block(blocks[n].columns, x) for n, x in zip(names, pieces, strict=True)}
+        return Explained(float(scale.from_unit(state["baseline"])), parts, dict.fromkeys(names, 0))
+
+
+def standard(scaling: State, blocks: Mapping[str, Block]) -> np.ndarray:
+    """The blocks side by side, in standard deviations of the essays that it was fitted on."""
+    if columns_key(blocks) != scaling["columns"]:
+        raise AesfeatError("The starter was fitted on other features. Install aesfeat again.")
+    return ((joined(blocks) - scaling["centre"]) / scaling["unit"]).clip(-FARTHEST, FARTHEST)
+
+
+def joined(blocks: Mapping[str, Block]) -> np.ndarray:
+    return np.hstack([blocks[name].values for name in sorted(blocks)])
+
+
+def columns_key(blocks: Mapping[str, Block]) -> str:
+    return digest({name: list(block.columns) for name, block in blocks.items()})
+
+
+@cache
+def _read(path: Path) -> State:
+    return from_bytes(path.read_bytes())
