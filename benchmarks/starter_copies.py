@@ -15,11 +15,11 @@ from aesfeat.text.spelling import correction, is_a_word
 
 OPENERS = """As a matter of fact,|It goes without saying that|Needless to say,|To be perfectly
 honest,|It is worth pointing out that|When all is said and done,|For all intents and purposes,|I
-would like to take a moment to mention that|It cannot be denied that|In a manner of speaking,|Generally
-speaking,|One could certainly argue that|From my own personal standpoint,|Taking everything into
-consideration,|It should also be emphasized that|Fundamentally and essentially,|The truth of the
-matter is that|In this day and age,|Moreover, it is abundantly clear that|Without a shadow of a
-doubt,|It is my firm belief that|As many people already know,"""
+would like to take a moment to mention that|It cannot be denied that|In a manner of
+speaking,|Generally speaking,|One could certainly argue that|From my own personal standpoint,|Taking
+everything into consideration,|It should also be emphasized that|Fundamentally and essentially,|The
+truth of the matter is that|In this day and age,|Moreover, it is abundantly clear that|Without a
+shadow of a doubt,|It is my firm belief that|As many people already know,"""
 CLOSERS = """, so to speak|, in one way or another|, to a certain extent|, all things considered| at
 this point in time|, as far as I am concerned|, generally speaking|, which is really quite
 significant| in many different respects|, if you stop and think about it|, and so on and so forth|,
