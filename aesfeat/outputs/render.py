@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from functools import cache
 from itertools import chain, count
 from pathlib import Path
@@ -11,7 +12,9 @@ from aesfeat.support import VERSION
 from aesfeat.support.files import atomic_file
 from aesfeat.support.messages import counted, shorten
 
-LONGEST_NAME = 60
+LONGEST_NAME, LONGEST_DETAIL, MOST_BYTES = 60, 16, 140
+_RESERVED = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9¹²³]", re.IGNORECASE)
+"""Windows keeps these names for devices."""
 
 
 def render(template: str, /, **context: Any) -> str:
@@ -74,9 +77,29 @@ def plain(value: float | None) -> str:
 
 def page_name(essay_id: str, taken: set[str]) -> str:
     """Safe and distinct even where case is ignored. The prefix keeps clear of reserved names."""
-    stem = f"essay-{re.sub(r'[^A-Za-z0-9_-]+', '_', essay_id)[:LONGEST_NAME]}"
+    return _free_name(f"essay-{_stem(essay_id, '_-', '_')}", taken)
+
+
+def students_file(name: str, detail: str, taken: set[str]) -> str:
+    """A page named by its student, with a `detail` that tells two of one name apart."""
+    stem = " ".join(_stem(name, "_-,'’()", " ").split()).lstrip("-") or "Student"
+    stem += f" ({_stem(detail[-LONGEST_DETAIL:], '_-', ' ').strip()})" if detail else ""
+    return _free_name(f"{stem}_" if _RESERVED.fullmatch(stem) else stem, taken)
+
+
+def _stem(text: str, signs: str, filler: str) -> str:
+    """The letters and digits of any script and these `signs`, with `filler` for all others."""
+    kept = (
+        c if c in signs or unicodedata.category(c)[0] in "LMN" else "\0"
+        for c in unicodedata.normalize("NFC", text[: 4 * LONGEST_NAME])
+    )
+    stem = re.sub("\0+", filler, "".join(kept))[:LONGEST_NAME]
+    return stem.encode()[:MOST_BYTES].decode(errors="ignore")
+
+
+def _free_name(stem: str, taken: set[str]) -> str:
     # No stem has a dot, so a numbered name is never another essay's own.
     names = chain([f"{stem}.html"], (f"{stem}.{number}.html" for number in count(len(taken) + 1)))
-    name = next(name for name in names if name.lower() not in taken)
-    taken.add(name.lower())
+    name = next(name for name in names if name.upper().casefold() not in taken)
+    taken.add(name.upper().casefold())
     return name

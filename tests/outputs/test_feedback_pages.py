@@ -28,6 +28,7 @@ def test_a_page_holds_the_whole_essay_as_text_with_its_fixes(tmp_path):
         "Run-on",
         *["because"] * 5,
     ]
+    assert [pin.extract().string for pin in essay.select(".pin")] == ["1"]
     assert essay.get_text() == text
 
 

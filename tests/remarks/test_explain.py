@@ -200,5 +200,5 @@ def test_pages_have_safe_distinct_names_and_keep_text_as_text(plain_model, beave
     assert "script" not in Page(index).tags
     for link, text in zip(links, texts.values(), strict=True):
         page = Page(index.parent / link)
-        assert re.fullmatch(r"essay-[\w.-]{1,70}\.html", link, re.ASCII)
+        assert re.fullmatch(r"essay-[\w.-]{1,70}\.html", link)
         assert text in page.text and "script" not in page.tags and not page.links
