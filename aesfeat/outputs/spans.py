@@ -15,6 +15,7 @@ from aesfeat.remarks.explain import Explanation
 from aesfeat.remarks.feedback import Feedback
 from aesfeat.remarks.feedback.needs import NEEDS
 from aesfeat.support.messages import shorten
+from aesfeat.text.argument.elements import Element
 from aesfeat.text.parts import PART_NAMES
 from aesfeat.text.repeats import plain_letters, runs
 from aesfeat.text.repeats import shared as in_runs
@@ -28,6 +29,7 @@ ELEMENT_NAMES = {
     "rebuttal": "Your reply",
     "conclusion": "Conclusion",
 }
+LIKELY = 0.5
 _WORD = re.compile(r"\w[\w\u0300-\u036f\xad\u200b-\u200f\u2060\ufeff]*")
 
 
@@ -103,13 +105,18 @@ def feedback_layers(
     return passages, words
 
 
+def _likely(feedback: Feedback) -> list[Element]:
+    """A doubtful label in the margin is worse than none."""
+    return [element for element in feedback.elements if element.certainty >= LIKELY]
+
+
 def argument_layer(feedback: Feedback) -> list[Span]:
-    return [Span(e.start, e.end, "span", f"part {e.type}") for e in feedback.elements]
+    return [Span(e.start, e.end, "span", f"part {e.type}") for e in _likely(feedback)]
 
 
 def feedback_pins(feedback: Feedback) -> list[Pin]:
     """The parts of the argument, for the margin, and the places of the remarks."""
-    pins = [Pin(e.start, f"margin {e.type}", ELEMENT_NAMES[e.type]) for e in feedback.elements]
+    pins = [Pin(e.start, f"margin {e.type}", ELEMENT_NAMES[e.type]) for e in _likely(feedback)]
     marked = {(note.kind, note.start) for note in feedback.marks if not note.is_on_a_sentence}
     pins += [Pin(r.start, "pin good", "✓") for r in feedback.strengths if r.start is not None]
     return pins + [

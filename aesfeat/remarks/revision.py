@@ -102,7 +102,7 @@ def _gains(first: Feedback, second: Feedback, added: Sequence[Stretch]) -> Itera
         for element in now:
             new = sum(max(min(b, element.end) - max(a, element.start), 0) for a, b in added)
             words = second.text[element.start : element.end]
-            if new >= MOSTLY * len(words) and words not in first.text:
+            if min(new / len(words), element.certainty) >= MOSTLY and words not in first.text:
                 yield f"It adds {name}: {quoted(words)}"
                 break
 

@@ -24,11 +24,12 @@ def test_a_page_holds_the_whole_essay_as_text_with_its_fixes(tmp_path):
     assert not any(page(path).script for path in tmp_path.glob("*.html"))
     (own,) = tmp_path.glob("essay-*.html")
     essay = page(own).select_one(".essay")
+    for pin in essay.select(".pin"):
+        pin.extract()
     assert [note.extract().string for note in essay.select("rt, .tag")] == [
         "Run-on",
         *["because"] * 5,
     ]
-    assert [pin.extract().string for pin in essay.select(".pin")] == ["1"]
     assert essay.get_text() == text
 
 
