@@ -48,11 +48,11 @@ def review(
     """`labels` are a person's, and overrule the reader."""
     notes, labels = word_annotations(draft), labels or {}
     if not NO_PROSE.isdisjoint(flags) or not draft.sentences:
-        return Review(_in_order(notes), tuple(_steps(draft, notes)))
+        return Review(_in_order(notes), tuple(annotation_steps(draft, notes)))
     on_sentences = sentence_annotations(draft)
     draft = replace(draft, idle=tuple(n for n in on_sentences if n.kind not in MECHANICS))
     notes += apart([*on_sentences, *thesis_annotations(draft, labels)])
-    marked = list(_steps(draft, notes))
+    marked = list(annotation_steps(draft, notes))
     first = [*task_steps(draft, notes, "off-topic" in flags, model)]
     first += [remark for remark in marked if remark.kind in _FIRST]
     strengths, steps, elements = _by_kind_of_writing(draft, reading)
@@ -113,7 +113,7 @@ def _in_order(annotations: Iterable[Annotation]) -> tuple[Annotation, ...]:
     return tuple(sorted(annotations, key=lambda note: (note.start, -note.end)))
 
 
-def _steps(draft: Draft, annotations: Sequence[Annotation]) -> Iterator[Remark]:
+def annotation_steps(draft: Draft, annotations: Sequence[Annotation]) -> Iterator[Remark]:
     """One for each kind of annotation, the most pressing first."""
     by_kind: dict[str, list[Annotation]] = {}
     for note in _in_order(annotations):
