@@ -207,6 +207,12 @@ def test_a_brightspace_quiz_with_two_essays(tmp_path):
     assert f"Q1 ({ASKED!r})" in notices
 
 
+def test_a_quiz_that_was_saved_again_without_its_wordings(tmp_path):
+    header = ["Org Defined ID", "Q #", "Answer", "Score", "Out Of"]
+    rows = [["41.0", 1, "Monday", 1, 1], ["41.0", 2, A, 4, "6.0"], ["42.0", 2, B, "N/A", 6]]
+    assert read(export(tmp_path, header, *rows))[1] == {"41": (A, 4), "42": (B, None)}
+
+
 @pytest.mark.parametrize("written", [json.dumps, repr])
 def test_open_edxs_report(tmp_path, written):
     header = ["Submission ID", "Item ID", "Anonymized Student ID", "Date/Time Response Submitted"]

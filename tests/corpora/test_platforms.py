@@ -269,7 +269,8 @@ def test_many_zeros_are_essays_not_marked_yet(tmp_path, points, human):
 def test_a_new_quiz_in_canvas(tmp_path):
     header = ["Name", "ID", "ItemID", "ItemType", ASKED, "EarnedPoints", "Status", "OverallScore"]
     path = export(tmp_path, header, ["Student A", 7, 1, "essay", f"<p>{A}</p>", 4, "Graded", 9])
-    assert read(path)[1] == {"7": (A, 4)}
+    corpus, found, _ = read(path)
+    assert (found, list(corpus.prompts)) == ({"7": (A, 4)}, ["all"])
 
 
 def test_google_forms_own_download(tmp_path):

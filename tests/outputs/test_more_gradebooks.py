@@ -95,6 +95,14 @@ def test_another_assignments_marks_are_no_ratings(tmp_path):
     assert read_corpus(source, labels=sheet, target="Essay (out of 12)").essays[0].human == 8
 
 
+def test_a_gradebook_that_a_teacher_has_worked_in(tmp_path):
+    header = ["username", POINTS.lower()]
+    sheet = export(tmp_path, header, ["#a", 8], ["#b", "N/A"], ["#c", "absent"], ["Total", 8])
+    corpus = read_corpus(download(tmp_path, {f"{i}.txt": A for i in "abc"}), labels=sheet)
+    assert [essay.human for essay in corpus] == [8, None, None]
+    assert match_students(read_gradebook(sheet), corpus).missing == []
+
+
 def test_blackboards_tab_separated_download(tmp_path):
     with (path := tmp_path / "gc.xls").open("w", encoding="utf-16", newline="") as file:
         csv.writer(file, delimiter="\t", quoting=csv.QUOTE_ALL).writerows(BLACKBOARD)

@@ -73,6 +73,18 @@ def is_absence(cell: str) -> bool:
     return bool(_ABSENT.fullmatch(cell.strip(" ()")))
 
 
+def mark_out_of(cell: str, most: str) -> str:
+    """A platform's mark with its maximum, as in 4 / 6. Without a mark, the maximum still shows."""
+    if (top := parse_number(most)) is None or split_mark(cell)[1] is not None:
+        return cell
+    return f"{'' if is_unrated(cell) or is_absence(cell) else cell} / {top:g}"
+
+
+def whole_id(cell: str) -> str:
+    """A platform's number for a student, which a data frame may have written as 4101.0."""
+    return re.sub(r"^(\d+)\.0+$", r"\1", cell.strip())
+
+
 def as_number_cell(name: str) -> str:
     """What a spreadsheet makes of a name that looks like a number: 7 of 007, and 1.1 of 1.10."""
     if not (digits := _DIGITS.fullmatch(name)):

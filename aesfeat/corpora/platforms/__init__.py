@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from aesfeat.corpora.formats.cells import parse_number
+from aesfeat.corpora.formats.cells import mark_out_of
 from aesfeat.corpora.formats.table import Table, grouped
 from aesfeat.corpora.platforms import canvas, forms, grade_columns, listings, moodle, qualtrics
 from aesfeat.corpora.platforms.layouts import Export, Gradebook
@@ -51,8 +51,7 @@ def as_ratings(sheet: Table, ids: Sequence[str], names: Mapping[str, str]) -> Ta
 
 
 def _rating(book: Gradebook, column: int, cell: str) -> str:
-    if parse_number(out_of := book.out_of[column]) is None:
-        return cell
     # A mark beside words, as in Needs Grading (4), is an earlier attempt's.
-    is_waiting = book.unmarked and re.match(r"\D{4}", cell)
-    return "" if is_waiting or not cell else f"{cell} / {out_of}"
+    is_waiting = book.unmarked and re.fullmatch(r"\D{4,40}\(.*\)", cell)
+    rating = mark_out_of(cell, book.out_of[column])
+    return "" if is_waiting or rating.startswith(" /") else rating

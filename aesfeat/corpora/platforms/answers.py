@@ -62,7 +62,7 @@ def tabulate(
     table.roles |= {"ID": "id", "essay": "essay"}
     table.add_column("cause", (answer.cause for answer in answers), role="cause")
     table.add_column("unscored text", (answer.unscored for answer in answers), role="unscored")
-    students = (answer.student.strip() for answer in answers)
+    students = (" ".join(answer.student.split()) for answer in answers)
     table.students = {i: student for i, student in zip(ids, students, strict=True) if student}
     choices = zip(ids, (answer.alternatives for answer in answers), strict=True)
     table.alternatives = {essay_id: own for essay_id, own in choices if own}

@@ -74,6 +74,8 @@ def export(table: Table) -> Export | None:
         return None
     ids = table.cells_of("id")
     totals = ("score", "n correct", "n incorrect", "OverallScore", "section_id", "attempt")
+    # A question's own number would pass for the prompt, whichever question it is.
+    items = (at for at, header in enumerate(table.columns) if column_key(header) == "itemid")
     return Export(
         "a Canvas quiz",
         questions,
@@ -81,7 +83,7 @@ def export(table: Table) -> Export | None:
         table.cells_of("name"),
         students=ids,
         order=[parse_number(cell) or 0 for cell in table.cells_of("attempt")],
-        spent=[*(q.column + 1 for q in questions), *(table.position(name) for name in totals)],
+        spent=[*(q.column + 1 for q in questions), *map(table.position, totals), *items],
         unmarked_is_zero=True,
     )
 

@@ -9,7 +9,7 @@ from aesfeat.corpora.fields.columns import PROSE_WORDS, choose_id, is_prose
 from aesfeat.corpora.fields.given_prompts import GivenPrompts
 from aesfeat.corpora.fields.ids import NUMBERED
 from aesfeat.corpora.fields.writers import ids_from_names, writer_names
-from aesfeat.corpora.formats.cells import parse_mark
+from aesfeat.corpora.formats.cells import parse_mark, whole_id
 from aesfeat.corpora.formats.cleaning import clean_essay
 from aesfeat.corpora.formats.table import Table, grouped
 from aesfeat.corpora.platforms.answers import Answer, tabulate
@@ -32,7 +32,7 @@ def read_export(
     questions = _essay_questions(table, export, text_col)
     essay_columns = [table.columns[question.column] for question in questions]
     writers = export.names if any(export.names) else writer_names(table, essay_columns)
-    ids = export.ids
+    ids: Sequence[str] = list(map(whole_id, export.ids))
     if id_col or not any(ids):
         ids, writers = _own_ids(table, id_col, writers)
     answers, rows, ratings, out_of, repeated = [], [], [], [], []

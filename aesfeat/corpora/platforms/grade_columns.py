@@ -50,12 +50,15 @@ def gradebook(table: Table) -> Gradebook | None:
 
 
 def _described(table: Table, headers: Headers) -> Gradebook | None:
-    matches = (re.fullmatch(headers.assignment, c[:LONGEST_HEADER]) for c in table.columns)
+    matches = (re.fullmatch(headers.assignment, c[:LONGEST_HEADER], re.I) for c in table.columns)
     found = {at: match.groupdict("") for at, match in enumerate(matches) if match}
     keys = [at for at in map(table.position, headers.ids) if any(table.cells_at(at))]
     if not (found and keys):
         return None
-    ids = enumerate(cell.removeprefix("#") for cell in table.cells_at(keys[0]))
+    # Where IDs begin with #, a row without one is the teacher's own, such as a total.
+    cells = table.cells_at(keys[0])
+    sign = "#" if 2 * sum(cell.startswith("#") for cell in cells) > len(cells) else ""
+    ids = enumerate(cell[len(sign) :] if cell.startswith(sign) else "" for cell in cells)
     parts = table.position(*names.FIRST_NAME), table.position(*names.SURNAME)
     writers = [" ".join(own).strip() for own in zip(*map(table.cells_at, parts), strict=True)]
     comment = table.position(*headers.comment) if len(found) == 1 else None

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from aesfeat.corpora import limits, names
-from aesfeat.corpora.formats.cells import is_missing, parse_number
+from aesfeat.corpora.formats.cells import mark_out_of, parse_number
 from aesfeat.corpora.formats.cleaning import clean_essay
 from aesfeat.corpora.formats.table import Table, grouped
 from aesfeat.corpora.platforms.layouts import Export, Question
@@ -21,7 +21,7 @@ _NUMBERED = re.compile(r"(.+) (\d+)")
 
 @dataclass(frozen=True)
 class Listing:
-    """The names of its columns. Of several names, the first that the table has counts."""
+    """The names of its columns. Of several names, the first that is most filled in counts."""
 
     kind: str
     answer: str
@@ -53,20 +53,20 @@ LISTINGS = (
     Listing(
         "a Blackboard test",
         *("Answer", "Manual Score", "Possible Points"),
-        question=["Question"],
+        question=["Question", "Question ID"],
         ids=names.LOGIN,
         wording="Question",
-        spent=["Question ID", "Auto Score"],
+        spent=["Auto Score"],
         text_of=lambda cell: "" if cell.strip() == "<Unanswered>" else cell,
     ),
     Listing(
         "a Brightspace quiz",
         *("Answer", "Score", "Out Of"),
-        question=["Q Text"],
+        question=["Q Text", "Q #"],
         ids=["Org Defined ID", *names.LOGIN],
         wording="Q Text",
         order="Attempt #",
-        spent=["Q #", "Section #", "Difficulty", "Bonus?", "Answer Match"],
+        spent=["Section #", "Difficulty", "Bonus?", "Answer Match"],
         unmarked_is_zero=True,
     ),
     Listing(
@@ -76,7 +76,7 @@ LISTINGS = (
         ids=["Username", "Anonymized Student ID"],
         title="Problem Name",
         order="Date/Time Response Submitted",
-        spent=["Item ID", "Assessment Scores", "Date/Time Final Score Given"],
+        spent=["Assessment Scores", "Date/Time Final Score Given"],
         text_of=_response_parts,
     ),
 )
@@ -107,27 +107,30 @@ def _stack(table: Table) -> None:
     table.positions = [position for position in table.positions for _ in layouts]
 
 
+def _fullest(table: Table, columns: Sequence[str]) -> list[str]:
+    return max(map(table.cells_of, columns), key=lambda cells: sum(map(bool, cells)))
+
+
 def _described(table: Table, listing: Listing) -> Export:
     column = table.position(listing.answer) or 0
     for row in table.rows:
         row[column] = listing.text_of(row[column])
-    cells = table.cells_of(*listing.question)
+    cells = _fullest(table, listing.question)
     keys = {cell: " ".join(clean_essay(cell).split()) for cell in set(cells)}
     asked = grouped((keys[cell], row) for row, cell in enumerate(cells))
     answers = [(key, [table.rows[row][column] for row in own]) for key, own in asked.items()]
     chosen = [answers[at][0] for at in essay_questions(answers)] or list(asked)
-    table.keep_rows(sorted(row for key in chosen for row in asked[key]))
+    table.keep_rows(kept := sorted(row for key in chosen for row in asked[key]))
 
     def own(name: str) -> list[str]:
         return table.cells_of(name) if name else [""] * len(table)
 
-    questions = [keys[cell] for cell in table.cells_of(*listing.question)]
+    questions = [keys[cells[row]] for row in kept]
     titles = dict(zip(questions, map(shorten, own(listing.title)), strict=True))
     if len(set(titles.values()) - {""}) < len(titles):
         titles = {key: f"Q{number}" for number, key in enumerate(chosen, 1)}
-    marks = zip(own(listing.score), own(listing.out_of), strict=True)
-    ratings = [score if is_missing(most) else f"{score} / {most}" for score, most in marks]
-    ids = max(map(table.cells_of, listing.ids), key=lambda cells: sum(map(bool, cells)))
+    ratings = list(map(mark_out_of, own(listing.score), own(listing.out_of)))
+    ids = _fullest(table, listing.ids)
     spent = listing.score, listing.out_of, listing.order, *listing.question, *listing.spent
     return Export(
         listing.kind,

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from aesfeat.corpora.formats.cells import whole_id
 from aesfeat.corpora.formats.table import Table, grouped
 from aesfeat.corpora.names import name_key, person_key
 from aesfeat.corpora.platforms.layouts import Gradebook
@@ -53,7 +54,7 @@ def match(
 
 
 def _by_key(book: Gradebook, cells: Mapping[int, str], students: Mapping[str, str]) -> Matches:
-    rows = grouped((name_key(cells[row]).removeprefix("#"), row) for row in book.students)
+    rows = grouped((name_key(whole_id(cells[row])).removeprefix("#"), row) for row in book.students)
     found = {essay_id: rows[name_key(student)] for essay_id, student in students.items()}
     return Matches({essay_id: own for essay_id, own in found.items() if len(own) == 1}, {})
 
