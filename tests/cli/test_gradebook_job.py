@@ -36,7 +36,7 @@ def test_a_download_becomes_a_gradebook(tmp_path, platform):
     overrides = write_rows(tmp_path / "reviewed.csv", [{"id": 120, "rating": 1}])
     words = ["score", tmp_path / "class.zip", *QUICK, "--labels", sheet, "--scale", "1:6"]
     words += ["--set", "credit.enabled=false", "--jobs", 1, "--overrides", overrides, "--out", out]
-    assert "Moodle grading worksheet" in refusal(*words, "--gradebook", sheet)
+    assert "a gradebook from Moodle" in refusal(*words, "--gradebook", sheet)
     assert not out.exists()
 
     succeed(*words, "--gradebook", own)
