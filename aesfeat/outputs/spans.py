@@ -116,7 +116,10 @@ def argument_layer(feedback: Feedback) -> list[Span]:
 
 def feedback_pins(feedback: Feedback) -> list[Pin]:
     """The parts of the argument, for the margin, and the places of the remarks."""
-    pins = [Pin(e.start, f"margin {e.type}", ELEMENT_NAMES[e.type]) for e in _likely(feedback)]
+    pins = []
+    for part in _likely(feedback):
+        pins.append(Pin(part.start, f"stroke {part.type}", ""))
+        pins.append(Pin(part.start, f"margin {part.type}", ELEMENT_NAMES[part.type]))
     marked = {(note.kind, note.start) for note in feedback.marks if not note.is_on_a_sentence}
     pins += [Pin(r.start, "pin good", "✓") for r in feedback.strengths if r.start is not None]
     return pins + [

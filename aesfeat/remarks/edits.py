@@ -187,6 +187,8 @@ def edited(feedback: Feedback, edits: Edits) -> Feedback:
             remarks[part] += filter(
                 None, [_in_step(said, feedback, marks) if part == STEP else said]
             )
+    for own in remarks.values():  # What the teacher added comes first.
+        own.sort(key=lambda remark: remark.kind != OWN)
     kept = {field.name: getattr(feedback, field.name) for field in fields(Feedback)}
     changed = {"strengths": tuple(remarks[STRENGTH]), "steps": tuple(remarks[STEP]), "marks": marks}
     return EditedFeedback(**kept | changed, teachers_comments=tuple(comments))
