@@ -72,7 +72,7 @@ class Handouts:
         """For the teacher alone. Names link to the `files` of those essay IDs."""
         urgent = [one for one in self.feedback if one.passages]
         others = [one for one in self.feedback if not one.passages]
-        provisional = [s for one in others for s in one.scores.values() if is_provisional(s)]
+        provisional = [s for one in others for s in one.scores.values() if s.is_provisional]
         shared = _shared(self.feedback)
         return self._render(
             "class.html",
@@ -119,9 +119,7 @@ class Handouts:
         }
 
     def _render(self, template: str, **context: Any) -> str:
-        return render(
-            template, handouts=self, needs=NEEDS, is_provisional=is_provisional, **context
-        )
+        return render(template, handouts=self, needs=NEEDS, **context)
 
     def _line(self, one: Feedback) -> dict[str, Any]:
         if not (total := self.total(one)):
@@ -158,10 +156,6 @@ def _named(score: FinalScore | None) -> str:
     )
 
 
-def is_provisional(score: FinalScore) -> bool:
-    return getattr(score, "is_provisional", False)
-
-
 def write_feedback(
     feedback: Sequence[Feedback],
     folder: str | Path,
@@ -185,13 +179,13 @@ def write_feedback(
 
 
 def _highest_first(one: Feedback) -> float:
-    scores = [s for s in one.scores.values() if s.by_person or is_provisional(s)]
+    scores = [s for s in one.scores.values() if s.by_person or s.is_provisional]
     return -sum(1 + float(s.scale.to_unit(s.value)) for s in scores if s.value is not None)
 
 
 def _reason_to_check(one: Feedback) -> str:
     """Why a mark is held, or else what a flag says."""
-    scores = [score for score in one.scores.values() if not is_provisional(score)]
+    scores = [score for score in one.scores.values() if not score.is_provisional]
     held = " ".join(dict.fromkeys(score.held for score in scores if score.held))
     return held or next((score.doubt for score in scores if one.flags), "")
 

@@ -7,21 +7,22 @@ words that its remark is about, since a remark's number and even its offsets may
 import re
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
 from aesfeat.corpora.formats.cells import clean_text
 from aesfeat.remarks.feedback import Feedback
-from aesfeat.remarks.feedback.draft import Annotation, Remark, quoted
+from aesfeat.remarks.feedback.draft import Annotation, Draft, Remark, quoted
 from aesfeat.remarks.feedback.needs import NEEDS
+from aesfeat.remarks.feedback.review import annotation_steps
 from aesfeat.support.messages import AesfeatError, counted, shown, unknown
 
 Edits = Mapping[str, str]
 STRENGTH, STEP, MARK, COMMENT = "strength", "step", "mark", "comment"
 OWN = "teacher"
 """The kind of a remark that the teacher added."""
-LONGEST_TEXT, LONGEST_FIX, MOST_EXAMPLES = 5000, 25, 3
+LONGEST_TEXT, LONGEST_FIX = 5000, 25
 _KEY = re.compile(rf"({STRENGTH}|{STEP}|{MARK}|{COMMENT})~([\w%.-]*)~(\d{{1,6}})~([\w%.~-]*)", re.A)
 
 
@@ -205,7 +206,7 @@ def _marks(feedback: Feedback, entries: Sequence[_Entry]) -> tuple[Annotation, .
             named = _Key.parse(key)
             if place := _where(said)[1:] if said else named.place(feedback.text):
                 is_a_fix = max(len(text), len(named.words)) <= LONGEST_FIX and "\n" not in text
-                message = f"{quoted(named.words)}: {text}" if is_a_fix else text
+                message = f"Change “{named.words}” to “{text}”." if is_a_fix else text
                 marks.append(TeachersAnnotation(named.kind, *place, message, text * is_a_fix))
     return tuple(sorted(marks, key=lambda note: (note.start, -note.end)))
 
@@ -219,18 +220,5 @@ def _in_step(step: Remark, feedback: Feedback, marks: Sequence[Annotation]) -> R
     before, after = ([x for x in own if x.kind == step.kind] for own in (feedback.marks, marks))
     if before == after or _where(step) not in map(_where, before):
         return step
-    if not after:
-        return None
-    told = [
-        f"{quoted(feedback.text[x.start : x.end], 8)} {x.message}"
-        if x.is_on_a_sentence
-        else x.message
-        for x in after
-    ]
-    told = [line if line[-1] in ".?!”" else f"{line}." for line in told]
-    examples = list(dict.fromkeys(told))[: MOST_EXAMPLES if after[0].fix else 1]
-    others = sum(line not in examples for line in told)
-    more = f"Look for {others} more like this." if others else ""
-    advice = NEEDS[step.kind].advice if step.kind in NEEDS else ""
-    message = " ".join(filter(None, [*examples, advice, more]))
-    return replace(step, message=message, start=after[0].start, end=after[0].end)
+    known = after if step.kind in NEEDS else []
+    return next(annotation_steps(Draft(feedback.text, feedback.prompt), known), None)

@@ -90,6 +90,36 @@ LAYOUTS = {
     "points column": [[*GRID[0], "Score"], ["Ideas", *IDEAS, "/8"], ["Spelling", *SPELLING, "/4"]],
     "numbered rows": [GRID[0], ["1. Ideas ×2", *IDEAS], ["2. Spelling", *SPELLING]],
     "weight below": [GRID[0], ["Ideas\n(8 points)", *IDEAS], GRID[2]],
+    "numbers and groups before the names": [
+        ["#", "Area", "Criterion", *HEADINGS],
+        ["1", "Content", *GRID[1]],
+        ["2", "", *GRID[2]],
+    ],
+    "weights first": [["Weight", *GRID[0]], ["2", "Ideas", *IDEAS], ["1", *GRID[2]]],
+    "down, with weights": turned(
+        [["Level", "Weight", *"4321"], ["Ideas", "x2", *IDEAS], ["Spelling", "x1", *SPELLING]]
+    ),
+    "groups": [GRID[0], ["Content", *[""] * 4], GRID[1], ["Language", *[""] * 4], GRID[2]],
+    "a table each": [["Ideas x2"], HEADINGS, IDEAS, ["Spelling"], HEADINGS, SPELLING],
+    "named headers": [
+        ["Ideas x2", *HEADINGS],
+        ["", *IDEAS],
+        ["Spelling", *"4321"],
+        ["", *SPELLING],
+    ],
+    "points below": [["Criteria", *WORDS], GRID[1], ["", *"4321"], GRID[2], ["Points", *"4321"]],
+    "a sum to fill in": [GRID[0], ["Ideas ___ x 2 = ___", *IDEAS], GRID[2]],
+    "a row to a level": [
+        ["Criterion", "Level", "Points", "Description"],
+        *([name, WORDS[n], str(4 - n), own[n]] for name, *own in GRID[1:] for n in range(4)),
+    ],
+    "spaces": joined(GRID, "    "),
+    "outline with tabs": outline("{0}\t{2}"),
+    "outline with listed levels": outline("{0}. {2}"),
+    "outline in one line": "\n".join(
+        f"{name}: " + "; ".join(f"{4 - n} = {text}" for n, text in enumerate(own))
+        for name, *own in GRID[1:]
+    ),
     "outline": outline("{0} - {2}"),
     "outline with dots": outline("{0}. {1}: {2}"),
     "outline with words": outline("•\t{1} ({0}): {2}"),
@@ -169,6 +199,7 @@ def test_cells_of_several_paragraphs_are_whole_when_pasted_from_word_or_excel():
         "3\tFull.\n2\tIn part.\n1\tLittle, or none.",
         "3\tStrong\tFull.\n2\tFair\tIn part.\n1\tWeak\tLittle, or none.",
         "3\t2\t1\nFull.\tIn part.\tLittle, or none.",
+        "3 points\nFull.\n2 points\nIn part.\n1 point\nLittle, or none.",
         "1 = Little, or none.\n2 = In part.\n3 = Full.",
     ],
 )
@@ -215,6 +246,16 @@ def test_rows_have_their_own_scales():
     assert read_rubric(rubric.as_text()).criteria == rubric.criteria
 
 
+def test_numbers_in_a_descriptor_are_not_its_points():
+    sources = [f"Uses {n} sources ({n - 2} in print)" for n in (5, 4, 3, 2)]
+    ended = [f"It does this. {n} pts" for n in (20, 15, 10, 5)]
+    rubric = read_rubric([GRID[0], ["Sources", *sources], ["Ideas", *ended]])
+    assert summary(rubric) == [
+        ("Sources", Scale(1, 4), 4, sources[::-1]),
+        ("Ideas", Scale(5, 20, 5), 20, ["It does this."] * 4),
+    ]
+
+
 def test_points_in_each_cell_need_no_header():
     text = "Criteria\tRatings\t\t\tPts\nIdeas\t4 pts Clear\t2 pts Vague\t0 pts None\t4 pts\n"
     assert summary(read_rubric(text)) == [("Ideas", Scale(0, 4, 2), 4, ["None", "Vague", "Clear"])]
@@ -238,6 +279,7 @@ def test_points_in_each_cell_need_no_header():
         ("Criterion\tPoints\nIdeas\t20\nStyle\t10", "", {"Ideas": 20, "Style": 10}),
         ("Ideas\t20\nStyle\t10", "", {"Ideas": 20, "Style": 10}),
         ("Ideas\nOverall: 1 to 6", "1 to 4", {"Ideas": 0, "Overall": 6}),
+        ("Ideas: 1 - Poor, 2 - Fair, 3 - Good\nStyle", "1-4", {"Ideas": 3, "Style": 4}),
         ("", "1 to 6", {"score": 6}),
         ("", "", {}),
     ],
@@ -271,6 +313,9 @@ def test_where_1_is_the_best_it_gives_the_most():
         ([*GRID, GRID[2]], "a name of its own"),
         ([GRID[0], [*GRID[1], "One more."]], "more cells than the header"),
         (GRID[1:], "No levels were found"),
+        ([*GRID, ["Sources", *"5432"]], "bare numbers under numbered levels"),
+        ("Ideas\nThe thesis is clear.\nThe thesis is vague.", "does not say which"),
+        ("Ideas: 1 to 4\nStyle\n2: It is vivid.\n1: It is flat.", "has a scale, and other lines"),
         (under(["", "8-10", "5-9", "3-4", "0-2"]), "overlap"),
         (under(["", "Excellent (1 pt)", "Good (2 pts)", "Fair (3 pts)", "Poor (4 pts)"]), "worse"),
         (joined([GRID[0], GRID[1][:-1], GRID[2]], "\n"), "do not fall into its rows"),

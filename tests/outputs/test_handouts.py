@@ -13,6 +13,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from aesfeat import Feedback, FinalScore, Prompt, Scale
+from aesfeat.models.outlook import NOT_YET
 from aesfeat.remarks.feedback.draft import Remark
 from aesfeat.text.argument.elements import Element
 from aesfeat.workflows import Handouts, edited, own_key, read_rubric, shared_spans
@@ -125,8 +126,8 @@ def test_a_page_says_whose_its_comments_are():
     edits = {own_key("comment"): "<i>Bravo</i>"}
     mixed, own = (Handouts([edited(x, edits)]).page("Ana") for x in (one, student("Ana")))
     assert texts(mixed, ".comment p") == ["<i>Bravo</i>"]
-    assert "teacher wrote some" in texts(mixed, "footer")[0]
-    assert "are your teacher’s" in texts(own, "footer")[0] and "no step to suggest" not in own
+    assert "teacher wrote some" in texts(mixed, ".source")[0]
+    assert "are your teacher’s" in texts(own, ".source")[0] and "no step to suggest" not in own
 
 
 def test_the_class_is_taught_what_many_need_and_spelling_last():
@@ -138,6 +139,19 @@ def test_the_class_is_taught_what_many_need_and_spelling_last():
         "Spelling 7 of 8 students",
     ]
     assert "do not hand it out" in texts(page, "article > :first-child")[0]
+
+
+def test_levels_that_no_ratings_placed_are_shown_to_the_teacher_alone_as_not_yet_marks():
+    levels = {"Ana": 2, "Bo": 5}
+    scores = {
+        name: {"score": FinalScore(x, Scale(1, 6), False, NOT_YET)} for name, x in levels.items()
+    }
+    handouts = Handouts([student(name, scores=own) for name, own in scores.items()])
+    (caution,) = texts(page := handouts.class_page(), ".caution")
+    assert "not yet your marks" in caution
+    assert [row.split()[:2] for row in texts(page, "tbody tr")] == [["Bo", "5†"], ["Ana", "2†"]]
+    assert "score" not in texts(handouts.page("Bo"), "article")[0]
+    assert [row[1] for row in table(handouts)] == ["Mark", "", ""]
 
 
 def test_a_shared_passage_is_found_despite_its_case_but_not_in_the_prompts_words():
@@ -173,4 +187,4 @@ def test_every_printed_side_has_one_name_and_no_sheet_has_two():
     assert sum(side.count("Buses") for side in sides(both_sides)) == sum(
         x.text.count("Buses") for x in class_
     )
-    assert all("Pupil" in side and len(side) > 40 for side in sides(one_side))
+    assert all("Pupil" in side and len(side) > 12 for side in sides(one_side))

@@ -68,7 +68,7 @@ def test_a_step_never_repeats_a_correction_that_was_removed_or_reworded():
     assert "teh" not in edited(first, {keys[1]: ""}).comment
     reworded = edited(first, {keys[1]: "our"})
     assert [note.fix for note in reworded.marks] == ["because", "our", "because"]
-    assert "“teh”: our" in reworded.comment and "“the”" not in reworded.comment
+    assert "“teh” to “our”" in reworded.comment and "“the”" not in reworded.comment
     assert [step.kind for step in edited(first, dict.fromkeys(keys, "")).steps] == ["evidence"]
 
 

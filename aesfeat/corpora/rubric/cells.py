@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from aesfeat.corpora.ladders import direction
+from aesfeat.corpora.ladders import direction, is_level
 from aesfeat.support.messages import AesfeatError
 
-LONGEST_HEADING, MOST_HEADING_WORDS, LONGEST_CRITERION = 70, 5, 40
+LONGEST_HEADING, MOST_HEADING_WORDS, LONGEST_CRITERION = 90, 5, 40
 BULLETS = " \t-•*·▪●◦#\uf0b7"
 NUMBER = r"\d{1,4}(?:[.,]\d{1,9})?"
 UNIT = r"(?:%|(?:points?|pts?|marks?)\b\.?)"
@@ -25,11 +25,12 @@ _OWN_POINTS = (
     re.compile(r"(?P<head>[^\n:]{0,40}\d[^\n:]{0,15}?)\s*(?:[:\n=]|\s[-–—]\s|$)(?P<rest>.*)", re.S),
     re.compile(r"(?P<head>[^\n()]{0,30}\(\d[^\n()]{0,20}\))(?P<rest>.*)", re.S),
     re.compile(r"(?P<rest>.*)(?P<head>\(\d[^\n()]{0,20}\)|\n\d[^\n]{0,20})\.?", re.S),
+    re.compile(rf"(?P<rest>.*[.!?:–—-])\s+(?P<head>\d[\d.,to –-]{{0,20}}{UNIT})", re.S),
 )
 _WEIGHT = re.compile(
     rf"(?:(?:weight(?:ed|ing)?|worth|max(?:imum)?|up to)\b[ :.=]*)?(?:"
     rf"(?<![a-z])[x×*] ?(?P<times>{NUMBER})|(?P<times_>{NUMBER}) ?[x×]|"
-    rf"(?P<double>double(?: weight)?)"
+    rf"(?P<double>(?:counts )?(?:double|twice)(?: weight(?:ed)?)?)"
     rf"|(?P<percent>{NUMBER}) ?(?:%|per ?cent)|(?:_* ?/ ?|out of )"
     rf"(?P<points_>{NUMBER})(?: ?{UNIT})?"
     rf"|(?P<points>{NUMBER}) ?{UNIT})(?: possible)?|weight(?:ing)?[ :=]*(?P<times__>{NUMBER})",
@@ -68,7 +69,8 @@ def heading_in(cell: str) -> Heading | None:
     name = " ".join(re.sub(r"[(\[]\s*[)\]]|[:<>]", " ", rest).split())
     name = name.strip(_EDGES) if found else name.rstrip(".")
     name = name[1:-1] if re.fullmatch(r"\([^()]*\)", name) else name
-    if len(name.split()) > MOST_HEADING_WORDS or not (found or name.strip("_ ")):
+    most = MOST_HEADING_WORDS * (2 if found and not found.start() else 1)
+    if len(name.split()) > most or not (found or name.strip("_ ")):
         return None
     if not found:
         return Heading(text, name)
@@ -98,7 +100,10 @@ def own_points(cell: str) -> tuple[Heading, str] | None:
     for shape in _OWN_POINTS:
         if (found := shape.fullmatch(cell)) and (heading := heading_in(found["head"])):
             is_marked = heading.has_unit or "(" in heading.text or not heading.name
-            is_prose = heading.name[:1].islower() or not (is_marked or found["rest"])
+            is_a_name = is_level(heading.name) or (
+                found["rest"] and re.fullmatch(r"[A-Z][^\d.]*", heading.name)
+            )
+            is_prose = heading.name and not (is_a_name and (is_marked or found["rest"]))
             if heading.is_numbered and not is_prose and (is_marked or len(heading.name) < 15):
                 return heading, found["rest"].strip().lstrip(_EDGES)
     return None
@@ -121,7 +126,8 @@ def weight_in(cell: str) -> Weight | None:
 
 def name_in(cell: str) -> tuple[str, Weight | None, str]:
     """A row's name, its weight, and what the cell says about it."""
-    weight = None
+    weight, cell = None, re.sub(r"(?:= ?)?__+", " ", cell)
+    cell = re.sub(r" +(?=\n|$)", "", cell)
     for found in re.finditer(r"[(\[][^()\[\]]{1,30}[)\]]|(?<!\S)(?=([^\n]{1,30})$)", cell, re.M):
         written = found[1] or found[0]
         if weight := weight_in(written):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from aesfeat.corpora.ladders import direction
-from aesfeat.corpora.rubric.cells import BULLETS, LONGEST_CRITERION, weight_in
+from aesfeat.corpora.rubric.cells import BULLETS, LONGEST_CRITERION, fault, weight_in
 from aesfeat.corpora.rubric.rows import Found, Row
 from aesfeat.corpora.scale import Draft, Scale, draft_scale
 from aesfeat.support.messages import AesfeatError, Question, shorten, shown
@@ -29,6 +29,12 @@ def read_lines(lines: Sequence[str]) -> Found:
             after = "\n".join(["", *lines[number + 1 :]])
             row.scale = typed_scale(rest, "rubric", before, after)
         rows.append(row)
+    sentences = [row.name for row in rows if row.name.endswith(".") and row.name.count(" ") > 1]
+    if 0 < len(sentences) < len(rows):
+        raise fault(
+            f"{shown(sentences[0])} seems to describe a level, but does not say which. Start each "
+            "descriptor with its level, as in “4: …”."
+        )
     return Found(rows)
 
 

@@ -29,7 +29,7 @@ _PARTS = re.compile(
     r"(?<=\d)[.)–—-]\s*(?=[^\W\d])|$)(.*)",
     re.S,
 )
-_LISTED = re.compile(r"\d\d?[.)]\s")
+_LISTED = re.compile(r"(\d\d?)(?:[.)] | (?=[A-Z][a-z]))(.+)", re.S)
 
 
 @dataclass
@@ -76,23 +76,45 @@ def _is_a_name(line: str) -> bool:
     return 0 < len(name) <= LONGEST_CRITERION and name[-1] not in ".?!" and not name[0].islower()
 
 
+def _unfolded(line: str) -> list[str]:
+    """A criterion and its levels may share a line: "Ideas: 2 = clear, 1 = vague"."""
+    name, _, rest = line.partition(":")
+    levels = re.split(r"[,;] +(?=[^,;]{1,30}?(?:[:=]| [-–—] ))", rest.strip())
+    found = [_split(level) for level in levels]
+    is_folded = len(levels) > 1 and all(own and own[1] and _is_level(own[0]) for own in found)
+    # In "Ideas: 1 - Poor, 2 - Good" they are the names of a scale.
+    return [name, *levels] if is_folded and not is_level(name) else [line]
+
+
+def _listed_criteria(lines: Sequence[str]) -> set[int]:
+    """Which lines are such as "1. Ideas". Numbers that fall, or that come again, are levels."""
+    found = [_LISTED.match(line.strip(BULLETS)) for line in lines]
+    numbers = {at: int(own[1]) for at, own in enumerate(found) if own}
+    falling = {n for at, x in numbers.items() if numbers.get(at + 1) == x - 1 for n in (at, at + 1)}
+    counts = Counter(() if falling else numbers.values())
+    names = {at: own[2].partition(":")[0] for at, own in enumerate(found) if own}
+    return {
+        at
+        for at, name in names.items()
+        if at not in falling and counts[numbers[at]] < 2 and _is_a_name(name) and not is_level(name)
+    }
+
+
 def _split(line: str) -> tuple[Heading, str] | None:
     """What may be a level's heading, and the rest of the line."""
-    line = line.strip(BULLETS)
-    if not (parts := _PARTS.fullmatch(line)) or not (heading := heading_in(parts[1])):
-        return own_points(line)
-    if not (rest := parts[2].strip()) and line[0].islower():
+    if not (line := line.strip(BULLETS)):
         return None
-    is_a_criterion = (
-        _LISTED.match(line)
-        and _is_a_name(rest.partition(":")[0])
-        and not is_level(rest.partition(":")[0])
-    )
-    if is_a_criterion or scale_in(rest) or weight_in(rest):
+    parts = _LISTED.match(line) or _PARTS.fullmatch(line)
+    if not parts or not (heading := heading_in(parts[1])):
+        return own_points(line)
+    if not (rest := parts[2].strip()) and (line[0].islower() or line.endswith(".")):
+        return None
+    if weight_in(rest) or (scale_in(rest) and not rest.endswith(".")):
         return None
     # "4 - Excellent: …" and "Excellent: 4 points - …" have their heading in two parts.
     more = _PARTS.fullmatch(rest)
-    if more and (second := heading_in(more[1])) and _is_level(second):
+    is_a_word = more and not more[1].endswith(".") and not more[1][0].islower()
+    if more and is_a_word and (second := heading_in(more[1])) and _is_level(second):
         is_other_half = second.is_numbered != heading.is_numbered and not (
             heading.name and second.name
         )
@@ -103,7 +125,9 @@ def _split(line: str) -> tuple[Heading, str] | None:
 
 def read_outline(lines: Sequence[str]) -> Found | None:
     """None unless some lines describe levels."""
-    parts = [_split(line) for line in lines]
+    lines = [own for line in lines for own in _unfolded(line)]
+    listed = _listed_criteria(lines)
+    parts = [None if at in listed else _split(line) for at, line in enumerate(lines)]
     counts = Counter(own[0].text.lower() for own in parts if own and own[1])
     above, runs = list[str](), list[list[_Level]]()
     for line, own in zip(lines, parts, strict=True):
@@ -136,9 +160,19 @@ def read_outline(lines: Sequence[str]) -> Found | None:
     )
     kept = max(len(rest), 0 if last.text else 1)
     last.below, found.unused = last.below[:kept], last.below[kept:]
+    if typed := [line for line in above + found.unused if _has_a_scale(line)]:
+        raise fault(
+            f"{shown(typed[0])} has a scale, and other lines describe levels. Put every "
+            "criterion’s levels under its name, or give the rubric as a table."
+        )
     for row, run in zip(found.rows, runs, strict=True):
         row.levels = [(level.heading, _descriptor(level)) for level in run]
     return found
+
+
+def _has_a_scale(line: str) -> bool:
+    name, _, rest = line.partition(":")
+    return bool(scale_in(rest)) and not re.search(r"scale|grade|year|age|score|level", name, re.I)
 
 
 def _continues(run: Sequence[_Level], heading: Heading) -> bool:

@@ -71,10 +71,14 @@ def read_rubric(source: Source, scale: str = "", *, best: str = "", points: str 
 
 
 def _read(rows: Rows) -> Found:
-    if any(len(row) > 1 for row in rows):
+    firsts = [row[0] for row in rows if len(row) > 1]
+    is_an_outline = all(len(row) <= 2 for row in rows) and len(set(firsts)) < len(firsts)
+    if is_an_outline and (outline := read_outline([": ".join(filter(None, row)) for row in rows])):
+        return outline
+    if firsts:
         # The only table may be a form for the student's name.
         is_a_form = all(not any(row[1:]) or "__" in "".join(row) for row in rows)
-        outline = is_a_form and read_outline([row[0] for row in rows if len(row) == 1])
+        outline = read_outline([row[0] for row in rows if len(row) == 1]) if is_a_form else None
         return outline or read_grid(rows)
     lines = [row[0] for row in rows]
     if table := as_table(lines):

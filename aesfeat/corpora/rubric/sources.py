@@ -23,6 +23,7 @@ Rows = list[list[str]]
 Source = str | Path | Sequence[Sequence[object]]
 MOST_CHARACTERS, MOST_ROWS, MOST_COLUMNS, MOST_MARKUP = 100_000, 400, 120, 5_000_000
 _FIX = "Give the rubric alone."
+_GAP = re.compile(r"(?<=\S) {3,}+(?=\S)")
 _RULE = re.compile(r"[\s|:+=-]*")
 _CHARACTERS = {"tab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _UNSEEN = frozenset(("del", "moveFrom", "pPr", "rPr", "Fallback"))
@@ -57,6 +58,8 @@ def _text_rows(text: str) -> Rows:
     _check(len(text), MOST_CHARACTERS, "characters")
     # A word processor copies a list with a tab after each bullet.
     text = re.sub(r"(?m)^[ \t]*([•·▪●◦\uf0b7]|\d\d?[.)])\t", r"\1 ", text.lstrip("\ufeff"))
+    if sum(len(_GAP.findall(line)) > 1 for line in text.split("\n")) > 1 and "|" not in text:
+        text = _GAP.sub("\t", text)
     lines = [line for line in text.split("\n") if line.strip()]
     if sum("\t" in line.strip() and not _is_typed(line) for line in lines) > 1:
         return _rejoined(_delimited(text, "\t"))
