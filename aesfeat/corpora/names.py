@@ -101,6 +101,8 @@ RATER_ID = (
 )
 FOLD = _names("fold test_fold fold_id cv_fold kfold")
 
+OVERALL_KEYS = tuple(column_key(name) for tier in SCORE_TIERS[:2] for name in tier)
+"""Of several targets, the first that has one of these names gives the mark."""
 TEXT_KEYS = frozenset(map(column_key, TEXT))
 USUAL_KEYS = TEXT_KEYS | frozenset(
     map(column_key, (*ID, *WRITER_ID, *PROMPT_ID, *PROMPT_EITHER, *PROMPT_TEXT, *SCORE, *FOLD))

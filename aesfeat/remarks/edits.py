@@ -119,7 +119,11 @@ def own_key(part: str) -> str:
 def _entries(feedback: Feedback, edits: Edits) -> Iterator[_Entry]:
     """Each edit with its remark. One that has moved is known by being alone of its kind."""
     texts = {_Key.parse(key): _checked(text) for key, text in edits.items()}
-    parts = {STRENGTH: feedback.strengths, STEP: feedback.steps, MARK: feedback.marks}
+    parts: dict[str, Sequence[Remark | Annotation]] = {
+        STRENGTH: feedback.strengths,
+        STEP: feedback.steps,
+        MARK: feedback.marks,
+    }
     said = [(_Key.of(part, x, feedback.text), x) for part, own in parts.items() for x in own]
     keys = {key for key, _ in said}
     loose = [key for key in texts if key not in keys]
@@ -191,8 +195,8 @@ def edited(feedback: Feedback, edits: Edits) -> Feedback:
     for own in remarks.values():  # What the teacher added comes first.
         own.sort(key=lambda remark: remark.kind != OWN)
     kept = {field.name: getattr(feedback, field.name) for field in fields(Feedback)}
-    changed = {"strengths": tuple(remarks[STRENGTH]), "steps": tuple(remarks[STEP]), "marks": marks}
-    return EditedFeedback(**kept | changed, teachers_comments=tuple(comments))
+    kept.update(strengths=tuple(remarks[STRENGTH]), steps=tuple(remarks[STEP]), marks=marks)
+    return EditedFeedback(**kept, teachers_comments=tuple(comments))
 
 
 def _marks(feedback: Feedback, entries: Sequence[_Entry]) -> tuple[Annotation, ...]:

@@ -57,9 +57,9 @@ def compare_drafts(first: Feedback, second: Feedback) -> Revision:
 def _changes(first: str, second: str) -> Iterator[tuple[Stretch, Stretch]]:
     """Each stretch of the first text that differs, and what stands there in the second."""
     old, new = (list(_TOKEN.finditer(text)) for text in (first, second))
-    words = [[token[0].replace("’", "'") for token in tokens] for tokens in (old, new)]
+    before, after = [[token[0].replace("’", "'") for token in tokens] for tokens in (old, new)]
     is_long = len(old) + len(new) > MOST_COMPARED_FULLY
-    for kind, a, b, c, d in SequenceMatcher(None, *words, autojunk=is_long).get_opcodes():
+    for kind, a, b, c, d in SequenceMatcher(None, before, after, autojunk=is_long).get_opcodes():
         if kind != "equal":
             yield _stretch(old[a:b]), _stretch(new[c:d])
 

@@ -17,7 +17,6 @@ from aesfeat.support.messages import AesfeatError, check_format
 FORMAT = 1
 NEARLY_FULL = 90
 """A table whose best mark is above this, such as 95, gives marks out of 100."""
-_OVERALL = [names.column_key(name) for tier in names.SCORE_TIERS[:2] for name in tier]
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class Rubric:
     def by_overall_row(self) -> Self:
         """If a row is called `overall` or the like, the others count for nothing."""
         rows = {names.column_key(row.name): row for row in self.criteria}
-        if not (overall := next((rows[key] for key in _OVERALL if key in rows), None)):
+        if not (overall := next((rows[key] for key in names.OVERALL_KEYS if key in rows), None)):
             return self
         weighed = (replace(row, weight=float(row is overall)) for row in self.criteria)
         return replace(self, criteria=tuple(weighed))

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from aesfeat.corpora.formats.cells import parse_mark
@@ -110,7 +110,7 @@ def _check_marks(spans: Sequence[_Span]) -> None:
     values = [value for value in map(parse_mark, marks) if value is not None]
     if 0 < len(values) < len(marks):
         raise _fault("some marks are numbers and some are not. Give one kind.")
-    steps = [a for a, b in pairwise([*marks, None]) if a != b]
+    steps = [mark for mark, _ in groupby(marks)]
     is_falling = values != sorted(values) if values else direction(steps) in (0, -1)
     if is_falling or len(set(steps)) < len(steps) or min(values, default=0) < 0:
         raise _fault(f"a higher total gets a lower mark. From the lowest up: {', '.join(steps)}.")

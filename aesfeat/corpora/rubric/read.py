@@ -120,7 +120,7 @@ def _without_bands(rows: Rows) -> tuple[Rows, list[Sequence[str]]]:
         is_named = at and _TOTALS_ROW.fullmatch(upper[0]) and _MARKS_ROW.fullmatch(lower[0])
         if is_named and len(across) > 1 and all(map(is_band, across)):
             return rows[:at] + rows[at + 2 :], list(across)
-    kept, bands = [], list[Sequence[str]]()
+    kept, bands = Rows(), list[Sequence[str]]()
     for is_of_bands, group in groupby(rows, key=lambda row: bool(_bands_in(row))):
         own = list(group)
         entries = [entry for row in own for entry in _bands_in(row)]

@@ -103,7 +103,7 @@ def _with_corners(rows: Rows) -> Iterator[Cells]:
             continue
         # A line above the header may name the criterion.
         start = at + (len(cells) == 1)
-        header, below, *_ = *rows[start : start + 2], [], []
+        header, below = [*rows[start : start + 2], (), ()][:2]
         first = heading_in(header[0]) if len(header) > 1 else None
         is_a_level = first and (
             is_level(first.name) or (first.is_numbered and not is_corner(header[0]))
