@@ -24,9 +24,10 @@ def real_data():
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    """No test reads or writes the user's own cache."""
+    """No test reads or writes the user's own cache, or needs the reader's encoder unasked."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("AESFEAT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("AESFEAT_READER", "off")
         yield
 
 

@@ -133,6 +133,15 @@ def _add_commands(command: Callable[..., ArgumentParser]) -> None:
     command("keywords", "Draft each prompt's keywords, to edit.", _corpus, out="keywords.toml")
     text = "Draft ratings of each prompt's topics, to edit."
     command("topics", text, _corpus, _features, out="topics.toml")
+
+    text = "Fit an argument reader to essays whose elements people have marked."
+    add = command("reader", text, _encoder, out="reader.safetensors").add_argument
+    add("corpus", metavar="ESSAYS", help="a table of IDs and essays")
+    help_ = "a table with essay_id, start, end, type and effectiveness"
+    add("--elements", metavar="FILE", required=True, help=help_)
+    add("--id-col", metavar="COLUMN", help="essay IDs")
+    add("--text-col", metavar="COLUMN", help="the essays")
+
     command("featurizers", "List featurizers and scorers with their settings.", _plugins)
 
     add = command("cache", "Show the cache's size, or prune it.", _cache).add_argument

@@ -192,6 +192,11 @@ def topics(config: Config, args: Namespace) -> None:
     print(f"Wrote {config.out}. Edit its ratings, then give it with --topic-ratings.")
 
 
+def reader(config: Config, args: Namespace) -> None:
+    print(f"Fitted a reader to {counted(workflows.reader(config), 'essay')}.")
+    say(f"Wrote {config.out}. To use it, set AESFEAT_READER to its path.")
+
+
 def featurizers(config: Config, args: Namespace) -> None:
     wrapped = partial(textwrap.fill, width=100, initial_indent=" " * 4, subsequent_indent=" " * 8)
     for kind, found in workflows.components(config).items():

@@ -256,8 +256,9 @@ def _work(tried: Sequence[Configuration], work: Tally) -> str:
 
 def without(plan: Plan, left_out: Collection[str], catalog: Catalog) -> Configuration:
     """The plan that naming only the other featurizers would give."""
-    names = plan.selection.names
-    selection = Selection.of([name for name in names if name not in left_out], catalog.featurizer)
+    names, made = plan.selection.names, plan.selection.featurizers
+    kept = [name for name in names if name not in left_out]
+    selection = Selection.of(kept, lambda name: made.get(name) or catalog.featurizer(name))
     selection = replace(selection, replaced=tuple(plan.scorer.replaced(selection)))
     removed = tuple(name for name in names if name in left_out)
     return Configuration(replace(plan, selection=selection), removed)

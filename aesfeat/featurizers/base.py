@@ -164,6 +164,10 @@ class Featurizer(Component):
         """
         return ()
 
+    def suited_to(self, corpus: Corpus) -> "Featurizer":
+        """This featurizer, or one with the settings that it would choose for such a corpus."""
+        return self
+
     def unavailable(self, corpus: Corpus) -> str | None:
         """Why the corpus cannot feed this featurizer, with the fix; None if it can."""
         return None

@@ -117,6 +117,10 @@ def check_some_text(corpus: Corpus) -> None:
         )
 
 
+def suiting(build: Callable[[str], Featurizer], corpus: Corpus) -> Callable[[str], Featurizer]:
+    return lambda name: build(name).suited_to(corpus)
+
+
 def select(
     features: Sequence[str | Featurizer] | None,
     defaults: Sequence[str],
@@ -127,7 +131,7 @@ def select(
 ) -> Selection:
     """Drop unsuitable defaults with a notice; refuse those that the user named."""
     named = {name.lstrip("+") for name in names_of(features or ())}
-    kept = []
+    kept, build = [], suiting(build, corpus)
     for name in chosen_names(features, defaults):
         alone = Selection.of([name], build)
         reason = alone.obstacle(alone.names[0], corpus, across_prompts=across_prompts)

@@ -29,6 +29,7 @@ from .inputs import Inputs as Inputs
 from .marking import anchors as anchors
 from .marking import explain as explain
 from .marking import feedback as feedback
+from .readers import reader as reader
 from .runs import Run as Run
 from .runs import ablate as ablate
 from .runs import demo as demo

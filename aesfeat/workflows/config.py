@@ -90,6 +90,7 @@ class Config:
     anchors: Path | None = None
     overrides: Path | None = None
     run: Path | None = None
+    elements: Path | None = None
 
     out: Path | None = None
     export: Literal["rsmtool"] | None = None

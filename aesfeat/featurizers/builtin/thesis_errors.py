@@ -1,7 +1,7 @@
 """Predicted thesis clarity errors: Persing and Ng's type 7."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field, field_validator
@@ -9,10 +9,14 @@ from scipy import sparse
 from scipy.special import expit
 
 from aesfeat.corpora.corpus import Corpus
+from aesfeat.featurizers.argument_reading import ArgumentReading, readings_in
 from aesfeat.featurizers.base import Batch, Featurizer
+from aesfeat.featurizers.builtin.argument import Argument
 from aesfeat.support.messages import AesfeatError, first_few, option, told
 from aesfeat.support.settings import Settings as BaseSettings
 from aesfeat.support.state import State
+from aesfeat.text.argument.elements import TYPES, Reading
+from aesfeat.text.argument.reader import chosen_reader
 
 INPUTS = ("ri", "ngrams", "thesis-keywords", "prompt-keywords", "lda", "rated-topics")
 LONE_INPUT = "ngrams"
@@ -24,6 +28,7 @@ ERRORS = (
     "missing_details",
     "writer_position",
 )
+READ_ERRORS = ("missing_position", "ineffective_position")
 PRIOR_VARIANCE = 1.0
 INNER_FOLDS = 5
 
@@ -67,17 +72,34 @@ class ThesisErrors(Featurizer):
         """What the scorer is shown for its training essays. `out-of-fold` shows chances predicted
         without the essay's own labels, as a new essay's will be. `labels` shows the true labels,
         as the paper did."""
+        from_reader: bool = False
+        """Take the chances of a missing and of an ineffective position from the argument reader,
+        and learn nothing. This is turned on for a corpus that has none of the usual labels."""
 
         @field_validator("labels")
         @classmethod
         def _distinct(cls, labels: tuple[str, ...]) -> tuple[str, ...]:
             return tuple(dict.fromkeys(labels))
 
-    def needs(self, selected: Sequence[str]) -> Sequence[Featurizer]:
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        if self.settings.from_reader:
+            vars(self).update(learns_from="nothing", per_prompt=False)
+
+    def suited_to(self, corpus: Corpus) -> Featurizer:
+        is_labelled = any(essay.labels.keys() & set(ERRORS) for essay in corpus)
+        if is_labelled or self.settings.labels != ERRORS or not chosen_reader():
+            return self
+        return type(self)(**dict(self.settings) | {"from_reader": True})
+
+    def needs(self, selected: Sequence[str]) -> Sequence[str | Featurizer]:
+        if self.settings.from_reader:
+            return [Argument.name]
         return [ErrorInputs(blocks=[name for name in INPUTS if name in selected] or [LONE_INPUT])]
 
     def unavailable(self, corpus: Corpus) -> str | None:
-        for prompt, part in corpus.rated().by_prompt().items():
+        parts = {} if self.settings.from_reader else corpus.rated().by_prompt()
+        for prompt, part in parts.items():
             unlabelled = np.isnan(self._labels(part)).all(axis=0)
             if unlabelled.any():
                 missing = first_few(np.array(self.settings.labels)[unlabelled])
@@ -94,9 +116,12 @@ class ThesisErrors(Featurizer):
         return {"weights": np.column_stack([w for w, _ in fits]), "biases": [b for _, b in fits]}
 
     def columns(self, batch: Batch, state: State) -> Sequence[str]:
-        return self.settings.labels
+        return READ_ERRORS if self.settings.from_reader else self.settings.labels
 
     def measure(self, batch: Batch, state: State) -> np.ndarray:
+        if self.settings.from_reader:
+            found = readings_in(batch.block(ArgumentReading.name).values)
+            return np.array(list(map(position_errors, found)))
         return expit(_inputs(batch) @ state["weights"] + np.array(state["biases"]))
 
     def measure_training(self, batch: Batch, state: State) -> np.ndarray:
@@ -116,6 +141,16 @@ class ThesisErrors(Featurizer):
                 f"{names[column]!r}. thesis-errors needs 1 for an error and 0 for none."
             )
         return labels
+
+
+def position_errors(reading: Reading) -> tuple[float, float]:
+    """The chances of `READ_ERRORS`."""
+    stating = reading.types[:, TYPES.index("position")]
+    if not stating.any():
+        return 1, 0
+    # Squared, so that the many phrases which are surely something else have no say.
+    weak = np.average(reading.levels[:, 0], weights=reading.words * stating.astype(float) ** 2)
+    return 1 - stating.max(), stating.max() * weak
 
 
 def _inputs(batch: Batch) -> sparse.csr_matrix:

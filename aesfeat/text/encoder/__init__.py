@@ -138,6 +138,14 @@ class Loaded:
     def token_ids(self, text: str) -> list[int]:
         return self.tokenizer.encode(without_long_runs(text), add_special_tokens=False).ids
 
+    def token_places(self, text: str) -> np.ndarray:
+        """Where each of `token_ids` starts in the text."""
+        is_kept = np.ones(len(text) + 1, bool)
+        for run in _WORDLESS.finditer(text):
+            is_kept[run.start() + len(_start_of(run)) : run.end()] = False
+        tokens = self.tokenizer.encode(without_long_runs(text), add_special_tokens=False)
+        return np.flatnonzero(is_kept)[[start for start, _ in tokens.offsets]]
+
     def windows(self, text: str) -> list[list[int]]:
         opening, closing = self.special_tokens
         ids = np.array(self.token_ids(text), dtype=int)
@@ -292,6 +300,26 @@ class Encoder:
         with self.running(depth, precision) as model:
             return read(model, windows, margins)
 
+    def token_states(self, text: str, depth: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Where each token starts, its vector at layer `depth`, and `read_all`'s neurons."""
+        places = self._loaded.token_places(text)
+        opening, closing = map(len, self._loaded.special_tokens)
+        windows = self.windows(text)
+        if self._runs_in_onnx:
+            with ONE_THREAD_AT_A_TIME:
+                read = list(map(self._loaded.eight_bit(depth).top_layer, windows))
+        else:
+            from aesfeat.text.encoder.reading import top_layer
+
+            with self.running(depth, self.arithmetic) as model:
+                read = [top_layer(model, window) for window in windows]
+        states, fired = (
+            np.vstack([part[opening : len(part) - closing] for part in parts])
+            for parts in zip(*read, strict=True)
+        )
+        fired = fired if len(fired) else np.zeros((1, self.neurons), np.float32)
+        return places, states, np.stack([fired.mean(0), fired.max(0)])
+
     def sentence_sums(self, sentences: Sequence[list[int]], layers: Sequence[int]) -> np.ndarray:
         """Each short window's sum of token vectors: (layers, sentences, width). For BERT only."""
         room = SENTENCE_TOKENS_AT_ONCE["cpu" if self.device == "cpu" else "gpu"]
@@ -338,9 +366,9 @@ def without_long_runs(text: str) -> str:
 
     An encoder spends up to four tokens on each such character, and a few thousand take seconds.
     """
+    return _WORDLESS.sub(_start_of, text)
 
-    def start(run: re.Match[str]) -> str:
-        kept = _SYMBOLS.match(run[0], 0, MOST_WORDLESS) if len(run[0]) > MOST_SYMBOLS else None
-        return kept[0] if kept else run[0]
 
-    return _WORDLESS.sub(start, text)
+def _start_of(run: re.Match[str]) -> str:
+    kept = _SYMBOLS.match(run[0], 0, MOST_WORDLESS) if len(run[0]) > MOST_SYMBOLS else None
+    return kept[0] if kept else run[0]

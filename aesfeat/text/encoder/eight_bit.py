@@ -77,6 +77,11 @@ class EightBitEncoder:
             pools.append([sum(totals) / np.float32(sum(counts)), np.max(peaks, axis=0)])
         return np.array(means), np.array(pools)
 
+    def top_layer(self, window: list[int]) -> tuple[np.ndarray, np.ndarray]:
+        """As `reading.top_layer`."""
+        *_, states, neurons = self.session.run(None, self._given([window]))
+        return states, neurons
+
     def sentence_sums(self, sentences: Sequence[list[int]], layers: Sequence[int]) -> np.ndarray:
         """As `reading.sentence_sums`."""
         lengths = np.array(list(map(len, sentences)))

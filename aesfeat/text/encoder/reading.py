@@ -69,6 +69,15 @@ def read_in_batches(
     return means, np.stack([mean, maximum], axis=1)
 
 
+@torch.inference_mode()
+def top_layer(model: Any, window: Window) -> tuple[np.ndarray, np.ndarray]:
+    """Each token's vector and neurons."""
+    ids = torch.tensor([window], device=model.device)
+    with _listening(model, (0, 0)) as heard:
+        states = hidden_states(model, ids, torch.ones_like(ids, dtype=torch.bool))[-1]
+    return states[0].float().cpu().numpy(), heard[-1][0].float().cpu().numpy()
+
+
 def sentence_sums(model: Any, sentences: Sequence[list[int]], wanted: Sequence[int]) -> np.ndarray:
     """BERT on the sentences end to end. Only attention, within each sentence, sees padding."""
     lengths = np.array(list(map(len, sentences)))
