@@ -3,9 +3,9 @@
     AESFEAT_DATA=DIR python benchmarks/argument_reader.py fit READERS
     AESFEAT_DATA=DIR python benchmarks/argument_reader.py genres
 
-`fit` writes four readers into the folder READERS, each without some topics, and tests each on those.
-Other benchmarks take that folder. `genres` counts the texts in which the shipped reader finds
-an argument.
+`fit` writes four readers into the folder READERS, each without some topics, and tests each on
+those. Other benchmarks take that folder. `genres` counts the texts in which the shipped reader
+finds an argument.
 """
 
 import argparse
@@ -106,9 +106,7 @@ def report(texts, labels, topics, readings):
     truth = np.array([(not own, own == [0]) for own in stated])
     chances = np.array(list(map(position_errors, readings.values())))
     for name, true, chance in zip(READ_ERRORS, truth.T, chances.T, strict=True):
-        print(
-            f"{name}: {true.sum()} essays, area under the ROC curve {roc_auc_score(true, chance):.3f}"
-        )
+        print(f"{name}: {true.sum()} essays, AUC {roc_auc_score(true, chance):.3f}")
 
 
 def genres(data, most, workspace):

@@ -45,3 +45,15 @@ def tiny_encoder(tmp_path_factory):
     from tests.tiny_encoder import build_tiny_encoder
 
     return str(build_tiny_encoder(tmp_path_factory.mktemp("tiny-encoder")))
+
+
+@pytest.fixture(scope="session")
+def tiny_reader(tmp_path_factory, tiny_encoder):
+    """The file of an argument reader on the tiny encoder, fitted as a user fits one."""
+    from tests.commands import succeed
+    from tests.marked_arguments import write_marked
+
+    essays, elements = write_marked(folder := tmp_path_factory.mktemp("tiny-reader"), 160)
+    out = folder / "reader.safetensors"
+    succeed("reader", essays, "--elements", elements, "--encoder", tiny_encoder, "--out", out)
+    return out

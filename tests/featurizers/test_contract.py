@@ -13,6 +13,11 @@ POINTS = entry_points(group="aesfeat.featurizers")
 NEWEST = sorted(name for name in POINTS.names if ".v" not in name)
 
 
+@pytest.fixture(autouse=True)
+def reading_on(monkeypatch, tiny_reader):
+    monkeypatch.setenv("AESFEAT_READER", str(tiny_reader))
+
+
 @pytest.fixture(scope="module")
 def corpus(sample):
     return sample.with_essays(sample.essays[:80:2])
