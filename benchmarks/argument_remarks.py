@@ -13,12 +13,16 @@ from collections import Counter
 from pathlib import Path
 
 import pandas as pd
+from argument_reader import HELD_OUT
 
-from aesfeat import Prompt
+from aesfeat import Prompt, Workspace
 from aesfeat.remarks.feedback.argument import SURE
 from aesfeat.remarks.feedback.choice import chosen
 from aesfeat.remarks.feedback.draft import Draft
 from aesfeat.remarks.feedback.review import review
+from aesfeat.text.argument.fitting import read_all
+from aesfeat.text.argument.reader import Reader, stored_reader
+from aesfeat.text.encoder import Encoder
 
 DATA = Path(os.environ["AESFEAT_DATA"])
 TUNING = ("facial", "online", "sports", "driving", "community", "summer")
@@ -129,3 +133,23 @@ def report(essays, readings):
     print(f"| all | {made.total()} | {true.total() / made.total():.3f} |\n")
     for name, count in pages.items():
         print(f"{name}: {count} ({count / pages['essays']:.1%})")
+
+
+def read(essays, folder):
+    found = {}
+    for name, topics in HELD_OUT.items():
+        reader = Reader(stored_reader(folder / f"{name}.safetensors"))
+        own = [essay for essay, _, _ in essays if essay.topic in topics]
+        texts = [essay.full_text for essay in own]
+        phrases = read_all(texts, reader.encoder(Encoder()), Workspace())
+        found |= {e.essay_id: reader.read(p) for e, p in zip(own, phrases, strict=True)}
+    return found
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("readers", type=Path)
+    parser.add_argument("--topics", choices=["test", "tuning"], default="test")
+    args = parser.parse_args()
+    essays = list(labelled(args.topics))
+    report(essays, read(essays, args.readers))

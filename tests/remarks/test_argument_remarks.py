@@ -45,7 +45,8 @@ def page(parts, *, task=TASK, level=GOOD, certainty=1.0, argues=1.0, texts=None,
         argues,
     )
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sys.modules["aesfeat.remarks.feedback"], "readings", lambda _: [reading])
+        module = sys.modules["aesfeat.remarks.feedback"]
+        patch.setattr(module, "read_arguments", lambda _: {"e1": reading})
         return feedback(results_of(" ".join(texts), task=task, scale=Scale(1, 4), **options))[0]
 
 

@@ -6,9 +6,11 @@ from typing import Any
 
 from aesfeat.corpora.corpus import Corpus, Essay, Prompt
 from aesfeat.evaluation.results import Results
+from aesfeat.featurizers.argument_reading import read_arguments
 from aesfeat.models.final import FinalScore
 from aesfeat.models.model import Model
 from aesfeat.models.scores import Passages, Score
+from aesfeat.models.trained import Trained
 from aesfeat.remarks.feedback.choice import chosen
 from aesfeat.remarks.feedback.draft import Annotation, Draft, Remark
 from aesfeat.remarks.feedback.review import may_argue, review
@@ -116,7 +118,7 @@ def feedback(results: Results, model: Model | None = None) -> list[Feedback]:
             known = next((m for m in models if name in m.prompts), models[0] if models else None)
             aside = {s.id: s.set_aside for own in list(rated.values())[:1] for s in own.scores}
             own = [replace(e, text=_blanked(e.text, aside.get(e.id, ()))) for e in part]
-            read = _readings(replace(part.with_essays(own), prompts={name: prompt}))
+            read = _readings(replace(part.with_essays(own), prompts={name: prompt}), known)
             for essay, blanked in zip(part, own, strict=True):
                 final = {t: own.final[essay.id] for t, own in rated.items()}
                 scored = [scores[target][essay.id] for target in rated]
@@ -132,16 +134,13 @@ def feedback(results: Results, model: Model | None = None) -> list[Feedback]:
     return [found[essay.id] for essay in results.corpus]
 
 
-def _readings(corpus: Corpus) -> dict[str, Reading]:
-    """Of one prompt's essays, by ID."""
-    (prompt,) = corpus.prompts.values()
-    written = corpus.written()
-    found = readings(written) if written and may_argue(prompt) else None
-    return dict(zip(written.ids, found, strict=True)) if found else {}
-
-
-def readings(corpus: Corpus) -> list[Reading] | None:
-    return None
+def _readings(corpus: Corpus, model: Trained | None) -> dict[str, Reading]:
+    """Of one prompt's essays, by ID. They are cached only where the model's own work is."""
+    if not all(map(may_argue, corpus.prompts.values())):
+        return {}
+    if not model:
+        return read_arguments(corpus)
+    return read_arguments(corpus, model.features.workspace, model.features.encoder)
 
 
 def _blanked(text: str, parts: Sequence[Part]) -> str:
