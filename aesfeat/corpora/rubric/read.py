@@ -158,4 +158,4 @@ def _account(rubric: Rubric, usual: Scale | None) -> Iterator[str]:
         unnumbered = (r for r in rubric.counting if r.scale.levels)
         if any(not row.levels or row.levels[0].points is None for row in unnumbered):
             yield "In the total, levels that have no points count 1, 2, 3 and so on from the worst."
-        yield f"The total runs from {rubric.least:g} to {rubric.out_of:g}."
+        yield f"The total runs from {round(rubric.least, 2):g} to {round(rubric.out_of, 2):g}."
