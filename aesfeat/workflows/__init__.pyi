@@ -1,10 +1,12 @@
 """The public workflows. `__init__.py` reads this list."""
 
+from .class_accuracy import Accuracy as Accuracy
+from .class_changes import Alternative as Alternative
 from .class_files import Question as Question
-from .class_marks import Accuracy as Accuracy
-from .class_marks import Column as Column
-from .class_marks import Filled as Filled
-from .class_marks import Gradebook as Gradebook
+from .class_gradebook import Column as Column
+from .class_gradebook import Filled as Filled
+from .class_gradebook import Gradebook as Gradebook
+from .class_gradebook import Roster as Roster
 from .class_marks import MarkedEssay as MarkedEssay
 from .class_marks import Marks as Marks
 from .class_marks import Scoring as Scoring

@@ -1,90 +1,28 @@
-"""A class as it stands: the machine's scores beneath the teacher's marks, which always win.
+"""A class as it stands: the machine's scores beneath the teacher's marks, which always win."""
 
-They leave as a table of scores, as pages of feedback, or in a copy of a platform's gradebook.
-"""
-
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from aesfeat.corpora.corpus import Corpus, Essay
 from aesfeat.corpora.formats.table import grouped
-from aesfeat.corpora.platforms.gradebooks import Column, match_students, read_gradebook
-from aesfeat.corpora.scale import Scale
-from aesfeat.evaluation.metrics import metrics
+from aesfeat.corpora.rubric import Rubric
 from aesfeat.evaluation.results import Results
-from aesfeat.models.final import NO_SKILL, Evidence, FinalScore, is_a_test
-from aesfeat.models.scores import FLAG_MEANINGS, WELLBEING, Flag, Passages, Score
+from aesfeat.models.final import NO_SKILL, Evidence, FinalScore
+from aesfeat.models.scores import FLAG_MEANINGS, WELLBEING, Passages, Score
 from aesfeat.models.splits import FEWEST_RATED
 from aesfeat.outputs.feedback import ALL, write_feedback
-from aesfeat.outputs.gradebook import Filled, counting, fill_gradebook
-from aesfeat.outputs.points import Points, default_table, own_table
 from aesfeat.outputs.run_files import write_scores
+from aesfeat.outputs.totals import Total, total_of
 from aesfeat.remarks.feedback import Feedback
-from aesfeat.stats.verdicts import FEWEST_FOR_ANY_VERDICT, THRESHOLDS, WEAK_QWK
-from aesfeat.support.messages import first_few
+from aesfeat.workflows.class_accuracy import Accuracy
 
 Ratings = Mapping[str, Mapping[str, float]]
 """By target and essay ID."""
-GOOD_QWK = THRESHOLDS["qwk"].least
-FEW_STEPS = 3
-"""On a scale of so few points, nearly any score is within a step of any other."""
-
-
-@dataclass(frozen=True)
-class Accuracy:
-    """On the teacher's ratings, each against a model that had not seen it."""
-
-    essays: int
-    exact: float
-    adjacent: float
-    qwk: float | None
-    qwk_low: float | None
-    given: tuple[float, float] | None
-    """The lowest and the highest of the ratings."""
-
-    @classmethod
-    def of(cls, results: Results) -> Self | None:
-        """On the same ratings as decide whether the machine's marks are held."""
-        scores = tuple(s if is_a_test(s) else replace(s, human=None) for s in results.scores)
-        if not (given := [score.human for score in scores if score.human is not None]):
-            return None
-        mean = metrics(replace(results, scores=scores))["mean"]
-        return cls(
-            essays=mean["n"],
-            exact=mean["exact"] or 0,
-            adjacent=mean["adjacent"] or 0,
-            qwk=mean["qwk"],
-            qwk_low=mean["intervals"].get("qwk", [None])[0],
-            given=(min(given), max(given)),
-        )
-
-    @property
-    def verdict(self) -> tuple[str, str]:
-        """`good`, `unsure` or `poor`, and a title."""
-        if self.qwk is None:
-            return "unsure", "Accuracy cannot be judged from these ratings"
-        if self.qwk >= GOOD_QWK:
-            return "good", "Good agreement with you"
-        if self.qwk >= WEAK_QWK:
-            return "unsure", "Fair agreement with you: treat the scores as a first draft"
-        return "poor", "Weak agreement with you: do not rely on the scores"
-
-    def sentences(self, scale: Scale) -> Iterator[str]:
-        same, near = round(self.exact * self.essays), round(self.adjacent * self.essays)
-        close = f", and came within one step for {near}" if scale.point_count > FEW_STEPS else ""
-        yield (
-            f"Tested on the {self.essays} essays that you rated, each with your score hidden, the "
-            f"machine gave the same score to {same}{close}."
-        )
-        if self.qwk is None or self.qwk < GOOD_QWK:
-            yield "Rating more essays, both weak and strong, usually helps."
-        elif self.essays < FEWEST_FOR_ANY_VERDICT or (self.qwk_low or 0) < GOOD_QWK:
-            yield "That is a small test, so it may do worse on the others."
-        else:
-            yield "Expect about the same on the others."
+NOT_SCORED = "It came after the scoring. Score the class again, or mark it yourself."
+OUTDATED = "Your mark was for the earlier draft."
 
 
 @dataclass(frozen=True)
@@ -92,18 +30,26 @@ class Scoring:
     """What the machine made of a class. It stays the same while the teacher changes marks."""
 
     scores: Mapping[str, Sequence[Score]]
-    """By target, and like `feedback` in the essays' order."""
+    """By target."""
     feedback: Sequence[Feedback]
     accuracy: Mapping[str, Accuracy]
     warnings: Sequence[str]
     earlier_accuracy: Mapping[str, Accuracy] | None = None
     """How a saved model did on the class that it learned from."""
 
+    def with_late(self, later: "Scoring") -> Self:
+        """With the essays that only `later` has. The others keep what they were given."""
+        known = {one.id for one in self.feedback}
+        scores = {
+            target: [*own, *(score for score in later.scores[target] if score.id not in known)]
+            for target, own in self.scores.items()
+        }
+        feedback = [*self.feedback, *(one for one in later.feedback if one.id not in known)]
+        return replace(self, scores=scores, feedback=feedback)
+
 
 @dataclass(frozen=True)
 class MarkedEssay:
-    number: int
-    """Its place in the class, from 1."""
     essay: Essay
     name: str
     final: dict[str, FinalScore]
@@ -111,6 +57,15 @@ class MarkedEssay:
     flags: dict[str, str]
     """What each means."""
     feedback: Feedback
+    total: Total | None
+    is_outdated: bool
+    """Whether the teacher's mark was given to a text that has since been replaced."""
+
+    @property
+    def shares_with(self) -> list[str]:
+        """The IDs of the essays with which it shares a long passage."""
+        flags = (flag for score in self.machine.values() for flag in score.flags)
+        return list(dict.fromkeys(other for flag in flags for other in flag.others))
 
     @property
     def words(self) -> int:
@@ -123,18 +78,23 @@ class MarkedEssay:
     @property
     def is_in_doubt(self) -> bool:
         """An essay that was rated before the scoring has its mark, whatever its flags."""
-        return any(self.final[t].doubt for t, score in self.machine.items() if score.human is None)
+        unrated = (target for target, score in self.machine.items() if score.human is None)
+        return self.is_outdated or any(self.final[target].doubt for target in unrated)
 
     @property
     def waits(self) -> bool:
         return bool(self.feedback.held)
 
     @property
+    def needs_a_look(self) -> bool:
+        return self.waits or self.is_outdated
+
+    @property
     def reasons(self) -> list[str]:
-        """Why it waits, beyond its flags."""
+        """Why it needs a look, beyond its flags."""
         unflagged = (target for target, score in self.machine.items() if not score.warnings)
         held = grouped((why, target) for target in unflagged if (why := self.final[target].held))
-        return [
+        return [OUTDATED] * self.is_outdated + [
             why if len(targets) == len(self.final) else f"{', '.join(targets)}: {why}"
             for why, targets in held.items()
         ]
@@ -146,9 +106,16 @@ class Marks:
 
     corpus: Corpus
     """With the teacher's ratings."""
+    rubric: Rubric
     changes: Ratings
     scoring: Scoring
-    passages: Mapping[str, Passages]
+    passages: Mapping[str, Passages] = field(default_factory=dict)
+    """`Classroom.passages_to_read`, for scores that were made without that check."""
+    issued: Ratings = field(default_factory=dict)
+    """The machine's marks that have gone out. They stand, whatever it gives now."""
+    outdated: Collection[str] = ()
+    names: Mapping[str, str] = field(default_factory=dict)
+    """By essay ID, the names to show in place of the download's."""
 
     @property
     def is_tested(self) -> bool:
@@ -170,7 +137,35 @@ class Marks:
 
     @cached_property
     def essays(self) -> list[MarkedEssay]:
-        return [self._marked(number, essay) for number, essay in enumerate(self.corpus, 1)]
+        said = {one.id: one for one in self.scoring.feedback}
+        return [self._marked(at, essay, said.get(essay.id)) for at, essay in enumerate(self.corpus)]
+
+    @property
+    def released(self) -> Ratings:
+        """The machine's marks that may go out."""
+        return {
+            target: {
+                essay: mark.released
+                for essay, mark in own.final.items()
+                if mark.released is not None and not mark.by_person
+            }
+            for target, own in self.results.targets.items()
+        }
+
+    @property
+    def kept(self) -> set[str]:
+        """The IDs of the essays whose mark has gone out, and would otherwise have changed."""
+        return {
+            score.id
+            for target, own in self.results.targets.items()
+            for score in self.scoring.scores[target]
+            if self.issued.get(target, {}).get(score.id, score.score) != score.score
+            and score.id in own.final
+            and not own.final[score.id].by_person
+        }
+
+    def name_of(self, essay_id: str) -> str:
+        return self.names.get(essay_id) or self.corpus.name_of(essay_id)
 
     @property
     def feedback(self) -> list[Feedback]:
@@ -197,81 +192,35 @@ class Marks:
         return Path(folder) / ALL
 
     def _results(self, target: str, corpus: Corpus) -> Results:
-        scores = tuple(
-            replace(score, human=essay.human).with_passages(self.passages.get(essay.id, ()))
-            for essay, score in zip(corpus, self.scoring.scores[target], strict=True)
-        )
+        made = {score.id: score for score in self.scoring.scores[target]}
+        issued, scores = self.issued.get(target, {}), []
+        for essay in corpus:
+            score = made.get(essay.id) or Score(essay.id, essay.prompt, None, None, target=target)
+            score = replace(score, human=essay.human, score=issued.get(essay.id, score.score))
+            scores.append(score.with_passages(self.passages.get(essay.id, ())))
         tested = self.accuracy.get(target)
         evidence = Evidence(tested.qwk, tested.given) if tested else Evidence(None)
         return Results(
             corpus,
-            scores,
+            tuple(scores),
             overrides=self.changes.get(target, {}),
             evidence=dict.fromkeys(corpus.prompts, evidence),
+            recorded=dict.fromkeys(set(corpus.ids) - made.keys(), NOT_SCORED)
+            | dict.fromkeys(issued, ""),
         )
 
-    def _marked(self, number: int, essay: Essay) -> MarkedEssay:
-        targets = self.results.targets
-        machine = {target: own.scores[number - 1] for target, own in targets.items()}
+    def _marked(self, at: int, essay: Essay, said: Feedback | None) -> MarkedEssay:
+        targets, name = self.results.targets, self.name_of(essay.id)
+        machine = {target: own.scores[at] for target, own in targets.items()}
         final = {target: own.final[essay.id] for target, own in targets.items()}
         flags = {
-            flag.name: self.corpus.unread.get(essay.id) or self._meaning(flag)
+            flag.name: self.corpus.unread.get(essay.id) or FLAG_MEANINGS.get(flag.name, "")
             for score in machine.values()
             for flag in score.warnings
             if flag.name == WELLBEING or not score.passages
         }
-        feedback = self.scoring.feedback[number - 1].of(essay, final, list(machine.values()))
-        name = self.corpus.name_of(essay.id)
-        return MarkedEssay(number, essay, name, final, machine, flags, feedback)
-
-    def _meaning(self, flag: Flag) -> str:
-        meaning, others = FLAG_MEANINGS.get(flag.name, ""), map(self.corpus.name_of, flag.others)
-        return f"{meaning} See {first_few(others)}." if flag.others else meaning
-
-
-class Gradebook:
-    """Moodle's grading worksheet or Canvas's export. `assignment` names one of several columns."""
-
-    def __init__(self, file: str | Path, assignment: str | None = None) -> None:
-        self._book, self.assignment = read_gradebook(file), assignment
-
-    @property
-    def assignments(self) -> list[str]:
-        return list(self._book.assignments.values())
-
-    @property
-    def column(self) -> Column:
-        """The assignment's `title`, and the points or `levels` that it is `out_of`."""
-        return self._book.column(self.assignment)
-
-    @property
-    def takes_comments(self) -> bool:
-        return self._book.layout.comment is not None
-
-    def check_students(self, essays: Corpus) -> None:
-        """Refuse a file that lists another class."""
-        match_students(self._book, essays)
-
-    @staticmethod
-    def scale_of(scales: Mapping[str, Scale]) -> Scale | None:
-        """The scale of a table of points. Targets that count and differ in scale have none."""
-        first, *others = set(counting(scales))
-        return None if others else first
-
-    def usual_points(self, scale: Scale) -> dict[str, str]:
-        """What each level is worth unless the teacher says otherwise, as a table to edit."""
-        return default_table(scale, self.column)
-
-    def check_points(self, scale: Scale, points: Points) -> None:
-        own_table(scale, self.column, points)
-
-    def fill(
-        self,
-        results: Results,
-        path: str | Path,
-        feedback: Iterable[Feedback] = (),
-        points: Points | None = None,
-    ) -> Filled:
-        """Write the rows that get a new mark. Gives their number, and the students left out."""
-        comments = {one.id: one.comment for one in feedback}
-        return fill_gradebook(results, self._book, Path(path), self.assignment, comments, points)
+        said = said or Feedback(essay.id, self.corpus.prompts[essay.prompt], essay.text, {})
+        said = replace(said, student=name if name != essay.id else "")
+        feedback = said.of(essay, final, list(machine.values()))
+        total, is_outdated = total_of(self.rubric, final), essay.id in self.outdated
+        return MarkedEssay(essay, name, final, machine, flags, feedback, total, is_outdated)

@@ -26,14 +26,16 @@ from aesfeat.outputs.run_files import write_results
 from aesfeat.remarks.feedback import feedback
 from aesfeat.support.context import in_context
 from aesfeat.support.workspace import Workspace
-from aesfeat.workflows import class_files
-from aesfeat.workflows.class_marks import Accuracy, Marks, Ratings, Scoring
+from aesfeat.workflows import class_changes, class_files
+from aesfeat.workflows.class_accuracy import Accuracy
+from aesfeat.workflows.class_marks import Marks, Ratings, Scoring
 
 SAMPLE_PROMPT = "late_start"
 ADVISED = {60: 20, 150: 30}
 """Ratings for a class of up to so many."""
 MOST_ADVISED, FURTHER_PICKS = 40, 10
 GOLDEN = 0.618034
+NO_WORDING = "The assignment’s wording was not given, so pasting it would earn credit."
 
 
 class Picks(NamedTuple):
@@ -52,8 +54,8 @@ class Classroom:
 
     essays: Corpus
     """Unrated, and on one prompt."""
-    scales: Mapping[str, Scale]
-    """By target. Without a rubric there is one, named `score`."""
+    rubric: Rubric
+    """Its rows are the targets. A bare scale is one row, named `score`."""
     ratings: Ratings = field(default_factory=dict)
     """By target and essay ID. They were given without sight of a machine's score, so they teach."""
     changes: Ratings = field(default_factory=dict)
@@ -68,7 +70,7 @@ class Classroom:
         source: Any,
         *,
         scale: str = "",
-        rubric: str | Mapping[str, Scale] = "",
+        rubric: str | Rubric = "",
         wording: str | None = None,
         passage: str | None = None,
         part: str = "",
@@ -78,22 +80,22 @@ class Classroom:
     ) -> Self:
         """Read what `read_corpus` reads. Ratings in the files count if they fit the scale.
 
-        Each line of `rubric` is a criterion, such as "Ideas" or "Spelling: 1 to 3". What is not
-        given is taken from the files. Of several questions or folders, `part` names one, or is "*".
+        `rubric` is as `read_rubric` takes or gives it. What is not given is taken from the files.
+        Of several questions or folders, `part` names one, or is "*".
         """
-        scales = read_rubric(rubric, scale).scales if isinstance(rubric, str) else dict(rubric)
+        rubric = read_rubric(rubric, scale) if isinstance(rubric, str) else rubric
         columns = {"text_col": text_col, "id_col": id_col, "target": target}
-        corpus, notes = class_files.read_on_scale(source, scales.get(UNNAMED), columns)
+        corpus, notes = class_files.read_on_scale(source, rubric.scales.get(UNNAMED), columns)
         corpus = class_files.one_assignment(corpus, part)
         found = next(iter(corpus.prompts.values()))
         stated = found.scale if found.scale and not found.scale.inferred else None
-        scales = Rubric.of(scales).settled(stated).scales
+        rubric = rubric.settled(stated)
         wording = found.text if wording is None else clean_text(wording)
         passage = found.source if passage is None else clean_text(passage)
         if not wording:
-            notes.append("The assignment’s wording was not given, so pasting it would earn credit.")
-        ratings, said = class_files.ratings_in(corpus, scales, stated)
-        return cls(_bare(corpus, wording, passage), scales, ratings, notes=[*notes, *said])
+            notes.append(NO_WORDING)
+        ratings, said = class_files.ratings_in(corpus, rubric.scales, stated)
+        return cls(_bare(corpus, wording, passage), rubric, ratings, notes=[*notes, *said])
 
     @classmethod
     def sample(cls) -> Self:
@@ -105,7 +107,44 @@ class Classroom:
         note = (
             "The sample’s essays are model-written. They show the steps, and nothing of accuracy."
         )
-        return cls(essays, {UNNAMED: prompt.known_scale}, {UNNAMED: ratings}, notes=[note])
+        rubric = Rubric.of({UNNAMED: prompt.known_scale})
+        return cls(essays, rubric, {UNNAMED: ratings}, notes=[note])
+
+    def with_work(
+        self, read: Corpus, *, students: Mapping[str, str] | None = None, student: str = ""
+    ) -> Self:
+        """With the late essays and new drafts among those that were `read`.
+
+        `students` are a gradebook's names by ID, and `student` is the ID of a lone essay's writer.
+        """
+        known = {**self.essays.students, **(students or {})}
+        if student:
+            read = class_changes.lone_essay(read, student)
+            name = known.get(student, "")
+            essays = class_changes.with_essay(self.essays, read, read.essays[0], name)
+            return replace(self, essays=essays).with_text(student, read.texts[0])
+        return replace(self, essays=class_changes.with_work(self.essays, read, known))
+
+    def with_text(self, student: str, text: str) -> Self:
+        """With another of the student's `alternatives` as their essay."""
+        essays = (replace(e, text=text) if e.id == student else e for e in self.essays)
+        return replace(self, essays=self.essays.with_essays(essays))
+
+    def with_wording(self, wording: str, passage: str) -> Self:
+        prompt = replace(self.prompt, text=clean_text(wording), source=clean_text(passage))
+        notes = [note for note in self.notes if note != NO_WORDING or not prompt.text]
+        return replace(self, essays=replace(self.essays, prompts={prompt.id: prompt}), notes=notes)
+
+    def moves_to(self, rubric: Rubric, marks: str = "") -> dict[str, class_changes.Move]:
+        """By row of a corrected rubric, the row whose marks it takes, and what each becomes.
+
+        Where a scale has changed, a `Question` asks whether to `keep` or `convert` the marks.
+        """
+        return class_changes.moves(self.rubric, rubric, self.given, marks)
+
+    @property
+    def scales(self) -> dict[str, Scale]:
+        return self.rubric.scales
 
     @property
     def prompt(self) -> Prompt:
@@ -216,16 +255,17 @@ class Classroom:
             warnings=batch_sentences(measured, only_warnings=True),
         )
 
-    def marks(self, scoring: Scoring, passages: Mapping[str, Passages] | None = None) -> Marks:
-        """As they stand. Give `passages_to_read` for scores that were made without that check."""
-        return Marks(self.corpus, self.changes, scoring, passages or {})
+    def marks(self, scoring: Scoring, **more: Any) -> Marks:
+        """As they stand. `more` are the other fields of `Marks`."""
+        return Marks(self.corpus, self.rubric, self.changes, scoring, **more)
 
 
 def _bare(corpus: Corpus, wording: str, passage: str) -> Corpus:
     return Corpus(
-        tuple(Essay(essay.id, LONE_PROMPT, essay.text) for essay in corpus),
+        tuple(Essay(e.id, LONE_PROMPT, e.text, unscored=e.unscored) for e in corpus),
         {LONE_PROMPT: Prompt(LONE_PROMPT, wording, passage)},
         decisions=corpus.decisions,
         unread=corpus.unread,
         students=corpus.students,
+        alternatives=corpus.alternatives,
     )

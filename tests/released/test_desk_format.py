@@ -11,7 +11,7 @@ gave.
 
 `desk-2` is in format 2, without its model and report. Its 17 essays have a heading that was set
 aside, a repeated sentence, a sign of danger, a copy and an unreadable file. Eleven were rated on
-two targets, two scores were changed, and the gradebook has the teacher's own table of points.
+two targets, two scores were changed, and a gradebook was added.
 Beside it are the files that the page then gave.
 """
 
@@ -101,7 +101,7 @@ def test_the_upgrade_loses_nothing_that_format_1_held(stored, rubric):
         folder = store.Folder(file.parent)
         now = {name: dict(folder.get(getattr(documents, name))) for name in then}
         card = folder.get(documents.Card)
-        now["Card"] |= {"scales": card.rubric, "prompt": Prompt(**dict(card.prompt))}
+        now["Card"] |= {"scales": card.rubric.scales, "prompt": Prompt(**dict(card.prompt))}
         if "Essays" in then:
             now["Essays"]["corpus"] = folder.classroom().essays
         if outcome := then.get("Outcome"):
@@ -121,8 +121,7 @@ def test_format_2_gives_the_files_that_it_gave(tmp_path):
     folder = shutil.copytree(Path(__file__).with_name("desk-2"), tmp_path / "stored")
     with Desk(folder) as desk:
         get, base = desk.client.get, "/assignments/year-9"
-        for name in ("scores.csv", "gradebook.csv"):
-            assert holds(rows_of(get(f"{base}/download/{name}")), read_rows(folder / name)), name
+        assert holds(rows_of(get(f"{base}/download/scores.csv")), read_rows(folder / "scores.csv"))
         pages = zipfile.ZipFile(io.BytesIO(get(f"{base}/download/feedback.zip").content))
         assert "Please read this essay today" in words(get(f"{base}/rate"))
         assert ": not scored" in words(get(f"{base}/scores/12"))

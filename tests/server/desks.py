@@ -4,10 +4,12 @@ import csv
 import html
 import io
 import re
+import shutil
 import subprocess
 import sys
 import time
 import zipfile
+from uuid import uuid4
 
 import httpx
 
@@ -49,6 +51,11 @@ class Desk:
         answer = self.add(files, **fields)
         assert answer.status_code == 200, answer.text
         return answer.json()["go"].removesuffix("/essays")
+
+    def copied(self, base):
+        """Another assignment in the same state, which saves scoring it again."""
+        shutil.copytree(self.folder / base[1:], self.folder / (copy := f"{base}{uuid4().hex}")[1:])
+        return copy
 
     def rate(self, base, number, value, target=1, **fields):
         fields = {"value": value, **fields}

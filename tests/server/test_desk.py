@@ -192,9 +192,7 @@ TWO_TEXTS = as_table([{"first": r["essay"], "second": r["essay"][::-1]} for r in
 @pytest.mark.parametrize(
     ("files", "fields", "field", "cause"),
     [
-        ({}, {}, "files", "Choose the class’s essays"),
-        (as_table(ROWS[:3]), {}, "files", "hold 3 essays"),
-        ({"a.zip": b"PK\x03\x04", "b.txt": b"b"}, {}, "files", "one zip"),
+        ({}, {}, "files", "Choose the essays"),
         ({"../../a.zip": b"PK\x03\x04 cut short"}, {}, "files", "^a.zip is damaged"),
         (as_table(ROWS), {"scale": "six"}, "scale", "'six' is not a scale"),
         (as_table(ROWS), {"scale": "Oak, Acorn"}, "scale", "best level, 'Oak' or 'Acorn'"),

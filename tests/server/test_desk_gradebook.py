@@ -66,7 +66,8 @@ def test_a_stored_canvas_file_with_no_column_waits_for_the_teachers_choice(desk)
 def test_a_new_canvas_file_offers_its_assignments_and_picks_none(desk, base):
     rows = [f"Student,{n},9," for n in RATINGS]
     text = "\n".join(["Student,ID,Essay (1),Final project (2)", "Points Possible,,10,10", *rows])
-    answer = desk.client.post(f"{base}/gradebook", files={"files": ("g.csv", text)}).json()
+    desk.client.post(f"{base}/gradebook", files={"files": ("g.csv", text)})
+    answer = desk.client.post(f"{base}/gradebook/column").json()
     assert (answer["field"], answer["choices"]) == (
         "column",
         ["", "Essay (1)", "Final project (2)"],

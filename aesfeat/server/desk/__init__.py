@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 
 from aesfeat import AesfeatError, Context, Recipe, Workspace
-from aesfeat.server.desk import actions, downloads, screens
+from aesfeat.server.desk import actions, changes, downloads, gradebooks, intake, review, screens
 from aesfeat.server.desk.forms import LABELS
 from aesfeat.server.desk.jobs import Jobs
 from aesfeat.server.desk.store import Shelf
@@ -48,7 +48,7 @@ def desk_app(folder: Path | None, recipe: Recipe, workspace: Workspace) -> FastA
     app.state.models = Shelf(folder / "models")
     app.state.jobs, app.state.most_bytes = jobs, MOST_BYTES
     explain_errors(app, _explain)
-    for part in (screens, actions, downloads):
+    for part in (screens, review, intake, changes, actions, downloads, gradebooks):
         app.include_router(part.router)
     app.mount("/static", StaticFiles(packages=[(__name__, "static")]))
     app.get("/healthz")(lambda: {"status": "ok"})

@@ -1,73 +1,38 @@
-"""The shapes in which the page stores its work, and how an earlier format becomes this one.
+"""The documents in which the page stores its work, and how an earlier format becomes this one.
 
 Names of classes and fields here are the format. The library's classes are only converted to and
 from them, so those can change while teachers' folders stay as they are.
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime
-from functools import cache
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import Field
 
 import aesfeat
 from aesfeat import workflows
+from aesfeat.server.desk.shapes import (
+    Accuracy,
+    Draft,
+    Feedback,
+    File,
+    Passages,
+    Prompt,
+    Ratings,
+    Scale,
+    Score,
+    Shape,
+    restored,
+)
 
 FORMAT = 2
-Ratings = dict[str, dict[str, float]]
-"""By target and essay ID."""
-Passages = tuple[tuple[int, int], ...]
-JobKind = Literal["pick", "learn", "reuse"]
-Restored = TypeVar("Restored")
-
-
-class Shape(BaseModel):
-    model_config = ConfigDict(ser_json_inf_nan="constants", from_attributes=True)
-
-    @classmethod
-    def of(cls, value: object) -> Self:
-        """From the attributes of the same names."""
-        return cls.model_validate(value)
+JobKind = Literal["pick", "learn", "reuse", "catch-up"]
 
 
 class Document(Shape):
     """Stored as JSON under its class's name."""
-
-
-def _restored(kind: type[Restored], values: Mapping[str, Any]) -> Restored:
-    return _adapter(kind).validate_python([values])[0]  # type: ignore[arg-type]
-
-
-@cache
-def _adapter(kind: Any) -> TypeAdapter:
-    """It refuses a value that the library has no field for, which would be lost unseen."""
-    return TypeAdapter(list[kind], config=ConfigDict(extra="forbid"))
-
-
-class Prompt(Shape):
-    id: str
-    """A saved model knows its assignment by this."""
-    text: str
-    source: str
-
-
-class Scale(Shape):
-    minimum: float
-    maximum: float
-    step: float | None
-    levels: tuple[str, ...]
-    is_order_stated: bool = False
-
-
-class Accuracy(Shape):
-    essays: int
-    exact: float
-    adjacent: float
-    qwk: float | None
-    qwk_low: float | None
-    given: tuple[float, float] | None = None
 
 
 class Card(Document):
@@ -76,36 +41,78 @@ class Card(Document):
     title: str
     prompt: Prompt
     scales: dict[str, Scale]
+    described: dict[str, Any] | None = None
+    """The whole rubric, in the library's own stored form."""
     created: datetime = Field(default_factory=lambda: datetime.now().astimezone())
     is_sample: bool = False
     accuracy: dict[str, Accuracy] = {}
 
+    @staticmethod
+    def task(classroom: workflows.Classroom) -> dict[str, Any]:
+        """The fields that the class decides."""
+        return {
+            "prompt": Prompt.of(classroom.prompt),
+            "scales": {target: Scale.of(scale) for target, scale in classroom.scales.items()},
+            "described": classroom.rubric.as_dict(),
+        }
+
     @property
-    def rubric(self) -> dict[str, aesfeat.Scale]:
-        return {target: aesfeat.Scale(**dict(scale)) for target, scale in self.scales.items()}
+    def rubric(self) -> workflows.Rubric:
+        if self.described:
+            return workflows.Rubric.from_dict(self.described)
+        return workflows.Rubric.of({t: aesfeat.Scale(**dict(s)) for t, s in self.scales.items()})
 
 
 class Essays(Document):
     """Each mapping is by essay ID."""
 
     texts: dict[str, str]
-    """In the class's order."""
+    """In the order of their coming, which gives each the number in its address."""
     unscored: dict[str, str] = {}
     students: dict[str, str]
     unread: dict[str, str]
     decisions: list[str]
     notes: list[str]
+    alternatives: dict[str, list[File]] = {}
+    drafts: dict[str, Draft] = {}
+    removed: list[str] = []
+    """They keep their numbers and marks, and can be put back."""
+    read_with: dict[str, str] = {}
+    """The columns and the part that the teacher chose, for the next download."""
+    news: str = ""
+    """What the latest files changed."""
 
-    def corpus(self, prompt: Prompt) -> aesfeat.Corpus:
+    @staticmethod
+    def held_by(classroom: workflows.Classroom) -> dict[str, Any]:
+        """The fields that the class decides."""
+        corpus = classroom.essays
+        return {
+            "texts": {essay.id: essay.text for essay in corpus},
+            "unscored": {essay.id: essay.unscored for essay in corpus if essay.unscored},
+            "alternatives": {i: list(map(File.of, own)) for i, own in corpus.alternatives.items()},
+            "notes": classroom.notes,
+            **{name: getattr(corpus, name) for name in ("students", "unread", "decisions")},
+        }
+
+    @property
+    def numbers(self) -> dict[str, int]:
+        return {essay: number for number, essay in enumerate(self.texts, 1)}
+
+    def corpus(self, prompt: Prompt, without: Collection[str]) -> aesfeat.Corpus:
         return aesfeat.Corpus(
             tuple(
                 aesfeat.Essay(essay, prompt.id, text, unscored=self.unscored.get(essay, ""))
                 for essay, text in self.texts.items()
+                if essay not in without
             ),
             {prompt.id: aesfeat.Prompt(**dict(prompt))},
             decisions=tuple(self.decisions),
             unread=self.unread,
             students=self.students,
+            alternatives={
+                essay: tuple(workflows.Alternative(file.name, file.text) for file in files)
+                for essay, files in self.alternatives.items()
+            },
         )
 
 
@@ -137,74 +144,6 @@ class Job(Document):
     error: str = ""
 
 
-class Flag(Shape):
-    name: str
-    value: float | None
-    threshold: float | None
-    others: tuple[str, ...] = ()
-    passages: Passages = ()
-
-
-class Discounted(Shape):
-    start: int
-    stop: int
-    reason: str
-
-
-class SetAside(Shape):
-    start: int
-    stop: int
-    kind: str
-
-
-class Score(Shape):
-    id: str
-    score: float | None
-    raw_score: float | None
-    calibrated: float | None
-    low: float | None
-    high: float | None
-    flags: list[Flag]
-    discounted: list[Discounted]
-    set_aside: list[SetAside] = []
-    model: str = ""
-
-
-class Remark(Shape):
-    kind: str
-    title: str
-    message: str
-    start: int | None
-    end: int | None
-
-
-class Annotation(Shape):
-    kind: str
-    start: int
-    end: int
-    message: str
-    fix: str
-
-
-class Element(Shape):
-    type: str
-    start: int
-    end: int
-    strength: float
-    certainty: float = 1.0
-
-
-class Feedback(Shape):
-    """What it says. The text, the marks and the flags are those of the essay as it stands."""
-
-    id: str
-    strengths: list[Remark]
-    steps: list[Remark]
-    marks: list[Annotation]
-    elements: list[Element] = []
-    set_aside: list[SetAside] = []
-
-
 class Outcome(Document):
     run: str
     """The folder of its report and model, and that model's key once it is saved."""
@@ -215,29 +154,45 @@ class Outcome(Document):
     ratings: Ratings
     """Those that it learned from or was tested on."""
     borrowed: Card | None = None
+    is_reworded: bool = False
+    """Whether the assignment's wording has changed since."""
+
+    def without(self, essays: Collection[str]) -> Self:
+        scores = {t: [s for s in own if s.id not in essays] for t, own in self.scores.items()}
+        feedback = [one for one in self.feedback if one.id not in essays]
+        return self.model_copy(update={"scores": scores, "feedback": feedback})
 
     def scoring(self, classroom: workflows.Classroom) -> workflows.Scoring:
-        essays, prompt = classroom.essays, classroom.prompt
+        texts, prompt = {essay.id: essay.text for essay in classroom.essays}, classroom.prompt
 
         def score(stored: Score, target: str) -> aesfeat.Score:
             known = {"prompt": prompt.id, "target": target}
-            return _restored(aesfeat.Score, stored.model_dump() | known)
-
-        def feedback(stored: Feedback, text: str) -> aesfeat.Feedback:
-            student = essays.students.get(stored.id, "")
-            known = {"prompt": prompt, "text": text, "scores": {}, "student": student}
-            return _restored(aesfeat.Feedback, stored.model_dump() | known)
+            return restored(aesfeat.Score, stored.model_dump() | known)
 
         def accuracy(stored: Mapping[str, Accuracy]) -> dict[str, workflows.Accuracy]:
-            return {target: workflows.Accuracy(**dict(own)) for target, own in stored.items()}
+            return {t: restored(workflows.Accuracy, own.model_dump()) for t, own in stored.items()}
 
         return workflows.Scoring(
-            {target: [score(one, target) for one in own] for target, own in self.scores.items()},
-            list(map(feedback, self.feedback, essays.texts)),
+            {t: [score(s, t) for s in own if s.id in texts] for t, own in self.scores.items()},
+            [feedback_of(one, prompt, texts[one.id]) for one in self.feedback if one.id in texts],
             accuracy(self.accuracy),
             self.warnings,
             accuracy(self.borrowed.accuracy) if self.borrowed else None,
         )
+
+
+def feedback_of(stored: Feedback, prompt: aesfeat.Prompt, text: str) -> aesfeat.Feedback:
+    known = {"prompt": prompt, "text": text, "scores": {}}
+    return restored(aesfeat.Feedback, stored.model_dump() | known)
+
+
+class Issued(Document):
+    """What has gone out, to students or into a gradebook."""
+
+    marks: Ratings = {}
+    """The machine's."""
+    cells: dict[str, dict[str, str]] = {}
+    """By the gradebook's column and the essay's ID."""
 
 
 class Gradebook(Document):

@@ -15,6 +15,7 @@ from fastapi import Depends, Request
 from starlette.datastructures import UploadFile
 
 from aesfeat import AesfeatError, workflows
+from aesfeat.server.desk.documents import Essays
 from aesfeat.server.desk.store import Folder, Missing
 from aesfeat.support.files import PRIVATE_FILE
 
@@ -26,18 +27,20 @@ LABELS = {
     "scale": "“Scale”",
     "assignment": "“Assignment’s column”",
     "points": "the table of points",
+    "rubric": "“Rubric”",
 }
 """The options that the page has, as the library's messages name them."""
 Item = TypeVar("Item")
+Answer = dict[str, str]
 
 
 @contextmanager
-def beside_fields(fields: Mapping[str, str], folder: Path) -> Iterator[None]:
-    """An error goes to the field that stands for its option, or else to the files in `folder`."""
+def beside_fields(fields: Mapping[str, str], folder: Path, files: str = "files") -> Iterator[None]:
+    """An error goes to the field that stands for its option, or else to the `files` in `folder`."""
     try:
         yield
     except AesfeatError as error:
-        field = fields.get(error.option or "", "files")
+        field = fields.get(error.option or "", files)
         choices = error.choices if isinstance(error, workflows.Question) else None
         raise workflows.Question(without_path(error, folder), field, choices) from error
 
@@ -60,14 +63,20 @@ def saved_as(upload: UploadFile, folder: Path) -> Path:
 
 class Posted(NamedTuple):
     fields: dict[str, str]
-    files: list[UploadFile]
+    uploads: dict[str, list[UploadFile]]
+
+    def files(self, field: str = "files") -> list[UploadFile]:
+        return self.uploads.get(field, [])
 
 
 async def _posted(request: Request) -> AsyncIterator[Posted]:
     async with request.form(max_files=MOST_FILES) as form:
         fields = {name: value.strip() for name, value in form.items() if isinstance(value, str)}
-        files = [value for value in form.getlist("files") if isinstance(value, UploadFile)]
-        yield Posted(fields, [file for file in files if file.filename])
+        uploads: dict[str, list[UploadFile]] = {}
+        for name, value in form.multi_items():
+            if isinstance(value, UploadFile) and value.filename:
+                uploads.setdefault(name, []).append(value)
+        yield Posted(fields, uploads)
 
 
 def _assignment(request: Request, key: str) -> Folder:
@@ -85,15 +94,20 @@ def numbered(items: Sequence[Item], number: int) -> Item:
     return items[number - 1]
 
 
+def _essay(folder: Annotated[Folder, Depends(_assignment)], number: int) -> str:
+    return numbered(list(folder.get(Essays).texts), number)
+
+
 def address(folder: Folder, step: str = "") -> str:
     return f"/assignments/{folder.key}/{step}".rstrip("/")
 
 
-def go(folder: Folder, step: str = "") -> dict[str, str]:
+def go(folder: Folder, step: str = "") -> Answer:
     """A form's answer that sends the browser on."""
     return {"go": address(folder, step)}
 
 
 Form = Annotated[Posted, Depends(_posted)]
 Assignment = Annotated[Folder, Depends(_assignment)]
+EssayId = Annotated[str, Depends(_essay)]
 SavedModel = Annotated[Folder, Depends(_model)]

@@ -7,8 +7,9 @@ import multiprocessing
 import secrets
 import shutil
 import threading
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from multiprocessing.process import BaseProcess
 
@@ -49,6 +50,22 @@ class Jobs:
         if (job := folder.find(Job)) and not job.error:
             folder.put(Job(kind=job.kind, is_resumed=True))
             self.queue(folder)
+
+    @contextmanager
+    def changing(self, folder: Folder) -> Iterator[None]:
+        """The folder's job is stopped, so that it keeps nothing stale, and then starts afresh."""
+        with self._lock:
+            self._stop(folder)
+            try:
+                with folder.together():
+                    yield
+                    if (job := folder.find(Job)) is None or job.error:
+                        is_begun = folder.find(Picks) or folder.find(Outcome)
+                        folder.put(Job(kind="catch-up" if is_begun else "pick"))
+            finally:
+                if (job := folder.find(Job)) and not job.error:
+                    folder.put(Job(kind=job.kind))
+                    self.queue(folder)
 
     def give_up(self, folder: Folder) -> None:
         """A failed job would hide the earlier scores."""
@@ -101,6 +118,8 @@ def _work(folder: Folder, recipe: Recipe, workspace: Workspace) -> None:
         with Context(bar.hear, bar.advance, options=LABELS):
             if job.kind == "pick":
                 _pick(folder, recipe, workspace)
+            elif job.kind == "catch-up":
+                folder.put(*_caught_up(folder, recipe, workspace), drop=Job)
             else:
                 _score(folder, recipe, workspace, folder.borrowed if job.kind == "reuse" else None)
     except (AesfeatError, OSError) as error:
@@ -111,7 +130,23 @@ def _work(folder: Folder, recipe: Recipe, workspace: Workspace) -> None:
 
 def _pick(folder: Folder, recipe: Recipe, workspace: Workspace) -> None:
     earlier = (folder.find(Picks) or Picks()).ids
-    folder.put(Picks.of(folder.classroom().pick(recipe, workspace, earlier=earlier)), drop=Job)
+    picks = Picks.of(folder.classroom().pick(recipe, workspace, earlier=earlier))
+    folder.put(picks, *_caught_up(folder, recipe, workspace), drop=Job)
+
+
+def _caught_up(folder: Folder, recipe: Recipe, workspace: Workspace) -> list[Outcome]:
+    """Late essays and new drafts are scored by the model that scored the others."""
+    classroom, outcome = folder.classroom(), folder.find(Outcome)
+    if not outcome or {one.id for one in outcome.feedback}.issuperset(classroom.essays.ids):
+        return []
+    place = (
+        folder.borrowed.path if outcome.borrowed and folder.borrowed else folder.path / outcome.run
+    )
+    model = load_model(place / "model", plugins=recipe.plugins, workspace=workspace)
+    with folder.scratch() as scratch:
+        later = classroom.score(scratch / "run", model, workspace)
+    scoring = outcome.scoring(folder.classroom(with_removed=True)).with_late(later)
+    return [Outcome.of(dict(outcome) | vars(scoring))]
 
 
 def _score(folder: Folder, recipe: Recipe, workspace: Workspace, borrowed: Folder | None) -> None:

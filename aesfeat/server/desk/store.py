@@ -3,8 +3,9 @@
 import os
 import shutil
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,11 +20,13 @@ from aesfeat.server.desk.documents import (
     Card,
     Document,
     Essays,
+    Gradebook,
+    Issued,
     Outcome,
-    Ratings,
     Wellbeing,
     from_format_1,
 )
+from aesfeat.server.desk.shapes import Ratings
 from aesfeat.server.errors import Refusal
 from aesfeat.support.files import PRIVATE_FILE, TEMPORARY_PREFIX, make_private_folder, partial_path
 from aesfeat.support.messages import check_format
@@ -38,7 +41,10 @@ PRAGMA user_version = {FORMAT};
 """
 BORROWED = "borrowed"
 EDITED = "it was edited"
+OUTDATED = -1
+"""As `teaches`: the mark was given to a text that has since been replaced."""
 Kept = TypeVar("Kept", bound=Document)
+_open: ContextVar[tuple[Path, sqlite3.Connection] | None] = ContextVar("open", default=None)
 
 
 class Missing(Refusal):
@@ -66,7 +72,21 @@ class Folder:
         return Folder(self.path / BORROWED) if (self.path / BORROWED).exists() else None
 
     @contextmanager
+    def together(self) -> Iterator[None]:
+        """All that is done within is kept or none of it, and nobody else writes meanwhile."""
+        with self._transaction() as db:
+            db.execute("BEGIN IMMEDIATE")
+            token = _open.set((self.path, db))
+            try:
+                yield
+            finally:
+                _open.reset(token)
+
+    @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
+        if (joined := _open.get()) and joined[0] == self.path:
+            yield joined[1]
+            return
         if not self.database.exists():
             raise Missing
         # No host in the address: SQLite refuses the one that `as_uri` makes of a network path.
@@ -101,24 +121,42 @@ class Folder:
             _put(db, documents)
             db.execute("DELETE FROM documents WHERE name = ?", [drop and drop.__name__])
 
-    def classroom(self) -> workflows.Classroom:
+    def classroom(self, *, with_removed: bool = False) -> workflows.Classroom:
         card, essays = self.get(Card), self.get(Essays)
         ratings: Ratings = {target: {} for target in card.scales}
         changes: Ratings = {target: {} for target in card.scales}
-        with self._transaction() as db:
-            for target, essay, value, teaches in db.execute("SELECT * FROM ratings"):
-                (ratings if teaches else changes)[target][essay] = value
-        corpus = essays.corpus(card.prompt)
+        for target, essay, value, teaches in self._rows():
+            if target in card.scales:
+                (ratings if teaches > 0 else changes)[target][essay] = value
+        corpus = essays.corpus(card.prompt, () if with_removed else essays.removed)
         return workflows.Classroom(corpus, card.rubric, ratings, changes, essays.notes)
+
+    def _rows(self) -> list[tuple[str, str, float, int]]:
+        with self._transaction() as db:
+            return db.execute("SELECT * FROM ratings").fetchall()
 
     def marks(self) -> workflows.Marks:
         outcome, classroom = self.get(Outcome), self.classroom()
-        return classroom.marks(outcome.scoring(classroom), self.wellbeing().passages)
+        return classroom.marks(
+            outcome.scoring(classroom),
+            passages=self.wellbeing().passages,
+            issued=(self.find(Issued) or Issued()).marks,
+            outdated={essay for _, essay, _, teaches in self._rows() if teaches == OUTDATED},
+            names=self.roster(classroom).names,
+        )
+
+    def roster(self, classroom: workflows.Classroom) -> workflows.Roster:
+        """Empty without a gradebook that fits. The page of downloads says what is wrong."""
+        if given := self.find(Gradebook):
+            with suppress(AesfeatError):
+                return workflows.Gradebook(self.path / given.file).roster(classroom.essays)
+        return workflows.Roster({}, {}, {}, [])
 
     def wellbeing(self) -> Wellbeing:
         """Looked for when first needed, which is before any rating, and in folders that lack it."""
         if not (found := self.find(Wellbeing)):
-            self.put(found := Wellbeing(passages=self.classroom().passages_to_read()))
+            passages = self.classroom(with_removed=True).passages_to_read()
+            self.put(found := Wellbeing(passages=passages))
         return found
 
     def rate(self, ratings: Mapping[str, Mapping[str, float | None]], *, teaches: bool) -> None:
@@ -132,6 +170,35 @@ class Folder:
             )
             gone = [row[:2] for row in rows if row[2] is None]
             db.executemany("DELETE FROM ratings WHERE target = ? AND essay = ?", gone)
+
+    def outdate(self, essays: Iterable[str]) -> None:
+        with self._transaction() as db:
+            rows = [(OUTDATED, essay) for essay in essays]
+            db.executemany("UPDATE ratings SET teaches = ? WHERE essay = ?", rows)
+
+    def move_marks(self, moves: Mapping[str, tuple[str, Callable[[float], float]]]) -> None:
+        """By new target, the old one and what each of its marks becomes.
+
+        A target that has gone keeps its marks, and has those that still fit if it comes back.
+        """
+        scales, moved = self.get(Card).rubric.scales, {old for old, _ in moves.values()}
+        issued = self.find(Issued) or Issued()
+        issued.marks = {
+            target: {essay: mark(value) for essay, value in issued.marks.get(old, {}).items()}
+            for target, (old, mark) in moves.items()
+        }
+        rows = [
+            (target, essay, mark(value), teaches)
+            for own, essay, value, teaches in self._rows()
+            for target, (old, mark) in moves.items()
+            if own == old
+        ]
+        spare = [row for row in self._rows() if row[0] not in moved]
+        spare = [row for row in spare if row[0] not in scales or scales[row[0]].fits(row[2])]
+        with self._transaction() as db:
+            db.execute("DELETE FROM ratings")
+            db.executemany("REPLACE INTO ratings VALUES (?, ?, ?, ?)", [*spare, *rows])
+            _put(db, [issued])
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:

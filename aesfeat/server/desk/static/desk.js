@@ -2,6 +2,7 @@
 import "./forms.js";
 import "./marks.js";
 import "./files.js";
+import "./grid.js";
 
 // Until now a click would have sent a form as a page of its own.
 document.querySelector("main").inert = false;
