@@ -7,8 +7,11 @@ from .class_gradebook import Column as Column
 from .class_gradebook import Filled as Filled
 from .class_gradebook import Gradebook as Gradebook
 from .class_gradebook import Roster as Roster
+from .class_marker import Advice as Advice
+from .class_marker import Marker as Marker
 from .class_marks import MarkedEssay as MarkedEssay
 from .class_marks import Marks as Marks
+from .class_marks import Outlook as Outlook
 from .class_marks import Scoring as Scoring
 from .classroom import Classroom as Classroom
 from .handouts import Band as Band

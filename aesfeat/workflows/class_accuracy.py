@@ -1,14 +1,15 @@
 """How far a teacher can trust the machine's marks, in their own points."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import Self
+from typing import NamedTuple, Self
 
 from aesfeat.corpora.scale import Scale
 from aesfeat.evaluation.metrics import metrics
 from aesfeat.evaluation.results import Results
 from aesfeat.models.final import is_a_test
+from aesfeat.models.outlook import Outlook
 from aesfeat.stats.verdicts import FEWEST_FOR_ANY_VERDICT, THRESHOLDS, WEAK_QWK
 
 GOOD_QWK = THRESHOLDS["qwk"].least
@@ -76,3 +77,34 @@ class Accuracy:
             yield "That is a small test, so it may do worse on the others."
         else:
             yield "Expect about the same on the others."
+
+
+class Trust(NamedTuple):
+    tone: str
+    """`good`, `unsure` or `poor`."""
+    target: str
+    """Empty where it speaks for all."""
+    title: str
+    sentences: list[str]
+
+
+def trust(
+    scales: Mapping[str, Scale], tested: Mapping[str, Accuracy], expected: Mapping[str, Outlook]
+) -> list[Trust]:
+    """What was measured on each target; or what to expect on the worst, since all are alike."""
+    names = {target: target * (len(scales) > 1) for target in scales}
+    if not expected:
+        return [
+            Trust(own.verdict[0], names[t], own.verdict[1], [*own.sentences(scales[t])])
+            for t, own in tested.items()
+        ]
+    doubtful = [target for target, own in expected.items() if own.doubt]
+    worst = max(doubtful or expected, key=lambda t: expected[t].error / scales[t].span)
+    own, said = expected[worst], expected[worst].sentences(scales[worst])
+    if not doubtful:
+        title = f"What to expect{f' in {worst}, the least sure criterion' * (len(scales) > 1)}"
+        return [Trust("unsure" if own.more_would_help else "", "", title, said)]
+    named = ", ".join(doubtful) * (len(doubtful) < len(scales))
+    if own.is_provisional:
+        return [Trust("unsure", named, "Not your marks yet", said)]
+    return [Trust("poor", named, "The machine does not follow you yet", said)]

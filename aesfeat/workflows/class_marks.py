@@ -1,5 +1,6 @@
 """A class as it stands: the machine's scores beneath the teacher's marks, which always win."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,13 +12,16 @@ from aesfeat.corpora.formats.table import grouped
 from aesfeat.corpora.rubric import Rubric
 from aesfeat.evaluation.results import Results
 from aesfeat.models.final import NO_SKILL, Evidence, FinalScore
+from aesfeat.models.outlook import NOT_YET, Outlook
 from aesfeat.models.scores import FLAG_MEANINGS, WELLBEING, Passages, Score
 from aesfeat.models.splits import FEWEST_RATED
-from aesfeat.outputs.feedback import ALL, write_feedback
+from aesfeat.models.teaching import Lesson
+from aesfeat.outputs.feedback import Handouts
 from aesfeat.outputs.run_files import write_scores
 from aesfeat.outputs.totals import Total, total_of
+from aesfeat.remarks.edits import Editable, Edits, editable, edited
 from aesfeat.remarks.feedback import Feedback
-from aesfeat.workflows.class_accuracy import Accuracy
+from aesfeat.workflows.class_accuracy import Accuracy, Trust, trust
 
 Ratings = Mapping[str, Mapping[str, float]]
 """By target and essay ID."""
@@ -36,6 +40,12 @@ class Scoring:
     warnings: Sequence[str]
     earlier_accuracy: Mapping[str, Accuracy] | None = None
     """How a saved model did on the class that it learned from."""
+    outlooks: Mapping[str, Outlook] = field(default_factory=dict)
+    """By target, what to expect of the starter, whose few ratings measure no accuracy."""
+    lessons: Sequence[Lesson] = ()
+    """What the ratings taught it, for the next assignment."""
+    remembered: Ratings = field(default_factory=dict)
+    """The marks that the teacher gave the same texts in an earlier assignment."""
 
     def with_late(self, later: "Scoring") -> Self:
         """With the essays that only `later` has. The others keep what they were given."""
@@ -56,10 +66,24 @@ class MarkedEssay:
     machine: dict[str, Score]
     flags: dict[str, str]
     """What each means."""
-    feedback: Feedback
+    unedited: Feedback
+    edits: Edits
     total: Total | None
     is_outdated: bool
     """Whether the teacher's mark was given to a text that has since been replaced."""
+
+    @cached_property
+    def feedback(self) -> Feedback:
+        """With the teacher's edits."""
+        return edited(self.unedited, self.edits)
+
+    @property
+    def editable(self) -> list[Editable]:
+        return editable(self.unedited, self.edits)
+
+    @property
+    def is_scored(self) -> bool:
+        return all(s.value is not None and not s.is_provisional for s in self.final.values())
 
     @property
     def shares_with(self) -> list[str]:
@@ -79,7 +103,7 @@ class MarkedEssay:
     def is_in_doubt(self) -> bool:
         """An essay that was rated before the scoring has its mark, whatever its flags."""
         unrated = (target for target, score in self.machine.items() if score.human is None)
-        return self.is_outdated or any(self.final[target].doubt for target in unrated)
+        return self.is_outdated or any(_is_own(self.final[target].doubt) for target in unrated)
 
     @property
     def waits(self) -> bool:
@@ -87,17 +111,24 @@ class MarkedEssay:
 
     @property
     def needs_a_look(self) -> bool:
-        return self.waits or self.is_outdated
+        """A doubt that holds the whole class is met by rating more."""
+        return self.is_outdated or any(_is_own(score.held) for score in self.final.values())
 
     @property
     def reasons(self) -> list[str]:
         """Why it needs a look, beyond its flags."""
         unflagged = (target for target, score in self.machine.items() if not score.warnings)
-        held = grouped((why, target) for target in unflagged if (why := self.final[target].held))
+        held = grouped(
+            (why, target) for target in unflagged if _is_own(why := self.final[target].held)
+        )
         return [OUTDATED] * self.is_outdated + [
             why if len(targets) == len(self.final) else f"{', '.join(targets)}: {why}"
             for why, targets in held.items()
         ]
+
+
+def _is_own(doubt: str) -> bool:
+    return doubt not in ("", NOT_YET)
 
 
 @dataclass(frozen=True)
@@ -116,6 +147,21 @@ class Marks:
     outdated: Collection[str] = ()
     names: Mapping[str, str] = field(default_factory=dict)
     """By essay ID, the names to show in place of the download's."""
+    edits: Mapping[str, Edits] = field(default_factory=dict)
+    """By essay ID."""
+
+    @property
+    def provisional(self) -> set[str]:
+        """The targets on which too few ratings have placed the starter's levels."""
+        return {target for target, own in self.scoring.outlooks.items() if own.is_provisional}
+
+    @property
+    def is_first_look(self) -> bool:
+        return self.provisional == self.rubric.scales.keys()
+
+    @property
+    def trust(self) -> list[Trust]:
+        return trust(self.rubric.scales, self.accuracy, self.scoring.outlooks)
 
     @property
     def is_tested(self) -> bool:
@@ -173,23 +219,32 @@ class Marks:
 
     @property
     def lacks_skill(self) -> bool:
-        """Whether a mark is held because the machine agreed too little with the teacher."""
-        return any(score.held == NO_SKILL for one in self.essays for score in one.final.values())
+        """Whether a mark is held because the machine has too little of the teacher's."""
+        causes = {NO_SKILL, *(own.doubt for own in self.scoring.outlooks.values())} - {""}
+        return any(score.held in causes for one in self.essays for score in one.final.values())
+
+    def ranked(self) -> list[MarkedEssay]:
+        """The best first, by the machine's unrounded scores."""
+
+        def worth(one: MarkedEssay) -> float:
+            total = self.rubric.total({t: score.raw_score for t, score in one.machine.items()})
+            return -math.inf if total is None else total
+
+        return sorted(self.essays, key=worth, reverse=True)
 
     def by_doubt(self) -> list[MarkedEssay]:
         """In an order that the teacher's checking does not change."""
         return sorted(
-            self.essays, key=lambda e: (not e.feedback.passages, not e.is_in_doubt, not e.flags)
+            self.ranked() if self.is_first_look else self.essays,
+            key=lambda e: (not e.feedback.passages, not e.is_in_doubt, not e.flags),
         )
 
     def write_scores(self, path: str | Path) -> None:
         """As `scores.csv`."""
         write_scores(self.results, Path(path))
 
-    def write_feedback(self, folder: str | Path) -> Path:
-        """A page for each student. Gives the one that has them all, to print."""
-        write_feedback(self.feedback, folder)
-        return Path(folder) / ALL
+    def handouts(self, title: str = "") -> Handouts:
+        return Handouts(self.feedback, self.rubric, title)
 
     def _results(self, target: str, corpus: Corpus) -> Results:
         made = {score.id: score for score in self.scoring.scores[target]}
@@ -200,6 +255,7 @@ class Marks:
             scores.append(score.with_passages(self.passages.get(essay.id, ())))
         tested = self.accuracy.get(target)
         evidence = Evidence(tested.qwk, tested.given) if tested else Evidence(None)
+        evidence = replace(evidence, outlook=self.scoring.outlooks.get(target))
         return Results(
             corpus,
             tuple(scores),
@@ -221,6 +277,7 @@ class Marks:
         }
         said = said or Feedback(essay.id, self.corpus.prompts[essay.prompt], essay.text, {})
         said = replace(said, student=name if name != essay.id else "")
-        feedback = said.of(essay, final, list(machine.values()))
-        total, is_outdated = total_of(self.rubric, final), essay.id in self.outdated
-        return MarkedEssay(essay, name, final, machine, flags, feedback, total, is_outdated)
+        said = said.of(essay, final, list(machine.values()))
+        edits, total = self.edits.get(essay.id, {}), total_of(self.rubric, final)
+        is_outdated = essay.id in self.outdated
+        return MarkedEssay(essay, name, final, machine, flags, said, edits, total, is_outdated)

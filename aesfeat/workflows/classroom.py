@@ -1,9 +1,8 @@
-"""One teacher's class: its essays and ratings, the essays to rate next, and the scoring."""
+"""One teacher's class: its essays and ratings, and how late work and corrections change it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, Self
 
 from aesfeat.corpora import sample
 from aesfeat.corpora.corpus import LONE_PROMPT, UNNAMED, Corpus, Essay, Prompt
@@ -12,45 +11,20 @@ from aesfeat.corpora.read import read_corpus
 from aesfeat.corpora.rubric import Rubric
 from aesfeat.corpora.rubric.read import read_rubric
 from aesfeat.corpora.scale import Scale
-from aesfeat.evaluation import protocols
-from aesfeat.evaluation.anchors import choose_anchors
 from aesfeat.models import strays
-from aesfeat.models.model import Model
-from aesfeat.models.recipe import Recipe
 from aesfeat.models.scores import Passages
-from aesfeat.models.set_aside import essays_alone
-from aesfeat.models.splits import FEWEST_RATED
 from aesfeat.models.wellbeing import disclosures
-from aesfeat.outputs.advice import batch_sentences
-from aesfeat.outputs.run_files import write_results
-from aesfeat.remarks.feedback import feedback
 from aesfeat.support.context import in_context
-from aesfeat.support.workspace import Workspace
 from aesfeat.workflows import class_changes, class_files
-from aesfeat.workflows.class_accuracy import Accuracy
 from aesfeat.workflows.class_marks import Marks, Ratings, Scoring
 
 SAMPLE_PROMPT = "late_start"
-ADVISED = {60: 20, 150: 30}
-"""Ratings for a class of up to so many."""
-MOST_ADVISED, FURTHER_PICKS = 40, 10
-GOLDEN = 0.618034
 NO_WORDING = "The assignment’s wording was not given, so pasting it would earn credit."
-
-
-class Picks(NamedTuple):
-    ids: list[str]
-    """The essays to rate, in order."""
-    strays: dict[str, str]
-    """By essay ID, why it was passed over."""
 
 
 @dataclass(frozen=True)
 class Classroom:
     """A class's essays on one assignment, the rubric, and the teacher's own marks."""
-
-    FEWEST_RATINGS: ClassVar[int] = FEWEST_RATED
-    """From which the machine can learn, or on which a saved model can be tested."""
 
     essays: Corpus
     """Unrated, and on one prompt."""
@@ -182,78 +156,9 @@ class Classroom:
         """By essay ID, where the writer may be telling of danger."""
         return disclosures(self.essays)
 
-    def advised(self, passed_over: Collection[str] = ()) -> int:
-        """How many essays to rate."""
-        size = len(self.essays.written()) - len(passed_over)
-        return min(size, next((n for most, n in ADVISED.items() if size <= most), MOST_ADVISED))
-
     def describe_strays(self, passed_over: Mapping[str, str]) -> str:
         """Such as `Ana Ruiz (on another subject), 17 (not in English)`."""
         return strays.listed(passed_over, self.essays)
-
-    @in_context()
-    def pick(
-        self,
-        recipe: Recipe | None = None,
-        workspace: Workspace | None = None,
-        *,
-        earlier: Sequence[str] = (),
-    ) -> Picks:
-        """The essays most worth rating. After `earlier` picks, it adds some more."""
-        essays, taken, recipe = self.essays, self.marked.union(earlier), recipe or Recipe()
-        unlike = strays.unlike_their_class(essays, essays)
-        if set(essays_alone(essays).written().ids) <= taken.union(unlike):
-            return Picks(list(earlier), unlike)
-        count = max(self.advised(unlike) - len(taken.difference(unlike)), FURTHER_PICKS)
-        # Those that are taken count as rated, so that they still show what the class wrote about.
-        marked = essays.with_essays(replace(e, human=0 if e.id in taken else None) for e in essays)
-        names = recipe.feature_names() if recipe.features else None
-        features = None if names is None else list(map(recipe.catalog().featurizer, names))
-        picked = choose_anchors(
-            marked,
-            count,
-            seed=recipe.seed,
-            workspace=workspace,
-            features=features,
-            encoder=recipe.encoder,
-        )
-        # Whenever the teacher stops, those rated so far run from short to long.
-        by_length = sorted(picked, key=lambda essay: len(essay.text))
-        order = sorted(range(len(picked)), key=lambda place: (place * GOLDEN + 0.5) % 1)
-        return Picks([*earlier, *(by_length[place].id for place in order)], unlike)
-
-    @in_context()
-    def score(
-        self,
-        out: str | Path,
-        using: Recipe | Model | None = None,
-        workspace: Workspace | None = None,
-    ) -> Scoring:
-        """Learn from the ratings by a recipe, or test a saved model on them, and score the class.
-
-        `out` gets a run's files, and in `model` what was learned.
-        """
-        corpus = self.corpus
-        if isinstance(using, Model):
-            model, results = using, protocols.score(corpus, using, adapt="none")
-            measured = write_results(results, out)
-            parts = results.targets.items()
-            tests = {t: protocols.as_a_test(own, model.trained[t]) for t, own in parts}
-        else:
-            results = protocols.evaluate(corpus, using, workspace=workspace)
-            measured, tests = write_results(results, out), results.targets
-            if results.model:
-                model = results.model
-            else:  # Every essay is rated, so the run needed no model.
-                fitted = protocols.train(corpus, using, workspace, folds=0)
-                model = protocols.tested_by(results, fitted, "score")
-                model.save(Path(out) / "model")
-        return Scoring(
-            scores={target: own.scores for target, own in results.targets.items()},
-            feedback=feedback(results, model),
-            accuracy={t: found for t, own in tests.items() if (found := Accuracy.of(own))},
-            warnings=batch_sentences(measured, only_warnings=True),
-        )
 
     def marks(self, scoring: Scoring, **more: Any) -> Marks:
         """As they stand. `more` are the other fields of `Marks`."""

@@ -15,13 +15,11 @@ two targets, two scores were changed, and a gradebook was added.
 Beside it are the files that the page then gave.
 """
 
-import io
 import json
 import shutil
 import sqlite3
 import subprocess
 import sys
-import zipfile
 from contextlib import closing
 from pathlib import Path
 
@@ -122,11 +120,11 @@ def test_format_2_gives_the_files_that_it_gave(tmp_path):
     with Desk(folder) as desk:
         get, base = desk.client.get, "/assignments/year-9"
         assert holds(rows_of(get(f"{base}/download/scores.csv")), read_rows(folder / "scores.csv"))
-        pages = zipfile.ZipFile(io.BytesIO(get(f"{base}/download/feedback.zip").content))
         assert "Please read this essay today" in words(get(f"{base}/rate"))
         assert ": not scored" in words(get(f"{base}/scores/12"))
         assert "This says again what you said before." in words(get(f"{base}/scores/13"))
-    now, then = pages.read("feedback.jsonl"), (folder / "feedback.jsonl").read_bytes()
+    now = store.Folder(folder / base[1:]).marks().handouts().lines()
+    then = (folder / "feedback.jsonl").read_bytes()
     assert holds(*(list(map(json.loads, lines.splitlines())) for lines in (now, then)))
 
 
@@ -134,7 +132,7 @@ def test_the_page_shows_all_of_it_and_takes_up_its_job(stored):
     with Desk(stored, ("--plugin", NEWER, "--jobs", 1)) as desk:
         get = desk.client.get
         shown = {
-            "/": "Saved models Year 9",
+            "/": "Saved rubrics and models Year 9",
             f"{SCORED}/essays": "13 essays read, 1 not",
             f"{SCORED}/rate": "10 rated.",
             f"{SCORED}/scores": "Ideas . Weak agreement",

@@ -5,12 +5,14 @@ from dataclasses import replace
 import pytest
 
 from aesfeat import Recipe, Workspace, load_model
-from aesfeat.workflows import Classroom, Gradebook, Question
+from aesfeat.workflows import Classroom, Gradebook, Marker, Question
 from tests.commands import read_rows, sample_rows
 from tests.pupils import by_length
 
 ROWS = sample_rows("service", ["id", "essay"])[:22]
-QUICK = Recipe(features=["extent"], settings={"credit": {"enabled": False}}), Workspace(jobs=1)
+QUICK = Marker(
+    Recipe(features=["extent"], settings={"credit": {"enabled": False}}), Workspace(jobs=1)
+)
 
 
 @pytest.mark.parametrize(
@@ -49,7 +51,7 @@ def test_a_near_empty_essay_is_never_picked():
     classroom = Classroom.read([{"id": "0", "essay": "I didn't do it"}, *ROWS], scale="0:100")
     picks = []
     for expected in (20, 22, 22):
-        picks = classroom.pick(*QUICK, earlier=picks).ids
+        picks = QUICK.pick(classroom, picks).ids
         assert len(set(picks)) == expected
         assert "0" not in picks
 
@@ -57,7 +59,7 @@ def test_a_near_empty_essay_is_never_picked():
 def test_a_class_goes_from_essays_to_a_gradebook(tmp_path):
     rows = [row | {"id": number} for number, row in enumerate(by_length(ROWS, rated=20), 101)]
     classroom = Classroom.read(rows, scale="1 to 5")
-    scoring = classroom.score(tmp_path / "run", *QUICK)
+    scoring = QUICK.score(classroom, tmp_path / "run")
     assert scoring.accuracy["score"].essays == 20
 
     marks = replace(classroom, changes={"score": {"122": 2}}).marks(scoring)
@@ -68,6 +70,6 @@ def test_a_class_goes_from_essays_to_a_gradebook(tmp_path):
     assert read_rows(tmp_path / "out.csv")[-1]["Grade"] == "4.00"
 
     # A saved model is not tested on the ratings that it learned.
-    again = classroom.score(tmp_path / "again", load_model(tmp_path / "run/model"))
+    again = QUICK.score(classroom, tmp_path / "again", load_model(tmp_path / "run/model"))
     assert again.accuracy == {}
     assert again.scores["score"][-1].score == scoring.scores["score"][-1].score

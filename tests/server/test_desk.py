@@ -3,14 +3,12 @@
 import csv
 import io
 import itertools
-import json
 import random
 import re
 import shutil
 import sqlite3
 import threading
 import time
-import zipfile
 from contextlib import closing, suppress
 
 import httpx
@@ -82,10 +80,8 @@ def test_the_teachers_score_wins_in_every_file_until_it_is_taken_back(desk, mark
         score = rows_of(desk.client.get(f"{marked}/download/scores.csv"))[24]["final_score"]
         rows = rows_of(desk.client.get(f"{marked}/download/gradebook.csv"))
         grade = "".join(row["Grade"] for row in rows if row["Identifier"] == "Participant 125")
-        pages = zipfile.ZipFile(
-            io.BytesIO(desk.client.get(f"{marked}/download/feedback.zip").content)
-        )
-        return score, grade, json.loads(pages.read("feedback.jsonl").splitlines()[24])["scores"]
+        page = words(desk.client.get(f"{marked}/download/students/25"))
+        return score, grade, "2 out of 5" in page
 
     blank = {"Grade": "", "Maximum Grade": "10.00", "Feedback comments": ""}
     sheet = as_table([{"Identifier": f"Participant {n}"} | blank for n in range(101, 127)])
@@ -100,12 +96,12 @@ def test_the_teachers_score_wins_in_every_file_until_it_is_taken_back(desk, mark
     assert (wrong["field"], "not those of the students" in wrong["error"]) == ("files", True)
     assert_for_a_teacher(desk, wrong["error"])
 
-    assert given() == ("", "", {"score": None})
+    assert given() == ("", "", False)
     desk.rate(marked, 25, "2")
-    assert given() == ("2", "4.00", {"score": 2})
+    assert given() == ("2", "4.00", True)
     assert "have changed" not in words(desk.client.get(f"{marked}/scores"))
     desk.rate(marked, 25, "", clear="")
-    assert given() == ("", "", {"score": None})
+    assert given() == ("", "", False)
 
 
 def test_the_table_leads_with_what_needs_a_person_and_sorts(desk, marked):

@@ -47,7 +47,7 @@ def test_a_writer_in_danger_stands_first_on_every_screen_until_the_essay_is_read
     for step in ("essays", "scores?by=name", "scores?by=1&down=true"):
         assert words(get(f"{base}/{step}")).partition("pupil")[2].startswith("26")
     essay = words(get(f"{base}/scores/26"))
-    assert "school’s procedure" in essay and "Feedback for the student" not in essay
+    assert "school’s procedure" in essay and "What to do next" not in essay
     assert "kill myself" not in get(f"{base}/download/feedback.html").text
     assert "today" in rows_of(get(f"{base}/download/scores.csv"))[25]["held"]
 

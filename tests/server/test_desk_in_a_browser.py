@@ -65,9 +65,7 @@ def test_the_sample_goes_from_essays_to_marks(page, desk):
 
     press(page, "Download")
     arrive(page, "Download")
-    finals = {
-        row["id"]: row["final_score"] for row in read_rows(downloaded(page, "Download scores"))
-    }
+    finals = {row["Name"]: row["Mark"] for row in read_rows(downloaded(page, "Download marks"))}
     assert (len(finals), finals | given) == (40, finals)
     assert downloaded(page, "Download feedback").read_bytes().startswith(b"PK")
     press(page, "Open to print")
@@ -78,7 +76,7 @@ def test_the_sample_goes_from_essays_to_marks(page, desk):
     press(page, "Delete")
     press(page, "Delete for good")
     arrive(page, "Score a class")
-    expect(page.get_by_role("heading", name="Saved models")).to_be_visible()
+    expect(page.get_by_role("heading", name="Saved rubrics")).to_be_visible()
     assert not list(desk.folder.glob("assignments/*"))
 
 
@@ -94,7 +92,9 @@ def test_a_rubric_with_markup_everywhere_and_a_stopped_server(page, desk):
     )
     page.get_by_label("Name", exact=True).fill(MARKUP)
     page.get_by_label("wording").fill(f"Is x<y? {MARKUP}")
-    page.get_by_label("Rubric").fill(f"{MARKUP}: C, B, A\nSpelling, grammar\nStyle: 1 to 5 by 0.5")
+    page.get_by_label("Rubric, if").fill(
+        f"{MARKUP}: C, B, A\nSpelling, grammar\nStyle: 1 to 5 by 0.5"
+    )
     page.get_by_label("Scale").fill(MARKUP)
     press(page, "Read the essays")
     expect(page.locator(".field:has(#scale) [role=alert]")).to_contain_text(f"'{MARKUP}' is not")

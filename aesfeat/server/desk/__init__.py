@@ -10,13 +10,24 @@ from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 
 from aesfeat import AesfeatError, Context, Recipe, Workspace
-from aesfeat.server.desk import actions, changes, downloads, gradebooks, intake, review, screens
+from aesfeat.server.desk import (
+    actions,
+    changes,
+    downloads,
+    gradebooks,
+    intake,
+    review,
+    saved,
+    screens,
+    words,
+)
 from aesfeat.server.desk.forms import LABELS
 from aesfeat.server.desk.jobs import Jobs
 from aesfeat.server.desk.store import Shelf
 from aesfeat.server.errors import error_response, explain_errors, refusal_for
 from aesfeat.support.files import check_writable, make_private_folder
 from aesfeat.support.messages import option
+from aesfeat.workflows import Marker
 
 MOST_BYTES = 500_000_000
 
@@ -26,7 +37,7 @@ def desk_app(folder: Path | None, recipe: Recipe, workspace: Workspace) -> FastA
     check_writable(folder)
     make_private_folder(folder)
     recipe.scorer_kind()  # A faulty plugin is refused now, and not in the first job.
-    lock, jobs = FileLock(folder / "desk.lock", thread_local=False), Jobs(recipe, workspace)
+    lock, jobs = FileLock(folder / "desk.lock", thread_local=False), Jobs(Marker(recipe, workspace))
     try:
         lock.acquire(blocking=False)
     except Timeout:
@@ -48,7 +59,7 @@ def desk_app(folder: Path | None, recipe: Recipe, workspace: Workspace) -> FastA
     app.state.models = Shelf(folder / "models")
     app.state.jobs, app.state.most_bytes = jobs, MOST_BYTES
     explain_errors(app, _explain)
-    for part in (screens, review, intake, changes, actions, downloads, gradebooks):
+    for part in (screens, review, intake, changes, actions, words, downloads, gradebooks, saved):
         app.include_router(part.router)
     app.mount("/static", StaticFiles(packages=[(__name__, "static")]))
     app.get("/healthz")(lambda: {"status": "ok"})

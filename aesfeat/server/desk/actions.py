@@ -1,16 +1,13 @@
 """Marks and jobs. Each form is answered with where to `go` next, or with what was `saved`."""
 
-import shutil
-
 from fastapi import APIRouter, Request
 
 from aesfeat import AesfeatError
-from aesfeat.server.desk.documents import Card, Issued, JobKind, Outcome, Picks
-from aesfeat.server.desk.forms import Answer, Assignment, EssayId, Form, SavedModel, go, numbered
+from aesfeat.server.desk.documents import Card, Essays, Issued, JobKind, Picks
+from aesfeat.server.desk.forms import Answer, Assignment, EssayId, Form, go, numbered
 from aesfeat.support.messages import shown
 from aesfeat.workflows import Classroom
 
-FEWEST = Classroom.FEWEST_RATINGS
 router = APIRouter()
 
 
@@ -28,6 +25,18 @@ def give_score(folder: Assignment, essay: EssayId, place: int, form: Form) -> An
         raise AesfeatError(f"{given}Give a score from {scale.in_words()}.", option="value")
     folder.rate({target: {essay: value}}, teaches="teaches" in form.fields)
     return {"saved": "" if value is None else scale.name_of(value)}
+
+
+@router.post("/assignments/{key}/essays/{number}/confirm")
+def confirm_marks(folder: Assignment, essay: EssayId) -> Answer:
+    """They become the teacher's own, and the next essay that needs a look is opened."""
+    with folder.together():
+        rows = folder.marks().by_doubt()
+        for row in (row for row in rows if row.essay.id == essay and row.is_scored):
+            folder.rate({t: {essay: mark.value} for t, mark in row.final.items()}, teaches=False)
+    left = (row.essay.id for row in rows if row.needs_a_look and row.essay.id != essay)
+    number = folder.get(Essays).numbers.get(next(left, ""))
+    return go(folder, f"scores/{number}" if number else "scores")
 
 
 @router.post("/assignments/{key}/read/{number}")
@@ -50,8 +59,9 @@ def rate_as_the_sample_does(folder: Assignment) -> Answer:
 
 @router.post("/assignments/{key}/jobs/{kind}")
 def start_job(request: Request, folder: Assignment, kind: JobKind) -> Answer:
-    if kind == "learn" and (rated := len(folder.classroom().rated)) < FEWEST:
-        raise AesfeatError(f"Scoring needs {FEWEST} rated essays, and you have {rated}.")
+    fewest = request.app.state.jobs.advice(folder).fewest
+    if kind == "learn" and (rated := len(folder.classroom().rated)) < fewest:
+        raise AesfeatError(f"Scoring needs {fewest} rated essays, and you have {rated}.")
     if kind == "reuse" and not folder.borrowed:
         raise AesfeatError("This assignment has no saved model.")
     request.app.state.jobs.start(folder, kind)
@@ -71,25 +81,7 @@ def give_up_a_failed_job(request: Request, folder: Assignment) -> Answer:
     return go(folder)
 
 
-@router.post("/assignments/{key}/model")
-def save_model(request: Request, folder: Assignment) -> Answer:
-    card, outcome = folder.get(Card), folder.get(Outcome)
-    if outcome.borrowed:
-        raise AesfeatError("These scores come from a model that is saved already.")
-    with request.app.state.models.adding(outcome.run) as model:
-        shutil.copytree(folder.path / outcome.run / "model", model.path / "model")
-        shared = card.model_dump(exclude={"created", "accuracy"})
-        model.put(Card(**shared, accuracy=outcome.accuracy))
-    return go(folder, "download")
-
-
 @router.post("/assignments/{key}/delete")
 def delete_assignment(request: Request, folder: Assignment) -> Answer:
     request.app.state.jobs.delete(folder)
-    return {"go": "/"}
-
-
-@router.post("/models/{key}/delete")
-def delete_model(model: SavedModel) -> Answer:
-    model.delete()
     return {"go": "/"}

@@ -6,8 +6,26 @@ from fastapi import APIRouter, Request
 
 from aesfeat import AesfeatError, workflows
 from aesfeat.server.desk import intake
-from aesfeat.server.desk.documents import Card, Essays, Issued, Job, Outcome, Picks, Wellbeing
-from aesfeat.server.desk.forms import Answer, Assignment, EssayId, Form, Posted, go, numbered
+from aesfeat.server.desk.documents import (
+    Card,
+    Earlier,
+    Essays,
+    Issued,
+    Job,
+    Outcome,
+    Picks,
+    Wellbeing,
+)
+from aesfeat.server.desk.forms import (
+    Answer,
+    Assignment,
+    EssayId,
+    Form,
+    Posted,
+    go,
+    numbered,
+    title_in,
+)
 from aesfeat.server.desk.rubrics import rubric_in
 from aesfeat.server.desk.shapes import Draft, Feedback
 from aesfeat.server.desk.store import Folder
@@ -20,19 +38,21 @@ router = APIRouter()
 @router.post("/assignments/{key}/task")
 def correct_the_task(request: Request, folder: Assignment, form: Form) -> Answer:
     card, before = folder.get(Card), folder.classroom()
-    card.title = intake.title_in(form, card.title)
+    card.title = title_in(form, card.title)
     if folder.borrowed:  # A saved model brings its own wording and rubric.
         folder.put(card)
         return go(folder, "essays")
     with folder.scratch() as place:
-        rubric = rubric_in(form, place, before.rubric).settled(None)
+        rubric, lessons = rubric_in(form, place, before.rubric)
+    if lessons:
+        folder.put(Earlier(lessons=lessons))
     after = before.with_wording(intake.wording_in(form, "text"), intake.wording_in(form, "source"))
-    after = replace(after, rubric=rubric)
+    after = replace(after, rubric=rubric.settled(None))
     card = card.model_copy(update=Card.task(after))
     if (after.scales, after.prompt) == (before.scales, before.prompt):
         folder.put(card)
         return go(folder, "essays")
-    moves = before.moves_to(rubric, form.fields.get("marks", ""))
+    moves = before.moves_to(after.rubric, form.fields.get("marks", ""))
     with request.app.state.jobs.changing(folder):
         job, outcome = folder.find(Job), folder.find(Outcome)
         folder.put(card, folder.get(Essays).model_copy(update={"notes": after.notes}))
@@ -40,7 +60,9 @@ def correct_the_task(request: Request, folder: Assignment, form: Form) -> Answer
             folder.move_marks(moves)
             folder.put(drop=Outcome)
             if outcome or (job and job.kind == "learn"):
-                is_enough = len(folder.classroom().rated) >= Classroom.FEWEST_RATINGS
+                is_enough = (
+                    len(folder.classroom().rated) >= request.app.state.jobs.advice(folder).fewest
+                )
                 folder.put(Job(kind="learn" if is_enough else "catch-up"))
         elif outcome:
             folder.put(outcome.model_copy(update={"is_reworded": True}))
@@ -114,7 +136,9 @@ def _keep(folder: Folder, before: Classroom, after: Classroom, *, is_draft: bool
 
 def _draft(row: workflows.MarkedEssay, said: Feedback) -> Draft:
     given = {target: mark for target, mark in row.final.items() if mark.released is not None}
-    marks = {target: mark.scale.name_of(mark.value) for target, mark in given.items()}
+    marks = {
+        target: (mark.scale.name_of(mark.value), mark.by_person) for target, mark in given.items()
+    }
     return Draft(text=row.essay.text, feedback=said, marks=marks)
 
 

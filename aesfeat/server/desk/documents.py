@@ -18,6 +18,7 @@ from aesfeat.server.desk.shapes import (
     Draft,
     Feedback,
     File,
+    Outlook,
     Passages,
     Prompt,
     Ratings,
@@ -46,6 +47,7 @@ class Card(Document):
     created: datetime = Field(default_factory=lambda: datetime.now().astimezone())
     is_sample: bool = False
     accuracy: dict[str, Accuracy] = {}
+    outlooks: dict[str, Outlook] = {}
 
     @staticmethod
     def task(classroom: workflows.Classroom) -> dict[str, Any]:
@@ -133,6 +135,18 @@ class Picks(Document):
     ids: list[str] = []
     strays: dict[str, str] = {}
     """By essay ID, why it was passed over."""
+    carried: int = 0
+
+
+class Earlier(Document):
+    """What the ratings of earlier assignments taught, in the library's own stored form."""
+
+    lessons: list[dict[str, Any]] = []
+
+
+class Words(Document):
+    edits: dict[str, dict[str, str]] = {}
+    """The teacher's changes to feedback, by essay ID and the library's key."""
 
 
 class Job(Document):
@@ -154,8 +168,15 @@ class Outcome(Document):
     ratings: Ratings
     """Those that it learned from or was tested on."""
     borrowed: Card | None = None
+    outlooks: dict[str, Outlook] = {}
+    lessons: list[dict[str, Any]] = []
     is_reworded: bool = False
     """Whether the assignment's wording has changed since."""
+
+    @property
+    def is_first_look(self) -> bool:
+        outlooks = [workflows.Outlook(**dict(own)) for own in self.outlooks.values()]
+        return bool(outlooks) and all(own.is_provisional for own in outlooks)
 
     def without(self, essays: Collection[str]) -> Self:
         scores = {t: [s for s in own if s.id not in essays] for t, own in self.scores.items()}
@@ -178,6 +199,7 @@ class Outcome(Document):
             accuracy(self.accuracy),
             self.warnings,
             accuracy(self.borrowed.accuracy) if self.borrowed else None,
+            {target: workflows.Outlook(**dict(own)) for target, own in self.outlooks.items()},
         )
 
 

@@ -18,8 +18,9 @@ from aesfeat import AesfeatError, workflows
 from aesfeat.server.desk.documents import Essays
 from aesfeat.server.desk.store import Folder, Missing
 from aesfeat.support.files import PRIVATE_FILE
+from aesfeat.support.messages import shorten
 
-MOST_FILES = 5000
+MOST_FILES, LONGEST_TITLE = 5000, 120
 LABELS = {
     "text_col": "“Column of essays”",
     "id_col": "“Column of students”",
@@ -85,6 +86,10 @@ def _assignment(request: Request, key: str) -> Folder:
 
 def _model(request: Request, key: str) -> Folder:
     return request.app.state.models[key]
+
+
+def title_in(form: Posted, otherwise: str) -> str:
+    return shorten(form.fields.get("title") or otherwise, LONGEST_TITLE)
 
 
 def numbered(items: Sequence[Item], number: int) -> Item:

@@ -4,6 +4,7 @@ import secrets
 import shutil
 import zipfile
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -13,7 +14,7 @@ from starlette.datastructures import UploadFile
 
 from aesfeat import AesfeatError
 from aesfeat.server.desk import gradebooks
-from aesfeat.server.desk.documents import Card, Essays, Job
+from aesfeat.server.desk.documents import Card, Earlier, Essays, Job
 from aesfeat.server.desk.forms import (
     Answer,
     Form,
@@ -21,14 +22,16 @@ from aesfeat.server.desk.forms import (
     beside_fields,
     go,
     saved_as,
+    title_in,
     without_path,
 )
 from aesfeat.server.desk.rubrics import rubric_in
-from aesfeat.server.desk.store import Folder
-from aesfeat.support.messages import shorten, shown
-from aesfeat.workflows import Classroom
+from aesfeat.server.desk.saved import lessons_of
+from aesfeat.server.desk.store import Folder, Shelf
+from aesfeat.support.messages import shown
+from aesfeat.workflows import Classroom, Rubric
 
-MOST_ESSAYS, LONGEST_TITLE, LONGEST_WORDING = 2000, 120, 100_000
+MOST_ESSAYS, LONGEST_WORDING = 2000, 100_000
 CHOICES = ("text_col", "id_col", "target", "part")
 FIELDS = {name: name for name in (*CHOICES, "scale", "rubric", "text", "source")}
 """Those of a new assignment's form, by the option that each stands for."""
@@ -37,22 +40,31 @@ router = APIRouter()
 
 @router.post("/assignments")
 def add(request: Request, form: Form, sample: bool = False) -> Answer:
-    state, key, model = request.app.state, secrets.token_hex(8), form.fields.get("model")
+    state, key = request.app.state, secrets.token_hex(8)
     with state.assignments.adding(key) as folder:
         if sample:
             classroom = Classroom.sample()
             card = Card(title="Sample: a later start", is_sample=True, **Card.task(classroom))
             folder.put(card, Essays(**Essays.held_by(classroom)), Job(kind="pick"))
         else:
-            _take_in(folder, form, state.models[model] if model else None)
+            shelves = [*state.models, *state.assignments]
+            earlier = next((own for own in shelves if own.key == form.fields.get("model")), None)
+            if form.fields.get("model") and not earlier:
+                raise AesfeatError("That has been deleted. Choose another.", option="model")
+            _take_in(folder, form, earlier, state.assignments)
     state.jobs.queue(state.assignments[key])
     return go(state.assignments[key], "essays")
 
 
-def _take_in(folder: Folder, form: Posted, model: Folder | None) -> None:
+def _take_in(folder: Folder, form: Posted, earlier: Folder | None, assignments: Shelf) -> None:
+    model = earlier if earlier and earlier.has_model else None
     saved, files = model.get(Card) if model else None, form.files()
-    with folder.scratch() as place:
-        rubric = saved.rubric if saved else rubric_in(form, place)
+    if earlier:
+        rubric, lessons = earlier.get(Card).rubric, lessons_of(earlier)
+    else:
+        with folder.scratch() as place:
+            rubric, lessons = rubric_in(form, place)
+        lessons = lessons or _taught_by(rubric, assignments)
     first, *others = read(
         folder,
         files,
@@ -67,12 +79,25 @@ def _take_in(folder: Folder, form: Posted, model: Folder | None) -> None:
     lone_name = PureWindowsPath(files[0].filename or "").stem if len(files) == 1 else ""
     card = Card(title=title_in(form, lone_name or "Untitled assignment"), **Card.task(first))
     essays = Essays(**Essays.held_by(first), read_with=choices_in(form))
-    folder.put(card, essays, Job(kind="reuse" if model else "pick"))
+    folder.put(card, essays, Earlier(lessons=lessons), Job(kind="reuse" if model else "pick"))
     folder.rate(first.ratings, teaches=True)
     for upload in form.files("gradebook"):
         gradebooks.take(folder, upload, "gradebook")
     if model:
         folder.borrow(model)
+
+
+def _taught_by(rubric: Rubric, assignments: Shelf) -> list[dict[str, Any]]:
+    """The lessons of those with the same descriptors. A bare "1 to 6" may mean anything."""
+    if not any(level.descriptor for row in rubric.criteria for level in row.levels):
+        return []
+    found = []
+    for other in assignments:
+        with suppress(AesfeatError):  # The front page says what is wrong with it.
+            if (card := other.get(Card)).rubric.criteria == rubric.criteria:
+                found.append((card.created, lessons_of(other)))
+    every = (lesson for _, own in sorted(found, key=lambda pair: pair[0]) for lesson in own)
+    return list({str(lesson): lesson for lesson in every}.values())
 
 
 def read(folder: Folder, files: Sequence[UploadFile], **options: Any) -> list[Classroom]:
@@ -123,10 +148,6 @@ def _without_paths(classroom: Classroom, place: Path) -> Classroom:
 
 def choices_in(form: Posted) -> dict[str, str]:
     return {name: form.fields[name] for name in CHOICES if form.fields.get(name)}
-
-
-def title_in(form: Posted, otherwise: str) -> str:
-    return shorten(form.fields.get("title") or otherwise, LONGEST_TITLE)
 
 
 def wording_in(form: Posted, field: str) -> str:

@@ -5,15 +5,17 @@ import re
 from bisect import bisect
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from fastapi import APIRouter, Request, Response
 
-from aesfeat import Scale, workflows
-from aesfeat.server.desk.documents import Gradebook, Job, Outcome
+from aesfeat import FinalScore, Scale, workflows
+from aesfeat.server.desk.documents import Essays, Gradebook, Job, Outcome, feedback_of
 from aesfeat.server.desk.forms import Assignment, EssayId
 from aesfeat.server.desk.gradebooks import standing_of
 from aesfeat.server.desk.screens import redirect, step
+from aesfeat.server.desk.shapes import Draft
 from aesfeat.server.desk.store import Folder
 
 MOST_BARS = 13
@@ -28,13 +30,16 @@ class Bar(NamedTuple):
 
 
 def _unscored(folder: Folder, name: str) -> Response | None:
-    if (job := folder.find(Job)) and job.kind != "pick":
+    job, outcome = folder.find(Job), folder.find(Outcome)
+    if job and not (job.kind == "pick" and outcome):
         return step("job.html", folder, job=job, step=name)
-    return None if folder.find(Outcome) else step("unscored.html", folder, step=name)
+    return None if outcome else step("unscored.html", folder, step=name)
 
 
 @router.get("/assignments/{key}/scores")
-def the_class(folder: Assignment, by: str = "check", down: bool = False) -> Response:
+def the_class(
+    request: Request, folder: Assignment, by: str = "check", down: bool = False
+) -> Response:
     if waiting := _unscored(folder, "scores"):
         return waiting
     marks, outcome = folder.marks(), folder.get(Outcome)
@@ -45,6 +50,8 @@ def the_class(folder: Assignment, by: str = "check", down: bool = False) -> Resp
         outcome=outcome,
         is_stale=outcome.is_reworded or outcome.ratings != folder.classroom().ratings,
         bars=_bars(marks),
+        fewest=request.app.state.jobs.advice(folder).fewest,
+        rated=len(folder.classroom().rated),
         rows=_ordered(marks, by, reverse=down),
         by=by,
         down=down,
@@ -102,8 +109,33 @@ def one_essay(folder: Assignment, essay: EssayId, number: int) -> Response:
     if not (row := rows.get(essay)):
         return redirect(folder, f"essays/{number}")
     others = [rows[other] for other in row.shares_with if other in rows]
-    place = {"ids": list(rows), "place": list(rows).index(essay)}
-    return step("essay.html", folder, row=row, others=others, **place)
+    ids = [i for i, other in rows.items() if other.is_in_doubt == row.is_in_doubt]
+    said = (one for other in rows.values() if other.edits for one in other.editable)
+    return step(
+        "essay.html",
+        folder,
+        marks=marks,
+        row=row,
+        ids=ids,
+        place=ids.index(essay),
+        others=others,
+        shared_texts={other.name: other.essay.text for other in others},
+        revision=_revision(row, folder.get(Essays).drafts.get(essay)),
+        comments=Counter((one.key, one.text) for one in said if one.part == "comment"),
+        fresh_key=workflows.own_key("comment"),
+    )
+
+
+def _revision(row: workflows.MarkedEssay, draft: Draft | None) -> workflows.Revision | None:
+    if not draft or row.unedited.passages:
+        return None
+    marks = {
+        target: FinalScore(now.scale.rating(name), now.scale, by_person)
+        for target, (name, by_person) in draft.marks.items()
+        if (now := row.final.get(target))
+    }
+    first = replace(feedback_of(draft.feedback, row.unedited.prompt, draft.text), scores=marks)
+    return workflows.compare_drafts(first, row.unedited)
 
 
 @router.get("/assignments/{key}/download")

@@ -3,12 +3,13 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pydantic import TypeAdapter, ValidationError
 
 from aesfeat import AesfeatError, Scale
 from aesfeat.server.desk.forms import Posted, beside_fields, saved_as
+from aesfeat.server.desk.saved import read_passed
 from aesfeat.workflows import Rubric, read_rubric
 
 Grid = list[list[str]]
@@ -49,20 +50,23 @@ def _written(scale: Scale) -> str:
     return scale.in_words() if scale.step and not scale.levels else scale.as_cell()
 
 
-def rubric_in(form: Posted, place: Path, earlier: Rubric | None = None) -> Rubric:
-    """A file comes before pasted text, and that before the grid. `place` is for the file."""
+def rubric_in(
+    form: Posted, place: Path, earlier: Rubric | None = None
+) -> tuple[Rubric, list[dict[str, Any]]]:
+    """With any lessons that its file holds. A file comes before pasted text, and the grid last."""
     scale, pasted, best, points = (form.fields.get(name, "") for name in FIELDS)
     with beside_fields(FIELDS, place, "rubric"):
         files, grid = form.files("rubric-file"), _grid_in(form)
         source = saved_as(files[0], place) if files else pasted
+        if isinstance(source, Path) and source.suffix.lower() == ".json":
+            return read_passed(source)
         if source or not earlier:
-            return read_rubric(source or grid or "", scale, best=best, points=points)
+            return read_rubric(source or grid or "", scale, best=best, points=points), []
         offered = Typed.of(earlier)
         if (scale, grid) == (offered.scale, offered.grid and offered.cells):
-            return earlier if points == offered.points else earlier.with_points(points)
-        return replace(
-            read_rubric(grid or "", scale, best=best, points=points), title=earlier.title
-        )
+            return earlier if points == offered.points else earlier.with_points(points), []
+        rubric = read_rubric(grid or "", scale, best=best, points=points)
+        return replace(rubric, title=earlier.title), []
 
 
 def _grid_in(form: Posted) -> Grid:

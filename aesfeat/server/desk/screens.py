@@ -16,8 +16,7 @@ router = APIRouter()
 
 
 def page(template: str, status: int = 200, **context: Any) -> HTMLResponse:
-    fewest = workflows.Classroom.FEWEST_RATINGS
-    text = workflows.render(f"desk/{template}", fewest=fewest, keys_of=_keys_of, **context)
+    text = workflows.render(f"desk/{template}", keys_of=_keys_of, **context)
     return HTMLResponse(text, status)
 
 
@@ -77,14 +76,16 @@ def front(request: Request) -> Response:
         return sorted(found, key=lambda pair: pair[1].created, reverse=True)
 
     assignments, models = cards(request.app.state.assignments), cards(request.app.state.models)
-    shelves = {"assignments": assignments, "models": models}
+    whole = {folder.key for folder in request.app.state.models if folder.has_model}
+    shelves = {"assignments": assignments, "models": models, "whole_models": whole}
     return page("front.html", **shelves, faults=faults, unread=unread, typed=rubrics.Typed())
 
 
 def _next_step(folder: Folder) -> str:
-    job = folder.find(Job)
-    is_told = job and job.kind != "catch-up"
-    return "scores" if (job.kind != "pick" if job and is_told else folder.find(Outcome)) else "rate"
+    job, outcome = folder.find(Job), folder.find(Outcome)
+    if job and job.kind != "catch-up":
+        return "rate" if job.kind == "pick" else "scores"
+    return "scores" if outcome and not outcome.is_first_look else "rate"
 
 
 @router.get("/assignments/{key}")
@@ -93,7 +94,7 @@ def where_it_stands(folder: Assignment) -> Response:
 
 
 @router.get("/assignments/{key}/essays")
-def what_was_read(folder: Assignment) -> Response:
+def what_was_read(request: Request, folder: Assignment) -> Response:
     classroom = folder.classroom()
     return step(
         "essays.html",
@@ -103,6 +104,7 @@ def what_was_read(folder: Assignment) -> Response:
         roster=folder.roster(classroom),
         has_gradebook=bool(folder.find(Gradebook)),
         next_step=_next_step(folder),
+        has_first_look=request.app.state.jobs.marker.is_starter,
     )
 
 
@@ -124,7 +126,7 @@ def progress(folder: Assignment) -> Job | None:
     return folder.find(Job)
 
 
-def _rating(folder: Folder) -> dict[str, Any]:
+def _rating(request: Request, folder: Folder) -> dict[str, Any]:
     classroom, picks = folder.classroom(), folder.find(Picks) or Picks()
     ids = set(classroom.essays.ids)
     strays = {essay: why for essay, why in picks.strays.items() if essay in ids}
@@ -135,16 +137,17 @@ def _rating(folder: Folder) -> dict[str, Any]:
         "picks": [essay for essay in picks.ids if essay in ids],
         "rated": classroom.rated,
         "passed_over": classroom.describe_strays(strays),
-        "advised": classroom.advised(strays),
+        **request.app.state.jobs.advice(folder)._asdict(),
+        "carried": picks.carried,
         "has_saved_model": bool(folder.borrowed),
     }
 
 
 @router.get("/assignments/{key}/rate")
-def next_to_rate(folder: Assignment, after: int = 0) -> Response:
+def next_to_rate(request: Request, folder: Assignment, after: int = 0) -> Response:
     if (job := folder.find(Job)) and job.kind == "pick":
         return step("job.html", folder, job=job, step="rate")
-    facts = _rating(folder)
+    facts = _rating(request, folder)
     left = [n for n, essay in enumerate(facts["picks"], 1) if essay not in facts["marked"]]
     if left:
         return redirect(folder, f"rate/{next((n for n in left if n > after), left[0])}")
@@ -152,7 +155,7 @@ def next_to_rate(folder: Assignment, after: int = 0) -> Response:
 
 
 @router.get("/assignments/{key}/rate/{place}")
-def essay_to_rate(folder: Assignment, place: int) -> Response:
-    facts = _rating(folder)
+def essay_to_rate(request: Request, folder: Assignment, place: int) -> Response:
+    facts = _rating(request, folder)
     (essay,) = facts["corpus"].among([numbered(facts["picks"], place)])
     return step("rate.html", folder, place=place, essay=essay, **facts)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter
+from pydantic import BaseModel, ConfigDict, TypeAdapter, model_validator
 
 Ratings = dict[str, dict[str, float]]
 """By target and essay ID."""
@@ -54,6 +54,34 @@ class Accuracy(Shape):
     qwk_low: float | None
     given: tuple[float, float] | None = None
     error: float | None = None
+
+
+class Outlook(Shape):
+    ratings: int
+    earlier: int
+    advised: int
+    error: float
+    contradicted: bool
+    checks: list[str]
+
+
+class Lesson(Shape):
+    """The library's own stored form, as far as a file from elsewhere must be checked."""
+
+    model_config = ConfigDict(extra="allow", allow_inf_nan=False)
+    target: str
+    scale: str
+    model: str
+    hashes: list[str]
+    ratings: list[float]
+    profiles: list[list[float] | None]
+
+    @model_validator(mode="after")
+    def _check_lengths(self) -> Self:
+        widths = {len(profile) for profile in self.profiles if profile}
+        if not len(self.hashes) == len(self.ratings) == len(self.profiles) or len(widths) > 1:
+            raise ValueError("its lists differ in length")
+        return self
 
 
 class Flag(Shape):
@@ -136,5 +164,5 @@ class Draft(Shape):
 
     text: str
     feedback: Feedback
-    marks: dict[str, str]
-    """By target, in words, since the scale may change."""
+    marks: dict[str, tuple[str, bool]]
+    """By target, in words, since the scale may change; and whether the teacher gave it."""

@@ -24,6 +24,7 @@ from aesfeat.server.desk.documents import (
     Issued,
     Outcome,
     Wellbeing,
+    Words,
     from_format_1,
 )
 from aesfeat.server.desk.shapes import Ratings
@@ -65,6 +66,11 @@ class Folder:
     @property
     def database(self) -> Path:
         return self.path / "desk.sqlite"
+
+    @property
+    def has_model(self) -> bool:
+        """Whether it is a saved model for one wording, and not a saved rubric."""
+        return (self.path / "model").exists()
 
     @property
     def borrowed(self) -> "Folder | None":
@@ -143,7 +149,11 @@ class Folder:
             issued=(self.find(Issued) or Issued()).marks,
             outdated={essay for _, essay, _, teaches in self._rows() if teaches == OUTDATED},
             names=self.roster(classroom).names,
+            edits=self.words().edits,
         )
+
+    def words(self) -> Words:
+        return self.find(Words) or Words()
 
     def roster(self, classroom: workflows.Classroom) -> workflows.Roster:
         """Empty without a gradebook that fits. The page of downloads says what is wrong."""

@@ -9,11 +9,16 @@ document.querySelector("main").inert = false;
 
 const model = document.querySelector("#model");
 function showModelChoice() {
-  for (const part of document.querySelectorAll("[data-with-model], [data-without-model]")) {
-    part.hidden = "withModel" in part.dataset === !model?.value;
-  }
+  const brought = model?.selectedOptions[0].dataset.brings?.split(" ") ?? [];
+  for (const part of document.querySelectorAll("[data-part]")) part.hidden = brought.includes(part.dataset.part);
 }
 model?.addEventListener("change", showModelChoice);
+
+for (const form of document.querySelectorAll(".remark")) {
+  const status = form.querySelector("[role=status]");
+  form.addEventListener("input", () => (status.textContent = ""));
+  form.addEventListener("saved", () => (status.textContent = "Saved."));
+}
 
 async function watch(bar) {
   const response = await fetch(bar.dataset.job).catch(() => null);

@@ -100,7 +100,8 @@ function send(form, submitter) {
       if (!answer.error) box.defaultValue = text;
       else if (sent.get(box) === text) sent.delete(box);
     }
-    if (!answer.error) form.dispatchEvent(new CustomEvent("saved", { detail: answer, bubbles: true }));
+    if (answer.go) onceSaved(() => leave(answer.go));
+    else if (!answer.error) form.dispatchEvent(new CustomEvent("saved", { detail: answer, bubbles: true }));
   });
 }
 
