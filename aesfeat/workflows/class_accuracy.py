@@ -102,7 +102,7 @@ def trust(
     worst = max(doubtful or expected, key=lambda t: expected[t].error / scales[t].span)
     own, said = expected[worst], expected[worst].sentences(scales[worst])
     if not doubtful:
-        title = f"What to expect{f' in {worst}, the least sure criterion' * (len(scales) > 1)}"
+        title = f"In {worst}, the least sure criterion" if len(scales) > 1 else "An estimate"
         return [Trust("unsure" if own.more_would_help else "", "", title, said)]
     named = ", ".join(doubtful) * (len(doubtful) < len(scales))
     if own.is_provisional:

@@ -1,15 +1,15 @@
 """A platform's gradebook: who is in the class, and a copy that holds the new marks."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.platforms.gradebooks import Column, Roster, match_students, read_gradebook
 from aesfeat.corpora.scale import Scale
+from aesfeat.evaluation.results import Results
 from aesfeat.outputs.gradebook import Filled, fill_gradebook
 from aesfeat.outputs.points import Points, default_table, own_table
-from aesfeat.outputs.totals import totalled
-from aesfeat.workflows.class_marks import Marks
+from aesfeat.remarks.feedback import Feedback
 
 
 class Gradebook:
@@ -44,13 +44,13 @@ class Gradebook:
 
     def fill(
         self,
-        marks: Marks,
+        results: Results,
         path: str | Path,
+        feedback: Iterable[Feedback] = (),
         points: Points | None = None,
         sent: Mapping[str, str] | None = None,
     ) -> Filled:
         """Write the rows that get a new mark. `sent` is what earlier copies have `written`."""
-        results = totalled(marks.results, marks.rubric)
-        comments = {one.id: one.comment for one in marks.feedback}
+        comments = {one.id: one.comment for one in feedback}
         book, assignment = self._book, self.assignment
         return fill_gradebook(results, book, Path(path), assignment, comments, points, sent)

@@ -29,7 +29,7 @@ from aesfeat.support.context import in_context
 from aesfeat.support.files import input_hashes
 from aesfeat.support.messages import AesfeatError, notice, option
 from aesfeat.support.output_folders import Output
-from aesfeat.workflows.class_marks import Gradebook
+from aesfeat.workflows.class_gradebook import Gradebook
 from aesfeat.workflows.config import Config
 from aesfeat.workflows.inputs import CORPUS_OPTIONS, Inputs
 

@@ -104,10 +104,12 @@ def test_the_upgrade_loses_nothing_that_format_1_held(stored, rubric):
             now["Essays"]["corpus"] = folder.classroom().essays
         if outcome := then.get("Outcome"):
             now["Outcome"] |= vars(folder.marks().scoring)
-            # All of these are worked out anew from the rubric and the ratings as they stand.
+            # All of these are worked out anew from the class and its ratings as they stand.
             del outcome["doubts"]
             outcome["scores"] = without(outcome["scores"], "human")
-            outcome["feedback"] = without(outcome["feedback"], "scale", "scores", "flags")
+            outcome["feedback"] = without(
+                outcome["feedback"], "scale", "scores", "flags", "student"
+            )
         assert holds(to_jsonable_python(now), then), file
         assert sql(file, "SELECT target, essay, value, teaches FROM ratings") == ratings
         assert '"doubts"' not in str(sql(file, "SELECT * FROM documents"))

@@ -66,7 +66,7 @@ def test_a_class_goes_from_essays_to_a_gradebook(tmp_path):
     assert marks.essays[-1].is_teachers and not marks.essays[-2].is_teachers
     lines = [f"Participant {row['id']},,10" for row in rows]
     (tmp_path / "in.csv").write_text("\n".join(["Identifier,Grade,Maximum Grade", *lines]))
-    Gradebook(tmp_path / "in.csv").fill(marks, tmp_path / "out.csv")
+    Gradebook(tmp_path / "in.csv").fill(marks.results, tmp_path / "out.csv")
     assert read_rows(tmp_path / "out.csv")[-1]["Grade"] == "4.00"
 
     # A saved model is not tested on the ratings that it learned.

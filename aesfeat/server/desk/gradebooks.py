@@ -69,7 +69,11 @@ def _fill(folder: Folder, marks: workflows.Marks, given: Gradebook, standing: St
     standing.is_of_ends = len(usual) < scale.point_count
     with folder.scratch() as scratch:
         copy, points = scratch / "gradebook.csv", given.points if is_own else None
-        standing.filled = book.fill(marks, copy, points, sent.get(book.column.title))
+        results, earlier = (
+            workflows.totalled(marks.results, marks.rubric),
+            sent.get(book.column.title),
+        )
+        standing.filled = book.fill(results, copy, marks.feedback, points, earlier)
         standing.content = copy.read_bytes()
 
 

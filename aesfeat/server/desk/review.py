@@ -18,7 +18,7 @@ from aesfeat.server.desk.screens import redirect, step
 from aesfeat.server.desk.shapes import Draft
 from aesfeat.server.desk.store import Folder
 
-MOST_BARS = 13
+MOST_BARS, MOST_GROUPS = 13, 10
 ROUND_WIDTHS = [base * 10**power for power in range(-1, 6) for base in (1, 2, 5)]
 router = APIRouter()
 
@@ -79,9 +79,10 @@ def _lows(scale: Scale, values: Sequence[float]) -> list[float]:
     """A long scale is cut at round numbers, such as every ten of a percentage."""
     if scale.levels or scale.point_count <= MOST_BARS:
         return scale.points.tolist()
-    least = 1 if all(value % 1 == 0 for value in values) else 0
-    widths = (w for w in ROUND_WIDTHS if w >= least and scale.span / w < MOST_BARS)
-    width = next(widths, scale.span / MOST_BARS)
+    if scale.span < MOST_BARS and all(value % 1 == 0 for value in values):
+        return list(range(math.floor(scale.minimum), math.floor(scale.maximum) + 1))
+    widths = (width for width in ROUND_WIDTHS if scale.span / width <= MOST_GROUPS)
+    width = next(widths, scale.span / MOST_GROUPS)
     first, last = (math.floor(end / width) for end in (scale.minimum, scale.maximum))
     return [round(place * width, 9) for place in range(first, last + 1)]
 
