@@ -100,6 +100,7 @@ def test_the_upgrade_loses_nothing_that_format_1_held(stored, rubric):
         now = {name: dict(folder.get(getattr(documents, name))) for name in then}
         card = folder.get(documents.Card)
         now["Card"] |= {"scales": card.rubric.scales, "prompt": Prompt(**dict(card.prompt))}
+        then = without(then, "done", "total")  # A job starts its count again.
         if "Essays" in then:
             now["Essays"]["corpus"] = folder.classroom().essays
         if outcome := then.get("Outcome"):

@@ -12,10 +12,15 @@ import zipfile
 from uuid import uuid4
 
 import httpx
+from fastapi.testclient import TestClient
 
+from aesfeat import Recipe, Workspace
+from aesfeat.server.desk import desk_app
+from aesfeat.server.desk.work import work
 from tests.commands import PATIENCE_SECONDS, QUICK, sample_rows
 
 LIGHT = (*QUICK, "--set", "credit.enabled=false", "--jobs", 1)
+LIGHT_RECIPE = Recipe(features=["extent"], settings={"credit": {"enabled": False}})
 ESSAYS = dict(enumerate(sample_rows("service")[:24], 101))
 
 
@@ -67,6 +72,19 @@ class Desk:
             assert not job["error"], job
             assert time.monotonic() < deadline
             time.sleep(0.1)
+
+
+class InlineDesk(Desk):
+    """Without a server or a process for each job, which is done before its request is answered."""
+
+    def start(self):
+        app = desk_app(self.folder, self.options, Workspace(jobs=1))
+        jobs = app.state.jobs
+        jobs.queue = lambda folder: work(folder, jobs.marker)
+        self.client = TestClient(app).__enter__()
+
+    def kill(self):
+        self.client.__exit__(None, None, None)
 
 
 def words(response, status=200):

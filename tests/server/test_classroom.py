@@ -4,15 +4,14 @@ from dataclasses import replace
 
 import pytest
 
-from aesfeat import Recipe, Workspace, load_model
+from aesfeat import Workspace, load_model
 from aesfeat.workflows import Classroom, Gradebook, Marker, Question
 from tests.commands import read_rows, sample_rows
 from tests.pupils import by_length
+from tests.server.desks import LIGHT_RECIPE
 
 ROWS = sample_rows("service", ["id", "essay"])[:22]
-QUICK = Marker(
-    Recipe(features=["extent"], settings={"credit": {"enabled": False}}), Workspace(jobs=1)
-)
+QUICK = Marker(LIGHT_RECIPE, Workspace(jobs=1))
 
 
 @pytest.mark.parametrize(

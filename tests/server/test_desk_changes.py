@@ -2,12 +2,20 @@
 
 import io
 import json
+import re
 import zipfile
 
 import pytest
 
 from tests.pupils import CONFIDED, by_length
-from tests.server.desks import ESSAYS, Desk, assert_for_a_teacher, rows_of, words
+from tests.server.desks import (
+    ESSAYS,
+    LIGHT_RECIPE,
+    InlineDesk,
+    assert_for_a_teacher,
+    rows_of,
+    words,
+)
 
 CLASS = dict(zip(ESSAYS, by_length(list(ESSAYS.values()), rated=14), strict=True))
 NAMES = {
@@ -25,7 +33,7 @@ GRID = [
 
 @pytest.fixture(scope="module")
 def desk(tmp_path_factory):
-    with Desk(tmp_path_factory.mktemp("desk")) as desk:
+    with InlineDesk(tmp_path_factory.mktemp("desk"), LIGHT_RECIPE) as desk:
         yield desk
 
 
@@ -36,11 +44,10 @@ def download(texts):
     return "class.zip", content.getvalue()
 
 
-def worksheet(grades=None):
-    rows = [
-        f"Participant {n},{name},{(grades or {}).get(n, '')},10.00" for n, name in NAMES.items()
-    ]
-    return "grades.csv", "\n".join(["Identifier,Full name,Grade,Maximum Grade", *rows])
+def worksheet():
+    rows = [f"Participant {number},{name},,10.00," for number, name in NAMES.items()]
+    header = "Identifier,Full name,Grade,Maximum Grade,Feedback comments"
+    return "grades.csv", "\n".join([header, *rows])
 
 
 @pytest.fixture(scope="module")
@@ -83,7 +90,8 @@ def test_late_work_and_a_new_draft_are_scored_and_nothing_else_moves(desk, base)
     after = finals(desk, base)
     assert after == after | before and after[122] and after[123]
     assert "Your mark was for the earlier draft" in words(desk.client.get(f"{base}/scores"))
-    desk.rate(base, 1, 5)
+    assert "The first draft" in words(desk.client.get(f"{base}/scores/1"))
+    desk.client.post(f"{base}/essays/1/confirm")
     assert "earlier draft" not in words(desk.client.get(f"{base}/scores"))
 
     desk.client.post(f"{base}/essays/1/files/2")
@@ -98,6 +106,40 @@ def test_a_removed_file_keeps_its_number_and_its_mark_until_it_is_put_back(desk,
     assert "Put it back" in words(desk.client.get(f"{base}/scores/2"))
     desk.client.post(f"{base}/essays/2/put-back")
     assert finals(desk, base) == before | {103: "5"}
+
+
+def test_a_late_copy_shows_the_shared_words_and_leads_to_the_other_essay(desk, base):
+    add(desk, base, ("x.txt", TEXTS[118]), student="123")
+    page = desk.client.get(f"{base}/scores/22").text
+    assert "Shared with R. Pupil" in page and f'See <a href="{base}/scores/18">' in page
+
+
+def test_the_teachers_words_reach_every_file_and_outlast_a_scoring(desk, base):
+    def say(number, remark, **fields):
+        answer = desk.client.post(
+            f"{base}/essays/{number}/words", data={"remark": remark, **fields}
+        )
+        assert answer.status_code == 200, answer.text
+
+    def page(number):
+        return words(desk.client.get(f"{base}/download/students/{number}"))
+
+    review = desk.client.get(f"{base}/scores/1").text
+    first, *_ = re.findall(r'value="((?:strength|step)~[^"]+)"', review)
+    (fresh,), before = re.findall(r'value="(comment~[^"]+)"', review), page(1)
+    say(1, first, text="See me about <this>.")
+    say(2, fresh, text="For you alone.")
+    say(1, fresh, text="Bring it on Friday.", do="share")
+    desk.client.post(f"{base}/jobs/learn")
+    assert "See me about <this>." in page(1) and "See me" not in page(3)
+    assert "Friday" in page(3) and "alone" in page(2) and "Friday" not in page(2)
+    comment = rows_of(desk.client.get(f"{base}/download/gradebook.csv"))[0]["Feedback comments"]
+    assert "Friday" in comment and "See me about &lt;this&gt;." in comment
+    say(1, first, do="restore")
+    say(3, fresh, text="Bring it on Friday.", do="unshare")
+    assert page(1) == before and "alone" in page(2)
+    saved = desk.client.get(f"{base}/download/students/1?save=true")
+    assert saved.headers["content-disposition"].endswith("A.%20Pupil.html")
 
 
 def test_a_passage_to_read_today_is_not_lost_to_a_new_draft(desk, base):

@@ -7,8 +7,9 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.browsers import arrive, chromium, needs_chromium, press, tab, upload
-from tests.server.desks import ESSAYS, Desk
+from tests.commands import read_rows
+from tests.server.browsers import arrive, chromium, downloaded, needs_chromium, press, tab, upload
+from tests.server.desks import ESSAYS, Desk, moodle_zip
 
 pytestmark = needs_chromium
 FILES = {f"pupil{number}.txt": row["essay"] for number, row in list(ESSAYS.items())[:12]}
@@ -143,6 +144,51 @@ def test_a_second_choice_of_files_adds_to_the_first(page):
     page.get_by_label("Scale").fill("1 to 5")
     press(page, "Read the essays")
     arrive(page, "12 essays read")
+
+
+def test_a_typed_grid_is_read_and_its_descriptors_follow_the_keys(page):
+    arrive(page, "Score a class")
+    page.get_by_label("Choose files").set_input_files(upload("one.txt", FILES["pupil101.txt"]))
+    page.get_by_text("Type the rubric in a grid").click()
+    for row, name in enumerate(("Ideas", "Style"), 2):
+        for column, text in enumerate((name, *(f"{name} at {n}" for n in "4321")), 1):
+            page.get_by_label(f"Row {row}, column {column}").fill(text)
+    press(page, "Read the essays")
+    press(page, "Start rating")
+    arrive(page, "Essay 1 of 1")
+    page.keyboard.press("3")
+    expect(page.get_by_text("Style at 2")).to_be_in_viewport()
+    expect(page.get_by_text("Ideas at 2")).to_be_hidden()
+
+
+def test_words_and_a_corrected_mark_reach_a_gradebook_that_was_exported_again(page, desk):
+    def export(grades):
+        rows = (f"Participant {n},{grades.get(n, '')},10.00," for n in ESSAYS)
+        text = "\n".join(["Identifier,Grade,Maximum Grade,Feedback comments", *rows])
+        page.get_by_label("gradebook file").set_input_files(upload("grades.csv", text))
+        with page.expect_navigation():
+            press(page, "Fill it in")
+        filled = read_rows(downloaded(page, "Download the filled"))
+        return {int(row["Identifier"][-3:]): row for row in filled}
+
+    desk.finish(base := desk.added({"class.zip": moodle_zip()}))
+    for number in ESSAYS:
+        desk.rate(base, number - 100, 1 + number % 4, teaches="")
+    desk.client.post(f"{base}/jobs/learn")
+    page.goto(f"{desk.address}{base}/scores/3")
+    arrive(page, "Student 3")
+    let_through = delay_saves(page)
+    page.get_by_label("A new comment").fill("Well argued.")
+    page.get_by_role("navigation").get_by_role("link", name="Download").click()
+    let_through()
+    arrive(page, "Download")
+    first = export({})
+    assert len(first) == 24 and "Well argued." in first[103]["Feedback comments"]
+
+    desk.rate(base, 1, 5), desk.rate(base, 2, 5)
+    on_the_platform = {number: row["Grade"] for number, row in first.items()} | {102: "7.50"}
+    assert {n: row["Grade"] for n, row in export(on_the_platform).items()} == {101: "10.00"}
+    expect(page.get_by_text("the file has 7.50, and yours gives 10.00")).to_be_visible()
 
 
 def test_a_failed_first_download_says_what_to_do(browser, tmp_path, monkeypatch, tiny_encoder):

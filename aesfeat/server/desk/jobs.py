@@ -15,6 +15,7 @@ import psutil
 from aesfeat.server.desk.documents import Job, JobKind, Outcome, Picks
 from aesfeat.server.desk.store import Folder, Missing
 from aesfeat.server.desk.work import work
+from aesfeat.server.running import belong_to_server
 from aesfeat.workflows import Advice, Marker
 
 DIED = "The work stopped unexpectedly, most often for lack of memory. Close other programs."
@@ -97,10 +98,15 @@ class Jobs:
                     return
                 folder.put(job.model_copy(update={"stage": "Starting", "share": 0}))
                 spawn = multiprocessing.get_context("spawn")
-                process = spawn.Process(target=work, args=(folder, self.marker))
+                process = spawn.Process(target=_work_for_server, args=(folder, self.marker))
                 process.start()
                 self._running[folder] = process
             process.join()
             with self._lock:
                 if self._running.pop(folder, None) and process.exitcode:
                     folder.put(Job(kind=folder.get(Job).kind, error=DIED))
+
+
+def _work_for_server(folder: Folder, marker: Marker) -> None:
+    belong_to_server()
+    work(folder, marker)

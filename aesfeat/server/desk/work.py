@@ -1,4 +1,4 @@
-"""What a job does, in its own process."""
+"""What a job does."""
 
 import secrets
 import shutil
@@ -9,7 +9,6 @@ from aesfeat.server.desk.documents import Card, Earlier, Job, Outcome, Picks
 from aesfeat.server.desk.forms import LABELS, without_path
 from aesfeat.server.desk.progress import Bar
 from aesfeat.server.desk.store import Folder
-from aesfeat.server.running import belong_to_server
 from aesfeat.workflows import Marker
 
 NOT_DOWNLOADED = (
@@ -19,7 +18,6 @@ NOT_DOWNLOADED = (
 
 
 def work(folder: Folder, marker: Marker) -> None:
-    belong_to_server()
     bar = Bar(folder, job := folder.get(Job))
     workspace = replace(marker.workspace, cache_dir=folder.path / "cache")
     marker = replace(
