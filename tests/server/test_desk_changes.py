@@ -139,7 +139,7 @@ def test_the_teachers_words_reach_every_file_and_outlast_a_scoring(desk, base):
     say(3, fresh, text="Bring it on Friday.", do="unshare")
     assert page(1) == before and "alone" in page(2)
     saved = desk.client.get(f"{base}/download/students/1?save=true")
-    assert saved.headers["content-disposition"].endswith("A.%20Pupil.html")
+    assert saved.headers["content-disposition"].endswith("A%20Pupil.html")
 
 
 def test_a_passage_to_read_today_is_not_lost_to_a_new_draft(desk, base):
@@ -179,7 +179,7 @@ def test_a_corrected_scale_asks_what_the_marks_should_become(desk, base):
 
 def test_marks_follow_their_criterion_through_a_renaming_and_a_removal(desk):
     def change(*rows):
-        data = {"grid": json.dumps([GRID[0], *rows]), "points": "7-9 = A, below 7 = B"}
+        data = {"grid": json.dumps([GRID[0], *rows]), "points": "7+ = A, below 7 = B"}
         assert "go" in desk.client.post(f"{base}/task", data=data).json()
         desk.finish(base)
         return words(desk.client.get(f"{base}/rate/1"))
@@ -194,3 +194,10 @@ def test_marks_follow_their_criterion_through_a_renaming_and_a_removal(desk):
     shown = change(ideas, spelling, ["Grammar", *spelling[1:]], voice)
     assert "Ideas 1 2 3 Your score: 3" in shown and "Voice 1 2 3 Your score: 2" in shown
     assert "3 Convincing 2 Clear 1 Vague" in shown
+
+    old_table = re.search(r'name="points".*? value="(.*?)"', desk.client.get(f"{base}/task").text)
+    fields = {"grid": json.dumps(GRID), "points": old_table[1]}
+    asked = desk.client.post(f"{base}/task", data=fields).json()
+    assert "is now out of 9, and this table was made for 15" in asked["error"]
+    fields["points"] = asked["choices"]["Keep this table"]
+    assert "go" in desk.client.post(f"{base}/task", data=fields).json()

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from aesfeat import AesfeatError, Scale
 from aesfeat.server.desk.forms import Posted, beside_fields, saved_as
 from aesfeat.server.desk.saved import read_passed
-from aesfeat.workflows import Rubric, read_rubric
+from aesfeat.workflows import Question, Rubric, read_rubric
 
 Grid = list[list[str]]
 BLANK = [["Criterion", "4", "3", "2", "1", "Weight"], *[[""] * 6] * 3]
@@ -60,13 +60,19 @@ def rubric_in(
         source = saved_as(files[0], place) if files else pasted
         if isinstance(source, Path) and source.suffix.lower() == ".json":
             return read_passed(source)
-        if source or not earlier:
-            return read_rubric(source or grid or "", scale, best=best, points=points), []
-        offered = Typed.of(earlier)
-        if (scale, grid) == (offered.scale, offered.grid and offered.cells):
+        offered = Typed.of(earlier) if earlier else Typed()
+        is_same = (scale, grid) == (offered.scale, offered.grid and offered.cells)
+        if earlier and is_same and not source:
             return earlier if points == offered.points else earlier.with_points(points), []
-        rubric = read_rubric(grid or "", scale, best=best, points=points)
-        return replace(rubric, title=earlier.title), []
+        rubric = read_rubric(source or grid or "", scale, best=best, points=points)
+        if earlier and points and points == offered.points and rubric.out_of != earlier.out_of:
+            raise Question(
+                f"The total is now out of {rubric.out_of:g}, and this table was made for "
+                f"{earlier.out_of:g}. Correct it, or keep it.",
+                "points",
+                {"Keep this table": f"{points},"},
+            )
+        return replace(rubric, title=earlier.title) if earlier and not source else rubric, []
 
 
 def _grid_in(form: Posted) -> Grid:
