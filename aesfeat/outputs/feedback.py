@@ -72,14 +72,14 @@ class Handouts:
         """For the teacher alone. Names link to the `files` of those essay IDs."""
         urgent = [one for one in self.feedback if one.passages]
         others = [one for one in self.feedback if not one.passages]
-        provisional = [s for one in others for s in one.scores.values() if s.is_provisional]
+        provisional = any(s.is_provisional for one in others for s in one.scores.values())
         shared = _shared(self.feedback)
         return self._render(
             "class.html",
             feedback=urgent + (sorted(others, key=_highest_first) if provisional else others),
             files=files or {},
             concerns=[Concern(x.id, x.heading, quoted(x.text, x.passages)) for x in urgent],
-            provisional=provisional[0].held if provisional else "",
+            provisional=provisional,
             to_check=grouped((why, one) for one in others if (why := _reason_to_check(one))),
             shared=shared,
             lessons=_lessons(shared, len(self.feedback)),
@@ -204,6 +204,8 @@ def _shared(feedback: Sequence[Feedback]) -> list[Shared]:
 def _lessons(shared: Sequence[Shared], size: int) -> list[Shared]:
     """What enough of the class needs. One lesson at most is on mechanics."""
     common = [one for one in shared if len(one.having) >= max(2, LESSON_SHARE * size)]
+    # A spare step is given where nothing else was found, so it shows no need.
+    common = [one for one in common if one.need.degree != "spare"]
     mechanics = [one for one in common if one.is_mechanics][:1]
     return [*(one for one in common if not one.is_mechanics), *mechanics][:MOST_LESSONS]
 

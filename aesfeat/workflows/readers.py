@@ -1,6 +1,5 @@
 """Fitting an argument reader to a user's own labels."""
 
-
 from aesfeat.corpora import names
 from aesfeat.corpora.formats import FileOptions, read_table
 from aesfeat.support.context import in_context

@@ -131,7 +131,7 @@ def test_a_page_says_whose_its_comments_are():
 
 
 def test_the_class_is_taught_what_many_need_and_spelling_last():
-    kinds = ["spelling evidence"] * 3 + ["spelling capitals"] * 4 + ["conclusion"]
+    kinds = ["spelling evidence"] * 3 + ["deeper spelling capitals"] * 4 + ["conclusion"]
     steps = [tuple(Remark(kind, "", "") for kind in own.split()) for own in kinds]
     page = Handouts([student(f"S{n}", steps=own) for n, own in enumerate(steps)]).class_page()
     assert texts(page, ".lessons b") == [
