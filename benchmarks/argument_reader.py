@@ -22,6 +22,7 @@ from aesfeat.featurizers.builtin.thesis_errors import READ_ERRORS, position_erro
 from aesfeat.support.state import to_bytes
 from aesfeat.text.argument.elements import TYPES
 from aesfeat.text.argument.fitting import fit_reader, genre_examples, read_all
+from aesfeat.text.argument.genre import as_a_class
 from aesfeat.text.argument.labels import counts_of, owners
 from aesfeat.text.argument.reader import Reader, stored_reader
 from aesfeat.text.encoder import Encoder
@@ -39,6 +40,7 @@ PERSUADE = {
     "electoral": "electoral",
     "cowboy": "seagoing",
 }
+CLASS, CHOSE_THE_GENRE_CHECK = 30, 150
 
 
 def reader_without(prompt, folder):
@@ -88,7 +90,9 @@ def fit(data, folder, workspace):
             others = [essay for one, essay in essays.items() if topics[one] not in unseen]
             path.write_bytes(to_bytes(fit_reader(others, genres, encoder, 0)))
         reader = Reader(stored_reader(path))
-        readings |= {one: reader.read(read[one]) for one in read if topics[one] in unseen}
+        for topic in unseen:
+            alone = {one: reader.read(read[one]) for one in read if topics[one] == topic}
+            readings.update(zip(alone, as_a_class(list(alone.values())), strict=True))
     report(texts, labels, topics, readings)
     return readings
 
@@ -112,10 +116,12 @@ def report(texts, labels, topics, readings):
 def genres(data, most, workspace):
     corpus = read_corpus(data / "asap" / "training_set_rel3.tsv")
     for prompt, part in corpus.by_prompt().items():
-        found = read_arguments(part.with_essays(part.essays[:most]), workspace).values()
-        print(
-            f"ASAP {prompt}: {np.mean([bool(one.elements) for one in found]):.1%} of {len(found)}"
-        )
+        shares, essays = [], part.essays[CHOSE_THE_GENRE_CHECK:most]
+        for size in (CLASS, 1):
+            classes = (essays[at : at + size] for at in range(0, len(essays), size))
+            read = [read_arguments(part.with_essays(own), workspace).values() for own in classes]
+            shares.append(np.mean([bool(one.elements) for own in read for one in own]))
+        print("ASAP {}: {:.1%} in classes, {:.1%} alone".format(prompt, *shares), flush=True)
 
 
 def main():

@@ -19,6 +19,7 @@ from aesfeat.support.settings import Settings as BaseSettings
 from aesfeat.support.state import State
 from aesfeat.support.workspace import Workspace
 from aesfeat.text.argument.elements import LEVELS, TYPES, Reading
+from aesfeat.text.argument.genre import as_a_class
 from aesfeat.text.argument.phrases import MOST_PHRASES, phrases_of
 from aesfeat.text.argument.reader import SHIPPED, Reader, chosen_reader, stored_reader
 from aesfeat.text.encoder import Encoder
@@ -44,7 +45,7 @@ class ArgumentReading(Featurizer):
         return stored_reader(self.settings.reader or SHIPPED)
 
     def columns(self, batch: Batch, state: State) -> Sequence[str]:
-        return _numbered(NEURONS_START + 2 * len(state["genre"]["weights"]))
+        return _numbered(NEURONS_START + 2 * state["neurons"])
 
     def measure(self, batch: Batch, state: State) -> Matrix:
         reader = batch.fitted[self.name].derive(Reader)
@@ -109,5 +110,8 @@ def read_arguments(
     selection = Selection.of([step.name], lambda _: step)
     features = Features(selection, encoder, workspace, fitted={(step.name, None): fitted})
     measure_ahead(features, written, label="Reading arguments")
-    rows = features.block(step.name, written).values
-    return dict(zip(written.ids, readings_in(rows), strict=True))
+    found: dict[str, Reading] = {}
+    for part in written.by_prompt().values():
+        readings = as_a_class(readings_in(features.block(step.name, part).values))
+        found.update(zip(part.ids, readings, strict=True))
+    return found

@@ -6,6 +6,7 @@ import pytest
 from aesfeat import AesfeatError
 from aesfeat.corpora.formats import read_table
 from aesfeat.text.argument.elements import TYPES, Element, Reading
+from aesfeat.text.argument.genre import as_a_class
 from aesfeat.text.argument.labels import counts_of, read_labels
 from aesfeat.text.argument.phrases import MOST_PHRASES, phrases_of
 from aesfeat.text.argument.reader import SHIPPED, Reader, stored_reader
@@ -78,6 +79,16 @@ def test_phrases_of_one_type_join_unless_a_new_element_opens():
     expected = Element("claim", 0, 9, 0.75), Element("claim", 10, 14, 0.5)
     assert Reading(*given, argues=0.9).elements == expected
     assert Reading(*given, argues=0.4).elements == ()
+
+
+def test_a_doubtful_text_follows_its_class_and_a_clear_one_does_not():
+    def arguing(*chances):
+        readings = [Reading(*[np.zeros(0)] * 5, argues=chance) for chance in chances]
+        return [one.argues > 0.5 for one in as_a_class(readings)]
+
+    assert [arguing(0.45), arguing(0.55)] == [[False], [True]]
+    assert arguing(0.3, 0.001, *[0.99] * 20)[:2] == [True, False]
+    assert arguing(0.7, 0.999, *[0.01] * 20)[:2] == [False, True]
 
 
 def labels_in(folder, *rows, header="essay_id,start,end,type,effectiveness"):

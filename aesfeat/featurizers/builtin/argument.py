@@ -30,7 +30,6 @@ SPOKEN = {
     "conclusion": "a conclusion",
 }
 MEANINGS = {
-    "argues": Meaning(PARTS, "how far it reads as an argument"),
     **{f"has_{kind}": Meaning(PARTS, f"signs of {SPOKEN[kind]}", 1) for kind in TYPES},
     **{f"{kind}_words": Meaning(PARTS, f"words spent on {SPOKEN[kind]}") for kind in TYPES},
     "claims": Meaning(PARTS, "reasons", 1),
@@ -92,11 +91,7 @@ def measures(reading: Reading) -> dict[str, float]:
     words, strengths = reading.types * reading.words[:, None], reading.levels @ WORTH
     arguing, total = words[:, :-1].sum(1), reading.words.sum()
     overall = arguing @ strengths / arguing.sum()
-    found = {
-        "argues": reading.argues,
-        "strength": overall,
-        "idle_share": words[:, -1].sum() / total,
-    }
+    found = {"strength": overall, "idle_share": words[:, -1].sum() / total}
     for kind, chances, own in zip(TYPES, reading.types.T, words.T, strict=False):
         found[f"has_{kind}"], found[f"{kind}_words"] = chances.max(), np.sqrt(own.sum())
         found[f"{kind}_strength"] = (own @ strengths + FEW_WORDS * overall) / (

@@ -16,10 +16,11 @@ from aesfeat.support.context import progress
 from aesfeat.support.state import State
 from aesfeat.support.workers import run_tasks
 from aesfeat.support.workspace import Workspace
+from aesfeat.text.argument.genre import fit_genre
 from aesfeat.text.argument.labels import Counts
 from aesfeat.text.argument.network import Network, inputs
 from aesfeat.text.argument.phrases import Phrases, phrases_of
-from aesfeat.text.argument.reader import FORMAT, manner, weights_of
+from aesfeat.text.argument.reader import FORMAT, weights_of
 from aesfeat.text.encoder import Encoder
 
 NETWORKS, EPOCHS, BATCH = 2, 8, 16
@@ -29,7 +30,6 @@ RARITY = 0.5
 OPENING_WORDS = 5
 """Where an element starts counts as much as the type of so many words."""
 WITHOUT_PARAGRAPHS = 0.2
-GENRE_PENALTY = 100.0
 ESSAYS_A_TASK = 50
 
 Labelled = tuple[Phrases, Counts]
@@ -49,18 +49,16 @@ def _read(encoder: Encoder, texts: Sequence[str]) -> list[Phrases]:
     return [replace(own, vectors=own.vectors.astype(np.float16)) for own in found]
 
 
-def genre_examples(encoder: Encoder, workspace: Workspace) -> list[tuple[Phrases, bool]]:
+def genre_examples(encoder: Encoder, workspace: Workspace) -> list[tuple[Phrases, str]]:
     """Model-written stories, summaries and answers, and arguments in the same voices."""
     lines = Path(__file__).with_name("genres.jsonl").read_text(encoding="utf-8").splitlines()
     examples = list(map(json.loads, lines))
     read = read_all([example["text"] for example in examples], encoder, workspace)
-    return [
-        (own, example["kind"] == "argument") for own, example in zip(read, examples, strict=True)
-    ]
+    return list(zip(read, (example["kind"] for example in examples), strict=True))
 
 
 def fit_reader(
-    essays: Sequence[Labelled], genres: Sequence[tuple[Phrases, bool]], encoder: Encoder, seed: int
+    essays: Sequence[Labelled], genres: Sequence[tuple[Phrases, str]], encoder: Encoder, seed: int
 ) -> State:
     """Numbers only: nothing of any text is kept."""
     sample = np.vstack([phrases.vectors for phrases, _ in essays[:: len(essays) // 500 + 1]])
@@ -81,6 +79,7 @@ def fit_reader(
         "reader_format": FORMAT,
         "encoder": encoder.name,
         "encoder_weights": weights_of(encoder),
+        "neurons": encoder.neurons,
         "mean": mean,
         "spread": spread,
         "networks": networks,
@@ -127,17 +126,3 @@ def _loss(said: Sequence[Tensor], counts: Sequence[Tensor], weights: Tensor) -> 
         said[2].log_softmax(-1) * levels
     ).sum()
     return OPENING_WORDS * opening - by_word
-
-
-def fit_genre(essays: Sequence[Phrases], genres: Sequence[tuple[Phrases, bool]]) -> State:
-    """Real arguments, written ones and the other writing each weigh alike."""
-    from sklearn.linear_model import LogisticRegression
-
-    rows = np.array([*map(manner, essays), *(manner(phrases) for phrases, _ in genres)])
-    group = np.array([*[2] * len(essays), *(int(argues) for _, argues in genres)])
-    mean, spread = rows.mean(0), rows.std(0) + 1e-4
-    weights = len(genres) / np.bincount(group)[group]
-    model = LogisticRegression(C=1 / GENRE_PENALTY, max_iter=1000)
-    model.fit((rows - mean) / spread, group > 0, weights)
-    slopes = (model.coef_[0] / spread).astype(np.float32)
-    return {"weights": slopes, "bias": float(model.intercept_[0] - mean @ slopes)}

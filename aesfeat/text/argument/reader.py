@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 from safetensors import SafetensorError
-from scipy.special import expit
 
 from aesfeat.support.messages import AesfeatError, check_format, command
 from aesfeat.support.state import State, from_bytes
 from aesfeat.text.argument.elements import LEVELS, TYPES, Reading
+from aesfeat.text.argument.genre import argues
 from aesfeat.text.argument.phrases import Phrases
 from aesfeat.text.encoder import Encoder
 from aesfeat.text.encoder.files import encoder_folder, fingerprint_of
@@ -18,8 +18,6 @@ from aesfeat.text.encoder.files import encoder_folder, fingerprint_of
 FORMAT = 1
 SHIPPED = Path(__file__).with_name("reader.safetensors")
 VARIABLE = "AESFEAT_READER"
-SHORT_ANSWER, ESSAY = 80, 130
-"""Between these numbers of words, a text becomes long enough to be asked for a whole argument."""
 
 
 def chosen_reader() -> Path | None:
@@ -81,15 +79,6 @@ class Reader:
             said = [network(*given, torch.tensor([len(phrases)])) for network in self.networks]
             types, opens, levels = (torch.cat(parts) for parts in zip(*said, strict=True))
             chances = types.softmax(-1), opens.sigmoid(), levels.softmax(-1)
-        means = (part.mean(0).numpy() for part in chances)
-        return Reading(phrases.spans, phrases.words, *means, self._argues(phrases))  # type: ignore[call-arg]
-
-    def _argues(self, phrases: Phrases) -> float:
-        genre = self.state["genre"]
-        is_long = np.interp(phrases.words.sum(), (SHORT_ANSWER, ESSAY), (0, 1))
-        return float(min(expit(manner(phrases) @ genre["weights"] + genre["bias"]), is_long))
-
-
-def manner(phrases: Phrases) -> np.ndarray:
-    """What an argument is told from other writing by."""
-    return np.sqrt(np.abs(phrases.neurons[0])) * np.sign(phrases.neurons[0])
+        kinds, starts, grades = (part.mean(0).numpy() for part in chances)
+        chance = argues(phrases, self.state["genre"])
+        return Reading(phrases.spans, phrases.words, kinds, starts, grades, chance)
