@@ -48,10 +48,6 @@ class Labels:
         shared = sum(min(r.end, place.end) - max(r.start, place.start) for r in rows)
         return 2 * shared > place.end - place.start
 
-    def evidence_follows(self, place):
-        last = self.at(place, "Claim")[-1]
-        return next((r.type for r in self.rows if r.start > last.start), "") == "Evidence"
-
 
 def is_true(remark, labels):
     """What each remark tells the student, in the raters' terms."""
@@ -62,9 +58,8 @@ def is_true(remark, labels):
     match remark.kind:
         case "convincing":
             return is_a("Evidence", EFFECTIVE)
-        case "answered":
-            has_both = labels.at(remark, "Counterclaim") and labels.at(remark, "Rebuttal", SOUND)
-            return bool(has_both) and is_a("Counterclaim Rebuttal", SOUND)
+        case "objection":
+            return is_a("Counterclaim Rebuttal", SOUND)
         case "backed":
             return is_a("Evidence", SOUND)
         case "position":
@@ -73,29 +68,23 @@ def is_true(remark, labels):
             return is_a("Claim", SOUND)
         case "rounded":
             return is_a("Concluding", SOUND)
-        case "lead":
-            return is_a("Lead", SOUND)
         case "thesis":
             return not labels.of("Position", SOUND)
         case "other-side" | "counter":
             return not labels.of("Counterclaim Rebuttal")
-        case "reasons":
-            return len(labels.of("Claim", SOUND)) < 2
-        case "evidence":
-            return is_a("Claim") and not labels.evidence_follows(remark)
-        case "rebuttal":
-            return is_a("Counterclaim") and not labels.of("Rebuttal")
-        case "explain" | "develop":
+        case "explain":
             return is_a("Evidence", IMPROVABLE)
+        case "develop":
+            return is_a("Claim Evidence", IMPROVABLE)
         case "conclusion":
             return not labels.of("Concluding")
         case "sharpen":
-            return is_a("Position", IMPROVABLE)
+            return not labels.of("Position", EFFECTIVE)
         case "ending":
-            return is_a("Concluding", IMPROVABLE)
+            return not labels.of("Concluding", EFFECTIVE)
         case "opening":
             return not labels.of("Lead")
-        case "stretch":
+        case "point" | "stretch":
             return is_a("Claim Position")
     raise ValueError(remark.kind)
 

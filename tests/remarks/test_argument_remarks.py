@@ -71,7 +71,7 @@ def test_a_whole_and_strong_argument_is_praised_for_its_hardest_parts_and_stretc
     one = page(PARTS)
     assert places(one, one.strengths) == [
         ("convincing", PARTS["evidence"]),
-        ("answered", f"{PARTS['counterclaim']} {PARTS['rebuttal']}"),
+        ("objection", PARTS["counterclaim"]),
     ]
     assert kinds(one.steps) == ["stretch"]
     lines = one.as_dict()["elements"]
@@ -98,6 +98,22 @@ def test_what_is_missing_or_weak_is_a_step_with_a_place_and_a_starter(parts, tas
     one = page(parts, task=task)
     assert places(one, one.steps)[0] == (kind, PARTS[place])
     assert "Try: “" in one.steps[0].message
+
+
+def test_a_quotation_that_ends_a_paragraph_is_to_be_explained():
+    quotation = "one child in five misses school for want of a fare."
+    texts = [PARTS["claim"], f'The report says "{quotation}"']
+    parts = ["claim", ("evidence", FAIR)]
+    one = page(parts, texts=texts)
+    assert ("explain", quotation) in places(one, one.all_steps)
+    texts[1] += " That is a whole class in every school."
+    assert "explain" not in kinds(page(parts, texts=texts).all_steps)
+
+
+def test_an_objection_inside_another_part_is_not_called_missing():
+    texts = [PARTS["position"], f"{PARTS['conclusion']} Some may say that it costs too much."]
+    one = page(["position", "conclusion"], texts=texts, task=BOTH_SIDES)
+    assert "other-side" not in kinds(one.all_steps)
 
 
 def test_the_other_side_is_not_asked_of_a_weak_essay_unless_the_task_asks():
@@ -138,7 +154,7 @@ def test_a_sentence_that_earned_no_credit_is_never_praised():
     start = page(PARTS).text.index(PARTS["evidence"])
     cut = Discounted(start, start + len(PARTS["evidence"]), "copies-prompt")
     one = page(PARTS, discounted=(cut,))
-    assert kinds(one.strengths) == ["answered", "position"]
+    assert kinds(one.strengths) == ["objection", "position"]
 
 
 def test_a_persons_label_overrules_the_reader():
@@ -151,9 +167,9 @@ def test_a_persons_label_overrules_the_reader():
 def test_remarks_follow_the_marks_as_they_change():
     one = page(without("conclusion"))
     low = marked(one, Evidence=1, Organization=4)
-    assert kinds(low.strengths) == ["answered", "position"]
+    assert kinds(low.strengths) == ["objection", "position"]
     assert "conclusion" not in kinds(low.steps) and low.steps
-    assert kinds(marked(low, Evidence=2, Organization=2).strengths) == ["answered", "backed"]
+    assert kinds(marked(low, Evidence=2, Organization=2).strengths) == ["objection", "backed"]
     high = marked(low, Evidence=4, Organization=1)
     assert (high.strengths[0].kind, high.steps[0].kind) == ("convincing", "conclusion")
     assert kinds(marked(one, score=1).strengths) == ["position"]

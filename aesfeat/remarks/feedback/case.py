@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from aesfeat.remarks.feedback.draft import WORD, Draft, Place
+from aesfeat.remarks.feedback.draft import SHORTEST, WORD, Draft, Place, Sentence
 from aesfeat.text.argument.elements import TYPES, Element, Reading
 
 ANY, SOUND, EFFECTIVE, IMPROVABLE = (1, 1, 1), (0, 1, 1), (0, 0, 1), (1, 1, 0)
@@ -27,11 +27,23 @@ class Case:
         read = min(len(self.draft.text), int(self.reading.spans.max(initial=0)))
         return not WORD.search(self.draft.written, read)
 
+    @property
+    def opening(self) -> Place:
+        """Its position, or else where one would go."""
+        return next(iter(self.of_type("position")), self._sentences[0])
+
+    @property
+    def close(self) -> Place:
+        """Its last sentence."""
+        return self._sentences[-1]
+
+    @cached_property
+    def _sentences(self) -> list[Sentence]:
+        """Without a title or a signature, unless there is nothing else."""
+        return [s for s in self.draft.sentences if len(s.words) >= SHORTEST] or self.draft.sentences
+
     def of_type(self, *types: str) -> list[Element]:
         return [element for element in self.elements if element.type in types]
-
-    def after(self, element: Element) -> Element | None:
-        return next((other for other in self.elements if other.start >= element.end), None)
 
     def chance(self, place: Place, types: str, levels: tuple[int, int, int] = ANY) -> float:
         """That a rater would give the place one of these types, at one of these levels."""
@@ -42,10 +54,6 @@ class Case:
     def lacks(self, types: str, levels: tuple[int, int, int] = ANY) -> float:
         """The chance that no phrase is of these types, at one of these levels."""
         return float(np.prod(1 - self._chances(types, levels))) if self.is_whole else 0.0
-
-    def count(self, types: str, levels: tuple[int, int, int] = ANY) -> float:
-        """How many such elements to expect."""
-        return float(self._chances(types, levels) @ self.reading.opens)
 
     @property
     def strength(self) -> float:

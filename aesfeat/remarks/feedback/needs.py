@@ -53,7 +53,7 @@ _OF_THE_TASK = {
         weight=3,
     ),
 }
-OF_THE_ARGUMENT = {
+_OF_THE_ARGUMENT = {
     "thesis": Need(
         "Position",
         "Make your position clear.",
@@ -64,22 +64,9 @@ OF_THE_ARGUMENT = {
     ),
     "sharpen": Need(
         "Sharper position",
-        "Sharpen your position.",
+        "Make your position stand out.",
         "Turn a bare “I agree” into a sentence that names the issue, the side and the reason.",
         "position",
-    ),
-    "reasons": Need(
-        "Reasons",
-        "Build your case on clear reasons.",
-        "List reasons for one position together, and open a paragraph with each of the best.",
-        "reasons",
-        "missing",
-    ),
-    "evidence": Need(
-        "Evidence for a point",
-        "Back up this point.",
-        "Have partners ask “How do you know?” of each point, and answer with a fact or example.",
-        "support",
     ),
     "explain": Need(
         "Explaining evidence",
@@ -89,7 +76,7 @@ OF_THE_ARGUMENT = {
     ),
     "develop": Need(
         "Fuller support",
-        "Take your evidence further.",
+        "Take this point further.",
         "Grow one thin paragraph together: add a specific case, then say what it proves.",
         "support",
     ),
@@ -99,12 +86,6 @@ OF_THE_ARGUMENT = {
         "Have partners argue against each other, then write down the best objection and a reply.",
         "other side",
         "missing",
-    ),
-    "rebuttal": Need(
-        "Answering an objection",
-        "Answer this objection.",
-        "Practise replies to one objection: grant what is true, then show why your view stands.",
-        "other side",
     ),
     "counter": Need(
         "Facing an objection",
@@ -245,7 +226,7 @@ MECHANICS = {
         weight=0.4,
     ),
 }
-NEEDS = _OF_THE_TASK | OF_THE_ARGUMENT | _OF_OTHER_WRITING | MECHANICS
+NEEDS = _OF_THE_TASK | _OF_THE_ARGUMENT | _OF_OTHER_WRITING | MECHANICS
 
 
 def step(kind: str, message: str, place: Place) -> Remark:

@@ -51,11 +51,12 @@ def review(
         return Review(_in_order(notes), tuple(annotation_steps(draft, notes)))
     on_sentences = sentence_annotations(draft)
     draft = replace(draft, idle=tuple(n for n in on_sentences if n.kind not in MECHANICS))
-    notes += apart([*on_sentences, *thesis_annotations(draft, labels)])
+    strengths, steps, elements = _by_kind_of_writing(draft, reading)
+    main_point = next((e for e in elements if e.type == "position"), draft.sentences[0])
+    notes += apart([*on_sentences, *thesis_annotations(main_point, labels)])
     marked = list(annotation_steps(draft, notes))
     first = [*task_steps(draft, notes, "off-topic" in flags, model)]
     first += [remark for remark in marked if remark.kind in _FIRST]
-    strengths, steps, elements = _by_kind_of_writing(draft, reading)
     if "writer_position" in labels:
         steps = [remark for remark in steps if remark.kind != "thesis"]
     if labels.get("writer_position") == 1:

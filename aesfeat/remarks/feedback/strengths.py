@@ -24,12 +24,12 @@ class Praise(NamedTuple):
 
 PRAISE = {
     "convincing": Praise("You support a point convincingly.", "support", 0.5),
-    "answered": Praise("You face the other side and answer it.", "other side", 0.25, "other-side"),
+    "objection": Praise("You consider the other side.", "other side", 0.1, "other-side"),
     "backed": Praise("You back up a point.", "support", 0.1),
     "position": Praise("You take a position.", "position", 0, "thesis"),
-    "reason": Praise("You give a reason for your view.", "reasons", 0.1, "reasons thesis"),
+    "reason": Praise("You give a reason for your view.", "reasons", 0.1, "thesis"),
     "rounded": Praise("You round off your argument.", "order", 0.1, "conclusion ending thesis"),
-    "lead": Praise("You lead your reader in.", "order", 0.1, "opening"),
+    "point": Praise("You put forward a point.", is_modest=True),
     "picture": Praise("You give exact details.", "support", 0.1),
     "dialogue": Praise("You let us hear what people say.", "voice"),
     "order": Praise("You guide your reader through events.", "order"),
@@ -46,7 +46,7 @@ PRAISE = {
     ),
     "start": Praise("You have an idea to build on.", is_modest=True),
 }
-HARD_WORD, SPECIFIC = 9, 4
+HARD_WORD, SPECIFIC = 9, 3
 EVERYDAY = 5.0
 """The Zipf value from which a long word, such as `something`, is no feat to spell."""
 _TIDY = re.compile(r"[^\w@]*+[A-Z@].*[.!?]\W{0,3}", re.DOTALL)

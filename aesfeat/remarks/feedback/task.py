@@ -7,7 +7,7 @@ from aesfeat.corpora.corpus import Prompt
 from aesfeat.featurizers.builtin.ri import KeywordFeaturizer, keywords_of
 from aesfeat.models.credit.sentences import general_stems
 from aesfeat.models.trained import Trained
-from aesfeat.remarks.feedback.draft import Annotation, Draft, Remark, quoted
+from aesfeat.remarks.feedback.draft import Annotation, Draft, Place, Remark, quoted
 from aesfeat.scorers.assignments import asks_for_a_story, sets_a_reading
 from aesfeat.text.analysis import content_lemmas
 from aesfeat.text.clauses import clauses, topic_words
@@ -34,7 +34,7 @@ _ARGUE = re.compile(
     re.IGNORECASE,
 )
 _THESIS = {
-    "writer_position": "It is hard to tell which view is your own. Say it here, at the start.",
+    "writer_position": "It is hard to tell which view is your own. Say it plainly here.",
     "confusing_phrasing": "Your main point is hard to follow. Say it here in one plain sentence.",
     "missing_details": "Your main point leaves out something that a reader needs. Say it in full.",
     "relevance_to_prompt": "Your main point does not seem to answer the task. Answer it here.",
@@ -107,9 +107,7 @@ def asks_for_the_other_side(prompt: Prompt) -> bool:
     return bool(_OBJECTION.search(prompt.text))
 
 
-def thesis_annotations(draft: Draft, labels: Mapping[str, float]) -> list[Annotation]:
+def thesis_annotations(place: Place, labels: Mapping[str, float]) -> list[Annotation]:
     """From a person's labels of Persing and Ng's thesis errors."""
     told = [message for error, message in _THESIS.items() if labels.get(error) == 1]
-    if not (told and draft.sentences):
-        return []
-    return [Annotation("thesis", draft.sentences[0].start, draft.sentences[0].end, told[0])]
+    return [Annotation("thesis", place.start, place.end, message) for message in told[:1]]
