@@ -18,7 +18,7 @@ from aesfeat.models.splits import FEWEST_RATED
 from aesfeat.models.teaching import Lesson
 from aesfeat.outputs.feedback import Handouts
 from aesfeat.outputs.run_files import write_scores
-from aesfeat.outputs.totals import Total, total_of
+from aesfeat.outputs.totals import Total, total_of, totalled
 from aesfeat.remarks.edits import Editable, Edits, editable, edited
 from aesfeat.remarks.feedback import Feedback
 from aesfeat.workflows.class_accuracy import Accuracy, Trust, trust
@@ -157,7 +157,9 @@ class Marks:
 
     @property
     def is_first_look(self) -> bool:
-        return self.provisional == self.rubric.scales.keys()
+        """Whether the machine has only levels to give, and some essay has no more than those."""
+        is_open = any(mark.is_provisional for one in self.essays for mark in one.final.values())
+        return is_open and self.provisional == self.rubric.scales.keys()
 
     @property
     def trust(self) -> list[Trust]:
@@ -185,6 +187,15 @@ class Marks:
     def essays(self) -> list[MarkedEssay]:
         said = {one.id: one for one in self.scoring.feedback}
         return [self._marked(at, essay, said.get(essay.id)) for at, essay in enumerate(self.corpus)]
+
+    @property
+    def totals(self) -> Results:
+        """For a gradebook. A total that the teacher has corrected in any row is the teacher's."""
+        results = totalled(self.results, self.rubric)
+        rows = [row.name for row in self.rubric.counting]
+        own = {one.essay.id for one in self.essays if any(one.final[t].by_person for t in rows)}
+        marks = {i: x for i in own if (x := results.final[i].released) is not None}
+        return replace(results, overrides=marks)
 
     @property
     def released(self) -> Ratings:

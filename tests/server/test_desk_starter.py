@@ -76,6 +76,23 @@ def test_eight_ratings_mark_the_class_and_its_late_work(desk, marked):
     assert rows_of(desk.client.get(f"{marked}/download/scores.csv"))[-1]["score"]
 
 
+def test_one_corrected_row_replaces_a_total_that_was_sent(desk, marked):
+    def filled(grades):
+        sheet = ["Identifier,Full name,Grade,Maximum Grade"]
+        sheet += [
+            f"Participant {n},{r['id']},{grades.get(n, '')},10" for n, r in enumerate(ROWS, 1)
+        ]
+        desk.client.post(f"{base}/gradebook", files={"files": ("g.csv", "\n".join(sheet))})
+        rows = rows_of(desk.client.get(f"{base}/download/gradebook.csv"))
+        return {int(row["Identifier"].split()[1]): float(row["Grade"]) for row in rows}
+
+    base = desk.copied(marked)
+    sent, rows = filled({}), enumerate(marks(desk, base).values(), 1)
+    number, row = next((n, row) for n, row in rows if row["Given by"] == "The machine")
+    desk.rate(base, number, new := int(row["Ideas"]) % 5 + 1)
+    assert filled(sent) == {number: new + int(row["Style"])}
+
+
 def test_a_colleague_gets_the_rubric_and_its_lessons_and_no_students_words(desk, marked):
     passed = desk.client.get(f"{marked}/download/rubric.json").content
     assert b"late_start" not in passed and b"school" not in passed

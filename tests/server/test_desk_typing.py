@@ -165,9 +165,9 @@ def test_words_and_a_corrected_mark_reach_a_gradebook_that_was_exported_again(pa
     def export(grades):
         rows = (f"Participant {n},{grades.get(n, '')},10.00," for n in ESSAYS)
         text = "\n".join(["Identifier,Grade,Maximum Grade,Feedback comments", *rows])
-        page.get_by_label("gradebook file").set_input_files(upload("grades.csv", text))
         with page.expect_navigation():
-            press(page, "Fill it in")
+            page.get_by_label("gradebook file").set_input_files(upload("grades.csv", text))
+        page.get_by_label("5", exact=True).fill("9.5")  # It is saved on the way to the download.
         filled = read_rows(downloaded(page, "Download the filled"))
         return {int(row["Identifier"][-3:]): row for row in filled}
 
@@ -187,8 +187,8 @@ def test_words_and_a_corrected_mark_reach_a_gradebook_that_was_exported_again(pa
 
     desk.rate(base, 1, 5), desk.rate(base, 2, 5)
     on_the_platform = {number: row["Grade"] for number, row in first.items()} | {102: "7.50"}
-    assert {n: row["Grade"] for n, row in export(on_the_platform).items()} == {101: "10.00"}
-    expect(page.get_by_text("the file has 7.50, and yours gives 10.00")).to_be_visible()
+    assert {n: row["Grade"] for n, row in export(on_the_platform).items()} == {101: "9.50"}
+    expect(page.get_by_text("the file has 7.50, and yours gives 9.50")).to_be_visible()
 
 
 def test_a_failed_first_download_says_what_to_do(browser, tmp_path, monkeypatch, tiny_encoder):

@@ -64,8 +64,10 @@ def start_job(request: Request, folder: Assignment, kind: JobKind) -> Answer:
         raise AesfeatError(f"Scoring needs {fewest} rated essays, and you have {rated}.")
     if kind == "reuse" and not folder.borrowed:
         raise AesfeatError("This assignment has no saved model.")
-    request.app.state.jobs.start(folder, kind)
-    return go(folder)
+    classroom, picks = folder.classroom(), (folder.find(Picks) or Picks()).ids
+    if kind != "pick" or set(picks).intersection(classroom.essays.ids) <= classroom.marked:
+        request.app.state.jobs.start(folder, kind)
+    return go(folder, "rate" if kind == "pick" else "scores")
 
 
 @router.post("/assignments/{key}/new-marks")

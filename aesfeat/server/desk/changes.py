@@ -122,7 +122,8 @@ def _keep(folder: Folder, before: Classroom, after: Classroom, *, is_draft: bool
         folder.put(outcome.without(new))
     issued = folder.find(Issued) or Issued()
     issued.marks = {t: {i: own[i] for i in own.keys() - new} for t, own in issued.marks.items()}
-    changed = Essays.held_by(after) | {"drafts": drafts, "news": _news(after, new, replaced)}
+    changed = Essays.held_by(after)
+    changed.update(drafts=drafts, news=_news(after, new, replaced))
     for essay in set(wellbeing.unread).intersection(replaced):
         changed["unscored"][essay] = old[essay].handed_in  # It must still be read.
     folder.put(Essays.of(dict(stored) | changed), issued)

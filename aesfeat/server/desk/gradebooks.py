@@ -69,11 +69,8 @@ def _fill(folder: Folder, marks: workflows.Marks, given: Gradebook, standing: St
     standing.is_of_ends = len(usual) < scale.point_count
     with folder.scratch() as scratch:
         copy, points = scratch / "gradebook.csv", given.points if is_own else None
-        results, earlier = (
-            workflows.totalled(marks.results, marks.rubric),
-            sent.get(book.column.title),
-        )
-        standing.filled = book.fill(results, copy, marks.feedback, points, earlier)
+        earlier = sent.get(book.column.title)
+        standing.filled = book.fill(marks.totals, copy, marks.feedback, points, earlier)
         standing.content = copy.read_bytes()
 
 
@@ -141,7 +138,7 @@ def set_points(folder: Assignment, form: Form) -> Answer:
             given.points = {level: form.fields.get(f"mark-{row}", "") for row, level in levels}
             book.check_points(scale, given.points)
     folder.put(given)
-    return go(folder, "download")
+    return go(folder, "download") if form.fields.keys() & {"save", "reset"} else {"saved": ""}
 
 
 @router.get("/assignments/{key}/download/gradebook.csv")

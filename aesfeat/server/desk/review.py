@@ -110,7 +110,7 @@ def one_essay(folder: Assignment, essay: EssayId, number: int) -> Response:
     if not (row := rows.get(essay)):
         return redirect(folder, f"essays/{number}")
     others = [rows[other] for other in row.shares_with if other in rows]
-    ids = [i for i, other in rows.items() if other.is_in_doubt == row.is_in_doubt]
+    ids = [i for i, other in rows.items() if other.is_in_doubt or not row.is_in_doubt]
     said = (one for other in rows.values() if other.edits for one in other.editable)
     return step(
         "essay.html",

@@ -15,7 +15,7 @@ from aesfeat.server.desk.store import Folder, Shelf
 router = APIRouter()
 
 
-def page(template: str, status: int = 200, **context: Any) -> HTMLResponse:
+def page(template: str, status: int, /, **context: Any) -> HTMLResponse:
     text = workflows.render(f"desk/{template}", keys_of=_keys_of, **context)
     return HTMLResponse(text, status)
 
@@ -39,7 +39,7 @@ def shared_look() -> Response:
 def step(template: str, folder: Folder, **context: Any) -> HTMLResponse:
     card, numbers = folder.get(Card), folder.get(Essays).numbers
     shared = {"card": card, "rubric": card.rubric, "base": address(folder), "numbers": numbers}
-    return page(template, **shared, **_today(folder), **context)
+    return page(template, 200, **shared, **_today(folder), **context)
 
 
 def _today(folder: Folder) -> dict[str, Any]:
@@ -78,7 +78,7 @@ def front(request: Request) -> Response:
     assignments, models = cards(request.app.state.assignments), cards(request.app.state.models)
     whole = {folder.key for folder in request.app.state.models if folder.has_model}
     shelves = {"assignments": assignments, "models": models, "whole_models": whole}
-    return page("front.html", **shelves, faults=faults, unread=unread, typed=rubrics.Typed())
+    return page("front.html", 200, **shelves, faults=faults, unread=unread, typed=rubrics.Typed())
 
 
 def _next_step(folder: Folder) -> str:
@@ -130,6 +130,8 @@ def _rating(request: Request, folder: Folder) -> dict[str, Any]:
     classroom, picks = folder.classroom(), folder.find(Picks) or Picks()
     ids = set(classroom.essays.ids)
     strays = {essay: why for essay, why in picks.strays.items() if essay in ids}
+    fewest, advised = request.app.state.jobs.advice(folder)
+    left = ids.intersection(picks.ids) - classroom.marked
     return {
         "corpus": classroom.essays,
         "given": classroom.given,
@@ -137,7 +139,8 @@ def _rating(request: Request, folder: Folder) -> dict[str, Any]:
         "picks": [essay for essay in picks.ids if essay in ids],
         "rated": classroom.rated,
         "passed_over": classroom.describe_strays(strays),
-        **request.app.state.jobs.advice(folder)._asdict(),
+        "fewest": fewest,
+        "advised": max(advised, len(classroom.rated | left)),
         "carried": picks.carried,
         "has_saved_model": bool(folder.borrowed),
     }

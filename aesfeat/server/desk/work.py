@@ -59,7 +59,9 @@ def _catch_up(folder: Folder, marker: Marker) -> None:
 
 def _score(folder: Folder, marker: Marker, borrowed: Folder | None = None) -> None:
     classroom, run = folder.classroom(), folder.path / f"run-{secrets.token_hex(8)}"
-    scoring = marker.score(classroom, run, borrowed and marker.load(borrowed.path / "model"))
+    scoring = marker.score(
+        classroom, run, marker.load(borrowed.path / "model") if borrowed else None
+    )
     ratings = {t: {**scoring.remembered.get(t, {}), **own} for t, own in classroom.ratings.items()}
     origin = {"run": run.name, "ratings": ratings, "borrowed": borrowed and borrowed.get(Card)}
     with folder.together():

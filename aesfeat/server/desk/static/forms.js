@@ -12,6 +12,8 @@ const boxesIn = (place) => [...place.querySelectorAll("[data-saves]")];
 const unsaved = () => boxesIn(document).filter(isTyped);
 export const isSettled = () => unanswered === 0 && unsaved().length === 0;
 
+for (const list of document.querySelectorAll("select[data-saves]")) list.defaultValue = list.value;
+
 export function fill(box, text) {
   sent.set(box, (box.value = text));
 }
@@ -27,7 +29,7 @@ export function leave(address) {
 
 // Saves what is typed, and then goes on only if all of it was taken.
 function onceSaved(next) {
-  for (const box of unsaved()) send(box.form);
+  for (const form of new Set(unsaved().map((box) => box.form))) send(form);
   turn = turn.then(() => {
     if (isLeaving) return;
     const [refused] = unsaved();
@@ -64,8 +66,7 @@ export function showError(form, { error, field, choices = [] }) {
   }
   const offered = Array.isArray(choices) ? choices.map((one) => [one, one]) : Object.entries(choices);
   if (offered.length && control.matches("select")) {
-    const standing = control.querySelectorAll("[data-always]");
-    control.replaceChildren(...offered.map((choice) => new Option(...choice)), ...standing);
+    control.replaceChildren(...offered.map((choice) => new Option(...choice)));
     control.selectedIndex = 0;
   } else if (offered.length) message.append(answers(control, choices));
   Object.assign(control, { disabled: false, ariaInvalid: "true", ariaErrorMessageElements: [message] });
@@ -120,7 +121,8 @@ document.addEventListener("submit", (event) => {
 document.addEventListener("focusout", ({ target }) => {
   // A look at another window is no reason to send half a mark.
   const isLeft = document.activeElement !== target;
-  if (target.matches("[data-saves]") && isTyped(target) && isLeft) send(target.form);
+  const savesAlone = target.matches("[data-saves]") && !target.form.matches("[data-whole]");
+  if (savesAlone && isTyped(target) && isLeft) send(target.form);
 });
 
 document.addEventListener("click", (event) => {
