@@ -59,7 +59,7 @@ def test_the_sample_goes_from_essays_to_marks(page, desk):
     arrive(page, name)
     changed = given[name] = "1" if page.locator(".machine").inner_text() != "1" else "5"
     page.get_by_role("button", name=changed, exact=True).press("Enter")
-    expect(page.get_by_role("status")).to_have_text(f"Your score: {changed}. Saved.")
+    expect(page.get_by_text(f"Your score: {changed}. Saved.")).to_be_visible()
     page.reload()
     expect(page.get_by_role("button", pressed=True)).to_have_text(changed)
 
@@ -110,7 +110,7 @@ def test_a_rubric_with_markup_everywhere_and_a_stopped_server(page, desk):
     press(page, "Score the class")
     arrive(page, re.compile("^The class"))
     rows = [row.split("\t") for row in page.locator("tbody tr").all_inner_texts()]
-    assert sorted(row[1:4] for row in rows if row[4] == "You") == sorted(
+    assert sorted(row[1:4] for row in rows if row[5] == "You") == sorted(
         ["CBA"[place % 3], str(place % 4), f"{1 + place % 8 / 2:g}"] for place in range(1, 12)
     )
     for name in (MARKUP[:20], "Essays", "Download", "Open to print"):

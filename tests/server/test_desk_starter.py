@@ -78,9 +78,9 @@ def test_eight_ratings_mark_the_class_and_its_late_work(desk, marked):
 
 def test_one_corrected_row_replaces_a_total_that_was_sent(desk, marked):
     def filled(grades):
-        sheet = ["Identifier,Full name,Grade,Maximum Grade"]
+        sheet = ["Identifier,Full name,Grade,Maximum Grade,Last modified (grade)"]
         sheet += [
-            f"Participant {n},{r['id']},{grades.get(n, '')},10" for n, r in enumerate(ROWS, 1)
+            f"Participant {n},{r['id']},{grades.get(n, '')},10,1 May" for n, r in enumerate(ROWS, 1)
         ]
         desk.client.post(f"{base}/gradebook", files={"files": ("g.csv", "\n".join(sheet))})
         rows = rows_of(desk.client.get(f"{base}/download/gradebook.csv"))

@@ -163,8 +163,9 @@ def test_a_typed_grid_is_read_and_its_descriptors_follow_the_keys(page):
 
 def test_words_and_a_corrected_mark_reach_a_gradebook_that_was_exported_again(page, desk):
     def export(grades):
-        rows = (f"Participant {n},{grades.get(n, '')},10.00," for n in ESSAYS)
-        text = "\n".join(["Identifier,Grade,Maximum Grade,Feedback comments", *rows])
+        rows = (f"Participant {n},{grades.get(n, '')},10.00,,1 May 2026" for n in ESSAYS)
+        header = "Identifier,Grade,Maximum Grade,Feedback comments,Last modified (grade)"
+        text = "\n".join([header, *rows])
         with page.expect_navigation():
             page.get_by_label("gradebook file").set_input_files(upload("grades.csv", text))
         page.get_by_label("5", exact=True).fill("9.5")  # It is saved on the way to the download.

@@ -23,10 +23,10 @@ for (const form of document.querySelectorAll(".remark")) {
 async function watch(bar) {
   const response = await fetch(bar.dataset.job).catch(() => null);
   const job = response?.ok ? await response.json() : null;
-  if (response && (!job || job.error)) return location.reload();
+  if (response && (job?.kind !== bar.dataset.kind || job.error)) return location.reload();
   const stage = job ? `${job.stage}…` : "aesfeat has stopped. Start it again, and the work will go on.";
   if (bar.nextElementSibling.textContent !== stage) bar.nextElementSibling.textContent = stage;
-  if (job) bar.value = job.share;
+  if (job?.share) bar.value = job.share;
   setTimeout(watch, 700, bar);
 }
 document.querySelectorAll("[data-job]").forEach(watch);
