@@ -21,13 +21,16 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
 from pydantic_core import to_jsonable_python
 
-from aesfeat import Prompt
-from aesfeat.server.desk import documents, store
+from aesfeat import Feedback, Prompt, Score, workflows
+from aesfeat.remarks.feedback.draft import Annotation, Remark
+from aesfeat.server.desk import documents, shapes, store
+from aesfeat.text.argument.elements import Element
 from tests.commands import PATIENCE_SECONDS, read_rows
 from tests.server.desks import Desk, rows_of, words
 
@@ -181,3 +184,18 @@ def test_a_newer_or_damaged_assignment_is_refused_alone_and_can_be_deleted(store
         assert f'action="{UNFINISHED}/delete"' in front.text
         desk.client.post(f"{UNFINISHED}/delete")
     assert not file.parent.exists()
+
+
+@pytest.mark.parametrize(
+    ("shape", "kind", "worked_out_anew"),
+    [
+        (shapes.Feedback, Feedback, {"prompt", "text", "scores", "flags", "student", "passages"}),
+        (shapes.Score, Score, {"prompt", "human", "target"}),
+        (shapes.Remark, Remark, set()),
+        (shapes.Annotation, Annotation, set()),
+        (shapes.Element, Element, set()),
+        (shapes.Outlook, workflows.Outlook, set()),
+    ],
+)
+def test_the_folder_stores_every_field_of_the_library(shape, kind, worked_out_anew):
+    assert {field.name for field in fields(kind)} - shape.model_fields.keys() == worked_out_anew
