@@ -45,7 +45,8 @@ def with_essay(essays: Corpus, read: Corpus, essay: Essay, name: str) -> Corpus:
         return essays
     for file in reversed(read.alternatives.get(key) or [Alternative(LATER_FILE, essay.text)]):
         if file.text not in (known.text for known in files):
-            files.insert(0, file._replace(name=unused_name(file.name, {f.name for f in files})))
+            is_taken = file.name in (taken := {known.name for known in files})
+            files.insert(0, file._replace(name=unused_name(file.name, taken)) if is_taken else file)
     unread = {i: why for i, why in essays.unread.items() if i != key}
     listed = [essay if one.id == key else one for one in essays] if earlier else [*essays, essay]
     return replace(

@@ -4,6 +4,7 @@ import io
 import json
 import re
 import zipfile
+from collections import Counter
 
 import pytest
 
@@ -175,6 +176,17 @@ def test_a_corrected_scale_asks_what_the_marks_should_become(desk, base):
     assert all(found[n] == str(2 * CLASS[n]["score"] - 2) for n in range(101, 115))
     assert all(found.values()) and "· New ·" in words(desk.client.get(base))
     assert "another tab" in desk.rate(base, 1, 3, row="score: 1:5").json()["error"]
+
+
+def test_percentages_are_charted_in_tens_and_judged_in_points(desk, base):
+    desk.client.post(f"{base}/task", data={"scale": "percent", "marks": "convert"})
+    rows = rows_of(desk.client.get(f"{base}/download/scores.csv"))
+    errors = [abs(float(r["score"]) - float(r["human"])) for r in rows if r["human"]]
+    page = desk.client.get(f"{base}/scores").text
+    counts = Counter(int(row["final_score"]) // 10 * 10 for row in rows)
+    assert " ".join(f"{low}+: {counts[low]}." for low in range(0, 101, 10)) in page
+    assert "within one step" not in page
+    assert min(errors) < float(re.search(r"was (\S+) points from yours", page)[1]) < max(errors)
 
 
 def test_marks_follow_their_criterion_through_a_renaming_and_a_removal(desk):
