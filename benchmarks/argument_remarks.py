@@ -64,16 +64,10 @@ def is_true(remark, labels):
             return is_a("Evidence", SOUND)
         case "position":
             return is_a("Position", SOUND)
-        case "reason":
-            return is_a("Claim", SOUND)
         case "rounded":
             return is_a("Concluding", SOUND)
-        case "thesis":
-            return not labels.of("Position", SOUND)
         case "other-side" | "counter":
             return not labels.of("Counterclaim Rebuttal")
-        case "explain":
-            return is_a("Evidence", IMPROVABLE)
         case "develop":
             return is_a("Claim Evidence", IMPROVABLE)
         case "conclusion":

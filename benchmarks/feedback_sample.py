@@ -2,7 +2,7 @@
 
     python benchmarks/feedback_sample.py [PART]
 
-A hash of its ID puts each essay in a part from 0 to 5. The rules were developed on parts 0 to 4.
+A hash of its ID puts each essay in a part from 0 to 5. The rules were developed on all but part 4.
 Essays that the argument reader learned from are left out.
 """
 
@@ -68,4 +68,4 @@ def main(part):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 5)
+    main(int(sys.argv[1]) if sys.argv[1:] else 4)

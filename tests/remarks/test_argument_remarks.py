@@ -82,7 +82,7 @@ def test_a_whole_and_strong_argument_is_praised_for_its_hardest_parts_and_stretc
 @pytest.mark.parametrize(
     ("parts", "task", "kind", "place"),
     [
-        (without("position"), TASK, "thesis", "lead"),
+        (without("position"), TASK, "sharpen", "lead"),
         (without("conclusion"), TASK, "conclusion", "rebuttal"),
         (without("counterclaim", "rebuttal"), BOTH_SIDES, "other-side", "conclusion"),
         (without("counterclaim", "rebuttal"), TASK, "counter", "conclusion"),
@@ -100,14 +100,14 @@ def test_what_is_missing_or_weak_is_a_step_with_a_place_and_a_starter(parts, tas
     assert "Try: “" in one.steps[0].message
 
 
-def test_a_quotation_that_ends_a_paragraph_is_to_be_explained():
-    quotation = "one child in five misses school for want of a fare."
-    texts = [PARTS["claim"], f'The report says "{quotation}"']
-    parts = ["claim", ("evidence", FAIR)]
-    one = page(parts, texts=texts)
-    assert ("explain", quotation) in places(one, one.all_steps)
-    texts[1] += " That is a whole class in every school."
-    assert "explain" not in kinds(page(parts, texts=texts).all_steps)
+def test_weak_evidence_that_quotes_the_reading_is_to_be_explained():
+    texts = [
+        PARTS["claim"],
+        'The report says "one child in five misses school for want of a fare."',
+    ]
+    one = page(["claim", ("evidence", FAIR)], texts=texts, task=f"Read the passage. {TASK}")
+    (step,) = (step for step in one.steps if step.kind == "develop")
+    assert "What does your quotation prove" in step.message
 
 
 def test_an_objection_inside_another_part_is_not_called_missing():
@@ -130,7 +130,7 @@ def test_an_unsure_reader_says_nothing_of_the_argument_and_the_page_is_still_ful
 def test_nothing_is_called_missing_from_an_essay_that_was_not_read_to_its_end():
     texts = [PARTS["claim"], "It rains. " * 5_100 + PARTS["conclusion"]]
     one = page(["claim", "evidence"], texts=texts, task=BOTH_SIDES)
-    assert {"thesis", "conclusion", "other-side"}.isdisjoint(kinds(one.all_steps))
+    assert {"sharpen", "conclusion", "ending", "other-side"}.isdisjoint(kinds(one.all_steps))
 
 
 @pytest.mark.parametrize(
@@ -161,7 +161,6 @@ def test_a_persons_label_overrules_the_reader():
     one = page(PARTS, labels={"writer_position": 1})
     assert one.steps[0].kind == "thesis"
     assert "position" not in [e.type for e in one.elements] + kinds(one.strengths)
-    assert "thesis" not in kinds(page(without("position"), labels={"writer_position": 0}).steps)
 
 
 def test_remarks_follow_the_marks_as_they_change():
@@ -206,7 +205,7 @@ def test_every_page_has_a_strength_and_a_step_which_agree(parts, task, evidence,
     strengths, steps = kinds(one.strengths), kinds(one.steps)
     assert 1 <= len(strengths) <= 2 and 1 <= len(steps) <= 3
     assert all(MISSING.get(kind) not in dict(parts) for kind in steps)
-    assert not ("position" in strengths and ("thesis" in steps or thesis == 1))
+    assert not ("position" in strengths and ("sharpen" in steps or thesis == 1))
     assert not ({"convincing", "backed"} & {*strengths} and ("develop" in steps or evidence == 1))
     assert not ("develop" in steps and evidence == 4)
     assert one.of(Essay(one.id, "p", one.text), one.scores, []) == one

@@ -8,6 +8,7 @@ from aesfeat.remarks.feedback.draft import Draft, Remark, Span, words_of
 from aesfeat.remarks.feedback.needs import step
 from aesfeat.remarks.feedback.strengths import praise
 from aesfeat.text.analysis import content_lemmas
+from aesfeat.text.repeats import runs
 
 _INTERPRETS = re.compile(
     r"\b(?:(?:this|that|which|it)(?: \w+){0,2} (?:shows?|means|proves|suggests|tells us)"
@@ -34,7 +35,13 @@ def answer_strengths(draft: Draft) -> Iterator[Remark]:
 
 def answer_steps(draft: Draft) -> Iterator[Remark]:
     sentences, quotations = draft.sentences, _quotations(draft)
-    point = next(iter(draft.most_specific()), sentences[0])
+    given = set(runs(words_of(draft.given), SHORTEST_QUOTATION))
+    own = (
+        s
+        for s in (*draft.most_specific(), *sentences)
+        if given.isdisjoint(runs(s.words, SHORTEST_QUOTATION))
+    )
+    point = next(own, sentences[0])
     if len(draft.words) < SHORT_ANSWER:
         message = (
             f"You start {draft.quote(sentences[0])} What else in the text helps to answer the "
@@ -68,8 +75,8 @@ def _quotations(draft: Draft) -> list[Span]:
     found = []
     for quotation in draft.quotations_in(Span(0, len(draft.text)), SHORTEST_QUOTATION):
         words = words_of(draft.text[quotation.start : quotation.end])
-        runs = [" ".join(words[at : at + 4]) for at in range(len(words) - 3)]
-        is_read = not draft.prompt.source or any(run in passage for run in runs)
-        if is_read and 2 * sum(run in asked for run in runs) < len(runs):
+        parts = [" ".join(run) for run in runs(words, 4)]
+        is_read = not draft.prompt.source or any(run in passage for run in parts)
+        if is_read and 2 * sum(run in asked for run in parts) < len(parts):
             found.append(quotation)
     return found

@@ -21,12 +21,9 @@ SURE = {
     "objection": 0.95,
     "backed": 0.82,
     "position": 0.85,
-    "reason": 0.78,
     "rounded": 0.85,
     "point": 0.88,
-    "thesis": 0.75,
     "other-side": 0.6,
-    "explain": 0.6,
     "conclusion": 0.85,
     "develop": 0.8,
     "sharpen": 0.9,
@@ -41,14 +38,16 @@ DOUBTFUL = 0.35
 """The chance of having no clear position from which an essay should first work on that."""
 RICH = 6
 """So many specifics make a sentence as good a model as any."""
-FRAGMENT, THIN, BRIEF = 12, 45, 30
-"""In words: evidence that is too short to judge, thin evidence, and a brief conclusion."""
+FRAGMENT, BRIEF = 12, 30
+"""In words: evidence that is too short to judge, and a brief conclusion."""
 _GIVES_A_REASON = re.compile(r"\b(?:bec\w+|since|due to|so that|reasons?|as (?:it|they))\b", re.I)
 # These two can only silence a step, or change its wording.
 _CONCEDES = re.compile(
     r"\b(?:some|others?|critics|opponents)(?: \w+){0,3} (?:say|argue|claim|object)\b", re.I
 )
-_HAS_A_CASE = re.compile(r"\b(?:examples?|instance|my|I (?:was|had|have))\b|\d", re.I)
+_HAS_A_CASE = re.compile(
+    r"\b(?:examples?|instance|states|paragraph|my|I (?:was|had|have))\b|\d", re.I
+)
 
 
 class Finding(NamedTuple):
@@ -75,7 +74,8 @@ def argument_strengths(case: Case) -> Iterator[Finding]:
             praise("convincing", message, detail), case.chance(detail, "evidence", EFFECTIVE)
         )
     for objection in filter(draft.can_be_praised, best("counterclaim")):
-        message = f"This shows that you have weighed the issue: {draft.quote(objection, 35)}"
+        said = draft.quote(draft.around(objection), 44)
+        message = f"This shows that you have weighed the issue: {said}"
         chance = case.chance(objection, "counterclaim rebuttal", SOUND)
         yield Finding(praise("objection", message, objection), chance)
     for detail in details:
@@ -83,35 +83,28 @@ def argument_strengths(case: Case) -> Iterator[Finding]:
         yield Finding(praise("backed", message, detail), case.chance(detail, "evidence", SOUND))
     for kind, part, does in (
         ("position", "position", "This tells your reader what you will argue"),
-        ("reason", "claim", "This tells your reader why they should agree"),
         ("rounded", "conclusion", "This brings your reader back to your case"),
     ):
         for element in filter(draft.can_be_praised, best(part)):
-            message = f"{does}: {draft.quote(element, 35)}"
+            message = f"{does}: {draft.quote(draft.around(element), 44)}"
             yield Finding(praise(kind, message, element), case.chance(element, part, SOUND))
     for element in filter(draft.can_be_praised, (*best("position"), *best("claim"))):
-        message = f"This is something to build on: {draft.quote(element, 35)}"
+        message = f"This is something to build on: {draft.quote(draft.around(element), 44)}"
         yield Finding(praise("point", message, element), case.chance(element, "position claim"))
 
 
 def argument_steps(case: Case) -> Iterator[Finding]:
     """What is missing comes before what could be better."""
     if case.elements and case.draft.sentences:
-        for find in (_position, _other_side, _unexplained, _conclusion, _undeveloped):
+        for find in (_doubtful_position, _other_side, _conclusion, _undeveloped):
             yield from find(case)
         for find in (_brief_ending, _bare_position, _further):
             yield from find(case)
 
 
-def _position(case: Case) -> Iterator[Finding]:
-    """A wrong "you have no position" is worse than silence, so a doubt gets a milder step."""
-    place, chance = case.opening, case.lacks("position", SOUND)
-    message = (
-        f"A reader cannot yet tell which side you take. Near {case.draft.quote(place, 8)} "
-        "answer the task in one sentence. Try: “I believe that … because …”"
-    )
-    yield Finding(step("thesis", message, place), chance)
-    if chance >= DOUBTFUL:
+def _doubtful_position(case: Case) -> Iterator[Finding]:
+    """The reader is too often wrong that there is none, so the step does not say so."""
+    if case.lacks("position", SOUND) >= DOUBTFUL:
         yield _sharpen(case)
 
 
@@ -141,18 +134,6 @@ def _objection(case: Case, kind: str, why: str) -> Iterator[Finding]:
     yield Finding(step(kind, message, place), case.lacks("counterclaim rebuttal"))
 
 
-def _unexplained(case: Case) -> Iterator[Finding]:
-    for evidence in case.of_type("evidence"):
-        quotation = case.draft.closing_quotation(evidence)
-        if quotation and case.draft.ends_a_paragraph(evidence):
-            message = (
-                f"Your paragraph stops at the quotation {case.draft.quote(quotation, 10)} What "
-                "does it prove? Add a sentence of your own. Try: “This shows that …”"
-            )
-            chance = case.chance(quotation, "evidence", IMPROVABLE)
-            yield Finding(step("explain", message, quotation), chance)
-
-
 def _conclusion(case: Case) -> Iterator[Finding]:
     if not case.of_type("conclusion"):
         message = (
@@ -176,12 +157,10 @@ def _how_to_develop(draft: Draft, evidence: Element) -> str:
     has_reading = sets_a_reading(draft.prompt)
     if has_reading and draft.quotations_in(evidence, SHORTEST):
         return "What does your quotation prove about your view? Try: “This shows that …”"
-    if draft.length(evidence) >= THIN and _HAS_A_CASE.search(
-        draft.text, evidence.start, evidence.end
-    ):
+    if _HAS_A_CASE.search(draft.text, evidence.start, evidence.end):
         return (
-            "Which one detail here would best persuade a doubter? Stay with it, and say how it "
-            "supports your view. Try: “This matters because …”"
+            "What do these details prove? Stay with the best one, and say how it supports your "
+            "view. Try: “This matters because …”"
         )
     detail = "one exact fact or quotation from the text" if has_reading else "one real case"
     return f"Give {detail}, and say what it proves. Try: “For example, … This shows that …”"
@@ -220,7 +199,8 @@ def _further(case: Case) -> Iterator[Finding]:
     for point in sorted(case.of_type("claim", "position"), key=lambda element: element.strength):
         if case.strength >= STRONG and draft.can_be_praised(point):
             message = (
-                f"You say {draft.quote(point, 25)} For whom, or when, might that not hold? Name "
-                "the hardest case, and show why your view survives it. Try: “Even when …”"
+                f"You say {draft.quote(draft.around(point), 35)} For whom, or when, might that "
+                "not hold? Name the hardest case, and show why your view survives it. "
+                "Try: “Even when …”"
             )
             yield Finding(step("stretch", message, point), case.chance(point, "claim position"))

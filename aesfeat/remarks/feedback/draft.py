@@ -23,7 +23,6 @@ WORD = re.compile(r"@?\w+(?:['-]\w+)*")
 _QUOTATION = re.compile(
     r"""(?:“|"(?=\w)|(?<!\S)")[^“”"]{1,500}[”"]|(?<!\S)['‘](?=\w).{1,300}?\S['’](?!\w)"""
 )
-_PARAGRAPH_END = re.compile(r"[^\w\n]*+(?:\n|\Z)")
 _GREETING = re.compile(r"\s*+(?:dear|to whom)\b[^\n,:]{0,60}[\n,:]\s*", re.IGNORECASE)
 
 
@@ -138,15 +137,12 @@ class Draft:
         long = (span for span in inside if self.length(span) >= fewest_words)
         return [span for span in long if not _is_title(self.text[span.start : span.end])]
 
-    def closing_quotation(self, place: Place) -> Span | None:
-        """A quotation that nothing follows in the place but a reference."""
-        for quotation in self.quotations_in(place, SHORTEST)[-1:]:
-            if not WORD.search(re.sub(r"\(.*?\)", "", self.text[quotation.end : place.end])):
-                return quotation
-        return None
-
-    def ends_a_paragraph(self, place: Place) -> bool:
-        return bool(_PARAGRAPH_END.match(self.text, place.end))
+    def around(self, place: Place) -> Span:
+        """Its whole sentences, since a clause may make no sense alone. Not those that run on."""
+        own = [s for s in self.sentences if s.start < place.end and place.start < s.end]
+        if not own or len(own[0].words) > LONGEST:
+            return Span(place.start, place.end)
+        return Span(own[0].start, own[-1].end)
 
     def length(self, place: Place) -> int:
         """In words."""

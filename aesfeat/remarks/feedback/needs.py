@@ -68,12 +68,6 @@ _OF_THE_ARGUMENT = {
         "Turn a bare “I agree” into a sentence that names the issue, the side and the reason.",
         "position",
     ),
-    "explain": Need(
-        "Explaining evidence",
-        "Explain your quotation.",
-        "Model point, quotation, explanation. Follow each quotation with “This shows”.",
-        "support",
-    ),
     "develop": Need(
         "Fuller support",
         "Take this point further.",

@@ -57,8 +57,6 @@ def review(
     marked = list(annotation_steps(draft, notes))
     first = [*task_steps(draft, notes, "off-topic" in flags, model)]
     first += [remark for remark in marked if remark.kind in _FIRST]
-    if "writer_position" in labels:
-        steps = [remark for remark in steps if remark.kind != "thesis"]
     if labels.get("writer_position") == 1:
         elements = tuple(element for element in elements if element.type != "position")
     steps = [
@@ -67,7 +65,9 @@ def review(
         *_plain_steps(draft, is_alone=not steps),
         *(r for r in marked if r.kind not in _FIRST),
     ]
-    strengths += plain_strengths(draft, notes)
+    strengths += plain_strengths(
+        draft, notes, [e for kind in ("position", "claim") for e in elements if e.type == kind]
+    )
     return Review(_in_order(notes), _a_few(steps, 1), _a_few(strengths, MOST_OF_A_KIND), elements)
 
 

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from aesfeat.remarks.feedback.draft import Annotation, Draft, Place, Remark, Span, quoted
-from aesfeat.text.clauses import topic_words
-from aesfeat.text.keywords import Stems
 from aesfeat.text.lexicon import is_listed, is_misspelt, stem, zipf
 
 
@@ -27,7 +25,6 @@ PRAISE = {
     "objection": Praise("You consider the other side.", "other side", 0.1, "other-side"),
     "backed": Praise("You back up a point.", "support", 0.1),
     "position": Praise("You take a position.", "position", 0, "thesis"),
-    "reason": Praise("You give a reason for your view.", "reasons", 0.1, "thesis"),
     "rounded": Praise("You round off your argument.", "order", 0.1, "conclusion ending thesis"),
     "point": Praise("You put forward a point.", is_modest=True),
     "picture": Praise("You give exact details.", "support", 0.1),
@@ -40,13 +37,12 @@ PRAISE = {
     "specific": Praise("You get down to specifics.", "support", 0.25, "prompt", is_modest=True),
     "paragraphs": Praise("You set out your ideas in paragraphs.", "order", is_modest=True),
     "spelling": Praise("You spell tricky words well.", "mechanics", is_modest=True),
-    "on-task": Praise("You write about the task’s subject.", "task", 0, "prompt", is_modest=True),
     "sentences": Praise(
         "Your sentences have capital letters and end marks.", "mechanics", 0, "run-on", True
     ),
     "start": Praise("You have an idea to build on.", is_modest=True),
 }
-HARD_WORD, SPECIFIC = 9, 3
+HARD_WORD, SPECIFIC = 9, 5
 EVERYDAY = 5.0
 """The Zipf value from which a long word, such as `something`, is no feat to spell."""
 _TIDY = re.compile(r"[^\w@]*+[A-Z@].*[.!?]\W{0,3}", re.DOTALL)
@@ -56,19 +52,19 @@ def praise(kind: str, message: str, place: Place) -> Remark:
     return Remark(kind, PRAISE[kind].title, message, place.start, place.end)
 
 
-def plain_strengths(draft: Draft, annotations: Sequence[Annotation]) -> Iterator[Remark]:
+def plain_strengths(
+    draft: Draft, annotations: Sequence[Annotation], points: Sequence[Place]
+) -> Iterator[Remark]:
+    """`points` are where the writer seems to state a view."""
     ranked = draft.most_specific()
     for sentence in ranked[:1]:
         if draft.specifics(sentence) >= SPECIFIC:
             yield praise("specific", draft.quote(sentence, 44), sentence)
+    for point in [*filter(draft.can_be_praised, map(draft.around, points))][:1]:
+        yield praise("start", draft.quote(point, 44), point)
     yield from _of_paragraphs(draft)
     yield from _of_accuracy(draft, annotations)
-    own, topic = [*ranked, *filter(draft.is_own, draft.sentences)], topic_words(draft.prompt.text)
-    for sentence in own:
-        if len(Stems(sentence.text).found(topic)) > 1:
-            yield praise("on-task", draft.quote(sentence, 30), sentence)
-            break
-    for sentence in own[:1]:
+    for sentence in sorted(filter(draft.is_own, draft.sentences), key=draft.specifics)[-1:]:
         yield praise("start", draft.quote(sentence, 30), sentence)
 
 
