@@ -106,7 +106,7 @@ def test_weak_evidence_that_quotes_the_reading_is_to_be_explained():
         'The report says "one child in five misses school for want of a fare."',
     ]
     one = page(["claim", ("evidence", FAIR)], texts=texts, task=f"Read the passage. {TASK}")
-    (step,) = (step for step in one.steps if step.kind == "develop")
+    (step,) = (step for step in one.all_steps if step.kind == "develop")
     assert "What does your quotation prove" in step.message
 
 
