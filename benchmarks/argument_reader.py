@@ -10,12 +10,13 @@ finds an argument.
 
 import argparse
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from sklearn.metrics import f1_score, roc_auc_score
 
-from aesfeat import Config, Workspace, read_corpus
+from aesfeat import Config, Corpus, Prompt, Workspace, read_corpus
 from aesfeat.corpora.formats import read_table
 from aesfeat.featurizers.argument_reading import read_arguments
 from aesfeat.featurizers.builtin.thesis_errors import READ_ERRORS, position_errors
@@ -116,11 +117,13 @@ def report(texts, labels, topics, readings):
 def genres(data, most, workspace):
     corpus = read_corpus(data / "asap" / "training_set_rel3.tsv")
     for prompt, part in corpus.by_prompt().items():
-        shares, essays = [], part.essays[CHOSE_THE_GENRE_CHECK:most]
+        tested = part.with_essays(part.essays[CHOSE_THE_GENRE_CHECK:most])
+        shares = []
         for size in (CLASS, 1):
-            classes = (essays[at : at + size] for at in range(0, len(essays), size))
-            read = [read_arguments(part.with_essays(own), workspace).values() for own in classes]
-            shares.append(np.mean([bool(one.elements) for own in read for one in own]))
+            classes = [replace(e, prompt=str(at // size)) for at, e in enumerate(tested)]
+            prompts = {essay.prompt: Prompt(essay.prompt) for essay in classes}
+            found = read_arguments(Corpus(tuple(classes), prompts), workspace).values()
+            shares.append(np.mean([bool(one.elements) for one in found]))
         print("ASAP {}: {:.1%} in classes, {:.1%} alone".format(prompt, *shares), flush=True)
 
 
