@@ -7,10 +7,9 @@ from pathlib import Path
 from statistics import mean
 from typing import NamedTuple, TypeVar
 
-from aesfeat.corpora import names
 from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.formats.delimited import write_csv
-from aesfeat.corpora.names import column_key
+from aesfeat.corpora.names import OVERALL_KEYS, column_key
 from aesfeat.corpora.platforms.gradebooks import (
     Column,
     GradebookFile,
@@ -29,7 +28,6 @@ Part = TypeVar("Part", Corpus, Results, Scale)
 MARKED, HELD, DIFFERS = "already marked", "held", "differs from your latest mark"
 ROUNDING = 0.0051
 """Marks this close are the same to two decimals."""
-_OVERALL = [column_key(name) for tier in names.SCORE_TIERS[:2] for name in tier]
 
 
 class LeftOut(NamedTuple):
@@ -212,7 +210,7 @@ def write_left_out(left: Sequence[LeftOut], path: Path) -> None:
 
 def counting(by_target: Mapping[str, Part]) -> list[Part]:
     """Of several targets, the overall one gives the mark. Without one, all do."""
-    overall = [target for key in _OVERALL for target in by_target if column_key(target) == key]
+    overall = [target for key in OVERALL_KEYS for target in by_target if column_key(target) == key]
     return [by_target[target] for target in overall[:1] or by_target]
 
 

@@ -187,3 +187,14 @@ def test_numbered_essays_keep_their_ids_in_any_order(seed, key):
     new = with_earlier_ids(table(*rows, key=key), earlier)
     found = dict(zip(new.ids, new.texts, strict=True))
     assert (len(found), [found[i] for i in earlier.ids]) == (12, earlier.texts)
+
+
+def test_marks_out_of_ten_are_not_taken_for_letters():
+    rows = [{"essay": f"Essay {mark}.", "mark": mark} for mark in (2, 7, 8, 10, 9)]
+    with pytest.raises(AesfeatError, match="not on the scale"):
+        read_corpus(rows, scale="A-F")
+
+
+def test_names_under_last_and_first():
+    corpus = read_corpus([{"Last": "Lee", "First": "Ann", "essay": "Buses are best."}])
+    assert list(corpus.ids) == ["Ann Lee"]

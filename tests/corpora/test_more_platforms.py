@@ -227,3 +227,45 @@ def test_open_edxs_report(tmp_path, written):
     corpus, found, _ = read(export(tmp_path, header, *rows))
     assert found == {"x": (f"{A}\n\nCafé.", 4), "y": (C, None)}
     assert prompts(corpus) == {"all": ("", "0:6")}
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [
+        [*(f"phones/s{n}.txt" for n in range(25)), "late/x.txt", "again/y.txt"],
+        [f"Topic {p}/{name}.txt" for p in range(8) for name in ("Ann", "Bo")],
+        [f"{p}/{3 * p + n}.txt" for p in range(12) for n in range(3)],
+    ],
+)
+def test_folders_of_prompts_lose_no_essay(tmp_path, paths):
+    corpus = read_corpus(download(tmp_path, {path: f"{A} {path}" for path in paths}))
+    assert sorted(essay.text for essay in corpus) == sorted(f"{A} {path}" for path in paths)
+
+
+@pytest.mark.parametrize(
+    ("own", "others"),
+    [
+        ("essay.txt", ["works cited.txt"]),
+        ("Version 10/a.txt", ["Version 1/a.txt", "Version 2/a.txt"]),
+        ("Submission/a.txt", ["timestamp.txt", "comments.txt"]),
+    ],
+)
+def test_a_small_class_is_known_by_what_its_folders_hold(tmp_path, own, others):
+    contents = {f"{s}/{name}": f"A note by {s}." for s in ("Ann", "Bo", "Cy") for name in others}
+    contents |= {f"{s}/{own}": f"{A} {s}" for s in ("Ann", "Bo", "Cy")}
+    assert texts(download(tmp_path, contents)) == {s: f"{A} {s}" for s in ("Ann", "Bo", "Cy")}
+
+
+@pytest.mark.parametrize(
+    ("own", "longer", "text"),
+    [
+        ("mine.txt", "reading.txt", f"{B} {B}"),
+        ("final draft.txt", "draft.txt", f"{A} {B} {{}}"),
+        ("Draft_2.txt", "Draft_1.txt", f"{A} {B} {{}}"),
+        ("Submission/a.txt", "Feedback Attachment(s)/a.txt", f"{A} {B} {{}}"),
+    ],
+)
+def test_a_longer_file_that_is_not_the_essay(tmp_path, own, longer, text):
+    contents = {f"s{n}/{longer}": text.format(n) for n in range(8)}
+    contents |= {f"s{n}/{own}": f"{A} {n}" for n in range(8)}
+    assert texts(download(tmp_path, contents)) == {f"s{n}": f"{A} {n}" for n in range(8)}

@@ -408,3 +408,32 @@ def test_any_text_is_read_or_refused_in_words():
         except AesfeatError:
             continue
         assert rubric.least < rubric.out_of, text
+
+
+@pytest.mark.parametrize(
+    ("text", "first", "second"),
+    [
+        ("30 points: Ideas\n20 points: Style", 30, 20),
+        ("Essay Rubric\nName: ____\nIdeas (30)\nStyle (20)", 30, 20),
+        ("Ideas (30 pts)\n- Claim (10 pts)\n- Proof (20 pts)\nStyle (20 pts)\nBe exact.", 30, 20),
+        ("Criterion|Scale|Weight\nIdeas|1 to 4|60%\nStyle|1 to 4|40%", 60, 40),
+        ("\tGood (70+)\tPoor (0-69)\nIdeas\tClear.\tVague.\nStyle\tExact.\tLoose.", 100, 100),
+        ("Ideas\n0 No claim.\n1-2 A claim.\nStyle\n0 No voice.\n1-3 A voice.", 2, 3),
+        ("Grows\tCriteria\tGlows\n\tIdeas: A clear claim.\t\n\tStyle: Exact words.\t", 3, 3),
+        (
+            "|3|2|1\nIdeas|Rich.|Fair.|Thin.\nStyle|No slips (0)|Few slips (1-3)|Many slips (4-9)\n"
+            "Late penalty|-2 a day||\nTeacher signature|||",
+            3,
+            3,
+        ),
+    ],
+)
+def test_what_each_criterion_is_out_of_is_read_and_read_back(text, first, second):
+    rubric = read_rubric(text)
+    for own in (rubric, read_rubric(rubric.as_text())):
+        assert {row.name: row.out_of for row in own.criteria} == {"Ideas": first, "Style": second}
+
+
+def test_levels_under_one_heading_are_all_kept():
+    rubric = read_rubric("Criteria|Ratings|Pts\nIdeas|4 pts Full|2 pts Partial|0 pts None|4 pts")
+    assert rubric.scales == {"Ideas": Scale(0, 4, 2)}

@@ -132,3 +132,17 @@ def test_a_second_export_takes_late_marks_and_the_teachers_corrections(tmp_path)
         "already marked",
         "differs from your latest mark",
     ]
+
+
+def test_marks_in_a_schools_own_words_are_not_overwritten(tmp_path):
+    cells = dict(zip("abcde", ["A", "B+", "Pass", "Very good", "In Progress"], strict=True))
+    table = [["Username", "Essay [Total Pts: 1,200 Our scheme] |61"], *map(list, cells.items())]
+    rows, _ = fill(tmp_path, table, results(dict.fromkeys(cells, 3)))
+    assert rows[1:] == [["e", "600.00"]]
+
+
+def test_numbers_that_are_other_students_give_way_to_names(tmp_path):
+    students = {"7": "Bo Müller", "8": "Ann Lee"}
+    table = [BRIGHTSPACE[0], ["#7", "#a", "Lee", "Ann", "", "#"], ["#8", *BRIGHTSPACE[2][1:]]]
+    rows, _ = fill(tmp_path, table, results({"7": 3, "8": 6}, students=students))
+    assert [row[3:5] for row in rows[1:]] == [["Ann", "12.00"], ["Bo", "6.00"]]

@@ -112,7 +112,8 @@ def settle_scales(
     rated = grouped(zip(prompt_ids, zip(table.playing("rating"), texts, strict=True), strict=True))
     drafts = grouped((scale, name) for name, scale in scales.items() if isinstance(scale, Draft))
     for draft, sharing in drafts.items():
-        scales |= dict.fromkeys(sharing, _chosen_reading(draft, [rated[name] for name in sharing]))
+        own = [rated[name] for name in sharing]
+        scales |= dict.fromkeys(sharing, _chosen_reading(draft, own, "system" in table.roles))
     ratings: Ratings = [None] * len(table)
     if target:
         marked = _marked_scales(table, target, prompt_ids, scales)
@@ -154,11 +155,14 @@ def infer_levels(words: Collection[str]) -> Scale | None:
     return level_scale(levels, inferred=True) if levels else None
 
 
-def _chosen_reading(draft: Draft, prompts: Sequence[Rated]) -> Scale:
+def _chosen_reading(draft: Draft, prompts: Sequence[Rated], are_places: bool) -> Scale:
     """What the scale's text means, given the ratings of the essays on it."""
     if draft.lacks_direction:
         return directed(draft, prompts)
     marks = [cell for own in prompts for cell, _ in own if not is_unrated(cell)]
+    # A 7 is no sign that letters have pluses, unless aesfeat wrote it as a level's place.
+    if draft.levels and not are_places:
+        marks = [cell for cell in marks if parse_mark(cell) is None]
 
     def misfits(scale: Scale) -> int:
         return sum(x is None or not scale.fits(x) for x in ratings_of(marks, scale)[0].values())

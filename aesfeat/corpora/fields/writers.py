@@ -16,7 +16,7 @@ MOST_SHARED = 0.25
 _MADE = "the students' names"
 _PERSON = r"(?:student|pupil|learner|candidate|child)"
 _ASKED = (
-    r"(?:please )?(?:(?:what is|what s|enter|type|write|give)(?: in)? )?"
+    r"(?:q?\d+ )?(?:please )?(?:(?:what is|what s|enter|type|write|give)(?: in)? )?"
     rf"(?:your |the )?(?:{_PERSON}(?: ?s)? )?"
 )
 _BOTH = r"(?:first|last|name|surname|forename|and| )+"
@@ -25,8 +25,8 @@ _WHOLE = re.compile(
     rf"(?: here| please| {_BOTH})?|{_PERSON}s?|nom(?: complet| de l élève)?|nombre(?: completo)?|"
     r"naam|nome|élève|schüler(?: ?in)?|alumn[oa]|estudiante|leerling|vollständiger name|姓名|氏名"
 )
-_FIRST = re.compile(rf"{_ASKED}(?:(?:first|given) ?name|forename)s?")
-_LAST = re.compile(rf"{_ASKED}(?:(?:last|family|second) ?name|surname)")
+_FIRST = re.compile(rf"{_ASKED}(?:(?:first|given) ?name|forename)s?|first")
+_LAST = re.compile(rf"{_ASKED}(?:(?:last|family|second) ?name|surname)|last")
 
 
 def identify(
@@ -69,6 +69,8 @@ def writer_names(table: Table, taken: Sequence[str | None] = ()) -> list[str]:
 
     whole = cells(_WHOLE)
     first, last = cells(_FIRST, names.FIRST_NAME), cells(_LAST, names.SURNAME)
+    if not (first and last) and {"first", "last"} & {*headers.values()}:
+        first = last = []  # Alone, such a column may hold anything.
     # Beside one part of a name, a column called Name may hold the other.
     if bool(first) != bool(last) and whole and not _holds(whole, first or last):
         first, last = first or whole, last or whole

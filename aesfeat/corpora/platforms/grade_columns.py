@@ -33,7 +33,8 @@ BLACKBOARD = Headers(
     r"(?:(?P<display>Letter|Percentage|Text|Complete/Incomplete)|[^\]]*)\] ?\|(?P<number>\d+)",
     "{title} ({number})",
     (*names.LOGIN, "Student ID"),
-    unmarked=r"(?!ex)\D*",  # Needs Grading in any language, but not Exempt.
+    # Needs Grading in any language, but not Exempt, nor a mark such as B+ or Pass.
+    unmarked=r"(?!ex)(?:\D+ \D\D+|[^\x00-\u02ff]{3,})",
     comment=["Feedback to Learner"],
     comment_format=["Feedback Format"],
 )
@@ -63,10 +64,11 @@ def _described(table: Table, headers: Headers) -> Gradebook | None:
     writers = [" ".join(own).strip() for own in zip(*map(table.cells_at, parts), strict=True)]
     comment = table.position(*headers.comment) if len(found) == 1 else None
     kept = {*keys, *parts, table.position(*headers.closing)}
+    points = {at: re.sub(r",(?=\d{3}\b)", "", own["points"]) for at, own in found.items()}
     return Gradebook(
         {row: student for row, student in ids if student},
         writers,
-        {at: own.get("display") or own["points"] for at, own in found.items()},
+        {at: own.get("display") or points[at] for at, own in found.items()},
         keys[1:],
         comment,
         identity=None if comment else [at for at in kept if at is not None],

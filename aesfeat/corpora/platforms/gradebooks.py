@@ -16,6 +16,7 @@ from aesfeat.corpora.formats import read_file
 from aesfeat.corpora.formats.cells import parse_number, unguarded
 from aesfeat.corpora.formats.files import File, decode, load
 from aesfeat.corpora.formats.table import Table, is_blank
+from aesfeat.corpora.ladders import is_level
 from aesfeat.corpora.names import name_key, person_key
 from aesfeat.corpora.platforms import find_gradebook
 from aesfeat.corpora.platforms.layouts import Gradebook
@@ -49,7 +50,8 @@ class Column:
     def is_marked(self, cell: str) -> bool:
         """Canvas's EX and N/A are a teacher's decisions too, and a dash may be a level."""
         is_waiting = re.fullmatch(f"-?|{self.unmarked}", unguarded(cell.strip()), re.IGNORECASE)
-        return not is_waiting or self.mark_in(cell) is not None
+        is_a_level = " " in cell.strip() and is_level(cell)
+        return not is_waiting or self.mark_in(cell) is not None or is_a_level
 
     def mark_in(self, cell: str) -> float | None:
         if not self.levels:

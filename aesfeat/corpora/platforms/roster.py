@@ -41,7 +41,10 @@ def match(
     # Where numbers hold for one assignment, names would also fit another assignment's file.
     known = names if book.groups is None or is_numbered else {}
     writers = {i: known.get(i, student) for i, student in students.items()}
-    rows, strays = best = max(*tries, _by_name(book, logins, writers), key=lambda m: len(m.rows))
+    named = _by_name(book, logins, writers)
+    # One system's numbers may by chance be those of other students in another.
+    likely = [own for own in tries if not _contradicts(own, named)]
+    rows, strays = best = max([*likely, named], key=lambda own: len(own.rows))
     others = rows_despite_number(book, names) if best is tries[0] and not is_numbered else {}
     for essay_id in others.keys() & students.keys():
         rows[essay_id] = others[essay_id]
@@ -51,6 +54,11 @@ def match(
         )
     rows = {essay_id: own for essay_id, own in rows.items() if own}
     return Matches(rows, {i: strays.get(i, UNLISTED) for i in ids if i not in rows})
+
+
+def _contradicts(found: Matches, named: Matches) -> bool:
+    differing = sum(named.rows.get(essay, own) != own for essay, own in found.rows.items())
+    return 2 * differing > len(found.rows)
 
 
 def _by_key(book: Gradebook, cells: Mapping[int, str], students: Mapping[str, str]) -> Matches:

@@ -1,6 +1,7 @@
 """Reads the files that students handed in, and chooses each student's essay."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from statistics import median
 
 from aesfeat.corpora.corpus import Alternative
@@ -33,6 +34,9 @@ def read_submissions(
     words = {
         s.member: 0 if s.is_wording else len(read.get(s.member, "").split()) for s in submissions
     }
+    for member in _handed_out(handed_in.values(), {m: read[m] for m in words if words[m]}):
+        words[member] = 0
+        unread.append(f"{member.path} (most students have this same file)")
     lengths = (max(words[one.member] for one in own) for own in handed_in.values())
     longest_note = max(LONGEST_NOTE, SHARE_OF_NOTE * median(lengths))
     answers, several, repeated = [], [], []
@@ -66,6 +70,17 @@ def read_submissions(
     table, given = tabulate(answers, name)
     table.decisions.append(f"Read {counted(len(answers), 'submission')} in {name}.")
     return table, given
+
+
+def _handed_out(
+    students: Collection[Sequence[Submission]], texts: Mapping[Member, str]
+) -> list[Member]:
+    """The instructions or a reading, which come back unchanged beside a student's own work."""
+    files = [[one.member for one in own if one.member in texts] for own in students]
+    counts = Counter(text for own in files for text in {texts[member] for member in own})
+    common = {text for text, count in counts.items() if count > max(2, len(files) / 2)}
+    writers = (own for own in files if any(texts[member] not in common for member in own))
+    return [member for own in writers for member in own if texts[member] in common]
 
 
 def _attempts(own: Sequence[Submission]) -> list[list[Submission]]:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from aesfeat.corpora.ladders import direction, is_level
+from aesfeat.corpora.scale import PERCENT
 from aesfeat.support.messages import AesfeatError
 
 LONGEST_HEADING, MOST_HEADING_WORDS, LONGEST_CRITERION = 90, 5, 40
-BULLETS = " \t-•*·▪●◦#\uf0b7"
+BULLETS = " \t☐□-•*·▪●◦#\uf0b7"
 NUMBER = r"\d{1,4}(?:[.,]\d{1,9})?"
 UNIT = r"(?:%|(?:points?|pts?|marks?)\b\.?)"
 RANGE = (
@@ -77,6 +78,8 @@ def heading_in(cell: str) -> Heading | None:
     name = "" if _LEVEL_WORD.fullmatch(name) else name
     ends = [number(found[end]) for end in ("bound", "one", "other") if found[end]]
     low = 0 if found["below"] or found["down"] else min(ends)
+    # "70+" is a band of percentages, whose top is not 70.
+    ends += [PERCENT] if found["up"] and PERCENT / 2 <= low < PERCENT else []
     has_unit, is_above, is_below = (bool(found[part]) for part in ("unit", "above", "below"))
     return Heading(text, name, True, low, max(ends), has_unit, is_above, is_below)
 
@@ -130,7 +133,10 @@ def name_in(cell: str) -> tuple[str, Weight | None, str]:
     cell = re.sub(r" +(?=\n|$)", "", cell)
     for found in re.finditer(r"[(\[][^()\[\]]{1,30}[)\]]|(?<!\S)(?=([^\n]{1,30})$)", cell, re.M):
         written = found[1] or found[0]
-        if weight := weight_in(written):
+        points = re.fullmatch(
+            rf"\((?:0 ?[-–] ?(?=.*[a-z]))?({NUMBER}) ?(?:points?|pts)?\)", written
+        )
+        if weight := weight_in(f"{points[1]} points" if points else written):
             cell = cell[: found.start()] + cell[found.start() + len(written) :]
             break
     name, _, about = cell.strip(BULLETS + "\n").partition("\n")

@@ -6,6 +6,7 @@ from itertools import zip_longest
 
 from aesfeat.corpora.corpus import UNNAMED
 from aesfeat.corpora.formats.cells import parse_number
+from aesfeat.corpora.ladders import direction
 from aesfeat.corpora.rubric.cells import Heading, Weight, fault, own_points, weight_in
 from aesfeat.corpora.rubric.criteria import BEST_FIRST
 from aesfeat.corpora.rubric.headers import Cells, Header, header_in, is_a_form, is_corner, joined
@@ -15,6 +16,9 @@ from aesfeat.corpora.rubric.shapes import in_usual_shape
 from aesfeat.support.messages import shown
 
 _NO_LEVEL = re.compile(r"n/?a|not applicable|[-–—]+", re.IGNORECASE)
+_ADJUSTMENT = re.compile(
+    r"^(?:late(?:ness| \w+)?|penalt\w+|deductions?|bonus.*|extra credit)\b\W*$", re.I
+)
 
 
 def read_grid(written: Sequence[Cells]) -> Found:
@@ -23,8 +27,10 @@ def read_grid(written: Sequence[Cells]) -> Found:
     found, header, lines, is_fresh = Found(layout=layout), Header(), list[str](), False
     is_described = any(len(cells) > 1 and not header_in(cells, is_first=True) for cells in rows)
     for cells, below in zip_longest(rows, rows[1:], fillvalue=["end"]):
-        is_first = not (header.levels or found.rows)
-        if len(cells) == 1 and (is_described or not header.levels):
+        is_headed = header.levels or (header.sides and cells[0] and not is_corner(cells[0]))
+        is_first = not (is_headed or found.rows)
+        is_a_line = len(cells) == 1 and (is_described or not header.levels)
+        if is_a_line or _ADJUSTMENT.search(cells[0].partition("\n")[0]):
             lines.append(cells[0])
         elif is_fresh and (both := joined(header, cells)):
             header, is_fresh = both, False
@@ -73,8 +79,11 @@ def _name_above(header: Header) -> str:
 def _row(name: str, cells: Cells, header: Header) -> Row:
     row, free = Row.named(name), []
     row.best = BEST_FIRST if BEST_FIRST in header.corner else ""
+    # One heading, such as Canvas's "Ratings", may stand over several cells.
+    is_spread = "levels" in header.sides.values() and any(cells[max(header.sides) + 1 :])
+    sides = {} if is_spread and not header.levels else header.sides
     for at, cell in enumerate(cells):
-        side = header.sides.get(at, "")
+        side = sides.get(at, "")
         if not (at and cell) or at in header.levels:
             continue
         if side == "scale":
@@ -118,6 +127,11 @@ def _own_levels(name: str, described: Sequence[tuple[Heading, str]]) -> list[tup
     filled = [(heading, own_points(cell)) for heading, cell in described if cell]
     own = [(a, *found) for a, found in filled if found]
     if len(own) < max(len(filled), 2):
+        return []
+    # Numbers that grow as the levels get worse count errors.
+    (first, start, _), (last, end, _) = own[0], own[-1]
+    way = direction([a.name for a, _, _ in own]) or last.low - first.low
+    if way * (end.low - start.low) < 0 and not any(b.has_unit for _, b, _ in own):
         return []
     is_bare = not any(b.has_unit or text for _, b, text in own)
     if is_bare and any(a.is_numbered and (a.low, a.high) != (b.low, b.high) for a, b, _ in own):

@@ -15,7 +15,8 @@ _SIDES = {
     "scale": r"scale|range",
     "about": r"descriptions?|descriptors?|definition|details?|what (?:it means|i look for)",
     "blank": r"(?:(?:your|my|student|self|teacher|peer|weighted|total|points|raw)\S* )?"
-    r"(?:scores?|comments?|notes?|feedback|total|grade|mark|rating|earned|awarded|assessment)",
+    r"(?:scores?|comments?|notes?|feedback|total|grade|mark|rating|earned|awarded|assessment)"
+    r"|punt(?:aje|os|uación)|punkte|nota",
     "levels": r"ratings|bands?|levels?(?: of \w+)?|performance(?: levels?)?",
 }
 _CORNER = re.compile(
@@ -24,7 +25,7 @@ _CORNER = re.compile(
     re.IGNORECASE,
 )
 _FORM = re.compile(
-    r"(?:\S+ )?(?:name|student|date|class|period|teacher|comments?) ?(?:[:_]|$)", re.I
+    r"(?:\S+ )?(?:name|student|date|class|period|teacher|signature|comments?) ?(?:[:_]|$)", re.I
 )
 
 

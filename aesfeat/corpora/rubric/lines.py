@@ -3,20 +3,43 @@
 import re
 from collections.abc import Sequence
 
+from aesfeat.corpora.formats.cells import parse_number
 from aesfeat.corpora.ladders import direction
-from aesfeat.corpora.rubric.cells import BULLETS, LONGEST_CRITERION, fault, weight_in
+from aesfeat.corpora.rubric.cells import BULLETS, LONGEST_CRITERION, NUMBER, UNIT, fault, weight_in
 from aesfeat.corpora.rubric.rows import Found, Row
-from aesfeat.corpora.scale import Draft, Scale, draft_scale
+from aesfeat.corpora.scale import PERCENT, Draft, Scale, draft_scale
 from aesfeat.support.messages import AesfeatError, Question, shorten, shown
 
 LONGEST_SCALE, MOST_LEVEL_WORDS, MOST_UNKNOWN_WORDS = 2000, 6, 3
+_HEADING = re.compile(
+    r"[^:]{0,90}\brubric(?: \(.*\))?\W*|(?:student )?(?:name|date|class):[ _]*(?:_.*)?", re.I
+)
+_WEIGHT_FIRST = re.compile(
+    rf"\W{{0,3}}((?P<amount>{NUMBER}) ?{UNIT})[ ):–—-]+(?P<name>[^.]{{1,{LONGEST_CRITERION}}})",
+    re.I,
+)
+_TRAIT = re.compile(
+    r"(?:content|ideas|thesis|evidence|analysis|organi[sz]ation|structure|introduction|body|"
+    r"conclusion|style|voice|language|vocabulary|grammar|spelling|mechanics|conventions)"
+    r"(?: and | ?[&/,]| paragraphs?$| statement$|$)",
+    re.IGNORECASE,
+)
 
 
 def read_lines(lines: Sequence[str]) -> Found:
     """Each line is a name, and after a colon any scale of its own, or what it is about."""
-    rows = []
+    rows, above, is_in_a_list = list[Row](), list[str](), False
     for number, line in enumerate(lines):
         start, colon, rest = line.partition(":")
+        if not rows and lines[number + 1 :] and _HEADING.fullmatch(line):
+            above.append(line)
+            continue
+        # Under a line with its points stand its parts, whose points it has already.
+        is_a_part = line[0] in BULLETS and not is_in_a_list
+        if rows and rows[-1].weight and (is_a_part or (line[-1] == "." and _is_unweighted(line))):
+            rows[-1].about = f"{rows[-1].about}\n{line}".strip()
+            continue
+        is_in_a_list = line[0] in BULLETS
         row, rest = Row.named(start), rest.strip(BULLETS)
         if not scale_in(rest) and (weight := weight_in(rest)):
             row.weight = weight
@@ -35,7 +58,26 @@ def read_lines(lines: Sequence[str]) -> Found:
             f"{shown(sentences[0])} seems to describe a level, but does not say which. Start each "
             "descriptor with its level, as in “4: …”."
         )
-    return Found(rows)
+    return Found(rows, above)
+
+
+def _is_unweighted(line: str) -> bool:
+    return ":" not in line and not Row.named(line).weight
+
+
+def weights_last(lines: list[str]) -> list[str]:
+    """Lines such as "30 points: Content" would pass for levels."""
+    found = {at: own for at, line in enumerate(lines) if (own := _WEIGHT_FIRST.fullmatch(line))}
+    if len(found) < max(2, len(lines) - 2):
+        return lines
+    amounts = [parse_number(own["amount"]) or 0 for own in found.values()]
+    is_whole = all("%" in own[1] for own in found.values()) and sum(amounts) == PERCENT
+    are_traits = 2 * sum(bool(_TRAIT.match(own["name"])) for own in found.values()) > len(found)
+    if not (is_whole or are_traits):
+        return lines
+    return [
+        f"{own['name']} ({own[1]})" if (own := found.get(at)) else x for at, x in enumerate(lines)
+    ]
 
 
 def _is_prose(text: str) -> bool:

@@ -30,6 +30,7 @@ _PARTS = re.compile(
     re.S,
 )
 _LISTED = re.compile(r"(\d\d?)(?:[.)] | (?=[A-Z][a-z]))(.+)", re.S)
+_BAND = re.compile(r"(\d\d?[-–]\d\d?) (?!Points|Pts|Marks)([A-Z] ?[a-z].+)", re.S)
 
 
 @dataclass
@@ -104,7 +105,7 @@ def _split(line: str) -> tuple[Heading, str] | None:
     """What may be a level's heading, and the rest of the line."""
     if not (line := line.strip(BULLETS)):
         return None
-    parts = _LISTED.match(line) or _PARTS.fullmatch(line)
+    parts = _LISTED.match(line) or _BAND.match(line) or _PARTS.fullmatch(line)
     if not parts or not (heading := heading_in(parts[1])):
         return own_points(line)
     if not (rest := parts[2].strip()) and (line[0].islower() or line.endswith(".")):

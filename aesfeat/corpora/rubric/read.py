@@ -10,7 +10,7 @@ from aesfeat.corpora.rubric import Rubric
 from aesfeat.corpora.rubric.bands import is_band, pairs_in, read_bands
 from aesfeat.corpora.rubric.cells import NUMBER, fault, number
 from aesfeat.corpora.rubric.grid import read_grid
-from aesfeat.corpora.rubric.lines import read_lines, typed_scale
+from aesfeat.corpora.rubric.lines import read_lines, typed_scale, weights_last
 from aesfeat.corpora.rubric.outline import as_table, read_outline
 from aesfeat.corpora.rubric.rows import Found, Row, criteria_of
 from aesfeat.corpora.rubric.sources import Rows, Source, rows_of
@@ -80,7 +80,7 @@ def _read(rows: Rows) -> Found:
         is_a_form = all(not any(row[1:]) or "__" in "".join(row) for row in rows)
         outline = read_outline([row[0] for row in rows if len(row) == 1]) if is_a_form else None
         return outline or read_grid(rows)
-    lines = [row[0] for row in rows]
+    lines = weights_last([row[0] for row in rows])
     if table := as_table(lines):
         return read_grid(table)
     return read_outline(lines) or read_lines(lines)

@@ -23,6 +23,8 @@ HEADER_ROWS = 3
 
 def in_usual_shape(rows: Rows) -> tuple[Rows, str]:
     """With a sentence on how it was laid out."""
+    if single := _single_point(rows):
+        return single, "It describes only the standard, which an essay may also miss or exceed."
     rows = _names_first(rows)
     table = [cells for cells in rows if len(cells) > 1]
     above = list(takewhile(lambda cells: len(cells) == 1, rows))
@@ -33,6 +35,21 @@ def in_usual_shape(rows: Rows) -> tuple[Rows, str]:
         layout = "The levels run down the table, and each column is a criterion."
         return [*above, *_turned(table), *below], layout
     return _with_points_inside(list(_with_corners(rows))), "Each row of the table is a criterion."
+
+
+def _single_point(rows: Rows) -> Rows:
+    """Such a rubric has its standards in the middle, and room for comments on either side."""
+    table = [cells for cells in rows if len(cells) > 1]
+    body = table[1:]
+    is_flanked = all(cells[1] and not any([cells[0], *cells[2:]]) for cells in body)
+    if not (body and is_flanked and len(table[0]) == 3 and all(table[0])):
+        return []
+    parts = (re.split(r":\s|\n|\s[-–—]\s", cells[1], maxsplit=1) for cells in body)
+    return [
+        *(cells for cells in rows if len(cells) == 1),
+        ["Criterion", "Not yet", "Meets standard", "Exceeds"],
+        *([own[0].rstrip("."), "", own[-1], ""] for own in parts),
+    ]
 
 
 def _names_first(rows: Rows) -> Rows:

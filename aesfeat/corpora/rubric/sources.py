@@ -61,7 +61,8 @@ def _text_rows(text: str) -> Rows:
     if sum(len(_GAP.findall(line)) > 1 for line in text.split("\n")) > 1 and "|" not in text:
         text = _GAP.sub("\t", text)
     lines = [line for line in text.split("\n") if line.strip()]
-    if sum("\t" in line.strip() and not _is_typed(line) for line in lines) > 1:
+    cells = (line for line in lines if "\t" in line.strip() or line[0] == line[-1] == "\t")
+    if sum(not _is_typed(line) for line in cells) > 1:
         return _rejoined(_delimited(text, "\t"))
     if sum("|" in line and not _is_typed(line) for line in lines) > 1:
         ruled = (line.strip() for line in lines if not _RULE.fullmatch(line))
