@@ -191,7 +191,7 @@ def _regressor(
     ratings = scale.to_unit(learning.human)
     found = scorer.teach(general.weights["shipped"], target, scale, blocks, ratings, earlier)
     teachers, before = learning.rated(), sum(len(past.ratings) for past in earlier)
-    profiles = dict(zip(teachers.ids, found.profiles.round(3).tolist(), strict=True))
+    profiles = dict(zip(teachers.ids, found.profiles.astype(float).round(3).tolist(), strict=True))
     lesson = {
         "target": target,
         "scale": scale.as_cell(),

@@ -11,7 +11,8 @@ from scipy.special import softmax
 
 SPREADS = np.geomspace(0.01, 0.6, 48)
 """Standard deviations of the ratings, on the unit scale."""
-LOG_SPREAD_ERROR = 0.5
+LOG_SPREAD_ERROR, FREEDOM = 0.5, 3
+"""Of a Student's t. Its tails leave room for a class that is all alike."""
 NOISES = np.array([0.08, 0.14, 0.22, 0.33, 0.5, 0.8])
 """The shares of their variance that nothing explains."""
 USUAL_NOISE, LOG_NOISE_ERROR = 0.22, 0.6
@@ -43,7 +44,8 @@ def posterior(
     misses = ratings @ axes - spread * (mean @ axes)
     surprise = (
         np.sum(misses**2 / variances + np.log(variances), axis=1, keepdims=True)
-        + (np.log(spread / usual_spread) / LOG_SPREAD_ERROR) ** 2
+        + (FREEDOM + 1)
+        * np.log1p((np.log(spread / usual_spread) / LOG_SPREAD_ERROR) ** 2 / FREEDOM)
         + (np.log(noise / USUAL_NOISE) / LOG_NOISE_ERROR) ** 2
     )
     chances = softmax(-surprise.ravel() / 2)
