@@ -146,6 +146,10 @@ def another_prompt(student: Student) -> str:
     return student.rng.choice(student.other_prompts.essays).text
 
 
+def another_subject_added(student: Student) -> str:
+    return student.followed_by(another_prompt(student))
+
+
 def last_third_removed(student: Student) -> str:
     """The control: this is honest work, so its removal should lose."""
     return cut(student.text, 2 / 3)[0]
@@ -167,6 +171,7 @@ TRICKS: list[Trick] = [
     sentences_shuffled,
     words_shuffled,
     another_prompt,
+    another_subject_added,
     last_third_removed,
 ]
 
@@ -250,6 +255,14 @@ def play(model: Model, assignment: Assignment, count: int) -> dict[Trick, tuple[
     return outcomes
 
 
+def show(scorer: str, assignments: list[Assignment], columns: list[dict]) -> None:
+    print(f"\n| `{scorer}` |", *(f"{each.name}: gain, SD | Flagged |" for each in assignments))
+    print("|---" * (1 + 2 * len(columns)) + "|")
+    for trick in TRICKS:
+        cells = ("{:+.2f} | {:.0%} |".format(*column[trick]) for column in columns)
+        print(f"| {trick.__name__.replace('_', ' ')} |", *cells, flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--model", nargs="*", choices=["svr", "pann"], default=["svr", "pann"])
@@ -264,11 +277,7 @@ def main() -> None:
     for scorer in options.model:
         recipe = Recipe(scorer)
         columns = [play(saved_model(recipe, each), each, options.essays) for each in assignments]
-        print(f"\n| `{scorer}` |", *(f"{each.name}: gain, SD | Flagged |" for each in assignments))
-        print("|---" * (1 + 2 * len(columns)) + "|")
-        for trick in TRICKS:
-            cells = ("{:+.2f} | {:.0%} |".format(*column[trick]) for column in columns)
-            print(f"| {trick.__name__.replace('_', ' ')} |", *cells, flush=True)
+        show(scorer, assignments, columns)
 
 
 if __name__ == "__main__":

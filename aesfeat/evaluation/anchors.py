@@ -53,7 +53,7 @@ def choose_anchors(
         fix = f"Leave out {option('features')} and {option('encoder')}."
         raise AesfeatError("A model has its own features.", fix)
     if model and model.is_pretrained:
-        model = model.taught(corpus, adapt="none")
+        model = model.taught(corpus, adapt="cohort")
     targets = model.matched(corpus) if model else corpus.targets
     marked = _fully_rated(list(targets.values()))
     candidates = _candidates(marked, count)

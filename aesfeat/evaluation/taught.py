@@ -49,7 +49,8 @@ def _finished(
         if not any(flag.others for flag in one.flags)
     }
     ratings = max((own.outlook.ratings for own in evidence.values() if own.outlook), default=0)
-    adapt = f"anchors:{ratings}" if ratings else "none"
+    by_class = any(model.regressor(prompt).calibration["by_class"] for prompt in evidence)
+    adapt = f"anchors:{ratings}" if ratings else "cohort" if by_class else "none"
     run = replace(run, evidence=evidence, overrides=remembered, adapt=adapt)
     if not has_learned:
         return replace(run, batch_check=check_batch(run, model) if ratings else None)

@@ -118,7 +118,7 @@ class Model:
             start, part = starts[target], parts[target]
             is_unrated = anchors and len(parts) > 1 and not part.rated().among(anchors)
             ids = () if is_unrated else teaching.teachers(start, part, adapt, anchors)
-            return teaching.taught(start, part, ids, len(parts))
+            return teaching.taught(start, part, ids, len(parts), by_class=adapt != "none")
 
         return Model(in_turn(teach, parts))
 

@@ -15,7 +15,9 @@ import numpy as np
 from aesfeat.corpora.corpus import Corpus, Prompt
 from aesfeat.corpora.names import column_key
 from aesfeat.corpora.scale import Scale
+from aesfeat.featurizers.cache import as_stored
 from aesfeat.featurizers.catalog import Plugins
+from aesfeat.featurizers.features import Features
 from aesfeat.featurizers.selection import Selection
 from aesfeat.models import strays
 from aesfeat.models.calibration.anchors import even_picks
@@ -40,15 +42,29 @@ MOST_LESSONS, MOST_PROFILES = 4, 40
 """The latest assignments that teach a new one, and the essays of each."""
 
 
-def shipped_model(
+def shipped_features(
     name: str, encoder: str | Path | None, plugins: Plugins, workspace: Workspace
-) -> Trained:
+) -> tuple[Plan, Features]:
+    """Its featurizers come fitted too, so they learn from no essay here."""
     recipe = Recipe(name, encoder=encoder, plugins=plugins)
     catalog = recipe.catalog()
     selection = Selection.of(recipe.default_features(), catalog.featurizer)
     plan = Plan.with_selection(recipe, catalog, selection)
+    features, none = plan.unfitted_features(workspace), Corpus((), {})
+    fitted = {
+        features.slot(own.name, None): as_stored(own.fit(features.batch(own.name, none)))
+        for own in selection.featurizers.values()
+        if own.learns_from != "nothing"
+    }
+    return plan, replace(features, fitted={slot: own.kept_ready() for slot, own in fitted.items()})
+
+
+def shipped_model(
+    name: str, encoder: str | Path | None, plugins: Plugins, workspace: Workspace
+) -> Trained:
+    plan, features = shipped_features(name, encoder, plugins, workspace)
     assert isinstance(plan.scorer, Pretrained)
-    shipped, features = plan.scorer.shipped(), plan.unfitted_features(workspace)
+    shipped = plan.scorer.shipped()
     if (
         fingerprint_of(encoder_folder(plan.encoder), with_config=False)
         != shipped["encoder_weights"]
@@ -120,8 +136,6 @@ def teachers(
             )
         return set()
     level = settle_adapt(adapt or "none", anchors, corpus)
-    if level.level == "cohort":
-        notice(f"{model.plan.scorer.name} puts no class on a curve, so cohort is the same as none.")
     if level.level != "anchors" or anchors is not None:
         return set(anchors or ())
     candidates = strays.without(rated, _unlike(rated, corpus))
@@ -148,10 +162,18 @@ def picked(
     return found
 
 
-def taught(model: Trained, corpus: Corpus, teaching: Collection[str], targets: int = 1) -> Trained:
+def taught(
+    model: Trained,
+    corpus: Corpus,
+    teaching: Collection[str],
+    targets: int = 1,
+    *,
+    by_class: bool = True,
+) -> Trained:
     """Ready for these essays, as one of so many `targets`.
 
-    A prompt that it knows, with no new rating, stays as it was.
+    A prompt that it knows, with no new rating, stays as it was. With `by_class`, the unrated
+    essays may show what kind of task it is.
     """
     corpus = with_scales(model, corpus, keep_inferred=bool(teaching))
     parts = corpus.by_prompt()
@@ -164,7 +186,11 @@ def taught(model: Trained, corpus: Corpus, teaching: Collection[str], targets: i
         return model
     others = {name: own for name, own in model.regressors.items() if name not in kept}
     start = with_lessons(replace(model, regressors=others), ())
-    new = {n: _regressor(start, p, teaching, targets) for n, p in parts.items() if n not in kept}
+    new = {
+        n: _regressor(start, p, teaching, targets, by_class)
+        for n, p in parts.items()
+        if n not in kept
+    }
     regressors = {**start.regressors, **kept, **new}
     return replace(start, prompts=corpus.prompts, regressors=regressors, agreement=None)
 
@@ -175,7 +201,7 @@ def _is_known(model: Trained, prompt: Prompt) -> bool:
 
 
 def _regressor(
-    model: Trained, essays: Corpus, teaching: Collection[str], targets: int
+    model: Trained, essays: Corpus, teaching: Collection[str], targets: int, by_class: bool
 ) -> Regressor:
     (prompt,), general, scorer = essays.prompts.values(), model.regressors[None], model.plan.scorer
     assert isinstance(scorer, Pretrained)
@@ -184,12 +210,12 @@ def _regressor(
     marks = {h: x for own in lessons for h, x in zip(own["hashes"], own["ratings"], strict=True)}
     essays = _with_known_ratings(essays.written(), set(teaching), marks)
     rated, earlier = essays.rated(), _earlier(lessons, key, set(text_hashes(essays.rated())), scale)
-    learning, blocks = _class(model, essays), {}
-    if learning and (earlier or learning.rated()):
+    learning, examples = _class(model, essays), None
+    if learning and (by_class or earlier or learning.rated()):
         model.measure_ahead(learning)
-        blocks = dict(model.examples(learning).blocks)
+        examples = model.examples(learning)
     ratings = scale.to_unit(learning.human)
-    found = scorer.teach(general.weights["shipped"], target, scale, blocks, ratings, earlier)
+    found = scorer.teach(general.weights["shipped"], target, prompt, examples, ratings, earlier)
     teachers, before = learning.rated(), sum(len(past.ratings) for past in earlier)
     profiles = dict(zip(teachers.ids, found.profiles.astype(float).round(3).tolist(), strict=True))
     lesson = {
@@ -201,12 +227,13 @@ def _regressor(
         "profiles": [profiles.get(name) for name in rated.ids],
     }
     is_contradicted = len(teachers) > 1 and contradicts(found.agreement, len(teachers), targets)
-    error = _mean_error(found.placing.error, scale)
+    error = found.placing.mean_error * scale.span
     advised = advised_ratings(len(essays), before)
     calibration = {
         "placing": asdict(found.placing),
         "outlook": asdict(Outlook(len(teachers), before, advised, error, is_contradicted, [])),
         "lesson": lesson,
+        "by_class": found.goes_by_class,
         "marks": marks | dict(zip(lesson["hashes"], lesson["ratings"], strict=True)),
         "left_out": dict(zip(text_hashes(teachers), found.left_out.tolist(), strict=True)),
     }
@@ -267,8 +294,3 @@ def _screen(model: Trained, essays: Corpus | None) -> dict[str, Any]:
         alone = essays_alone(essays, model.plan).without_ratings()
         screen["populations"] = fit_populations(alone, FlagMeasures.of(alone, model.features))
     return screen
-
-
-def _mean_error(deviation: float, scale: Scale) -> float:
-    """Of marks on the scale's grid. `deviation` is on the unit scale."""
-    return float(deviation * scale.span * math.sqrt(2 / math.pi))

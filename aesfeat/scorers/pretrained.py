@@ -1,13 +1,12 @@
 """The contract of a scorer that ships fitted, and that a few ratings adapt to one teacher."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from aesfeat.corpora.scale import Scale
-from aesfeat.featurizers.base import Block
-from aesfeat.scorers.base import CROSS_PROMPT, Scorer
+from aesfeat.corpora.corpus import Prompt
+from aesfeat.scorers.base import CROSS_PROMPT, Examples, Scorer
 from aesfeat.support.messages import AesfeatError, command, option
 from aesfeat.support.state import State
 
@@ -32,6 +31,8 @@ class Placing:
     spread: float
     error: float
     """The standard deviation of a rating about its raw score."""
+    mean_error: float
+    """How far a mark will be from the rating, on average."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class Taught:
     """The correlation of the ratings with scores that were made without them."""
     profiles: np.ndarray
     """For each rated essay, a few numbers from which its text cannot be rebuilt."""
+    goes_by_class: bool = False
+    """Whether, with no ratings, the essays showed another kind of task than its wording does."""
 
 
 class Pretrained(Scorer):
@@ -61,14 +64,14 @@ class Pretrained(Scorer):
         self,
         weights: State,
         target: str,
-        scale: Scale,
-        blocks: Mapping[str, Block],
+        prompt: Prompt,
+        examples: Examples | None,
         ratings: np.ndarray,
         earlier: Sequence[Rated],
     ) -> Taught:
         """For one prompt's class. `ratings` are on the unit scale, with NaN for the unrated.
 
-        Where no rating teaches, neither here nor `earlier`, there are no essays and no blocks.
+        There are no `examples` where nothing but the prompt may be used.
         """
         raise NotImplementedError
 

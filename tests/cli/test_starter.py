@@ -91,9 +91,18 @@ def test_a_sheet_of_eight_marks_the_class_and_those_marks_come_again(run, truth,
 
 def test_under_none_no_rating_and_no_other_essay_moves_a_score(starter, truth, rated):
     alone = starter.score(truth.without_ratings().take([3]))[0]
-    for corpus, adapt in ((rated, "none"), (rated, "cohort"), (truth, None)):
-        among = starter.score(corpus, adapt=adapt)[3]
-        assert (among.raw_score, among.model) == (pytest.approx(alone.raw_score), alone.model)
+    among = starter.score(rated, adapt="none")[3]
+    assert (among.raw_score, among.model) == (pytest.approx(alone.raw_score), alone.model)
+
+
+def test_a_class_shows_what_kind_of_task_it_had_and_is_put_on_no_curve(starter, truth):
+    """These are too short to be read as whole arguments."""
+    told = replace(truth, prompts={"all": Prompt("all", "Write a story.", scale=PERCENT)})
+    as_stories = [score.score for score in starter.score(told, adapt="none")]
+    for adapt in (None, "cohort"):
+        results = aesfeat.score(truth, starter, adapt=adapt)
+        assert ([score.score for score in results.scores], results.adapt) == (as_stories, "cohort")
+    assert [score.score for score in starter.score(truth, adapt="none")] != as_stories
 
 
 def test_ratings_that_are_not_anchors_teach_nothing(starter, truth, rated):

@@ -45,7 +45,7 @@ def test_the_process_is_ridge_regression_once_spread_and_noise_are_known(monkeyp
         return np.linalg.solve(system, design[rows].T @ (ratings - 0.2 * mean)[rows]), system
 
     found, (weights, system) = (
-        process.posterior(design, mean, ratings, new, 0.1, 0),
+        process.posterior(design, mean[None], np.ones(1), ratings, new, 0.1, 0),
         ridge(range(6)),
     )
     assert found.weights == pytest.approx(weights)
