@@ -4,8 +4,8 @@
 
 READERS is as for starter_fit.py. A PERSUADE prompt is tested with a starter that was fitted without
 it, on essays that chose no setting. ASAP and FCE are tested with the shipped one. `classes`,
-`curve` and `groups` take essays as they were written. `reading`, `mending` and `tricks` go through the
-whole of `aesfeat score`.
+`curve` and `groups` take essays as they were written. `reading`, `mending` and `tricks` go
+through the whole of `aesfeat score`.
 """
 
 from dataclasses import replace

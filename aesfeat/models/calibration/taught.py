@@ -10,8 +10,8 @@ from aesfeat.models.calibration.spread import Estimates
 from aesfeat.scorers.pretrained import Placing
 from aesfeat.support.state import State
 
-INTERVAL_ERRORS = 1.645
-"""The reach of a 90% interval, in standard errors."""
+INTERVAL_ERRORS = 1.75
+"""The reach of a 90% interval. It is more than a normal's, since the error itself is unsure."""
 
 
 def placed(placing: Placing, scale: Scale, expected: np.ndarray) -> Placed:

@@ -11,7 +11,7 @@ from scipy.special import softmax
 
 SPREADS = np.geomspace(0.01, 0.6, 48)
 """Standard deviations of the ratings, on the unit scale."""
-LOG_SPREAD_ERROR, FREEDOM = 0.4, 3
+LOG_SPREAD_ERROR, FREEDOM = 0.5, 3
 """Of a Student's t. Its tails leave room for a class that is all alike."""
 NOISES = np.array([0.08, 0.14, 0.22, 0.33, 0.5, 0.8])
 """The shares of their variance that nothing explains."""
