@@ -4,7 +4,7 @@
 
 Table 4 sets `ri` alone against the paper's preset, both tuned for each metric in turn. Table 5 is
 the backward elimination that `aesfeat ablate --preset paper` runs. ICLE, the paper's own corpus,
-was not available, and ASAP has no labels for `thesis-errors`, so the preset has six blocks here.
+was not available. ASAP has no labels for `thesis-errors`, which `argument_gain.py` tries apart.
 """
 
 import argparse
@@ -15,6 +15,7 @@ from pathlib import Path
 from aesfeat import Context, Corpus, Recipe, Workspace, ablate, compare, evaluate, read_corpus
 from aesfeat.cli.printing import ProgressDisplay, print_table
 
+SIX = ["-thesis-errors"]
 ON_ICLE = {
     "s1": ".517 to .488",
     "s2": ".368 to .348",
@@ -27,7 +28,7 @@ def table_4(corpus: Corpus, folds: Path, metrics: list[str], workspace: Workspac
     rows = []
     for metric in metrics:
         settings = {"svr": {"tune": metric}}
-        recipes = (Recipe(preset="paper", features=f, settings=settings) for f in (["ri"], None))
+        recipes = (Recipe(preset="paper", features=f, settings=settings) for f in (["ri"], SIX))
         runs = [evaluate(corpus, recipe, folds=folds, workspace=workspace) for recipe in recipes]
         header, (row,) = compare(*runs, metrics=[metric]).table()
         rows.append([*row, ON_ICLE[metric]])
@@ -40,7 +41,7 @@ def table_4(corpus: Corpus, folds: Path, metrics: list[str], workspace: Workspac
 def table_5(corpus: Corpus, folds: Path, metrics: list[str], workspace: Workspace) -> None:
     for metric in metrics:
         start = time.perf_counter()
-        recipe = Recipe(preset="paper")
+        recipe = Recipe(preset="paper", features=SIX)
         study = ablate(corpus, recipe, metric=metric, folds=folds, workspace=workspace)
         print_table(*study.table())
         print(*study.notes, f"It took {time.perf_counter() - start:.0f} s.\n", sep="\n")
