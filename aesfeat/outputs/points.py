@@ -22,6 +22,8 @@ Points = str | Mapping[Any, str | float]
 SAME = "same"
 MOST_LISTED = 15
 """A longer scale's table needs only its ends."""
+NEARLY_ALL = 0.85
+"""A table whose best mark is this much of a column's points, as 48 is of 50, gives those points."""
 FEWEST_ECHOES = 3
 """So many marks that equal their ratings are no chance."""
 
@@ -59,6 +61,8 @@ def convert(
         return own_table(scale, column, points)
     if named := _by_name(scale, column):
         return named
+    if _is_a_tables(scale) and not column.levels:
+        return _by_share(scale, column)
     if not (column.levels or scale.levels) and _are_points(scale, column, corpus, marks):
         return _same(scale, column)
     _check_direction(scale, column, corpus)
@@ -94,8 +98,15 @@ def default_table(scale: Scale, column: Column) -> dict[str, str]:
     return {name: column.written(conversion.mark(score) or 0) for name, score in scores.items()}
 
 
+def _is_a_tables(scale: Scale) -> bool:
+    """Whether the scores are the marks of a rubric's table, which end at its best mark."""
+    return scale.inferred and scale.is_order_stated and not scale.levels
+
+
 def _by_share(scale: Scale, column: Column) -> Conversion:
     """A score's share of the scale's top is its share of the points: 4 of 6 is 66.67 of 100."""
+    if _is_a_tables(scale) and NEARLY_ALL * column.top <= scale.maximum <= column.top:
+        return _same(scale, column)
     floor = min(scale.minimum, 0)
     ends = [column.top * (scale.minimum - floor) / (scale.maximum - floor), column.top]
     return Conversion([scale.minimum, scale.maximum], ends[::-1] if scale.is_best_first else ends)

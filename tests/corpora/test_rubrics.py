@@ -437,3 +437,9 @@ def test_what_each_criterion_is_out_of_is_read_and_read_back(text, first, second
 def test_levels_under_one_heading_are_all_kept():
     rubric = read_rubric("Criteria|Ratings|Pts\nIdeas|4 pts Full|2 pts Partial|0 pts None|4 pts")
     assert rubric.scales == {"Ideas": Scale(0, 4, 2)}
+
+
+@pytest.mark.parametrize("line", ["11-12 = A   7-10 = B   below 7 = C", "A=11-12 B=7-10 C=3-6"])
+def test_a_table_of_marks_with_only_spaces_between_its_entries(line):
+    rubric = read_rubric([*GRID, [line]])
+    assert [rubric.mark(total) for total in (6, 7, 10, 11)] == list("CBBA")

@@ -106,7 +106,9 @@ class Rubric:
         if (best := parse_mark(marks[-1])) is None:
             return replace(level_scale(marks), is_order_stated=True)
         is_percent = marks[-1].endswith("%") or NEARLY_FULL < best < PERCENT
-        return Scale(0, PERCENT if is_percent else best, None, is_order_stated=True)
+        top = PERCENT if is_percent else best
+        # The best mark need not be all the points, and only a gradebook can tell.
+        return Scale(0, top, None, inferred=not is_percent, is_order_stated=True)
 
     def with_points(self, table: str) -> Self:
         """With a table such as "14-16 = A, 11-13 = B, below 11 = C", or with none."""

@@ -16,6 +16,8 @@ from aesfeat.support.messages import AesfeatError, shown
 MOST_BANDS, LONGEST_BAND = 201, 80
 _TOTALS = re.compile(RANGE, re.IGNORECASE)
 _MARK = re.compile(r"[A-FU][-+*−]?|\d{1,3}(?:[.,]\d+)? ?%?")
+_BETWEEN = re.compile(r"(= ?[^\s,]+(?: [-–] \S+)?) +(?=[^=]{1,30}=)")
+"""Entries may share a line with only spaces between them."""
 _SIGN = re.compile(r"\s*(?:=>?|->|→|:|\t|\|)\s*")
 _EXAMPLE = "such as “14-16 = A, 11-13 = B, below 11 = C”"
 
@@ -39,7 +41,7 @@ class _Span(NamedTuple):
 def pairs_in(text: str) -> list[tuple[str, ...]]:
     """Commas part the entries, unless they can only be decimal ones."""
     entries = [entry.strip(" |.") for entry in re.split(r"[;\n]|, | {3,}", text)]
-    split = (entry.split(",") if entry.count("=") > 1 else [entry] for entry in entries)
+    split = (_BETWEEN.sub(r"\1,", e).split(",") if e.count("=") > 1 else [e] for e in entries)
     return [tuple(_SIGN.split(entry)) for own in split for entry in own if entry.strip()]
 
 

@@ -15,7 +15,7 @@ _SIDES = {
     "scale": r"scale|range",
     "about": r"descriptions?|descriptors?|definition|details?|what (?:it means|i look for)",
     "blank": r"(?:(?:your|my|student|self|teacher|peer|weighted|total|points|raw)\S* )?"
-    r"(?:scores?|comments?|notes?|feedback|total|grade|mark|rating|earned|awarded|assessment)"
+    r"(?:scores?|comments?|remarks|notes?|feedback|total|grade|mark|rating|earned|awarded|assessment)"
     r"|punt(?:aje|os|uación)|punkte|nota",
     "levels": r"ratings|bands?|levels?(?: of \w+)?|performance(?: levels?)?",
 }
