@@ -88,7 +88,7 @@ class Outlook:
 
 
 def advised_ratings(class_size: int, earlier: int = 0) -> int:
-    """Beyond these, each further rating lowers the error by less than a hundredth of it."""
+    """Beyond these, a further rating adds little to the agreement on the other essays."""
     usual = next((count for most, count in ADVISED.items() if class_size <= most), MOST_ADVISED)
     return min(class_size, usual - SAVED_BY_EARLIER * (earlier >= FEWEST_RATINGS))
 

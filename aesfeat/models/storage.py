@@ -20,6 +20,7 @@ from aesfeat.models import environment
 from aesfeat.models.recipe import Plan, Recipe, stored_versions
 from aesfeat.models.trained import Regressor, Trained
 from aesfeat.scorers.base import CROSS_PROMPT
+from aesfeat.scorers.pretrained import Pretrained
 from aesfeat.support import VERSION
 from aesfeat.support.files import file_hash
 from aesfeat.support.messages import (
@@ -46,6 +47,9 @@ def model_card(model: Trained) -> str:
     essays = sum(len(regressor.trained_on) for regressor in model.regressors.values())
     prompts = [f"{_as_text(p.id)} (scale {_as_text(p.scale)})" for p in model.prompts.values()]
     reach = "any prompt, given its scale" if plan.protocol == CROSS_PROMPT else "these prompts only"
+    holds = "words and short phrases from the training essays, but no whole\nessay."
+    if isinstance(plan.scorer, Pretrained):
+        holds = f"numbers about the rated essays, but no word of them.\n\n{plan.scorer.terms}"
     return f"""# An aesfeat {plan.scorer.name} model
 
 - ID, as in the column `model` of its scores: {_as_text(model.id)}
@@ -59,8 +63,7 @@ def model_card(model: Trained) -> str:
 
 Use it with `aesfeat score CORPUS --model THIS_FOLDER --out DIR`.
 
-The folder holds the prompts, and words and short phrases from the training essays, but no whole
-essay.
+The folder holds the prompts, and {holds}
 """
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -54,6 +55,8 @@ class Pretrained(Scorer):
     """Its name serves wherever a saved model's folder does."""
 
     default_protocol = CROSS_PROMPT
+    terms: ClassVar[str] = ""
+    """What it was fitted on, and under which licence, for the card of each model that it saves."""
 
     def shipped(self) -> State:
         """`weights` for `teach`, and their `key`; the states of `credit` and `screen`; and the

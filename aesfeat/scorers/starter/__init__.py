@@ -28,6 +28,10 @@ class Starter(Pretrained):
 
     name = "starter"
     default_features = ("argument", "argument-neurons", "extent", "surface")
+    terms = (
+        "It holds weights that were fitted on PERSUADE (Crossley et al., 2024) and ELLIPSE\n"
+        "(Crossley et al., 2023), under CC BY-NC-SA 4.0, which allows no commercial use."
+    )
 
     def shipped(self) -> State:
         return _read(SHIPPED)

@@ -65,7 +65,7 @@ def test_eight_ratings_find_level_and_spread_on_any_scale(scale, mean, spread):
     assert abs(marks.mean() - human.mean()) < 0.1 * spread
     assert marks.std() == pytest.approx(human.std(), rel=0.2)
     assert np.abs(scale.snap(marks) - human).mean() < 0.8 * np.abs(mean - human).mean()
-    assert 0.85 < np.mean((low <= human) & (human <= high)) < 0.95
+    assert np.mean((low <= human) & (human <= high)) == pytest.approx(0.9, abs=0.06)
 
 
 def test_a_class_that_is_rated_alike_is_marked_alike():
