@@ -53,7 +53,9 @@ def _finished(
     adapt = f"anchors:{ratings}" if ratings else "cohort" if by_class else "none"
     run = replace(run, evidence=evidence, overrides=remembered, adapt=adapt)
     if not has_learned:
-        return replace(run, batch_check=check_batch(run, model) if ratings else None)
+        screens = (model.regressor(prompt).screen or {} for prompt in evidence)
+        knows_class = all(screen.get("populations") for screen in screens)
+        return replace(run, batch_check=check_batch(run, model) if knows_class else None)
     # Its source tells a later run in the same folder that it may replace this model.
     agreement = {"source": "score", "protocol": run.protocol, "adapt": adapt, "n": 0, "qwk": None}
     kept = replace(model, agreement=agreement | {"interval": None})

@@ -191,7 +191,7 @@ def taught(
         for n, p in parts.items()
         if n not in kept
     }
-    regressors = {**start.regressors, **kept, **new}
+    regressors = dict([*start.regressors.items(), *kept.items(), *new.items()])
     return replace(start, prompts=corpus.prompts, regressors=regressors, agreement=None)
 
 
@@ -218,7 +218,7 @@ def _regressor(
     found = scorer.teach(general.weights["shipped"], target, prompt, examples, ratings, earlier)
     teachers, before = learning.rated(), sum(len(past.ratings) for past in earlier)
     profiles = dict(zip(teachers.ids, found.profiles.astype(float).round(3).tolist(), strict=True))
-    lesson = {
+    lesson: Lesson = {
         "target": target,
         "scale": scale.as_cell(),
         "model": key,
@@ -289,7 +289,7 @@ def _earlier(lessons: Sequence[Lesson], key: str, again: set[str], scale: Scale)
 
 def _screen(model: Trained, essays: Corpus | None) -> dict[str, Any]:
     """With a description of the class, by which a later batch is checked against it."""
-    screen = dict(model.regressors[None].screen or {}) | {"populations": {}}
+    screen: dict[str, Any] = dict(model.regressors[None].screen or {}) | {"populations": {}}
     if essays:
         alone = essays_alone(essays, model.plan).without_ratings()
         screen["populations"] = fit_populations(alone, FlagMeasures.of(alone, model.features))

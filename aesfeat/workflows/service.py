@@ -136,6 +136,8 @@ class Service:
             lone = choices[0]
         elif self._crosses_prompts and not new and self._has_one_rubric:
             lone = LONE_PROMPT  # As for a file without a prompt column.
+        if not choices:  # A model that knows no prompt takes each name for another assignment.
+            choices = [essay.prompt for essay in essays]
         hint = " Or describe a new one in `prompts`." if self._crosses_prompts else ""
         placed = []
         for number, essay in enumerate(essays):

@@ -131,6 +131,13 @@ def test_lessons_hold_no_text_and_carry_over_to_the_same_rubric_only(starter, tr
     assert [own.outlook.is_provisional for own in outlooks] == [True, False]
 
 
+def test_the_model_of_a_very_small_class_marks_late_work(starter, truth, rated):
+    model = aesfeat.score(rated.rated(), starter, anchors=rated.rated().ids).model
+    late = truth.where(lambda essay: essay.id not in rated.rated().ids).without_ratings()
+    results = aesfeat.score(late, model)
+    assert sum(mark.released is not None for mark in results.final.values()) >= 9
+
+
 def test_its_explanation_adds_up_to_the_taught_score(starter, rated):
     name = next(essay.id for essay in rated if essay.human is None)
     (found,) = aesfeat.explain(starter, rated, name)
@@ -139,8 +146,8 @@ def test_its_explanation_adds_up_to_the_taught_score(starter, rated):
     assert found.mark.value == aesfeat.score(rated, starter).final[name].value
 
 
-def test_it_serves_essays_that_name_no_prompt(starter, truth):
-    essays = [Essay("a", "", truth.texts[0]), Essay("b", "", "")]
+def test_it_serves_essays_on_any_prompt_or_none(starter, truth):
+    essays = [Essay("a", "", truth.texts[0]), Essay("b", "week 2", "")]
     level, empty = workflows.Service(starter).scores(essays)
     assert (level["held"], level["score"] in range(1, 7), empty["score"]) == (NOT_YET, True, None)
 
