@@ -68,7 +68,9 @@ def is_true(remark, labels):
             return is_a("Concluding", SOUND)
         case "other-side" | "counter":
             return not labels.of("Counterclaim Rebuttal")
-        case "develop":
+        case "comment":
+            return is_a("Evidence", IMPROVABLE)
+        case "back-up" | "develop":
             return is_a("Claim Evidence", IMPROVABLE)
         case "conclusion":
             return not labels.of("Concluding")
@@ -118,13 +120,13 @@ def report(essays, readings):
         print(f"{name}: {count} ({count / pages['essays']:.1%})")
 
 
-def read(essays, folder):
+def read(essays, folder, jobs):
     found = {}
     for name, topics in HELD_OUT.items():
         reader = Reader(stored_reader(folder / f"{name}.safetensors"))
         own = [essay for essay, _, _ in essays if essay.topic in topics]
         texts = [essay.full_text for essay in own]
-        phrases = read_all(texts, reader.encoder(Encoder()), Workspace())
+        phrases = read_all(texts, reader.encoder(Encoder()), Workspace(jobs=jobs))
         found |= {e.essay_id: reader.read(p) for e, p in zip(own, phrases, strict=True)}
     return found
 
@@ -133,6 +135,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("readers", type=Path)
     parser.add_argument("--topics", choices=["test", "tuning"], default="test")
+    parser.add_argument("--jobs", type=int)
     args = parser.parse_args()
     essays = list(labelled(args.topics))
-    report(essays, read(essays, args.readers))
+    report(essays, read(essays, args.readers, args.jobs))

@@ -15,7 +15,7 @@ from aesfeat.remarks.explain import Explanation
 from aesfeat.remarks.feedback import Feedback
 from aesfeat.remarks.feedback.needs import NEEDS
 from aesfeat.support.messages import shorten
-from aesfeat.text.argument.elements import Element
+from aesfeat.text.argument.elements import LIKELY, Element
 from aesfeat.text.parts import PART_NAMES
 from aesfeat.text.repeats import plain_letters, runs
 from aesfeat.text.repeats import shared as in_runs
@@ -29,7 +29,6 @@ ELEMENT_NAMES = {
     "rebuttal": "Your reply",
     "conclusion": "Conclusion",
 }
-LIKELY = 0.5
 _WORD = re.compile(r"\w[\w\u0300-\u036f\xad\u200b-\u200f\u2060\ufeff]*")
 
 

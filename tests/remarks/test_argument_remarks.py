@@ -110,6 +110,66 @@ def test_weak_evidence_that_quotes_the_reading_is_to_be_explained():
     assert "What does your quotation prove" in step.message
 
 
+def test_a_paragraph_that_stops_at_a_quotation_is_to_go_on():
+    words = "one child in five misses school for want of a fare"
+    for after, is_bare in (
+        ('."', True),
+        ('" (Ames 4).', True),
+        ('." So fares do real harm.', False),
+    ):
+        texts = [PARTS["position"], f'A report says "{words}{after}', "\n" + PARTS["conclusion"]]
+        one = page(["position", ("evidence", FAIR), "conclusion"], texts=texts)
+        kind, place = places(one, one.steps)[0]
+        assert (kind, place.rstrip(".") == words) == ("comment" if is_bare else "develop", is_bare)
+
+
+def test_a_reason_with_no_evidence_is_to_be_backed_up():
+    one = page(["position", ("claim", FAIR), "conclusion"])
+    assert places(one, one.steps)[0] == ("back-up", PARTS["claim"])
+    assert "back-up" not in kinds(page(["position", ("claim", FAIR), "evidence"]).all_steps)
+
+
+def test_a_position_that_the_margin_does_not_show_is_asked_for_and_not_praised():
+    one = page(["lead", "position", "evidence"], level=FAIR, certainty=0.4)
+    assert places(one, one.steps)[0] == ("sharpen", PARTS["lead"])
+    assert "which side you are on?" in one.steps[0].message
+    assert PARTS["position"] not in dict(places(one, one.strengths)).values()
+
+
+def test_a_doubtful_position_without_a_reason_comes_before_weak_evidence():
+    one = page(["position", "evidence", "conclusion"], level=FAIR, certainty=0.9)
+    assert kinds(one.steps) == ["develop", "sharpen"]
+    one = page([("position", WEAK), "evidence", "conclusion"], level=FAIR)
+    assert kinds(one.steps) == ["sharpen", "develop"]
+
+
+def test_a_call_for_an_opening_leaves_the_position_its_praise():
+    texts = [PARTS["position"], PARTS["claim"], PARTS["conclusion"] * 3]
+    one = page(["position", "claim", "conclusion"], texts=texts, task=BOTH_SIDES)
+    assert "opening" in kinds(one.steps) and "position" in kinds(one.strengths)
+
+
+def test_a_position_that_was_defended_is_not_put_to_the_test_again():
+    one = page(PARTS)
+    assert places(one, one.steps) == [("stretch", PARTS["claim"])]
+    assert ("deeper", PARTS["claim"]) in places(one, one.all_steps)
+
+
+@pytest.mark.parametrize(
+    ("task", "is_asked"),
+    [
+        ("Argue for free buses, and answer an opposing view.", True),
+        ("Argue for free buses. Reply to those who might disagree.", True),
+        ("Argue for free buses, and consider the other side of the issue.", True),
+        ("Take a position supporting or opposing free buses.", False),
+        ("Should buses run to the other side of town?", False),
+    ],
+)
+def test_the_task_is_said_to_ask_for_the_other_side_only_if_it_does(task, is_asked):
+    one = page(without("counterclaim", "rebuttal"), task=task)
+    assert ("other-side" in kinds(one.steps)) == is_asked
+
+
 def test_an_objection_inside_another_part_is_not_called_missing():
     texts = [PARTS["position"], f"{PARTS['conclusion']} Some may say that it costs too much."]
     one = page(["position", "conclusion"], texts=texts, task=BOTH_SIDES)
@@ -138,6 +198,7 @@ def test_nothing_is_called_missing_from_an_essay_that_was_not_read_to_its_end():
     [
         ("Write a story about a bus.", 1, False),
         ("Using the passage, describe the mood.", 1, False),
+        ("How does the author try to persuade us?", 1, False),
         ("Write about buses.", 0.2, False),
         ("Write about buses.", 0.8, True),
         ("Should buses be free?", 0.2, True),

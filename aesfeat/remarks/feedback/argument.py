@@ -6,14 +6,13 @@ measures how often it is. A remark is made only from the chance in `SURE`.
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from aesfeat.remarks.feedback.case import EFFECTIVE, IMPROVABLE, SOUND, Case
-from aesfeat.remarks.feedback.draft import SHORTEST, Draft, Remark, Span
+from aesfeat.remarks.feedback.case import EFFECTIVE, SOUND, Case, Finding
+from aesfeat.remarks.feedback.draft import Remark, Span
 from aesfeat.remarks.feedback.needs import step
 from aesfeat.remarks.feedback.strengths import praise
+from aesfeat.remarks.feedback.support import support_steps
 from aesfeat.remarks.feedback.task import asks_for_the_other_side
-from aesfeat.scorers.assignments import sets_a_reading
 from aesfeat.text.argument.elements import Element
 
 SURE = {
@@ -25,6 +24,8 @@ SURE = {
     "point": 0.88,
     "other-side": 0.6,
     "conclusion": 0.85,
+    "back-up": 0.85,
+    "comment": 0.8,
     "develop": 0.8,
     "sharpen": 0.9,
     "ending": 0.9,
@@ -34,25 +35,18 @@ SURE = {
 }
 STRONG = 0.6
 """The strength from which an essay is ready for more than its task asks."""
-DOUBTFUL = 0.35
-"""The chance of having no clear position from which an essay should first work on that."""
+DOUBTFUL, CLEAR = 0.25, 0.7
+"""An essay should first work on its position from this chance of having no clear one, or if it
+gives no reason and has less than that chance of being clear."""
 RICH = 6
 """So many specifics make a sentence as good a model as any."""
-FRAGMENT, BRIEF = 12, 30
-"""In words: evidence that is too short to judge, and a brief conclusion."""
+TERSE, BRIEF = 6, 30
+"""In words: the shortest point that can be tested, and a brief conclusion."""
 _GIVES_A_REASON = re.compile(r"\b(?:bec\w+|since|due to|so that|reasons?|as (?:it|they))\b", re.I)
-# These two can only silence a step, or change its wording.
+# It can only silence a step.
 _CONCEDES = re.compile(
     r"\b(?:some|others?|critics|opponents)(?: \w+){0,3} (?:say|argue|claim|object)\b", re.I
 )
-_HAS_A_CASE = re.compile(
-    r"\b(?:examples?|instance|states|paragraph|my|I (?:was|had|have))\b|\d", re.I
-)
-
-
-class Finding(NamedTuple):
-    remark: Remark
-    chance: float
 
 
 def sure(findings: Iterator[Finding]) -> list[Remark]:
@@ -96,9 +90,9 @@ def argument_strengths(case: Case) -> Iterator[Finding]:
 def argument_steps(case: Case) -> Iterator[Finding]:
     """What is missing comes before what could be better."""
     if case.elements and case.draft.sentences:
-        for find in (_doubtful_position, _other_side, _conclusion, _undeveloped):
+        for find in (_doubtful_position, _other_side, _conclusion, support_steps):
             yield from find(case)
-        for find in (_brief_ending, _bare_position, _further):
+        for find in (_bare_position, _brief_ending, _further):
             yield from find(case)
 
 
@@ -106,12 +100,17 @@ def _doubtful_position(case: Case) -> Iterator[Finding]:
     """The reader is too often wrong that there is none, so the step does not say so."""
     if case.lacks("position", SOUND) >= DOUBTFUL:
         yield _sharpen(case)
+    elif case.chance(case.opening, "position", SOUND) < CLEAR:
+        yield from _bare_position(case)
 
 
 def _sharpen(case: Case) -> Finding:
+    said = case.draft.quote(case.draft.around(case.opening), 20)
+    unsure = f"You start {said} Can a reader tell at once which side you are on?"
+    lead_in = f"You write {said}" if case.position else unsure
     message = (
-        f"You write {case.draft.quote(case.opening, 20)} Give your reader one sentence here that "
-        "names the issue, your side and your main reason. Try: “I believe that … because …”"
+        f"{lead_in} Give your reader one sentence here that names the issue, your side and your "
+        "main reason. Try: “I believe that … because …”"
     )
     return Finding(step("sharpen", message, case.opening), case.lacks("position", EFFECTIVE))
 
@@ -143,29 +142,6 @@ def _conclusion(case: Case) -> Iterator[Finding]:
         yield Finding(step("conclusion", message, case.close), case.lacks("conclusion"))
 
 
-def _undeveloped(case: Case) -> Iterator[Finding]:
-    draft = case.draft
-    for evidence in sorted(case.of_type("evidence"), key=lambda element: element.strength):
-        start = next((s.start for s in draft.sentences if s.start >= evidence.start), evidence.end)
-        if draft.length(part := Span(start, evidence.end)) >= FRAGMENT:
-            message = f"The part that starts {draft.quote(part)} could be more convincing. "
-            remark = step("develop", message + _how_to_develop(draft, evidence), part)
-            yield Finding(remark, case.chance(part, "claim evidence", IMPROVABLE))
-
-
-def _how_to_develop(draft: Draft, evidence: Element) -> str:
-    has_reading = sets_a_reading(draft.prompt)
-    if has_reading and draft.quotations_in(evidence, SHORTEST):
-        return "What does your quotation prove about your view? Try: “This shows that …”"
-    if _HAS_A_CASE.search(draft.text, evidence.start, evidence.end):
-        return (
-            "What do these details prove? Stay with the best one, and say how it supports your "
-            "view. Try: “This matters because …”"
-        )
-    detail = "one exact fact or quotation from the text" if has_reading else "one real case"
-    return f"Give {detail}, and say what it proves. Try: “For example, … This shows that …”"
-
-
 def _brief_ending(case: Case) -> Iterator[Finding]:
     if sum(map(case.draft.length, case.of_type("conclusion"))) < BRIEF:
         message = (
@@ -177,7 +153,7 @@ def _brief_ending(case: Case) -> Iterator[Finding]:
 
 def _bare_position(case: Case) -> Iterator[Finding]:
     """One with no reason in its own sentence or the next."""
-    for position in case.of_type("position")[:1]:
+    if position := case.position:
         end = [s.end for s in case.draft.sentences if s.end >= position.end][:2][-1:]
         near = Span(position.start, max([position.end, *end]))
         has_claim = any(near.start < claim.start < near.end for claim in case.of_type("claim"))
@@ -190,14 +166,18 @@ def _further(case: Case) -> Iterator[Finding]:
     draft, first = case.draft, case.elements[0]
     if case.strength >= STRONG and not asks_for_the_other_side(draft.prompt):
         yield from _objection(case, "counter", "A strong case gains from facing an objection.")
-    if first.type == "position" and not case.of_type("lead"):
+    # Of two positions, the first often only sets out the issue.
+    if case.of_type("position", "lead") == [first] and first.type == "position":
         message = (
             f"You go straight to your view: {draft.quote(first, 12)} Why should a reader care? "
             "Put a short scene or a striking fact before it. Try: “Imagine …”"
         )
         yield Finding(step("opening", message, first), case.lacks("lead"))
+    # One who answers the other side has put their position to the test.
+    tested = [draft.around(e) for e in case.of_type("position") if case.of_type("rebuttal")]
     for point in sorted(case.of_type("claim", "position"), key=lambda element: element.strength):
-        if case.strength >= STRONG and draft.can_be_praised(point):
+        is_tested = any(span.start <= point.start < span.end for span in tested)
+        if case.strength >= STRONG and draft.can_be_praised(point, TERSE) and not is_tested:
             message = (
                 f"You say {draft.quote(draft.around(point), 35)} For whom, or when, might that "
                 "not hold? Name the hardest case, and show why your view survives it. "

@@ -2,14 +2,20 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from aesfeat.remarks.feedback.draft import SHORTEST, WORD, Draft, Place, Sentence
-from aesfeat.text.argument.elements import TYPES, Element, Reading
+from aesfeat.remarks.feedback.draft import SHORTEST, WORD, Draft, Place, Remark, Sentence
+from aesfeat.text.argument.elements import LIKELY, TYPES, Element, Reading
 
 ANY, SOUND, EFFECTIVE, IMPROVABLE = (1, 1, 1), (0, 1, 1), (0, 0, 1), (1, 1, 0)
 """Which of the raters' three levels would bear a remark out."""
+
+
+class Finding(NamedTuple):
+    remark: Remark
+    chance: float
 
 
 @dataclass(frozen=True)
@@ -28,9 +34,14 @@ class Case:
         return not WORD.search(self.draft.written, read)
 
     @property
+    def position(self) -> Element | None:
+        """The first that the margin shows."""
+        return next((e for e in self.of_type("position") if e.certainty >= LIKELY), None)
+
+    @property
     def opening(self) -> Place:
         """Its position, or else where one would go."""
-        return next(iter(self.of_type("position")), self._sentences[0])
+        return self.position or self._sentences[0]
 
     @property
     def close(self) -> Place:

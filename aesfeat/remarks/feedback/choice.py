@@ -65,9 +65,9 @@ def chosen(
     """The page's strengths and steps, from all that are true, which come best first."""
     marks = Marks(scores)
     to_do = _steps([step for step in steps if marks.allow_step(step.kind)], marks)
-    faulted = [
-        step for step in to_do if NEEDS[step.kind].degree == "weak" and step.kind not in MECHANICS
-    ]
+    weak = (step for step in to_do if NEEDS[step.kind].degree == "weak")
+    # An opening is asked for at the position, and finds no fault with it.
+    faulted = [step for step in weak if step.kind not in (*MECHANICS, "opening")]
     said: list[Remark] = []
     for remark in strengths:
         praise = PRAISE[remark.kind]

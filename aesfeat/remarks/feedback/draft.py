@@ -156,9 +156,9 @@ class Draft:
         spans = [(d.start, d.stop) for d in self.discounted] + [(a.start, a.end) for a in self.idle]
         return not any(start < place.end and place.start < end for start, end in spans)
 
-    def can_be_praised(self, place: Place) -> bool:
+    def can_be_praised(self, place: Place, fewest_words: int = SHORTEST) -> bool:
         words = words_of(self.text[place.start : place.end])
-        is_legible = len(words) >= SHORTEST and sum(map(is_misspelt, words)) <= len(words) / 8
+        is_legible = len(words) >= fewest_words and sum(map(is_misspelt, words)) <= len(words) / 8
         return is_legible and self.is_own(place)
 
     @cached_property

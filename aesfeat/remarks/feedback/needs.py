@@ -68,6 +68,12 @@ _OF_THE_ARGUMENT = {
         "Turn a bare “I agree” into a sentence that names the issue, the side and the reason.",
         "position",
     ),
+    "back-up": Need(
+        "Backing up a reason",
+        "Back up this reason.",
+        "Take a list of reasons, and have partners find a fact or a real case for each one.",
+        "support",
+    ),
     "develop": Need(
         "Fuller support",
         "Take this point further.",

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from aesfeat.corpora.corpus import Prompt
 from aesfeat.models.trained import Trained
 from aesfeat.remarks.feedback.answers import answer_steps, answer_strengths
-from aesfeat.remarks.feedback.argument import argument_steps, argument_strengths, sure
+from aesfeat.remarks.feedback.argument import TERSE, argument_steps, argument_strengths, sure
 from aesfeat.remarks.feedback.case import Case
 from aesfeat.remarks.feedback.draft import Annotation, Draft, Remark, apart
 from aesfeat.remarks.feedback.needs import MECHANICS, NEEDS, step
@@ -17,7 +18,7 @@ from aesfeat.remarks.feedback.strengths import plain_strengths
 from aesfeat.remarks.feedback.task import asks_for_an_argument, task_steps, thesis_annotations
 from aesfeat.remarks.feedback.words import word_annotations
 from aesfeat.scorers.assignments import asks_for_a_short_answer, asks_for_a_story, sets_a_reading
-from aesfeat.text.argument.elements import Element, Reading
+from aesfeat.text.argument.elements import LIKELY, Element, Reading
 
 MOST_OF_A_KIND = 3
 MOST_EXAMPLES, SHORT_WORD, FEW_WORDS = 3, 5, 60
@@ -62,12 +63,11 @@ def review(
     steps = [
         *first,
         *steps,
-        *_plain_steps(draft, is_alone=not steps),
+        *_plain_steps(draft, elements, is_alone=not steps),
         *(r for r in marked if r.kind not in _FIRST),
     ]
-    strengths += plain_strengths(
-        draft, notes, [e for kind in ("position", "claim") for e in elements if e.type == kind]
-    )
+    points = [e for kind in ("position", "claim") for e in elements if e.type == kind]
+    strengths += plain_strengths(draft, notes, [e for e in points if e.certainty >= LIKELY])
     return Review(_in_order(notes), _a_few(steps, 1), _a_few(strengths, MOST_OF_A_KIND), elements)
 
 
@@ -86,8 +86,13 @@ def _by_kind_of_writing(
     return [], [], ()
 
 
-def _plain_steps(draft: Draft, *, is_alone: bool) -> Iterator[Remark]:
-    point = next(iter(draft.most_specific()), draft.sentences[0])
+def _plain_steps(draft: Draft, elements: Sequence[Element], *, is_alone: bool) -> Iterator[Remark]:
+    """In an argument it is a reason that gains from a detail, not a lead or the other side."""
+    starts = {e.start for e in elements if e.type == "claim" and e.certainty >= LIKELY}
+    reasons = (
+        s for s in draft.sentences[::-1] if s.start in starts and draft.can_be_praised(s, TERSE)
+    )
+    point = next(chain(reasons, draft.most_specific()), draft.sentences[0])
     if is_alone and len(draft.words) < FEW_WORDS and draft.is_own(point):
         message = (
             f"You write {draft.quote(point)} Why is that, and what happens next or as a result? "

@@ -25,12 +25,20 @@ _QUESTION = re.compile(
 _KIND_OF_ANSWER = re.compile(r"mood|tone|setting|feature|obstacle|reaction|emotion|favou?rite")
 _OF_ONESELF = re.compile(r"\b(?:me|my|we|us|our|kids|teens|I (?!think|believe))\b", re.IGNORECASE)
 _OBJECTION = re.compile(
-    r"\b(?:objection|counter-? ?(?:claim|argument)|other side|opposing|rebut|refut)", re.I
+    r"\b(?:objection|counter-? ?(?:claim|argument)"
+    r"|other side(?! of (?!\w+ (?:issue|argu|debate|question)))"
+    r"|oppos(?:ing|ite) (?:view|argument|claim|side|position|opinion|point|perspective)"
+    r"|who (?:\w+ )?disagrees?|rebut|refut)",
+    re.IGNORECASE,
 )
 _ARGUE = re.compile(
     r"\b(?:argu(?:e|ing|mentative)|(?:an|your) argument|persua[ds]|convinc|for or against"
     r"|(?:your|a) (?:position|opinion|stance)|agree or disagree|do you agree)"
     r"|(?:^|[.?!:]\s+)should\b[^.?!]*\?",
+    re.IGNORECASE,
+)
+_ANOTHER_ARGUES = re.compile(
+    r"(?<!to the )\b(?:author|writer|speaker|narrator)s? (?:\w+ ){0,4}?(?:argu|persua|convinc)\w*",
     re.IGNORECASE,
 )
 _THESIS = {
@@ -100,7 +108,9 @@ def _names_a_subject(word: str) -> bool:
 
 
 def asks_for_an_argument(prompt: Prompt) -> bool:
-    return bool(_ARGUE.search(prompt.text)) and not asks_for_a_story(prompt)
+    """A question on how an author persuades asks for none."""
+    asked = _ANOTHER_ARGUES.sub("", prompt.text)
+    return bool(_ARGUE.search(asked)) and not asks_for_a_story(prompt)
 
 
 def asks_for_the_other_side(prompt: Prompt) -> bool:

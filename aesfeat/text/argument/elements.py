@@ -8,6 +8,8 @@ import numpy as np
 TYPES = ("lead", "position", "claim", "evidence", "counterclaim", "rebuttal", "conclusion")
 LEVELS = ("ineffective", "adequate", "effective")
 WORTH = np.linspace(0, 1, len(LEVELS))
+LIKELY = 0.5
+"""The certainty from which a student is shown an element."""
 
 
 @dataclass(frozen=True)
