@@ -114,7 +114,7 @@ def test_the_zip_has_a_page_named_for_each_student_and_nothing_for_the_teacher()
 
 def test_the_margin_names_the_parts_and_a_number_shows_each_steps_place():
     parts = Element("position", 0, 15, 0.91), Element("claim", 16, 31, 0.12)
-    step = Remark("evidence", "Back it up.", "How?", 16, 31)
+    step = Remark("back-up", "Back it up.", "How?", 16, 31)
     page = Handouts([student("Ana", elements=parts, steps=(step,))]).page("Ana")
     assert texts(page, ".essay") == [
         "Your position Buses are best. Reason 1 They are cheap. A ride costs a dollar."
@@ -122,7 +122,7 @@ def test_the_margin_names_the_parts_and_a_number_shows_each_steps_place():
 
 
 def test_a_page_says_whose_its_comments_are():
-    one = student("Ana", steps=(Remark("evidence", "Back it up.", "How?"),))
+    one = student("Ana", steps=(Remark("back-up", "Back it up.", "How?"),))
     edits = {own_key("comment"): "<i>Bravo</i>"}
     mixed, own = (Handouts([edited(x, edits)]).page("Ana") for x in (one, student("Ana")))
     assert texts(mixed, ".comment p") == ["<i>Bravo</i>"]
@@ -131,11 +131,11 @@ def test_a_page_says_whose_its_comments_are():
 
 
 def test_the_class_is_taught_what_many_need_and_spelling_last():
-    kinds = ["spelling evidence"] * 3 + ["deeper spelling capitals"] * 4 + ["conclusion"]
+    kinds = ["spelling back-up"] * 3 + ["deeper spelling capitals"] * 4 + ["conclusion"]
     steps = [tuple(Remark(kind, "", "") for kind in own.split()) for own in kinds]
     page = Handouts([student(f"S{n}", steps=own) for n, own in enumerate(steps)]).class_page()
     assert texts(page, ".lessons b") == [
-        "Evidence for a point 3 of 8 students",
+        "Backing up a reason 3 of 8 students",
         "Spelling 7 of 8 students",
     ]
     assert "do not hand it out" in texts(page, "article > :first-child")[0]

@@ -26,7 +26,7 @@ def made(text=TEXT, step_on="We sleep", **more):
                 Annotation("spelling", at, at + len(word), f"Change “{word}” to “{fix}”.", fix)
             )
         at += len(word)
-    steps = [Remark("evidence", "Back this up.", "How do you know?", *place(text, step_on))]
+    steps = [Remark("back-up", "Back this up.", "How do you know?", *place(text, step_on))]
     if marks:
         message = " ".join(dict.fromkeys(note.message for note in marks))
         steps.append(Remark("spelling", "Check it.", message, marks[0].start, marks[0].end))
@@ -69,7 +69,7 @@ def test_a_step_never_repeats_a_correction_that_was_removed_or_reworded():
     reworded = edited(first, {keys[1]: "our"})
     assert [note.fix for note in reworded.marks] == ["because", "our", "because"]
     assert "“teh” to “our”" in reworded.comment and "“the”" not in reworded.comment
-    assert [step.kind for step in edited(first, dict.fromkeys(keys, "")).steps] == ["evidence"]
+    assert [step.kind for step in edited(first, dict.fromkeys(keys, "")).steps] == ["back-up"]
 
 
 def test_edits_follow_their_remarks_when_order_and_offsets_change():
@@ -77,7 +77,7 @@ def test_edits_follow_their_remarks_when_order_and_offsets_change():
     edits = {key_of(first, "step"): "Use the chart.", key_of(first, "mark", 2): ""}
     second = made(f"Ana Ruiz\n\n{TEXT}", step_on="It is")
     after = edited(replace(second, steps=second.steps[::-1]), edits)
-    assert [(s.kind, s.message[:14]) for s in after.steps][1:] == [("evidence", "Use the chart.")]
+    assert [(s.kind, s.message[:14]) for s in after.steps][1:] == [("back-up", "Use the chart.")]
     assert [note.start - 10 for note in after.marks] == [TEXT.index("becuase"), TEXT.index("teh")]
 
 
@@ -125,7 +125,7 @@ def test_a_second_draft_is_praised_only_for_what_its_text_shows():
         f"It adds a conclusion: “{ending}”",
         "It makes 1 of the 3 corrections: “because”.",
     )
-    assert revision.remaining == ("Still to work on: evidence for a point.",)
+    assert revision.remaining == ("Still to work on: backing up a reason.",)
     assert revision.added[0][0] == text.index("because")
     assert compare_drafts(second, first).improved == ()
     assert compare_drafts(first, replace(first, scores=second.scores, steps=())).improved == ()
