@@ -6,7 +6,7 @@ from dataclasses import replace
 from aesfeat.evaluation.in_use import check_batch
 from aesfeat.evaluation.results import Results
 from aesfeat.models.model import Model
-from aesfeat.models.outlook import essays_to_check, worth_of_looks
+from aesfeat.models.outlook import advised_ratings, essays_to_check, worth_of_looks
 from aesfeat.models.trained import Trained
 
 
@@ -55,8 +55,22 @@ def _finished(
     if not has_learned:
         screens = (model.regressor(prompt).screen or {} for prompt in evidence)
         knows_class = all(screen.get("populations") for screen in screens)
-        return replace(run, batch_check=check_batch(run, model) if knows_class else None)
+        return _beside_its_class(run, model) if knows_class else run
     # Its source tells a later run in the same folder that it may replace this model.
     agreement = {"source": "score", "protocol": run.protocol, "adapt": adapt, "n": 0, "qwk": None}
     kept = replace(model, agreement=agreement | {"interval": None})
     return replace(run, model=Model({str(model.target): kept}))
+
+
+def _beside_its_class(run: Results, model: Trained) -> Results:
+    """Essays on another topic are no late work, so their assignment needs ratings of its own."""
+    check, evidence, advised = check_batch(run, model), dict(run.evidence), []
+    for prompt, own in run.evidence.items():
+        assert own.outlook
+        earlier = own.outlook.earlier + own.outlook.ratings
+        advised.append(advised_ratings(len(run.corpus.on_prompts({prompt})), earlier))
+        if check["prompts"].get(prompt, {}).get("measures", {}).get("topic", {}).get("moved"):
+            anew = replace(own.outlook, ratings=0, earlier=earlier, advised=advised[-1], checks=())
+            evidence[prompt] = replace(own, outlook=anew)
+    check["ratings_advised"] = max(advised, default=0)
+    return replace(run, evidence=evidence, batch_check=check)

@@ -7,7 +7,13 @@ from statistics import NormalDist, fmean, median, pvariance
 
 from aesfeat.corpora.scale import Scale
 from aesfeat.models import strays
-from aesfeat.models.outlook import CHECK, NOT_YET, Outlook
+from aesfeat.models.outlook import (
+    CHECK,
+    NOT_YET,
+    PAST_A_GUESSED_END,
+    Outlook,
+    is_past_a_guessed_end,
+)
 from aesfeat.models.scores import FLAG_MEANINGS, READ_TODAY, WELLBEING, Score
 from aesfeat.models.splits import FEWEST_RATED
 from aesfeat.models.trained import Trained
@@ -123,7 +129,8 @@ def doubt_about(
     if score.warnings or score.score is None or recorded is not None:
         return _flagged(score) or recorded or ""
     if outlook := evidence and evidence.outlook:
-        unrated_doubt = outlook.doubt if score.human is None else ""
+        cut_short = PAST_A_GUESSED_END * is_past_a_guessed_end(score, scale)
+        unrated_doubt = (outlook.doubt or cut_short) if score.human is None else ""
         return (
             unrated_doubt or _discounted(score, characters) or CHECK * (score.id in outlook.checks)
         )

@@ -27,6 +27,10 @@ CONTRADICTED = (
     "Your ratings do not follow the machine’s order of the essays, so it cannot yet mark as you "
     "do. Rate more, or mark it yourself."
 )
+PAST_A_GUESSED_END = (
+    "It may deserve a mark beyond the scale, which was only inferred from a few ratings. Give your "
+    "rubric’s scale, or mark it yourself."
+)
 CHECK = "This is one of the few marks that the machine is least sure of. Please check it."
 
 
@@ -66,8 +70,10 @@ class Outlook:
         if self.is_provisional:
             return [
                 "These levels are the machine’s own, and are not yet your marks.",
-                f"Rate {counted(max(self.advised, self.fewest) - self.ratings, 'more essay')}, "
-                "and it will mark the rest on your scale.",
+                f"Rate {counted(self.advised - self.ratings, 'more essay')}, and it will mark the "
+                "rest on your scale."
+                if self.advised > self.fewest
+                else f"It needs {self.fewest} ratings, so a class this small is yours to mark.",
             ]
         if self.contradicted:
             return [
@@ -98,6 +104,13 @@ def contradicts(agreement: float, ratings: int, targets: int = 1) -> bool:
     chance = NormalDist().inv_cdf(FALSE_ALARMS / targets) / math.sqrt(max(ratings - 3, 1))
     least = math.tanh(math.atanh(USUAL_AGREEMENT) + chance)
     return agreement < min(max(least, LEAST_AGREEMENT), ENOUGH_AGREEMENT)
+
+
+def is_past_a_guessed_end(score: Score, scale: Scale) -> bool:
+    """A few ratings seldom reach the ends of their rubric, and a mark must not be cut to them."""
+    if not scale.inferred or scale.levels or score.calibrated is None:
+        return False
+    return not scale.minimum < score.calibrated < scale.maximum
 
 
 def worth_of_looks(

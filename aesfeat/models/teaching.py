@@ -92,7 +92,9 @@ def with_lessons(model: Trained, lessons: Iterable[Lesson]) -> Trained:
     """As shipped, with all that it has been taught and then these lessons to start from."""
     general = model.regressors[None]
     every = [*all_lessons(model), *lessons]
-    weights = general.weights | {"lessons": list({digest(own): own for own in every}.values())}
+    # A rating that was changed and then changed back must stay the latest.
+    latest_first = {digest(own): own for own in reversed(every)}
+    weights = general.weights | {"lessons": list(latest_first.values())[::-1]}
     return replace(model, prompts={}, regressors={None: replace(general, weights=weights)})
 
 

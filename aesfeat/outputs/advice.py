@@ -12,6 +12,7 @@ from aesfeat.support.messages import command, counted, first_few, shorten, told
 
 SECOND_READING = "second-reading.csv"
 MOST_OUTLOOKS = 12
+RATINGS_TO_TEST = 30
 CHANGES = {
     "word_length": ("shorter words", "longer words"),
     "long_words": ("fewer long words", "more long words"),
@@ -61,7 +62,8 @@ def batch_sentences(measured: Json, *, only_warnings: bool = False) -> list[str]
 def batch_sentence(check: Json) -> str:
     advice = []
     if check["verdict"] in (MOVED, NEW_PROMPT):
-        advice.append("Rate about 30 of them to see how the model does, and to adapt it.")
+        count = check.get("ratings_advised", RATINGS_TO_TEST)
+        advice.append(f"Rate about {count} of them to see how the model does, and to adapt it.")
         advice.append(f"{command('anchors')} picks them.")
     if check["verdict"] != MOVED:
         if not check["in_full"]:

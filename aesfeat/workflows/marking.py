@@ -13,6 +13,7 @@ from aesfeat.featurizers.catalog import chosen_names
 from aesfeat.models.model import Model
 from aesfeat.models.outlook import FURTHER_RATINGS, advised_ratings
 from aesfeat.models.storage import holds_a_model, model_folder
+from aesfeat.models.trained import text_hashes
 from aesfeat.outputs.advice import batch_sentences, outlook_sentences
 from aesfeat.outputs.concerns import concerns
 from aesfeat.outputs.explanations import PAGES, explanation_text, write_explanations
@@ -73,11 +74,13 @@ def _usual_count(corpus: Corpus, model: Model | None) -> int:
     earlier = min(
         model.earlier_ratings(str(first.target), p.known_scale) for p in first.prompts.values()
     )
-    wanted = (
-        advised_ratings(len(part.written()), earlier) - len(part.rated())
-        for part in corpus.by_prompt().values()
-    )
-    return max(*wanted, FURTHER_RATINGS)
+    known = {name for own in first.regressors.values() for name in own.calibration.get("marks", ())}
+
+    def wanted(part: Corpus) -> int:
+        again = sum(name in known for name in text_hashes(part.where(lambda e: e.human is None)))
+        return advised_ratings(len(part.written()), earlier - again) - len(part.rated()) - again
+
+    return max(*map(wanted, corpus.by_prompt().values()), FURTHER_RATINGS)
 
 
 def _including(picks: list[Essay], urgent: Corpus) -> list[Essay]:

@@ -10,7 +10,8 @@ import pytest
 import aesfeat
 from aesfeat import AesfeatError, Corpus, Essay, Prompt, Scale, Workspace, workflows
 from aesfeat.cli.main import main
-from aesfeat.models.outlook import CONTRADICTED, NOT_YET
+from aesfeat.evaluation import in_use
+from aesfeat.models.outlook import CONTRADICTED, NOT_YET, PAST_A_GUESSED_END, Outlook
 from aesfeat.scorers.subject import SUBJECT_ENCODER
 from aesfeat.text.encoder import files
 
@@ -136,6 +137,48 @@ def test_the_model_of_a_very_small_class_marks_late_work(starter, truth, rated):
     late = truth.where(lambda essay: essay.id not in rated.rated().ids).without_ratings()
     results = aesfeat.score(late, model)
     assert sum(mark.released is not None for mark in results.final.values()) >= 9
+
+
+def test_no_mark_goes_out_cut_to_a_scale_that_a_few_ratings_suggested(starter, rated):
+    middle = sorted(rated.rated(), key=lambda essay: essay.human)[1:-1]
+    ends, anchors = (middle[0].human, middle[-1].human), [essay.id for essay in middle]
+    guessed = replace(rated, prompts={"all": Prompt("all", scale=Scale(*ends, inferred=True))})
+    stated, cut = (aesfeat.score(own, starter, anchors=anchors).final for own in (rated, guessed))
+    beyond = [n for n, mark in stated.items() if not ends[0] - 3 < mark.value < ends[1] + 3]
+    assert {cut[name].held for name in beyond if not cut[name].by_person} == {PAST_A_GUESSED_END}
+    assert PAST_A_GUESSED_END not in {mark.held for mark in stated.values()}
+
+
+def test_essays_on_another_topic_are_not_marked_as_late_work(starter, rated, monkeypatch):
+    """The sample's essays are too short to show their topic, so the measure is given."""
+    model, late = aesfeat.score(rated, starter).model, rated.where(lambda e: e.human is None)
+    assert any(mark.released for mark in aesfeat.score(late, model).final.values())
+    monkeypatch.setattr(in_use, "topic_similarity", lambda *_: np.full(len(late), -1.0))
+    results = aesfeat.score(late, model)
+    outlook = results.evidence["all"].outlook
+    assert (outlook.ratings, outlook.earlier, outlook.advised) == (0, 8, 5)
+    assert all(mark.released is None for mark in results.final.values())
+
+
+def test_ratings_that_taught_an_earlier_assignment_are_no_test(starter, truth, rated):
+    model = starter.with_lessons(aesfeat.score(rated, starter).model.lessons)
+    scores = aesfeat.score(truth, model).scores
+    assert [score.id for score in scores if score.is_anchor] == rated.rated().ids
+
+
+def test_a_rating_that_is_changed_back_is_the_one_that_comes_again(starter, rated):
+    (first,) = aesfeat.score(rated, starter).model.lessons
+    changed = first | {"ratings": [rating - 5 for rating in first["ratings"]]}
+    again = starter.with_lessons([first, changed, first]).score(rated.rated().without_ratings())
+    assert [score.score for score in again] == rated.rated().human.tolist()
+
+
+def test_it_asks_only_for_the_ratings_that_are_lacking(run, rated, tmp_path):
+    lines = (f"{essay.id},{essay.human}\n" for essay in rated.rated().essays[:4])
+    (tmp_path / "four.csv").write_text("id,rating\n" + "".join(lines))
+    assert "Rate 4 more" in run("score essays --model starter --labels four.csv --out begun")
+    assert "Wrote 4 essays" in run("anchors essays --model begun --out more.csv")
+    assert "yours to mark" in Outlook(1, 0, 3, 0, contradicted=False).sentences(PERCENT)[1]
 
 
 def test_its_explanation_adds_up_to_the_taught_score(starter, rated):

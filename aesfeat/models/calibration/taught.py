@@ -26,7 +26,7 @@ def place_as_taught(
 ) -> tuple[Placed, np.ndarray]:
     """Also gives the ratings that it was taught for these very texts, with NaN elsewhere.
 
-    Beside its rating, such an essay's score leaves that rating out. Without it, it is that rating.
+    Such an essay is no test, whichever assignment it taught. Without a rating, it gets that one.
     """
     left_out, marks = (
         np.array([state[name].get(text, np.nan) for text in hashes])
@@ -37,4 +37,4 @@ def place_as_taught(
     comes_again = np.isnan(ratings) & np.isfinite(marks)
     for values in vars(found).values():
         values[comes_again] = marks[comes_again]
-    return found, np.where(comes_again | np.isin(hashes, state["lesson"]["hashes"]), marks, np.nan)
+    return found, marks
