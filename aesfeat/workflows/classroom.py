@@ -1,6 +1,6 @@
 """One teacher's class: its essays and ratings, and how late work and corrections change it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -13,6 +13,8 @@ from aesfeat.corpora.rubric.read import read_rubric
 from aesfeat.corpora.scale import Scale
 from aesfeat.models import strays
 from aesfeat.models.scores import Passages
+from aesfeat.models.teaching import Lesson
+from aesfeat.models.trained import text_hashes
 from aesfeat.models.wellbeing import disclosures
 from aesfeat.support.context import in_context
 from aesfeat.workflows import class_changes, class_files
@@ -151,6 +153,28 @@ class Classroom:
         """The IDs of the essays that have a text and every target's rating."""
         given = (self.ratings.get(target, {}) for target in self.scales)
         return set(self.essays.written().ids).intersection(*given)
+
+    def lessons(self, taught: Sequence[Lesson], outdated: Collection[str] = ()) -> list[Lesson]:
+        """A scoring's lessons, with the teacher's marks as they now stand.
+
+        A mark that was not `taught` has no profile, and so only stays with its essay.
+        """
+        essays, found = self.essays.written(), []
+        hashes = dict(zip(essays.ids, text_hashes(essays), strict=True))
+        for target, given in self.given.items():
+            own: Lesson = next((one for one in taught if one["target"] == target), {})
+            profiles = dict(zip(own.get("hashes", ()), own.get("profiles", ()), strict=True))
+            marks = {hashes[i]: given[i] for i in hashes if i in given and i not in outdated}
+            lesson = {
+                "target": target,
+                "scale": self.scales[target].as_cell(),
+                "model": own.get("model", ""),
+                "hashes": list(marks),
+                "ratings": list(marks.values()),
+                "profiles": list(map(profiles.get, marks)),
+            }
+            found += [lesson] * bool(marks)
+        return found
 
     def passages_to_read(self) -> dict[str, Passages]:
         """By essay ID, where the writer may be telling of danger."""

@@ -137,7 +137,10 @@ def test_the_teachers_words_reach_every_file_and_outlast_a_scoring(desk, base):
     comment = rows_of(desk.client.get(f"{base}/download/gradebook.csv"))[0]["Feedback comments"]
     assert "Friday" in comment and "See me about &lt;this&gt;." in comment
     say(1, first, do="restore")
-    say(3, fresh, text="Bring it on Friday.", do="unshare")
+    say(4, fresh, do="remove")
+    say(1, fresh, text="Bring it on Monday.", do="share")
+    assert "Monday" in page(3) and "Friday" not in page(3) and "Monday" not in page(2) + page(4)
+    say(3, fresh, text="Bring it on Monday.", do="unshare")
     assert page(1) == before and "alone" in page(2)
     saved = desk.client.get(f"{base}/download/students/1?save=true")
     assert saved.headers["content-disposition"].endswith("A%20Pupil.html")
@@ -150,9 +153,8 @@ def test_a_passage_to_read_today_is_not_lost_to_a_new_draft(desk, base):
 
 
 def test_marks_that_have_gone_out_change_only_when_asked(desk, base):
-    sent = rows_of(desk.client.get(f"{base}/download/gradebook.csv"))
-    out = [n for row in sent if (n := int(row["Identifier"][-3:])) > 114]
     before = finals(desk, base)
+    out = [number for number, mark in before.items() if mark and number > 114]
     for number in range(1, 15):
         desk.rate(base, number, max(CLASS[100 + number]["score"] - 2, 1))
     desk.client.post(f"{base}/jobs/learn")
@@ -213,3 +215,13 @@ def test_marks_follow_their_criterion_through_a_renaming_and_a_removal(desk):
     assert "is now out of 9, and this table was made for 15" in asked["error"]
     fields["points"] = asked["choices"]["Keep this table"]
     assert "go" in desk.client.post(f"{base}/task", data=fields).json()
+
+
+@pytest.mark.parametrize(
+    "damage", [{"weight": "x"}, {"weight": -1}, {"weight": float("nan")}, {"name": None}]
+)
+def test_a_colleagues_damaged_rubric_is_refused(desk, scored, damage):
+    passed = desk.client.get(f"{scored}/download/rubric.json").json()
+    passed["rubric"]["criteria"][0].update(damage)
+    files = {"files": download(ON_TIME), "rubric-file": ("r.json", json.dumps(passed))}
+    assert "r.json is no rubric" in desk.client.post("/assignments", files=files).json()["error"]

@@ -112,6 +112,18 @@ def test_a_colleague_gets_the_rubric_and_its_lessons_and_no_students_words(desk,
     assert "is no rubric from this aesfeat" in add(json.dumps(damaged))["error"]
 
 
+def test_an_essay_that_comes_again_has_the_mark_that_it_was_left_with(desk, marked):
+    before = marks(desk, base := desk.copied(marked))
+    again = {}
+    for giver in ("You", "The machine"):
+        number = next(n for n, row in enumerate(before.values(), 1) if row["Given by"] == giver)
+        again[number] = str(int(before[ROWS[number - 1]["id"]]["Ideas"]) % 5 + 1)
+        desk.rate(base, number, again[number])
+    rows = [ROWS[number - 1] for number in again]
+    desk.finish(later := desk.added(files(rows + ROWS[15:18]), model=base.rpartition("/")[2]))
+    assert [marks(desk, later)[row["id"]]["Ideas"] for row in rows] == list(again.values())
+
+
 def test_a_saved_rubric_shows_what_to_expect_and_takes_a_new_name(desk, marked):
     desk.client.post(f"{marked}/model")
     (key,) = re.findall(r'<option value="(run-\w+)"', desk.client.get("/").text)

@@ -118,6 +118,16 @@ def test_a_double_click_or_a_late_key_never_rates_the_next_essay(page, desk, pla
     assert stored() == [("score", 4)]
 
 
+def test_half_a_point_that_the_scale_lacks_is_not_taken_for_a_five(page, desk, plain):
+    stored, let_through = start(page, desk, plain), delay_saves(page)
+    page.keyboard.type("3.5")
+    let_through()
+    expect(page.get_by_text("Your score: 3. Saved.")).to_be_visible()
+    page.get_by_role("link", name="Skip", exact=True).click()  # It waits for any other save.
+    arrive(page, "Essay 2 of")
+    assert stored() == [("score", 3)]
+
+
 def test_no_click_counts_before_the_script_has_loaded(page, desk, plain):
     page.route("**/desk.js", lambda route: route.abort())
     page.goto(address := f"{desk.address}{plain}/rate/3")

@@ -62,8 +62,8 @@ def marks_for_the_teacher(folder: Assignment) -> Response:
 
 @router.get("/assignments/{key}/download/scores.csv")
 def scores(folder: Assignment) -> Response:
-    with folder.scratch() as scratch:
-        folder.marks().write_scores(path := scratch / "scores.csv")
+    with going_out(folder) as marks, folder.scratch() as scratch:
+        marks.write_scores(path := scratch / "scores.csv")
         # A byte order mark tells Excel that names are in UTF-8.
         return attached(path.read_bytes().decode().encode("utf-8-sig"), folder, path.name)
 

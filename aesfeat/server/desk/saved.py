@@ -1,17 +1,19 @@
 """What outlasts an assignment: its rubric with what was learned, to use again or to pass on."""
 
+import json
 import shutil
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from aesfeat import AesfeatError
-from aesfeat.server.desk.documents import Card, Earlier, Outcome
+from aesfeat.server.desk.documents import Card, Earlier, Essays, Outcome
 from aesfeat.server.desk.downloads import attached
 from aesfeat.server.desk.forms import Answer, Assignment, Form, SavedModel, go, title_in
-from aesfeat.server.desk.shapes import Lesson
+from aesfeat.server.desk.shapes import Lesson, restored
 from aesfeat.server.desk.store import Folder
 from aesfeat.workflows import Rubric
 
@@ -31,20 +33,34 @@ def lessons_of(folder: Folder) -> list[dict[str, Any]]:
     """Of an assignment or a saved rubric, oldest first. The sample teaches nothing."""
     if folder.get(Card).is_sample:
         return []
-    outcome = folder.find(Outcome)
-    return [*(folder.find(Earlier) or Earlier()).lessons, *(outcome.lessons if outcome else [])]
+    earlier, outcome = (folder.find(Earlier) or Earlier()).lessons, folder.find(Outcome)
+    if not folder.find(Essays):
+        return earlier
+    taught = outcome.lessons if outcome else []
+    return [*earlier, *folder.classroom().lessons(taught, folder.outdated())]
 
 
 def read_passed(file: Path) -> tuple[Rubric, list[dict[str, Any]]]:
     try:
         with file.open("rb") as content:
             passed = Passed.model_validate_json(content.read(MOST_BYTES))
-    except ValidationError:
+        rubric = _checked(passed.rubric)
+    except ValueError:
         message = (
             f"{file.name} is no rubric from this aesfeat. Ask for it again, or give its table."
         )
         raise AesfeatError(message, option="rubric") from None
-    return Rubric.from_dict(passed.rubric), [lesson.model_dump() for lesson in passed.lessons]
+    return rubric, [lesson.model_dump() for lesson in passed.lessons]
+
+
+def _checked(stored: dict[str, Any]) -> Rubric:
+    """The library trusts the types of what it stored, but this file came from elsewhere."""
+    json.dumps(stored, allow_nan=False)
+    rubric = restored(Rubric, asdict(Rubric.from_dict(stored)))
+    weights = [row.weight for row in rubric.criteria]
+    if len(rubric.scales) < len(weights) or not any(weights) or min(weights) < 0:
+        raise ValueError("its criteria give no mark")
+    return rubric
 
 
 def _passed(folder: Folder) -> Response:

@@ -147,10 +147,13 @@ class Folder:
             outcome.scoring(classroom),
             passages=self.wellbeing().passages,
             issued=(self.find(Issued) or Issued()).marks,
-            outdated={essay for _, essay, _, teaches in self._rows() if teaches == OUTDATED},
+            outdated=self.outdated(),
             names=self.roster(classroom).names,
             edits=self.words().edits,
         )
+
+    def outdated(self) -> set[str]:
+        return {essay for _, essay, _, teaches in self._rows() if teaches == OUTDATED}
 
     def words(self) -> Words:
         return self.find(Words) or Words()

@@ -1,5 +1,7 @@
 """The teacher's own words: changing a student's feedback, and a comment for the whole class."""
 
+from collections import Counter
+
 from fastapi import APIRouter
 
 from aesfeat import AesfeatError
@@ -41,7 +43,10 @@ def reword(folder: Assignment, essay: EssayId, form: Form) -> Answer:
 
 
 def _share(words: Words, remark: str, text: str, essays: list[str]) -> None:
-    """What was written for one student, or taken from them, is not overwritten."""
+    """It replaces the wording that the class had, but not one student's own, or a removal."""
+    had = Counter(own.get(remark) for own in words.edits.values())
     for essay in essays:
-        if text not in (own := words.edits.setdefault(essay, {})).values():
-            own.setdefault(remark, text)
+        own = words.edits.setdefault(essay, {})
+        is_free = remark not in own or (own[remark] and had[own[remark]] > 1)
+        if is_free and text not in own.values():
+            own[remark] = text

@@ -10,6 +10,7 @@ const firstOpen = () => scorers.find((scorer) => !scorer.dataset.saved);
 const wasRated = !firstOpen();
 let isEntered = false;
 let opening;
+let lastPoint = -Infinity;
 
 function focusOn(scorer) {
   const control = scorer?.querySelector("input[name=value]") ?? scorer?.querySelector("fieldset");
@@ -82,7 +83,12 @@ document.addEventListener("keydown", (event) => {
   if (!scorer || key === "enter") return;
   if (scorer.querySelector("input[name=value]")) return focusOn(scorer);
   event.preventDefault();
+  // The 5 of a 3.5 that the scale lacks is no mark, for this row or the next.
+  const isFraction = event.timeStamp - lastPoint < UNSEEN_MILLISECONDS;
+  lastPoint = /[.,]/.test(key) ? event.timeStamp : -Infinity;
+  if (isFraction) return;
   const button = scorer.querySelector(`[data-key="${CSS.escape(key)}"]`);
-  if (button) button.click();
-  else showError(scorer, { error: `“${event.key}” is not on the scale. ${scorer.dataset.hint}` });
+  if (button) return button.click();
+  isEntered = false;
+  showError(scorer, { error: `“${event.key}” is not on the scale. ${scorer.dataset.hint}` });
 });
