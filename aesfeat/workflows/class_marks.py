@@ -188,12 +188,12 @@ class Marks:
         said = {one.id: one for one in self.scoring.feedback}
         return [self._marked(at, essay, said.get(essay.id)) for at, essay in enumerate(self.corpus)]
 
-    @property
-    def totals(self) -> Results:
-        """For a gradebook. A total that the teacher has corrected in any row is the teacher's."""
+    def totals(self, adopted: Collection[str] = ()) -> Results:
+        """For a gradebook. Those `adopted`, or corrected in any row, count as the teacher's."""
         results = totalled(self.results, self.rubric)
         rows = [row.name for row in self.rubric.counting]
         own = {one.essay.id for one in self.essays if any(one.final[t].by_person for t in rows)}
+        own |= results.final.keys() & adopted
         marks = {i: x for i in own if (x := results.final[i].released) is not None}
         return replace(results, overrides=marks)
 

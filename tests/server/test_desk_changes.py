@@ -166,6 +166,21 @@ def test_marks_that_have_gone_out_change_only_when_asked(desk, base):
     assert sum(int(after[n]) for n in out) < sum(int(before[n]) for n in out)
 
 
+def test_a_corrected_table_of_points_replaces_every_mark_that_was_sent(desk, base):
+    def filled():
+        rows = rows_of(desk.client.get(f"{base}/download/gradebook.csv"))
+        return {int(row["Identifier"][-3:]): float(row["Grade"]) for row in rows}
+
+    sent, (name, sheet) = filled(), worksheet()
+    for number, grade in (sent | {101: 0.5}).items():
+        sheet = sheet.replace(f"{number},{NAMES[number]},,", f"{number},{NAMES[number]},{grade},")
+    sheet = sheet.replace("comments", "comments,Last modified (grade)").replace(",\n", ",,1 May\n")
+    desk.client.post(f"{base}/gradebook", files={"files": (name, f"{sheet},1 May")})
+    assert filled() == {} and max(sent) > 114
+    desk.client.post(f"{base}/gradebook/points", data={f"mark-{n}": 2 * n - 1 for n in range(1, 6)})
+    assert filled() == {number: grade - 1 for number, grade in sent.items() if number != 101}
+
+
 def test_a_corrected_scale_asks_what_the_marks_should_become(desk, base):
     asked = desk.client.post(f"{base}/task", data={"scale": "0 to 8"}).json()
     assert_for_a_teacher(desk, asked["error"])

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Response
 from starlette.datastructures import UploadFile
 
 from aesfeat import AesfeatError, Context, workflows
-from aesfeat.server.desk.documents import Card, Gradebook, Issued
+from aesfeat.server.desk.documents import Card, Essays, Gradebook, Issued
 from aesfeat.server.desk.downloads import attached, going_out
 from aesfeat.server.desk.forms import (
     LABELS,
@@ -69,8 +69,10 @@ def _fill(folder: Folder, marks: workflows.Marks, given: Gradebook, standing: St
     standing.is_of_ends = len(usual) < scale.point_count
     with folder.scratch() as scratch:
         copy, points = scratch / "gradebook.csv", given.points if is_own else None
-        earlier = sent.get(book.column.title)
-        standing.filled = book.fill(marks.totals, copy, marks.feedback, points, earlier)
+        earlier = sent.get(book.column.title, {})
+        # A mark that was sent moves only at the teacher's wish, or with a new draft.
+        totals = marks.totals(adopted=earlier.keys() - folder.get(Essays).drafts)
+        standing.filled = book.fill(totals, copy, marks.feedback, points, earlier)
         standing.content = copy.read_bytes()
 
 
