@@ -136,9 +136,9 @@ def _add_commands(command: Callable[..., ArgumentParser]) -> None:
 
     text = "Fit an argument reader to essays whose elements people have marked."
     add = command("reader", text, _encoder, out="reader.safetensors").add_argument
-    add("corpus", metavar="ESSAYS", help="a table of IDs and essays")
+    add("corpus", metavar="ESSAYS", nargs="?", help="a table of IDs and essays")
     help_ = "a table with essay_id, start, end, type and effectiveness"
-    add("--elements", metavar="FILE", required=True, help=help_)
+    add("--elements", metavar="FILE", help=help_)
     add("--id-col", metavar="COLUMN", help="essay IDs")
     add("--text-col", metavar="COLUMN", help="the essays")
 

@@ -254,9 +254,12 @@ def _work(tried: Sequence[Configuration], work: Tally) -> str:
     )
 
 
-def without(plan: Plan, left_out: Collection[str], catalog: Catalog) -> Configuration:
-    """The plan that naming only the other featurizers would give."""
-    names, made = plan.selection.names, plan.selection.featurizers
+def without(
+    plan: Plan, left_out: Collection[str], catalog: Catalog, changed: Collection[str] = ()
+) -> Configuration:
+    """The plan of the other featurizers. Only those whose settings are `changed` are made anew."""
+    names = plan.selection.names
+    made = {name: own for name, own in plan.selection.featurizers.items() if name not in changed}
     kept = [name for name in names if name not in left_out]
     selection = Selection.of(kept, lambda name: made.get(name) or catalog.featurizer(name))
     selection = replace(selection, replaced=tuple(plan.scorer.replaced(selection)))
@@ -282,7 +285,8 @@ def scorer_variants(plan: Plan, catalog: Catalog) -> list[Configuration]:
         switches = {name: value for name, value in changes.items() if name != "features"}
         others = {name: switches.pop(name) for name in list(switches) if "." in name}
         varied = type(scorer)(**dict(scorer.settings) | switches)
-        reduced = without(replace(plan, scorer=varied), left_out, catalog.with_settings(others))
+        changed, told = {name.partition(".")[0] for name in others}, catalog.with_settings(others)
+        reduced = without(replace(plan, scorer=varied), left_out, told, changed)
         full = _settings(found[0].plan if found else reduced.plan)
         switched = [
             f"{name}={value}"

@@ -21,6 +21,7 @@ from aesfeat.outputs.run_files import write_results
 from aesfeat.remarks.feedback import feedback
 from aesfeat.support.context import in_context
 from aesfeat.support.workspace import Workspace
+from aesfeat.text.argument.reader import chosen_reader
 from aesfeat.workflows.class_accuracy import Accuracy
 from aesfeat.workflows.class_marks import Scoring
 from aesfeat.workflows.classroom import Classroom
@@ -50,7 +51,7 @@ class Advice(NamedTuple):
 
 @dataclass(frozen=True)
 class Marker:
-    """The starter, unless the recipe chooses features, an encoder or settings of its own."""
+    """The starter, unless the recipe has choices of its own or the argument reader is off."""
 
     recipe: Recipe = field(default_factory=Recipe)
     workspace: Workspace = field(default_factory=Workspace)
@@ -59,7 +60,8 @@ class Marker:
 
     @property
     def is_starter(self) -> bool:
-        return self.recipe == Recipe(seed=self.recipe.seed, plugins=self.recipe.plugins)
+        is_plain = self.recipe == Recipe(seed=self.recipe.seed, plugins=self.recipe.plugins)
+        return is_plain and chosen_reader() is not None  # The two have the same terms.
 
     @cached_property
     def _starter(self) -> Model:

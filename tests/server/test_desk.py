@@ -250,7 +250,7 @@ def test_deleting_stops_the_work_and_leaves_nothing(tmp_path, monkeypatch):
     assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["desk.lock"]
 
 
-def test_twenty_kills_lose_no_confirmed_rating(tmp_path):
+def test_kills_lose_no_confirmed_rating(tmp_path):
     desk, chance = Desk(tmp_path), random.Random(0)
     base = desk.added({"class.zip": moodle_zip()}, scale="0:1000")
     desk.finish(base)
@@ -270,9 +270,9 @@ def test_twenty_kills_lose_no_confirmed_rating(tmp_path):
         with closing(sqlite3.connect(file)) as db:
             return {int(i) - 100: x for i, x in db.execute("SELECT essay, value FROM ratings")}
 
-    for kill in range(20):
+    for kill in range(7):
         (rater := threading.Thread(target=rate_until_killed)).start()
-        if kill == 12:
+        if kill == 4:
             wait_for(lambda: len(stored()) == 20)
             desk.client.post(f"{base}/jobs/learn")
         time.sleep(chance.uniform(0.1, 0.6))

@@ -8,6 +8,7 @@ import pytest
 from aesfeat import Recipe
 from aesfeat.scorers.subject import SUBJECT_ENCODER
 from aesfeat.text.encoder.files import DEFAULT_ENCODER, _downloaded
+from aesfeat.workflows.class_marker import Marker
 from tests.commands import sample_rows
 from tests.server.desks import InlineDesk, assert_for_a_teacher, rows_of, words
 
@@ -24,8 +25,16 @@ def desk(tmp_path_factory):
     for encoder in (DEFAULT_ENCODER, SUBJECT_ENCODER):
         if not _downloaded(encoder):
             pytest.skip(f"{encoder} has not been downloaded")
-    with InlineDesk(tmp_path_factory.mktemp("desk"), Recipe()) as desk:
-        yield desk
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("AESFEAT_READER")
+        with InlineDesk(tmp_path_factory.mktemp("desk"), Recipe()) as desk:
+            yield desk
+
+
+def test_who_switches_the_reader_off_gets_no_starter_either(monkeypatch):
+    for reader, expected in (("", True), ("off", False)):
+        monkeypatch.setenv("AESFEAT_READER", reader)
+        assert Marker().is_starter == expected
 
 
 def marks(desk, base):
