@@ -193,6 +193,11 @@ def _ranks(levels: Sequence[str]) -> list[float | None] | None:
     return ranks if len(ranks) - ranks.count(None) >= max(2, len(ranks) / 2) else None
 
 
+def are_letter_grades(levels: Sequence[str]) -> bool:
+    keys = ["".join(_plain(level).split()) for level in levels]
+    return bool(keys) and None not in map(_letter, keys) and _are_grades(keys)
+
+
 def _letter(key: str) -> float | None:
     found = _LETTER.fullmatch(key)
     return _SHADES[found[2]] - ord(found[1]) if found else None

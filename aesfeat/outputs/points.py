@@ -10,7 +10,7 @@ from aesfeat.corpora.corpus import Corpus
 from aesfeat.corpora.fields.direction import length_direction
 from aesfeat.corpora.fields.scales import OUT_OF
 from aesfeat.corpora.formats.table import grouped
-from aesfeat.corpora.ladders import direction
+from aesfeat.corpora.ladders import are_letter_grades, direction
 from aesfeat.corpora.names import name_key
 from aesfeat.corpora.platforms.gradebooks import Column
 from aesfeat.corpora.platforms.moodle import WORKSHEET
@@ -105,6 +105,12 @@ def _is_a_tables(scale: Scale) -> bool:
 
 def _by_share(scale: Scale, column: Column) -> Conversion:
     """A score's share of the scale's top is its share of the points: 4 of 6 is 66.67 of 100."""
+    if are_letter_grades(scale.levels):  # In even steps, a C would often be a fail.
+        raise AesfeatError(
+            f"Schools differ in what a letter grade is worth in {_described(column)}.",
+            f"Give each one's points with {option('points', _example(scale, column))}.",
+            option="points",
+        )
     if _is_a_tables(scale) and NEARLY_ALL * column.top <= scale.maximum <= column.top:
         return _same(scale, column)
     floor = min(scale.minimum, 0)

@@ -245,7 +245,7 @@ def test_over_scales_orders_and_gradebooks_marks_keep_their_order_and_none_is_he
     made = results(machine, scale, flags=flags, human=human, overrides=overrides)
     table, top, worth = random_gradebook(draw, scale, len(ids))
     points = None
-    if top and draw.random() < 0.3:
+    if top and (draw.random() < 0.3 or "F" in scale.levels):  # Letters need a table.
         points = dict(zip(rising, sorted(draw.uniform(0, top) for _ in rising), strict=True))
 
     rows, left = fill(tmp_path, table, made, points=points)
@@ -304,3 +304,13 @@ def test_a_platforms_own_words_get_no_marks_until_their_order_is_given(tmp_path)
         marks(tmp_path, made, levels)
     points = "1=Sketchy,2=Readable,3=Publishable"
     assert marks(tmp_path, made, levels, points=points) == ["Sketchy", "Publishable"]
+
+
+@pytest.mark.parametrize("letters", ["A-F", "A+ to F"])
+def test_letter_grades_are_worth_only_what_the_teacher_says(tmp_path, letters):
+    scale = Scale.parse(letters)
+    made = results({"1": scale.levels.index("C") + scale.minimum}, scale)
+    with pytest.raises(AesfeatError, match=r"what a letter grade is worth .* `points="):
+        marks(tmp_path, made)
+    table = {level: 50 + 4 * place for place, level in enumerate(scale.levels)}
+    assert marks(tmp_path, made, points=table) == [f"{table['C']}.00"]
