@@ -68,10 +68,10 @@ class Outlook:
 
     def sentences(self, scale: Scale) -> list[str]:
         if self.is_provisional:
+            wanted = counted(self.advised - self.ratings, "more essay" if self.ratings else "essay")
             return [
                 "These levels are the machine’s own, and are not yet your marks.",
-                f"Rate {counted(self.advised - self.ratings, 'more essay')}, and it will mark the "
-                "rest on your scale."
+                f"Rate {wanted}, and it will mark the rest on your scale."
                 if self.advised > self.fewest
                 else f"It needs {self.fewest} ratings, so a class this small is yours to mark.",
             ]
