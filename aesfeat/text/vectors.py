@@ -9,7 +9,8 @@ from typing import Any, Protocol
 import numpy as np
 from scipy import sparse
 
-from aesfeat.text.encoder import ENCODERS_KEPT, Encoder
+from aesfeat.text.encoder import Encoder
+from aesfeat.text.encoder.loaded import ENCODERS_KEPT
 
 Words = Sequence[str]
 NON_ZEROS = 4

@@ -11,7 +11,7 @@ from aesfeat import AesfeatError, Recipe, Workspace, load_model, train
 from aesfeat.featurizers.base import DERIVED_KEPT
 from aesfeat.featurizers.builtin import ngrams
 from aesfeat.scorers.pann import fine_tuning
-from aesfeat.text.encoder import Loaded
+from aesfeat.text.encoder.loaded import Loaded
 from tests.commands import PLUGIN
 from tests.observing import computed
 from tests.rubric import rubric_rows, unrated

@@ -7,7 +7,8 @@ from safetensors.numpy import load_file, save_file
 from transformers import AutoModel
 
 from aesfeat import AesfeatError, read_corpus
-from aesfeat.text.encoder import Encoder, without_long_runs
+from aesfeat.text.encoder import Encoder
+from aesfeat.text.encoder.loaded import without_long_runs
 from tests.featurizers.small_corpora import block_of
 from tests.tiny_encoder import DEPTH, POSITIONS, WIDTH, build_tiny_encoder
 

@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from aesfeat.text.analysis import analyse
-from aesfeat.text.encoder import ENCODERS_KEPT, Encoder
+from aesfeat.text.encoder import Encoder
+from aesfeat.text.encoder.loaded import ENCODERS_KEPT
 from aesfeat.text.lexicon import WORDS_KEPT, is_misspelt, lexeme, stem, stop_words, zipf
 from aesfeat.text.repeats import plain_letters
 
